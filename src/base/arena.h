@@ -1,0 +1,33 @@
+/* Memory that is released all at once. Not for use by two threads at a time. */
+#ifndef WP_BASE_ARENA_H
+#define WP_BASE_ARENA_H
+
+#include <stdarg.h>
+#include <stddef.h>
+
+#include "base/error.h"
+#include "base/span.h"
+
+struct wp_arena_block;
+
+/* Starts out as {0}. */
+struct wp_arena {
+    struct wp_arena_block *blocks;
+    char *next;
+    size_t left;
+    size_t total;
+};
+
+/* All return NULL when memory runs out, and only then. Memory comes zeroed and aligned. */
+void *wp_arena_alloc(struct wp_arena *arena, size_t count, size_t size);
+char *wp_arena_copy(struct wp_arena *arena, struct wp_span text);
+char *wp_arena_printf(struct wp_arena *arena, const char *format, ...) WP_PRINTF(2, 3);
+char *wp_arena_vprintf(struct wp_arena *arena, const char *format, va_list args) WP_PRINTF(2, 0);
+
+#define WP_NEW(arena, type, count) ((type *)wp_arena_alloc((arena), (count), sizeof(type)))
+
+/* Hands everything in `from` to `arena`, and leaves `from` empty. */
+void wp_arena_adopt(struct wp_arena *arena, struct wp_arena *from);
+void wp_arena_free(struct wp_arena *arena);
+
+#endif

@@ -1,0 +1,39 @@
+/* Arrays that grow. Each starts out as {0}; free its `items` when done. */
+#ifndef WP_BASE_ARRAY_H
+#define WP_BASE_ARRAY_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#define WP_COUNT(fixed_array) (sizeof(fixed_array) / sizeof((fixed_array)[0]))
+#define WP_MIN(a, b) ((a) < (b) ? (a) : (b))
+#define WP_MAX(a, b) ((a) > (b) ? (a) : (b))
+/* -1, 0 or 1, for comparison functions. */
+#define WP_ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+
+#define WP_ARRAY(type)   \
+    struct {             \
+        type *items;     \
+        size_t count;    \
+        size_t capacity; \
+    }
+
+/* Returns the moved items, or the old ones with `capacity` unchanged when memory runs out. */
+void *wp_array_grow(void *items, size_t *capacity, size_t needed, size_t item_size);
+
+/* Both are false when memory runs out, and leave the array as it was. */
+#define WP_RESERVE(array, needed)                                                                \
+    (((array)->capacity >= (needed) ||                                                           \
+      ((array)->items =                                                                          \
+           wp_array_grow((array)->items, &(array)->capacity, (needed), sizeof(*(array)->items)), \
+       (array)->capacity >= (needed))) &&                                                        \
+     (array)->items)
+#define WP_PUSH(array, ...)                   \
+    (WP_RESERVE(array, (array)->count + 1) && \
+     ((array)->items[(array)->count] = (__VA_ARGS__), ++(array)->count))
+
+/* qsort that accepts an empty array with no storage. */
+void wp_sort(void *items, size_t count, size_t item_size,
+             int (*compare)(const void *, const void *));
+
+#endif

@@ -1,0 +1,101 @@
+#include "base/intern.h"
+
+#include <stdlib.h>
+
+static uint64_t load_word(const char *bytes)
+{
+    uint64_t word;
+    memcpy(&word, bytes, sizeof word);
+    return word;
+}
+
+/* Both halves of a 128-bit product, folded together. */
+static uint64_t mix(uint64_t a, uint64_t b)
+{
+    __extension__ unsigned __int128 product =
+        (unsigned __int128)(a ^ 0x9e3779b97f4a7c15U) * (b ^ 0xc2b2ae3d27d4eb4fU);
+    return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
+/* Kernel names run to kilobytes and are hashed for every row, so two chains run side by side. */
+static uint32_t hash_of(struct wp_span key)
+{
+    uint64_t left = key.size;
+    uint64_t right = 0;
+    size_t at = 0;
+    for (; at + 32 <= key.size; at += 32) {
+        left = mix(load_word(key.data + at) + left, load_word(key.data + at + 8));
+        right = mix(load_word(key.data + at + 16) + right, load_word(key.data + at + 24));
+    }
+    for (; at + 8 <= key.size; at += 8)
+        left = mix(load_word(key.data + at), left);
+    uint64_t tail = 0;
+    for (; at < key.size; at++)
+        tail = tail << 8 | (unsigned char)key.data[at];
+    return (uint32_t)mix(mix(left, tail), right);
+}
+
+/* The slot that holds the key, or the free one where it belongs. */
+static struct wp_intern_slot *probe(const struct wp_intern *table, struct wp_span key,
+                                    uint32_t hash)
+{
+    size_t mask = table->slot_count - 1;
+    for (size_t at = hash & mask;; at = (at + 1) & mask) {
+        struct wp_intern_slot *slot = &table->slots[at];
+        if (slot->id_plus_one == 0 ||
+            (slot->hash == hash && wp_span_equal(table->keys.items[slot->id_plus_one - 1], key)))
+            return slot;
+    }
+}
+
+static bool grow_slots(struct wp_intern *table)
+{
+    size_t count = table->slot_count ? table->slot_count * 4 : 64;
+    struct wp_intern_slot *slots = calloc(count, sizeof *slots);
+    if (!slots)
+        return false;
+    for (size_t i = 0; i < table->slot_count; i++) {
+        if (table->slots[i].id_plus_one == 0)
+            continue;
+        size_t at = table->slots[i].hash & (count - 1);
+        while (slots[at].id_plus_one != 0)
+            at = (at + 1) & (count - 1);
+        slots[at] = table->slots[i];
+    }
+    free(table->slots);
+    table->slots = slots;
+    table->slot_count = count;
+    return true;
+}
+
+uint32_t wp_intern_add(struct wp_intern *table, struct wp_span key)
+{
+    if (table->keys.count * 2 >= table->slot_count && !grow_slots(table))
+        return WP_NONE;
+    uint32_t hash = hash_of(key);
+    struct wp_intern_slot *slot = probe(table, key, hash);
+    if (slot->id_plus_one == 0) {
+        const char *copy = wp_arena_copy(&table->storage, key);
+        if (!copy || table->keys.count >= WP_NONE - 1 ||
+            !WP_PUSH(&table->keys, (struct wp_span){copy, key.size}))
+            return WP_NONE;
+        *slot = (struct wp_intern_slot){hash, (uint32_t)table->keys.count};
+    }
+    return slot->id_plus_one - 1;
+}
+
+uint32_t wp_intern_find(const struct wp_intern *table, struct wp_span key)
+{
+    if (table->slot_count == 0)
+        return WP_NONE;
+    const struct wp_intern_slot *slot = probe(table, key, hash_of(key));
+    return slot->id_plus_one ? slot->id_plus_one - 1 : WP_NONE;
+}
+
+void wp_intern_free(struct wp_intern *table)
+{
+    free(table->keys.items);
+    free(table->slots);
+    wp_arena_free(&table->storage);
+    *table = (struct wp_intern){0};
+}

@@ -1,0 +1,45 @@
+/* Numbers distinct keys 0, 1, 2, ... in the order in which they first appear. */
+#ifndef WP_BASE_INTERN_H
+#define WP_BASE_INTERN_H
+
+#include <stdint.h>
+
+#include "base/arena.h"
+#include "base/array.h"
+#include "base/span.h"
+
+#define WP_NONE UINT32_MAX /* no id, row or index */
+
+/* A struct as a key. It must have no padding. */
+#define WP_BYTES_OF(object) ((struct wp_span){(const char *)&(object), sizeof(object)})
+
+struct wp_intern_slot {
+    uint32_t hash;
+    uint32_t id_plus_one;
+};
+
+/* Starts out as {0}. */
+struct wp_intern {
+    WP_ARRAY(struct wp_span) keys; /* copies: aligned, NUL-terminated, and never moved */
+    struct wp_intern_slot *slots;
+    size_t slot_count;
+    struct wp_arena storage;
+};
+
+/* WP_NONE when memory runs out. */
+uint32_t wp_intern_add(struct wp_intern *table, struct wp_span key);
+/* WP_NONE when the key was never added. */
+uint32_t wp_intern_find(const struct wp_intern *table, struct wp_span key);
+void wp_intern_free(struct wp_intern *table);
+
+static inline const char *wp_intern_text(const struct wp_intern *table, size_t id)
+{
+    return table->keys.items[id].data;
+}
+
+static inline const void *wp_intern_object(const struct wp_intern *table, size_t id)
+{
+    return table->keys.items[id].data;
+}
+
+#endif

@@ -1,0 +1,89 @@
+#include "base/span.h"
+
+#include <strings.h>
+
+bool wp_span_is(struct wp_span span, const char *text)
+{
+    return wp_span_equal(span, wp_span_of(text));
+}
+
+static bool equal_nocase(struct wp_span a, struct wp_span b)
+{
+    return a.size == b.size && (a.size == 0 || strncasecmp(a.data, b.data, a.size) == 0);
+}
+
+bool wp_span_is_nocase(struct wp_span span, const char *text)
+{
+    return equal_nocase(span, wp_span_of(text));
+}
+
+bool wp_span_is_digits(struct wp_span span)
+{
+    for (size_t i = 0; i < span.size; i++)
+        if (!wp_is_digit(span.data[i]))
+            return false;
+    return span.size > 0;
+}
+
+struct wp_span wp_span_trim(struct wp_span span)
+{
+    while (span.size > 0 && wp_is_space(span.data[0])) {
+        span.data++;
+        span.size--;
+    }
+    while (span.size > 0 && wp_is_space(span.data[span.size - 1]))
+        span.size--;
+    return span;
+}
+
+bool wp_span_take_prefix(struct wp_span *span, const char *prefix)
+{
+    size_t size = strlen(prefix);
+    if (span->size < size || memcmp(span->data, prefix, size) != 0)
+        return false;
+    span->data += size;
+    span->size -= size;
+    return true;
+}
+
+bool wp_span_take_suffix(struct wp_span *span, const char *suffix)
+{
+    size_t size = strlen(suffix);
+    if (span->size < size || memcmp(span->data + span->size - size, suffix, size) != 0)
+        return false;
+    span->size -= size;
+    return true;
+}
+
+static bool is_one_of(char c, const char *set)
+{
+    for (; *set; set++)
+        if (*set == c)
+            return true;
+    return false;
+}
+
+bool wp_span_next_word(struct wp_span *rest, const char *separators, struct wp_span *word)
+{
+    size_t begin = 0;
+    while (begin < rest->size && is_one_of(rest->data[begin], separators))
+        begin++;
+    size_t end = begin;
+    while (end < rest->size && !is_one_of(rest->data[end], separators))
+        end++;
+    if (end == begin)
+        return false;
+    *word = (struct wp_span){rest->data + begin, end - begin};
+    *rest = (struct wp_span){rest->data + end, rest->size - end};
+    return true;
+}
+
+bool wp_words_have(const char *list, struct wp_span word)
+{
+    struct wp_span rest = wp_span_of(list ? list : "");
+    struct wp_span each;
+    while (wp_span_next_word(&rest, " ", &each))
+        if (equal_nocase(each, word))
+            return true;
+    return false;
+}

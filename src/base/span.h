@@ -1,0 +1,63 @@
+/* Borrowed pieces of text, which need not end in a NUL. */
+#ifndef WP_BASE_SPAN_H
+#define WP_BASE_SPAN_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <string.h>
+
+struct wp_span {
+    const char *data;
+    size_t size;
+};
+
+/* The arguments for "%.*s". The brief form keeps a message short when it quotes the input. */
+#define WP_SPAN_ARGS(span) (int)(span).size, (span).data
+#define WP_SPAN_BRIEF(span) (int)((span).size < 60 ? (span).size : 60), (span).data
+
+static inline struct wp_span wp_span_of(const char *text)
+{
+    return (struct wp_span){text, strlen(text)};
+}
+
+static inline struct wp_span wp_span_between(const char *begin, const char *end)
+{
+    return (struct wp_span){begin, (size_t)(end - begin)};
+}
+
+static inline bool wp_span_equal(struct wp_span a, struct wp_span b)
+{
+    return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
+}
+
+static inline bool wp_is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
+static inline bool wp_is_space(char c)
+{
+    return c == ' ' || c == '\t' || c == '\r' || c == '\n';
+}
+
+static inline bool wp_is_word_char(char c)
+{
+    return wp_is_digit(c) || c == '_' || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
+}
+
+bool wp_span_is(struct wp_span span, const char *text);
+bool wp_span_is_nocase(struct wp_span span, const char *text);
+bool wp_span_is_digits(struct wp_span span);
+struct wp_span wp_span_trim(struct wp_span span);
+
+/* Remove the affix, if it is there, and say whether it was. */
+bool wp_span_take_prefix(struct wp_span *span, const char *prefix);
+bool wp_span_take_suffix(struct wp_span *span, const char *suffix);
+
+/* Moves the next run of bytes outside `separators` from `rest` to `word`; false at the end. */
+bool wp_span_next_word(struct wp_span *rest, const char *separators, struct wp_span *word);
+
+/* Whether a list separated by spaces has the word, in any letter case. The list may be NULL. */
+bool wp_words_have(const char *list, struct wp_span word);
+
+#endif

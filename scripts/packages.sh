@@ -1,0 +1,154 @@
+# shellcheck shell=bash
+# Sourced. `require_packages GROUP...` installs whatever those groups lack, and nothing else.
+
+# A need is met when its probe succeeds, wherever the files came from: on a cluster they often
+# come from a module and not from a package. Commas separate alternatives in a probe, and
+# several packages in a package column.
+readonly package_table='
+#group probe     argument                        apt           dnf               zypper
+build  compiler  -                               gcc           gcc               gcc
+build  header    stdio.h                         libc6-dev     glibc-devel       glibc-devel
+build  command   cmake                           cmake         cmake             cmake
+build  command   make                            make          make              make
+build  header    zlib.h                          zlib1g-dev    zlib-devel        zlib-devel
+build  header    zstd.h                          libzstd-dev   libzstd-devel     libzstd-devel
+build  header    yaml.h                          libyaml-dev   libyaml-devel     libyaml-devel
+build  header    libiberty/demangle.h,demangle.h libiberty-dev binutils-devel    binutils-devel
+python command   python3                         python3       python3           python3
+test   header    cmocka.h                        libcmocka-dev libcmocka-devel   libcmocka-devel
+test   sanitizer address,undefined               gcc           libasan,libubsan  gcc
+lint   command   clang-format                    clang-format  clang-tools-extra clang-tools
+lint   command   clang-tidy                      clang-tidy    clang-tools-extra clang-tools
+lint   command   shellcheck                      shellcheck    ShellCheck        ShellCheck
+lint   command   flake8                          flake8        python3-flake8    python3-flake8
+lint   command   mypy                            mypy          python3-mypy      python3-mypy
+'
+
+# Runs the compiler that CMake will choose. CC may hold several words, as in "ccache gcc".
+run_compiler() {
+    local -a compiler
+    read -ra compiler <<<"${CC:-$(command -v cc || command -v gcc || echo clang)}"
+    "${compiler[@]}" "$@"
+}
+
+probe_command() {
+    command -v "$1"
+}
+
+probe_compiler() {
+    run_compiler --version
+}
+
+probe_header() {
+    local -a prefixes
+    local prefix header
+    IFS=: read -ra prefixes <<<"${CMAKE_PREFIX_PATH:-}"
+    for header in ${1//,/ }; do
+        for prefix in ${prefixes[@]+"${prefixes[@]}"}; do
+            [[ -f $prefix/include/$header ]] && return 0
+        done
+        run_compiler -E -x c - <<<"#include <$header>" && return 0
+    done
+    return 1
+}
+
+probe_sanitizer() {
+    run_compiler "-fsanitize=$1" -x c -o /dev/null - <<<'int main(void) { return 0; }'
+}
+
+# missing_packages MANAGER GROUP... prints each missing package once, on one line.
+missing_packages() {
+    local manager=$1 missing='' group probe argument apt dnf zypper names name
+    shift
+    while read -r group probe argument apt dnf zypper; do
+        [[ " $* " == *" $group "* ]] || continue
+        "probe_$probe" "$argument" </dev/null >/dev/null 2>&1 && continue
+        case $manager in
+        dnf) names=$dnf ;;
+        zypper) names=$zypper ;;
+        *) names=$apt ;;
+        esac
+        for name in ${names//,/ }; do
+            [[ "$missing " == *" $name "* ]] || missing+=" $name"
+        done
+    done <<<"$package_table"
+    echo "${missing# }"
+}
+
+package_manager() {
+    local manager
+    for manager in apt-get dnf zypper; do
+        if command -v "$manager" >/dev/null; then
+            echo "$manager"
+            return
+        fi
+    done
+}
+
+# RHEL and its rebuilds keep libyaml-devel and libcmocka-devel in a repository that is off by
+# default and has a different name on each. Fedora has none, and dnf refuses an unknown name.
+dnf_builder_option() {
+    local id
+    while read -r id _; do
+        case ${id,,} in
+        *debug* | *source* | *-eus-*) ;;
+        crb | powertools | codeready-builder-for-* | *_codeready_builder)
+            echo " --enablerepo=$id"
+            return
+            ;;
+        esac
+    done < <(dnf -q repolist --all 2>/dev/null)
+}
+
+# install_commands MANAGER PACKAGES prints one command a line.
+install_commands() {
+    case $1 in
+    apt-get)
+        echo "apt-get update"
+        echo "apt-get install -y --no-install-recommends $2"
+        ;;
+    dnf) echo "dnf install -y$(dnf_builder_option) $2" ;;
+    zypper) echo "zypper --non-interactive install --no-recommends $2" ;;
+    esac
+}
+
+repository_hint() {
+    if [[ $1 == dnf && $2 =~ ShellCheck|flake8|mypy ]]; then
+        echo "On RHEL and its rebuilds, ShellCheck, flake8 and mypy need the EPEL repository."
+    elif [[ $1 == zypper ]]; then
+        echo "On SLES, some of these need the Development Tools module or Package Hub."
+    fi
+}
+
+require_packages() {
+    local manager missing words
+    manager=$(package_manager)
+    missing=$(missing_packages "$manager" "$@")
+    [[ -n $missing ]] || return 0
+
+    if [[ -z $manager ]]; then
+        echo "Some packages are missing, and there is no apt-get, dnf or zypper to install them."
+        echo "Install your system's equivalents of these Debian packages: $missing"
+        return 1
+    fi
+    if [[ $(id -u) != 0 ]]; then
+        echo "Some packages are missing, and installing them needs root. Run this, then try again:"
+        install_commands "$manager" "$missing" | while read -r words; do
+            echo "    sudo $words"
+        done
+        repository_hint "$manager" "$missing"
+        return 1
+    fi
+
+    echo "Installing $missing"
+    # One unreachable repository fails an update without spoiling the installation, so the
+    # probes judge the outcome, not the exit status.
+    install_commands "$manager" "$missing" | while read -ra words; do
+        DEBIAN_FRONTEND=noninteractive "${words[@]}" </dev/null || true
+    done
+    missing=$(missing_packages "$manager" "$@")
+    [[ -n $missing ]] || return 0
+    echo "$manager did not provide: $missing"
+    repository_hint "$manager" "$missing"
+    return 1
+} >&2

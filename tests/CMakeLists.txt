@@ -1,0 +1,36 @@
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+waveprof_find_library(cmocka cmocka.h cmocka)
+
+set(test_environment
+    "WAVEPROF=$<TARGET_FILE:waveprof>"
+    "WAVEPROF_MAKE_SAMPLE=$<TARGET_FILE:make-sample>"
+    # A sanitizer's usual status is 1, which a test of bad input would take for a clean refusal.
+    "ASAN_OPTIONS=exitcode=99"
+    "UBSAN_OPTIONS=exitcode=99:print_stacktrace=1")
+
+function(waveprof_add_test name directory)
+    add_test(NAME ${name} COMMAND ${ARGN} WORKING_DIRECTORY "${directory}")
+    set_tests_properties(${name} PROPERTIES
+        ENVIRONMENT "${test_environment}" SKIP_RETURN_CODE 77 TIMEOUT 600)
+endfunction()
+
+file(GLOB unit_tests CONFIGURE_DEPENDS unit/test_*.c)
+foreach(source IN LISTS unit_tests)
+    get_filename_component(name "${source}" NAME_WE)
+    add_executable(${name} "${source}")
+    target_link_libraries(${name} PRIVATE waveprof_core waveprof::cmocka)
+    waveprof_add_test(unit/${name} "${CMAKE_CURRENT_BINARY_DIR}" ${name})
+endforeach()
+
+file(GLOB cli_tests CONFIGURE_DEPENDS cli/test_*.py)
+foreach(source IN LISTS cli_tests)
+    get_filename_component(name "${source}" NAME_WE)
+    waveprof_add_test(cli/${name} "${CMAKE_CURRENT_SOURCE_DIR}/cli"
+                      "${Python3_EXECUTABLE}" -B -m unittest ${name})
+endforeach()
+
+# Real profiles are too large for the repository, so they are checked only where they lie beside it.
+set(check_corpus "${PROJECT_SOURCE_DIR}/../shared/tools/check-corpus")
+waveprof_add_test(corpus "${CMAKE_CURRENT_BINARY_DIR}"
+                  sh -c [[test -f "$1" || exit 77 && exec "$0" -B "$@"]]
+                  "${Python3_EXECUTABLE}" "${check_corpus}" $<TARGET_FILE:waveprof> workloads metrics)

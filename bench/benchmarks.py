@@ -1,0 +1,186 @@
+"""waveprof's speed targets. Start this with bench/run, which provides what it needs.
+
+A benchmark is a function that compares commands and returns targets, and a row of BENCHMARKS.
+"""
+
+from __future__ import annotations
+
+import argparse
+import csv
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Callable
+
+from harness import (BenchError, Command, Stopwatch, Target, at_least, at_most, describe_machine,
+                     print_targets)
+
+ROOT = Path(__file__).resolve().parent.parent
+WAVEPROF = ROOT / "build" / "waveprof"
+CORPUS = ROOT.parent / "shared" / "corpus"
+MAKE_LARGE = ROOT.parent / "shared" / "tools" / "make-large"
+
+POLARS_TIMER = """\
+import sys, time
+import polars as pl, polars.selectors as cs
+path = sys.argv[1]
+start = time.perf_counter()
+{}
+print(time.perf_counter() - start)
+"""
+POLARS_LOAD = "pl.read_csv(path).select(cs.numeric().mean())"
+POLARS_STREAM = "pl.scan_csv(path).select(cs.numeric().mean()).collect(engine='streaming')"
+
+
+@dataclass(frozen=True)
+class Bench:
+    stopwatch: Stopwatch
+    cache: Path
+    peers: Path
+    huge: bool
+
+    def generated(self, kind: str, count: int) -> Path:
+        """The output of `make-large KIND COUNT`, which is made only once."""
+        path = self.cache / f"{kind}-{count}"
+        if not path.exists():
+            print(f"Generating {path}", file=sys.stderr)
+            # An interrupted run must not leave half an input to be timed by the next.
+            partial = path.with_suffix(".partial")
+            shutil.rmtree(partial, ignore_errors=True)
+            subprocess.run([sys.executable, MAKE_LARGE, kind, str(count), partial], check=True)
+            partial.rename(path)
+        return path
+
+    def polars(self, label: str, statement: str, path: Path) -> Command:
+        words = (self.peers / "bin" / "python", "-c", POLARS_TIMER.format(statement), path)
+        return Command(f"polars, {label}", words, times_itself=True)
+
+    def duckdb(self, label: str, query: str) -> Command:
+        return Command(f"DuckDB, {label}", (self.peers / "bin" / "duckdb", "-csv", "-c", query))
+
+    def describe_peers(self) -> str:
+        def first_word(program: str, *words: str) -> str:
+            output = subprocess.check_output([self.peers / "bin" / program, *words], text=True)
+            return output.split()[0]
+
+        polars = first_word("python", "-c", "import polars; print(polars.__version__)")
+        return f"polars {polars}, DuckDB {first_word('duckdb', '--version')}"
+
+
+def metrics(path: Path, *options: str, form: str = "csv") -> Command:
+    words = ("--format", form, *options)
+    return Command(" ".join(("waveprof metrics", *words)), (WAVEPROF, "metrics", path, *words))
+
+
+def sql_text(text: str | Path) -> str:
+    return "'" + str(text).replace("'", "''") + "'"
+
+
+def sql_average(table: Path) -> str:
+    """SQL cannot choose columns by type, so those that hold text are left out by name."""
+    with open(table, newline="") as file:
+        first_row = next(csv.DictReader(file))
+    text = [name for name, cell in first_row.items() if not cell.replace(".", "", 1).isdigit()]
+    return (f"SELECT avg(COLUMNS(name -> name NOT IN ({', '.join(map(sql_text, text))}))) "
+            f"FROM read_csv({sql_text(table)})")
+
+
+def small(bench: Bench) -> list[Target]:
+    path = CORPUS / "workload" / "vcopy-mi300x"
+    as_csv, as_text, _ = bench.stopwatch.compare(
+        metrics(path),
+        metrics(path, form="text"),
+        bench.polars("load and average", POLARS_LOAD, path / "pmc_perf.csv"))
+    return [at_most("time as csv", 1000 * as_csv.seconds, 20, "ms"),
+            at_most("time as text", 1000 * as_text.seconds, 20, "ms")]
+
+
+def large(bench: Bench) -> list[Target]:
+    path = bench.generated("workload", 20_000)
+    table = path / "pmc_perf.csv"
+    ours, polars, *_ = bench.stopwatch.compare(
+        metrics(path),
+        bench.polars("load and average", POLARS_LOAD, table),
+        bench.polars("streaming average", POLARS_STREAM, table),
+        bench.duckdb("average", sql_average(table)),
+        Command("wc -l", ("wc", "-l", table)))
+    return [at_least("speed against polars' load and average", polars.seconds / ours.seconds,
+                     12, "x"),
+            at_most("peak RSS", ours.peak_mb, 300, "MB")]
+
+
+def scaling(bench: Bench) -> list[Target]:
+    counts = [2_000, 20_000, 200_000] if bench.huge else [2_000, 20_000]
+    timings = bench.stopwatch.compare(*(
+        replace(metrics(bench.generated("workload", count)), label=f"{count:,} dispatches")
+        for count in counts))
+    targets = []
+    for fewer, more in zip(timings, timings[1:]):
+        targets += [at_most(f"time for {more.label}", more.seconds / fewer.seconds, 11, "x"),
+                    at_most(f"memory for {more.label}", more.peak_mb / fewer.peak_mb, 11, "x")]
+    return targets
+
+
+def identical(bench: Bench) -> list[Target]:
+    path = bench.generated("workload", 20_000)
+    timings = bench.stopwatch.compare(
+        metrics(path),
+        *(metrics(path, "--threads", count) for count in ("1", "7")),
+        *(replace(metrics(path), label=f"WAVEPROF_SIMD={name}", environment={"WAVEPROF_SIMD": name})
+          for name in ("portable", "avx2", "avx512")))
+    expected = timings[0].runs[0].digest
+    odd = [t.label for t in timings if any(run.digest != expected for run in t.runs)]
+    figure = f"differ: {'; '.join(odd)}" if odd else "identical"
+    return [Target("output bytes", figure, "identical", not odd)]
+
+
+BENCHMARKS: dict[str, tuple[Callable[[Bench], list[Target]], str]] = {
+    "small": (small, "every table of vcopy-mi300x"),
+    "large": (large, "every table of 20,000 dispatches; the others only read pmc_perf.csv"),
+    "scaling": (scaling, "ten times the dispatches"),
+    "identical": (identical, "20,000 dispatches with any thread count and instruction set"),
+}
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="bench/run", description="Checks the speed targets.")
+    parser.add_argument("names", nargs="*", metavar="BENCHMARK",
+                        help=f"any of {', '.join(BENCHMARKS)} (default: all)")
+    parser.add_argument("--runs", type=int, default=5, metavar="N",
+                        help="time each command at least N times (default: 5)")
+    parser.add_argument("--huge", action="store_true",
+                        help="also scale to 200,000 dispatches, which takes 4 GB of disk")
+    parser.add_argument("--cache", type=Path, required=True, help=argparse.SUPPRESS)
+    parser.add_argument("--peers", type=Path, required=True, help=argparse.SUPPRESS)
+    args = parser.parse_args()
+    for name in args.names:
+        if name not in BENCHMARKS:
+            parser.error(f"there is no benchmark {name}; choose from {', '.join(BENCHMARKS)}")
+    if args.runs < 1:
+        parser.error("--runs must be at least 1")
+    return args
+
+
+def run(args: argparse.Namespace) -> bool:
+    for path in (CORPUS, MAKE_LARGE):
+        if not path.exists():
+            raise BenchError(f"{path} is missing, and the inputs come from it")
+    bench = Bench(Stopwatch(args.cache / "measure", args.runs), args.cache, args.peers, args.huge)
+    print(f"{describe_machine()}; {bench.describe_peers()}")
+    targets: list[Target] = []
+    for name in args.names or BENCHMARKS:
+        function, title = BENCHMARKS[name]
+        print(f"\n{name}: {title}", flush=True)
+        targets += [replace(target, label=f"{name}: {target.label}") for target in function(bench)]
+    print("\ntargets")
+    print_targets(targets)
+    return all(target.met for target in targets)
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(0 if run(parse_arguments()) else 1)
+    except (BenchError, OSError, subprocess.CalledProcessError) as error:
+        sys.exit(f"bench/run: {error}")

@@ -18,10 +18,13 @@
         size_t capacity; \
     }
 
+typedef WP_ARRAY(const char *) wp_strings;
+
 /* Returns the moved items, or the old ones with `capacity` unchanged when memory runs out. */
 void *wp_array_grow(void *items, size_t *capacity, size_t needed, size_t item_size);
 
-/* Both are false when memory runs out, and leave the array as it was. */
+/* Both name `array` several times. They are false when memory runs out, and leave the array as it
+ * was. */
 #define WP_RESERVE(array, needed)                                                                \
     (((array)->capacity >= (needed) ||                                                           \
       ((array)->items =                                                                          \

@@ -18,7 +18,7 @@ static uint64_t mix(uint64_t a, uint64_t b)
 }
 
 /* Kernel names run to kilobytes and are hashed for every row, so two chains run side by side. */
-static uint32_t hash_of(struct wp_span key)
+uint64_t wp_hash(struct wp_span key)
 {
     uint64_t left = key.size;
     uint64_t right = 0;
@@ -32,7 +32,7 @@ static uint32_t hash_of(struct wp_span key)
     uint64_t tail = 0;
     for (; at < key.size; at++)
         tail = tail << 8 | (unsigned char)key.data[at];
-    return (uint32_t)mix(mix(left, tail), right);
+    return mix(mix(left, tail), right);
 }
 
 /* The slot that holds the key, or the free one where it belongs. */
@@ -72,7 +72,7 @@ uint32_t wp_intern_add(struct wp_intern *table, struct wp_span key)
 {
     if (table->keys.count * 2 >= table->slot_count && !grow_slots(table))
         return WP_NONE;
-    uint32_t hash = hash_of(key);
+    uint32_t hash = (uint32_t)wp_hash(key);
     struct wp_intern_slot *slot = probe(table, key, hash);
     if (slot->id_plus_one == 0) {
         const char *copy = wp_arena_copy(&table->storage, key);
@@ -88,7 +88,7 @@ uint32_t wp_intern_find(const struct wp_intern *table, struct wp_span key)
 {
     if (table->slot_count == 0)
         return WP_NONE;
-    const struct wp_intern_slot *slot = probe(table, key, hash_of(key));
+    const struct wp_intern_slot *slot = probe(table, key, (uint32_t)wp_hash(key));
     return slot->id_plus_one ? slot->id_plus_one - 1 : WP_NONE;
 }
 

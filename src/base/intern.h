@@ -26,6 +26,8 @@ struct wp_intern {
     struct wp_arena storage;
 };
 
+uint64_t wp_hash(struct wp_span key);
+
 /* WP_NONE when memory runs out. */
 uint32_t wp_intern_add(struct wp_intern *table, struct wp_span key);
 /* WP_NONE when the key was never added. */

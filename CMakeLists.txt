@@ -1,0 +1,36 @@
+cmake_minimum_required(VERSION 3.16)
+project(waveprof VERSION 0.1.0 LANGUAGES C)
+
+option(WAVEPROF_TESTS "Build the tests (needs cmocka and Python 3)" OFF)
+option(WAVEPROF_WERROR "Treat compiler warnings as errors" OFF)
+option(WAVEPROF_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+# Fused multiply-adds would make the vector and the portable code round differently.
+add_compile_options(-std=c17 -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wno-format-nonliteral
+                    -Wstrict-prototypes -Wmissing-prototypes -Wvla -ffp-contract=off
+                    -fno-math-errno -fno-trapping-math)
+add_compile_definitions(_GNU_SOURCE)
+if(WAVEPROF_WERROR)
+    add_compile_options(-Werror)
+endif()
+if(WAVEPROF_SANITIZE)
+    add_compile_options(-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
+                        -fno-omit-frame-pointer)
+    add_link_options(-fsanitize=address,undefined)
+endif()
+
+include(cmake/Dependencies.cmake)
+add_subdirectory(src)
+add_subdirectory(examples)
+
+if(WAVEPROF_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

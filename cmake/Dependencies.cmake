@@ -1,0 +1,20 @@
+# Finds a library by its header and defines the target waveprof::<name> for it.
+function(waveprof_find_library name header library)
+    find_path(${name}_INCLUDE_DIR ${header} PATH_SUFFIXES ${ARGN})
+    find_library(${name}_LIBRARY ${library})
+    if(NOT ${name}_INCLUDE_DIR OR NOT ${name}_LIBRARY)
+        message(FATAL_ERROR "${name} (${header}, lib${library}) was not found. "
+                            "scripts/build installs it, or says which package has it.")
+    endif()
+    add_library(waveprof::${name} UNKNOWN IMPORTED)
+    set_target_properties(waveprof::${name} PROPERTIES
+        IMPORTED_LOCATION "${${name}_LIBRARY}"
+        INTERFACE_INCLUDE_DIRECTORIES "${${name}_INCLUDE_DIR}")
+endfunction()
+
+set(THREADS_PREFER_PTHREAD_FLAG ON)
+find_package(Threads REQUIRED)
+waveprof_find_library(zlib zlib.h z)
+waveprof_find_library(zstd zstd.h zstd)
+waveprof_find_library(yaml yaml.h yaml)
+waveprof_find_library(iberty demangle.h iberty libiberty)

@@ -1,0 +1,21 @@
+file(GLOB_RECURSE data_files CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/data/*.txt")
+add_custom_command(
+    OUTPUT embedded_data.c
+    COMMAND ${CMAKE_COMMAND} -DDATA_DIR=${PROJECT_SOURCE_DIR}/data -DOUTPUT=embedded_data.c
+            -P ${PROJECT_SOURCE_DIR}/cmake/EmbedData.cmake
+    DEPENDS ${data_files} ${PROJECT_SOURCE_DIR}/cmake/EmbedData.cmake
+    VERBATIM)
+
+# Every layer but the command line. tests/cli/test_layers.py holds them to their order.
+file(GLOB core_sources CONFIGURE_DEPENDS
+     base/*.c gpu/*.c model/*.c read/*.c metrics/*.c analysis/*.c report/*.c)
+add_library(waveprof_core STATIC ${core_sources} embedded_data.c)
+target_include_directories(waveprof_core PUBLIC .)
+target_link_libraries(waveprof_core PUBLIC Threads::Threads m waveprof::zlib waveprof::zstd
+                      waveprof::yaml waveprof::iberty)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
+add_executable(waveprof ${cli_sources})
+target_compile_definitions(waveprof PRIVATE WAVEPROF_VERSION="${PROJECT_VERSION}")
+target_link_libraries(waveprof PRIVATE waveprof_core)
+set_target_properties(waveprof PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

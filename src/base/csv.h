@@ -1,0 +1,101 @@
+/*
+ * CSV files, read in parts that different threads can take.
+ *
+ * The separator may be a comma, a semicolon, a tab or a bar. Lines above the header, blank rows,
+ * comments and repeats of the header are passed over. Every row handed out has the header's
+ * number of fields.
+ */
+#ifndef WP_BASE_CSV_H
+#define WP_BASE_CSV_H
+
+#include <stdatomic.h>
+
+#include "base/arena.h"
+#include "base/csv_scan.h"
+#include "base/number.h"
+#include "base/source.h"
+
+enum {
+    WP_CSV_MAX_LINE = 16 << 20
+};
+
+/* A window on a file and the row in it. Starts out as {0}, and can serve one part after another. */
+struct wp_csv_cursor {
+    struct wp_csv *csv;
+    struct wp_csv_line row; /* count is 0 after the last row */
+    bool dropped_last_row;  /* the file ends in the middle of one */
+
+    char *memory;
+    size_t capacity, at, size;
+    uint64_t offset;        /* of the window in the file */
+    uint64_t first, last;   /* the part has the rows that begin in [first, last) */
+    size_t line, next_line; /* counted from `first` */
+    bool at_end;
+    struct wp_buffer unescaped;
+};
+
+struct wp_csv {
+    const char *path;
+    const char **columns; /* unquoted and trimmed */
+    size_t column_count;  /* 0 if the file is blank */
+    size_t header_line;
+    char separator;
+    enum wp_simd simd;
+    size_t part_count;
+
+    struct wp_arena arena;
+    struct wp_source *source;
+    struct wp_span header;
+    bool is_seekable;
+    uint64_t body_offset;
+    struct wp_csv_cursor stream; /* where the header left off, if the file cannot seek */
+    atomic_bool needs_one_part;
+};
+
+/* Tells the header from what may stand above it, by the name of one column. */
+struct wp_csv_layout {
+    bool (*is_key_column)(struct wp_span name);
+    const char *key_column; /* for the message when there is no such line */
+};
+
+wp_status wp_csv_open(const char *path, const struct wp_csv_layout *layout, enum wp_simd simd,
+                      struct wp_csv **csv, struct wp_error *err);
+void wp_csv_close(struct wp_csv *csv); /* accepts NULL */
+
+/*
+ * A line break inside quotes fails the reading of a file in parts. If that happened, this makes
+ * the file a single part, and returns true: read it again.
+ */
+bool wp_csv_join_parts(struct wp_csv *csv);
+
+wp_status wp_csv_begin(struct wp_csv *csv, size_t part, struct wp_csv_cursor *cursor,
+                       struct wp_error *err);
+wp_status wp_csv_next(struct wp_csv_cursor *cursor, struct wp_error *err);
+void wp_csv_cursor_free(struct wp_csv_cursor *cursor);
+
+/* A field just as it stands in the file. */
+static inline struct wp_span wp_csv_raw(const struct wp_csv_line *row, size_t column)
+{
+    uint32_t start = row->starts[column];
+    return (struct wp_span){row->text + start, row->starts[column + 1] - start - 1};
+}
+
+/* A field without its quotes and outer blanks; valid until the next use of the cursor. */
+wp_status wp_csv_text(struct wp_csv_cursor *cursor, size_t column, struct wp_span *text,
+                      struct wp_error *err);
+/* A missing value gives NaN, or a time of 0 with a step of NaN. */
+wp_status wp_csv_real(struct wp_csv_cursor *cursor, size_t column, double *value,
+                      struct wp_error *err);
+wp_status wp_csv_timestamp(struct wp_csv_cursor *cursor, size_t column, struct wp_timestamp *time,
+                           struct wp_error *err);
+
+/* The current row's line in the file. May read all that comes before it: only for messages. */
+size_t wp_csv_line_number(const struct wp_csv_cursor *cursor);
+
+/* Like wp_fail, with the file and line of the current row in front. */
+#define wp_csv_fail(cursor, err, status, ...)                                             \
+    (wp_error_set((err), __VA_ARGS__),                                                    \
+     wp_error_prefix((err), "%s:%zu: ", (cursor)->csv->path, wp_csv_line_number(cursor)), \
+     (wp_status)(status))
+
+#endif

@@ -1,0 +1,68 @@
+#include "base/directory.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+bool wp_path_exists(const char *path)
+{
+    struct stat info;
+    return stat(path, &info) == 0;
+}
+
+bool wp_path_is_directory(const char *path)
+{
+    struct stat info;
+    return stat(path, &info) == 0 && S_ISDIR(info.st_mode);
+}
+
+static struct wp_span without_slashes(struct wp_span path)
+{
+    while (path.size > 1 && path.data[path.size - 1] == '/')
+        path.size--;
+    return path;
+}
+
+struct wp_span wp_path_name(const char *path)
+{
+    struct wp_span whole = without_slashes(wp_span_of(path));
+    const char *slash = memrchr(path, '/', whole.size);
+    return slash ? wp_span_between(slash + 1, path + whole.size) : whole;
+}
+
+struct wp_span wp_path_parent(const char *path)
+{
+    const char *name = wp_path_name(path).data;
+    return name == path ? wp_span_of(".") : without_slashes(wp_span_between(path, name));
+}
+
+static int is_visible(const struct dirent *entry)
+{
+    return entry->d_name[0] != '.';
+}
+
+wp_status wp_directory_list(const char *path, struct wp_arena *arena,
+                            struct wp_directory *directory, struct wp_error *err)
+{
+    struct dirent **found;
+    int count = scandir(path, &found, is_visible, versionsort);
+    if (count < 0)
+        return wp_fail(err, WP_ERR_IO, "cannot read %s: %s", path, strerror(errno));
+
+    struct wp_span parent = without_slashes(wp_span_of(path));
+    struct wp_directory_entry *entries = WP_NEW(arena, struct wp_directory_entry, (size_t)count);
+    *directory = (struct wp_directory){wp_arena_copy(arena, parent), entries, (size_t)count};
+    bool failed = !entries || !directory->path;
+    for (int i = 0; i < count; i++) {
+        const char *joined =
+            failed ? NULL : wp_arena_printf(arena, "%s/%s", directory->path, found[i]->d_name);
+        failed = !joined;
+        if (joined)
+            entries[i] = (struct wp_directory_entry){joined + parent.size + 1, joined,
+                                                     wp_path_is_directory(joined)};
+        free(found[i]);
+    }
+    free((void *)found);
+    return failed ? wp_fail_memory(err) : WP_OK;
+}

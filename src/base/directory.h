@@ -1,0 +1,29 @@
+/* Looking at the file system, without changing it. */
+#ifndef WP_BASE_DIRECTORY_H
+#define WP_BASE_DIRECTORY_H
+
+#include "base/arena.h"
+
+struct wp_directory_entry {
+    const char *name;
+    const char *path;
+    bool is_directory; /* after following links */
+};
+
+struct wp_directory {
+    const char *path;
+    struct wp_directory_entry *entries; /* without hidden ones; "2" sorts before "10" */
+    size_t count;
+};
+
+wp_status wp_directory_list(const char *path, struct wp_arena *arena,
+                            struct wp_directory *directory, struct wp_error *err);
+
+bool wp_path_exists(const char *path);
+bool wp_path_is_directory(const char *path);
+
+/* The last component, and all before it ("." if there is nothing). Trailing slashes are ignored. */
+struct wp_span wp_path_name(const char *path);
+struct wp_span wp_path_parent(const char *path);
+
+#endif

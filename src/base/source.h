@@ -1,0 +1,32 @@
+/* The text of a file as UTF-8, whether it is plain, gzip or zstd, UTF-8 or UTF-16. */
+#ifndef WP_BASE_SOURCE_H
+#define WP_BASE_SOURCE_H
+
+#include <stdint.h>
+
+#include "base/buffer.h"
+#include "base/error.h"
+
+struct wp_source;
+
+/* Only ever opens the file for reading. */
+wp_status wp_source_open(const char *path, struct wp_source **source, struct wp_error *err);
+void wp_source_close(struct wp_source *source); /* accepts NULL */
+
+/* Reads on from the last call. `got` is 0 only at the end. `capacity` is at least 16. */
+wp_status wp_source_read(struct wp_source *source, char *into, size_t capacity, size_t *got,
+                         struct wp_error *err);
+
+/* After the end: whether the compressed data broke off early. */
+bool wp_source_was_cut_short(const struct wp_source *source);
+
+/* Whether the file needs no decoding, so that any thread can read any part of it. */
+bool wp_source_is_seekable(const struct wp_source *source, uint64_t *size);
+wp_status wp_source_read_at(const struct wp_source *source, uint64_t offset, char *into,
+                            size_t capacity, size_t *got, struct wp_error *err);
+
+/* Appends a whole small file, less any byte-order mark. */
+wp_status wp_read_text_file(const char *path, size_t size_limit, struct wp_buffer *text,
+                            struct wp_error *err);
+
+#endif

@@ -1,0 +1,237 @@
+#include "base/statistics.h"
+
+#include <math.h>
+#include <stdbool.h>
+#include <string.h>
+
+#include "base/array.h"
+
+void wp_tally_start(struct wp_tally *tally)
+{
+    for (size_t i = 0; i < WP_TALLY_LANES; i++) {
+        tally->count[i] = tally->sum[i] = 0;
+        tally->min[i] = INFINITY;
+        tally->max[i] = -INFINITY;
+    }
+}
+
+WP_ALWAYS_INLINE void add_lanes(struct wp_tally *restrict tally, const double *restrict values,
+                                size_t lanes)
+{
+    for (size_t i = 0; i < lanes; i++) {
+        double value = values[i];
+        tally->count[i] += isnan(value) ? 0.0 : 1.0;
+        tally->sum[i] += isnan(value) ? 0.0 : value;
+        tally->min[i] = value < tally->min[i] ? value : tally->min[i];
+        tally->max[i] = value > tally->max[i] ? value : tally->max[i];
+    }
+}
+
+WP_ALWAYS_INLINE void add_values_body(struct wp_tally *restrict tally,
+                                      const double *restrict values, size_t count)
+{
+    for (; count >= WP_TALLY_LANES; count -= WP_TALLY_LANES, values += WP_TALLY_LANES)
+        add_lanes(tally, values, WP_TALLY_LANES);
+    add_lanes(tally, values, count);
+}
+
+WP_FOR_EACH_SIMD(add_values,
+                 (struct wp_tally *restrict tally, const double *restrict values, size_t count),
+                 (tally, values, count))
+
+void wp_tally_add(enum wp_simd simd, struct wp_tally *tally, const double *values, size_t count)
+{
+    add_values(simd, tally, values, count);
+}
+
+struct wp_summary wp_tally_finish(const struct wp_tally *tally)
+{
+    struct wp_summary summary = {.min = INFINITY, .max = -INFINITY};
+    for (size_t i = 0; i < WP_TALLY_LANES; i++) {
+        summary.count += (size_t)tally->count[i];
+        summary.sum += tally->sum[i];
+        summary.min = WP_MIN(summary.min, tally->min[i]);
+        summary.max = WP_MAX(summary.max, tally->max[i]);
+    }
+    if (summary.count == 0)
+        return (struct wp_summary){0, NAN, NAN, NAN, NAN};
+    /* Rounding must not move the mean of equal values. */
+    summary.mean = summary.min == summary.max ? summary.min : summary.sum / (double)summary.count;
+    return summary;
+}
+
+struct wp_summary wp_summarize(enum wp_simd simd, const double *values, size_t count)
+{
+    struct wp_tally tally;
+    wp_tally_start(&tally);
+    wp_tally_add(simd, &tally, values, count);
+    return wp_tally_finish(&tally);
+}
+
+double wp_standard_deviation(const double *values, size_t count, struct wp_summary summary)
+{
+    double squares = 0;
+    for (size_t i = 0; i < count; i++)
+        if (!isnan(values[i]))
+            squares += (values[i] - summary.mean) * (values[i] - summary.mean);
+    return summary.count < 2 ? NAN : sqrt(squares / (double)(summary.count - 1));
+}
+
+enum {
+    FEW_KEYS = 24,
+    BUCKET_BITS = 11,
+    RANKS = 6
+};
+
+static const uint64_t SIGN = (uint64_t)1 << 63;
+
+/* An integer that sorts as the double does. */
+WP_ALWAYS_INLINE uint64_t key_of(double value)
+{
+    uint64_t bits;
+    value += 0.0; /* -0 and 0 are one value */
+    memcpy(&bits, &value, sizeof bits);
+    return bits ^ ((0 - (bits >> 63)) | SIGN);
+}
+
+static double value_of(uint64_t key)
+{
+    uint64_t bits = key & SIGN ? key ^ SIGN : ~key;
+    double value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+WP_ALWAYS_INLINE void make_keys_body(const double *restrict values, size_t count,
+                                     uint64_t *restrict keys)
+{
+    for (size_t i = 0; i < count; i++)
+        keys[i] = key_of(values[i]);
+}
+
+WP_FOR_EACH_SIMD(make_keys, (const double *restrict values, size_t count, uint64_t *restrict keys),
+                 (values, count, keys))
+
+/* Some keys between two bounds, and the places in their sorted order that are wanted. */
+struct search {
+    uint64_t *keys, *spare;
+    size_t count;
+    uint64_t lowest, highest;
+    size_t ranks[RANKS]; /* ascending */
+    size_t rank_count;
+    double *found;
+};
+
+static void select_by_sorting(const struct search *search)
+{
+    uint64_t *keys = search->keys;
+    for (size_t i = 1; i < search->count && search->lowest != search->highest; i++) {
+        uint64_t key = keys[i];
+        size_t at = i;
+        for (; at > 0 && keys[at - 1] > key; at--)
+            keys[at] = keys[at - 1];
+        keys[at] = key;
+    }
+    for (size_t i = 0; i < search->rank_count; i++)
+        search->found[i] = value_of(keys[search->ranks[i]]);
+}
+
+static void find_bounds(struct search *search)
+{
+    search->lowest = UINT64_MAX;
+    search->highest = 0;
+    for (size_t i = 0; i < search->count; i++) {
+        search->lowest = WP_MIN(search->lowest, search->keys[i]);
+        search->highest = WP_MAX(search->highest, search->keys[i]);
+    }
+}
+
+/* Counts keys by their leading bits, and moves the buckets that hold a rank to new searches. */
+static size_t narrow_down(const struct search *search, struct search *narrower)
+{
+    const uint64_t *keys = search->keys;
+    const uint64_t lowest = search->lowest;
+    const size_t count = search->count;
+    int bits = WP_MIN(BUCKET_BITS, 64 - __builtin_clzll(count));
+    int shift = WP_MAX(64 - __builtin_clzll(search->highest - lowest) - bits, 0);
+    uint32_t sizes[1 << BUCKET_BITS];
+    uint8_t owners[1 << BUCKET_BITS];
+    memset(sizes, 0, sizeof sizes[0] << bits);
+    memset(owners, 0, sizeof owners[0] << bits);
+    for (size_t i = 0; i < count; i++)
+        sizes[(keys[i] - lowest) >> shift]++;
+
+    uint64_t *ends[RANKS + 1] = {0};
+    size_t made = 0;
+    for (size_t r = 0, bucket = 0, before = 0; r < search->rank_count; r++) {
+        while (before + sizes[bucket] <= search->ranks[r])
+            before += sizes[bucket++];
+        if (!owners[bucket]) {
+            narrower[made++] = (struct search){.keys = search->spare + before,
+                                               .spare = search->keys + before,
+                                               .count = sizes[bucket],
+                                               .found = search->found + r};
+            owners[bucket] = (uint8_t)made;
+            ends[made] = search->spare + before;
+        }
+        struct search *owner = &narrower[owners[bucket] - 1];
+        owner->ranks[owner->rank_count++] = search->ranks[r] - before;
+    }
+    for (size_t i = 0; i < count; i++) {
+        uint8_t owner = owners[(keys[i] - lowest) >> shift];
+        if (__builtin_expect(owner != 0, 0))
+            *ends[owner]++ = keys[i];
+    }
+    return made;
+}
+
+static void select_ranks(struct search whole)
+{
+    struct search pending[RANKS] = {whole}; /* each has a rank of its own */
+    for (size_t count = 1; count > 0;) {
+        struct search search = pending[--count];
+        if (search.count <= FEW_KEYS || search.lowest == search.highest) {
+            select_by_sorting(&search);
+            continue;
+        }
+        for (size_t made = narrow_down(&search, pending + count); made > 0; made--)
+            find_bounds(&pending[count++]);
+    }
+}
+
+void wp_quartiles(enum wp_simd simd, const double *values, size_t count, struct wp_summary summary,
+                  uint64_t *scratch, double quartiles[3])
+{
+    if (summary.count == 0 || summary.min == summary.max) {
+        quartiles[0] = quartiles[1] = quartiles[2] = summary.min;
+        return;
+    }
+    if (summary.count == count) {
+        make_keys(simd, values, count, scratch);
+    } else {
+        for (size_t i = 0, kept = 0; i < count; i++) {
+            scratch[kept] = key_of(values[i]);
+            kept += isnan(values[i]) ? 0 : 1;
+        }
+    }
+
+    /* Each quartile lies between two neighbours. Among few values, neighbours are shared. */
+    double found[RANKS] = {0};
+    struct search search = {
+        scratch,       scratch + count, summary.count, key_of(summary.min), key_of(summary.max),
+        .found = found};
+    size_t lower[3];
+    for (size_t q = 0; q < 3; q++) {
+        size_t rank = (summary.count - 1) * (q + 1) / 4;
+        while (search.rank_count > 0 && search.ranks[search.rank_count - 1] >= rank)
+            search.rank_count--;
+        lower[q] = search.rank_count;
+        search.ranks[search.rank_count++] = rank;
+        search.ranks[search.rank_count++] = rank + 1;
+    }
+    select_ranks(search);
+    for (size_t q = 0; q < 3; q++) {
+        double fraction = (double)((summary.count - 1) * (q + 1) % 4) / 4;
+        quartiles[q] = found[lower[q]] + fraction * (found[lower[q] + 1] - found[lower[q]]);
+    }
+}

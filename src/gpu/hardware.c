@@ -1,0 +1,129 @@
+#include "gpu/hardware.h"
+
+#include <math.h>
+#include <stdio.h>
+
+#include "base/number.h"
+#include "base/spelling.h"
+#include "base/stanza.h"
+
+static double figure(const struct wp_stanza *stanza, const char *key, double otherwise)
+{
+    const char *text = wp_stanza_get(stanza, key);
+    double value;
+    return text && wp_parse_real(wp_span_of(text), ',', &value) == WP_PARSED ? value : otherwise;
+}
+
+static wp_status add_arch(struct wp_hardware *hardware, const struct wp_stanza *stanza,
+                          struct wp_error *err)
+{
+    WP_TRY(wp_stanza_check(stanza, "prefix groups l2_channels wave_size waves_per_cu", "", err));
+    if (hardware->arch_count == WP_MAX_ARCHS)
+        return wp_stanza_fail(stanza, stanza->line, err, "too many architectures");
+    hardware->archs[hardware->arch_count] = (struct wp_arch){
+        .name = stanza->name,
+        .prefix = wp_stanza_get(stanza, "prefix"),
+        .groups = wp_stanza_get(stanza, "groups"),
+        .bit = (wp_arch_set)1 << hardware->arch_count,
+        .l2_channels_per_xcd = figure(stanza, "l2_channels", NAN),
+        .wave_size = figure(stanza, "wave_size", NAN),
+        .waves_per_cu = figure(stanza, "waves_per_cu", NAN),
+    };
+    hardware->arch_count++;
+    return WP_OK;
+}
+
+static wp_status add_chip(struct wp_hardware *hardware, const struct wp_stanza *stanza,
+                          struct wp_error *err)
+{
+    WP_TRY(wp_stanza_check(
+        stanza, "arch ids names cus xcds shader_engines sclk mclk memory_channels bandwidth", "",
+        err));
+    struct wp_chip chip = {
+        .name = stanza->name,
+        .target = wp_stanza_get(stanza, "arch"),
+        .ids = wp_stanza_get(stanza, "ids"),
+        .other_names = wp_stanza_get(stanza, "names"),
+        .cus = figure(stanza, "cus", NAN),
+        .xcds = figure(stanza, "xcds", 1),
+        .shader_engines = figure(stanza, "shader_engines", NAN),
+        .sclk_mhz = figure(stanza, "sclk", NAN),
+        .mclk_mhz = figure(stanza, "mclk", NAN),
+        .memory_channels = figure(stanza, "memory_channels", NAN),
+    };
+    chip.bandwidth_gbs =
+        figure(stanza, "bandwidth", 32 * chip.mclk_mhz * chip.memory_channels / 1000);
+    if (!chip.target || !wp_hardware_arch(hardware, wp_span_of(chip.target)))
+        return wp_stanza_fail(stanza, stanza->line, err, "a chip needs a known arch");
+    if (hardware->chip_count == WP_MAX_CHIPS)
+        return wp_stanza_fail(stanza, stanza->line, err, "too many chips");
+    hardware->chips[hardware->chip_count++] = chip;
+    return WP_OK;
+}
+
+wp_status wp_hardware_load(struct wp_arena *arena, struct wp_hardware *hardware,
+                           struct wp_error *err)
+{
+    const struct wp_stanza *stanza;
+    hardware->arch_count = hardware->chip_count = 0;
+    WP_TRY(wp_stanzas_builtin("gpus.txt", arena, &stanza, err));
+    for (; stanza; stanza = stanza->next)
+        WP_TRY((strcmp(stanza->kind, "arch") == 0 ? add_arch : add_chip)(hardware, stanza, err));
+    return WP_OK;
+}
+
+const struct wp_arch *wp_hardware_arch(const struct wp_hardware *hardware, struct wp_span target)
+{
+    if (!wp_span_next_word(&(struct wp_span){target.data, target.size}, ": ", &target))
+        return NULL;
+    for (size_t i = 0; i < hardware->arch_count; i++) {
+        const struct wp_arch *arch = &hardware->archs[i];
+        struct wp_span rest = target;
+        if (wp_span_is_nocase(target, arch->name) ||
+            (arch->prefix && wp_span_take_prefix(&rest, arch->prefix)))
+            return arch;
+    }
+    return NULL;
+}
+
+const struct wp_chip *wp_hardware_chip_named(const struct wp_hardware *hardware,
+                                             struct wp_span name)
+{
+    for (size_t i = 0; i < hardware->chip_count; i++) {
+        const struct wp_chip *chip = &hardware->chips[i];
+        if (wp_same_term(name, wp_span_of(chip->name)) || wp_words_have(chip->other_names, name))
+            return chip;
+    }
+    return NULL;
+}
+
+bool wp_chip_has_id(const struct wp_chip *chip, unsigned id)
+{
+    char text[16];
+    (void)snprintf(text, sizeof text, "0x%x", id);
+    return wp_words_have(chip->ids, wp_span_of(text));
+}
+
+wp_arch_set wp_hardware_arch_set(const struct wp_hardware *hardware, struct wp_span name)
+{
+    const struct wp_arch *arch = wp_hardware_arch(hardware, name);
+    if (arch)
+        return arch->bit;
+    wp_arch_set set = 0;
+    for (size_t i = 0; i < hardware->arch_count; i++)
+        if (wp_words_have(hardware->archs[i].groups, name))
+            set |= hardware->archs[i].bit;
+    const struct wp_chip *chip = set ? NULL : wp_hardware_chip_named(hardware, name);
+    arch = chip ? wp_hardware_arch(hardware, wp_span_of(chip->target)) : NULL;
+    return arch ? arch->bit : set;
+}
+
+const char *wp_hardware_arch_names(const struct wp_hardware *hardware, wp_arch_set set,
+                                   struct wp_arena *arena)
+{
+    struct wp_buffer names = {0};
+    for (size_t i = 0; i < hardware->arch_count; i++)
+        if (set & hardware->archs[i].bit)
+            wp_buffer_join(&names, " ", hardware->archs[i].name);
+    return wp_buffer_finish(&names, arena);
+}

@@ -1,0 +1,55 @@
+/* The architectures and chips of data/gpus.txt. */
+#ifndef WP_GPU_HARDWARE_H
+#define WP_GPU_HARDWARE_H
+
+#include <stdint.h>
+
+#include "base/arena.h"
+
+/* A set of architectures: bit i stands for hardware->archs[i]. */
+typedef uint32_t wp_arch_set;
+
+/* In both structs, a figure that is not known is NaN. */
+struct wp_arch {
+    const char *name, *prefix, *groups;
+    wp_arch_set bit;
+    double l2_channels_per_xcd, wave_size, waves_per_cu;
+};
+
+struct wp_chip {
+    const char *name, *target, *ids, *other_names;
+    double cus, xcds, shader_engines, sclk_mhz, mclk_mhz, memory_channels, bandwidth_gbs;
+};
+
+enum {
+    WP_MAX_ARCHS = 31,
+    WP_MAX_CHIPS = 64
+};
+
+#define WP_UNKNOWN_ARCH ((wp_arch_set)1 << WP_MAX_ARCHS)
+#define WP_ANY_ARCH UINT32_MAX
+
+struct wp_hardware {
+    struct wp_arch archs[WP_MAX_ARCHS];
+    size_t arch_count;
+    struct wp_chip chips[WP_MAX_CHIPS];
+    size_t chip_count;
+};
+
+wp_status wp_hardware_load(struct wp_arena *arena, struct wp_hardware *hardware,
+                           struct wp_error *err);
+
+/* For a target such as gfx90a, gfx1100 or gfx942:xnack-. NULL if it is not known. */
+const struct wp_arch *wp_hardware_arch(const struct wp_hardware *hardware, struct wp_span target);
+const struct wp_chip *wp_hardware_chip_named(const struct wp_hardware *hardware,
+                                             struct wp_span name);
+bool wp_chip_has_id(const struct wp_chip *chip, unsigned id);
+
+/* What a target, a group or a chip's name stands for; 0 if nothing. */
+wp_arch_set wp_hardware_arch_set(const struct wp_hardware *hardware, struct wp_span name);
+
+/* The names of a set's architectures, separated by spaces. NULL when memory runs out. */
+const char *wp_hardware_arch_names(const struct wp_hardware *hardware, wp_arch_set set,
+                                   struct wp_arena *arena);
+
+#endif

@@ -1,0 +1,198 @@
+/* Completes a system description, and holds it against the chip table. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/number.h"
+#include "gpu/system.h"
+
+static double value_of(const struct wp_system *system, enum wp_constant which)
+{
+    return system->constants[which].value;
+}
+
+static void fill(struct wp_system *system, enum wp_constant which, double value,
+                 enum wp_origin origin)
+{
+    struct wp_system_constant *constant = &system->constants[which];
+    if (constant->origin == WP_ORIGIN_UNKNOWN && !isnan(value)) {
+        constant->value = value;
+        constant->origin = origin;
+    }
+}
+
+/* The user's word always stands. */
+static void insist(struct wp_system *system, enum wp_constant which, double value)
+{
+    struct wp_system_constant *constant = &system->constants[which];
+    fill(system, which, value, WP_ORIGIN_DERIVED);
+    if (constant->origin == WP_ORIGIN_RECORDED && !isnan(value) && constant->value != value) {
+        constant->value = value;
+        constant->origin = WP_ORIGIN_CORRECTED;
+    }
+}
+
+/* gfx940 and gfx941 are early silicon of the gfx942 chips. */
+static bool runs_target(const struct wp_chip *chip, const struct wp_system *system)
+{
+    if (!system->target[0])
+        return true;
+    if (system->arch && wp_words_have(system->arch->groups, wp_span_of("gfx94x")))
+        return strcmp(chip->target, "gfx942") == 0;
+    return strncmp(system->target, chip->target, strlen(chip->target)) == 0;
+}
+
+/* Whether the CUs make up the whole chip or some of its dies. */
+static bool fits_dies(const struct wp_chip *chip, double cus)
+{
+    return cus <= chip->cus && fmod(cus, chip->cus / chip->xcds) == 0;
+}
+
+static unsigned chip_id(const struct wp_system *system)
+{
+    const char *text = wp_system_fact(system, "gpu_chip_id");
+    double id;
+    if (text[0] == '0' && text[1] == 'x')
+        return (unsigned)(strtoul(text, NULL, 16) & 0xffff);
+    bool is_id = wp_parse_real(wp_span_of(text), ',', &id) == WP_PARSED && id > 0 && id <= 0xffff;
+    return is_id ? (unsigned)id : 0;
+}
+
+static void identify_chip(struct wp_system *system, const struct wp_hardware *hardware)
+{
+    enum {
+        SAME_CLOCK = 1,
+        WHOLE = 2,
+        FITS = 4,
+        BY_NAME = 8,
+        BY_ID = 16
+    };
+    const struct wp_chip *named =
+        wp_hardware_chip_named(hardware, wp_span_of(wp_system_fact(system, "gpu_model")));
+    unsigned id = chip_id(system);
+    double cus = value_of(system, WP_CU_PER_GPU);
+    int best = FITS - 1;
+    for (size_t i = 0; i < hardware->chip_count; i++) {
+        const struct wp_chip *chip = &hardware->chips[i];
+        int score = (wp_chip_has_id(chip, id) ? BY_ID : 0) + (chip == named ? BY_NAME : 0);
+        if (!runs_target(chip, system) || (!score && !system->target[0]))
+            continue;
+        /* Radeon models share an id, and not all are in the table. */
+        bool other_radeon = isnan(chip->memory_channels) && !isnan(cus) && cus != chip->cus;
+        score += (fits_dies(chip, cus) ? FITS : 0) + (cus == chip->cus ? WHOLE : 0) +
+                 (value_of(system, WP_MAX_MCLK) == chip->mclk_mhz ? SAME_CLOCK : 0);
+        if (score > best && !other_radeon) {
+            best = score;
+            system->chip = chip;
+            system->chip_is_certain = score >= BY_NAME;
+        }
+    }
+}
+
+static bool memory_mode_is(const struct wp_system *system, const char *mode)
+{
+    return wp_span_is_nocase(wp_span_of(wp_system_fact(system, "memory_partition")), mode);
+}
+
+static double memory_share(const struct wp_system *system)
+{
+    return memory_mode_is(system, "NPS4") ? 0.25 : memory_mode_is(system, "NPS8") ? 0.125 : 1;
+}
+
+static void check_dies(struct wp_system *system, const struct wp_chip *chip)
+{
+    double cus = value_of(system, WP_CU_PER_GPU);
+    double dies = ceil(cus / (chip->cus / chip->xcds));
+    /* A cut-down part may have fewer CUs on each die, but never more. */
+    if (fits_dies(chip, cus) || !(value_of(system, WP_NUM_XCD) >= dies))
+        insist(system, WP_NUM_XCD, fmin(dies, chip->xcds));
+    fill(system, WP_SE_PER_GPU, chip->shader_engines / chip->xcds * value_of(system, WP_NUM_XCD),
+         WP_ORIGIN_ASSUMED);
+    if (system->arch && value_of(system, WP_NUM_XCD) <= chip->xcds)
+        insist(system, WP_TOTAL_L2_CHAN,
+               system->arch->l2_channels_per_xcd * value_of(system, WP_NUM_XCD));
+}
+
+static bool is_near(double value, double expected)
+{
+    return fabs(value - expected) <= 0.05 * expected;
+}
+
+static void check_memory(struct wp_system *system, const struct wp_chip *chip)
+{
+    /* Profilers disagree on whether a partition in NPS2 has all channels or half. */
+    double share = memory_share(system);
+    if (memory_mode_is(system, "NPS2") &&
+        (value_of(system, WP_NUM_HBM_CHANNELS) == chip->memory_channels / 2 ||
+         is_near(value_of(system, WP_HBM_BW), chip->bandwidth_gbs / 2)))
+        share = 0.5;
+    insist(system, WP_NUM_HBM_CHANNELS, chip->memory_channels * share);
+
+    double recorded = value_of(system, WP_HBM_BW);
+    if (isnan(chip->memory_channels)) {
+        fill(system, WP_HBM_BW, chip->bandwidth_gbs, WP_ORIGIN_ASSUMED);
+        return;
+    }
+    bool is_data_sheet = is_near(recorded, chip->bandwidth_gbs * share);
+    if (!is_data_sheet)
+        fill(system, WP_MAX_MCLK, chip->mclk_mhz, WP_ORIGIN_ASSUMED);
+    double implied =
+        32 * value_of(system, WP_MAX_MCLK) * value_of(system, WP_NUM_HBM_CHANNELS) / 1000;
+    if (!isnan(recorded) && !is_data_sheet && !is_near(recorded, implied))
+        insist(system, WP_HBM_BW, implied);
+}
+
+static void check_against_chip(struct wp_system *system, const struct wp_chip *chip)
+{
+    fill(system, WP_CU_PER_GPU, chip->cus, WP_ORIGIN_ASSUMED);
+    fill(system, WP_MAX_SCLK, chip->sclk_mhz, WP_ORIGIN_ASSUMED);
+    check_dies(system, chip);
+    check_memory(system, chip);
+}
+
+static void derive_the_rest(struct wp_system *system)
+{
+    const enum wp_origin derived = WP_ORIGIN_DERIVED;
+    fill(system, WP_NUM_XCD, 1, derived);
+    fill(system, WP_SIMD_PER_CU, 4, derived);
+    fill(system, WP_LDS_BANKS_PER_CU, 32, derived);
+    fill(system, WP_PIPES_PER_GPU, 4, derived);
+    if (system->arch) {
+        fill(system, WP_WAVE_SIZE, system->arch->wave_size, derived);
+        fill(system, WP_MAX_WAVES_PER_CU, system->arch->waves_per_cu, derived);
+        fill(system, WP_TOTAL_L2_CHAN,
+             system->arch->l2_channels_per_xcd * fmin(value_of(system, WP_NUM_XCD), 64), derived);
+    }
+    bool is_partitioned = strncmp(wp_system_fact(system, "memory_partition"), "NPS", 3) == 0;
+    fill(system, WP_NUM_HBM_CHANNELS,
+         is_partitioned ? 128 * memory_share(system) : value_of(system, WP_TOTAL_L2_CHAN), derived);
+    double engines = value_of(system, WP_SE_PER_GPU);
+    fill(system, WP_SQC_PER_GPU, engines * ceil(value_of(system, WP_CU_PER_GPU) / engines / 2),
+         derived);
+    fill(system, WP_HBM_BW,
+         32 * value_of(system, WP_MAX_MCLK) * value_of(system, WP_NUM_HBM_CHANNELS) / 1000,
+         derived);
+}
+
+void wp_system_settle(struct wp_system *system, const struct wp_hardware *hardware, bool check)
+{
+    struct wp_system_constant *constants = system->constants;
+    /* A recorded bandwidth would hide the user's change to one of its factors. */
+    if (constants[WP_HBM_BW].origin == WP_ORIGIN_RECORDED &&
+        (constants[WP_MAX_MCLK].origin == WP_ORIGIN_USER ||
+         constants[WP_NUM_HBM_CHANNELS].origin == WP_ORIGIN_USER))
+        constants[WP_HBM_BW].origin = WP_ORIGIN_UNKNOWN;
+    for (size_t i = 0; i < WP_CONSTANT_COUNT; i++)
+        if (constants[i].origin == WP_ORIGIN_UNKNOWN)
+            constants[i].value = constants[i].recorded = NAN;
+
+    system->target = wp_system_fact(system, "gpu_arch");
+    system->arch = wp_hardware_arch(hardware, wp_span_of(system->target));
+    identify_chip(system, hardware);
+    if (!system->target[0] && system->chip) {
+        system->target = system->chip->target;
+        system->arch = wp_hardware_arch(hardware, wp_span_of(system->target));
+    }
+    if (check && system->chip)
+        check_against_chip(system, system->chip);
+    derive_the_rest(system);
+}

@@ -1,0 +1,28 @@
+/* One counter has many spellings. Its key is the same for all of them. */
+#ifndef WP_MODEL_COUNTER_NAME_H
+#define WP_MODEL_COUNTER_NAME_H
+
+#include "base/intern.h"
+
+enum {
+    WP_MAX_COUNTER_NAME = 255
+};
+
+struct wp_counter_key {
+    char text[WP_MAX_COUNTER_NAME + 32];
+    size_t size;
+};
+
+/*
+ * The key of `name` followed by a short suffix: in upper case, with TCC_EA_ spelt TCC_EA0_.
+ * The result points into `key`. A name beyond the limit is cut.
+ */
+struct wp_span wp_counter_key(struct wp_span name, const char *suffix, struct wp_counter_key *key);
+
+/* Removes the "[17]" of a single instance and returns its number, or WP_NONE if there is none. */
+uint32_t wp_counter_take_instance(struct wp_span *name);
+
+/* Whether a set of keys has the counter. In such a set "NAME[]" stands for every instance. */
+bool wp_counter_set_has(const struct wp_intern *set, struct wp_span name);
+
+#endif

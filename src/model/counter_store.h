@@ -1,0 +1,61 @@
+/*
+ * The counter values of one pass: a table of doubles, where NaN is an empty cell.
+ *
+ * Rows come in slabs. Within a slab each column takes the narrowest form that holds it exactly,
+ * and most counters are small or zero, so a store is several times smaller than its CSV.
+ */
+#ifndef WP_MODEL_COUNTER_STORE_H
+#define WP_MODEL_COUNTER_STORE_H
+
+#include <stdint.h>
+
+#include "base/arena.h"
+#include "base/array.h"
+#include "base/machine.h"
+
+struct wp_slab {
+    size_t first_row, row_count;
+    const uint32_t *cells; /* for each column, its offset in `data` and its form */
+    const char *data;
+};
+
+/* Starts out as {0}. The slabs' memory belongs to the arena that they were built in. */
+struct wp_counter_store {
+    WP_ARRAY(struct wp_slab) slabs;
+    size_t row_count;
+    bool *is_nonzero; /* for each column, whether any row has anything but 0; NULL with no rows */
+    size_t column_count;
+};
+
+/* Gathers rows until they fill a slab. Starts out as {0}, and can serve one store after another. */
+struct wp_store_builder {
+    struct wp_counter_store *store;
+    struct wp_arena *arena;
+    enum wp_simd simd;
+    size_t column_count, stride, row_count, row_capacity;
+    WP_ARRAY(uint64_t) bits; /* for each column, all its values or-ed together */
+    WP_ARRAY(double) rows;
+};
+
+wp_status wp_store_begin(struct wp_store_builder *builder, struct wp_counter_store *store,
+                         size_t column_count, enum wp_simd simd, struct wp_arena *arena,
+                         struct wp_error *err);
+/* Where to write the next row, with room for 8 values too many. */
+double *wp_store_next_row(struct wp_store_builder *builder);
+wp_status wp_store_keep_row(struct wp_store_builder *builder, struct wp_error *err);
+wp_status wp_store_end(struct wp_store_builder *builder, struct wp_error *err);
+void wp_store_builder_free(struct wp_store_builder *builder);
+
+/* Moves the rows of `more`, which has the same columns, to the end of `store`. */
+wp_status wp_store_append(struct wp_counter_store *store, struct wp_counter_store *more,
+                          struct wp_error *err);
+void wp_store_free(struct wp_counter_store *store);
+
+/* Reads a run of rows of one column. */
+void wp_store_load(enum wp_simd simd, const struct wp_counter_store *store, size_t column,
+                   size_t first_row, size_t count, double *values);
+/* Reads any rows of one column, fastest when they ascend. A row of WP_NONE gives NaN. */
+void wp_store_gather(const struct wp_counter_store *store, size_t column, const uint32_t *rows,
+                     size_t count, double *values);
+
+#endif

@@ -1,0 +1,299 @@
+/* Turns the user's filters into a selection. */
+#include <inttypes.h>
+#include <regex.h>
+#include <stdlib.h>
+
+#include "base/number.h"
+#include "base/spelling.h"
+#include "model/kernel_name.h"
+#include "model/selection.h"
+
+struct interval {
+    uint64_t first, last;
+};
+
+/* The dispatches that are still in, and the filter being applied to them. */
+struct sieve {
+    const struct wp_profile *profile;
+    struct wp_arena *arena;
+    uint32_t *kept;
+    size_t count;
+    WP_ARRAY(struct interval) intervals;
+};
+
+/* A number that each dispatch has, or UINT64_MAX where it was not recorded. */
+struct property {
+    const char *option, *noun;
+    uint64_t (*of)(const struct wp_profile *profile, size_t dispatch);
+};
+
+static uint64_t widen(uint32_t number)
+{
+    return number == WP_NONE ? UINT64_MAX : number;
+}
+
+static uint64_t id_of(const struct wp_profile *profile, size_t dispatch)
+{
+    return profile->dispatches.id[dispatch];
+}
+
+static uint64_t gpu_of(const struct wp_profile *profile, size_t dispatch)
+{
+    return widen(wp_lane_of(profile, dispatch)->gpu);
+}
+
+static uint64_t stream_of(const struct wp_profile *profile, size_t dispatch)
+{
+    return widen(wp_lane_of(profile, dispatch)->stream);
+}
+
+static uint64_t rank_of(const struct wp_profile *profile, size_t dispatch)
+{
+    return wp_lane_of(profile, dispatch)->rank;
+}
+
+static const struct property DISPATCH_ID = {"-d", "dispatch id", id_of};
+static const struct property GPU = {"--gpu-id", "GPU id", gpu_of};
+static const struct property STREAM = {"--stream", "stream", stream_of};
+static const struct property RANK = {"--rank", "rank", rank_of};
+
+static bool parse_interval(struct wp_span text, struct interval *interval)
+{
+    *interval = (struct interval){0, UINT64_MAX - 1};
+    text = wp_span_trim(text);
+    if (wp_span_take_prefix(&text, ">")) {
+        bool is_inclusive = wp_span_take_prefix(&text, "=");
+        bool is_number = wp_parse_digits(wp_span_trim(text), &interval->first);
+        interval->first += is_inclusive ? 0 : 1;
+        return is_number;
+    }
+    size_t size = 0;
+    while (size < text.size && wp_is_digit(text.data[size]))
+        size++;
+    struct wp_span rest = {text.data + size, text.size - size};
+    if (!wp_parse_digits((struct wp_span){text.data, size}, &interval->first))
+        return false;
+    if (rest.size == 0) {
+        interval->last = interval->first;
+        return true;
+    }
+    if (!wp_span_take_prefix(&rest, "-") && !wp_span_take_prefix(&rest, ":"))
+        return false;
+    return rest.size == 0 ||
+           (wp_parse_digits(rest, &interval->last) && interval->last >= interval->first);
+}
+
+static bool find_rank_name(const struct wp_profile *profile, struct wp_span name,
+                           struct interval *interval)
+{
+    for (size_t d = 0; d < profile->ranks.count; d++) {
+        if (wp_span_is(name, profile->ranks.items[d].name)) {
+            interval->first = interval->last = profile->ranks.items[d].number;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool contains(struct interval interval, uint64_t value)
+{
+    return value >= interval.first && value <= interval.last;
+}
+
+/* Every value that the user names must exist: a typing error should not pass unnoticed. */
+static wp_status check_exists(const struct wp_profile *profile, const struct property *property,
+                              struct wp_span typed, struct interval wanted, struct wp_error *err)
+{
+    struct interval present = {UINT64_MAX, 0};
+    for (size_t d = 0; d < profile->dispatches.count; d++) {
+        uint64_t value = property->of(profile, d);
+        if (contains(wanted, value))
+            return WP_OK;
+        if (value != UINT64_MAX)
+            present = (struct interval){WP_MIN(present.first, value), WP_MAX(present.last, value)};
+    }
+    if (present.first == UINT64_MAX)
+        wp_error_set(err, "this profile records no %ss", property->noun);
+    else if (present.first == present.last)
+        wp_error_set(err, "the only %s is %" PRIu64, property->noun, present.first);
+    else
+        wp_error_set(err, "the %ss lie between %" PRIu64 " and %" PRIu64, property->noun,
+                     present.first, present.last);
+    wp_error_prefix(err, "%s %.*s selects nothing: ", property->option, WP_SPAN_BRIEF(typed));
+    return WP_ERR_EMPTY;
+}
+
+static wp_status add_interval(struct sieve *sieve, const struct property *property,
+                              struct wp_span typed, struct wp_error *err)
+{
+    struct interval interval;
+    if (!parse_interval(typed, &interval)) {
+        if (property != &RANK)
+            return wp_fail(err, WP_ERR_USAGE,
+                           "%s takes numbers and ranges such as 3 or 2-5, not \"%.*s\"",
+                           property->option, WP_SPAN_BRIEF(typed));
+        if (!find_rank_name(sieve->profile, typed, &interval))
+            interval = (struct interval){1, 0};
+    }
+    WP_TRY(check_exists(sieve->profile, property, typed, interval, err));
+    return WP_PUSH(&sieve->intervals, interval) ? WP_OK : wp_fail_memory(err);
+}
+
+static wp_status keep_numbers(struct sieve *sieve, const struct property *property,
+                              const wp_strings *typed, struct wp_error *err)
+{
+    if (typed->count == 0)
+        return WP_OK;
+    sieve->intervals.count = 0;
+    for (size_t i = 0; i < typed->count; i++) {
+        struct wp_span rest = wp_span_of(typed->items[i]);
+        for (struct wp_span word; wp_span_next_word(&rest, ",", &word);)
+            WP_TRY(add_interval(sieve, property, word, err));
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < sieve->count; i++) {
+        uint64_t value = property->of(sieve->profile, sieve->kept[i]);
+        size_t at = 0;
+        while (at < sieve->intervals.count && !contains(sieve->intervals.items[at], value))
+            at++;
+        if (at < sieve->intervals.count)
+            sieve->kept[kept++] = sieve->kept[i];
+    }
+    sieve->count = kept;
+    return WP_OK;
+}
+
+static wp_status fail_no_such_kernel(const struct sieve *sieve, const char *text,
+                                     struct wp_error *err)
+{
+    const struct wp_intern *kernels = &sieve->profile->kernels;
+    struct wp_suggestions close = {.typed = wp_span_of(text)};
+    for (size_t k = 0; k < kernels->keys.count; k++) {
+        struct wp_buffer bare = {0};
+        wp_kernel_name_at_level(kernels->keys.items[k], WP_NAME_LEVEL_BARE, &bare);
+        const char *name = wp_buffer_finish(&bare, sieve->arena);
+        if (!name)
+            return wp_fail_memory(err);
+        wp_suggestions_offer(&close, wp_span_of(name));
+    }
+    wp_error_set(err, "no kernel named \"%.200s\"", text);
+    wp_suggestions_tell(&close, "; `waveprof kernels` lists them", err);
+    return WP_ERR_EMPTY;
+}
+
+static wp_status mark_by_name(const struct sieve *sieve, const char *text, bool *marks,
+                              struct wp_error *err)
+{
+    const struct wp_profile *profile = sieve->profile;
+    size_t count = profile->kernels.keys.count;
+    uint64_t place;
+    bool is_place = wp_parse_digits(wp_span_of(text), &place);
+    if (is_place && place >= count)
+        return wp_fail(err, WP_ERR_EMPTY, "-k %s selects nothing: the top list runs from 0 to %zu",
+                       text, count - 1);
+
+    /* A name pasted from a profiler's file may be mangled or decorated. */
+    struct wp_buffer whole = {0};
+    wp_kernel_name_normalize(wp_span_of(text), &whole);
+    const char *pasted = wp_buffer_finish(&whole, sieve->arena);
+    if (!pasted)
+        return wp_fail_memory(err);
+    bool found = false;
+    for (size_t k = 0; k < count; k++) {
+        const char *name = wp_intern_text(&profile->kernels, k);
+        if (is_place ? profile->kernel_places[k] == place
+                     : strstr(name, text) || strcmp(name, pasted) == 0)
+            found = marks[k] = true;
+    }
+    return found ? WP_OK : fail_no_such_kernel(sieve, text, err);
+}
+
+static wp_status mark_by_pattern(const struct wp_profile *profile, const char *pattern, bool *marks,
+                                 struct wp_error *err)
+{
+    regex_t regex;
+    int failure = regcomp(&regex, pattern, REG_EXTENDED | REG_NOSUB);
+    if (failure) {
+        char reason[128];
+        (void)regerror(failure, &regex, reason, sizeof reason);
+        return wp_fail(err, WP_ERR_USAGE, "--kernel-regex \"%.200s\": %s; -k takes literal text",
+                       pattern, reason);
+    }
+    bool found = false;
+    for (size_t k = 0; k < profile->kernels.keys.count; k++)
+        if (regexec(&regex, wp_intern_text(&profile->kernels, k), 0, NULL, 0) == 0)
+            found = marks[k] = true;
+    regfree(&regex);
+    return found ? WP_OK
+                 : wp_fail(err, WP_ERR_EMPTY,
+                           "no kernel matches \"%.200s\"; `waveprof kernels` lists them", pattern);
+}
+
+static wp_status keep_kernels(struct sieve *sieve, const struct wp_filter *filter,
+                              struct wp_error *err)
+{
+    if (filter->kernels.count + filter->kernel_patterns.count == 0)
+        return WP_OK;
+    bool *marks = WP_NEW(sieve->arena, bool, sieve->profile->kernels.keys.count);
+    if (!marks)
+        return wp_fail_memory(err);
+    for (size_t i = 0; i < filter->kernels.count; i++)
+        WP_TRY(mark_by_name(sieve, filter->kernels.items[i], marks, err));
+    for (size_t i = 0; i < filter->kernel_patterns.count; i++)
+        WP_TRY(mark_by_pattern(sieve->profile, filter->kernel_patterns.items[i], marks, err));
+    size_t kept = 0;
+    for (size_t i = 0; i < sieve->count; i++)
+        if (marks[wp_launch_of(sieve->profile, sieve->kept[i])->kernel])
+            sieve->kept[kept++] = sieve->kept[i];
+    sieve->count = kept;
+    return WP_OK;
+}
+
+static wp_status sift(struct sieve *sieve, const struct wp_filter *filter, struct wp_error *err)
+{
+    if (filter->ranges.count > 0)
+        return wp_fail(err, WP_ERR_EMPTY,
+                       "--range %.200s selects nothing: counter profiles hold no marker ranges",
+                       filter->ranges.items[0]);
+    sieve->kept = WP_NEW(sieve->arena, uint32_t, sieve->count);
+    if (!sieve->kept)
+        return wp_fail_memory(err);
+    for (size_t i = 0; i < sieve->count; i++)
+        sieve->kept[i] = (uint32_t)i;
+    WP_TRY(keep_kernels(sieve, filter, err));
+    WP_TRY(keep_numbers(sieve, &DISPATCH_ID, &filter->dispatch_ids, err));
+    WP_TRY(keep_numbers(sieve, &GPU, &filter->gpus, err));
+    WP_TRY(keep_numbers(sieve, &STREAM, &filter->streams, err));
+    WP_TRY(keep_numbers(sieve, &RANK, &filter->ranks, err));
+    if (sieve->count == 0)
+        return wp_fail(err, WP_ERR_EMPTY, "no dispatch passes all of the filters at once");
+    return WP_OK;
+}
+
+bool wp_filter_is_empty(const struct wp_filter *filter)
+{
+    return !filter->kernels.count && !filter->kernel_patterns.count &&
+           !filter->dispatch_ids.count && !filter->gpus.count && !filter->streams.count &&
+           !filter->ranks.count && !filter->ranges.count;
+}
+
+wp_status wp_select(const struct wp_profile *profile, const struct wp_filter *filter,
+                    struct wp_arena *arena, struct wp_selection *selection, struct wp_error *err)
+{
+    struct sieve sieve = {.profile = profile, .arena = arena, .count = profile->dispatches.count};
+    wp_status status = wp_filter_is_empty(filter) ? WP_OK : sift(&sieve, filter, err);
+    free(sieve.intervals.items);
+    bool has_all = sieve.count == profile->dispatches.count;
+    *selection = (struct wp_selection){profile, has_all ? NULL : sieve.kept, sieve.count};
+    return status;
+}
+
+void wp_filter_free(struct wp_filter *filter)
+{
+    const wp_strings *lists[] = {&filter->kernels, &filter->kernel_patterns, &filter->dispatch_ids,
+                                 &filter->gpus,    &filter->streams,         &filter->ranks,
+                                 &filter->ranges};
+    for (size_t i = 0; i < WP_COUNT(lists); i++)
+        free((void *)lists[i]->items);
+    *filter = (struct wp_filter){0};
+}

@@ -1,0 +1,157 @@
+/* One profile, whatever files it came from. Readers fill it; everything above only looks. */
+#ifndef WP_MODEL_PROFILE_H
+#define WP_MODEL_PROFILE_H
+
+#include "base/intern.h"
+#include "gpu/system.h"
+#include "model/counter_store.h"
+
+enum {
+    WP_MAX_KERNEL_NAME = 1 << 20
+};
+
+#define WP_NO_GRID UINT64_MAX
+#define WP_NO_TIME INT64_MIN
+
+/* What was launched. Many dispatches share one. A figure that was not recorded is WP_NONE. */
+struct wp_launch {
+    uint64_t grid; /* work-items, or WP_NO_GRID */
+    uint32_t kernel;
+    uint32_t workgroup;
+    uint32_t lds_bytes, scratch_bytes;
+    uint32_t vgprs, agprs, sgprs;
+    uint32_t wave_size;
+};
+
+/* Where it ran. Many dispatches share one. WP_NONE where not recorded. */
+struct wp_lane {
+    uint32_t rank, gpu, stream;
+};
+
+/* One process of a parallel job, or one of several hosts. */
+struct wp_rank {
+    uint32_t number;
+    const char *name;
+};
+
+struct wp_dispatches {
+    size_t count;
+    uint64_t *id; /* as recorded; not unique over ranks or processes */
+    uint32_t *launch, *lane;
+    int64_t *start_ns; /* or WP_NO_TIME */
+    /* NaN if unknown. Profilers that average their passes leave fractions of a nanosecond. */
+    double *duration_ns;
+};
+
+/* The counters of one run of the program on one rank, whose dispatches are consecutive. */
+struct wp_pass {
+    const char *name;
+    size_t first_dispatch, dispatch_count;
+    const uint32_t
+        *rows; /* of each dispatch in the store, or WP_NONE; NULL if they are 0, 1, ... */
+    struct wp_counter_store store;
+};
+
+struct wp_counter_source {
+    uint32_t pass, column;
+    struct wp_counter_source *next; /* where to look for the dispatches that this one lacks */
+};
+
+struct wp_counter {
+    const char *name;                       /* as first recorded */
+    struct wp_counter_source *first, *last; /* NULL if nobody asked for its values */
+};
+
+/* A measured ceiling of the roofline. */
+struct wp_roof {
+    const char *name;
+    double value;
+};
+
+/* Something about the data that its reader should know. */
+struct wp_note {
+    const char *topic; /* a stable word for programs */
+    const char *text;
+};
+
+struct wp_profile {
+    struct wp_arena arena;
+    const char *path;
+    const char *format; /* in words */
+    struct wp_system system;
+    WP_ARRAY(struct wp_roof) roofs;
+    WP_ARRAY(struct wp_rank) ranks; /* at least one */
+
+    struct wp_intern kernels; /* whole names */
+    uint32_t *kernel_places;  /* in the top list, from 0, by falling total time */
+    struct wp_intern launches;
+    struct wp_intern lanes;
+    struct wp_dispatches dispatches;
+
+    WP_ARRAY(struct wp_pass) passes;
+    struct wp_intern counter_keys;
+    WP_ARRAY(struct wp_counter) counters; /* numbered like their keys */
+
+    WP_ARRAY(struct wp_note) notes;
+    wp_strings files; /* all that belong to it, so that nothing is written over one */
+    /* Those in which the profiler describes its counters; read only on demand. */
+    wp_strings definition_files;
+};
+
+struct wp_profile *wp_profile_new(void);          /* NULL when memory runs out */
+void wp_profile_free(struct wp_profile *profile); /* accepts NULL */
+
+/* Makes room for `more` dispatches after the last, without counting them yet. */
+wp_status wp_profile_reserve(struct wp_profile *profile, size_t more, struct wp_error *err);
+
+/* Records that a counter exists. With a `pass` other than WP_NONE, also where its values are. */
+wp_status wp_profile_add_counter(struct wp_profile *profile, struct wp_span name, uint32_t pass,
+                                 uint32_t column, struct wp_error *err);
+
+wp_status wp_profile_note(struct wp_profile *profile, struct wp_error *err, const char *topic,
+                          const char *format, ...) WP_PRINTF(4, 5);
+
+/* Call once, when all dispatches are in. */
+wp_status wp_profile_rank_kernels(struct wp_profile *profile, struct wp_error *err);
+
+/* The counter `name` followed by `suffix`, if its values were read; else WP_NONE. */
+uint32_t wp_profile_counter(const struct wp_profile *profile, struct wp_span name,
+                            const char *suffix);
+
+/* NaN if the profile has no such roof. */
+double wp_profile_roof(const struct wp_profile *profile, struct wp_span name);
+
+static inline const struct wp_launch *wp_launch_at(const struct wp_profile *profile, size_t launch)
+{
+    return wp_intern_object(&profile->launches, launch);
+}
+
+static inline const struct wp_launch *wp_launch_of(const struct wp_profile *profile,
+                                                   size_t dispatch)
+{
+    return wp_launch_at(profile, profile->dispatches.launch[dispatch]);
+}
+
+static inline const struct wp_lane *wp_lane_of(const struct wp_profile *profile, size_t dispatch)
+{
+    return wp_intern_object(&profile->lanes, profile->dispatches.lane[dispatch]);
+}
+
+/* The figures of a launch, under the names that formulas know them by. */
+enum wp_launch_field {
+    WP_GRID_SIZE,
+    WP_WORKGROUP_SIZE,
+    WP_ARCH_VGPR,
+    WP_ACCUM_VGPR,
+    WP_SGPR,
+    WP_LDS_PER_WORKGROUP,
+    WP_SCRATCH_PER_WORKITEM,
+    WP_LAUNCH_FIELD_COUNT,
+};
+
+extern const char *const wp_launch_field_names[WP_LAUNCH_FIELD_COUNT];
+
+/* NaN if it was not recorded. */
+double wp_launch_figure(const struct wp_launch *launch, enum wp_launch_field field);
+
+#endif

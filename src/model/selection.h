@@ -1,0 +1,60 @@
+/* Which dispatches to look at, and how to group them. */
+#ifndef WP_MODEL_SELECTION_H
+#define WP_MODEL_SELECTION_H
+
+#include "model/profile.h"
+
+/*
+ * Each list holds what the user typed; an empty list lets everything through. A dispatch must match
+ * one entry of every other list. Numbers may be given as "3", "1,4", "2-5", "2:5", "2-" or "> 2".
+ */
+struct wp_filter {
+    wp_strings kernels;         /* a place in the top list, or text in the name */
+    wp_strings kernel_patterns; /* extended regular expressions; these add to `kernels` */
+    wp_strings dispatch_ids, gpus, streams;
+    wp_strings ranks; /* numbers or names */
+    wp_strings ranges;
+};
+
+struct wp_selection {
+    const struct wp_profile *profile;
+    const uint32_t *dispatches; /* ascending; NULL if all are selected */
+    size_t count;
+};
+
+static inline size_t wp_selected(const struct wp_selection *selection, size_t i)
+{
+    return selection->dispatches ? selection->dispatches[i] : i;
+}
+
+/* Fails with the reason if nothing is left. The selection lives in the arena. */
+wp_status wp_select(const struct wp_profile *profile, const struct wp_filter *filter,
+                    struct wp_arena *arena, struct wp_selection *selection, struct wp_error *err);
+
+bool wp_filter_is_empty(const struct wp_filter *filter);
+void wp_filter_free(struct wp_filter *filter);
+
+enum wp_grouping {
+    WP_BY_KERNEL,
+    WP_BY_SHAPE, /* a kernel with one grid and one workgroup size */
+};
+
+struct wp_groups {
+    size_t count;
+    const uint32_t *of_launch;        /* WP_NONE for launches outside the selection */
+    const struct wp_selection *parts; /* the dispatches of each group */
+};
+
+/* Groups are numbered as they first appear. They live in the arena. */
+wp_status wp_group(const struct wp_selection *selection, enum wp_grouping by,
+                   struct wp_arena *arena, struct wp_groups *groups, struct wp_error *err);
+
+/* Reads `count` values of a counter from selected dispatch `first` on. NaN where there is none. */
+enum {
+    WP_MOST_LOADED = 1024
+};
+void wp_load_counter(enum wp_simd simd, const struct wp_selection *selection,
+                     const struct wp_counter_source *source, size_t first, size_t count,
+                     double *values);
+
+#endif

@@ -1,0 +1,116 @@
+/*
+ * A CSV table of dispatches and counters. In the wide form a row is a dispatch, with a column for
+ * each counter. In the long form a row is one counter of one dispatch.
+ */
+#ifndef WP_READ_COUNTER_TABLE_H
+#define WP_READ_COUNTER_TABLE_H
+
+#include "base/csv.h"
+#include "model/counter_name.h"
+#include "read/pass.h"
+
+enum wp_table_field {
+    WP_FIELD_ID,
+    WP_FIELD_KERNEL,
+    WP_FIELD_GPU,
+    WP_FIELD_STREAM,
+    WP_FIELD_GUID,
+    WP_FIELD_PID,
+    WP_FIELD_GRID,
+    WP_FIELD_WORKGROUP,
+    WP_FIELD_LDS,
+    WP_FIELD_SCRATCH,
+    WP_FIELD_VGPRS,
+    WP_FIELD_AGPRS,
+    WP_FIELD_SGPRS,
+    WP_FIELD_WAVE_SIZE,
+    WP_FIELD_START,
+    WP_FIELD_END,
+    WP_FIELD_COUNTER_NAME,
+    WP_FIELD_COUNTER_VALUE,
+    WP_FIELD_COUNT,
+};
+
+/* In the long form: the consecutive rows of one record. */
+struct wp_row_run {
+    size_t row_count;
+    size_t first_value, value_count; /* of the wanted counters */
+    uint64_t signature; /* the same for the same counters in any order, wanted or not */
+    uint64_t first_counter, last_counter; /* hashes of their names */
+};
+
+struct wp_long_value {
+    double value;
+    uint32_t counter; /* among the part's */
+};
+
+struct wp_long_counter {
+    uint64_t hash;
+    uint32_t follower; /* the counter that came next last time */
+    bool is_wanted;
+};
+
+/* What one thread makes of one part of the file. All numbering is the part's own. */
+struct wp_table_part {
+    struct wp_intern kernels; /* names as recorded */
+    struct wp_intern launches;
+    WP_ARRAY(struct wp_record) records;
+    bool has_rounded_times, dropped_last_row;
+
+    struct wp_counter_store store; /* wide form */
+
+    WP_ARRAY(struct wp_row_run) runs; /* long form: one for each record */
+    WP_ARRAY(struct wp_long_value) values;
+    struct wp_intern counter_names;
+    WP_ARRAY(struct wp_long_counter) counters;
+};
+
+struct wp_counter_table {
+    const struct wp_pass_file *file;
+    const struct wp_intern *wanted; /* NULL for none */
+    struct wp_csv *csv;
+    uint32_t fields[WP_FIELD_COUNT]; /* their columns, or WP_NONE */
+    bool is_long;
+
+    /* Wide form. */
+    struct wp_pass_counter *counters;
+    size_t counter_count;
+    uint8_t *wanted_bits;
+    uint32_t *wanted_columns;
+    size_t wanted_count;
+
+    struct wp_table_part *parts;
+    size_t part_count;
+};
+
+/* What a thread keeps from one part to the next. Starts out as {0}. */
+struct wp_table_worker {
+    struct wp_csv_cursor cursor;
+    struct wp_store_builder builder;
+    struct wp_arena arena; /* holds the stores' slabs */
+    struct wp_buffer previous_row;
+};
+
+/* Reads the header. `table` starts out as {0}, and needs closing even after a failure. */
+wp_status wp_table_open(struct wp_reading *reading, const struct wp_pass_file *file,
+                        struct wp_counter_table *table, struct wp_error *err);
+void wp_table_clear_parts(struct wp_counter_table *table);
+void wp_table_close(struct wp_counter_table *table);
+
+/* Safe to call for different parts at once. */
+wp_status wp_table_read_part(struct wp_counter_table *table, size_t part,
+                             struct wp_table_worker *worker, struct wp_error *err);
+void wp_table_worker_free(struct wp_table_worker *worker);
+
+/* The name under which a counter of this file is known; empty if it cannot be told. */
+struct wp_span wp_table_counter_name(const struct wp_counter_table *table, struct wp_span recorded,
+                                     char (*room)[WP_MAX_COUNTER_NAME + 8]);
+
+/* A pass of this file with no records or counters yet. */
+struct wp_raw_pass wp_table_empty_pass(const struct wp_counter_table *table);
+
+/* Turns the parts of a long table, whose launches are the profile's by now, into passes. */
+wp_status wp_pivot_long_table(struct wp_reading *reading, struct wp_counter_table *table,
+                              struct wp_error *err);
+
+#endif

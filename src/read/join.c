@@ -1,0 +1,381 @@
+/*
+ * Joins the passes of one rank. The nth launch of a kernel with one grid on one GPU is the same
+ * dispatch in every pass, wherever its row stands. A dispatch that some passes lack is kept.
+ */
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/buffer.h"
+#include "read/pass.h"
+
+struct identity {
+    uint64_t grid;
+    uint32_t kernel, gpu;
+};
+
+/* The dispatches of one identity form a chain, in the order of their launch. */
+struct chain {
+    uint32_t first, last;
+    uint32_t unmatched; /* the next one that the current pass has not claimed */
+};
+
+struct dispatch {
+    const struct wp_record *record; /* in the first pass that has it */
+    uint32_t next;
+};
+
+struct weighted_time {
+    const struct wp_record *record;
+    size_t weight;
+};
+
+struct join {
+    struct wp_reading *reading;
+    struct wp_raw_pass *passes;
+    size_t pass_count;
+    bool by_gpu, by_grid;
+
+    struct wp_intern identities;
+    WP_ARRAY(struct chain) chains; /* numbered like the identities */
+    WP_ARRAY(struct dispatch) dispatches;
+    uint32_t **matches; /* for each pass and record, its dispatch; NULL if they are 0, 1, ... */
+    uint32_t **rows;    /* for each pass and dispatch, its record; likewise */
+    struct weighted_time *times;
+};
+
+struct ordered {
+    uint64_t id;
+    uint32_t record;
+};
+
+static int by_id(const void *left, const void *right)
+{
+    return WP_ORDER(((const struct ordered *)left)->id, ((const struct ordered *)right)->id);
+}
+
+/*
+ * Rows are written as kernels finish, so ids give the order of launch. NULL if the file's order
+ * will do, or has to: ids repeat where the rows of several processes follow one another.
+ */
+static wp_status launch_order(const struct wp_raw_pass *pass, struct wp_arena *arena,
+                              const struct ordered **order, struct wp_error *err)
+{
+    size_t sorted = 1;
+    while (sorted < pass->record_count && pass->records[sorted - 1].id <= pass->records[sorted].id)
+        sorted++;
+    *order = NULL;
+    if (sorted >= pass->record_count)
+        return WP_OK;
+    struct ordered *items = WP_NEW(arena, struct ordered, pass->record_count);
+    if (!items)
+        return wp_fail_memory(err);
+    for (size_t i = 0; i < pass->record_count; i++)
+        items[i] = (struct ordered){pass->records[i].id, (uint32_t)i};
+    wp_sort(items, pass->record_count, sizeof *items, by_id);
+    for (size_t i = 1; i < pass->record_count; i++)
+        if (items[i - 1].id == items[i].id)
+            return WP_OK;
+    *order = items;
+    return WP_OK;
+}
+
+/* Launching the very same things in the same order, as most runs do, settles every match. */
+static bool repeats_known_dispatches(const struct join *join, const struct wp_raw_pass *pass)
+{
+    if (pass->record_count != join->dispatches.count)
+        return false;
+    for (size_t i = 0; i < pass->record_count; i++) {
+        const struct wp_record *known = join->dispatches.items[i].record;
+        if (pass->records[i].launch != known->launch || pass->records[i].gpu != known->gpu)
+            return false;
+    }
+    return true;
+}
+
+static wp_status match_record(struct join *join, const struct wp_record *record, uint32_t *match,
+                              struct wp_error *err)
+{
+    const struct wp_launch *launch = wp_launch_at(join->reading->profile, record->launch);
+    struct identity identity = {join->by_grid ? launch->grid : 0, launch->kernel,
+                                join->by_gpu ? record->gpu : 0};
+    uint32_t id = wp_intern_add(&join->identities, WP_BYTES_OF(identity));
+    if (id == WP_NONE || (id == join->chains.count &&
+                          !WP_PUSH(&join->chains, (struct chain){WP_NONE, WP_NONE, WP_NONE})))
+        return wp_fail_memory(err);
+    struct chain *chain = &join->chains.items[id];
+    *match = chain->unmatched;
+    if (*match != WP_NONE) {
+        chain->unmatched = join->dispatches.items[*match].next;
+        return WP_OK;
+    }
+    *match = (uint32_t)join->dispatches.count;
+    if (!WP_PUSH(&join->dispatches, (struct dispatch){record, WP_NONE}))
+        return wp_fail_memory(err);
+    *(chain->last == WP_NONE ? &chain->first : &join->dispatches.items[chain->last].next) = *match;
+    chain->last = *match;
+    return WP_OK;
+}
+
+static wp_status match_pass(struct join *join, size_t number, struct wp_error *err)
+{
+    const struct wp_raw_pass *pass = &join->passes[number];
+    struct wp_arena *scratch = &join->reading->scratch;
+    const struct ordered *order;
+    WP_TRY(launch_order(pass, scratch, &order, err));
+    if (!order && repeats_known_dispatches(join, pass))
+        return WP_OK;
+
+    uint32_t *matches = WP_NEW(scratch, uint32_t, pass->record_count);
+    if (!matches)
+        return wp_fail_memory(err);
+    for (size_t i = 0; i < join->chains.count; i++)
+        join->chains.items[i].unmatched = join->chains.items[i].first;
+    bool is_in_step = true;
+    for (size_t i = 0; i < pass->record_count; i++) {
+        size_t record = order ? order[i].record : i;
+        WP_TRY(match_record(join, &pass->records[record], &matches[record], err));
+        is_in_step &= matches[record] == record;
+    }
+    join->matches[number] = is_in_step ? NULL : matches;
+    return WP_OK;
+}
+
+static wp_status invert_matches(struct join *join, size_t number, struct wp_error *err)
+{
+    const uint32_t *matches = join->matches[number];
+    size_t record_count = join->passes[number].record_count;
+    if (!matches && record_count == join->dispatches.count)
+        return WP_OK;
+    uint32_t *rows = WP_NEW(&join->reading->profile->arena, uint32_t, join->dispatches.count);
+    if (!rows)
+        return wp_fail_memory(err);
+    memset(rows, 0xff, join->dispatches.count * sizeof *rows);
+    for (size_t r = 0; r < record_count; r++)
+        rows[matches ? matches[r] : r] = (uint32_t)r;
+    join->rows[number] = rows;
+    return WP_OK;
+}
+
+static const struct wp_record *record_in(const struct join *join, size_t pass, size_t dispatch)
+{
+    uint32_t row = join->rows[pass] ? join->rows[pass][dispatch] : (uint32_t)dispatch;
+    return row == WP_NONE ? NULL : &join->passes[pass].records[row];
+}
+
+/* The median over all counter values, each of which was recorded with its pass's duration. */
+static void take_median(const struct weighted_time *times, size_t count, struct wp_record *chosen)
+{
+    size_t total = 0;
+    for (size_t i = 0; i < count; i++)
+        total += times[i].weight;
+    for (size_t i = 0, below = 0; i < count; below += times[i++].weight) {
+        size_t up_to = below + times[i].weight;
+        if (2 * up_to < total)
+            continue;
+        const struct wp_record *upper = times[2 * up_to == total ? i + 1 : i].record;
+        chosen->start_ns = times[i].record->start_ns;
+        chosen->duration_ns = (times[i].record->duration_ns + upper->duration_ns) / 2;
+        return;
+    }
+}
+
+/*
+ * A merged file has the times that the profiler settled on. Next best is the run without counters;
+ * where there was one, the times of the other runs are not to be trusted.
+ */
+static void choose_time(const struct join *join, size_t dispatch, struct wp_record *chosen)
+{
+    size_t count = 0;
+    chosen->start_ns = WP_NO_TIME;
+    chosen->duration_ns = NAN;
+    for (size_t p = 0; p < join->pass_count; p++) {
+        const struct wp_raw_pass *pass = &join->passes[p];
+        const struct wp_record *record = pass->has_times ? record_in(join, p, dispatch) : NULL;
+        if (!record || (isnan(record->duration_ns) && pass->role != WP_FILE_TIMESTAMPS))
+            continue;
+        if (pass->role == WP_FILE_MERGED || pass->role == WP_FILE_TIMESTAMPS) {
+            chosen->start_ns = record->start_ns;
+            chosen->duration_ns = record->duration_ns;
+            return;
+        }
+        size_t at = count++;
+        for (; at > 0 && join->times[at - 1].record->duration_ns > record->duration_ns; at--)
+            join->times[at] = join->times[at - 1];
+        join->times[at] = (struct weighted_time){record, WP_MAX(pass->values_per_record, 1)};
+    }
+    take_median(join->times, count, chosen);
+}
+
+static wp_status add_dispatches(const struct join *join, uint32_t rank, struct wp_error *err)
+{
+    struct wp_profile *profile = join->reading->profile;
+    struct wp_dispatches *all = &profile->dispatches;
+    WP_TRY(wp_profile_reserve(profile, join->dispatches.count, err));
+    struct wp_lane lane = {0};
+    uint32_t lane_id = WP_NONE;
+    for (size_t d = 0; d < join->dispatches.count; d++, all->count++) {
+        struct wp_record record = *join->dispatches.items[d].record;
+        choose_time(join, d, &record);
+        if (lane_id == WP_NONE || lane.gpu != record.gpu || lane.stream != record.stream) {
+            lane = (struct wp_lane){rank, record.gpu, record.stream};
+            lane_id = wp_intern_add(&profile->lanes, WP_BYTES_OF(lane));
+            if (lane_id == WP_NONE)
+                return wp_fail_memory(err);
+        }
+        all->id[all->count] = record.id == UINT64_MAX ? d : record.id;
+        all->launch[all->count] = record.launch;
+        all->lane[all->count] = lane_id;
+        all->start_ns[all->count] = record.start_ns;
+        all->duration_ns[all->count] = record.duration_ns;
+    }
+    return WP_OK;
+}
+
+static wp_status hand_over(struct join *join, size_t number, struct wp_error *err)
+{
+    struct wp_profile *profile = join->reading->profile;
+    struct wp_raw_pass *raw = &join->passes[number];
+    if (raw->values_per_record == 0 || raw->record_count == 0)
+        return WP_OK;
+    struct wp_pass pass = {raw->name, profile->dispatches.count - join->dispatches.count,
+                           join->dispatches.count, join->rows[number], raw->store};
+    uint32_t id = (uint32_t)profile->passes.count;
+    if (!WP_PUSH(&profile->passes, pass))
+        return wp_fail_memory(err);
+    raw->store = (struct wp_counter_store){0};
+    for (size_t c = 0; c < raw->counter_count; c++) {
+        const struct wp_pass_counter *counter = &raw->counters[c];
+        WP_TRY(wp_profile_add_counter(profile, wp_span_of(counter->name),
+                                      counter->column == WP_NONE ? WP_NONE : id, counter->column,
+                                      err));
+    }
+    return WP_OK;
+}
+
+/* A merged file that lacks a dispatch costs nothing while the files of its passes have it. */
+static bool must_have_all(const struct join *join, size_t pass)
+{
+    enum wp_file_role role = join->passes[pass].role;
+    bool has_own_passes = role == WP_FILE_MERGED && pass + 1 < join->pass_count &&
+                          join->passes[pass + 1].role == WP_FILE_PASS;
+    return role != WP_FILE_TIMESTAMPS && !has_own_passes;
+}
+
+static wp_status note_unmatched(const struct join *join, struct wp_error *err)
+{
+    enum {
+        MOST_NAMED = 3
+    };
+    struct wp_buffer names = {0};
+    size_t short_passes = 0;
+    for (size_t p = 0; p < join->pass_count; p++)
+        if (must_have_all(join, p) && join->passes[p].record_count < join->dispatches.count &&
+            short_passes++ < MOST_NAMED)
+            wp_buffer_join(&names, ", ", join->passes[p].name);
+    if (short_passes == 0)
+        return WP_OK;
+    if (short_passes > MOST_NAMED)
+        wp_buffer_printf(&names, " and %zu more", short_passes - MOST_NAMED);
+
+    size_t lacking = 0;
+    uint64_t example = 0;
+    for (size_t d = 0; d < join->dispatches.count; d++) {
+        size_t p = 0;
+        while (p < join->pass_count && (record_in(join, p, d) || !must_have_all(join, p)))
+            p++;
+        if (p < join->pass_count && lacking++ == 0)
+            example = join->dispatches.items[d].record->id;
+    }
+    struct wp_reading *reading = join->reading;
+    const char *listed = wp_buffer_finish(&names, &reading->scratch);
+    if (!listed)
+        return wp_fail_memory(err);
+    return wp_profile_note(reading->profile, err, "unmatched-dispatches",
+                           "%s%zu of %zu dispatches %s counters (%sid %" PRIu64
+                           "): not found in %s. The passes did not all record the same launches.",
+                           reading->note_prefix, lacking, join->dispatches.count,
+                           lacking == 1 ? "lacks" : "lack", lacking == 1 ? "" : "the first has ",
+                           example, listed);
+}
+
+static wp_status note_missing_times(const struct join *join, struct wp_error *err)
+{
+    struct wp_profile *profile = join->reading->profile;
+    size_t count = join->dispatches.count;
+    size_t untimed = 0;
+    for (size_t d = profile->dispatches.count - count; d < profile->dispatches.count; d++)
+        untimed += isnan(profile->dispatches.duration_ns[d]) ? 1 : 0;
+    if (untimed == 0)
+        return WP_OK;
+    const char *cause = "no file has start and end times (rocprof needs --timestamp on)";
+    for (size_t p = 0; p < join->pass_count; p++) {
+        if (join->passes[p].has_times)
+            cause = "the timestamps are empty, or the end does not follow the start";
+        if (join->passes[p].has_rounded_times) {
+            cause = "the timestamps were rounded to a few digits, as a spreadsheet does when it "
+                    "saves a file; use the original";
+            break;
+        }
+    }
+    return wp_profile_note(profile, err, "unusable-times",
+                           "%s%zu of %zu dispatches %s no usable time: %s. Times and rates leave "
+                           "%s out.",
+                           join->reading->note_prefix, untimed, count,
+                           untimed == 1 ? "has" : "have", cause, untimed == 1 ? "it" : "them");
+}
+
+/* Its order and its ids become the profile's. */
+static size_t leading_pass(const struct join *join)
+{
+    size_t best = 0;
+    if (join->passes[0].role == WP_FILE_MERGED && join->passes[0].record_count > 0)
+        return best;
+    for (size_t p = 1; p < join->pass_count; p++)
+        best = join->passes[p].record_count > join->passes[best].record_count ? p : best;
+    return best;
+}
+
+static wp_status run_join(struct join *join, uint32_t rank, struct wp_error *err)
+{
+    struct wp_arena *scratch = &join->reading->scratch;
+    join->matches = WP_NEW(scratch, uint32_t *, join->pass_count);
+    join->rows = WP_NEW(scratch, uint32_t *, join->pass_count);
+    join->times = WP_NEW(scratch, struct weighted_time, join->pass_count);
+    if (!join->matches || !join->rows || !join->times)
+        return wp_fail_memory(err);
+    for (size_t p = 0; p < join->pass_count; p++) {
+        join->by_gpu &= join->passes[p].has_gpus || join->passes[p].record_count == 0;
+        join->by_grid &= join->passes[p].has_grids || join->passes[p].record_count == 0;
+    }
+
+    size_t leader = leading_pass(join);
+    WP_TRY(match_pass(join, leader, err));
+    for (size_t p = 0; p < join->pass_count; p++)
+        if (p != leader)
+            WP_TRY(match_pass(join, p, err));
+    if (join->dispatches.count == 0)
+        return WP_OK;
+    for (size_t p = 0; p < join->pass_count; p++)
+        WP_TRY(invert_matches(join, p, err));
+    WP_TRY(add_dispatches(join, rank, err));
+    for (size_t p = 0; p < join->pass_count; p++)
+        WP_TRY(hand_over(join, p, err));
+    WP_TRY(note_unmatched(join, err));
+    return note_missing_times(join, err);
+}
+
+wp_status wp_join_passes(struct wp_reading *reading, uint32_t rank, bool by_grid,
+                         struct wp_error *err)
+{
+    struct join join = {.reading = reading,
+                        .passes = reading->passes.items,
+                        .pass_count = reading->passes.count,
+                        .by_gpu = true,
+                        .by_grid = by_grid};
+    wp_status status = join.pass_count > 0 ? run_join(&join, rank, err) : WP_OK;
+    wp_intern_free(&join.identities);
+    free(join.chains.items);
+    free(join.dispatches.items);
+    return status;
+}

@@ -1,0 +1,209 @@
+/* Reads all the tables of one workload at once. */
+#include <stdlib.h>
+
+#include "model/kernel_name.h"
+#include "read/counter_table.h"
+
+struct task {
+    struct wp_counter_table *table;
+    size_t part;
+};
+
+struct batch {
+    struct wp_reading *reading;
+    struct wp_counter_table *tables;
+    size_t table_count;
+    WP_ARRAY(struct task) tasks;
+    struct wp_table_worker *workers;
+    size_t worker_count;
+
+    /* Demangling is slow, so each recorded name is made whole once. */
+    struct wp_intern recorded_names;
+    WP_ARRAY(uint32_t) kernels; /* numbered like the recorded names */
+    WP_ARRAY(uint32_t) kernel_map;
+    WP_ARRAY(uint32_t) launch_map;
+};
+
+static wp_status read_task(void *context, size_t worker, size_t index, struct wp_error *err)
+{
+    struct batch *batch = context;
+    struct task task = batch->tasks.items[index];
+    return wp_table_read_part(task.table, task.part, &batch->workers[worker], err);
+}
+
+static wp_status read_tables(struct batch *batch, struct wp_error *err)
+{
+    batch->tasks.count = 0;
+    for (size_t t = 0; t < batch->table_count; t++)
+        for (size_t part = 0; part < batch->tables[t].part_count; part++)
+            if (!WP_PUSH(&batch->tasks, (struct task){&batch->tables[t], part}))
+                return wp_fail_memory(err);
+    return wp_parallel_for(batch->worker_count, batch->tasks.count, read_task, batch, err);
+}
+
+/* Starts over for as long as another table turns out to need reading in one part. */
+static wp_status read_with_retries(struct batch *batch, struct wp_error *err)
+{
+    for (;;) {
+        wp_status status = read_tables(batch, err);
+        bool again = false;
+        for (size_t t = 0; t < batch->table_count; t++)
+            again |= batch->tables[t].csv && wp_csv_join_parts(batch->tables[t].csv);
+        if (status == WP_OK || !again)
+            return status;
+        for (size_t t = 0; t < batch->table_count; t++) {
+            struct wp_counter_table *table = &batch->tables[t];
+            const struct wp_pass_file *file = table->file;
+            if (table->csv && table->csv->is_seekable) {
+                wp_table_clear_parts(table);
+                table->part_count = table->csv->part_count;
+            } else if (table->csv) {
+                wp_table_close(table);
+                WP_TRY(wp_table_open(batch->reading, file, table, err));
+            }
+        }
+    }
+}
+
+/*
+ * Files of single passes beside a merged one repeat its data. The long ones are the better
+ * source, since the merged file no longer says which pass a row is from.
+ */
+static void drop_repeats(struct batch *batch)
+{
+    bool has_long_passes = false;
+    for (size_t t = 0; t < batch->table_count; t++)
+        has_long_passes |= batch->tables[t].is_long && batch->tables[t].file->role == WP_FILE_PASS;
+    struct wp_counter_table *first = batch->tables;
+    if (has_long_passes && strncmp(first->file->name, "pmc_perf.", 9) == 0)
+        wp_table_close(first);
+}
+
+static wp_status find_kernel(struct batch *batch, struct wp_span recorded, uint32_t *kernel,
+                             struct wp_error *err)
+{
+    uint32_t id = wp_intern_add(&batch->recorded_names, recorded);
+    if (id == WP_NONE)
+        return wp_fail_memory(err);
+    if (id == batch->kernels.count) {
+        struct wp_buffer whole = {0};
+        wp_kernel_name_normalize(recorded, &whole);
+        if (whole.size == 0)
+            wp_buffer_puts(&whole, "(unnamed)");
+        for (size_t i = 0; i < whole.size; i++)
+            whole.data[i] = whole.data[i] ? whole.data[i] : '?'; /* names are C strings from here */
+        uint32_t added =
+            whole.failed ? WP_NONE
+                         : wp_intern_add(&batch->reading->profile->kernels, wp_buffer_span(&whole));
+        wp_buffer_free(&whole);
+        if (added == WP_NONE || !WP_PUSH(&batch->kernels, added))
+            return wp_fail_memory(err);
+    }
+    *kernel = batch->kernels.items[id];
+    return WP_OK;
+}
+
+/* Done part by part in file order, so that the numbering never depends on the threads. */
+static wp_status renumber_launches(struct batch *batch, struct wp_table_part *part,
+                                   struct wp_error *err)
+{
+    if (!WP_RESERVE(&batch->kernel_map, part->kernels.keys.count + 1) ||
+        !WP_RESERVE(&batch->launch_map, part->launches.keys.count + 1))
+        return wp_fail_memory(err);
+    for (size_t k = 0; k < part->kernels.keys.count; k++)
+        WP_TRY(find_kernel(batch, part->kernels.keys.items[k], &batch->kernel_map.items[k], err));
+    for (size_t i = 0; i < part->launches.keys.count; i++) {
+        struct wp_launch launch = *(const struct wp_launch *)wp_intern_object(&part->launches, i);
+        launch.kernel = batch->kernel_map.items[launch.kernel];
+        batch->launch_map.items[i] =
+            wp_intern_add(&batch->reading->profile->launches, WP_BYTES_OF(launch));
+        if (batch->launch_map.items[i] == WP_NONE)
+            return wp_fail_memory(err);
+    }
+    for (size_t r = 0; r < part->records.count; r++)
+        part->records.items[r].launch = batch->launch_map.items[part->records.items[r].launch];
+    return WP_OK;
+}
+
+static wp_status add_wide_pass(struct wp_reading *reading, struct wp_counter_table *table,
+                               struct wp_error *err)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < table->part_count; i++)
+        count += table->parts[i].records.count;
+    struct wp_record *records = WP_NEW(&reading->scratch, struct wp_record, count);
+    if (!records || !WP_PUSH(&reading->passes, wp_table_empty_pass(table)))
+        return wp_fail_memory(err);
+    struct wp_raw_pass *pass = &reading->passes.items[reading->passes.count - 1];
+    pass->records = records;
+    pass->counters = table->counters;
+    pass->counter_count = pass->values_per_record = table->counter_count;
+    for (size_t i = 0; i < table->part_count; i++) {
+        struct wp_table_part *part = &table->parts[i];
+        for (size_t r = 0; r < part->records.count; r++)
+            records[pass->record_count++] = part->records.items[r];
+        WP_TRY(wp_store_append(&pass->store, &part->store, err));
+    }
+    return WP_OK;
+}
+
+static wp_status add_passes(struct batch *batch, struct wp_counter_table *table,
+                            struct wp_error *err)
+{
+    struct wp_reading *reading = batch->reading;
+    bool is_cut_short = wp_source_was_cut_short(table->csv->source);
+    for (size_t i = 0; i < table->part_count; i++) {
+        WP_TRY(renumber_launches(batch, &table->parts[i], err));
+        is_cut_short |= table->parts[i].dropped_last_row;
+    }
+    if (is_cut_short)
+        WP_TRY(wp_profile_note(reading->profile, err, "cut-short",
+                               "%s%s is cut short; its whole rows were read.", reading->note_prefix,
+                               table->file->name));
+    reading->has_long_files |= table->is_long;
+    return (table->is_long ? wp_pivot_long_table : add_wide_pass)(reading, table, err);
+}
+
+static wp_status run_batch(struct batch *batch, const struct wp_workload *workload,
+                           struct wp_error *err)
+{
+    if (workload->pass_count > WP_MAX_PASSES)
+        return wp_fail(err, WP_ERR_LIMIT, "%s has more passes than the limit of %d",
+                       workload->directory, WP_MAX_PASSES);
+    for (size_t t = 0; t < batch->table_count; t++)
+        WP_TRY(wp_table_open(batch->reading, &workload->passes[t], &batch->tables[t], err));
+    drop_repeats(batch);
+    WP_TRY(read_with_retries(batch, err));
+    for (size_t t = 0; t < batch->table_count; t++) {
+        if (batch->tables[t].csv)
+            WP_TRY(add_passes(batch, &batch->tables[t], err));
+        wp_table_close(&batch->tables[t]);
+    }
+    return WP_OK;
+}
+
+wp_status wp_read_passes(struct wp_reading *reading, const struct wp_workload *workload,
+                         struct wp_error *err)
+{
+    struct batch batch = {.reading = reading,
+                          .table_count = workload->pass_count,
+                          .worker_count = reading->options->machine.threads};
+    batch.tables = WP_NEW(&reading->scratch, struct wp_counter_table, batch.table_count);
+    batch.workers = WP_NEW(&reading->scratch, struct wp_table_worker, batch.worker_count);
+    if (!batch.tables || !batch.workers)
+        return wp_fail_memory(err);
+    wp_status status = run_batch(&batch, workload, err);
+
+    for (size_t t = 0; t < batch.table_count; t++)
+        wp_table_close(&batch.tables[t]);
+    for (size_t w = 0; w < batch.worker_count; w++) {
+        wp_arena_adopt(&reading->profile->arena, &batch.workers[w].arena);
+        wp_table_worker_free(&batch.workers[w]);
+    }
+    free(batch.tasks.items);
+    wp_intern_free(&batch.recorded_names);
+    free(batch.kernels.items);
+    free(batch.kernel_map.items);
+    free(batch.launch_map.items);
+    return status;
+}

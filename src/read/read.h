@@ -1,0 +1,32 @@
+/* From the paths that a user gives to one profile. Reading never changes or adds a file. */
+#ifndef WP_READ_READ_H
+#define WP_READ_READ_H
+
+#include "base/machine.h"
+#include "model/profile.h"
+
+enum wp_join {
+    WP_JOIN_AS_RECORDED, /* as the profile's own configuration says; else by grid */
+    WP_JOIN_BY_GRID,     /* on rank, GPU, kernel, grid and occurrence */
+    WP_JOIN_BY_KERNEL,   /* the same without the grid */
+};
+
+struct wp_read_options {
+    struct wp_machine machine;
+    const struct wp_hardware *hardware; /* must outlive the profile */
+    const struct wp_intern *counters;   /* the keys of those to load; NULL for none */
+    bool check_system;
+    const char *system_corrections; /* "key:value,..." or NULL */
+    enum wp_join join;
+    uint32_t roofs_device; /* WP_NONE for the first in the file */
+};
+
+/*
+ * Several directories are the ranks of one job, and several files the passes of one rank. A profile
+ * always has at least one dispatch: with none, this fails and gives the likely cause.
+ */
+wp_status wp_read_profile(const char *const *paths, size_t path_count,
+                          const struct wp_read_options *options, struct wp_profile **profile,
+                          struct wp_error *err);
+
+#endif

@@ -1,0 +1,87 @@
+#include "analysis/kernel_stats.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/statistics.h"
+
+static void take_times(enum wp_simd simd, struct wp_kernel_row *row, double *durations_ns,
+                       uint64_t *scratch)
+{
+    const struct wp_selection *part = &row->dispatches;
+    for (size_t i = 0; i < part->count; i++)
+        durations_ns[i] = part->profile->dispatches.duration_ns[part->dispatches[i]];
+    struct wp_summary summary = wp_summarize(simd, durations_ns, part->count);
+    double quartiles[3];
+    wp_quartiles(simd, durations_ns, part->count, summary, scratch, quartiles);
+    row->total_ns = summary.sum;
+    row->mean_ns = summary.mean;
+    row->median_ns = quartiles[1];
+    row->min_ns = summary.min;
+    row->max_ns = summary.max;
+}
+
+static void take_launches(const struct wp_profile *profile, const struct wp_groups *groups,
+                          struct wp_kernel_row *rows)
+{
+    for (size_t g = 0; g < groups->count; g++)
+        for (size_t f = 0; f < WP_LAUNCH_FIELD_COUNT; f++)
+            rows[g].launch[f] = (struct wp_extent){NAN, NAN};
+    for (size_t id = 0; id < profile->launches.keys.count; id++) {
+        if (groups->of_launch[id] == WP_NONE)
+            continue;
+        const struct wp_launch *launch = wp_launch_at(profile, id);
+        struct wp_kernel_row *row = &rows[groups->of_launch[id]];
+        row->kernel = launch->kernel;
+        for (size_t f = 0; f < WP_LAUNCH_FIELD_COUNT; f++) {
+            double figure = wp_launch_figure(launch, (enum wp_launch_field)f);
+            row->launch[f] = (struct wp_extent){fmin(row->launch[f].min, figure),
+                                                fmax(row->launch[f].max, figure)};
+        }
+    }
+}
+
+/* Ties fall as they do in the profile's top list. */
+static int by_falling_total(const void *left, const void *right)
+{
+    const struct wp_kernel_row *a = left;
+    const struct wp_kernel_row *b = right;
+    if (fmax(a->total_ns, 0) != fmax(b->total_ns, 0))
+        return WP_ORDER(fmax(b->total_ns, 0), fmax(a->total_ns, 0));
+    const uint32_t *places = a->dispatches.profile->kernel_places;
+    if (a->kernel != b->kernel)
+        return WP_ORDER(places[a->kernel], places[b->kernel]);
+    return WP_ORDER(a->dispatches.dispatches[0], b->dispatches.dispatches[0]);
+}
+
+wp_status wp_kernel_stats(const struct wp_selection *selection, enum wp_grouping by,
+                          struct wp_machine machine, struct wp_arena *arena,
+                          struct wp_kernel_stats *stats, struct wp_error *err)
+{
+    struct wp_groups groups;
+    WP_TRY(wp_group(selection, by, arena, &groups, err));
+    size_t largest = 1;
+    for (size_t g = 0; g < groups.count; g++)
+        largest = WP_MAX(largest, groups.parts[g].count);
+    struct wp_kernel_row *rows = WP_NEW(arena, struct wp_kernel_row, groups.count);
+    double *durations_ns = calloc(largest, sizeof *durations_ns);
+    uint64_t *scratch = calloc(2 * largest, sizeof *scratch);
+    bool is_ready = rows && durations_ns && scratch;
+    double total_ns = 0;
+    for (size_t g = 0; is_ready && g < groups.count; g++) {
+        rows[g].dispatches = groups.parts[g];
+        take_times(machine.simd, &rows[g], durations_ns, scratch);
+        total_ns += fmax(rows[g].total_ns, 0);
+    }
+    free(durations_ns);
+    free(scratch);
+    if (!is_ready)
+        return wp_fail_memory(err);
+
+    *stats = (struct wp_kernel_stats){rows, groups.count, total_ns > 0 ? total_ns : NAN};
+    for (size_t g = 0; g < groups.count; g++)
+        rows[g].percent = 100 * rows[g].total_ns / stats->total_ns;
+    take_launches(selection->profile, &groups, rows);
+    wp_sort(rows, groups.count, sizeof *rows, by_falling_total);
+    return WP_OK;
+}

@@ -1,0 +1,31 @@
+/* Where the time goes: statistics of each kernel, or of each of its launch shapes. */
+#ifndef WP_ANALYSIS_KERNEL_STATS_H
+#define WP_ANALYSIS_KERNEL_STATS_H
+
+#include "model/selection.h"
+
+/* The least and the greatest over some dispatches; NaN if none recorded it. */
+struct wp_extent {
+    double min, max;
+};
+
+/* Times are over the dispatches that have one, and NaN if none has. */
+struct wp_kernel_row {
+    uint32_t kernel;
+    struct wp_selection dispatches;
+    double total_ns, mean_ns, median_ns, min_ns, max_ns;
+    double percent; /* of the selection's time */
+    struct wp_extent launch[WP_LAUNCH_FIELD_COUNT];
+};
+
+struct wp_kernel_stats {
+    struct wp_kernel_row *rows; /* by falling total time */
+    size_t count;
+    double total_ns;
+};
+
+wp_status wp_kernel_stats(const struct wp_selection *selection, enum wp_grouping by,
+                          struct wp_machine machine, struct wp_arena *arena,
+                          struct wp_kernel_stats *stats, struct wp_error *err);
+
+#endif

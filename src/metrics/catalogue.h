@@ -1,0 +1,117 @@
+/* The definitions of all metrics: those under data/metrics/, and any that the user adds. */
+#ifndef WP_METRICS_CATALOGUE_H
+#define WP_METRICS_CATALOGUE_H
+
+#include "base/stanza.h"
+#include "gpu/hardware.h"
+#include "metrics/formula.h"
+
+/* A formula for some architectures. The first variant of a list that fits is the one that holds. */
+struct wp_variant {
+    wp_arch_set archs;
+    const char *text;
+    const struct wp_formula *formula; /* NULL: these architectures cannot measure it */
+    const struct wp_variant *next;
+};
+
+/* Each may be NULL. */
+struct wp_description {
+    const char *unit, *about, *high, *low;
+};
+
+struct wp_variable {
+    const char *name;
+    size_t number;
+    struct wp_description description;
+    const struct wp_variant *value;
+    size_t depth;
+    bool uses_channel;
+};
+
+/* Which statistics a table shows. */
+enum wp_table_kind {
+    WP_KIND_STATS,
+    WP_KIND_STATS_SD,
+    WP_KIND_MEAN,
+    WP_KIND_PEAK,
+    WP_KIND_CHART,
+    WP_KIND_BOX,
+    WP_KIND_CHANNEL_BOX,
+    WP_KIND_CHANNEL_MEAN,
+    WP_KIND_PER_KERNEL,
+    WP_KIND_COUNT,
+};
+
+struct wp_metric {
+    const char *name;
+    const struct wp_metric_table *table;
+    wp_arch_set archs;
+    struct wp_description description;
+    const struct wp_variant *value, *peak;
+    const char *labels;   /* "Heading=text; Heading=text", or NULL */
+    const char *recorded; /* columns that hold the finished value, or NULL */
+    struct wp_metric *next;
+};
+
+struct wp_panel {
+    unsigned number;
+    const char *title, *aliases, *about;
+    struct wp_panel *next;
+};
+
+struct wp_metric_table {
+    unsigned panel, number;
+    const char *id, *title, *about;
+    enum wp_table_kind kind;
+    wp_arch_set archs;
+    struct wp_metric *metrics, *last_metric;
+    struct wp_metric_table *next; /* sorted by id */
+};
+
+struct wp_catalogue {
+    struct wp_arena arena;
+    const struct wp_hardware *hardware;
+    struct wp_panel *panels;
+    struct wp_metric_table *tables;
+    struct wp_intern variable_names;
+    WP_ARRAY(const struct wp_variable *) variables; /* numbered like their names */
+};
+
+enum wp_normalization {
+    WP_PER_KERNEL,
+    WP_PER_WAVE,
+    WP_PER_CYCLE,
+    WP_PER_SECOND,
+    WP_NORMALIZATIONS
+};
+
+/* Also the names of the variables that `denom` stands for. */
+extern const char *const wp_normalization_names[WP_NORMALIZATIONS];
+
+/* `catalogue` starts out as {0}, and needs freeing even after a failure. */
+wp_status wp_catalogue_load(struct wp_catalogue *catalogue, const struct wp_hardware *hardware,
+                            struct wp_error *err);
+wp_status wp_catalogue_add_file(struct wp_catalogue *catalogue, const char *path,
+                                struct wp_error *err);
+wp_status wp_catalogue_add_text(struct wp_catalogue *catalogue, const char *file,
+                                struct wp_span text, struct wp_error *err);
+void wp_catalogue_free(struct wp_catalogue *catalogue);
+
+/* These give NULL if there is none. */
+const struct wp_variable *wp_catalogue_variable(const struct wp_catalogue *catalogue,
+                                                struct wp_span name);
+const struct wp_panel *wp_catalogue_panel(const struct wp_catalogue *catalogue, unsigned number);
+const struct wp_variant *wp_variant_for(const struct wp_variant *variants, wp_arch_set arch);
+
+/* Its place among the rows that its table has on an architecture: the last part of its id. */
+size_t wp_metric_index(const struct wp_metric *metric, wp_arch_set arch);
+
+static inline bool wp_is_per_channel(const struct wp_metric_table *table)
+{
+    return table->kind == WP_KIND_CHANNEL_BOX || table->kind == WP_KIND_CHANNEL_MEAN;
+}
+
+/* Takes over each text that a stanza gives. */
+void wp_describe(const struct wp_stanza *stanza, struct wp_description *description);
+
+#endif

@@ -1,0 +1,386 @@
+/* Reads metric files, and refuses at once whatever could not be evaluated later. */
+#include "base/data.h"
+#include "base/number.h"
+#include "base/source.h"
+#include "base/spelling.h"
+#include "gpu/system.h"
+#include "metrics/catalogue.h"
+
+enum {
+    LARGEST_FILE = 1 << 20,
+    USER_PANEL = 99
+};
+
+static const char *const KIND_NAMES[WP_KIND_COUNT] = {
+    [WP_KIND_STATS] = "stats",
+    [WP_KIND_STATS_SD] = "stats_sd",
+    [WP_KIND_MEAN] = "mean",
+    [WP_KIND_PEAK] = "peak",
+    [WP_KIND_CHART] = "chart",
+    [WP_KIND_BOX] = "box",
+    [WP_KIND_CHANNEL_BOX] = "channel_box",
+    [WP_KIND_CHANNEL_MEAN] = "channel_mean",
+    [WP_KIND_PER_KERNEL] = "per_kernel",
+};
+
+struct loader {
+    struct wp_catalogue *catalogue;
+    const struct wp_stanza *stanza;
+    struct wp_metric_table *table; /* where metrics go */
+    struct wp_error *err;
+};
+
+/* What a formula turns out to need, variables included. */
+struct usage {
+    size_t variable_depth;
+    bool uses_channel;
+};
+
+#define fail_here(loader, ...) \
+    wp_stanza_fail((loader)->stanza, (loader)->stanza->line, (loader)->err, __VA_ARGS__)
+
+static bool is_builtin_name(struct wp_span name)
+{
+    return wp_span_is(name, "duration") || wp_span_is(name, "denom") ||
+           wp_constant_named(name) != WP_CONSTANT_COUNT;
+}
+
+static wp_status fail_unknown_name(const struct wp_catalogue *catalogue, struct wp_span name,
+                                   struct wp_error *err)
+{
+    struct wp_suggestions close = {.typed = name};
+    wp_suggestions_offer(&close, wp_span_of("duration"));
+    wp_suggestions_offer(&close, wp_span_of("denom"));
+    for (size_t i = 0; i < WP_CONSTANT_COUNT; i++)
+        wp_suggestions_offer(&close, wp_span_of(wp_constant_names[i]));
+    for (size_t i = 0; i < catalogue->variables.count; i++)
+        wp_suggestions_offer(&close, wp_span_of(catalogue->variables.items[i]->name));
+    wp_error_set(err, "\"%.*s\" is neither a system constant nor a variable defined above",
+                 WP_SPAN_BRIEF(name));
+    wp_suggestions_tell(&close, "; a counter's name starts with a capital", err);
+    return WP_ERR_FORMAT;
+}
+
+static wp_status resolve(const struct wp_catalogue *catalogue, struct wp_formula *formula,
+                         struct usage *usage, struct wp_error *err)
+{
+    if (formula->left)
+        WP_TRY(resolve(catalogue, formula->left, usage, err));
+    if (formula->right)
+        WP_TRY(resolve(catalogue, formula->right, usage, err));
+    usage->uses_channel |= formula->index == WP_THIS_CHANNEL;
+    if (formula->operation != WP_OP_NAME || wp_is_counter_name(formula->name))
+        return WP_OK;
+    if (formula->index != WP_NONE)
+        return wp_fail(err, WP_ERR_FORMAT, "only a counter has channels, and \"%.*s\" is none",
+                       WP_SPAN_BRIEF(formula->name));
+    formula->variable = wp_catalogue_variable(catalogue, formula->name);
+    if (!formula->variable)
+        return is_builtin_name(formula->name) ? WP_OK
+                                              : fail_unknown_name(catalogue, formula->name, err);
+    usage->variable_depth = WP_MAX(usage->variable_depth, formula->variable->depth);
+    usage->uses_channel |= formula->variable->uses_channel;
+    return WP_OK;
+}
+
+static wp_status parse_archs(const struct loader *loader, const char *words, wp_arch_set *archs)
+{
+    struct wp_span rest = wp_span_of(words);
+    *archs = 0;
+    for (struct wp_span word; wp_span_next_word(&rest, " ,", &word);) {
+        wp_arch_set set = wp_hardware_arch_set(loader->catalogue->hardware, word);
+        if (!set)
+            return fail_here(loader,
+                             "\"%.*s\" is not an architecture; `waveprof list gpus` names them",
+                             WP_SPAN_BRIEF(word));
+        *archs |= set;
+    }
+    *archs = *archs ? *archs : WP_ANY_ARCH;
+    return WP_OK;
+}
+
+static wp_status parse_variant(const struct loader *loader, const struct wp_entry *entry,
+                               struct wp_variant *variant, struct usage *usage)
+{
+    WP_TRY(parse_archs(loader, entry->qualifiers, &variant->archs));
+    variant->text = wp_span_trim(wp_span_of(entry->value)).data;
+    if (strcmp(variant->text, "none") == 0)
+        return WP_OK;
+    struct wp_formula *formula = NULL;
+    struct usage own = {0};
+    wp_status status =
+        wp_formula_parse(variant->text, &loader->catalogue->arena, &formula, loader->err);
+    if (status == WP_OK)
+        status = resolve(loader->catalogue, formula, &own, loader->err);
+    if (status == WP_OK && formula->depth + own.variable_depth > WP_MAX_FORMULA_DEPTH)
+        status = wp_fail(loader->err, WP_ERR_LIMIT,
+                         "with its variables, the formula is longer than the limit of %d terms",
+                         WP_MAX_FORMULA_DEPTH);
+    if (status != WP_OK) {
+        wp_error_prefix(loader->err, "%s:%zu: ", loader->stanza->file, entry->line);
+        return status;
+    }
+    variant->formula = formula;
+    usage->variable_depth = WP_MAX(usage->variable_depth, formula->depth + own.variable_depth);
+    usage->uses_channel |= own.uses_channel;
+    return WP_OK;
+}
+
+/* Puts the stanza's variants of a key in front of any inherited ones, the general one last. */
+static wp_status parse_variants(const struct loader *loader, const char *key,
+                                const struct wp_variant **variants, struct usage *usage)
+{
+    for (int qualified = 0; qualified <= 1; qualified++) {
+        for (const struct wp_entry *entry = loader->stanza->entries; entry; entry = entry->next) {
+            if (strcmp(entry->key, key) != 0 || (entry->qualifiers[0] != '\0') != qualified)
+                continue;
+            struct wp_variant *variant = WP_NEW(&loader->catalogue->arena, struct wp_variant, 1);
+            if (!variant)
+                return wp_fail_memory(loader->err);
+            WP_TRY(parse_variant(loader, entry, variant, usage));
+            variant->next = qualified ? *variants : NULL;
+            *variants = variant;
+        }
+    }
+    return WP_OK;
+}
+
+static wp_status add_variable(struct loader *loader)
+{
+    struct wp_catalogue *catalogue = loader->catalogue;
+    struct wp_span name = wp_span_of(loader->stanza->name);
+    WP_TRY(wp_stanza_check(loader->stanza, "unit about high low", "value", loader->err));
+    bool is_word = name.data[0] >= 'a' && name.data[0] <= 'z';
+    for (size_t i = 0; i < name.size; i++)
+        is_word &= wp_is_word_char(name.data[i]);
+    if (!is_word)
+        return fail_here(loader, "a variable's name is one word that starts with a small letter");
+    if (is_builtin_name(name) || wp_catalogue_variable(catalogue, name))
+        return fail_here(loader, "the name %.60s is taken", name.data);
+
+    struct wp_variable *variable = WP_NEW(&catalogue->arena, struct wp_variable, 1);
+    struct usage usage = {0};
+    if (!variable)
+        return wp_fail_memory(loader->err);
+    WP_TRY(parse_variants(loader, "value", &variable->value, &usage));
+    if (!variable->value)
+        return fail_here(loader, "the variable has no value");
+    variable->name = name.data;
+    variable->number = catalogue->variables.count;
+    variable->depth = usage.variable_depth;
+    variable->uses_channel = usage.uses_channel;
+    wp_describe(loader->stanza, &variable->description);
+    if (wp_intern_add(&catalogue->variable_names, name) == WP_NONE ||
+        !WP_PUSH(&catalogue->variables, variable))
+        return wp_fail_memory(loader->err);
+    return WP_OK;
+}
+
+static bool parse_small(struct wp_span text, unsigned *number)
+{
+    uint64_t value;
+    if (!wp_parse_digits(text, &value) || value > 9999)
+        return false;
+    *number = (unsigned)value;
+    return true;
+}
+
+static wp_status add_panel(struct loader *loader)
+{
+    const struct wp_stanza *stanza = loader->stanza;
+    WP_TRY(wp_stanza_check(stanza, "title aliases about", "", loader->err));
+    struct wp_panel *panel = WP_NEW(&loader->catalogue->arena, struct wp_panel, 1);
+    if (!panel)
+        return wp_fail_memory(loader->err);
+    *panel = (struct wp_panel){0, wp_stanza_get(stanza, "title"), wp_stanza_get(stanza, "aliases"),
+                               wp_stanza_get(stanza, "about"), loader->catalogue->panels};
+    if (!parse_small(wp_span_of(stanza->name), &panel->number) || !panel->title)
+        return fail_here(loader, "a panel needs a number and a title");
+    loader->catalogue->panels = panel;
+    return WP_OK;
+}
+
+/* The link that leads to the table with this id, or to where it belongs. */
+static struct wp_metric_table **table_link(struct wp_catalogue *catalogue, unsigned panel,
+                                           unsigned number)
+{
+    struct wp_metric_table **link = &catalogue->tables;
+    while (*link &&
+           ((*link)->panel < panel || ((*link)->panel == panel && (*link)->number < number)))
+        link = &(*link)->next;
+    return link;
+}
+
+static wp_status open_table(struct loader *loader, unsigned panel, unsigned number, bool *is_new)
+{
+    struct wp_arena *arena = &loader->catalogue->arena;
+    struct wp_metric_table **link = table_link(loader->catalogue, panel, number);
+    *is_new = !*link || (*link)->panel != panel || (*link)->number != number;
+    if (*is_new) {
+        struct wp_metric_table *table = WP_NEW(arena, struct wp_metric_table, 1);
+        const char *id = wp_arena_printf(arena, "%u.%u", panel, number);
+        if (!table || !id)
+            return wp_fail_memory(loader->err);
+        *table = (struct wp_metric_table){
+            panel, number, id, "Your metrics", .archs = WP_ANY_ARCH, .next = *link};
+        *link = table;
+    }
+    loader->table = *link;
+    return WP_OK;
+}
+
+static wp_status add_table(struct loader *loader)
+{
+    const struct wp_stanza *stanza = loader->stanza;
+    WP_TRY(wp_stanza_check(stanza, "title kind archs about", "", loader->err));
+    const char *dot = strchr(stanza->name, '.');
+    unsigned panel;
+    unsigned number;
+    if (!dot || !parse_small(wp_span_between(stanza->name, dot), &panel) ||
+        !parse_small(wp_span_of(dot + 1), &number) || panel < 2)
+        return fail_here(loader, "a table's id is two numbers, the first at least 2, such as 99.2");
+    bool is_new;
+    WP_TRY(open_table(loader, panel, number, &is_new));
+    if (!is_new)
+        return stanza->entries
+                   ? fail_here(loader, "table %s exists; to add metrics to it, give it no keys",
+                               loader->table->id)
+                   : WP_OK;
+
+    struct wp_metric_table *table = loader->table;
+    const char *title = wp_stanza_get(stanza, "title");
+    const char *kind = wp_stanza_get(stanza, "kind");
+    const char *archs = wp_stanza_get(stanza, "archs");
+    table->title = title ? title : table->title;
+    table->about = wp_stanza_get(stanza, "about");
+    while (kind && table->kind < WP_KIND_COUNT && strcmp(kind, KIND_NAMES[table->kind]) != 0)
+        table->kind++;
+    if (table->kind == WP_KIND_COUNT)
+        return fail_here(loader, "kind is one of stats, stats_sd, mean, peak, chart, box, "
+                                 "channel_box, channel_mean and per_kernel");
+    return archs ? parse_archs(loader, archs, &table->archs) : WP_OK;
+}
+
+static const struct wp_metric *metric_named(const struct wp_metric_table *table, const char *name)
+{
+    const struct wp_metric *metric = table->metrics;
+    while (metric && strcmp(metric->name, name) != 0)
+        metric = metric->next;
+    return metric;
+}
+
+static wp_status inherit(const struct loader *loader, const char *like, struct wp_metric *metric)
+{
+    struct wp_span name = wp_span_of(like);
+    struct wp_span id = {0};
+    (void)wp_span_next_word(&name, " ", &id);
+    const struct wp_metric_table *table = loader->catalogue->tables;
+    while (table && !wp_span_is(id, table->id))
+        table = table->next;
+    const struct wp_metric *model = table ? metric_named(table, wp_span_trim(name).data) : NULL;
+    if (!model)
+        return fail_here(
+            loader, "like = TABLE NAME must name an earlier metric, and \"%.80s\" does not", like);
+    if (wp_is_per_channel(table) && !wp_is_per_channel(loader->table))
+        return fail_here(loader, "%.80s is a metric of single channels", like);
+    metric->description = model->description;
+    metric->value = model->value;
+    metric->peak = loader->table->kind == WP_KIND_PEAK ? model->peak : NULL;
+    metric->recorded = model->recorded;
+    return WP_OK;
+}
+
+static wp_status read_metric(const struct loader *loader, struct wp_metric *metric)
+{
+    const struct wp_stanza *stanza = loader->stanza;
+    const char *like = wp_stanza_get(stanza, "like");
+    const char *archs = wp_stanza_get(stanza, "archs");
+    const char *recorded = wp_stanza_get(stanza, "recorded");
+    struct usage usage = {0};
+    *metric = (struct wp_metric){stanza->name, loader->table, loader->table->archs,
+                                 .labels = wp_stanza_get(stanza, "labels")};
+    if (like)
+        WP_TRY(inherit(loader, like, metric));
+    if (archs)
+        WP_TRY(parse_archs(loader, archs, &metric->archs));
+    metric->archs &= loader->table->archs;
+    metric->recorded = recorded ? recorded : metric->recorded;
+    wp_describe(stanza, &metric->description);
+    WP_TRY(parse_variants(loader, "value", &metric->value, &usage));
+    WP_TRY(parse_variants(loader, "peak", &metric->peak, &usage));
+    if (!metric->value)
+        return fail_here(loader, "the metric has no value");
+    if (usage.uses_channel && !wp_is_per_channel(loader->table))
+        return fail_here(loader, "[ch] needs a table of kind channel_box or channel_mean");
+    return WP_OK;
+}
+
+static wp_status add_metric(struct loader *loader)
+{
+    bool is_new;
+    WP_TRY(wp_stanza_check(loader->stanza, "unit about high low archs like labels recorded",
+                           "value peak", loader->err));
+    if (!loader->table)
+        WP_TRY(open_table(loader, USER_PANEL, 1, &is_new));
+    struct wp_metric_table *table = loader->table;
+    if (metric_named(table, loader->stanza->name))
+        return fail_here(loader, "table %s already has a metric of this name", table->id);
+    if (table->kind == WP_KIND_CHANNEL_BOX && table->metrics)
+        return fail_here(loader, "a table of kind channel_box has room for one metric");
+    struct wp_metric *metric = WP_NEW(&loader->catalogue->arena, struct wp_metric, 1);
+    if (!metric)
+        return wp_fail_memory(loader->err);
+    WP_TRY(read_metric(loader, metric));
+
+    if (metric->peak && table->panel == USER_PANEL && table->kind == WP_KIND_STATS)
+        table->kind = WP_KIND_PEAK;
+    if (metric->peak && table->kind != WP_KIND_PEAK)
+        return fail_here(loader, "a peak needs a table of kind peak");
+    *(table->last_metric ? &table->last_metric->next : &table->metrics) = metric;
+    table->last_metric = metric;
+    return WP_OK;
+}
+
+wp_status wp_catalogue_add_text(struct wp_catalogue *catalogue, const char *file,
+                                struct wp_span text, struct wp_error *err)
+{
+    static const struct {
+        const char *kind;
+        wp_status (*add)(struct loader *loader);
+    } kinds[] = {{"metric", add_metric},
+                 {"variable", add_variable},
+                 {"table", add_table},
+                 {"panel", add_panel}};
+    struct loader loader = {.catalogue = catalogue, .err = err};
+    WP_TRY(wp_stanzas_parse(file, text, &catalogue->arena, &loader.stanza, err));
+    for (; loader.stanza; loader.stanza = loader.stanza->next) {
+        size_t k = 0;
+        while (k < WP_COUNT(kinds) && strcmp(kinds[k].kind, loader.stanza->kind) != 0)
+            k++;
+        if (k == WP_COUNT(kinds))
+            return fail_here(&loader, "a heading starts with metric, variable, table or panel");
+        WP_TRY(kinds[k].add(&loader));
+    }
+    return WP_OK;
+}
+
+wp_status wp_catalogue_add_file(struct wp_catalogue *catalogue, const char *path,
+                                struct wp_error *err)
+{
+    struct wp_buffer text = {0};
+    wp_status status = wp_read_text_file(path, LARGEST_FILE, &text, err);
+    if (status == WP_OK)
+        status = wp_catalogue_add_text(catalogue, path, wp_buffer_span(&text), err);
+    wp_buffer_free(&text);
+    return status;
+}
+
+wp_status wp_catalogue_load(struct wp_catalogue *catalogue, const struct wp_hardware *hardware,
+                            struct wp_error *err)
+{
+    catalogue->hardware = hardware;
+    for (const struct wp_data_file *file = wp_data_files; file->name; file++)
+        if (strncmp(file->name, "metrics/", 8) == 0)
+            WP_TRY(wp_catalogue_add_text(catalogue, file->name, wp_span_of(file->text), err));
+    return WP_OK;
+}

@@ -1,0 +1,206 @@
+#include "metrics/choice.h"
+
+#include <stdlib.h>
+
+#include "base/number.h"
+#include "base/spelling.h"
+#include "model/counter_name.h"
+
+enum {
+    ROOFLINE_PANEL = 4
+};
+
+/* The numbers of an id such as 17.2.3; none if the word is not one. */
+struct id {
+    uint64_t parts[3];
+    size_t count;
+};
+
+static struct id parse_id(const char *word)
+{
+    struct id id = {0};
+    struct wp_span rest = wp_span_of(word);
+    for (struct wp_span part; wp_span_next_word(&rest, ".", &part); id.count++)
+        if (id.count == WP_COUNT(id.parts) || !wp_parse_digits(part, &id.parts[id.count]))
+            return (struct id){0};
+    return id;
+}
+
+static bool id_covers_table(struct id id, unsigned panel, unsigned number)
+{
+    return id.count > 0 && id.parts[0] == panel && (id.count == 1 || id.parts[1] == number);
+}
+
+static bool word_covers(const struct wp_catalogue *catalogue, const char *word,
+                        const struct wp_metric *metric, wp_arch_set arch, uint32_t channel)
+{
+    const struct wp_metric_table *table = metric->table;
+    struct id id = parse_id(word);
+    if (id.count == 0) {
+        /* A block's name wins over the metrics that happen to be called the same. */
+        bool is_alias = false;
+        for (const struct wp_panel *panel = catalogue->panels; panel; panel = panel->next) {
+            bool matches = wp_words_have(panel->aliases, wp_span_of(word));
+            if (matches && panel->number == table->panel)
+                return true;
+            is_alias |= matches;
+        }
+        return !is_alias && (wp_same_term(wp_span_of(word), wp_span_of(metric->name)) ||
+                             wp_words_have(metric->recorded, wp_span_of(word)));
+    }
+    if (!id_covers_table(id, table->panel, table->number))
+        return false;
+    if (id.count < 3)
+        return true;
+    if (wp_is_per_channel(table))
+        return channel == WP_NONE || id.parts[2] == channel;
+    /* An id can mean different metrics on different architectures. */
+    for (wp_arch_set left = arch & metric->archs; left; left &= left - 1)
+        if (wp_metric_index(metric, left & (0 - left)) == id.parts[2])
+            return true;
+    return false;
+}
+
+bool wp_choice_names_table(const struct wp_choice *choice, unsigned panel, unsigned number)
+{
+    for (size_t i = 0; i < choice->count; i++)
+        if (id_covers_table(parse_id(choice->words[i]), panel, number))
+            return true;
+    return false;
+}
+
+bool wp_choice_has(const struct wp_choice *choice, const struct wp_metric *metric, wp_arch_set arch,
+                   uint32_t channel)
+{
+    if (!(metric->archs & arch) ||
+        (choice->omits_roofline && metric->table->panel == ROOFLINE_PANEL))
+        return false;
+    for (size_t i = 0; i < choice->count; i++)
+        if (word_covers(choice->catalogue, choice->words[i], metric, arch, channel))
+            return true;
+    return choice->count == 0;
+}
+
+static bool covers_any(const struct wp_catalogue *catalogue, const char *word, wp_arch_set arch)
+{
+    struct id id = parse_id(word);
+    if (id.count < 3 &&
+        (id_covers_table(id, 0, 1) || id_covers_table(id, 0, 2) || id_covers_table(id, 1, 1)))
+        return true;
+    for (const struct wp_metric_table *table = catalogue->tables; table; table = table->next)
+        for (const struct wp_metric *metric = table->metrics; metric; metric = metric->next)
+            if (metric->archs & arch && word_covers(catalogue, word, metric, arch, WP_NONE))
+                return true;
+    return false;
+}
+
+static wp_status fail_unknown(const struct wp_catalogue *catalogue, const char *word,
+                              struct wp_error *err)
+{
+    struct wp_suggestions close = {.typed = wp_span_of(word)};
+    for (const struct wp_panel *panel = catalogue->panels; panel && !parse_id(word).count;
+         panel = panel->next) {
+        struct wp_span rest = wp_span_of(panel->aliases ? panel->aliases : "");
+        for (struct wp_span alias; wp_span_next_word(&rest, " ", &alias);)
+            wp_suggestions_offer(&close, alias);
+    }
+    for (const struct wp_metric_table *table = catalogue->tables; table && !parse_id(word).count;
+         table = table->next)
+        for (const struct wp_metric *metric = table->metrics; metric; metric = metric->next)
+            wp_suggestions_offer(&close, wp_span_of(metric->name));
+    wp_error_set(err, "-b %.80s: there is no such table or metric", word);
+    wp_suggestions_tell(&close, "; `waveprof list tables` shows them", err);
+    return WP_ERR_USAGE;
+}
+
+wp_status wp_choice_check(const struct wp_choice *choice, wp_arch_set arch, const char *arch_name,
+                          struct wp_error *err)
+{
+    for (size_t i = 0; i < choice->count; i++) {
+        const char *word = choice->words[i];
+        if (covers_any(choice->catalogue, word, arch))
+            continue;
+        if (!covers_any(choice->catalogue, word, WP_ANY_ARCH))
+            return fail_unknown(choice->catalogue, word, err);
+        return wp_fail(err, WP_ERR_EMPTY,
+                       "-b %.80s selects nothing on %.40s; `waveprof list tables %.40s` shows what "
+                       "it has",
+                       word, arch_name, arch_name);
+    }
+    return WP_OK;
+}
+
+struct needs {
+    struct wp_intern *keys;
+    bool *has_variable;
+    bool failed;
+};
+
+static void need(struct needs *needs, struct wp_span name, const char *suffix)
+{
+    struct wp_counter_key key;
+    needs->failed |= wp_intern_add(needs->keys, wp_counter_key(name, suffix, &key)) == WP_NONE;
+}
+
+static void need_variants(struct needs *needs, const struct wp_variant *variant);
+
+static void need_variable(struct needs *needs, const struct wp_variable *variable)
+{
+    if (variable && !needs->has_variable[variable->number]) {
+        needs->has_variable[variable->number] = true;
+        need_variants(needs, variable->value);
+    }
+}
+
+/* Asks for every spelling that binding a formula to a profile may try. */
+static void need_formula(struct needs *needs, const struct wp_formula *formula)
+{
+    if (!formula)
+        return;
+    need_formula(needs, formula->left);
+    need_formula(needs, formula->right);
+    need_variable(needs, formula->variable);
+    struct wp_span name = formula->name;
+    if (formula->operation == WP_OP_PEAK_OF)
+        need(needs, name, "_max");
+    if (formula->operation == WP_OP_PEAK_OF || formula->operation == WP_OP_CHANNEL_SUM ||
+        formula->index != WP_NONE) {
+        need(needs, name, "[]");
+    } else if (formula->operation == WP_OP_NAME && wp_is_counter_name(name)) {
+        if (!wp_span_take_suffix(&name, "_sum"))
+            need(needs, name, "[]");
+        need(needs, name, "");
+        need(needs, name, "_sum");
+    }
+}
+
+static void need_variants(struct needs *needs, const struct wp_variant *variant)
+{
+    for (; variant; variant = variant->next)
+        need_formula(needs, variant->formula);
+}
+
+wp_status wp_choice_counters(const struct wp_choice *choice, struct wp_intern *keys,
+                             struct wp_error *err)
+{
+    const struct wp_catalogue *catalogue = choice->catalogue;
+    struct needs needs = {keys, calloc(catalogue->variables.count + 1, sizeof(bool)), false};
+    if (!needs.has_variable)
+        return wp_fail_memory(err);
+    for (size_t i = 0; i < WP_NORMALIZATIONS; i++)
+        need_variable(&needs,
+                      wp_catalogue_variable(catalogue, wp_span_of(wp_normalization_names[i])));
+    for (const struct wp_metric_table *table = catalogue->tables; table; table = table->next) {
+        for (const struct wp_metric *metric = table->metrics; metric; metric = metric->next) {
+            if (!wp_choice_has(choice, metric, WP_ANY_ARCH, WP_NONE))
+                continue;
+            need_variants(&needs, metric->value);
+            need_variants(&needs, metric->peak);
+            struct wp_span rest = wp_span_of(metric->recorded ? metric->recorded : "");
+            for (struct wp_span name; wp_span_next_word(&rest, " ", &name);)
+                need(&needs, name, "");
+        }
+    }
+    free(needs.has_variable);
+    return needs.failed ? wp_fail_memory(err) : WP_OK;
+}

@@ -1,0 +1,93 @@
+#include "metrics/glossary.h"
+
+#include "base/spelling.h"
+
+static wp_status read_kind(const struct wp_stanza *stanza, enum wp_term_kind *kind,
+                           struct wp_error *err)
+{
+    static const char *const names[] = {"block", "counter", "column", "hardware", "concept"};
+    const char *name =
+        strcmp(stanza->kind, "term") == 0 ? wp_stanza_get(stanza, "kind") : stanza->kind;
+    for (size_t i = 0; name && i < WP_COUNT(names); i++) {
+        if (strcmp(name, names[i]) == 0) {
+            *kind = (enum wp_term_kind)i;
+            return WP_OK;
+        }
+    }
+    return wp_stanza_fail(stanza, stanza->line, err, "unknown kind of term");
+}
+
+static wp_status add_term(struct wp_glossary *glossary, const struct wp_stanza *stanza,
+                          struct wp_error *err)
+{
+    WP_TRY(wp_stanza_check(stanza, "kind title aliases unit events like about high low cuda see",
+                           "", err));
+    struct wp_term term = {.name = stanza->name,
+                           .aliases = wp_stanza_get(stanza, "aliases"),
+                           .see = wp_stanza_get(stanza, "see"),
+                           .cuda = wp_stanza_get(stanza, "cuda"),
+                           .title = wp_stanza_get(stanza, "title"),
+                           .events = wp_stanza_get(stanza, "events")};
+    WP_TRY(read_kind(stanza, &term.kind, err));
+    if (term.kind == WP_TERM_COUNTER && glossary->count > 0) {
+        const struct wp_term *before = &glossary->terms[glossary->count - 1];
+        term.block = before->kind == WP_TERM_BLOCK ? before : before->block;
+    }
+    const char *like = wp_stanza_get(stanza, "like");
+    for (size_t i = 0; like && i < glossary->count; i++)
+        if (strcmp(glossary->terms[i].name, like) == 0)
+            term.description = glossary->terms[i].description;
+    wp_describe(stanza, &term.description);
+    if (!term.description.about || (term.kind == WP_TERM_COUNTER && !term.block))
+        return wp_stanza_fail(stanza, stanza->line, err, "%s lacks its description or its block",
+                              term.name);
+    glossary->terms[glossary->count++] = term;
+    return WP_OK;
+}
+
+wp_status wp_glossary_load(struct wp_arena *arena, struct wp_glossary *glossary,
+                           struct wp_error *err)
+{
+    static const char *const files[] = {"counters.txt", "glossary.txt"};
+    const struct wp_stanza *firsts[WP_COUNT(files)];
+    size_t count = 0;
+    for (size_t f = 0; f < WP_COUNT(files); f++) {
+        WP_TRY(wp_stanzas_builtin(files[f], arena, &firsts[f], err));
+        for (const struct wp_stanza *stanza = firsts[f]; stanza; stanza = stanza->next)
+            count++;
+    }
+    *glossary = (struct wp_glossary){WP_NEW(arena, struct wp_term, count), 0};
+    if (!glossary->terms)
+        return wp_fail_memory(err);
+    for (size_t f = 0; f < WP_COUNT(files); f++)
+        for (const struct wp_stanza *stanza = firsts[f]; stanza; stanza = stanza->next)
+            WP_TRY(add_term(glossary, stanza, err));
+    return WP_OK;
+}
+
+bool wp_term_is_called(const struct wp_term *term, struct wp_span name)
+{
+    struct wp_span rest = wp_span_of(term->aliases ? term->aliases : "");
+    for (struct wp_span alias; wp_span_next_word(&rest, ",", &alias);)
+        if (wp_same_term(alias, name))
+            return true;
+    return wp_same_term(wp_span_of(term->name), name);
+}
+
+wp_arch_set wp_counter_archs(const struct wp_term *counter, const struct wp_hardware *hardware)
+{
+    wp_arch_set archs = 0;
+    struct wp_span rest = wp_span_of(counter->events ? counter->events : "");
+    for (struct wp_span event; wp_span_next_word(&rest, " ", &event);) {
+        /* The early silicon of gfx942 has the same counters. */
+        bool is_mi300 = event.size > 6 && memcmp(event.data, "gfx942", 6) == 0;
+        archs |= wp_hardware_arch_set(hardware, is_mi300 ? wp_span_of("gfx94x") : event);
+    }
+    return archs;
+}
+
+struct wp_span wp_summary_of(const char *about)
+{
+    const char *end = about ? strstr(about, ". ") : NULL;
+    return end ? wp_span_between(about, end + 1) : wp_span_of(about ? about : "");
+}

@@ -1,0 +1,44 @@
+/* What words mean: the counters and blocks of data/counters.txt, the terms of data/glossary.txt. */
+#ifndef WP_METRICS_GLOSSARY_H
+#define WP_METRICS_GLOSSARY_H
+
+#include "metrics/catalogue.h"
+
+enum wp_term_kind {
+    WP_TERM_BLOCK,
+    WP_TERM_COUNTER,
+    WP_TERM_COLUMN,
+    WP_TERM_HARDWARE,
+    WP_TERM_CONCEPT
+};
+
+/* Text that a term does not have is NULL. */
+struct wp_term {
+    enum wp_term_kind kind;
+    const char *name;
+    struct wp_description description;
+    const char *aliases, *see; /* separated by commas */
+    const char *cuda;
+    const char *title;           /* of a block */
+    const struct wp_term *block; /* of a counter */
+    const char *events;          /* of a counter: "gfx90a:4 gfx942:4" */
+};
+
+struct wp_glossary {
+    struct wp_term *terms;
+    size_t count;
+};
+
+wp_status wp_glossary_load(struct wp_arena *arena, struct wp_glossary *glossary,
+                           struct wp_error *err);
+
+/* By its name or an alias, in any spelling that wp_same_term allows. */
+bool wp_term_is_called(const struct wp_term *term, struct wp_span name);
+
+/* The architectures on which a counter is known to exist. */
+wp_arch_set wp_counter_archs(const struct wp_term *counter, const struct wp_hardware *hardware);
+
+/* The first sentence of a description, which may be NULL. */
+struct wp_span wp_summary_of(const char *about);
+
+#endif

@@ -1,0 +1,355 @@
+#include "metrics/graph.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "metrics/arithmetic.h"
+
+/* After running out of memory every function here gives node 0, and `failed` is checked last. */
+
+struct node_key {
+    uint32_t kind, operation, left, right;
+    double constant;
+};
+
+struct scope {
+    struct wp_graph *graph;
+    uint32_t channel;
+    uint32_t level_sum; /* the counter whose pass is preferred, or WP_NONE */
+};
+
+void wp_graph_init(struct wp_graph *graph, const struct wp_profile *profile,
+                   const struct wp_catalogue *catalogue, enum wp_normalization normalization)
+{
+    *graph =
+        (struct wp_graph){profile, catalogue, wp_arch_of(profile), normalization, .failed = false};
+}
+
+void wp_graph_free(struct wp_graph *graph)
+{
+    free(graph->nodes.items);
+    free(graph->variable_nodes.items);
+    wp_intern_free(&graph->keys);
+    wp_intern_free(&graph->variable_keys);
+    wp_arena_free(&graph->arena);
+    *graph = (struct wp_graph){0};
+}
+
+wp_arch_set wp_arch_of(const struct wp_profile *profile)
+{
+    return profile->system.arch ? profile->system.arch->bit : WP_UNKNOWN_ARCH;
+}
+
+static uint32_t share(struct wp_graph *graph, struct wp_span key, struct wp_node node)
+{
+    uint32_t id = graph->failed ? WP_NONE : wp_intern_add(&graph->keys, key);
+    graph->failed = id == WP_NONE || (id == graph->nodes.count && !WP_PUSH(&graph->nodes, node));
+    return graph->failed ? 0 : id;
+}
+
+static uint32_t add_leaf(struct wp_graph *graph, struct wp_node node, uint32_t first,
+                         uint32_t second)
+{
+    struct node_key key = {node.kind, 0, first, second, node.constant};
+    node.left = node.right = WP_NONE;
+    return share(graph, WP_BYTES_OF(key), node);
+}
+
+static uint32_t add_constant(struct wp_graph *graph, double value)
+{
+    return add_leaf(graph, (struct wp_node){WP_NODE_CONSTANT, .constant = value}, 0, 0);
+}
+
+/* Its key is its text, which cannot be taken for a node_key: it starts with a letter. */
+static uint32_t add_missing(struct wp_graph *graph, struct wp_span name, const char *suffix)
+{
+    const char *text = wp_arena_printf(&graph->arena, "%.*s%s", WP_SPAN_ARGS(name), suffix);
+    graph->failed |= !text;
+    struct wp_node node = {WP_NODE_MISSING,
+                           .left = WP_NONE,
+                           .right = WP_NONE,
+                           .constant = NAN,
+                           .text = wp_span_of(text ? text : ""),
+                           .lacks_input = true};
+    return share(graph, node.text, node);
+}
+
+static uint32_t add_known(struct wp_graph *graph, double value, struct wp_span name,
+                          const char *suffix)
+{
+    return isnan(value) ? add_missing(graph, name, suffix) : add_constant(graph, value);
+}
+
+static uint32_t add_operation(struct wp_graph *graph, enum wp_operation operation, uint32_t left,
+                              uint32_t right, struct wp_span text)
+{
+    if (graph->failed)
+        return 0;
+    const struct wp_node *a = &graph->nodes.items[left];
+    const struct wp_node *b = right == WP_NONE ? a : &graph->nodes.items[right];
+    bool is_over_all = operation == WP_OP_MEAN || operation == WP_OP_TOTAL;
+    if (operation == WP_OP_DIVIDE && b->kind == WP_NODE_CONSTANT && b->constant == 1)
+        return left;
+    if (a->kind == WP_NODE_CONSTANT && b->kind == WP_NODE_CONSTANT && !is_over_all) {
+        double folded = wp_apply(operation, a->constant, b->constant);
+        if (!isnan(folded))
+            return add_constant(graph, folded);
+    }
+    struct node_key key = {WP_NODE_OPERATION, operation, left, right, 0};
+    struct wp_node node = {WP_NODE_OPERATION,
+                           operation,
+                           left,
+                           right,
+                           .text = text,
+                           .varies = !is_over_all && (a->varies || b->varies),
+                           .lacks_input = a->lacks_input || b->lacks_input};
+    return share(graph, WP_BYTES_OF(key), node);
+}
+
+static bool has_pass(const struct wp_counter_source *source, uint32_t pass)
+{
+    while (source && source->pass != pass)
+        source = source->next;
+    return source != NULL;
+}
+
+/* The sources again, with those in the passes of `leader` in front. */
+static const struct wp_counter_source *reorder(struct wp_graph *graph,
+                                               const struct wp_counter_source *sources,
+                                               const struct wp_counter_source *leader)
+{
+    struct wp_counter_source *first = NULL;
+    struct wp_counter_source **link = &first;
+    for (int round = 0; round < 2; round++) {
+        for (const struct wp_counter_source *source = sources; source; source = source->next) {
+            if (has_pass(leader, source->pass) != (round == 0))
+                continue;
+            *link = WP_NEW(&graph->arena, struct wp_counter_source, 1);
+            graph->failed |= !*link;
+            if (!*link)
+                return sources;
+            **link = (struct wp_counter_source){source->pass, source->column, NULL};
+            link = &(*link)->next;
+        }
+    }
+    return first;
+}
+
+/* Half of all counters are 0 throughout, and then there is nothing to compute. */
+static bool is_always_zero(const struct wp_profile *profile, const struct wp_counter_source *source)
+{
+    const struct wp_pass *pass = &profile->passes.items[source->pass];
+    return !pass->rows && pass->dispatch_count == profile->dispatches.count &&
+           !pass->store.is_nonzero[source->column];
+}
+
+static uint32_t add_counter(const struct scope *scope, uint32_t id)
+{
+    struct wp_graph *graph = scope->graph;
+    const struct wp_counter *counters = graph->profile->counters.items;
+    struct wp_node node = {WP_NODE_COUNTER, .source = counters[id].first,
+                           .text = wp_span_of(counters[id].name), .varies = true};
+    uint32_t leader = node.source->next ? scope->level_sum : WP_NONE;
+    if (leader != WP_NONE)
+        node.source = reorder(graph, node.source, counters[leader].first);
+    if (is_always_zero(graph->profile, node.source))
+        return add_constant(graph, 0);
+    return add_leaf(graph, node, id, leader);
+}
+
+static uint32_t find_instance(const struct wp_profile *profile, struct wp_span name,
+                              uint32_t instance, char (*suffix)[16])
+{
+    (void)snprintf(*suffix, sizeof *suffix, "[%u]", instance);
+    return wp_profile_counter(profile, name, *suffix);
+}
+
+size_t wp_recorded_channels(const struct wp_profile *profile, struct wp_span counter)
+{
+    /* Without the system's word for it, stop at a gap far wider than any that occurs. */
+    enum {
+        WIDEST_GAP = 128
+    };
+    char suffix[16];
+    uint32_t count = 0;
+    for (uint32_t instance = 0; instance < count + WIDEST_GAP; instance++)
+        if (find_instance(profile, counter, instance, &suffix) != WP_NONE)
+            count = instance + 1;
+    return count;
+}
+
+/* Combines all instances that the profile has. WP_NONE if it has none. */
+static uint32_t add_instances(const struct scope *scope, struct wp_span name,
+                              enum wp_operation operation)
+{
+    size_t count = wp_recorded_channels(scope->graph->profile, name);
+    uint32_t all = WP_NONE;
+    char suffix[16];
+    for (uint32_t instance = 0; instance < WP_MIN(count, WP_MOST_INSTANCES); instance++) {
+        uint32_t id = find_instance(scope->graph->profile, name, instance, &suffix);
+        if (id == WP_NONE)
+            continue;
+        uint32_t one = add_counter(scope, id);
+        all = all == WP_NONE ? one : add_operation(scope->graph, operation, all, one, name);
+    }
+    return all;
+}
+
+static uint32_t add_launch_field(struct wp_graph *graph, enum wp_launch_field field)
+{
+    struct wp_node node = {WP_NODE_LAUNCH, .field = field,
+                           .text = wp_span_of(wp_launch_field_names[field]), .varies = true};
+    return add_leaf(graph, node, field, 0);
+}
+
+/* rocprofv3 adds up the instances by itself, so X and X_sum can stand in for each other. */
+static uint32_t add_column(const struct scope *scope, const struct wp_formula *formula)
+{
+    const struct wp_profile *profile = scope->graph->profile;
+    struct wp_span name = formula->name;
+    if (formula->index != WP_NONE) {
+        char suffix[16];
+        uint32_t instance = formula->index == WP_THIS_CHANNEL ? scope->channel : formula->index;
+        uint32_t id = find_instance(profile, name, instance, &suffix);
+        return id == WP_NONE ? add_missing(scope->graph, name, suffix) : add_counter(scope, id);
+    }
+    for (size_t field = 0; field < WP_LAUNCH_FIELD_COUNT; field++)
+        if (wp_span_is(name, wp_launch_field_names[field]))
+            return add_launch_field(scope->graph, (enum wp_launch_field)field);
+
+    uint32_t id = wp_profile_counter(profile, name, "");
+    bool is_sum = wp_span_take_suffix(&name, "_sum");
+    if (id == WP_NONE)
+        id = wp_profile_counter(profile, name, is_sum ? "" : "_sum");
+    if (id != WP_NONE)
+        return add_counter(scope, id);
+    uint32_t sum = is_sum ? WP_NONE : add_instances(scope, name, WP_OP_ADD);
+    return sum == WP_NONE ? add_missing(scope->graph, formula->name, "") : sum;
+}
+
+static uint32_t bind(const struct scope *scope, const struct wp_formula *formula);
+
+static uint32_t find_level_sum(const struct wp_profile *profile, const struct wp_formula *formula)
+{
+    if (!formula)
+        return WP_NONE;
+    struct wp_span stem = formula->name;
+    if (formula->operation == WP_OP_NAME && wp_span_take_suffix(&stem, "_ACCUM"))
+        return wp_profile_counter(profile, formula->name, "");
+    uint32_t found = find_level_sum(profile, formula->left);
+    return found == WP_NONE ? find_level_sum(profile, formula->right) : found;
+}
+
+static uint32_t add_variable(const struct scope *outer, const struct wp_variable *variable)
+{
+    struct wp_graph *graph = outer->graph;
+    uint32_t key[] = {(uint32_t)variable->number, variable->uses_channel ? outer->channel : 0};
+    uint32_t known = wp_intern_find(&graph->variable_keys, WP_BYTES_OF(key));
+    if (known < graph->variable_nodes.count)
+        return graph->variable_nodes.items[known];
+
+    const struct wp_variant *variant = wp_variant_for(variable->value, graph->arch);
+    const struct wp_formula *formula = variant ? variant->formula : NULL;
+    struct scope scope = {graph, outer->channel, find_level_sum(graph->profile, formula)};
+    uint32_t node =
+        formula ? bind(&scope, formula) : add_missing(graph, wp_span_of(variable->name), "");
+    graph->failed |= wp_intern_add(&graph->variable_keys, WP_BYTES_OF(key)) == WP_NONE ||
+                     !WP_PUSH(&graph->variable_nodes, node);
+    return node;
+}
+
+static uint32_t add_name(const struct scope *scope, const struct wp_formula *formula)
+{
+    struct wp_graph *graph = scope->graph;
+    struct wp_span name = formula->name;
+    if (formula->variable)
+        return add_variable(scope, formula->variable);
+    if (wp_is_counter_name(name))
+        return add_column(scope, formula);
+    if (wp_span_is(name, "denom"))
+        return add_variable(
+            scope, wp_catalogue_variable(graph->catalogue,
+                                         wp_span_of(wp_normalization_names[graph->normalization])));
+    if (wp_span_is(name, "duration"))
+        return add_leaf(graph,
+                        (struct wp_node){WP_NODE_DURATION, .text = wp_span_of("usable timestamps"),
+                                         .varies = true},
+                        0, 0);
+    return add_known(graph, graph->profile->system.constants[wp_constant_named(name)].value, name,
+                     "");
+}
+
+static uint32_t add_either(const struct scope *scope, const struct wp_formula *formula)
+{
+    struct wp_graph *graph = scope->graph;
+    uint32_t first = bind(scope, formula->left);
+    if (graph->failed || !graph->nodes.items[first].lacks_input)
+        return first;
+    return formula->right ? bind(scope, formula->right) : add_constant(graph, 0);
+}
+
+static uint32_t add_peak_of(const struct scope *scope, struct wp_span name)
+{
+    uint32_t id = wp_profile_counter(scope->graph->profile, name, "_max");
+    uint32_t node = id == WP_NONE ? add_instances(scope, name, WP_OP_MAX) : add_counter(scope, id);
+    return node == WP_NONE ? add_missing(scope->graph, name, "_max") : node;
+}
+
+static uint32_t bind(const struct scope *scope, const struct wp_formula *formula)
+{
+    struct wp_graph *graph = scope->graph;
+    switch (formula->operation) {
+    case WP_OP_NUMBER:
+        return add_constant(graph, formula->number);
+    case WP_OP_NAME:
+        return add_name(scope, formula);
+    case WP_OP_EITHER:
+    case WP_OP_OPTIONAL:
+        return add_either(scope, formula);
+    case WP_OP_PEAK_OF:
+        return add_peak_of(scope, formula->name);
+    case WP_OP_ROOF:
+        if (graph->profile->roofs.count == 0)
+            return add_missing(graph, wp_span_of("roofline.csv"), "");
+        return add_known(graph, wp_profile_roof(graph->profile, formula->name), formula->name,
+                         " of roofline.csv");
+    case WP_OP_CHANNEL_SUM: {
+        uint32_t sum = add_instances(scope, formula->name, WP_OP_ADD);
+        return sum == WP_NONE ? add_missing(graph, formula->name, "[n]") : sum;
+    }
+    default: {
+        uint32_t left = bind(scope, formula->left);
+        uint32_t right = formula->right ? bind(scope, formula->right) : WP_NONE;
+        return add_operation(graph, formula->operation, left, right,
+                             formula->right ? formula->right->text : formula->text);
+    }
+    }
+}
+
+wp_status wp_graph_add(struct wp_graph *graph, const struct wp_formula *part,
+                       const struct wp_formula *whole, uint32_t channel, uint32_t *node,
+                       struct wp_error *err)
+{
+    struct scope scope = {graph, channel, find_level_sum(graph->profile, whole)};
+    *node = bind(&scope, part);
+    return graph->failed ? wp_fail_memory(err) : WP_OK;
+}
+
+wp_status wp_graph_add_metric(struct wp_graph *graph, const struct wp_metric *metric,
+                              uint32_t channel, uint32_t *node, struct wp_error *err)
+{
+    struct wp_span rest = wp_span_of(metric->recorded ? metric->recorded : "");
+    for (struct wp_span name; wp_span_next_word(&rest, " ", &name);) {
+        uint32_t id = wp_profile_counter(graph->profile, name, "");
+        if (id != WP_NONE) {
+            *node = add_counter(&(struct scope){graph, channel, WP_NONE}, id);
+            return graph->failed ? wp_fail_memory(err) : WP_OK;
+        }
+    }
+    const struct wp_variant *variant = wp_variant_for(metric->value, graph->arch);
+    *node = WP_NONE;
+    if (!variant || !variant->formula)
+        return WP_OK;
+    return wp_graph_add(graph, variant->formula, variant->formula, channel, node, err);
+}

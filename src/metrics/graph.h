@@ -1,0 +1,74 @@
+/*
+ * Formulas bound to one profile: names are resolved to its counters and constants, and equal
+ * parts are shared. A node's operands always have lower numbers than it has.
+ */
+#ifndef WP_METRICS_GRAPH_H
+#define WP_METRICS_GRAPH_H
+
+#include "metrics/catalogue.h"
+#include "model/profile.h"
+
+/* chsum and peak_of look at no more instances than this, which bounds the depth of a graph. */
+enum {
+    WP_MOST_INSTANCES = 4096
+};
+
+enum wp_node_kind {
+    WP_NODE_CONSTANT,
+    WP_NODE_MISSING, /* the profile lacks it */
+    WP_NODE_COUNTER,
+    WP_NODE_LAUNCH,
+    WP_NODE_DURATION,
+    WP_NODE_OPERATION,
+};
+
+struct wp_node {
+    enum wp_node_kind kind;
+    enum wp_operation operation;
+    uint32_t left, right; /* WP_NONE where there is none */
+    double constant;
+    const struct wp_counter_source *source;
+    enum wp_launch_field field;
+
+    struct wp_span text; /* names the node, or a division's divisor, in a message */
+    bool varies;         /* from dispatch to dispatch */
+    bool lacks_input;
+};
+
+struct wp_graph {
+    const struct wp_profile *profile;
+    const struct wp_catalogue *catalogue;
+    wp_arch_set arch;
+    enum wp_normalization normalization;
+    WP_ARRAY(struct wp_node) nodes;
+
+    struct wp_arena arena;
+    struct wp_intern keys;          /* numbered like the nodes */
+    struct wp_intern variable_keys; /* variable and channel */
+    WP_ARRAY(uint32_t) variable_nodes;
+    bool failed;
+};
+
+void wp_graph_init(struct wp_graph *graph, const struct wp_profile *profile,
+                   const struct wp_catalogue *catalogue, enum wp_normalization normalization);
+void wp_graph_free(struct wp_graph *graph);
+
+/* The architecture whose formulas hold for a profile. */
+wp_arch_set wp_arch_of(const struct wp_profile *profile);
+
+/*
+ * Binds `part` of the formula `whole`. Where that names a level counter's sum, its other counters
+ * come from the same pass if they can: a latency is wrong if its two halves are from two runs.
+ */
+wp_status wp_graph_add(struct wp_graph *graph, const struct wp_formula *part,
+                       const struct wp_formula *whole, uint32_t channel, uint32_t *node,
+                       struct wp_error *err);
+
+/* A metric's value: a finished column if there is one. WP_NONE if the GPU cannot measure it. */
+wp_status wp_graph_add_metric(struct wp_graph *graph, const struct wp_metric *metric,
+                              uint32_t channel, uint32_t *node, struct wp_error *err);
+
+/* One more than the highest instance of a counter that has a column; 0 if none has. */
+size_t wp_recorded_channels(const struct wp_profile *profile, struct wp_span counter);
+
+#endif

@@ -1,0 +1,174 @@
+#include "cli/context.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "cli/output.h"
+
+/* WAVEPROF_SIMD can only narrow the choice: it is for comparing the code paths. */
+static wp_status narrow_simd(struct wp_machine *machine, struct wp_error *err)
+{
+    static const char *const names[] = {"portable", "avx2", "avx512"};
+    const char *wanted = getenv("WAVEPROF_SIMD");
+    if (!wanted || !wanted[0])
+        return WP_OK;
+    for (size_t i = 0; i < WP_COUNT(names); i++) {
+        if (strcmp(wanted, names[i]) == 0) {
+            machine->simd = WP_MIN(machine->simd, (enum wp_simd)i);
+            return WP_OK;
+        }
+    }
+    return wp_fail(err, WP_ERR_USAGE, "WAVEPROF_SIMD is portable, avx2 or avx512, not \"%.60s\"",
+                   wanted);
+}
+
+wp_status context_start(struct context *context, struct wp_error *err)
+{
+    const struct options *options = &context->options;
+    int terminal = options->output ? -1 : STDOUT_FILENO;
+    context->style = (struct wp_style){
+        .format = (enum wp_format)options->format,
+        .name_level = WP_MAX(options->name_level, 0),
+        .decimals = options->decimals,
+        .time_unit = (enum wp_time_unit)options->time_unit,
+        .width = terminal_width(terminal),
+        .has_colour = terminal_has_colour(terminal),
+    };
+    context->machine = wp_machine_detect();
+    if (options->threads > 0)
+        context->machine.threads = (size_t)options->threads;
+    WP_TRY(narrow_simd(&context->machine, err));
+    return wp_hardware_load(&context->arena, &context->hardware, err);
+}
+
+void context_free(struct context *context)
+{
+    wp_doc_free(&context->doc);
+    for (size_t i = 0; i < MOST_PROFILES; i++)
+        wp_profile_free(context->loaded[i].profile);
+    wp_intern_free(&context->counters);
+    wp_catalogue_free(&context->catalogue);
+    wp_arena_free(&context->arena);
+    options_free(&context->options);
+}
+
+wp_status load_catalogue(struct context *context, struct wp_error *err)
+{
+    const wp_strings *files = &context->options.metric_files;
+    WP_TRY(wp_catalogue_load(&context->catalogue, &context->hardware, err));
+    for (size_t i = 0; i < files->count; i++)
+        WP_TRY(wp_catalogue_add_file(&context->catalogue, files->items[i], err));
+    return WP_OK;
+}
+
+wp_status take_paths(struct context *context, size_t first, struct wp_error *err)
+{
+    struct options *options = &context->options;
+    if (first >= options->words.count)
+        return WP_OK;
+    if (options->input_count > 0)
+        return wp_fail(
+            err, WP_ERR_USAGE,
+            "\"%.200s\" is one argument too many; to compare profiles, put -p before each",
+            options->words.items[first]);
+    options->input_count = 1;
+    for (size_t i = first; i < options->words.count; i++)
+        if (!WP_PUSH(&options->inputs[0].paths, options->words.items[i]))
+            return wp_fail_memory(err);
+    return WP_OK;
+}
+
+/* Filters that stand after only one of several -p are meant for all. */
+static const struct wp_filter *filter_for(const struct options *options, size_t input)
+{
+    const struct wp_filter *only = NULL;
+    for (size_t i = 0; i < options->input_count; i++) {
+        if (wp_filter_is_empty(&options->inputs[i].filter))
+            continue;
+        if (only)
+            return &options->inputs[input].filter;
+        only = &options->inputs[i].filter;
+    }
+    return only ? only : &options->inputs[input].filter;
+}
+
+static wp_status load_profile(struct context *context, size_t input, struct wp_error *err)
+{
+    const struct options *options = &context->options;
+    const wp_strings *paths = &options->inputs[input].paths;
+    struct loaded *loaded = &context->loaded[input];
+    struct wp_read_options reading = {
+        .machine = context->machine,
+        .hardware = &context->hardware,
+        .counters = &context->counters,
+        .check_system = options->system == SYSTEM_CHECKED,
+        .system_corrections = options->corrections,
+        .join = (enum wp_join)options->join,
+        .roofs_device = options->roofs_device < 0 ? WP_NONE : (uint32_t)options->roofs_device,
+    };
+    WP_TRY(wp_read_profile(paths->items, paths->count, &reading, &loaded->profile, err));
+    const char *prefix =
+        options->input_count > 1 ? wp_doc_printf(&context->doc, "%s: ", paths->items[0]) : "";
+    wp_doc_add_profile(&context->doc, loaded->profile, prefix);
+    wp_status status = wp_select(loaded->profile, filter_for(options, input), &context->arena,
+                                 &loaded->selection, err);
+    if (status != WP_OK) {
+        wp_error_prefix(err, "%s", prefix);
+        return status;
+    }
+    if (options->grouping == GROUP_BY_RANGE)
+        return wp_fail(err, WP_ERR_EMPTY,
+                       "--by range has nothing to go by: counter profiles hold no marker ranges");
+    return wp_kernel_stats(&loaded->selection, (enum wp_grouping)options->grouping,
+                           context->machine, &context->arena, &loaded->kernels, err);
+}
+
+wp_status load_profiles(struct context *context, struct wp_error *err)
+{
+    if (context->options.input_count == 0)
+        return wp_fail(err, WP_ERR_USAGE,
+                       "which profile? Give its directory, as in `waveprof %s workloads/NAME`",
+                       context->doc.command);
+    for (; context->loaded_count < context->options.input_count; context->loaded_count++)
+        WP_TRY(load_profile(context, context->loaded_count, err));
+    return WP_OK;
+}
+
+wp_status chosen_archs(const struct context *context, const char *name, wp_arch_set *archs,
+                       struct wp_error *err)
+{
+    name = name && name[0] ? name : context->options.arch;
+    const struct wp_arch *own =
+        context->loaded_count > 0 ? context->loaded[0].profile->system.arch : NULL;
+    *archs = name  ? wp_hardware_arch_set(&context->hardware, wp_span_of(name))
+             : own ? own->bit
+                   : WP_ANY_ARCH;
+    if (*archs)
+        return WP_OK;
+    struct wp_arena names = {0};
+    const char *known = wp_hardware_arch_names(&context->hardware, WP_ANY_ARCH, &names);
+    wp_error_set(err, "\"%.60s\" is not an architecture or a model; the architectures are %s", name,
+                 known ? known : "");
+    wp_arena_free(&names);
+    return WP_ERR_USAGE;
+}
+
+struct wp_choice chosen_metrics(const struct context *context)
+{
+    const struct options *options = &context->options;
+    return (struct wp_choice){&context->catalogue, options->blocks.items, options->blocks.count,
+                              options->omits_roofline};
+}
+
+struct wp_metric_options metric_options(const struct context *context)
+{
+    return (struct wp_metric_options){context->machine,
+                                      (enum wp_normalization)context->options.normalization,
+                                      (enum wp_average)context->options.average};
+}
+
+struct wp_view view_of(struct context *context, size_t usual_rows)
+{
+    int asked = context->options.most_rows;
+    return (struct wp_view){&context->doc, &context->style, asked < 0 ? usual_rows : (size_t)asked};
+}

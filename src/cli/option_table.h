@@ -1,0 +1,39 @@
+/* What options there are. */
+#ifndef WP_CLI_OPTION_TABLE_H
+#define WP_CLI_OPTION_TABLE_H
+
+#include "cli/options.h"
+
+enum option_type {
+    OPTION_FLAG,
+    OPTION_TEXT,
+    OPTION_ARCH,   /* text that may be left out */
+    OPTION_NUMBER, /* from `least` to `most` */
+    OPTION_WORD,   /* one of those in `value` */
+    OPTION_LIST,
+    OPTION_FILTER, /* a list in the filter of the latest -p */
+    OPTION_PATH,
+};
+
+struct option {
+    const char *names; /* help shows those before a bar */
+    const char *value;
+    enum option_type type;
+    size_t offset; /* in struct options, or in struct wp_filter */
+    unsigned commands;
+    const char *help; /* NULL to leave it out */
+    int least, most;
+    bool takes_several; /* as in -b 2 5 7.1 */
+};
+
+/* An option of another profiler that waveprof lacks. */
+struct foreign_option {
+    const char *names, *advice;
+};
+
+extern const struct option OPTIONS[];
+extern const size_t OPTION_COUNT;
+extern const struct foreign_option FOREIGN_OPTIONS[];
+extern const size_t FOREIGN_OPTION_COUNT;
+
+#endif

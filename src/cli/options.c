@@ -1,0 +1,211 @@
+#include <stdlib.h>
+
+#include "base/directory.h"
+#include "base/number.h"
+#include "base/spelling.h"
+#include "cli/option_table.h"
+
+struct parser {
+    char **next, **end;
+    unsigned command;
+    const char *command_name;
+    struct options *options;
+    struct wp_error *err;
+};
+
+/* Its place among the words, or -1. */
+static int find_word(const char *words, struct wp_span word)
+{
+    struct wp_span rest = wp_span_of(words);
+    int place = 0;
+    for (struct wp_span each; wp_span_next_word(&rest, " |", &each); place++)
+        if (wp_span_equal(each, word))
+            return place;
+    return -1;
+}
+
+static const struct option *find_option(struct wp_span name)
+{
+    for (size_t i = 0; i < OPTION_COUNT; i++)
+        if (find_word(OPTIONS[i].names, name) >= 0)
+            return &OPTIONS[i];
+    return NULL;
+}
+
+static wp_status fail_unknown(const struct parser *parser, struct wp_span name)
+{
+    for (size_t i = 0; i < FOREIGN_OPTION_COUNT; i++)
+        if (find_word(FOREIGN_OPTIONS[i].names, name) >= 0)
+            return wp_fail(parser->err, WP_ERR_USAGE, "%.*s is not an option of waveprof: %s",
+                           WP_SPAN_ARGS(name), FOREIGN_OPTIONS[i].advice);
+    struct wp_suggestions close = {.typed = name};
+    for (size_t i = 0; i < OPTION_COUNT; i++) {
+        struct wp_span rest =
+            wp_span_of(OPTIONS[i].commands & parser->command ? OPTIONS[i].names : "");
+        for (struct wp_span each; wp_span_next_word(&rest, " |", &each);)
+            wp_suggestions_offer(&close, each);
+    }
+    wp_error_set(parser->err, "there is no option %.*s", WP_SPAN_BRIEF(name));
+    wp_suggestions_tell(&close, "; --help lists them", parser->err);
+    return WP_ERR_USAGE;
+}
+
+static wp_status set_number(const struct parser *parser, const struct option *option,
+                            struct wp_span name, const char *text, int *number)
+{
+    uint64_t value;
+    if (option->least < 0 && strcmp(text, "-1") == 0)
+        *number = -1;
+    else if (wp_parse_digits(wp_span_of(text), &value) && value <= (uint64_t)option->most &&
+             (int)value >= option->least)
+        *number = (int)value;
+    else
+        return wp_fail(parser->err, WP_ERR_USAGE,
+                       "%.*s takes a number from %d to %d, not \"%.60s\"", WP_SPAN_ARGS(name),
+                       WP_MAX(option->least, 0), option->most, text);
+    return WP_OK;
+}
+
+static wp_status add_path(const struct parser *parser, const char *path)
+{
+    struct options *options = parser->options;
+    if (options->input_count == MOST_PROFILES)
+        return wp_fail(parser->err, WP_ERR_USAGE, "at most %d profiles can be compared",
+                       MOST_PROFILES);
+    struct input *input = &options->inputs[options->input_count++];
+    return WP_PUSH(&input->paths, path) ? WP_OK : wp_fail_memory(parser->err);
+}
+
+static wp_status set_value(const struct parser *parser, const struct option *option,
+                           struct wp_span name, const char *text)
+{
+    struct options *options = parser->options;
+    struct input *latest = &options->inputs[WP_MAX(options->input_count, 1) - 1];
+    void *field = (option->type == OPTION_FILTER ? (char *)&latest->filter : (char *)options) +
+                  option->offset;
+    if (!text[0] && option->type != OPTION_ARCH)
+        return wp_fail(parser->err, WP_ERR_USAGE, "%.*s needs a value that is not empty",
+                       WP_SPAN_ARGS(name));
+    switch (option->type) {
+    case OPTION_NUMBER:
+        return set_number(parser, option, name, text, field);
+    case OPTION_WORD:
+        *(int *)field = find_word(option->value, wp_span_of(text));
+        return *(int *)field >= 0
+                   ? WP_OK
+                   : wp_fail(parser->err, WP_ERR_USAGE, "%.*s takes %s, not \"%.60s\"",
+                             WP_SPAN_ARGS(name), option->value, text);
+    case OPTION_LIST:
+    case OPTION_FILTER:
+        return WP_PUSH((wp_strings *)field, text) ? WP_OK : wp_fail_memory(parser->err);
+    case OPTION_PATH:
+        return add_path(parser, text);
+    default:
+        *(const char **)field = text;
+        return WP_OK;
+    }
+}
+
+/* Where an option takes several values, tells one more of them from a path that follows. */
+static bool is_further_value(const struct parser *parser)
+{
+    const char *text = parser->next < parser->end ? *parser->next : "-";
+    if (text[0] == '-' || strchr(text, '/') || parser->command == FOR_EXPLAIN)
+        return text[0] != '-' && wp_span_is_digits(wp_span_of(text));
+    bool has_profile = parser->options->input_count + parser->options->words.count > 0;
+    bool is_last = parser->next + 1 == parser->end;
+    if (wp_is_digit(text[0]) && !text[strspn(text, "0123456789.,:-")])
+        return has_profile || !is_last || !wp_path_exists(text);
+    return !wp_path_exists(text) && (has_profile || !is_last);
+}
+
+static wp_status take_option(struct parser *parser, const char *argument)
+{
+    /* --name=value, -xVALUE, or a name whose value follows. */
+    struct wp_span name = {argument, strcspn(argument, "=")};
+    const char *attached = argument[name.size] ? argument + name.size + 1 : NULL;
+    const struct option *option = find_option(name);
+    if (!option && argument[1] != '-' && (option = find_option((struct wp_span){argument, 2}))) {
+        name.size = 2;
+        attached = argument + 2;
+    }
+    if (!option)
+        return fail_unknown(parser, name);
+    if (!(option->commands & parser->command))
+        return wp_fail(parser->err, WP_ERR_USAGE,
+                       "%.*s does not apply to `waveprof %s`; --help lists what does",
+                       WP_SPAN_ARGS(name), parser->command_name);
+    if (option->type == OPTION_FLAG) {
+        *(bool *)((char *)parser->options + option->offset) = true;
+        return attached
+                   ? wp_fail(parser->err, WP_ERR_USAGE, "%.*s takes no value", WP_SPAN_ARGS(name))
+                   : WP_OK;
+    }
+    bool has_next = parser->next < parser->end;
+    if (!attached && option->type == OPTION_ARCH)
+        attached = has_next && **parser->next != '-' && !wp_path_exists(*parser->next)
+                       ? *parser->next++
+                       : "";
+    if (!attached && !has_next)
+        return wp_fail(parser->err, WP_ERR_USAGE, "%.*s needs a value: %s", WP_SPAN_ARGS(name),
+                       option->value);
+    WP_TRY(set_value(parser, option, name, attached ? attached : *parser->next++));
+    while (option->takes_several && !attached && is_further_value(parser))
+        WP_TRY(set_value(parser, option, name, *parser->next++));
+    return WP_OK;
+}
+
+wp_status parse_options(int count, char **arguments, unsigned command, const char *command_name,
+                        struct options *options, struct wp_error *err)
+{
+    *options = (struct options){
+        .name_level = -1, .decimals = -1, .threads = -1, .most_rows = -1, .roofs_device = -1};
+    struct parser parser = {arguments, arguments + count, command, command_name, options, err};
+    for (bool has_options = true; parser.next < parser.end;) {
+        const char *argument = *parser.next++;
+        if (has_options && strcmp(argument, "--") == 0)
+            has_options = false;
+        else if (has_options && argument[0] == '-' && argument[1])
+            WP_TRY(take_option(&parser, argument));
+        else if (!WP_PUSH(&options->words, argument))
+            return wp_fail_memory(err);
+    }
+    return options->is_roofline_only && !WP_PUSH(&options->blocks, "4") ? wp_fail_memory(err)
+                                                                        : WP_OK;
+}
+
+void options_free(struct options *options)
+{
+    for (size_t i = 0; i < MOST_PROFILES; i++) {
+        free((void *)options->inputs[i].paths.items);
+        wp_filter_free(&options->inputs[i].filter);
+    }
+    free((void *)options->words.items);
+    free((void *)options->blocks.items);
+    free((void *)options->metric_files.items);
+}
+
+void describe_options(unsigned command, size_t width, struct wp_buffer *out)
+{
+    enum {
+        HELP_COLUMN = 28
+    };
+    for (const struct option *option = OPTIONS; option < OPTIONS + OPTION_COUNT; option++) {
+        if (!(option->commands & command) || !option->help)
+            continue;
+        struct wp_buffer lead = {0};
+        struct wp_span rest = {option->names, strcspn(option->names, "|")};
+        for (struct wp_span name; wp_span_next_word(&rest, " ", &name);)
+            wp_buffer_printf(&lead, "%s%.*s", lead.size ? ", " : "  ", WP_SPAN_ARGS(name));
+        if (option->value)
+            wp_buffer_join(&lead, " ", option->value);
+        if (lead.size >= HELP_COLUMN) {
+            wp_buffer_printf(out, "%s\n", wp_buffer_text(&lead));
+            wp_buffer_truncate(&lead, 0);
+        }
+        wp_buffer_repeat(&lead, " ", HELP_COLUMN - lead.size);
+        wp_add_wrapped(out, wp_buffer_text(&lead), option->help, width);
+        out->failed |= lead.failed;
+        wp_buffer_free(&lead);
+    }
+}

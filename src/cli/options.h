@@ -1,0 +1,58 @@
+/* The command line. One table of options gives both the parser and the help. */
+#ifndef WP_CLI_OPTIONS_H
+#define WP_CLI_OPTIONS_H
+
+#include "read/read.h"
+#include "report/views.h"
+
+enum command_bit {
+    FOR_ANALYZE = 1,
+    FOR_KERNELS = 2,
+    FOR_METRICS = 4,
+    FOR_EXPLAIN = 8,
+    FOR_LIST = 16,
+};
+
+enum {
+    MOST_PROFILES = 8
+};
+
+/* One profile to read: everything from one -p up to the next. */
+struct input {
+    wp_strings paths;
+    struct wp_filter filter;
+};
+
+struct options {
+    wp_strings words; /* the arguments that are not options */
+    struct input inputs[MOST_PROFILES];
+    size_t input_count;
+    wp_strings blocks, metric_files;
+
+    /* Each holds the place of its word in the option's list, which follows the enum's order. */
+    int format, normalization, average, system, grouping, time_unit, join;
+    /* -1 where not given. */
+    int name_level, decimals, threads, most_rows, roofs_device;
+
+    const char *output, *corrections, *tables_directory, *arch;
+    const char *metric_list; /* "" for --list-metrics with no architecture */
+    bool lists_kernels, lists_stats, shows_specs, omits_roofline, is_roofline_only;
+    bool expands_channels, gives_details, is_quiet, wants_help, wants_version, is_ignored;
+};
+
+enum {
+    SYSTEM_CHECKED,
+    SYSTEM_RECORDED
+};
+enum {
+    GROUP_BY_RANGE = WP_BY_SHAPE + 1
+};
+
+/* `command` is one of the bits. The options borrow the arguments. */
+wp_status parse_options(int count, char **arguments, unsigned command, const char *command_name,
+                        struct options *options, struct wp_error *err);
+void options_free(struct options *options);
+
+void describe_options(unsigned command, size_t width, struct wp_buffer *out);
+
+#endif

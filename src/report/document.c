@@ -1,0 +1,148 @@
+#include "report/document.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+void wp_doc_free(struct wp_document *doc)
+{
+    for (struct wp_section *section = doc->first; section; section = section->next) {
+        free(section->columns.items);
+        free(section->rows.items);
+    }
+    free(doc->notes.items);
+    wp_intern_free(&doc->kernels);
+    wp_arena_free(&doc->arena);
+    *doc = (struct wp_document){0};
+}
+
+static const char *checked(struct wp_document *doc, const char *text)
+{
+    doc->failed |= !text;
+    return text ? text : "";
+}
+
+const char *wp_doc_printf(struct wp_document *doc, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    const char *text = wp_arena_vprintf(&doc->arena, format, args);
+    va_end(args);
+    return checked(doc, text);
+}
+
+const char *wp_doc_take(struct wp_document *doc, struct wp_buffer *text)
+{
+    return checked(doc, wp_buffer_finish(text, &doc->arena));
+}
+
+struct wp_section *wp_doc_section(struct wp_document *doc, enum wp_section_kind kind,
+                                  const char *key, const char *title)
+{
+    struct wp_section *section = doc->failed ? NULL : WP_NEW(&doc->arena, struct wp_section, 1);
+    doc->failed = !section;
+    if (!section)
+        return &doc->spare_section;
+    *section = (struct wp_section){.kind = kind, .key = key, .title = title};
+    *(doc->last ? &doc->last->next : &doc->first) = section;
+    doc->last = section;
+    if (kind == WP_SECTION_FACTS) {
+        wp_doc_column(doc, section, (struct wp_column){"fact", "", WP_AS_TEXT, WP_NAMES_ROW, NULL});
+        wp_doc_column(doc, section, (struct wp_column){"value", "", WP_AS_PROSE, 0, NULL});
+    }
+    return section;
+}
+
+void wp_doc_column(struct wp_document *doc, struct wp_section *section, struct wp_column column)
+{
+    doc->failed = doc->failed || !WP_PUSH(&section->columns, column);
+}
+
+void wp_doc_columns(struct wp_document *doc, struct wp_section *section,
+                    const struct wp_column *columns, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        wp_doc_column(doc, section, columns[i]);
+}
+
+struct wp_row *wp_doc_row(struct wp_document *doc, struct wp_section *section)
+{
+    struct wp_cell *cells =
+        doc->failed ? NULL : WP_NEW(&doc->arena, struct wp_cell, section->columns.count);
+    doc->failed = !cells || !WP_PUSH(&section->rows, (struct wp_row){.cells = cells});
+    if (doc->failed)
+        return &doc->spare_row;
+    for (size_t i = 0; i < section->columns.count; i++)
+        cells[i] = wp_cell_text(NULL);
+    return &section->rows.items[section->rows.count - 1];
+}
+
+void wp_doc_put(struct wp_document *doc, struct wp_section *section, size_t *at,
+                struct wp_cell cell)
+{
+    if (!doc->failed && *at < section->columns.count)
+        section->rows.items[section->rows.count - 1].cells[*at] = cell;
+    ++*at;
+}
+
+struct wp_row *wp_doc_cells(struct wp_document *doc, struct wp_section *section,
+                            const struct wp_cell *cells, size_t count)
+{
+    struct wp_row *row = wp_doc_row(doc, section);
+    for (size_t at = 0; at < count;)
+        wp_doc_put(doc, section, &at, cells[at]);
+    return row;
+}
+
+void wp_doc_fact(struct wp_document *doc, struct wp_section *section, struct wp_column what,
+                 struct wp_cell value)
+{
+    if (value.text && !value.text[0])
+        value.text = NULL;
+    if (wp_cell_is_empty(&value) && !value.note)
+        what.flags |= WP_FOR_PROGRAMS;
+    const struct wp_cell cells[] = {wp_cell_text(what.heading), value};
+    struct wp_row *row = wp_doc_cells(doc, section, cells, WP_COUNT(cells));
+    row->key = what.key;
+    row->unit = what.unit;
+    row->fact_quantity = what.quantity;
+    row->fact_flags = what.flags;
+}
+
+void wp_doc_note(struct wp_document *doc, const char *topic, const char *text)
+{
+    doc->failed = doc->failed || !WP_PUSH(&doc->notes, (struct wp_note){topic, text});
+}
+
+void wp_doc_add_profile(struct wp_document *doc, const struct wp_profile *profile,
+                        const char *prefix)
+{
+    for (size_t i = 0; i < profile->notes.count; i++)
+        wp_doc_note(doc, profile->notes.items[i].topic,
+                    wp_doc_printf(doc, "%s%s", prefix, profile->notes.items[i].text));
+    for (size_t k = 0; k < profile->kernels.keys.count; k++)
+        (void)wp_cell_kernel(doc, profile, (uint32_t)k);
+}
+
+struct wp_cell wp_cell_text(const char *text)
+{
+    return (struct wp_cell){text, NAN, NAN, NULL, false};
+}
+
+struct wp_cell wp_cell_number(double number)
+{
+    return (struct wp_cell){NULL, isfinite(number) ? number : NAN, NAN, NULL, false};
+}
+
+/* Its number is its place among the document's kernels, for finding its label. */
+struct wp_cell wp_cell_kernel(struct wp_document *doc, const struct wp_profile *profile,
+                              uint32_t kernel)
+{
+    uint32_t id = wp_intern_add(&doc->kernels, profile->kernels.keys.items[kernel]);
+    doc->failed |= id == WP_NONE;
+    return (struct wp_cell){wp_intern_text(&profile->kernels, kernel), id, NAN, NULL, false};
+}
+
+bool wp_cell_is_empty(const struct wp_cell *cell)
+{
+    return !cell->text && isnan(cell->number);
+}

@@ -1,0 +1,206 @@
+/* The lists of kernels and of dispatches. */
+#include <math.h>
+
+#include "report/figures.h"
+#include "report/views.h"
+
+enum {
+    BOTH_HALVES = WP_REPEATED | WP_FOR_PEOPLE,
+    RESOURCE = WP_SECOND_HALF | WP_OPTIONAL
+};
+
+/* Each with the least detail at which people see it. Programs always get all. */
+static const struct {
+    struct wp_column column;
+    enum wp_kernel_detail detail;
+} KERNEL_COLUMNS[] = {
+    {{"name", "", WP_AS_KERNEL, WP_FOR_PROGRAMS, NULL}, WP_KERNELS_NAMES},
+    {{"", "#", WP_AS_ID, BOTH_HALVES, NULL}, WP_KERNELS_NAMES},
+    {{"count", "Count", WP_AS_COUNT, 0, NULL}, WP_KERNELS_BRIEF},
+    {{"total_ns", "Total", WP_AS_TIME_NS, 0, NULL}, WP_KERNELS_BRIEF},
+    {{"mean_ns", "Mean", WP_AS_TIME_NS, WP_OPTIONAL, NULL}, WP_KERNELS_BRIEF},
+    {{"median_ns", "Median", WP_AS_TIME_NS, WP_OPTIONAL, NULL}, WP_KERNELS_FULL},
+    {{"min_ns", "Min", WP_AS_TIME_NS, WP_OPTIONAL, NULL}, WP_KERNELS_FULL},
+    {{"max_ns", "Max", WP_AS_TIME_NS, WP_OPTIONAL, NULL}, WP_KERNELS_FULL},
+    {{"percent", "Share", WP_AS_PERCENT, 0, NULL}, WP_KERNELS_BRIEF},
+    {{"grid", "Grid", WP_AS_COUNT, WP_SECOND_HALF, NULL}, WP_KERNELS_FULL},
+    {{"workgroup", "WG", WP_AS_ID, WP_SECOND_HALF, NULL}, WP_KERNELS_FULL},
+    {{"vgprs", "VGPR", WP_AS_ID, RESOURCE, NULL}, WP_KERNELS_FULL},
+    {{"agprs", "AGPR", WP_AS_ID, RESOURCE, NULL}, WP_KERNELS_FULL},
+    {{"sgprs", "SGPR", WP_AS_ID, RESOURCE, NULL}, WP_KERNELS_FULL},
+    {{"lds_bytes", "LDS", WP_AS_BYTES, WP_SECOND_HALF, NULL}, WP_KERNELS_FULL},
+    {{"scratch_bytes", "Scratch", WP_AS_BYTES, WP_SECOND_HALF, NULL}, WP_KERNELS_FULL},
+    {{"grid_max", "", WP_AS_COUNT, WP_FOR_PROGRAMS, NULL}, WP_KERNELS_FULL},
+    {{"workgroup_max", "", WP_AS_COUNT, WP_FOR_PROGRAMS, NULL}, WP_KERNELS_FULL},
+    {{"lds_bytes_max", "", WP_AS_BYTES, WP_FOR_PROGRAMS, NULL}, WP_KERNELS_FULL},
+    {{"index", "", WP_AS_ID, WP_FOR_PROGRAMS, NULL}, WP_KERNELS_FULL},
+    {{"", "Kernel", WP_AS_KERNEL, BOTH_HALVES, NULL}, WP_KERNELS_NAMES},
+};
+
+static struct wp_cell time_cell(double value)
+{
+    struct wp_cell cell = wp_cell_number(value);
+    cell.note = isnan(value) ? "no usable timestamps" : NULL;
+    return cell;
+}
+
+static struct wp_cell extent_cell(struct wp_extent extent)
+{
+    struct wp_cell cell = wp_cell_number(extent.min);
+    cell.up_to = extent.max > extent.min ? extent.max : NAN;
+    cell.note = isnan(extent.min) ? "not recorded" : NULL;
+    return cell;
+}
+
+static void add_kernel(struct wp_document *doc, struct wp_section *table,
+                       const struct wp_kernel_row *row)
+{
+    const struct wp_profile *profile = row->dispatches.profile;
+    struct wp_cell name = wp_cell_kernel(doc, profile, row->kernel);
+    struct wp_cell place = wp_cell_number(profile->kernel_places[row->kernel]);
+    const struct wp_cell cells[WP_COUNT(KERNEL_COLUMNS)] = {
+        name,
+        place,
+        wp_cell_number((double)row->dispatches.count),
+        time_cell(row->total_ns),
+        time_cell(row->mean_ns),
+        time_cell(row->median_ns),
+        time_cell(row->min_ns),
+        time_cell(row->max_ns),
+        time_cell(row->percent),
+        extent_cell(row->launch[WP_GRID_SIZE]),
+        extent_cell(row->launch[WP_WORKGROUP_SIZE]),
+        extent_cell(row->launch[WP_ARCH_VGPR]),
+        extent_cell(row->launch[WP_ACCUM_VGPR]),
+        extent_cell(row->launch[WP_SGPR]),
+        extent_cell(row->launch[WP_LDS_PER_WORKGROUP]),
+        extent_cell(row->launch[WP_SCRATCH_PER_WORKITEM]),
+        wp_cell_number(row->launch[WP_GRID_SIZE].max),
+        wp_cell_number(row->launch[WP_WORKGROUP_SIZE].max),
+        wp_cell_number(row->launch[WP_LDS_PER_WORKGROUP].max),
+        place,
+        name,
+    };
+    (void)wp_doc_cells(doc, table, cells, WP_COUNT(cells));
+}
+
+static const char *describe_rest(const struct wp_view *view, const struct wp_kernel_stats *stats,
+                                 size_t shown, const char *how_to_see)
+{
+    if (shown == stats->count)
+        return NULL;
+    double percent = 0;
+    for (size_t i = shown; i < stats->count; i++)
+        percent += fmax(stats->rows[i].percent, 0);
+    if (isnan(stats->total_ns))
+        return wp_doc_printf(view->doc, "and %zu more; %s", stats->count - shown, how_to_see);
+    return wp_doc_printf(view->doc, "and %zu more with %s of the time; %s", stats->count - shown,
+                         wp_doc_figure(view->doc, view->style, WP_AS_PERCENT, percent, NULL),
+                         how_to_see);
+}
+
+struct wp_section *wp_view_kernels(const struct wp_view *view, const struct wp_kernel_stats *stats,
+                                   enum wp_kernel_detail detail)
+{
+    struct wp_document *doc = view->doc;
+    struct wp_section *table = wp_doc_section(doc, WP_SECTION_TABLE, "kernels", NULL);
+    for (size_t c = 0; c < WP_COUNT(KERNEL_COLUMNS); c++) {
+        struct wp_column column = KERNEL_COLUMNS[c].column;
+        column.flags |= KERNEL_COLUMNS[c].detail > detail ? WP_FOR_PROGRAMS : 0U;
+        if (column.quantity == WP_AS_PERCENT && detail == WP_KERNELS_BRIEF &&
+            view->style->width >= 100)
+            column.quantity = WP_AS_SHARE;
+        wp_doc_column(doc, table, column);
+    }
+    size_t shown = wp_rows_shown(view, stats->count);
+    for (size_t i = 0; i < shown; i++)
+        add_kernel(doc, table, &stats->rows[i]);
+    table->footer = describe_rest(view, stats, shown,
+                                  detail == WP_KERNELS_BRIEF ? "`waveprof kernels` lists all"
+                                                             : "--max-stat-num 0 shows all");
+    if (detail == WP_KERNELS_FULL)
+        table->footer =
+            wp_doc_printf(doc,
+                          "%s%sGrid and WG (workgroup) count work-items. LDS is for a workgroup, "
+                          "scratch for a work-item.",
+                          table->footer ? table->footer : "", table->footer ? ". " : "");
+    doc->csv_section = table;
+    return table;
+}
+
+static struct wp_section *add_numbered_table(struct wp_document *doc, const char *id,
+                                             const char *title, const struct wp_column *columns,
+                                             size_t count)
+{
+    struct wp_section *table = wp_doc_section(doc, WP_SECTION_TABLE, "tables", title);
+    table->id = id;
+    table->is_listed = true;
+    wp_doc_columns(doc, table, columns, count);
+    return table;
+}
+
+void wp_view_top_kernels(const struct wp_view *view, const struct wp_kernel_stats *stats)
+{
+    static const struct wp_column columns[] = {
+        {"Kernel_Name", "", WP_AS_KERNEL, WP_FOR_PROGRAMS | WP_NAMES_ROW, NULL},
+        {"", "#", WP_AS_ID, WP_FOR_PEOPLE, NULL},
+        {"Count", "Count", WP_AS_COUNT, 0, NULL},
+        {"Sum(ns)", "Sum", WP_AS_TIME_NS, 0, NULL},
+        {"Mean(ns)", "Mean", WP_AS_TIME_NS, WP_OPTIONAL, NULL},
+        {"Median(ns)", "Median", WP_AS_TIME_NS, WP_OPTIONAL, NULL},
+        {"Pct", "Pct", WP_AS_PERCENT, 0, NULL},
+        {"", "Kernel", WP_AS_KERNEL, WP_FOR_PEOPLE, NULL},
+    };
+    struct wp_document *doc = view->doc;
+    struct wp_section *table =
+        add_numbered_table(doc, "0.1", "Top Kernels", columns, WP_COUNT(columns));
+    size_t shown = wp_rows_shown(view, stats->count);
+    for (const struct wp_kernel_row *row = stats->rows; row < stats->rows + shown; row++) {
+        const struct wp_profile *profile = row->dispatches.profile;
+        struct wp_cell name = wp_cell_kernel(doc, profile, row->kernel);
+        const struct wp_cell cells[] = {name,
+                                        wp_cell_number(profile->kernel_places[row->kernel]),
+                                        wp_cell_number((double)row->dispatches.count),
+                                        time_cell(row->total_ns),
+                                        time_cell(row->mean_ns),
+                                        time_cell(row->median_ns),
+                                        time_cell(row->percent),
+                                        name};
+        (void)wp_doc_cells(doc, table, cells, WP_COUNT(cells));
+    }
+    table->footer = describe_rest(view, stats, shown, "--max-stat-num 0 shows all");
+}
+
+void wp_view_dispatches(const struct wp_view *view, const struct wp_selection *selection)
+{
+    const struct wp_profile *profile = selection->profile;
+    unsigned rank_flags = profile->ranks.count > 1 ? 0 : WP_FOR_PEOPLE | WP_FOR_PROGRAMS;
+    const struct wp_column columns[] = {
+        {"Dispatch_ID", "Dispatch", WP_AS_ID, WP_NAMES_ROW, NULL},
+        {"Kernel_Name", "", WP_AS_KERNEL, WP_FOR_PROGRAMS, NULL},
+        {"GPU_ID", "GPU", WP_AS_ID, 0, NULL},
+        {"Rank", "Rank", WP_AS_ID, rank_flags, NULL},
+        {"Duration(ns)", "Time", WP_AS_TIME_NS, 0, NULL},
+        {"", "Kernel", WP_AS_KERNEL, WP_FOR_PEOPLE, NULL},
+    };
+    struct wp_document *doc = view->doc;
+    struct wp_section *table =
+        add_numbered_table(doc, "0.2", "Dispatch List", columns, WP_COUNT(columns));
+    size_t shown = wp_rows_shown(view, selection->count);
+    for (size_t i = 0; i < shown; i++) {
+        size_t dispatch = wp_selected(selection, i);
+        const struct wp_lane *lane = wp_lane_of(profile, dispatch);
+        struct wp_cell name = wp_cell_kernel(doc, profile, wp_launch_of(profile, dispatch)->kernel);
+        const struct wp_cell cells[] = {
+            wp_cell_number((double)profile->dispatches.id[dispatch]),
+            name,
+            wp_cell_number(lane->gpu == WP_NONE ? NAN : (double)lane->gpu),
+            wp_cell_number(lane->rank),
+            time_cell(profile->dispatches.duration_ns[dispatch]),
+            name};
+        (void)wp_doc_cells(doc, table, cells, WP_COUNT(cells));
+    }
+    if (shown < selection->count)
+        table->footer = wp_doc_printf(doc, "and %zu more; --max-stat-num 0 shows all",
+                                      selection->count - shown);
+}

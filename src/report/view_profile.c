@@ -1,0 +1,170 @@
+/* What a profile is: where it came from, and its machine. */
+#include <math.h>
+
+#include "base/directory.h"
+#include "report/figures.h"
+#include "report/views.h"
+
+static const char *describe_gpu(const struct wp_view *view, const struct wp_system *system)
+{
+    struct wp_document *doc = view->doc;
+    const struct wp_system_constant *constants = system->constants;
+    const char *model = wp_system_model(system);
+    struct wp_buffer text = {0};
+    if (model[0] && system->target[0])
+        wp_buffer_printf(&text, "%s (%s)", model, system->target);
+    else
+        wp_buffer_puts(&text, model[0]            ? model
+                              : system->target[0] ? system->target
+                                                  : "not recorded");
+    if (!isnan(constants[WP_CU_PER_GPU].value))
+        wp_buffer_printf(&text, ", %g CUs", constants[WP_CU_PER_GPU].value);
+    if (constants[WP_NUM_XCD].value > 1)
+        wp_buffer_printf(&text, " on %g XCDs", constants[WP_NUM_XCD].value);
+    if (!isnan(constants[WP_MAX_SCLK].value))
+        wp_buffer_printf(&text, ", %g MHz", constants[WP_MAX_SCLK].value);
+    if (!isnan(constants[WP_HBM_BW].value))
+        wp_buffer_printf(
+            &text, ", memory %s",
+            wp_doc_figure(doc, view->style, WP_AS_MEASURE, constants[WP_HBM_BW].value, "GB/s"));
+    return wp_doc_take(doc, &text);
+}
+
+static const char *describe_selection(const struct wp_view *view,
+                                      const struct wp_selection *selection, size_t kernel_count,
+                                      double total_ns)
+{
+    const struct wp_profile *profile = selection->profile;
+    struct wp_buffer text = {0};
+    wp_add_figure(&text, view->style, WP_AS_COUNT, (double)selection->count);
+    if (selection->count < profile->dispatches.count) {
+        wp_buffer_puts(&text, " of ");
+        wp_add_figure(&text, view->style, WP_AS_COUNT, (double)profile->dispatches.count);
+    }
+    wp_buffer_printf(&text, " %s, %zu %s",
+                     wp_plural(profile->dispatches.count, "dispatch", "dispatches"), kernel_count,
+                     wp_plural(kernel_count, "kernel", "kernels"));
+    if (profile->ranks.count > 1)
+        wp_buffer_printf(&text, ", %zu ranks", profile->ranks.count);
+    if (!isnan(total_ns)) {
+        wp_buffer_puts(&text, ", ");
+        wp_add_figure(&text, view->style, WP_AS_TIME_NS, total_ns);
+        wp_buffer_puts(&text, " in kernels");
+    }
+    return wp_doc_take(view->doc, &text);
+}
+
+static size_t count_kernels(const struct wp_view *view, const struct wp_profile *profile,
+                            const struct wp_kernel_stats *stats)
+{
+    bool *seen = WP_NEW(&view->doc->arena, bool, profile->kernels.keys.count);
+    size_t count = 0;
+    view->doc->failed |= !seen;
+    for (size_t i = 0; seen && i < stats->count; i++) {
+        count += seen[stats->rows[i].kernel] ? 0 : 1;
+        seen[stats->rows[i].kernel] = true;
+    }
+    return count;
+}
+
+static void add_datum(struct wp_document *doc, struct wp_section *facts, const char *key,
+                      struct wp_cell value)
+{
+    wp_doc_fact(doc, facts, (struct wp_column){key, key, WP_AS_TEXT, WP_FOR_PROGRAMS, NULL}, value);
+}
+
+static void add_line(struct wp_document *doc, struct wp_section *facts, const char *label,
+                     const char *text)
+{
+    wp_doc_fact(doc, facts, (struct wp_column){label, label, WP_AS_PROSE, WP_FOR_PEOPLE, NULL},
+                wp_cell_text(text));
+}
+
+void wp_view_profile(const struct wp_view *view, const struct wp_selection *selection,
+                     const struct wp_kernel_stats *stats, const char *label)
+{
+    struct wp_document *doc = view->doc;
+    const struct wp_profile *profile = selection->profile;
+    const struct wp_system *system = &profile->system;
+    const char *name = wp_system_fact(system, "workload_name");
+    size_t kernel_count = count_kernels(view, profile, stats);
+    struct wp_section *facts =
+        wp_doc_section(doc, WP_SECTION_FACTS, label ? "profiles" : "profile", NULL);
+    facts->is_listed = label != NULL;
+
+    if (label)
+        add_line(doc, facts, label, profile->path);
+    else
+        add_line(
+            doc, facts, "Profile",
+            wp_doc_printf(doc, "%.*s (%s)",
+                          WP_SPAN_BRIEF(name[0] ? wp_span_of(name) : wp_path_name(profile->path)),
+                          profile->format));
+    add_line(doc, facts, "GPU", describe_gpu(view, system));
+    add_line(doc, facts, "Work",
+             describe_selection(view, selection, kernel_count, stats->total_ns));
+
+    add_datum(doc, facts, "path", wp_cell_text(profile->path));
+    add_datum(doc, facts, "format", wp_cell_text(profile->format));
+    add_datum(doc, facts, "name", wp_cell_text(name));
+    add_datum(doc, facts, "command", wp_cell_text(wp_system_fact(system, "command")));
+    add_datum(doc, facts, "rocm_version", wp_cell_text(wp_system_fact(system, "rocm_version")));
+    add_datum(doc, facts, "gpu_model", wp_cell_text(wp_system_model(system)));
+    add_datum(doc, facts, "gpu_arch", wp_cell_text(system->target));
+    for (size_t i = 0; i < WP_CONSTANT_COUNT; i++)
+        add_datum(doc, facts, wp_constant_names[i], wp_cell_number(system->constants[i].value));
+    add_datum(doc, facts, "ranks", wp_cell_number((double)profile->ranks.count));
+    add_datum(doc, facts, "dispatches", wp_cell_number((double)profile->dispatches.count));
+    add_datum(doc, facts, "selected_dispatches", wp_cell_number((double)selection->count));
+    add_datum(doc, facts, "selected_kernels", wp_cell_number((double)kernel_count));
+    add_datum(doc, facts, "total_ns", wp_cell_number(stats->total_ns));
+}
+
+static struct wp_cell constant_cell(struct wp_document *doc,
+                                    const struct wp_system_constant *constant)
+{
+    static const char *const notes[] = {
+        [WP_ORIGIN_UNKNOWN] = "not recorded",
+        [WP_ORIGIN_RECORDED] = NULL,
+        [WP_ORIGIN_USER] = "set by --specs-correction",
+        [WP_ORIGIN_DERIVED] = "not recorded; follows from the other figures",
+        [WP_ORIGIN_ASSUMED] = "not recorded; from the chip's data sheet",
+    };
+    struct wp_cell cell = wp_cell_number(constant->value);
+    if (!isnan(constant->value))
+        cell.text = wp_doc_printf(doc, "%.10g", constant->value);
+    cell.note = constant->origin == WP_ORIGIN_CORRECTED
+                    ? wp_doc_printf(doc, "corrected; recorded as %g", constant->recorded)
+                    : notes[constant->origin];
+    return cell;
+}
+
+void wp_view_system(const struct wp_view *view, const struct wp_profile *profile)
+{
+    static const struct wp_column columns[] = {
+        {"Name", "Name", WP_AS_TEXT, WP_NAMES_ROW, NULL},
+        {"Info", "Value", WP_AS_PROSE, 0, NULL},
+        {"", "Origin", WP_AS_PROSE, WP_FOR_PEOPLE, NULL},
+    };
+    struct wp_document *doc = view->doc;
+    const struct wp_system *system = &profile->system;
+    struct wp_section *table = wp_doc_section(doc, WP_SECTION_TABLE, "tables", "System Info");
+    bool is_for_people = wp_is_for_people(view->style);
+    table->id = "1.1";
+    table->is_listed = true;
+    wp_doc_columns(doc, table, columns, is_for_people ? 3 : 2);
+    for (size_t i = 0; i < system->facts.count; i++) {
+        const struct wp_system_fact *fact = &system->facts.items[i];
+        const struct wp_cell cells[] = {wp_cell_text(fact->key),
+                                        wp_cell_text(fact->value[0] ? fact->value : NULL)};
+        if (wp_constant_named(wp_span_of(fact->key)) == WP_CONSTANT_COUNT)
+            (void)wp_doc_cells(doc, table, cells, WP_COUNT(cells));
+    }
+    for (size_t i = 0; i < WP_CONSTANT_COUNT; i++) {
+        struct wp_cell value = constant_cell(doc, &system->constants[i]);
+        struct wp_cell cells[] = {wp_cell_text(wp_constant_names[i]), value,
+                                  wp_cell_text(value.note)};
+        cells[1].note = is_for_people ? NULL : value.note;
+        (void)wp_doc_cells(doc, table, cells, WP_COUNT(cells));
+    }
+}

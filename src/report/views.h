@@ -1,0 +1,67 @@
+/* The sections that commands put together. Each adds to a document, which borrows its inputs. */
+#ifndef WP_REPORT_VIEWS_H
+#define WP_REPORT_VIEWS_H
+
+#include "analysis/kernel_stats.h"
+#include "analysis/metric_values.h"
+#include "report/render.h"
+
+struct wp_view {
+    struct wp_document *doc;
+    const struct wp_style *style;
+    size_t most_rows; /* in a list of kernels or dispatches, for people; 0 for all */
+};
+
+/* How many of `count` rows to show. */
+static inline size_t wp_rows_shown(const struct wp_view *view, size_t count)
+{
+    return wp_is_for_people(view->style) && view->most_rows ? WP_MIN(view->most_rows, count)
+                                                            : count;
+}
+
+/* What was read and selected, and from which GPU. `label` tells compared profiles apart, or is
+ * NULL. */
+void wp_view_profile(const struct wp_view *view, const struct wp_selection *selection,
+                     const struct wp_kernel_stats *stats, const char *label);
+/* Table 1.1: the system description, with what was changed in it. */
+void wp_view_system(const struct wp_view *view, const struct wp_profile *profile);
+
+enum wp_kernel_detail {
+    WP_KERNELS_NAMES,
+    WP_KERNELS_BRIEF,
+    WP_KERNELS_FULL,
+};
+
+struct wp_section *wp_view_kernels(const struct wp_view *view, const struct wp_kernel_stats *stats,
+                                   enum wp_kernel_detail detail);
+/* Tables 0.1 and 0.2, with the columns that rocprof-compute gives them. */
+void wp_view_top_kernels(const struct wp_view *view, const struct wp_kernel_stats *stats);
+void wp_view_dispatches(const struct wp_view *view, const struct wp_selection *selection);
+
+struct wp_metric_view {
+    const struct wp_profile *profile;
+    const struct wp_choice *choice;
+    enum wp_normalization normalization;
+    bool expands_channels; /* else people see a summary, unless the choice names the table */
+};
+
+/* A table of kind peak, as the figures of one kernel in a summary. */
+void wp_view_speed_of_light(const struct wp_view *view, const struct wp_profile *profile,
+                            uint32_t kernel, const struct wp_table_values *table);
+void wp_view_metric_tables(const struct wp_view *view, const struct wp_metric_view *about,
+                           const struct wp_tables *tables);
+/* The same tables of several profiles side by side; the first is the baseline. */
+void wp_view_comparison(const struct wp_view *view, const struct wp_metric_view *about,
+                        const struct wp_tables *tables, size_t count);
+
+/* A unit or title with "per denom" spelt out for a normalisation. "" for NULL. */
+const char *wp_normalized(struct wp_document *doc, const char *text,
+                          enum wp_normalization normalization);
+/* One statistic, with the reason if it is empty and the caveat if it has one. */
+struct wp_cell wp_cell_of_value(const struct wp_value *value, enum wp_statistic statistic);
+/* The statistic that stands for a whole row. */
+enum wp_statistic wp_main_statistic(const struct wp_metric_table *table);
+bool wp_shows_each_channel(const struct wp_view *view, const struct wp_metric_view *about,
+                           const struct wp_metric_table *table);
+
+#endif

@@ -1,0 +1,173 @@
+"""Passes are joined on identity and occurrence, and what is missing is said."""
+
+from support import L2_HIT, SALU, SMEM, TIME, Case, csv_text, launch, long, wide
+
+
+def salu(name, count, **columns):
+    return launch(name, SQ_INSTS_SALU=count, **columns)
+
+
+def smem(name, count, **columns):
+    return launch(name, SQ_INSTS_SMEM=count, **columns)
+
+
+class JoiningWideFiles(Case):
+    def passes(self, first, second, files=None):
+        return self.directory({"pmc_perf_0.csv": wide(first), "pmc_perf_1.csv": wide(second),
+                               **(files or {})})
+
+    def pairs(self, path, *options):
+        """What each dispatch got from the first pass and from the second."""
+        listed = self.metrics(path, "--list-stats", *options)
+        ids = dict.fromkeys(metric for table, metric, _ in listed if table == "0.2")
+        cells = [self.metrics(path, "-b", "10.1", "-d", number, *options) for number in ids]
+        return [(each.value(*SALU), each.value(*SMEM)) for each in cells]
+
+    def test_dispatch_that_one_pass_lacks_is_kept(self):
+        path = self.passes([salu("A", 1), salu("A", 2), salu("B", 3)],
+                           [smem("A", 10), smem("B", 30)])
+        self.assertEqual(self.pairs(path), [(1, 10), (2, None), (3, 30)])
+
+    def test_dispatch_that_one_pass_lacks_is_reported_once(self):
+        path = self.passes([salu("A", 1), salu("A", 2), salu("B", 3)],
+                           [smem("A", 10), smem("B", 30)])
+        self.assertEqual(self.kernels(path), [("A", 2, 2000), ("B", 1, 1000)])
+        self.assertEqual(self.stderr.count("1 of 3 dispatches lacks counters"), 1, self.stderr)
+
+    def test_dispatch_that_only_a_later_pass_has_is_kept(self):
+        path = self.passes([salu("A", 1), salu("B", 3)],
+                           [smem("A", 10), smem("A", 20), smem("B", 30)])
+        self.assertCountEqual(self.pairs(path), [(1, 10), (None, 20), (3, 30)])
+
+    def test_kernels_launched_in_another_order(self):
+        path = self.passes([salu("A", 1), salu("B", 2), salu("A", 3)],
+                           [smem("B", 20), smem("A", 10), smem("A", 30)])
+        self.assertEqual(self.pairs(path), [(1, 10), (2, 20), (3, 30)])
+        self.assertEqual(self.stderr, "")
+
+    def test_rows_written_out_of_launch_order(self):
+        path = self.passes([salu("A", 1), salu("A", 2)],
+                           [smem("A", 20, Dispatch_ID=2), smem("A", 10, Dispatch_ID=1)])
+        self.assertEqual(self.pairs(path), [(1, 10), (2, 20)])
+
+    def test_two_gpus_that_swap_places(self):
+        path = self.passes([salu("A", 1, gpu=2), salu("A", 2, gpu=3)],
+                           [smem("A", 20, gpu=3), smem("A", 10, gpu=2)])
+        self.assertEqual(self.pairs(path), [(1, 10), (2, 20)])
+
+    def swapped_grids(self, files=None):
+        return self.passes([salu("A", 1, grid=256), salu("A", 2, grid=512)],
+                           [smem("A", 20, grid=512), smem("A", 10, grid=256)], files)
+
+    def test_grids_that_swap_places(self):
+        self.assertEqual(self.pairs(self.swapped_grids()), [(1, 10), (2, 20)])
+
+    def test_join_type_kernel_disregards_the_grid(self):
+        self.assertEqual(self.pairs(self.swapped_grids(), "--join-type", "kernel"),
+                         [(1, 20), (2, 10)])
+
+    def test_recorded_join_type_holds_unless_overridden(self):
+        path = self.swapped_grids({"profiling_config.yaml": "join_type: kernel\n"})
+        self.assertEqual(self.pairs(path), [(1, 20), (2, 10)])
+        self.assertEqual(self.pairs(path, "--join-type", "grid"), [(1, 10), (2, 20)])
+
+    def test_decorations_of_a_name_do_not_keep_passes_apart(self):
+        path = self.passes([salu("f(int) [clone .kd]", 1)], [smem("_Z1fi.kd", 10)])
+        self.assertEqual(self.pairs(path), [(1, 10)])
+
+
+class JoiningPassesOfOneLongFile(JoiningWideFiles):
+    def passes(self, first, second, files=None):
+        return self.directory({"pmc_perf.csv": long(first) + long(second, clock=9_000_000),
+                               **(files or {})})
+
+
+class MissingValues(Case):
+    def test_missing_counter_costs_only_the_metrics_that_need_it(self):
+        cells = self.metrics(self.workload(launch(TCC_HIT_sum=9, SQ_INSTS_SALU=4)))
+        self.assertEqual(cells.value(*SALU), 4)
+        self.assertIsNone(cells.value(*L2_HIT))
+        self.assertIn("TCC_MISS_sum", cells.note(*L2_HIT))
+        self.assertNotIn("TCC_HIT_sum", cells.note(*L2_HIT))
+
+    def test_empty_counter_is_named_like_a_missing_one(self):
+        for empty in "", "None", "nan":
+            with self.subTest(empty):
+                cells = self.metrics(self.workload(launch(TCC_HIT_sum=9, TCC_MISS_sum=empty)))
+                self.assertIsNone(cells.value(*L2_HIT))
+                self.assertIn("TCC_MISS_sum", cells.note(*L2_HIT))
+
+    def test_text_names_the_missing_counter(self):
+        path = self.workload(launch(TCC_HIT_sum=9))
+        self.assertIn("TCC_MISS_sum", self.waveprof("metrics", path, "-b", "17.1.2"))
+
+    def test_every_empty_cell_says_why(self):
+        for arch in "gfx908", "gfx90a", "gfx950":
+            cells = self.metrics(self.workload(launch(TCC_HIT_sum=0, TCC_MISS_sum=0), arch=arch))
+            silent = [key for key, row in cells.items() if not row["value"] and not row["note"]
+                      and key[2] not in ("Peak", "Pct of Peak")]
+            self.assertEqual(silent, [], arch)
+
+    def test_empty_cell_is_not_a_zero(self):
+        cells = self.metrics(self.workload(salu("A", 10), salu("A", "")), "--average", "mean")
+        self.assertEqual([cells.value(*SALU, c) for c in ("Avg", "Min")], [10, 10])
+
+    def test_zero_is_not_an_empty_cell(self):
+        cells = self.metrics(self.workload(salu("A", 0)))
+        self.assertEqual((cells.value(*SALU), cells.note(*SALU)), (0, ""))
+
+    def test_zero_divisor_gives_no_value_and_says_so(self):
+        cells = self.metrics(self.workload(launch(SQ_INSTS=5, SQ_BUSY_CU_CYCLES=0)))
+        self.assertIsNone(cells.value("2.1", "IPC"))
+        self.assertRegex(cells.note("2.1", "IPC"), r"\b(0|zero)\b")
+
+    def test_dispatch_with_a_zero_divisor_stays_out_of_the_mean(self):
+        path = self.workload(launch(TCC_HIT_sum=0, TCC_MISS_sum=0),
+                             launch(TCC_HIT_sum=3, TCC_MISS_sum=1))
+        self.assertEqual(self.metrics(path, "--average", "mean").value(*L2_HIT), 75)
+
+    def test_rounded_timestamps_cost_the_times_and_nothing_else(self):
+        cells = self.metrics(self.workload(launch(
+            Start_Timestamp="8.1097E+14", End_Timestamp="8.1097E+14", SQ_INSTS_SALU=4,
+            TCC_REQ_sum=100)))
+        self.assertIn("rounded", self.stderr)
+        self.assertEqual(cells.value(*SALU), 4)
+        self.assertIsNone(cells.value(*TIME))
+        self.assertIsNone(cells.value("2.1", "L2 Cache BW"))
+
+    def test_rounded_timestamps_that_differ_give_no_duration(self):
+        path = self.workload(launch(Start_Timestamp="8.1097E+14", End_Timestamp="8.1098E+14"))
+        self.assertEqual(self.kernels(path), [("copy", 1, "")])
+        self.assertIn("rounded", self.stderr)
+
+    def test_end_before_start_is_left_out_and_counted(self):
+        path = self.workload(launch(ns=-5), launch(ns=100))
+        self.assertEqual(self.metrics(path).value(*TIME, "Min"), 100)
+        self.assertIn("1 of 2", self.stderr)
+
+
+class NoKernel(Case):
+    HEADER = csv_text(wide([salu("A", 1)])).splitlines()[0] + "\n"
+
+    def test_absent_table_blames_the_filter(self):
+        path = self.directory({})
+        for command in "analyze", "kernels", "metrics":
+            self.assert_mentions(self.refusal(command, path), "no kernel was recorded", "filter")
+
+    def test_recorded_filter_is_quoted(self):
+        path = self.directory({"profiling_config.yaml": "kernel:\n- no_such_kernel\n"})
+        self.assert_mentions(self.refusal(path), "no kernel was recorded", "no_such_kernel")
+
+    def test_header_without_rows(self):
+        path = self.directory({"pmc_perf.csv": self.HEADER, "SQ_LEVEL_WAVES.csv": self.HEADER})
+        self.assertIn("no kernel was recorded", self.refusal(path))
+
+    def test_failed_run_blames_the_program(self):
+        path = self.directory({"pmc_perf_0.csv": self.HEADER, "timestamps.csv": ""}, arch=None)
+        self.assert_mentions(self.refusal(path), "no kernel was recorded", "program failed")
+
+    def test_one_idle_rank_is_a_note(self):
+        self.workload(launch(), at="job/0")
+        self.directory({"pmc_perf.csv": self.HEADER}, at="job/1")
+        self.assertEqual(self.kernels("job"), [("copy", 1, 1000)])
+        self.assert_mentions(self.stderr, "Rank 1", "no kernel")

@@ -1,0 +1,41 @@
+"""Each folder under src/ uses only those below it, and only the command line prints or exits."""
+
+import re
+import unittest
+from pathlib import Path
+
+SOURCE = Path(__file__).resolve().parents[2] / "src"
+MAY_USE = {
+    "base": set(),
+    "gpu": {"base"},
+    "model": {"base", "gpu"},
+    "read": {"base", "gpu", "model"},
+    "metrics": {"base", "gpu", "model"},
+    "analysis": {"base", "gpu", "model", "metrics"},
+    "report": {"base", "gpu", "model", "metrics", "analysis"},
+    "cli": {"base", "gpu", "model", "read", "metrics", "analysis", "report"},
+}
+COMMENT_OR_LITERAL = re.compile(r"""/\*.*?\*/|//[^\n]*|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'""", re.S)
+PRINTS_OR_EXITS = re.compile(
+    r"(?<![\w.>])(?:(?:_?exit|_Exit|quick_exit|abort|v?[fd]?printf|f?puts|putchar|perror)\s*\("
+    r"|(?:stdout|stderr|STDOUT_FILENO|STDERR_FILENO)\b)")
+
+
+def sources():
+    return [(path.relative_to(SOURCE), path.read_text()) for path in sorted(SOURCE.rglob("*.[ch]"))]
+
+
+class Layers(unittest.TestCase):
+    def test_every_folder_has_a_place_in_the_order(self):
+        self.assertEqual({path.parts[0] for path, _ in sources()}, set(MAY_USE))
+
+    def test_includes_point_only_downwards(self):
+        wrong = [f"{path} includes {header}" for path, text in sources()
+                 for header in re.findall(r'(?m)^\s*#\s*include "(.*)"', text)
+                 if header.split("/")[0] not in MAY_USE[path.parts[0]] | {path.parts[0]}]
+        self.assertEqual(wrong, [])
+
+    def test_only_the_command_line_prints_or_exits(self):
+        wrong = [f"{path}: {use}" for path, text in sources() if path.parts[0] != "cli"
+                 for use in PRINTS_OR_EXITS.findall(COMMENT_OR_LITERAL.sub("", text))]
+        self.assertEqual(wrong, [])

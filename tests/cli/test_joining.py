@@ -91,7 +91,7 @@ class MissingValues(Case):
         self.assertNotIn("TCC_HIT_sum", cells.note(*L2_HIT))
 
     def test_empty_counter_is_named_like_a_missing_one(self):
-        for empty in "", "None", "nan":
+        for empty in "", "None", "nan", "inf":
             with self.subTest(empty):
                 cells = self.metrics(self.workload(launch(TCC_HIT_sum=9, TCC_MISS_sum=empty)))
                 self.assertIsNone(cells.value(*L2_HIT))

@@ -1,0 +1,308 @@
+/*
+ * Fails each allocation of an analysis in turn. The linker sends the library's calls of the
+ * allocator here; the sanitizer's run of this test finds what leaks on the way out.
+ */
+#include "read/read.h"
+#include "report/views.h"
+#include "scratch.h"
+#include "testing.h"
+
+static size_t allocations;
+static size_t doomed = SIZE_MAX;
+
+static bool is_doomed(void)
+{
+    return allocations++ == doomed;
+}
+
+/* NOLINTBEGIN(bugprone-reserved-identifier): the linker chooses these names. */
+#define WRAP(type, name, parameters, arguments)              \
+    type __real_##name parameters;                           \
+    type __wrap_##name parameters;                           \
+    type __wrap_##name parameters                            \
+    {                                                        \
+        return is_doomed() ? NULL : __real_##name arguments; \
+    }
+WRAP(void *, malloc, (size_t size), (size))
+WRAP(void *, calloc, (size_t count, size_t size), (count, size))
+WRAP(void *, realloc, (void *memory, size_t size), (memory, size))
+WRAP(char *, strdup, (const char *text), (text))
+/* NOLINTEND(bugprone-reserved-identifier) */
+
+static const char SYSINFO[] =
+    "workload_name,gpu_model,gpu_arch,cu_per_gpu,se_per_gpu,num_xcd,total_l2_chan,max_sclk\n"
+    "made-up,MI300X,gfx942,304,32,1,16,2100\n";
+
+static const char WIDE[] =
+    "Dispatch_ID,Kernel_Name,GPU_ID,Grid_Size,Start_Timestamp,End_Timestamp,SQ_WAVES,GRBM_GUI_"
+    "ACTIVE,TCC_HIT[0],TCC_MISS[0],TCC_HIT[1],TCC_MISS[1]\n"
+    "0,\"void k<float, 1>(float*)\",0,256,1000,3000,4,900,30,10,5,5\n"
+    "1,\"void k<float, 2>(float*)\",0,512,4000,9000,8.0,5000000000,0,0,1,\n"
+    "2,\"void k<float, 1>(float*)\",0,256,9500,9900,4,700.5,10,30,7,1\n"
+    "3,\"say<\"\"hi\"\">\",0,64,9950,9990,1,80,1,1,1,1\n"
+    "4,cut_short,0";
+
+static const char LEVEL[] =
+    "Dispatch_ID,Kernel_Name,GPU_ID,Grid_Size,SQ_INSTS_LDS,SQ_ACCUM_PREV_HIRES\n"
+    "0,_Z1kIfLi2EEvPT_.kd,0,512,10,640\n"
+    "1,\"void k<float, 1>(float*)\",0,256,20,900\n";
+
+static const char LONG[] = "Dispatch_Id,Agent_Id,Grid_Size,Kernel_Name,Counter_Name,Counter_Value,"
+                           "Start_Timestamp,End_Timestamp\n"
+                           "1,2,256,_Z5scalePf.kd,SQ_WAVES,4.000000,1000,3000\n"
+                           "1,2,256,_Z5scalePf.kd,TCC_HIT[0],30.000000,1000,3000\n"
+                           "1,2,256,_Z5scalePf.kd,TCC_MISS[0],0.5,1000,3000\n"
+                           "2,2,512,add,SQ_WAVES,8.000000,4000,9000\n"
+                           "2,2,512,add,TCC_HIT[0],1.000000,4000,9000\n"
+                           "1,2,256,_Z5scalePf.kd,SQ_WAVES,4.000000,1000,3000\n";
+
+static const char SECOND_LONG[] = "Dispatch_Id,Agent_Id,Grid_Size,Kernel_Name,Counter_Name,Counter_"
+                                  "Value,Start_Timestamp,End_Timestamp\n"
+                                  "1,2,512,add,GRBM_GUI_ACTIVE,900,100,600\n";
+
+/* A small table of each shape: the time grows with the square of the allocations. */
+static const char METRICS[] =
+    "[variable hit_share]\nvalue = TCC_HIT / (TCC_HIT + TCC_MISS)\n"
+    "[table 50.1]\nkind = peak\n"
+    "[metric Waves]\nunit = waves per denom\nvalue = SQ_WAVES / denom\npeak = cu_per_gpu\n"
+    "[metric Absent]\nvalue = NOT_RECORDED + NOR_THIS * roof(HBMBw)\n"
+    "[table 50.2]\nkind = box\n"
+    "[metric Latency]\nvalue = SQ_INST_LEVEL_LDS_ACCUM / SQ_INSTS_LDS\n"
+    "[metric Busy]\nvalue = GRBM_GUI_ACTIVE / mean(duration) / (SQ_WAVES - 8)\n"
+    "[table 50.3]\nkind = per_kernel\n"
+    "[metric Hits]\nvalue = 100 * hit_share\n"
+    "[table 50.4]\nkind = channel_mean\n"
+    "[metric Channel hits]\nvalue = TCC_HIT[ch]\n";
+
+static struct wp_arena lasting;
+static struct wp_hardware hardware;
+static struct wp_catalogue catalogue;
+
+struct analysis {
+    const char *path;
+    struct wp_choice choice;
+    struct wp_machine machine;
+    struct wp_style style;
+    struct wp_intern counters;
+
+    struct wp_profile *profile;
+
+    struct wp_arena arena;
+    struct wp_selection selection;
+    struct wp_kernel_stats kernels;
+    struct wp_tables tables;
+
+    struct wp_buffer output;
+};
+
+enum stage {
+    READING,
+    EVALUATING,
+    RENDERING,
+    STAGES
+};
+
+static wp_status read_profile(struct analysis *analysis, struct wp_error *err)
+{
+    struct wp_read_options options = {.machine = analysis->machine,
+                                      .hardware = &hardware,
+                                      .counters = &analysis->counters,
+                                      .check_system = true,
+                                      .system_corrections = "total_l2_chan:2",
+                                      .roofs_device = WP_NONE};
+    return wp_read_profile(&analysis->path, 1, &options, &analysis->profile, err);
+}
+
+static wp_status evaluate(struct analysis *analysis, struct wp_error *err)
+{
+    const char *ids[] = {"0-2"};
+    struct wp_filter filter = {.dispatch_ids = {ids, 1, 1}};
+    struct wp_metric_options options = {analysis->machine, WP_PER_KERNEL, WP_AVERAGE_POOLED};
+    WP_TRY(wp_select(analysis->profile, &filter, &analysis->arena, &analysis->selection, err));
+    WP_TRY(wp_kernel_stats(&analysis->selection, WP_BY_KERNEL, analysis->machine, &analysis->arena,
+                           &analysis->kernels, err));
+    return wp_metric_values(&analysis->selection, &analysis->choice, &options, &analysis->arena,
+                            &analysis->tables, err);
+}
+
+static wp_status render(struct analysis *analysis, struct wp_error *err)
+{
+    struct wp_document doc = {.command = "metrics"};
+    struct wp_view view = {&doc, &analysis->style, 0};
+    struct wp_metric_view about = {analysis->profile, &analysis->choice, WP_PER_KERNEL, false};
+    wp_doc_add_profile(&doc, analysis->profile, "");
+    wp_view_profile(&view, &analysis->selection, &analysis->kernels, NULL);
+    wp_view_top_kernels(&view, &analysis->kernels);
+    wp_view_metric_tables(&view, &about, &analysis->tables);
+    wp_status status = wp_render(&doc, &analysis->style, &analysis->output, err);
+    wp_doc_free(&doc);
+    return status;
+}
+
+static wp_status run_stages(struct analysis *analysis, enum stage first, enum stage end,
+                            struct wp_error *err)
+{
+    static wp_status (*const stages[STAGES])(struct analysis *,
+                                             struct wp_error *) = {read_profile, evaluate, render};
+    for (enum stage stage = first; stage < end; stage++)
+        WP_TRY(stages[stage](analysis, err));
+    return WP_OK;
+}
+
+static void must_run(struct analysis *analysis, enum stage first, enum stage end)
+{
+    struct wp_error err;
+    if (run_stages(analysis, first, end, &err) != WP_OK)
+        fail_msg("%s", err.message);
+}
+
+static void undo_from(struct analysis *analysis, enum stage stage)
+{
+    wp_buffer_free(&analysis->output);
+    if (stage <= EVALUATING)
+        wp_arena_free(&analysis->arena);
+    if (stage == READING) {
+        wp_profile_free(analysis->profile);
+        analysis->profile = NULL;
+    }
+}
+
+static void fail_each_allocation(const char *path, const char *block, enum stage stage,
+                                 enum wp_format format)
+{
+    struct wp_error err;
+    struct analysis analysis = {
+        .path = path,
+        .choice = {&catalogue, &block, 1, false},
+        .machine = {1, wp_machine_detect().simd},
+        .style = {.format = format, .decimals = WP_DECIMALS_FITTING, .width = 100}};
+    assert_int_equal(wp_choice_counters(&analysis.choice, &analysis.counters, &err), WP_OK);
+    must_run(&analysis, READING, stage);
+    allocations = 0;
+    must_run(&analysis, stage, stage + 1);
+    size_t count = allocations;
+    must_run(&analysis, stage + 1, STAGES);
+    struct wp_buffer expected = analysis.output;
+    analysis.output = (struct wp_buffer){0};
+
+    size_t refusals = 0;
+    size_t faults = 0;
+    for (size_t n = 0; n < count; n++) {
+        undo_from(&analysis, stage);
+        allocations = 0;
+        doomed = n;
+        wp_status status = run_stages(&analysis, stage, stage + 1, &err);
+        doomed = SIZE_MAX;
+        if (status == WP_OK)
+            status = run_stages(&analysis, stage + 1, STAGES, &err);
+        refusals += status == WP_ERR_MEMORY;
+        if (status == WP_ERR_MEMORY ||
+            (status == WP_OK &&
+             wp_span_equal(wp_buffer_span(&analysis.output), wp_buffer_span(&expected))))
+            continue;
+        print_error("without allocation %zu of %zu: %s\n", n, count,
+                    status == WP_OK ? "the output changes" : err.message);
+        faults++;
+    }
+    undo_from(&analysis, READING);
+    wp_intern_free(&analysis.counters);
+    wp_buffer_free(&expected);
+    assert_int_equal(faults, 0);
+    assert_true(refusals > 0);
+}
+
+static void reading_a_wide_workload_fails_cleanly(void **state)
+{
+    (void)state;
+    fail_each_allocation("wide", "50", READING, WP_FORMAT_JSON);
+}
+
+static void reading_a_long_workload_fails_cleanly(void **state)
+{
+    (void)state;
+    fail_each_allocation("long", "50", READING, WP_FORMAT_JSON);
+}
+
+static void evaluating_fails_cleanly(void **state)
+{
+    (void)state;
+    fail_each_allocation("wide", "50", EVALUATING, WP_FORMAT_JSON);
+}
+
+static void rendering_fails_cleanly_in_each_format(void **state)
+{
+    (void)state;
+    for (enum wp_format format = WP_FORMAT_TEXT; format <= WP_FORMAT_MARKDOWN; format++)
+        fail_each_allocation("wide", "50", RENDERING, format);
+}
+
+static void evaluating_built_in_metrics_fails_cleanly(void **state)
+{
+    (void)state;
+    fail_each_allocation("wide", "18.1", EVALUATING, WP_FORMAT_JSON);
+    fail_each_allocation("long", "7.1", EVALUATING, WP_FORMAT_JSON);
+}
+
+static void drawing_the_memory_diagram_fails_cleanly(void **state)
+{
+    (void)state;
+    fail_each_allocation("wide", "3.1", RENDERING, WP_FORMAT_TEXT);
+}
+
+static void loading_metrics_fails_cleanly(void **state)
+{
+    (void)state;
+    for (size_t n = 0;; n++) {
+        struct wp_catalogue own = {.hardware = &hardware};
+        struct wp_error err;
+        allocations = 0;
+        doomed = n;
+        wp_status status = wp_catalogue_add_file(&own, "metrics.txt", &err);
+        doomed = SIZE_MAX;
+        wp_catalogue_free(&own);
+        assert_int_equal(status, allocations > n ? WP_ERR_MEMORY : WP_OK);
+        if (allocations <= n)
+            break;
+    }
+}
+
+static int set_up(void **state)
+{
+    struct wp_error err;
+    if (enter_scratch(state) != 0 || mkdir("wide", 0700) != 0 || mkdir("long", 0700) != 0)
+        return -1;
+    write_file("metrics.txt", wp_span_of(METRICS));
+    write_file("wide/sysinfo.csv", wp_span_of(SYSINFO));
+    write_file("wide/pmc_perf.csv", wp_span_of(WIDE));
+    write_file("wide/SQ_INST_LEVEL_LDS.csv", wp_span_of(LEVEL));
+    write_file("wide/roofline.csv", wp_span_of("device,HBMBw\n0,4000\n"));
+    write_file("long/sysinfo.csv", wp_span_of(SYSINFO));
+    write_file("long/results_pmc_perf_0.csv", wp_span_of(LONG));
+    write_file("long/results_pmc_perf_1.csv", wp_span_of(SECOND_LONG));
+    write_file("long/profiling_config.yaml", wp_span_of("join_type: kernel\n"));
+    bool is_loaded = wp_hardware_load(&lasting, &hardware, &err) == WP_OK &&
+                     wp_catalogue_load(&catalogue, &hardware, &err) == WP_OK &&
+                     wp_catalogue_add_file(&catalogue, "metrics.txt", &err) == WP_OK;
+    return is_loaded ? 0 : -1;
+}
+
+static int tear_down(void **state)
+{
+    wp_catalogue_free(&catalogue);
+    wp_arena_free(&lasting);
+    return remove_scratch(state);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(reading_a_wide_workload_fails_cleanly),
+        cmocka_unit_test(reading_a_long_workload_fails_cleanly),
+        cmocka_unit_test(evaluating_fails_cleanly),
+        cmocka_unit_test(rendering_fails_cleanly_in_each_format),
+        cmocka_unit_test(evaluating_built_in_metrics_fails_cleanly),
+        cmocka_unit_test(drawing_the_memory_diagram_fails_cleanly),
+        cmocka_unit_test(loading_metrics_fails_cleanly),
+    };
+    return cmocka_run_group_tests(tests, set_up, tear_down);
+}

@@ -84,14 +84,20 @@ class Stopwatch:
         return Run(float(output) if command.times_itself else wall_ns / 1e9,
                    peak_kib * 1024 / 1e6, hashlib.sha256(output).hexdigest())
 
+    def run_warm(self, command: Command) -> Run:
+        self.run(command)
+        return self.run(command)
+
     def compare(self, *commands: Command) -> list[Timing]:
         """Prints each command's figures, its time also as a multiple of the first one's.
 
-        The commands take turns, so that a change in the machine's load affects them alike.
+        The commands take turns, so that a change in the machine's load affects them alike. Each
+        timed run follows an untimed one of the same command: after a pause, a virtual machine's
+        memory has gone back to its host, and the first program to touch it pays for that.
         """
         warm_up_seconds = sum(self.run(command).seconds for command in commands)
         count = max(self.rounds, min(MAX_ROUNDS, int(MIN_SECONDS / warm_up_seconds)))
-        rounds = [[self.run(command) for command in commands] for _ in range(count)]
+        rounds = [[self.run_warm(command) for command in commands] for _ in range(count)]
         timings = [Timing(command.label, runs) for command, runs in zip(commands, zip(*rounds))]
         print_table([(f"{count} warm runs", "median ms", "min ms", "max ms", "ratio", "peak MB")]
                     + [timing_row(timing, timings[0]) for timing in timings])

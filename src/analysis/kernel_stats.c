@@ -78,7 +78,7 @@ wp_status wp_kernel_stats(const struct wp_selection *selection, enum wp_grouping
     if (!is_ready)
         return wp_fail_memory(err);
 
-    *stats = (struct wp_kernel_stats){rows, groups.count, total_ns > 0 ? total_ns : NAN};
+    *stats = (struct wp_kernel_stats){rows, groups.count, total_ns > 0 ? total_ns : NAN, by};
     for (size_t g = 0; g < groups.count; g++)
         rows[g].percent = 100 * rows[g].total_ns / stats->total_ns;
     take_launches(selection->profile, &groups, rows);

@@ -22,6 +22,7 @@ struct wp_kernel_stats {
     struct wp_kernel_row *rows; /* by falling total time */
     size_t count;
     double total_ns;
+    enum wp_grouping by;
 };
 
 wp_status wp_kernel_stats(const struct wp_selection *selection, enum wp_grouping by,

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
+#include "base/array.h"
+
 #if defined(__SANITIZE_ADDRESS__)
 #define SEPARATE_ALLOCATIONS true /* so that the sanitizer sees each one's bounds */
 #else
@@ -69,7 +71,7 @@ void *wp_arena_alloc(struct wp_arena *arena, size_t count, size_t size)
         return NULL;
     if (!SEPARATE_ALLOCATIONS)
         bytes = (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
-    if ((bytes > arena->left || !arena->next) && !add_block(arena, bytes))
+    if ((SEPARATE_ALLOCATIONS || bytes > arena->left || !arena->next) && !add_block(arena, bytes))
         return NULL;
     void *memory = arena->next;
     arena->next += bytes;
@@ -87,10 +89,13 @@ char *wp_arena_copy(struct wp_arena *arena, struct wp_span text)
 
 char *wp_arena_vprintf(struct wp_arena *arena, const char *format, va_list args)
 {
+    char brief[256];
     va_list again;
     va_copy(again, args);
-    int size = vsnprintf(NULL, 0, format, again);
+    int size = vsnprintf(brief, sizeof brief, format, again);
     va_end(again);
+    if (size >= 0 && (size_t)size < sizeof brief)
+        return wp_arena_copy(arena, (struct wp_span){brief, (size_t)size});
     char *text = size < 0 ? NULL : WP_NEW(arena, char, (size_t)size + 1);
     if (text)
         (void)vsnprintf(text, (size_t)size + 1, format, args);
@@ -104,6 +109,12 @@ char *wp_arena_printf(struct wp_arena *arena, const char *format, ...)
     char *text = wp_arena_vprintf(arena, format, args);
     va_end(args);
     return text;
+}
+
+void wp_arena_expect_much(struct wp_arena *arena)
+{
+    arena->total = WP_MAX(arena->total, HUGE_PAGE);
+    arena->left = 0;
 }
 
 void wp_arena_adopt(struct wp_arena *arena, struct wp_arena *from)

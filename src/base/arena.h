@@ -26,6 +26,9 @@ char *wp_arena_vprintf(struct wp_arena *arena, const char *format, va_list args)
 
 #define WP_NEW(arena, type, count) ((type *)wp_arena_alloc((arena), (count), sizeof(type)))
 
+/* Says that megabytes will follow, so that huge pages serve from the start. */
+void wp_arena_expect_much(struct wp_arena *arena);
+
 /* Hands everything in `from` to `arena`, and leaves `from` empty. */
 void wp_arena_adopt(struct wp_arena *arena, struct wp_arena *from);
 void wp_arena_free(struct wp_arena *arena);

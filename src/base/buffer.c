@@ -31,7 +31,10 @@ void wp_buffer_puts(struct wp_buffer *buffer, const char *text)
 
 void wp_buffer_putc(struct wp_buffer *buffer, char c)
 {
-    wp_buffer_add(buffer, (struct wp_span){&c, 1});
+    if (buffer->size + 1 < buffer->capacity || make_room(buffer, 1)) {
+        buffer->data[buffer->size++] = c;
+        buffer->data[buffer->size] = '\0';
+    }
 }
 
 void wp_buffer_repeat(struct wp_buffer *buffer, const char *text, size_t times)

@@ -7,6 +7,7 @@
 
 enum {
     WINDOW_SIZE = 256 << 10, /* stays in a core's own cache */
+    PEEK_SIZE = 8 << 10,
     PART_SIZE = 8 << 20,
     MOST_LINES_ABOVE_HEADER = 1000,
 };
@@ -32,6 +33,12 @@ static wp_status resize_window(struct wp_csv_cursor *cursor, size_t capacity, st
     return WP_OK;
 }
 
+static wp_status fail_line(const struct wp_csv_cursor *cursor, struct wp_error *err)
+{
+    return wp_csv_fail(cursor, err, WP_ERR_LIMIT, "the line is longer than the limit of %d MiB",
+                       WP_CSV_MAX_LINE >> 20);
+}
+
 /* Drops what is before `at` and reads more. */
 static wp_status refill(struct wp_csv_cursor *cursor, struct wp_error *err)
 {
@@ -40,8 +47,7 @@ static wp_status refill(struct wp_csv_cursor *cursor, struct wp_error *err)
     memmove(window_of(cursor), window_of(cursor) + cursor->at, cursor->size);
     cursor->at = 0;
     if (cursor->size > WP_CSV_MAX_LINE)
-        return wp_csv_fail(cursor, err, WP_ERR_LIMIT, "the line is longer than the limit of %d MiB",
-                           WP_CSV_MAX_LINE >> 20);
+        return fail_line(cursor, err);
     if (cursor->size > cursor->capacity / 2)
         WP_TRY(resize_window(cursor, WP_MIN(cursor->capacity * 4, WP_CSV_MAX_LINE + WINDOW_SIZE),
                              err));
@@ -50,6 +56,9 @@ static wp_status refill(struct wp_csv_cursor *cursor, struct wp_error *err)
     while (!cursor->at_end && cursor->capacity - cursor->size >= 4096) {
         char *into = window_of(cursor) + cursor->size;
         size_t room = cursor->capacity - cursor->size;
+        /* Looking for a header should not touch more memory than it needs. */
+        bool is_peeking = csv->column_count == 0 && cursor->size < WINDOW_SIZE;
+        room = is_peeking ? WP_MIN(room, WP_MAX(cursor->size, PEEK_SIZE)) : room;
         size_t got;
         if (csv->is_seekable)
             WP_TRY(wp_source_read_at(csv->source, cursor->offset + cursor->size, into, room, &got,
@@ -58,6 +67,8 @@ static wp_status refill(struct wp_csv_cursor *cursor, struct wp_error *err)
             WP_TRY(wp_source_read(csv->source, into, room, &got, err));
         cursor->size += got;
         cursor->at_end = got == 0;
+        if (is_peeking)
+            break;
     }
     window_of(cursor)[cursor->size] = '\n';
     return WP_OK;
@@ -67,10 +78,10 @@ static wp_status place_cursor(struct wp_csv *csv, uint64_t offset, struct wp_csv
                               struct wp_error *err)
 {
     cursor->csv = csv;
-    cursor->at = cursor->size = cursor->line = cursor->next_line = 0;
+    cursor->at = cursor->size = cursor->line = cursor->next_line = cursor->row.count = 0;
     cursor->offset = cursor->first = offset;
     cursor->last = UINT64_MAX;
-    cursor->at_end = cursor->dropped_last_row = false;
+    cursor->at_end = cursor->dropped_last_row = cursor->lacks_last_break = false;
     if (!cursor->row.starts)
         cursor->row.starts = calloc(WP_CSV_STARTS_SIZE, sizeof *cursor->row.starts);
     if (!cursor->row.starts)
@@ -312,6 +323,8 @@ static wp_status split_row(struct wp_csv_cursor *cursor, bool *is_last, struct w
         if (row->count > WP_CSV_MAX_COLUMNS)
             return fail_columns(cursor, err);
         *is_last = cursor->at + row->starts[row->count] > cursor->size;
+        if (row->starts[row->count] > WP_CSV_MAX_LINE + 1)
+            return fail_line(cursor, err);
         if (!*is_last || cursor->at_end)
             return WP_OK;
         WP_TRY(refill(cursor, err));
@@ -334,6 +347,15 @@ static bool is_filler(const struct wp_csv *csv, const struct wp_csv_line *row)
     return is_comment || is_empty_from(row, 0) || wp_span_equal(whole_line(row), csv->header);
 }
 
+static void pass_row(struct wp_csv_cursor *cursor)
+{
+    struct wp_csv_line *row = &cursor->row;
+    uint32_t size = row->starts[row->count];
+    skip(cursor, size);
+    if (size >= 2 && row->text[size - 2] == '\r')
+        row->starts[row->count]--;
+}
+
 wp_status wp_csv_next(struct wp_csv_cursor *cursor, struct wp_error *err)
 {
     const struct wp_csv *csv = cursor->csv;
@@ -343,10 +365,7 @@ wp_status wp_csv_next(struct wp_csv_cursor *cursor, struct wp_error *err)
         bool is_last;
         cursor->line = cursor->next_line;
         WP_TRY(split_row(cursor, &is_last, err));
-        uint32_t size = row->starts[row->count];
-        skip(cursor, size);
-        if (size >= 2 && row->text[size - 2] == '\r')
-            row->starts[row->count]--;
+        pass_row(cursor);
         if (is_filler(csv, row))
             continue;
 
@@ -360,6 +379,7 @@ wp_status wp_csv_next(struct wp_csv_cursor *cursor, struct wp_error *err)
                                "%zu field%s, where the header on line %zu has %zu", row->count,
                                row->count == 1 ? "" : "s", csv->header_line, csv->column_count);
         row->count = csv->column_count;
+        cursor->lacks_last_break = is_last;
         return WP_OK;
     }
     cursor->dropped_last_row |= wp_source_was_cut_short(csv->source);
@@ -367,10 +387,47 @@ wp_status wp_csv_next(struct wp_csv_cursor *cursor, struct wp_error *err)
     return WP_OK;
 }
 
+/* False for all that is unusual: filler, a row that the window cuts, the end of the part. */
+static bool sweep_row(struct wp_csv_cursor *cursor, const struct wp_csv_columns *columns,
+                      struct wp_csv_integers *integers)
+{
+    struct wp_csv_line *row = &cursor->row;
+    row->text = window_of(cursor) + cursor->at;
+    if (cursor->offset + cursor->at >= cursor->last ||
+        !wp_csv_sweep(cursor->csv->simd, row, columns, cursor->sweep_space, integers) ||
+        cursor->at + row->starts[row->count] > cursor->size ||
+        integers->left_over_count == columns->numeric_count)
+        return false;
+    cursor->line = cursor->next_line++;
+    pass_row(cursor);
+    return true;
+}
+
+wp_status wp_csv_next_integers(struct wp_csv_cursor *cursor, const struct wp_csv_columns *columns,
+                               struct wp_csv_integers *integers, struct wp_error *err)
+{
+    const struct wp_csv *csv = cursor->csv;
+    if (csv->simd == WP_SIMD_AVX512 && csv->separator == ',' && columns->numeric_count > 0) {
+        if (!cursor->sweep_space && !(cursor->sweep_space = calloc(1, sizeof *cursor->sweep_space)))
+            return wp_fail_memory(err);
+        /* Rows are about equally long: read on before the window would cut one. */
+        size_t usual_size = cursor->row.count > 0 ? cursor->row.starts[cursor->row.count] : 0;
+        if (!cursor->at_end &&
+            cursor->size - cursor->at < WP_MIN(usual_size * 5 / 4, WINDOW_SIZE / 2))
+            WP_TRY(refill(cursor, err));
+        if (sweep_row(cursor, columns, integers))
+            return WP_OK;
+    }
+    WP_TRY(wp_csv_next(cursor, err));
+    wp_csv_integers(csv->simd, &cursor->row, columns->numeric, integers);
+    return WP_OK;
+}
+
 void wp_csv_cursor_free(struct wp_csv_cursor *cursor)
 {
     free(cursor->memory);
     free(cursor->row.starts);
+    free(cursor->sweep_space);
     wp_buffer_free(&cursor->unescaped);
     *cursor = (struct wp_csv_cursor){0};
 }

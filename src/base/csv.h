@@ -24,6 +24,7 @@ struct wp_csv_cursor {
     struct wp_csv *csv;
     struct wp_csv_line row; /* count is 0 after the last row */
     bool dropped_last_row;  /* the file ends in the middle of one */
+    bool lacks_last_break;  /* its last row has all fields, but the last of them may be cut */
 
     char *memory;
     size_t capacity, at, size;
@@ -32,6 +33,7 @@ struct wp_csv_cursor {
     size_t line, next_line; /* counted from `first` */
     bool at_end;
     struct wp_buffer unescaped;
+    struct wp_csv_sweep_space *sweep_space;
 };
 
 struct wp_csv {
@@ -71,6 +73,10 @@ bool wp_csv_join_parts(struct wp_csv *csv);
 wp_status wp_csv_begin(struct wp_csv *csv, size_t part, struct wp_csv_cursor *cursor,
                        struct wp_error *err);
 wp_status wp_csv_next(struct wp_csv_cursor *cursor, struct wp_error *err);
+/* The same, and reads the row's plain integers. Only left-over and textual fields can be looked at.
+ */
+wp_status wp_csv_next_integers(struct wp_csv_cursor *cursor, const struct wp_csv_columns *columns,
+                               struct wp_csv_integers *integers, struct wp_error *err);
 void wp_csv_cursor_free(struct wp_csv_cursor *cursor);
 
 /* A field just as it stands in the file. */

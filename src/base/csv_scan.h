@@ -31,13 +31,49 @@ struct wp_csv_line {
  */
 void wp_csv_split(enum wp_simd simd, char separator, struct wp_csv_line *line);
 
+/* Sets of columns: column i is bit i % 16 of word i / 16. */
+struct wp_csv_columns {
+    size_t count;            /* of all columns */
+    const uint16_t *numeric; /* to be read as numbers */
+    size_t numeric_count;
+    const uint16_t *textual; /* to be looked at in other ways */
+};
+
+/* The numeric columns of one line, side by side. */
+struct wp_csv_integers {
+    uint32_t *values; /* with room for 16 more */
+    /* The places in `values` that were not read: those are for the caller's general parser. */
+    uint32_t *left_over;
+    size_t left_over_count;
+};
+
 /*
- * Reads the fields whose bit is set in `wanted` (field i is bit i % 8 of byte i / 8) into
- * consecutive `values`, which need room for 8 more. Anything but up to 15 digits, followed by
- * nothing, ".0" or ".000000", gives NaN, and a vector path may leave other fields as NaN too.
- * Returns whether any were: those are for the caller's general parser.
+ * Reads the numeric fields of a split line that are up to 8 digits, followed by nothing, ".0" or
+ * ".000000". That is nearly all of them.
  */
-bool wp_csv_integers(enum wp_simd simd, const struct wp_csv_line *line, const uint8_t *wanted,
-                     double *values);
+void wp_csv_integers(enum wp_simd simd, const struct wp_csv_line *line, const uint16_t *numeric,
+                     struct wp_csv_integers *integers);
+
+/* Working memory for wp_csv_sweep, which passes on lines that would not fit. */
+enum {
+    WP_CSV_SWEPT_BLOCKS = 2048,
+    WP_CSV_SWEPT_BYTES = 64 * WP_CSV_SWEPT_BLOCKS
+};
+
+struct wp_csv_sweep_space {
+    uint8_t digits[WP_CSV_SWEPT_BYTES + 256];      /* the line less its commas and ".0"s */
+    uint16_t digit_ends[WP_CSV_SWEPT_BYTES + 256]; /* where each field ends in `digits` */
+    uint64_t block_ends[WP_CSV_SWEPT_BLOCKS];      /* the ends of fields in each 64 bytes */
+    uint32_t fields_through[WP_CSV_SWEPT_BLOCKS];  /* how many end in a block or before it */
+};
+
+/*
+ * Splits a line at its commas and reads its integers in one go, several times faster than the two
+ * steps. It sets only the `starts` of textual and left-over fields, and the last. Any number of
+ * zeros may follow a point. False if the machine or the line does not allow it, or if the line
+ * has another number of fields: then take the two steps.
+ */
+bool wp_csv_sweep(enum wp_simd simd, struct wp_csv_line *line, const struct wp_csv_columns *columns,
+                  struct wp_csv_sweep_space *space, struct wp_csv_integers *integers);
 
 #endif

@@ -1,8 +1,4 @@
-#include "base/csv_scan.h"
-
-#if WP_X86
-#include <immintrin.h>
-#endif
+#include "base/csv_marks.h"
 
 static bool ends_field(const char *text, size_t at, char separator)
 {
@@ -47,46 +43,6 @@ static void split_portable(char separator, struct wp_csv_line *line)
 
 #if WP_X86
 
-/* One bit for each of 64 bytes. */
-struct marks {
-    uint64_t separators, quotes, breaks;
-};
-
-/* What one block of 64 bytes hands to the next. */
-struct carry {
-    uint64_t inside; /* all ones within quotes */
-    uint64_t after_separator, after_closing;
-    uint64_t doubts;
-};
-
-/* Sets each bit from an odd set bit up to, but not including, the next. */
-WP_ALWAYS_INLINE uint64_t between_pairs(uint64_t bits)
-{
-    for (int shift = 1; shift < 64; shift *= 2)
-        bits ^= bits << shift;
-    return bits;
-}
-
-/* The bytes that end a field, up to the first line break, taking quotes as simple pairs. */
-WP_ALWAYS_INLINE uint64_t field_ends(struct marks marks, struct carry *carry)
-{
-    uint64_t in_line = marks.breaks ^ (marks.breaks - 1);
-    uint64_t ends = (marks.separators | marks.breaks) & in_line;
-    uint64_t quotes = marks.quotes & in_line;
-    if (quotes | carry->inside | carry->after_closing) {
-        uint64_t inside = between_pairs(quotes) ^ carry->inside;
-        uint64_t closing = quotes & ~inside;
-        uint64_t misplaced = quotes & inside & ~(ends << 1 | carry->after_separator);
-        uint64_t unfinished = (closing << 1 | carry->after_closing) & ~ends;
-        carry->doubts |= misplaced | unfinished | (marks.breaks & in_line & inside);
-        carry->inside = 0 - (inside >> 63);
-        carry->after_closing = closing >> 63;
-        ends &= ~inside;
-    }
-    carry->after_separator = ends >> 63;
-    return ends;
-}
-
 WP_AVX2 WP_ALWAYS_INLINE uint64_t equal_bytes(__m256i low, __m256i high, char byte)
 {
     __m256i wanted = _mm256_set1_epi8(byte);
@@ -96,15 +52,15 @@ WP_AVX2 WP_ALWAYS_INLINE uint64_t equal_bytes(__m256i low, __m256i high, char by
 
 WP_AVX2 static bool split_avx2(char separator, struct wp_csv_line *line)
 {
-    struct carry carry = {.after_separator = 1};
+    struct wp_carry carry = {.after_separator = 1};
     uint32_t *out = line->starts + 1;
     const uint32_t *limit = out + WP_CSV_MAX_COLUMNS;
     for (uint32_t at = 0; out <= limit; at += 64) {
         __m256i low = _mm256_loadu_si256((const void *)(line->text + at));
         __m256i high = _mm256_loadu_si256((const void *)(line->text + at + 32));
-        struct marks marks = {equal_bytes(low, high, separator), equal_bytes(low, high, '"'),
-                              equal_bytes(low, high, '\n')};
-        uint64_t ends = field_ends(marks, &carry);
+        struct wp_marks marks = {equal_bytes(low, high, separator), equal_bytes(low, high, '"'),
+                                 equal_bytes(low, high, '\n')};
+        uint64_t ends = wp_field_ends(marks, &carry);
         uint32_t *next = out + __builtin_popcountll(ends);
         /* Writing a few too many is cheaper than a branch for each. */
         for (; out < next; out += 12) {
@@ -125,19 +81,14 @@ WP_AVX2 static bool split_avx2(char separator, struct wp_csv_line *line)
 
 WP_AVX512 static bool split_avx512(char separator, struct wp_csv_line *line)
 {
-    const __m512i one_to_64 = _mm512_set_epi64(
-        0x403f3e3d3c3b3a39, 0x3837363534333231, 0x302f2e2d2c2b2a29, 0x2827262524232221,
-        0x201f1e1d1c1b1a19, 0x1817161514131211, 0x100f0e0d0c0b0a09, 0x0807060504030201);
-    struct carry carry = {.after_separator = 1};
+    const __m512i one_to_64 = wp_one_to_64();
+    struct wp_carry carry = {.after_separator = 1};
     const char *text = line->text;
     uint32_t *out = line->starts + 1;
     const uint32_t *limit = out + WP_CSV_MAX_COLUMNS;
     for (__m512i base = _mm512_setzero_si512(); out <= limit; text += 64) {
-        __m512i bytes = _mm512_loadu_si512(text);
-        struct marks marks = {_mm512_cmpeq_epi8_mask(bytes, _mm512_set1_epi8(separator)),
-                              _mm512_cmpeq_epi8_mask(bytes, _mm512_set1_epi8('"')),
-                              _mm512_cmpeq_epi8_mask(bytes, _mm512_set1_epi8('\n'))};
-        uint64_t ends = field_ends(marks, &carry);
+        struct wp_marks marks = wp_marks_avx512(_mm512_loadu_si512(text), separator);
+        uint64_t ends = wp_field_ends(marks, &carry);
         __m512i offsets = _mm512_mask_compress_epi8(one_to_64, ends, one_to_64);
         int count = __builtin_popcountll(ends);
         int done = 0;

@@ -30,7 +30,9 @@ uint64_t wp_hash(struct wp_span key)
     for (; at + 8 <= key.size; at += 8)
         left = mix(load_word(key.data + at), left);
     uint64_t tail = 0;
-    for (; at < key.size; at++)
+    if (key.size >= 8)
+        tail = load_word(key.data + key.size - 8);
+    for (; key.size < 8 && at < key.size; at++)
         tail = tail << 8 | (unsigned char)key.data[at];
     return mix(mix(left, tail), right);
 }

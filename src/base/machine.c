@@ -46,6 +46,7 @@ struct job {
     size_t count;
     atomic_size_t next;
     atomic_bool stop;
+    cpu_set_t allowed; /* empty if unknown */
 };
 
 struct worker {
@@ -74,6 +75,37 @@ static void *work(void *argument)
     return NULL;
 }
 
+static void *work_anywhere(void *argument)
+{
+    const struct worker *worker = argument;
+    (void)sched_setaffinity(0, sizeof worker->job->allowed, &worker->job->allowed);
+    return work(argument);
+}
+
+/*
+ * Starts a thread on the next core after `*core`, from where it is free to move. Left to itself,
+ * the kernel may keep a new thread beside its parent for longer than a whole job takes.
+ */
+static bool start_worker(struct worker *worker, size_t *core)
+{
+    const cpu_set_t *allowed = &worker->job->allowed;
+    pthread_attr_t placed;
+    if (CPU_COUNT(allowed) > 1 && pthread_attr_init(&placed) == 0) {
+        do
+            *core = (*core + 1) % CPU_SETSIZE;
+        while (!CPU_ISSET(*core, allowed));
+        cpu_set_t one;
+        CPU_ZERO(&one);
+        CPU_SET(*core, &one);
+        bool is_started = pthread_attr_setaffinity_np(&placed, sizeof one, &one) == 0 &&
+                          pthread_create(&worker->thread, &placed, work_anywhere, worker) == 0;
+        (void)pthread_attr_destroy(&placed);
+        if (is_started)
+            return true;
+    }
+    return pthread_create(&worker->thread, NULL, work, worker) == 0;
+}
+
 wp_status wp_parallel_for(size_t threads, size_t count, wp_task *task, void *context,
                           struct wp_error *err)
 {
@@ -89,8 +121,10 @@ wp_status wp_parallel_for(size_t threads, size_t count, wp_task *task, void *con
 
     /* A thread that cannot be started only costs time. */
     size_t started = 1;
-    while (started < threads &&
-           pthread_create(&workers[started].thread, NULL, work, &workers[started]) == 0)
+    size_t core = (size_t)sched_getcpu();
+    if (threads > 1 && sched_getaffinity(0, sizeof job.allowed, &job.allowed) != 0)
+        CPU_ZERO(&job.allowed);
+    while (started < threads && start_worker(&workers[started], &core))
         started++;
     (void)work(&workers[0]);
     for (size_t i = 1; i < started; i++)

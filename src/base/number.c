@@ -1,6 +1,5 @@
 #include "base/number.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -19,15 +18,38 @@ struct decimal {
     int exponent;
 };
 
+/* Eight digits at once: neighbours are joined into pairs, fours and the whole. */
+static bool parse_eight(const char *text, uint64_t *value)
+{
+    uint64_t word;
+    memcpy(&word, text, sizeof word);
+#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
+    word = __builtin_bswap64(word);
+#endif
+    word ^= 0x3030303030303030U;
+    if ((word | (word + 0x0606060606060606U)) & 0xf0f0f0f0f0f0f0f0U)
+        return false;
+    word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ffU;
+    word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffffU;
+    *value = (word * 10000 + (word >> 32)) & 0xffffffffU;
+    return true;
+}
+
 bool wp_parse_digits(struct wp_span text, uint64_t *value)
 {
     if (text.size == 0 || text.size > 19)
         return false;
     uint64_t sum = 0;
-    for (size_t i = 0; i < text.size; i++) {
-        if (!wp_is_digit(text.data[i]))
+    size_t at = 0;
+    for (; at < text.size % 8; at++) {
+        if (!wp_is_digit(text.data[at]))
             return false;
-        sum = sum * 10 + (uint64_t)(text.data[i] - '0');
+        sum = sum * 10 + (uint64_t)(text.data[at] - '0');
+    }
+    for (uint64_t eight; at < text.size; at += 8) {
+        if (!parse_eight(text.data + at, &eight))
+            return false;
+        sum = sum * 100000000 + eight;
     }
     *value = sum;
     return true;
@@ -82,8 +104,8 @@ static enum wp_parsed take_groups(struct wp_span *text, char separator, struct d
             (void)wp_span_take_prefix(text, marks[i]);
             (void)take_digits(text, number);
         }
-        if (groups > 0)
-            break;
+        if (groups > 0) /* one mark cannot mean both */
+            return text->size > 0 && text->data[0] == mark ? WP_PARSED_INVALID : WP_PARSED;
     }
     return WP_PARSED;
 }
@@ -105,9 +127,11 @@ static enum wp_parsed parse_decimal(struct wp_span text, char separator, struct 
     number->negative = take_sign(&text);
 
     size_t leading = take_digits(&text, number);
-    if (leading >= 1 && leading <= 3 && number->digits[0] != '0' && text.size >= 4 &&
-        take_groups(&text, separator, number) != WP_PARSED)
-        return WP_PARSED_AMBIGUOUS;
+    if (leading >= 1 && leading <= 3 && number->digits[0] != '0' && text.size >= 4) {
+        enum wp_parsed grouped = take_groups(&text, separator, number);
+        if (grouped != WP_PARSED)
+            return grouped;
+    }
     if (wp_span_take_prefix(&text, ".") || wp_span_take_prefix(&text, ","))
         number->exponent = -(int)take_digits(&text, number);
     if (wp_span_take_prefix(&text, "e") || wp_span_take_prefix(&text, "E")) {
@@ -137,6 +161,14 @@ static double to_double(const char *digits, int count, int exponent)
 
 enum wp_parsed wp_parse_real(struct wp_span text, char separator, double *value)
 {
+    struct wp_span digits = text;
+    uint64_t whole;
+    if (!wp_span_take_suffix(&digits, ".0"))
+        (void)wp_span_take_suffix(&digits, ".000000");
+    if (wp_parse_digits(digits, &whole)) {
+        *value = (double)whole;
+        return WP_PARSED;
+    }
     struct decimal number;
     enum wp_parsed parsed = parse_decimal(text, separator, &number);
     *value = NAN;
@@ -174,22 +206,4 @@ enum wp_parsed wp_parse_timestamp(struct wp_span text, char separator, struct wp
         return WP_PARSED_INVALID;
     time->ns = (int64_t)whole;
     return WP_PARSED;
-}
-
-void wp_format_exact(struct wp_buffer *out, double value)
-{
-    char text[40];
-    if (fabs(value) < 1e18 && value == (double)(int64_t)value) {
-        (void)snprintf(text, sizeof text, "%" PRId64, (int64_t)value);
-    } else {
-        for (int digits = 15; digits <= 17; digits++) {
-            (void)snprintf(text, sizeof text, "%.*g", digits, value);
-            if (digits == 17 || strtod(text, NULL) == value)
-                break;
-        }
-        char *comma = strchr(text, ','); /* from a host program's locale */
-        if (comma)
-            *comma = '.';
-    }
-    wp_buffer_puts(out, text);
 }

@@ -7,6 +7,7 @@
 #include <unistd.h>
 #include <zlib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #include "base/array.h"
 #include "base/utf8.h"
@@ -109,6 +110,8 @@ static wp_status step_zstd(struct wp_source *source, void *into, size_t capacity
     if (in.pos == in.size && !source->inside_frame)
         return WP_OK;
     size_t result = ZSTD_decompressStream(source->zstd, &out, &in);
+    if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
+        return wp_fail_memory(err);
     if (ZSTD_isError(result))
         return wp_fail(err, WP_ERR_FORMAT, "%s: the zstd data is damaged (%s); copy the file again",
                        source->path, ZSTD_getErrorName(result));
@@ -192,6 +195,13 @@ static wp_status decode_block(struct wp_source *source, struct wp_error *err)
     return source->decoded.failed ? wp_fail_memory(err) : WP_OK;
 }
 
+/* Parallel compressors begin with a frame that is to be skipped. */
+static bool is_zstd(const unsigned char *magic)
+{
+    return memcmp(magic, "\x28\xb5\x2f\xfd", 4) == 0 ||
+           (magic[0] >> 4 == 5 && memcmp(magic + 1, "\x2a\x4d\x18", 3) == 0);
+}
+
 static wp_status detect_packing(struct wp_source *source, struct wp_error *err)
 {
     WP_TRY(fill_raw(source, err));
@@ -199,7 +209,7 @@ static wp_status detect_packing(struct wp_source *source, struct wp_error *err)
         if (inflateInit2(&source->gzip, 16 + MAX_WBITS) != Z_OK)
             return wp_fail_memory(err);
         source->packing = GZIP;
-    } else if (source->raw_end >= 4 && memcmp(source->raw, "\x28\xb5\x2f\xfd", 4) == 0) {
+    } else if (source->raw_end >= 4 && is_zstd(source->raw)) {
         source->zstd = ZSTD_createDStream();
         if (!source->zstd)
             return wp_fail_memory(err);
@@ -220,7 +230,7 @@ static wp_status detect_encoding(struct wp_source *source, struct wp_error *err)
     }
     /* A header may be longer than one block, so look at all that a plain file has shown so far. */
     struct wp_span seen = {(const char *)head, source->unpacked_size};
-    if (source->packing == PLAIN)
+    if (source->packing == PLAIN && source->raw_end > source->unpacked_size)
         seen = (struct wp_span){(const char *)source->raw, source->raw_end};
     source->lines_end_in_cr = seen.size > 2 && memchr(seen.data, '\r', seen.size - 2) &&
                               !memchr(seen.data, '\n', seen.size);

@@ -25,36 +25,6 @@ bool wp_span_is_digits(struct wp_span span)
     return span.size > 0;
 }
 
-struct wp_span wp_span_trim(struct wp_span span)
-{
-    while (span.size > 0 && wp_is_space(span.data[0])) {
-        span.data++;
-        span.size--;
-    }
-    while (span.size > 0 && wp_is_space(span.data[span.size - 1]))
-        span.size--;
-    return span;
-}
-
-bool wp_span_take_prefix(struct wp_span *span, const char *prefix)
-{
-    size_t size = strlen(prefix);
-    if (span->size < size || memcmp(span->data, prefix, size) != 0)
-        return false;
-    span->data += size;
-    span->size -= size;
-    return true;
-}
-
-bool wp_span_take_suffix(struct wp_span *span, const char *suffix)
-{
-    size_t size = strlen(suffix);
-    if (span->size < size || memcmp(span->data + span->size - size, suffix, size) != 0)
-        return false;
-    span->size -= size;
-    return true;
-}
-
 static bool is_one_of(char c, const char *set)
 {
     for (; *set; set++)

@@ -48,11 +48,37 @@ static inline bool wp_is_word_char(char c)
 bool wp_span_is(struct wp_span span, const char *text);
 bool wp_span_is_nocase(struct wp_span span, const char *text);
 bool wp_span_is_digits(struct wp_span span);
-struct wp_span wp_span_trim(struct wp_span span);
 
-/* Remove the affix, if it is there, and say whether it was. */
-bool wp_span_take_prefix(struct wp_span *span, const char *prefix);
-bool wp_span_take_suffix(struct wp_span *span, const char *suffix);
+static inline struct wp_span wp_span_trim(struct wp_span span)
+{
+    while (span.size > 0 && wp_is_space(span.data[0])) {
+        span.data++;
+        span.size--;
+    }
+    while (span.size > 0 && wp_is_space(span.data[span.size - 1]))
+        span.size--;
+    return span;
+}
+
+/* These remove the affix, if it is there, and say whether it was. */
+static inline bool wp_span_take_prefix(struct wp_span *span, const char *prefix)
+{
+    size_t size = strlen(prefix);
+    if (span->size < size || memcmp(span->data, prefix, size) != 0)
+        return false;
+    span->data += size;
+    span->size -= size;
+    return true;
+}
+
+static inline bool wp_span_take_suffix(struct wp_span *span, const char *suffix)
+{
+    size_t size = strlen(suffix);
+    if (span->size < size || memcmp(span->data + span->size - size, suffix, size) != 0)
+        return false;
+    span->size -= size;
+    return true;
+}
 
 /* Moves the next run of bytes outside `separators` from `rest` to `word`; false at the end. */
 bool wp_span_next_word(struct wp_span *rest, const char *separators, struct wp_span *word);

@@ -83,6 +83,9 @@ enum {
     RANKS = 6
 };
 
+/* These borrow the memory of keys. */
+typedef uint16_t __attribute__((may_alias)) bucket_number;
+
 static const uint64_t SIGN = (uint64_t)1 << 63;
 
 /* An integer that sorts as the double does. */
@@ -146,46 +149,88 @@ static void find_bounds(struct search *search)
     }
 }
 
-/* Counts keys by their leading bits, and moves the buckets that hold a rank to new searches. */
-static size_t narrow_down(const struct search *search, struct search *narrower)
+WP_ALWAYS_INLINE void find_buckets_body(const uint64_t *restrict keys, size_t count,
+                                        uint64_t lowest, int shift, bucket_number *restrict buckets)
 {
-    const uint64_t *keys = search->keys;
-    const uint64_t lowest = search->lowest;
+    for (size_t i = 0; i < count; i++)
+        buckets[i] = (uint16_t)((keys[i] - lowest) >> shift);
+}
+
+WP_FOR_EACH_SIMD(find_buckets,
+                 (const uint64_t *restrict keys, size_t count, uint64_t lowest, int shift,
+                  bucket_number *restrict buckets),
+                 (keys, count, lowest, shift, buckets))
+
+WP_ALWAYS_INLINE void mark_wanted_body(const bucket_number *restrict buckets, size_t count,
+                                       const uint16_t *restrict wanted, char *restrict marks)
+{
+    for (size_t i = 0; i < count; i++) {
+        int is_wanted = 0;
+        for (size_t r = 0; r < RANKS; r++)
+            is_wanted |= buckets[i] == wanted[r];
+        marks[i] = (char)is_wanted;
+    }
+}
+
+WP_FOR_EACH_SIMD(mark_wanted,
+                 (const bucket_number *restrict buckets, size_t count,
+                  const uint16_t *restrict wanted, char *restrict marks),
+                 (buckets, count, wanted, marks))
+
+/* Moves the keys of the wanted buckets, which are few as a rule, to the front. Gives their count.
+ */
+static size_t keep_wanted(enum wp_simd simd, const struct search *search,
+                          const bucket_number *buckets, const uint16_t wanted[RANKS])
+{
+    char *marks = (char *)search->spare + search->count * sizeof *buckets;
+    const char *end = marks + search->count;
+    mark_wanted(simd, buckets, search->count, wanted, marks);
+    size_t kept = 0;
+    for (const char *at = marks; at < end && (*at || (at = memchr(at, 1, (size_t)(end - at))));
+         at++)
+        search->keys[kept++] = search->keys[at - marks];
+    return kept;
+}
+
+/* Counts keys by their leading bits, and moves the buckets that hold a rank to new searches. */
+static size_t narrow_down(enum wp_simd simd, const struct search *search, struct search *narrower)
+{
     const size_t count = search->count;
     int bits = WP_MIN(BUCKET_BITS, 64 - __builtin_clzll(count));
-    int shift = WP_MAX(64 - __builtin_clzll(search->highest - lowest) - bits, 0);
+    int shift = WP_MAX(64 - __builtin_clzll(search->highest - search->lowest) - bits, 0);
+    bucket_number *buckets = (bucket_number *)search->spare;
     uint32_t sizes[1 << BUCKET_BITS];
-    uint8_t owners[1 << BUCKET_BITS];
     memset(sizes, 0, sizeof sizes[0] << bits);
-    memset(owners, 0, sizeof owners[0] << bits);
+    find_buckets(simd, search->keys, count, search->lowest, shift, buckets);
+#pragma GCC unroll 8
     for (size_t i = 0; i < count; i++)
-        sizes[(keys[i] - lowest) >> shift]++;
+        sizes[buckets[i]]++;
 
-    uint64_t *ends[RANKS + 1] = {0};
+    uint16_t wanted[RANKS];
     size_t made = 0;
-    for (size_t r = 0, bucket = 0, before = 0; r < search->rank_count; r++) {
+    memset(wanted, 0xff, sizeof wanted);
+    for (size_t r = 0, bucket = 0, before = 0, used = 0; r < search->rank_count; r++) {
         while (before + sizes[bucket] <= search->ranks[r])
             before += sizes[bucket++];
-        if (!owners[bucket]) {
-            narrower[made++] = (struct search){.keys = search->spare + before,
-                                               .spare = search->keys + before,
-                                               .count = sizes[bucket],
+        if (made == 0 || wanted[made - 1] != bucket) {
+            wanted[made] = (uint16_t)bucket;
+            narrower[made++] = (struct search){search->spare + used, search->keys + used,
                                                .found = search->found + r};
-            owners[bucket] = (uint8_t)made;
-            ends[made] = search->spare + before;
+            used += sizes[bucket];
         }
-        struct search *owner = &narrower[owners[bucket] - 1];
-        owner->ranks[owner->rank_count++] = search->ranks[r] - before;
+        narrower[made - 1].ranks[narrower[made - 1].rank_count++] = search->ranks[r] - before;
     }
-    for (size_t i = 0; i < count; i++) {
-        uint8_t owner = owners[(keys[i] - lowest) >> shift];
-        if (__builtin_expect(owner != 0, 0))
-            *ends[owner]++ = keys[i];
+    size_t kept = keep_wanted(simd, search, buckets, wanted);
+    for (size_t i = 0; i < kept; i++) {
+        size_t owner = 0;
+        for (size_t m = 1; m < made; m++)
+            owner += (search->keys[i] - search->lowest) >> shift >= wanted[m];
+        narrower[owner].keys[narrower[owner].count++] = search->keys[i];
     }
     return made;
 }
 
-static void select_ranks(struct search whole)
+static void select_ranks(enum wp_simd simd, struct search whole)
 {
     struct search pending[RANKS] = {whole}; /* each has a rank of its own */
     for (size_t count = 1; count > 0;) {
@@ -194,7 +239,7 @@ static void select_ranks(struct search whole)
             select_by_sorting(&search);
             continue;
         }
-        for (size_t made = narrow_down(&search, pending + count); made > 0; made--)
+        for (size_t made = narrow_down(simd, &search, pending + count); made > 0; made--)
             find_bounds(&pending[count++]);
     }
 }
@@ -229,9 +274,11 @@ void wp_quartiles(enum wp_simd simd, const double *values, size_t count, struct 
         search.ranks[search.rank_count++] = rank;
         search.ranks[search.rank_count++] = rank + 1;
     }
-    select_ranks(search);
+    select_ranks(simd, search);
     for (size_t q = 0; q < 3; q++) {
         double fraction = (double)((summary.count - 1) * (q + 1) % 4) / 4;
-        quartiles[q] = found[lower[q]] + fraction * (found[lower[q] + 1] - found[lower[q]]);
+        double below = found[lower[q]];
+        double above = found[lower[q] + 1];
+        quartiles[q] = fraction == 0 || isinf(below) ? below : below + fraction * (above - below);
     }
 }

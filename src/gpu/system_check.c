@@ -80,7 +80,7 @@ static void identify_chip(struct wp_system *system, const struct wp_hardware *ha
         bool other_radeon = isnan(chip->memory_channels) && !isnan(cus) && cus != chip->cus;
         score += (fits_dies(chip, cus) ? FITS : 0) + (cus == chip->cus ? WHOLE : 0) +
                  (value_of(system, WP_MAX_MCLK) == chip->mclk_mhz ? SAME_CLOCK : 0);
-        if (score > best && !other_radeon) {
+        if (score > best && !other_radeon && !(cus > chip->cus)) {
             best = score;
             system->chip = chip;
             system->chip_is_certain = score >= BY_NAME;

@@ -83,16 +83,18 @@ static wp_status resolve(const struct wp_catalogue *catalogue, struct wp_formula
     return WP_OK;
 }
 
-static wp_status parse_archs(const struct loader *loader, const char *words, wp_arch_set *archs)
+static wp_status parse_archs(const struct loader *loader, const char *words, size_t line,
+                             wp_arch_set *archs)
 {
     struct wp_span rest = wp_span_of(words);
     *archs = 0;
     for (struct wp_span word; wp_span_next_word(&rest, " ,", &word);) {
         wp_arch_set set = wp_hardware_arch_set(loader->catalogue->hardware, word);
         if (!set)
-            return fail_here(loader,
-                             "\"%.*s\" is not an architecture; `waveprof list gpus` names them",
-                             WP_SPAN_BRIEF(word));
+            return wp_stanza_fail(
+                loader->stanza, line, loader->err,
+                "\"%.*s\" is not an architecture; `waveprof list gpus` names them",
+                WP_SPAN_BRIEF(word));
         *archs |= set;
     }
     *archs = *archs ? *archs : WP_ANY_ARCH;
@@ -102,7 +104,7 @@ static wp_status parse_archs(const struct loader *loader, const char *words, wp_
 static wp_status parse_variant(const struct loader *loader, const struct wp_entry *entry,
                                struct wp_variant *variant, struct usage *usage)
 {
-    WP_TRY(parse_archs(loader, entry->qualifiers, &variant->archs));
+    WP_TRY(parse_archs(loader, entry->qualifiers, entry->line, &variant->archs));
     variant->text = wp_span_trim(wp_span_of(entry->value)).data;
     if (strcmp(variant->text, "none") == 0)
         return WP_OK;
@@ -258,7 +260,7 @@ static wp_status add_table(struct loader *loader)
     if (table->kind == WP_KIND_COUNT)
         return fail_here(loader, "kind is one of stats, stats_sd, mean, peak, chart, box, "
                                  "channel_box, channel_mean and per_kernel");
-    return archs ? parse_archs(loader, archs, &table->archs) : WP_OK;
+    return archs ? parse_archs(loader, archs, stanza->line, &table->archs) : WP_OK;
 }
 
 static const struct wp_metric *metric_named(const struct wp_metric_table *table, const char *name)
@@ -302,7 +304,7 @@ static wp_status read_metric(const struct loader *loader, struct wp_metric *metr
     if (like)
         WP_TRY(inherit(loader, like, metric));
     if (archs)
-        WP_TRY(parse_archs(loader, archs, &metric->archs));
+        WP_TRY(parse_archs(loader, archs, stanza->line, &metric->archs));
     metric->archs &= loader->table->archs;
     metric->recorded = recorded ? recorded : metric->recorded;
     wp_describe(stanza, &metric->description);

@@ -57,6 +57,13 @@ void wp_evaluation_free(struct wp_evaluation *evaluation)
     *evaluation = (struct wp_evaluation){0};
 }
 
+/* NaN unless the input is a counter whose sum over the selection is known already. */
+static double known_total(const struct run *run, const struct wp_step *input)
+{
+    bool is_known = !run->selection->dispatches && input->node->kind == WP_NODE_COUNTER;
+    return is_known ? wp_counter_total(run->selection->profile, input->node->source) : NAN;
+}
+
 /* One pass over the dispatches. It tallies the result, the inputs, or both. */
 static void sweep(const struct run *run, struct worker *worker, unsigned wants)
 {
@@ -68,7 +75,9 @@ static void sweep(const struct run *run, struct worker *worker, unsigned wants)
     for (size_t first = 0; first < run->selection->count; first += WP_BLOCK) {
         size_t count = WP_MIN(WP_BLOCK, run->selection->count - first);
         for (size_t s = 0; s <= last; s++) {
-            bool is_pooled = wants & WP_WANT_POOLED && wp_is_input(&program->steps.items[s]);
+            const struct wp_step *step = &program->steps.items[s];
+            bool is_pooled =
+                wants & WP_WANT_POOLED && wp_is_input(step) && isnan(known_total(run, step));
             if (!is_pooled && !(wants & PER_DISPATCH))
                 continue;
             const double *values =
@@ -105,6 +114,9 @@ static wp_status pool(const struct run *run, struct worker *worker, struct wp_po
     for (size_t s = 0; s < program->steps.count; s++) {
         struct wp_step *step = &program->steps.items[s];
         if (!wp_is_input(step))
+            continue;
+        step->value = known_total(run, step) / (double)run->selection->count;
+        if (!isnan(step->value))
             continue;
         struct wp_summary summary = wp_tally_finish(&worker->tallies.items[s]);
         step->value = summary.mean;

@@ -196,7 +196,7 @@ static wp_status parse_product(struct parser *parser, struct wp_formula **out)
 
 static wp_status parse_sum(struct parser *parser, struct wp_formula **out)
 {
-    if (++parser->nesting > DEEPEST_NESTING)
+    if (parser->nesting++ > DEEPEST_NESTING)
         return wp_fail(parser->err, WP_ERR_LIMIT, "brackets are nested deeper than the limit of %d",
                        DEEPEST_NESTING);
     WP_TRY(parse_chain(parser, "+-", WP_OP_ADD, parse_product, out));

@@ -11,6 +11,7 @@
 struct node_key {
     uint32_t kind, operation, left, right;
     double constant;
+    uint64_t divisor_text; /* a hash */
 };
 
 struct scope {
@@ -51,7 +52,7 @@ static uint32_t share(struct wp_graph *graph, struct wp_span key, struct wp_node
 static uint32_t add_leaf(struct wp_graph *graph, struct wp_node node, uint32_t first,
                          uint32_t second)
 {
-    struct node_key key = {node.kind, 0, first, second, node.constant};
+    struct node_key key = {node.kind, 0, first, second, node.constant, 0};
     node.left = node.right = WP_NONE;
     return share(graph, WP_BYTES_OF(key), node);
 }
@@ -96,7 +97,10 @@ static uint32_t add_operation(struct wp_graph *graph, enum wp_operation operatio
         if (!isnan(folded))
             return add_constant(graph, folded);
     }
-    struct node_key key = {WP_NODE_OPERATION, operation, left, right, 0};
+    /* All zeros are one node, but each division by one must name its own. */
+    bool names_zero = operation == WP_OP_DIVIDE && b->kind == WP_NODE_CONSTANT && b->constant == 0;
+    struct node_key key = {
+        WP_NODE_OPERATION, operation, left, right, 0, names_zero ? wp_hash(text) : 0};
     struct wp_node node = {WP_NODE_OPERATION,
                            operation,
                            left,
@@ -136,14 +140,6 @@ static const struct wp_counter_source *reorder(struct wp_graph *graph,
     return first;
 }
 
-/* Half of all counters are 0 throughout, and then there is nothing to compute. */
-static bool is_always_zero(const struct wp_profile *profile, const struct wp_counter_source *source)
-{
-    const struct wp_pass *pass = &profile->passes.items[source->pass];
-    return !pass->rows && pass->dispatch_count == profile->dispatches.count &&
-           !pass->store.is_nonzero[source->column];
-}
-
 static uint32_t add_counter(const struct scope *scope, uint32_t id)
 {
     struct wp_graph *graph = scope->graph;
@@ -153,7 +149,8 @@ static uint32_t add_counter(const struct scope *scope, uint32_t id)
     uint32_t leader = node.source->next ? scope->level_sum : WP_NONE;
     if (leader != WP_NONE)
         node.source = reorder(graph, node.source, counters[leader].first);
-    if (is_always_zero(graph->profile, node.source))
+    /* Many counters are 0 throughout, and then there is nothing to compute. */
+    if (wp_counter_total(graph->profile, node.source) == 0)
         return add_constant(graph, 0);
     return add_leaf(graph, node, id, leader);
 }
@@ -259,6 +256,12 @@ static uint32_t add_variable(const struct scope *outer, const struct wp_variable
     return node;
 }
 
+static const struct wp_variable *denominator(const struct wp_graph *graph)
+{
+    return wp_catalogue_variable(graph->catalogue,
+                                 wp_span_of(wp_normalization_names[graph->normalization]));
+}
+
 static uint32_t add_name(const struct scope *scope, const struct wp_formula *formula)
 {
     struct wp_graph *graph = scope->graph;
@@ -268,9 +271,7 @@ static uint32_t add_name(const struct scope *scope, const struct wp_formula *for
     if (wp_is_counter_name(name))
         return add_column(scope, formula);
     if (wp_span_is(name, "denom"))
-        return add_variable(
-            scope, wp_catalogue_variable(graph->catalogue,
-                                         wp_span_of(wp_normalization_names[graph->normalization])));
+        return add_variable(scope, denominator(graph));
     if (wp_span_is(name, "duration"))
         return add_leaf(graph,
                         (struct wp_node){WP_NODE_DURATION, .text = wp_span_of("usable timestamps"),
@@ -321,8 +322,10 @@ static uint32_t bind(const struct scope *scope, const struct wp_formula *formula
     default: {
         uint32_t left = bind(scope, formula->left);
         uint32_t right = formula->right ? bind(scope, formula->right) : WP_NONE;
-        return add_operation(graph, formula->operation, left, right,
-                             formula->right ? formula->right->text : formula->text);
+        struct wp_span text = formula->right ? formula->right->text : formula->text;
+        if (wp_span_is(text, "denom"))
+            text = wp_span_of(denominator(graph)->value->text);
+        return add_operation(graph, formula->operation, left, right, text);
     }
     }
 }

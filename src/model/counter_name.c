@@ -40,6 +40,13 @@ uint32_t wp_counter_take_instance(struct wp_span *name)
     return (uint32_t)instance;
 }
 
+bool wp_is_hardware_counter(struct wp_span name)
+{
+    struct wp_span block;
+    return wp_span_next_word(&name, "_", &block) &&
+           wp_words_have("CPC CPF GL2C GRBM SPI SQ SQC TA TCA TCC TCP TD", block);
+}
+
 bool wp_counter_set_has(const struct wp_intern *set, struct wp_span name)
 {
     struct wp_counter_key key;

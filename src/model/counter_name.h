@@ -22,6 +22,9 @@ struct wp_span wp_counter_key(struct wp_span name, const char *suffix, struct wp
 /* Removes the "[17]" of a single instance and returns its number, or WP_NONE if there is none. */
 uint32_t wp_counter_take_instance(struct wp_span *name);
 
+/* By its block's prefix, as against a column that a profiler or a user derived. */
+bool wp_is_hardware_counter(struct wp_span name);
+
 /* Whether a set of keys has the counter. In such a set "NAME[]" stands for every instance. */
 bool wp_counter_set_has(const struct wp_intern *set, struct wp_span name);
 

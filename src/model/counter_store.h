@@ -15,15 +15,16 @@
 
 struct wp_slab {
     size_t first_row, row_count;
-    const uint32_t *cells; /* for each column, its offset in `data` and its form */
-    const char *data;
+    const char *const *columns; /* each points at its aligned values, plus the number of its form */
 };
 
 /* Starts out as {0}. The slabs' memory belongs to the arena that they were built in. */
 struct wp_counter_store {
     WP_ARRAY(struct wp_slab) slabs;
     size_t row_count;
-    bool *is_nonzero; /* for each column, whether any row has anything but 0; NULL with no rows */
+    /* Each column's sum, or NaN unless all its values are small whole numbers. NULL with no rows.
+     */
+    double *totals;
     size_t column_count;
 };
 
@@ -33,15 +34,19 @@ struct wp_store_builder {
     struct wp_arena *arena;
     enum wp_simd simd;
     size_t column_count, stride, row_count, row_capacity;
-    WP_ARRAY(uint64_t) bits; /* for each column, all its values or-ed together */
-    WP_ARRAY(double) rows;
+    WP_ARRAY(uint32_t) rows; /* small whole numbers, or marks that refer to `others` */
+    WP_ARRAY(double) others;
+    WP_ARRAY(uint32_t) turned; /* a few columns of `rows`, each in one piece */
 };
 
 wp_status wp_store_begin(struct wp_store_builder *builder, struct wp_counter_store *store,
                          size_t column_count, enum wp_simd simd, struct wp_arena *arena,
                          struct wp_error *err);
-/* Where to write the next row, with room for 8 values too many. */
-double *wp_store_next_row(struct wp_store_builder *builder);
+/* Where to write the next row's whole numbers below 2^31, with room for 16 too many. */
+uint32_t *wp_store_next_row(struct wp_store_builder *builder);
+/* Sets a cell of the next row to any value. */
+wp_status wp_store_set(struct wp_store_builder *builder, size_t column, double value,
+                       struct wp_error *err);
 wp_status wp_store_keep_row(struct wp_store_builder *builder, struct wp_error *err);
 wp_status wp_store_end(struct wp_store_builder *builder, struct wp_error *err);
 void wp_store_builder_free(struct wp_store_builder *builder);

@@ -5,7 +5,7 @@
 
 #include "base/number.h"
 #include "base/spelling.h"
-#include "model/kernel_name.h"
+#include "model/kernel_labels.h"
 #include "model/selection.h"
 
 struct interval {
@@ -163,19 +163,25 @@ static wp_status keep_numbers(struct sieve *sieve, const struct property *proper
     return WP_OK;
 }
 
-static wp_status fail_no_such_kernel(const struct sieve *sieve, const char *text,
-                                     struct wp_error *err)
+/* A label that the user copied from the screen need not be part of the name. */
+static wp_status mark_by_label(const struct sieve *sieve, const char *text, bool *marks,
+                               struct wp_error *err)
 {
     const struct wp_intern *kernels = &sieve->profile->kernels;
+    const char **labels = WP_NEW(sieve->arena, const char *, kernels->keys.count);
+    if (!labels)
+        return wp_fail_memory(err);
+    WP_TRY(wp_kernel_labels(kernels->keys.items, kernels->keys.count, WP_NAME_LEVEL_AUTO, 0,
+                            sieve->arena, labels, err));
     struct wp_suggestions close = {.typed = wp_span_of(text)};
+    bool found = false;
     for (size_t k = 0; k < kernels->keys.count; k++) {
-        struct wp_buffer bare = {0};
-        wp_kernel_name_at_level(kernels->keys.items[k], WP_NAME_LEVEL_BARE, &bare);
-        const char *name = wp_buffer_finish(&bare, sieve->arena);
-        if (!name)
-            return wp_fail_memory(err);
-        wp_suggestions_offer(&close, wp_span_of(name));
+        if (strstr(labels[k], text))
+            found = marks[k] = true;
+        wp_suggestions_offer(&close, (struct wp_span){labels[k], strcspn(labels[k], "<( ")});
     }
+    if (found)
+        return WP_OK;
     wp_error_set(err, "no kernel named \"%.200s\"", text);
     wp_suggestions_tell(&close, "; `waveprof kernels` lists them", err);
     return WP_ERR_EMPTY;
@@ -205,7 +211,7 @@ static wp_status mark_by_name(const struct sieve *sieve, const char *text, bool 
                      : strstr(name, text) || strcmp(name, pasted) == 0)
             found = marks[k] = true;
     }
-    return found ? WP_OK : fail_no_such_kernel(sieve, text, err);
+    return found ? WP_OK : mark_by_label(sieve, text, marks, err);
 }
 
 static wp_status mark_by_pattern(const struct wp_profile *profile, const char *pattern, bool *marks,

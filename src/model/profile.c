@@ -163,6 +163,14 @@ uint32_t wp_profile_counter(const struct wp_profile *profile, struct wp_span nam
     return id != WP_NONE && profile->counters.items[id].first ? id : WP_NONE;
 }
 
+double wp_counter_total(const struct wp_profile *profile, const struct wp_counter_source *source)
+{
+    const struct wp_pass *pass = &profile->passes.items[source->pass];
+    bool has_all = !pass->rows && pass->dispatch_count == profile->dispatches.count;
+    double total = has_all ? pass->store.totals[source->column] : NAN;
+    return total < 0x1p53 ? total : NAN;
+}
+
 double wp_profile_roof(const struct wp_profile *profile, struct wp_span name)
 {
     for (size_t i = 0; i < profile->roofs.count; i++)

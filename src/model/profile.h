@@ -118,6 +118,9 @@ wp_status wp_profile_rank_kernels(struct wp_profile *profile, struct wp_error *e
 uint32_t wp_profile_counter(const struct wp_profile *profile, struct wp_span name,
                             const char *suffix);
 
+/* The exact sum of a counter over all dispatches, where that is known without looking; else NaN. */
+double wp_counter_total(const struct wp_profile *profile, const struct wp_counter_source *source);
+
 /* NaN if the profile has no such roof. */
 double wp_profile_roof(const struct wp_profile *profile, struct wp_span name);
 

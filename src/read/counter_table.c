@@ -126,9 +126,29 @@ static wp_status add_counter(struct wp_counter_table *table, size_t column, stru
     if (table->wanted && wp_counter_set_has(table->wanted, name)) {
         counter->column = (uint32_t)table->wanted_count;
         table->wanted_columns[table->wanted_count++] = (uint32_t)column;
-        table->wanted_bits[column / 8] |= (uint8_t)(1U << column % 8);
+        table->numeric_columns[column / 16] |= (uint16_t)(1U << column % 16);
     }
     return counter->name ? WP_OK : wp_fail_memory(err);
+}
+
+static void find_common_runs(struct wp_counter_table *table)
+{
+    char order[WP_FIELD_COUNT + 1] = {table->csv->separator};
+    size_t count = 1;
+    struct wp_column_run *run = NULL;
+    for (uint32_t column = 0; column < table->csv->column_count; column++) {
+        for (size_t f = 0; f < WP_FIELD_ID; f++) {
+            if (table->fields[f] != column)
+                continue;
+            if (!run || run->end != column) {
+                run = &table->common_runs[table->common_run_count++];
+                run->first = column;
+            }
+            run->end = column + 1;
+            order[count++] = (char)f;
+        }
+    }
+    table->layout = wp_hash((struct wp_span){order, count});
 }
 
 static wp_status map_columns(struct wp_counter_table *table, struct wp_arena *arena,
@@ -137,18 +157,28 @@ static wp_status map_columns(struct wp_counter_table *table, struct wp_arena *ar
     const struct wp_csv *csv = table->csv;
     table->counters = WP_NEW(arena, struct wp_pass_counter, csv->column_count);
     table->wanted_columns = WP_NEW(arena, uint32_t, csv->column_count);
-    table->wanted_bits = WP_NEW(arena, uint8_t, csv->column_count / 8 + 1);
-    if (!table->counters || !table->wanted_columns || !table->wanted_bits)
+    table->numeric_columns = WP_NEW(arena, uint16_t, csv->column_count / 16 + 1);
+    table->textual_columns = WP_NEW(arena, uint16_t, csv->column_count / 16 + 1);
+    if (!table->counters || !table->wanted_columns || !table->numeric_columns ||
+        !table->textual_columns)
         return wp_fail_memory(err);
     for (size_t i = 0; i < csv->column_count; i++) {
-        size_t known = known_column(without_copy_number(wp_span_of(csv->columns[i])));
+        struct wp_span name = wp_span_of(csv->columns[i]);
+        struct wp_span original = without_copy_number(name);
+        size_t known = known_column(original);
         if (known == WP_COUNT(COLUMNS))
             WP_TRY(add_counter(table, i, arena, err));
-        else if (COLUMNS[known].field != WP_FIELD_COUNT &&
+        else if (original.size == name.size && COLUMNS[known].field != WP_FIELD_COUNT &&
                  table->fields[COLUMNS[known].field] == WP_NONE)
             table->fields[COLUMNS[known].field] = (uint32_t)i;
     }
 
+    for (size_t f = 0; f < WP_FIELD_COUNT; f++)
+        if (table->fields[f] != WP_NONE)
+            table->textual_columns[table->fields[f] / 16] |=
+                (uint16_t)(1U << table->fields[f] % 16);
+
+    find_common_runs(table);
     table->is_long = table->fields[WP_FIELD_COUNTER_NAME] != WP_NONE;
     if (table->is_long != (table->fields[WP_FIELD_COUNTER_VALUE] != WP_NONE))
         return wp_fail(err, WP_ERR_FORMAT,
@@ -196,9 +226,6 @@ void wp_table_clear_parts(struct wp_counter_table *table)
 {
     for (size_t i = 0; i < table->part_count; i++) {
         struct wp_table_part *part = &table->parts[i];
-        wp_intern_free(&part->kernels);
-        wp_intern_free(&part->launches);
-        free(part->records.items);
         wp_store_free(&part->store);
         free(part->runs.items);
         free(part->values.items);

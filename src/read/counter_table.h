@@ -10,12 +10,9 @@
 #include "read/pass.h"
 
 enum wp_table_field {
-    WP_FIELD_ID,
     WP_FIELD_KERNEL,
     WP_FIELD_GPU,
     WP_FIELD_STREAM,
-    WP_FIELD_GUID,
-    WP_FIELD_PID,
     WP_FIELD_GRID,
     WP_FIELD_WORKGROUP,
     WP_FIELD_LDS,
@@ -24,6 +21,9 @@ enum wp_table_field {
     WP_FIELD_AGPRS,
     WP_FIELD_SGPRS,
     WP_FIELD_WAVE_SIZE,
+    WP_FIELD_ID, /* those above are common to many dispatches */
+    WP_FIELD_GUID,
+    WP_FIELD_PID,
     WP_FIELD_START,
     WP_FIELD_END,
     WP_FIELD_COUNTER_NAME,
@@ -50,12 +50,13 @@ struct wp_long_counter {
     bool is_wanted;
 };
 
-/* What one thread makes of one part of the file. All numbering is the part's own. */
+/* What one thread makes of one part of the file. Launches have the thread's own numbers. */
 struct wp_table_part {
-    struct wp_intern kernels; /* names as recorded */
-    struct wp_intern launches;
-    WP_ARRAY(struct wp_record) records;
-    bool has_rounded_times, dropped_last_row;
+    struct wp_table_worker *worker;
+    struct wp_record *records;
+    size_t record_count;
+    size_t impossible_values;
+    bool has_rounded_times, dropped_last_row, lacks_last_break;
 
     struct wp_counter_store store; /* wide form */
 
@@ -65,17 +66,28 @@ struct wp_table_part {
     WP_ARRAY(struct wp_long_counter) counters;
 };
 
+struct wp_recorded_launch {
+    struct wp_launch launch; /* its kernel is the thread's */
+    uint32_t in_profile;     /* WP_NONE until a record with it is renumbered */
+};
+
 struct wp_counter_table {
     const struct wp_pass_file *file;
+    uint64_t layout; /* a hash: tables with the same one read the same common text alike */
     const struct wp_intern *wanted; /* NULL for none */
     struct wp_csv *csv;
     uint32_t fields[WP_FIELD_COUNT]; /* their columns, or WP_NONE */
     bool is_long;
+    /* The columns that many dispatches have in common, as runs of neighbours. */
+    struct wp_column_run {
+        uint32_t first, end;
+    } common_runs[WP_FIELD_COUNT];
+    size_t common_run_count;
 
     /* Wide form. */
     struct wp_pass_counter *counters;
     size_t counter_count;
-    uint8_t *wanted_bits;
+    uint16_t *numeric_columns, *textual_columns; /* as sets */
     uint32_t *wanted_columns;
     size_t wanted_count;
 
@@ -87,8 +99,17 @@ struct wp_counter_table {
 struct wp_table_worker {
     struct wp_csv_cursor cursor;
     struct wp_store_builder builder;
-    struct wp_arena arena; /* holds the stores' slabs */
+    struct wp_arena slabs, scratch; /* the second holds the parts' records */
+    WP_ARRAY(struct wp_record) records;
+    WP_ARRAY(uint32_t) left_over;
     struct wp_buffer previous_row;
+
+    /* The common columns are parsed only the first time that their text is seen. */
+    struct wp_buffer common_text;
+    struct wp_intern common_texts;
+    WP_ARRAY(struct wp_record) common_parts; /* numbered like the texts */
+    struct wp_intern kernels;                /* names as recorded */
+    WP_ARRAY(struct wp_recorded_launch) launches;
 };
 
 /* Reads the header. `table` starts out as {0}, and needs closing even after a failure. */

@@ -28,6 +28,7 @@ struct pivot {
     WP_ARRAY(uint32_t) signature_passes;
     size_t pass_count;
     struct wp_store_builder builder;
+    WP_ARRAY(double) row;
     size_t conflicts;
 };
 
@@ -41,7 +42,7 @@ static wp_status gather_part(struct pivot *pivot, const struct wp_table_part *pa
 {
     struct wp_arena *scratch = &pivot->reading->scratch;
     uint32_t *counters = WP_NEW(scratch, uint32_t, part->counters.count);
-    struct piece *pieces = WP_NEW(scratch, struct piece, part->records.count);
+    struct piece *pieces = WP_NEW(scratch, struct piece, part->record_count);
     if (!counters || !pieces)
         return wp_fail_memory(err);
     for (size_t i = 0; i < part->counters.count; i++) {
@@ -49,9 +50,9 @@ static wp_status gather_part(struct pivot *pivot, const struct wp_table_part *pa
         if (counters[i] == WP_NONE)
             return wp_fail_memory(err);
     }
-    for (size_t i = 0; i < part->records.count; i++) {
+    for (size_t i = 0; i < part->record_count; i++) {
         const struct wp_row_run *run = &part->runs.items[i];
-        uint32_t id = wp_intern_add(&pivot->records, WP_BYTES_OF(part->records.items[i]));
+        uint32_t id = wp_intern_add(&pivot->records, WP_BYTES_OF(part->records[i]));
         struct gathered fresh = {.whole.first_counter = run->first_counter};
         if (id == WP_NONE || (id == pivot->gathered.count && !WP_PUSH(&pivot->gathered, fresh)))
             return wp_fail_memory(err);
@@ -139,7 +140,7 @@ static size_t choose_columns(const struct pivot *pivot, uint32_t number, uint32_
 static wp_status store_row(struct pivot *pivot, const struct gathered *gathered,
                            const uint32_t *columns, struct wp_error *err)
 {
-    double *row = wp_store_next_row(&pivot->builder);
+    double *row = pivot->row.items;
     for (size_t c = 0; c < pivot->builder.column_count; c++)
         row[c] = NAN;
     for (const struct piece *piece = gathered->first; piece; piece = piece->next) {
@@ -151,6 +152,8 @@ static wp_status store_row(struct pivot *pivot, const struct gathered *gathered,
                 pivot->conflicts++;
         }
     }
+    for (size_t c = 0; c < pivot->builder.column_count; c++)
+        WP_TRY(wp_store_set(&pivot->builder, c, row[c], err));
     return wp_store_keep_row(&pivot->builder, err);
 }
 
@@ -170,7 +173,7 @@ static wp_status build_pass(struct pivot *pivot, uint32_t number, struct wp_raw_
             wp_arena_printf(&reading->profile->arena, "pass %u of %s", number + 1, pass->name);
         pass->role = WP_FILE_PASS;
     }
-    if (!records || !counters || !columns || !pass->name)
+    if (!records || !counters || !columns || !pass->name || !WP_RESERVE(&pivot->row, names + 1))
         return wp_fail_memory(err);
     pass->records = records;
     pass->counters = counters;
@@ -219,6 +222,7 @@ wp_status wp_pivot_long_table(struct wp_reading *reading, struct wp_counter_tabl
     wp_intern_free(&pivot.records);
     wp_intern_free(&pivot.signatures);
     free(pivot.gathered.items);
+    free(pivot.row.items);
     free(pivot.signature_passes.items);
     wp_store_builder_free(&pivot.builder);
     return status;

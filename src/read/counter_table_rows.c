@@ -1,7 +1,12 @@
 /* The rows of a counter table. This is where the time of reading goes. */
 #include <math.h>
+#include <stdlib.h>
 
 #include "read/counter_table.h"
+
+enum {
+    MOST_COMMON_BYTES = 16 << 20
+};
 
 struct rows {
     const struct wp_counter_table *table;
@@ -54,7 +59,7 @@ static wp_status read_launch(const struct rows *rows, uint32_t *id, struct wp_er
         return wp_csv_fail(rows->cursor, err, WP_ERR_LIMIT,
                            "the kernel's name is longer than the limit of %d MiB",
                            WP_MAX_KERNEL_NAME >> 20);
-    launch.kernel = wp_intern_add(&rows->part->kernels, name);
+    launch.kernel = wp_intern_add(&rows->worker->kernels, name);
     WP_TRY(read_whole(rows, WP_FIELD_GRID, WP_NO_GRID, &launch.grid, err));
     WP_TRY(read_small(rows, WP_FIELD_WORKGROUP, &launch.workgroup, err));
     WP_TRY(read_small(rows, WP_FIELD_LDS, &launch.lds_bytes, err));
@@ -63,8 +68,44 @@ static wp_status read_launch(const struct rows *rows, uint32_t *id, struct wp_er
     WP_TRY(read_small(rows, WP_FIELD_AGPRS, &launch.agprs, err));
     WP_TRY(read_small(rows, WP_FIELD_SGPRS, &launch.sgprs, err));
     WP_TRY(read_small(rows, WP_FIELD_WAVE_SIZE, &launch.wave_size, err));
-    *id = wp_intern_add(&rows->part->launches, WP_BYTES_OF(launch));
-    return launch.kernel == WP_NONE || *id == WP_NONE ? wp_fail_memory(err) : WP_OK;
+    *id = (uint32_t)rows->worker->launches.count;
+    if (launch.kernel == WP_NONE ||
+        !WP_PUSH(&rows->worker->launches, (struct wp_recorded_launch){launch, WP_NONE}))
+        return wp_fail_memory(err);
+    return WP_OK;
+}
+
+/* Fills in the launch, the GPU and the stream. */
+static wp_status read_common(const struct rows *rows, struct wp_record *record,
+                             struct wp_error *err)
+{
+    const struct wp_counter_table *table = rows->table;
+    const struct wp_csv_line *row = &rows->cursor->row;
+    struct wp_table_worker *worker = rows->worker;
+    struct wp_buffer *text = &worker->common_text;
+    wp_buffer_truncate(text, 0);
+    wp_buffer_add(text, WP_BYTES_OF(table->layout));
+    for (const struct wp_column_run *run = table->common_runs;
+         run < table->common_runs + table->common_run_count; run++)
+        wp_buffer_add(text, wp_span_between(row->text + row->starts[run->first],
+                                            row->text + row->starts[run->end]));
+    if (text->failed)
+        return wp_fail_memory(err);
+    uint32_t id = wp_intern_find(&worker->common_texts, wp_buffer_span(text));
+    if (id != WP_NONE) {
+        *record = worker->common_parts.items[id];
+        return WP_OK;
+    }
+    *record = (struct wp_record){0};
+    WP_TRY(read_launch(rows, &record->launch, err));
+    WP_TRY(read_small(rows, WP_FIELD_GPU, &record->gpu, err));
+    WP_TRY(read_small(rows, WP_FIELD_STREAM, &record->stream, err));
+    /* A program whose every launch is different would only fill memory with texts. */
+    if (worker->common_texts.storage.total < MOST_COMMON_BYTES &&
+        (!WP_PUSH(&worker->common_parts, *record) ||
+         wp_intern_add(&worker->common_texts, wp_buffer_span(text)) == WP_NONE))
+        return wp_fail_memory(err);
+    return WP_OK;
 }
 
 static wp_status read_times(const struct rows *rows, struct wp_record *record, struct wp_error *err)
@@ -96,31 +137,54 @@ static wp_status read_times(const struct rows *rows, struct wp_record *record, s
 static wp_status read_record(const struct rows *rows, struct wp_error *err)
 {
     const uint32_t *fields = rows->table->fields;
-    struct wp_record record = {0};
+    struct wp_record record;
+    WP_TRY(read_common(rows, &record, err));
     WP_TRY(read_whole(rows, WP_FIELD_ID, UINT64_MAX, &record.id, err));
-    WP_TRY(read_launch(rows, &record.launch, err));
-    WP_TRY(read_small(rows, WP_FIELD_GPU, &record.gpu, err));
-    WP_TRY(read_small(rows, WP_FIELD_STREAM, &record.stream, err));
     WP_TRY(read_times(rows, &record, err));
     uint32_t process =
         fields[WP_FIELD_GUID] != WP_NONE ? fields[WP_FIELD_GUID] : fields[WP_FIELD_PID];
     if (process != WP_NONE && rows->table->is_long)
         record.process = (uint32_t)wp_hash(wp_csv_raw(&rows->cursor->row, process));
-    return WP_PUSH(&rows->part->records, record) ? WP_OK : wp_fail_memory(err);
+    return WP_PUSH(&rows->worker->records, record) ? WP_OK : wp_fail_memory(err);
 }
 
-static wp_status read_wide_row(const struct rows *rows, struct wp_error *err)
+/* A count is never negative, nor so large that it must be one that wrapped around. */
+static wp_status read_counter_value(const struct rows *rows, size_t column, const char *name,
+                                    double *value, struct wp_error *err)
+{
+    WP_TRY(wp_csv_real(rows->cursor, column, value, err));
+    if ((*value < 0 || *value >= 0x1p63) && wp_is_hardware_counter(wp_span_of(name))) {
+        *value = NAN;
+        rows->part->impossible_values++;
+    }
+    return WP_OK;
+}
+
+static wp_status read_wide_rows(const struct rows *rows, struct wp_error *err)
 {
     const struct wp_counter_table *table = rows->table;
-    WP_TRY(read_record(rows, err));
-    if (table->wanted_count == 0)
-        return WP_OK;
-    double *values = wp_store_next_row(&rows->worker->builder);
-    if (wp_csv_integers(table->csv->simd, &rows->cursor->row, table->wanted_bits, values))
-        for (size_t i = 0; i < table->wanted_count; i++)
-            if (isnan(values[i]))
-                WP_TRY(wp_csv_real(rows->cursor, table->wanted_columns[i], &values[i], err));
-    return wp_store_keep_row(&rows->worker->builder, err);
+    struct wp_table_worker *worker = rows->worker;
+    struct wp_store_builder *builder = &worker->builder;
+    const struct wp_csv_columns columns = {table->csv->column_count, table->numeric_columns,
+                                           table->wanted_count, table->textual_columns};
+    WP_TRY(wp_store_begin(builder, &rows->part->store, table->wanted_count, table->csv->simd,
+                          &worker->slabs, err));
+    if (!WP_RESERVE(&worker->left_over, table->wanted_count))
+        return wp_fail_memory(err);
+    for (;;) {
+        struct wp_csv_integers integers = {wp_store_next_row(builder), worker->left_over.items, 0};
+        WP_TRY(wp_csv_next_integers(rows->cursor, &columns, &integers, err));
+        if (rows->cursor->row.count == 0)
+            return wp_store_end(builder, err);
+        WP_TRY(read_record(rows, err));
+        for (size_t i = 0; i < integers.left_over_count; i++) {
+            double value;
+            uint32_t column = table->wanted_columns[integers.left_over[i]];
+            WP_TRY(read_counter_value(rows, column, table->csv->columns[column], &value, err));
+            WP_TRY(wp_store_set(builder, integers.left_over[i], value, err));
+        }
+        WP_TRY(wp_store_keep_row(builder, err));
+    }
 }
 
 /* Whether the row differs from the last record's first only in the counter and its value. */
@@ -137,7 +201,7 @@ static bool continues_record(const struct rows *rows)
          row->starts[row->count] - row->starts[second + 1]},
     };
     struct wp_buffer *previous = &rows->worker->previous_row;
-    bool is_same = rows->part->records.count > 0 &&
+    bool is_same = rows->worker->records.count > 0 &&
                    previous->size == others[0].size + others[1].size + others[2].size;
     for (size_t i = 0, at = 0; is_same && i < WP_COUNT(others); at += others[i++].size)
         is_same = wp_span_equal(others[i], (struct wp_span){previous->data + at, others[i].size});
@@ -207,35 +271,54 @@ static wp_status read_long_row(const struct rows *rows, uint32_t *counter, struc
     if (!about->is_wanted)
         return WP_OK;
     struct wp_long_value value = {.counter = *counter};
-    WP_TRY(
-        wp_csv_real(rows->cursor, rows->table->fields[WP_FIELD_COUNTER_VALUE], &value.value, err));
+    WP_TRY(read_counter_value(rows, rows->table->fields[WP_FIELD_COUNTER_VALUE],
+                              wp_intern_text(&part->counter_names, *counter), &value.value, err));
     run->value_count++;
     return WP_PUSH(&part->values, value) ? WP_OK : wp_fail_memory(err);
+}
+
+/* A long table, or a wide one of which no counter is wanted. */
+static wp_status read_other_rows(const struct rows *rows, struct wp_error *err)
+{
+    for (uint32_t counter = WP_NONE;;) {
+        WP_TRY(wp_csv_next(rows->cursor, err));
+        if (rows->cursor->row.count == 0)
+            return WP_OK;
+        WP_TRY(rows->table->is_long ? read_long_row(rows, &counter, err) : read_record(rows, err));
+    }
 }
 
 wp_status wp_table_read_part(struct wp_counter_table *table, size_t part,
                              struct wp_table_worker *worker, struct wp_error *err)
 {
     struct rows rows = {table, &table->parts[part], worker, &worker->cursor};
-    bool fills_store = !table->is_long && table->wanted_count > 0;
     WP_TRY(wp_csv_begin(table->csv, part, rows.cursor, err));
-    if (fills_store)
-        WP_TRY(wp_store_begin(&worker->builder, &rows.part->store, table->wanted_count,
-                              table->csv->simd, &worker->arena, err));
-    for (uint32_t counter = WP_NONE;;) {
-        WP_TRY(wp_csv_next(rows.cursor, err));
-        if (rows.cursor->row.count == 0)
-            break;
-        WP_TRY(table->is_long ? read_long_row(&rows, &counter, err) : read_wide_row(&rows, err));
-    }
+    worker->records.count = 0;
+    bool fills_store = !table->is_long && table->wanted_count > 0;
+    WP_TRY((fills_store ? read_wide_rows : read_other_rows)(&rows, err));
     rows.part->dropped_last_row = rows.cursor->dropped_last_row;
-    return fills_store ? wp_store_end(&worker->builder, err) : WP_OK;
+    rows.part->lacks_last_break = rows.cursor->lacks_last_break;
+    rows.part->worker = worker;
+    rows.part->records = WP_NEW(&worker->scratch, struct wp_record, worker->records.count);
+    if (!rows.part->records)
+        return wp_fail_memory(err);
+    for (size_t i = 0; i < worker->records.count; i++)
+        rows.part->records[rows.part->record_count++] = worker->records.items[i];
+    return WP_OK;
 }
 
 void wp_table_worker_free(struct wp_table_worker *worker)
 {
     wp_csv_cursor_free(&worker->cursor);
     wp_store_builder_free(&worker->builder);
-    wp_arena_free(&worker->arena);
+    wp_arena_free(&worker->slabs);
+    wp_arena_free(&worker->scratch);
+    free(worker->records.items);
+    wp_buffer_free(&worker->common_text);
+    wp_intern_free(&worker->common_texts);
+    free(worker->common_parts.items);
+    wp_intern_free(&worker->kernels);
+    free(worker->launches.items);
     wp_buffer_free(&worker->previous_row);
+    free(worker->left_over.items);
 }

@@ -20,8 +20,6 @@ struct batch {
     /* Demangling is slow, so each recorded name is made whole once. */
     struct wp_intern recorded_names;
     WP_ARRAY(uint32_t) kernels; /* numbered like the recorded names */
-    WP_ARRAY(uint32_t) kernel_map;
-    WP_ARRAY(uint32_t) launch_map;
 };
 
 static wp_status read_task(void *context, size_t worker, size_t index, struct wp_error *err)
@@ -79,6 +77,20 @@ static void drop_repeats(struct batch *batch)
         wp_table_close(first);
 }
 
+static void plan_memory(struct batch *batch)
+{
+    enum {
+        MANY_PARTS = 4
+    };
+    if (batch->table_count == 0 || batch->tables->part_count < MANY_PARTS * batch->worker_count)
+        return;
+    for (size_t w = 0; w < batch->worker_count; w++) {
+        wp_arena_expect_much(&batch->workers[w].slabs);
+        wp_arena_expect_much(&batch->workers[w].scratch);
+    }
+    wp_arena_expect_much(&batch->reading->scratch);
+}
+
 static wp_status find_kernel(struct batch *batch, struct wp_span recorded, uint32_t *kernel,
                              struct wp_error *err)
 {
@@ -103,47 +115,56 @@ static wp_status find_kernel(struct batch *batch, struct wp_span recorded, uint3
     return WP_OK;
 }
 
-/* Done part by part in file order, so that the numbering never depends on the threads. */
-static wp_status renumber_launches(struct batch *batch, struct wp_table_part *part,
+/* Done record by record in file order, so that the numbering never depends on the threads. */
+static wp_status renumber_launches(struct batch *batch, const struct wp_table_part *part,
                                    struct wp_error *err)
 {
-    if (!WP_RESERVE(&batch->kernel_map, part->kernels.keys.count + 1) ||
-        !WP_RESERVE(&batch->launch_map, part->launches.keys.count + 1))
-        return wp_fail_memory(err);
-    for (size_t k = 0; k < part->kernels.keys.count; k++)
-        WP_TRY(find_kernel(batch, part->kernels.keys.items[k], &batch->kernel_map.items[k], err));
-    for (size_t i = 0; i < part->launches.keys.count; i++) {
-        struct wp_launch launch = *(const struct wp_launch *)wp_intern_object(&part->launches, i);
-        launch.kernel = batch->kernel_map.items[launch.kernel];
-        batch->launch_map.items[i] =
-            wp_intern_add(&batch->reading->profile->launches, WP_BYTES_OF(launch));
-        if (batch->launch_map.items[i] == WP_NONE)
-            return wp_fail_memory(err);
+    for (struct wp_record *record = part->records; record < part->records + part->record_count;
+         record++) {
+        struct wp_recorded_launch *recorded = &part->worker->launches.items[record->launch];
+        if (recorded->in_profile == WP_NONE) {
+            struct wp_launch launch = recorded->launch;
+            WP_TRY(find_kernel(batch, part->worker->kernels.keys.items[launch.kernel],
+                               &launch.kernel, err));
+            recorded->in_profile =
+                wp_intern_add(&batch->reading->profile->launches, WP_BYTES_OF(launch));
+            if (recorded->in_profile == WP_NONE)
+                return wp_fail_memory(err);
+        }
+        record->launch = recorded->in_profile;
     }
-    for (size_t r = 0; r < part->records.count; r++)
-        part->records.items[r].launch = batch->launch_map.items[part->records.items[r].launch];
     return WP_OK;
+}
+
+/* The records of all parts in one piece. NULL when memory runs out. */
+static const struct wp_record *all_records(const struct wp_counter_table *table,
+                                           struct wp_arena *arena, size_t *count)
+{
+    *count = 0;
+    for (size_t i = 0; i < table->part_count; i++)
+        *count += table->parts[i].record_count;
+    if (table->part_count == 1)
+        return table->parts->records;
+    struct wp_record *records = WP_NEW(arena, struct wp_record, *count);
+    for (size_t i = 0, at = 0; records && i < table->part_count;
+         at += table->parts[i++].record_count)
+        memcpy(records + at, table->parts[i].records,
+               table->parts[i].record_count * sizeof *records);
+    return records;
 }
 
 static wp_status add_wide_pass(struct wp_reading *reading, struct wp_counter_table *table,
                                struct wp_error *err)
 {
-    size_t count = 0;
-    for (size_t i = 0; i < table->part_count; i++)
-        count += table->parts[i].records.count;
-    struct wp_record *records = WP_NEW(&reading->scratch, struct wp_record, count);
-    if (!records || !WP_PUSH(&reading->passes, wp_table_empty_pass(table)))
+    struct wp_raw_pass added = wp_table_empty_pass(table);
+    added.records = all_records(table, &reading->scratch, &added.record_count);
+    added.counters = table->counters;
+    added.counter_count = added.values_per_record = table->counter_count;
+    if (!added.records || !WP_PUSH(&reading->passes, added))
         return wp_fail_memory(err);
     struct wp_raw_pass *pass = &reading->passes.items[reading->passes.count - 1];
-    pass->records = records;
-    pass->counters = table->counters;
-    pass->counter_count = pass->values_per_record = table->counter_count;
-    for (size_t i = 0; i < table->part_count; i++) {
-        struct wp_table_part *part = &table->parts[i];
-        for (size_t r = 0; r < part->records.count; r++)
-            records[pass->record_count++] = part->records.items[r];
-        WP_TRY(wp_store_append(&pass->store, &part->store, err));
-    }
+    for (size_t i = 0; i < table->part_count; i++)
+        WP_TRY(wp_store_append(&pass->store, &table->parts[i].store, err));
     return WP_OK;
 }
 
@@ -152,14 +173,28 @@ static wp_status add_passes(struct batch *batch, struct wp_counter_table *table,
 {
     struct wp_reading *reading = batch->reading;
     bool is_cut_short = wp_source_was_cut_short(table->csv->source);
+    bool may_be_cut = false;
+    size_t impossible_values = 0;
     for (size_t i = 0; i < table->part_count; i++) {
         WP_TRY(renumber_launches(batch, &table->parts[i], err));
         is_cut_short |= table->parts[i].dropped_last_row;
+        impossible_values += table->parts[i].impossible_values;
+        may_be_cut |= table->parts[i].lacks_last_break;
     }
     if (is_cut_short)
         WP_TRY(wp_profile_note(reading->profile, err, "cut-short",
                                "%s%s is cut short; its whole rows were read.", reading->note_prefix,
                                table->file->name));
+    if (may_be_cut)
+        WP_TRY(wp_profile_note(
+            reading->profile, err, "cut-short",
+            "%s%s does not end in a line break; if it was cut short, its last value is wrong.",
+            reading->note_prefix, table->file->name));
+    if (impossible_values > 0)
+        WP_TRY(wp_profile_note(reading->profile, err, "impossible-values",
+                               "%s%s has counts that are negative or have wrapped around (%zu); "
+                               "they are taken as empty.",
+                               reading->note_prefix, table->file->name, impossible_values));
     reading->has_long_files |= table->is_long;
     return (table->is_long ? wp_pivot_long_table : add_wide_pass)(reading, table, err);
 }
@@ -173,6 +208,7 @@ static wp_status run_batch(struct batch *batch, const struct wp_workload *worklo
     for (size_t t = 0; t < batch->table_count; t++)
         WP_TRY(wp_table_open(batch->reading, &workload->passes[t], &batch->tables[t], err));
     drop_repeats(batch);
+    plan_memory(batch);
     WP_TRY(read_with_retries(batch, err));
     for (size_t t = 0; t < batch->table_count; t++) {
         if (batch->tables[t].csv)
@@ -197,13 +233,12 @@ wp_status wp_read_passes(struct wp_reading *reading, const struct wp_workload *w
     for (size_t t = 0; t < batch.table_count; t++)
         wp_table_close(&batch.tables[t]);
     for (size_t w = 0; w < batch.worker_count; w++) {
-        wp_arena_adopt(&reading->profile->arena, &batch.workers[w].arena);
+        wp_arena_adopt(&reading->profile->arena, &batch.workers[w].slabs);
+        wp_arena_adopt(&reading->scratch, &batch.workers[w].scratch);
         wp_table_worker_free(&batch.workers[w]);
     }
     free(batch.tasks.items);
     wp_intern_free(&batch.recorded_names);
     free(batch.kernels.items);
-    free(batch.kernel_map.items);
-    free(batch.launch_map.items);
     return status;
 }

@@ -54,9 +54,9 @@ static wp_status note_system_changes(struct wp_profile *profile, struct wp_error
 }
 
 /* Metrics use one set of constants, so all ranks must have the same GPU. */
-static wp_status check_same_gpu(const struct wp_workload *workload,
+static wp_status check_same_job(const struct wp_workload *workload,
                                 const struct wp_read_options *options, struct wp_profile *profile,
-                                struct wp_error *err)
+                                bool *has_noted, struct wp_error *err)
 {
     if (!workload->sysinfo)
         return WP_OK;
@@ -71,6 +71,15 @@ static wp_status check_same_gpu(const struct wp_workload *workload,
                          "%s is from another GPU (%.40s, %g CUs) than the first rank (%.40s, %g "
                          "CUs); read them one at a time, or compare them with -p A -p B",
                          workload->directory, other.target, cus, first->target, first_cus);
+    if (status == WP_OK && !*has_noted &&
+        strcmp(wp_system_fact(&other, "command"), wp_system_fact(first, "command")) != 0) {
+        *has_noted = true;
+        status = wp_profile_note(
+            profile, err, "different-commands",
+            "The directories are read as the ranks of one job, but %s ran another command "
+            "than the first. To compare runs, give each with -p.",
+            workload->directory);
+    }
     wp_system_free(&other);
     return status;
 }
@@ -208,13 +217,14 @@ static wp_status read_workloads(const wp_workloads *workloads,
 {
     struct wp_workload_config config = {0};
     WP_TRY(read_surroundings(workloads->items, options, profile, &config, err));
+    bool has_noted = false;
     bool by_grid = options->join == WP_JOIN_AS_RECORDED
                        ? !config.join_type || strcmp(config.join_type, "kernel") != 0
                        : options->join == WP_JOIN_BY_GRID;
     for (size_t i = 0; i < workloads->count; i++) {
         WP_TRY(list_files(&workloads->items[i], profile, err));
         if (i > 0)
-            WP_TRY(check_same_gpu(&workloads->items[i], options, profile, err));
+            WP_TRY(check_same_job(&workloads->items[i], options, profile, &has_noted, err));
         WP_TRY(
             read_rank(&workloads->items[i], workloads->count == 1, by_grid, options, profile, err));
     }

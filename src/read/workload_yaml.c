@@ -13,8 +13,8 @@ enum {
 struct scalar {
     struct wp_span keys[DEEPEST];
     size_t key_count;
-    size_t entry_number;  /* changes with each map or list that lies two keys deep */
-    struct wp_span value; /* all spans live in the walk's arena */
+    size_t opened_at[DEEPEST + 1]; /* how many maps and lists have begun under so many keys */
+    struct wp_span value;          /* all spans live in the walk's arena */
 };
 
 typedef void scalar_visitor(const struct scalar *scalar, void *context);
@@ -43,7 +43,7 @@ static wp_status take_event(struct walk *walk, const yaml_event_t *event, struct
     if (event->type == YAML_MAPPING_START_EVENT || event->type == YAML_SEQUENCE_START_EVENT) {
         if (walk->depth == DEEPEST)
             return wp_fail(err, WP_ERR_LIMIT, "nested deeper than the limit of %d", DEEPEST);
-        walk->scalar.entry_number += walk->scalar.key_count == 2 ? 1 : 0;
+        walk->scalar.opened_at[walk->scalar.key_count]++;
         walk->open[walk->depth].has_key = false;
         walk->open[walk->depth++].is_map = event->type == YAML_MAPPING_START_EVENT;
     } else if (event->type == YAML_MAPPING_END_EVENT || event->type == YAML_SEQUENCE_END_EVENT) {
@@ -136,37 +136,69 @@ wp_status wp_read_workload_config(const char *path, struct wp_arena *arena,
 
 struct search {
     struct wp_span counter;
+    const char *target; /* "" if unknown */
     struct wp_counter_definition *found;
-    /* The newer schema is a list of maps, in which the name may follow the other keys. */
+
+    /* The newer schema has lists of maps, whose keys may come in any order. */
+    size_t entry_number, variant_number;
     struct wp_counter_definition entry;
-    bool entry_matches;
-    size_t entry_number;
+    const char *variant_expression;
+    bool entry_matches, variant_matches;
 };
 
-static void keep_part(const struct scalar *scalar, struct wp_counter_definition *definition)
+static bool lists_target(struct wp_span names, const char *target)
+{
+    for (struct wp_span name; wp_span_next_word(&names, "/", &name);)
+        if (wp_span_is(name, target))
+            return true;
+    return !target[0];
+}
+
+/* NAME: {description: ..., architectures: {gfx942/gfx941: {expression: ...}}} */
+static void visit_older_schema(const struct scalar *scalar, const struct search *search)
 {
     struct wp_span key = scalar->keys[scalar->key_count - 1];
-    if (wp_span_is(key, "description") && !definition->description)
-        definition->description = scalar->value.data;
-    if (wp_span_is(key, "expression") && !definition->expression)
-        definition->expression = scalar->value.data;
+    if (wp_span_is(key, "description"))
+        search->found->description = scalar->value.data;
+    if (wp_span_is(key, "expression") &&
+        (scalar->key_count < 4 || lists_target(scalar->keys[2], search->target)))
+        search->found->expression = scalar->value.data;
+}
+
+/* counters: [{name: ..., description: ..., definitions: [{architectures: [...], expression: ...}]}]
+ */
+static void visit_newer_schema(const struct scalar *scalar, struct search *search)
+{
+    if (scalar->opened_at[2] != search->entry_number)
+        *search = (struct search){search->counter, search->target, search->found,
+                                  .entry_number = scalar->opened_at[2]};
+    if (scalar->opened_at[3] != search->variant_number) {
+        search->variant_number = scalar->opened_at[3];
+        search->variant_expression = NULL;
+        search->variant_matches = false;
+    }
+    struct wp_span key = scalar->keys[scalar->key_count - 1];
+    if (wp_span_is(key, "name"))
+        search->entry_matches = wp_span_is_nocase(search->counter, scalar->value.data);
+    else if (wp_span_is(key, "description"))
+        search->entry.description = scalar->value.data;
+    else if (wp_span_is(key, "expression"))
+        search->variant_expression = scalar->value.data;
+    else if (wp_span_is(key, "architectures"))
+        search->variant_matches |= lists_target(scalar->value, search->target);
+    if (search->variant_matches && search->variant_expression)
+        search->entry.expression = search->variant_expression;
+    if (search->entry_matches)
+        *search->found = search->entry;
 }
 
 static void visit_definition(const struct scalar *scalar, void *context)
 {
     struct search *search = context;
     if (scalar->key_count >= 2 && wp_span_is_nocase(search->counter, scalar->keys[0].data))
-        keep_part(scalar, search->found); /* the older schema has the names at the top */
-    if (scalar->key_count < 3 || !wp_span_is(scalar->keys[1], "counters"))
-        return;
-    if (scalar->entry_number != search->entry_number)
-        *search =
-            (struct search){search->counter, search->found, .entry_number = scalar->entry_number};
-    if (scalar->key_count == 3 && wp_span_is(scalar->keys[2], "name"))
-        search->entry_matches = wp_span_is_nocase(search->counter, scalar->value.data);
-    keep_part(scalar, &search->entry);
-    if (search->entry_matches)
-        *search->found = search->entry;
+        visit_older_schema(scalar, search);
+    else if (scalar->key_count >= 3 && wp_span_is(scalar->keys[1], "counters"))
+        visit_newer_schema(scalar, search);
 }
 
 wp_status wp_read_counter_definition(const struct wp_profile *profile, struct wp_span counter,
@@ -176,7 +208,7 @@ wp_status wp_read_counter_definition(const struct wp_profile *profile, struct wp
     *definition = (struct wp_counter_definition){0};
     for (size_t i = 0; i < profile->definition_files.count; i++) {
         const char *path = profile->definition_files.items[i];
-        struct search search = {.counter = counter, .found = definition};
+        struct search search = {counter, profile->system.target, .found = definition};
         if (walk_file(path, arena, visit_definition, &search, err) == WP_ERR_MEMORY)
             return WP_ERR_MEMORY;
         if (definition->description || definition->expression) {

@@ -1,5 +1,6 @@
 #include "report/figures.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdio.h>
 
@@ -55,11 +56,11 @@ static void add_grouped(struct wp_buffer *out, double value)
     }
 }
 
-/* Three significant digits, or all of a whole number. What is not 0 never shows as 0. */
+/* About three digits, or all of a whole number. What is not 0 never shows as 0. */
 static void add_brief(struct wp_buffer *out, double value)
 {
     double size = fabs(value);
-    if (size >= 99.95 || value == floor(value))
+    if (size >= 99.95 || fabs(value - rint(value)) <= 4 * DBL_EPSILON * size)
         add_grouped(out, value);
     else if (size < 0.001)
         wp_buffer_printf(out, "%.1e", value);

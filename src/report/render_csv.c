@@ -9,6 +9,14 @@ static void add_text(struct wp_renderer *renderer, const char *text)
     struct wp_buffer *out = renderer->out;
     if (!text)
         return;
+    const char *end = text;
+    while (wp_is_word_char(*end) ||
+           (end > text && *end >= ' ' && *end <= '~' && *end != ',' && *end != '"' && *end != ';'))
+        end++;
+    if (!*end) {
+        wp_buffer_add(out, wp_span_between(text, end));
+        return;
+    }
     bool needs_quotes = strpbrk(text, ",\";") != NULL;
     if (needs_quotes)
         wp_buffer_putc(out, '"');

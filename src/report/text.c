@@ -20,7 +20,11 @@ struct wp_span wp_take_line(struct wp_span *text, size_t width)
     struct wp_span line = wp_utf8_head(*text, WP_MAX(width, 2));
     if (line.size < text->size && text->data[line.size] != ' ') {
         const char *space = memrchr(line.data, ' ', line.size);
-        line.size = space && space > line.data ? (size_t)(space - line.data) : line.size;
+        const char *slash = memrchr(line.data, '/', line.size);
+        if (space && space > line.data)
+            line.size = (size_t)(space - line.data);
+        else if (slash)
+            line.size = (size_t)(slash + 1 - line.data);
     }
     *text = wp_span_trim((struct wp_span){text->data + line.size, text->size - line.size});
     return line;

@@ -1,6 +1,7 @@
 /*
  * Fits a table to the terminal. In turn, until it fits: names and prose get narrower, the table is
- * split into its halves, optional columns go, and names and prose get narrower still.
+ * split into its halves, ornaments go, text gets narrower, optional data goes, and text gets
+ * narrower still.
  */
 #include <math.h>
 #include <stdlib.h>
@@ -11,14 +12,21 @@
 enum {
     GAP = 2,
     BAR = 10,
-    COMFORTABLE_WIDTH = 24,
     COMFORTABLE_LABEL = 32,
     SMALLEST_WIDTH = 12
+};
+
+/* How far text may be narrowed. */
+enum pressure {
+    GENTLE,
+    FIRM,
+    DESPERATE
 };
 
 struct place {
     size_t column;
     size_t natural, width;
+    size_t unbreakable; /* the widest value or word of the heading, in a column of numbers */
     bool is_shown, has_marks;
 };
 
@@ -41,6 +49,15 @@ static const struct wp_column *column_of(const struct layout *layout, const stru
 static size_t text_width(const char *text)
 {
     return wp_utf8_width(wp_span_of(text));
+}
+
+static size_t longest_word(const char *text)
+{
+    size_t longest = 0;
+    struct wp_span rest = wp_span_of(text);
+    for (struct wp_span word; wp_span_next_word(&rest, " ", &word);)
+        longest = WP_MAX(longest, wp_utf8_width(word));
+    return longest;
 }
 
 static size_t mark_width(const struct layout *layout)
@@ -72,7 +89,8 @@ static void fill_cell(struct layout *layout, size_t r, size_t p, bool is_explain
         place->has_marks = true;
     }
     if (!is_explained || !is_numeric || column_of(layout, place)->quantity == WP_AS_ID)
-        place->natural = WP_MAX(place->natural, text_width(layout->texts[at]));
+        place->unbreakable = WP_MAX(place->unbreakable, text_width(layout->texts[at]));
+    place->natural = WP_MAX(place->natural, place->unbreakable);
 }
 
 static bool fill_texts(struct layout *layout)
@@ -94,7 +112,8 @@ static bool fill_texts(struct layout *layout)
         /* The heading of a share stands over its bar too. */
         width = column->quantity == WP_AS_SHARE ? WP_MAX(width, BAR + 1) - BAR - 1 : width;
         layout->texts[layout->count] = heading;
-        layout->places[layout->count++] = (struct place){c, width, 0, true, false};
+        layout->places[layout->count++] =
+            (struct place){c, width, 0, WP_MIN(width, longest_word(heading)), true, false};
     }
     for (size_t r = 0; r < section->rows.count; r++) {
         bool is_explained = wp_why_row_is_empty(renderer, section, &section->rows.items[r]);
@@ -113,18 +132,24 @@ static size_t total_width(const struct layout *layout)
     return total;
 }
 
-static size_t least_width(const struct layout *layout, const struct place *place, bool is_desperate)
+static size_t least_width(const struct layout *layout, const struct place *place,
+                          enum pressure pressure)
 {
+    static const size_t of_label[] = {32, 28, SMALLEST_WIDTH};
+    static const size_t of_prose[] = {32, 24, SMALLEST_WIDTH};
+    static const size_t of_unit[] = {24, 13, SMALLEST_WIDTH};
     enum wp_quantity quantity = column_of(layout, place)->quantity;
     if (quantity == WP_AS_KERNEL && layout->renderer->style->name_level == 0)
-        return is_desperate ? SMALLEST_WIDTH : COMFORTABLE_LABEL;
-    if (quantity == WP_AS_PROSE || quantity == WP_AS_UNIT || quantity == WP_AS_CODE)
-        return is_desperate ? SMALLEST_WIDTH : COMFORTABLE_WIDTH;
-    return place->natural;
+        return of_label[pressure];
+    if (quantity == WP_AS_PROSE || quantity == WP_AS_CODE)
+        return of_prose[pressure];
+    if (quantity == WP_AS_MEASURE)
+        return place->unbreakable;
+    return quantity == WP_AS_UNIT ? of_unit[pressure] : place->natural;
 }
 
 /* Starts from the natural widths, and takes from the widest column that can give. */
-static bool squeeze(struct layout *layout, bool is_desperate)
+static bool squeeze(struct layout *layout, enum pressure pressure)
 {
     const struct wp_style *style = layout->renderer->style;
     for (size_t p = 0; p < layout->count; p++) {
@@ -137,7 +162,7 @@ static bool squeeze(struct layout *layout, bool is_desperate)
     for (size_t total = total_width(layout); total > style->width; total--) {
         struct place *widest = NULL;
         for (struct place *place = layout->places; place < layout->places + layout->count; place++)
-            if (place->is_shown && place->width > least_width(layout, place, is_desperate) &&
+            if (place->is_shown && place->width > least_width(layout, place, pressure) &&
                 (!widest || place->width > widest->width))
                 widest = place;
         if (!widest)
@@ -147,15 +172,20 @@ static bool squeeze(struct layout *layout, bool is_desperate)
     return true;
 }
 
+/* Drops optional columns from the right until the table fits, and says whether it does. */
+static bool drop_until_fitting(struct layout *layout, unsigned flags, enum pressure pressure)
+{
+    for (size_t p = layout->count; p-- > 0 && !squeeze(layout, pressure);)
+        if ((column_of(layout, &layout->places[p])->flags & flags) == flags)
+            layout->places[p].is_shown = false;
+    return squeeze(layout, pressure);
+}
+
 static void fit(struct layout *layout)
 {
-    for (size_t p = layout->count; p-- > 0 && !squeeze(layout, false);) {
-        struct place *place = &layout->places[p];
-        if (place->is_shown && column_of(layout, place)->flags & WP_OPTIONAL)
-            place->is_shown = false;
-    }
-    if (!squeeze(layout, false))
-        (void)squeeze(layout, true);
+    if (!drop_until_fitting(layout, WP_OPTIONAL | WP_FOR_PEOPLE, GENTLE) &&
+        !drop_until_fitting(layout, WP_OPTIONAL, FIRM))
+        (void)squeeze(layout, DESPERATE);
 }
 
 static void add_bar(struct wp_renderer *renderer, double percent)
@@ -184,13 +214,12 @@ static void add_padded(struct wp_buffer *out, struct wp_span text, size_t width,
     wp_buffer_repeat(out, " ", to_the_right ? 0 : padding);
 }
 
-static void end_line(struct wp_buffer *out)
+static void drop_padding(struct wp_buffer *out)
 {
     size_t size = out->size;
     while (size > 0 && out->data[size - 1] == ' ')
         size--;
     wp_buffer_truncate(out, size);
-    wp_buffer_putc(out, '\n');
 }
 
 /* One line of one cell. `row` is NULL for the headings and for the lines after a row's first. */
@@ -199,7 +228,7 @@ static void add_cell_line(struct layout *layout, const struct place *place, stru
 {
     struct wp_buffer *out = layout->renderer->out;
     enum wp_quantity quantity = column_of(layout, place)->quantity;
-    bool wraps = !wp_is_numeric(quantity) && quantity != WP_AS_KERNEL;
+    bool wraps = quantity != WP_AS_SHARE && quantity != WP_AS_KERNEL;
     struct wp_span line = wraps ? wp_take_line(rest, place->width) : *rest;
     rest->size = wraps ? rest->size : 0;
     wp_buffer_repeat(out, " ", GAP);
@@ -277,6 +306,8 @@ static void add_row(struct layout *layout, size_t line, struct wp_span *rests)
                               is_first ? layout->marks[line * layout->count + p] : 0);
             has_more |= rests[p].size > 0;
         }
+        if (!row)
+            drop_padding(renderer->out);
         wp_ink_off(renderer, row ? WP_INK_PLAIN : WP_INK_FAINT);
         if (reason.size > 0) {
             wp_buffer_repeat(renderer->out, " ", GAP);
@@ -285,7 +316,8 @@ static void add_row(struct layout *layout, size_t line, struct wp_span *rests)
             wp_ink_off(renderer, WP_INK_FAINT);
         }
         has_more |= reason.size > 0;
-        end_line(renderer->out);
+        drop_padding(renderer->out);
+        wp_buffer_putc(renderer->out, '\n');
     }
 }
 
@@ -324,7 +356,7 @@ void wp_text_table(struct wp_renderer *renderer, const struct wp_section *sectio
     for (size_t p = 0; !renderer->out->failed && p < layout.count; p++)
         has_halves |= (column_of(&layout, &layout.places[p])->flags & WP_SECOND_HALF) != 0;
 
-    if (has_halves && !squeeze(&layout, false)) {
+    if (has_halves && !squeeze(&layout, GENTLE)) {
         add_part(&layout, 1);
         wp_buffer_putc(renderer->out, '\n');
         add_part(&layout, 2);

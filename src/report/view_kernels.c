@@ -6,7 +6,8 @@
 
 enum {
     BOTH_HALVES = WP_REPEATED | WP_FOR_PEOPLE,
-    RESOURCE = WP_SECOND_HALF | WP_OPTIONAL
+    RESOURCE = WP_SECOND_HALF | WP_OPTIONAL,
+    NAMES_SHAPE = WP_NAMES_ROW
 };
 
 /* Each with the least detail at which people see it. Programs always get all. */
@@ -23,8 +24,8 @@ static const struct {
     {{"min_ns", "Min", WP_AS_TIME_NS, WP_OPTIONAL, NULL}, WP_KERNELS_FULL},
     {{"max_ns", "Max", WP_AS_TIME_NS, WP_OPTIONAL, NULL}, WP_KERNELS_FULL},
     {{"percent", "Share", WP_AS_PERCENT, 0, NULL}, WP_KERNELS_BRIEF},
-    {{"grid", "Grid", WP_AS_COUNT, WP_SECOND_HALF, NULL}, WP_KERNELS_FULL},
-    {{"workgroup", "WG", WP_AS_ID, WP_SECOND_HALF, NULL}, WP_KERNELS_FULL},
+    {{"grid", "Grid", WP_AS_COUNT, WP_SECOND_HALF | NAMES_SHAPE, NULL}, WP_KERNELS_FULL},
+    {{"workgroup", "WG", WP_AS_ID, WP_SECOND_HALF | NAMES_SHAPE, NULL}, WP_KERNELS_FULL},
     {{"vgprs", "VGPR", WP_AS_ID, RESOURCE, NULL}, WP_KERNELS_FULL},
     {{"agprs", "AGPR", WP_AS_ID, RESOURCE, NULL}, WP_KERNELS_FULL},
     {{"sgprs", "SGPR", WP_AS_ID, RESOURCE, NULL}, WP_KERNELS_FULL},
@@ -106,7 +107,10 @@ struct wp_section *wp_view_kernels(const struct wp_view *view, const struct wp_k
     struct wp_section *table = wp_doc_section(doc, WP_SECTION_TABLE, "kernels", NULL);
     for (size_t c = 0; c < WP_COUNT(KERNEL_COLUMNS); c++) {
         struct wp_column column = KERNEL_COLUMNS[c].column;
-        column.flags |= KERNEL_COLUMNS[c].detail > detail ? WP_FOR_PROGRAMS : 0U;
+        if (stats->by == WP_BY_SHAPE && column.flags & NAMES_SHAPE)
+            column.flags = WP_REPEATED;
+        else if (KERNEL_COLUMNS[c].detail > detail)
+            column.flags |= WP_FOR_PROGRAMS;
         if (column.quantity == WP_AS_PERCENT && detail == WP_KERNELS_BRIEF &&
             view->style->width >= 100)
             column.quantity = WP_AS_SHARE;

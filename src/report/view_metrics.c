@@ -138,9 +138,11 @@ static void add_metric_rows(const struct wp_view *view, const struct wp_metric_v
     for (size_t i = 0; i < label_count; i++) /* the metrics' names say the same */
         wp_doc_column(doc, section,
                       (struct wp_column){headings[i], "", WP_AS_TEXT, WP_FOR_PROGRAMS, NULL});
-    add_statistic_columns(doc, section, table, statistics & ~BIT(WP_STAT_PERCENT_OF_PEAK));
+    /* People read a peak best beside its value; rocprof-compute's files have it after the unit. */
+    unsigned after_unit = wp_is_for_people(view->style) ? BIT(WP_STAT_PERCENT_OF_PEAK) : PEAKS;
+    add_statistic_columns(doc, section, table, statistics & ~after_unit);
     wp_doc_column(doc, section, (struct wp_column){"Unit", "Unit", WP_AS_UNIT, 0, NULL});
-    add_statistic_columns(doc, section, table, statistics & BIT(WP_STAT_PERCENT_OF_PEAK));
+    add_statistic_columns(doc, section, table, statistics & after_unit);
     if (table->kind == WP_KIND_MEAN)
         wp_doc_column(doc, section,
                       (struct wp_column){"", "", WP_AS_SHARE, WP_FOR_PEOPLE | WP_OPTIONAL, NULL});
@@ -161,9 +163,9 @@ static void add_metric_rows(const struct wp_view *view, const struct wp_metric_v
         size_t own_labels = split_labels(doc, row->metric->labels, headings, texts);
         for (size_t i = 0; i < label_count; i++)
             wp_doc_put(doc, section, &at, wp_cell_text(i < own_labels ? texts[i] : NULL));
-        put_statistics(doc, section, &at, &value, statistics & ~BIT(WP_STAT_PERCENT_OF_PEAK));
+        put_statistics(doc, section, &at, &value, statistics & ~after_unit);
         at++;
-        put_statistics(doc, section, &at, &value, statistics & BIT(WP_STAT_PERCENT_OF_PEAK));
+        put_statistics(doc, section, &at, &value, statistics & after_unit);
         if (table->kind == WP_KIND_MEAN && strcmp(unit, "%") == 0)
             wp_doc_put(doc, section, &at, wp_cell_number(value.of[WP_STAT_AVERAGE]));
     }
@@ -296,7 +298,7 @@ void wp_view_speed_of_light(const struct wp_view *view, const struct wp_profile 
                       profile->kernel_places[kernel]));
     add_metric_rows(view, &(struct wp_metric_view){.profile = profile}, table, section);
     if (!doc->failed)
-        section->columns.items[0].flags |= WP_FOR_PROGRAMS; /* no room for ids: hidden from all */
+        section->columns.items[0].flags |= WP_FOR_PROGRAMS; /* ids distract here: hide them */
 }
 
 static struct wp_section *start_channel_summary(struct wp_document *doc,

@@ -99,7 +99,7 @@ static void every_value_comes_back_exactly(void **state)
         assert_true(fixture.store.slabs.count > 1);
         for (size_t column = 0; column < columns; column++) {
             assert_run(simd, &fixture.store, column, 0, 10000, rare_edges);
-            assert_int_equal(fixture.store.is_nonzero[column], column != 0);
+            assert_int_equal(fixture.store.totals[column] == 0, column == 0);
         }
         free_fixture(&fixture);
     }
@@ -123,17 +123,33 @@ static void one_builder_serves_stores_of_any_shape(void **state)
     }
 }
 
-static void a_column_is_nonzero_if_any_appended_part_is(void **state)
+static void add_row_of(struct fixture *fixture, const double values[4], size_t times)
+{
+    struct wp_error err;
+    struct wp_counter_store part = {0};
+    assert_int_equal(wp_store_begin(&fixture->builder, &part, 4, widest, &fixture->arena, &err),
+                     WP_OK);
+    for (size_t row = 0; row < times; row++) {
+        for (size_t column = 0; column < 4; column++)
+            assert_int_equal(wp_store_set(&fixture->builder, column, values[column], &err), WP_OK);
+        assert_int_equal(wp_store_keep_row(&fixture->builder, &err), WP_OK);
+    }
+    assert_int_equal(wp_store_end(&fixture->builder, &err), WP_OK);
+    assert_int_equal(wp_store_append(&fixture->store, &part, &err), WP_OK);
+}
+
+static void totals_are_exact_over_all_parts_or_unknown(void **state)
 {
     (void)state;
     struct fixture fixture = {0};
-    add_rows(&fixture, widest, 4, 0, rare_edges);
-    assert_null(fixture.store.is_nonzero);
-    add_rows(&fixture, widest, 4, 2, rare_edges);
-    assert_memory_equal(fixture.store.is_nonzero, ((bool[]){false, true, false, false}), 4);
-    add_rows(&fixture, widest, 4, 0, rare_edges);
-    add_rows(&fixture, widest, 4, 1, rare_edges);
-    assert_memory_equal(fixture.store.is_nonzero, ((bool[]){false, true, true, false}), 4);
+    add_row_of(&fixture, (double[]){1, 1, 1, 1}, 0);
+    assert_null(fixture.store.totals);
+    add_row_of(&fixture, (double[]){0, 3, 2147483647, 1}, 10000);
+    add_row_of(&fixture, (double[]){0, 65536, 1, 0.5}, 2);
+    assert_true(fixture.store.totals[0] == 0);
+    assert_true(fixture.store.totals[1] == 30000 + 131072);
+    assert_true(fixture.store.totals[2] == 21474836470002);
+    assert_true(isnan(fixture.store.totals[3]));
     free_fixture(&fixture);
 }
 
@@ -198,7 +214,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_value_comes_back_exactly),
         cmocka_unit_test(one_builder_serves_stores_of_any_shape),
-        cmocka_unit_test(a_column_is_nonzero_if_any_appended_part_is),
+        cmocka_unit_test(totals_are_exact_over_all_parts_or_unknown),
         cmocka_unit_test(a_run_may_begin_and_end_anywhere),
         cmocka_unit_test(rows_may_be_gathered_in_any_order),
         cmocka_unit_test(an_empty_store_gives_only_missing_rows),

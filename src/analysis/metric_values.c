@@ -66,7 +66,7 @@ static size_t recorded_channels(const struct wp_profile *profile, const struct w
     if (!formula)
         return 0;
     if (formula->index == WP_THIS_CHANNEL)
-        return wp_recorded_channels(profile, formula->name);
+        return wp_profile_instances(profile, formula->name)->count;
     size_t left = recorded_channels(profile, formula->left);
     size_t right = recorded_channels(profile, formula->right);
     return WP_MAX(left, right);

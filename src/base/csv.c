@@ -8,6 +8,7 @@
 enum {
     WINDOW_SIZE = 256 << 10, /* stays in a core's own cache */
     PEEK_SIZE = 8 << 10,
+    FEWEST_SWEPT = 32, /* with fewer numbers, a row is mostly its kernel's name */
     PART_SIZE = 8 << 20,
     MOST_LINES_ABOVE_HEADER = 1000,
 };
@@ -22,9 +23,10 @@ static char *window_of(const struct wp_csv_cursor *cursor)
 
 static wp_status resize_window(struct wp_csv_cursor *cursor, size_t capacity, struct wp_error *err)
 {
-    char *memory = calloc(1, capacity + 2 * (size_t)WP_CSV_PADDING);
+    char *memory = malloc(capacity + 2 * (size_t)WP_CSV_PADDING);
     if (!memory)
         return wp_fail_memory(err);
+    memset(memory, 0, WP_CSV_PADDING);
     if (cursor->memory)
         memcpy(memory + WP_CSV_PADDING, window_of(cursor), cursor->size);
     free(cursor->memory);
@@ -70,7 +72,7 @@ static wp_status refill(struct wp_csv_cursor *cursor, struct wp_error *err)
         if (is_peeking)
             break;
     }
-    window_of(cursor)[cursor->size] = '\n';
+    memset(window_of(cursor) + cursor->size, '\n', WP_CSV_PADDING);
     return WP_OK;
 }
 
@@ -83,7 +85,7 @@ static wp_status place_cursor(struct wp_csv *csv, uint64_t offset, struct wp_csv
     cursor->last = UINT64_MAX;
     cursor->at_end = cursor->dropped_last_row = cursor->lacks_last_break = false;
     if (!cursor->row.starts)
-        cursor->row.starts = calloc(WP_CSV_STARTS_SIZE, sizeof *cursor->row.starts);
+        cursor->row.starts = malloc(WP_CSV_STARTS_SIZE * sizeof *cursor->row.starts);
     if (!cursor->row.starts)
         return wp_fail_memory(err);
     if (!cursor->memory)
@@ -407,8 +409,9 @@ wp_status wp_csv_next_integers(struct wp_csv_cursor *cursor, const struct wp_csv
                                struct wp_csv_integers *integers, struct wp_error *err)
 {
     const struct wp_csv *csv = cursor->csv;
-    if (csv->simd == WP_SIMD_AVX512 && csv->separator == ',' && columns->numeric_count > 0) {
-        if (!cursor->sweep_space && !(cursor->sweep_space = calloc(1, sizeof *cursor->sweep_space)))
+    if (csv->simd == WP_SIMD_AVX512 && csv->separator == ',' &&
+        columns->numeric_count >= FEWEST_SWEPT) {
+        if (!cursor->sweep_space && !(cursor->sweep_space = malloc(sizeof *cursor->sweep_space)))
             return wp_fail_memory(err);
         /* Rows are about equally long: read on before the window would cut one. */
         size_t usual_size = cursor->row.count > 0 ? cursor->row.starts[cursor->row.count] : 0;

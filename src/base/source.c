@@ -35,7 +35,7 @@ struct wp_source {
     bool is_regular;
     uint64_t size;
 
-    unsigned char raw[RAW_SIZE];
+    unsigned char *raw;
     size_t raw_at, raw_end;
 
     enum packing packing;
@@ -256,7 +256,9 @@ wp_status wp_source_open(const char *path, struct wp_source **source, struct wp_
         return wp_fail_memory(err);
     (*source)->fd = -1;
     (*source)->path = strdup(path);
-    wp_status status = (*source)->path ? start(*source, err) : wp_fail_memory(err);
+    (*source)->raw = malloc(RAW_SIZE);
+    wp_status status =
+        (*source)->path && (*source)->raw ? start(*source, err) : wp_fail_memory(err);
     if (status != WP_OK) {
         wp_source_close(*source);
         *source = NULL;
@@ -274,6 +276,7 @@ void wp_source_close(struct wp_source *source)
     if (source->fd >= 0)
         (void)close(source->fd);
     wp_buffer_free(&source->decoded);
+    free(source->raw);
     free(source->path);
     free(source);
 }

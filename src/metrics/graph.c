@@ -155,36 +155,14 @@ static uint32_t add_counter(const struct scope *scope, uint32_t id)
     return add_leaf(graph, node, id, leader);
 }
 
-static uint32_t find_instance(const struct wp_profile *profile, struct wp_span name,
-                              uint32_t instance, char (*suffix)[16])
-{
-    (void)snprintf(*suffix, sizeof *suffix, "[%u]", instance);
-    return wp_profile_counter(profile, name, *suffix);
-}
-
-size_t wp_recorded_channels(const struct wp_profile *profile, struct wp_span counter)
-{
-    /* Without the system's word for it, stop at a gap far wider than any that occurs. */
-    enum {
-        WIDEST_GAP = 128
-    };
-    char suffix[16];
-    uint32_t count = 0;
-    for (uint32_t instance = 0; instance < count + WIDEST_GAP; instance++)
-        if (find_instance(profile, counter, instance, &suffix) != WP_NONE)
-            count = instance + 1;
-    return count;
-}
-
 /* Combines all instances that the profile has. WP_NONE if it has none. */
 static uint32_t add_instances(const struct scope *scope, struct wp_span name,
                               enum wp_operation operation)
 {
-    size_t count = wp_recorded_channels(scope->graph->profile, name);
+    const struct wp_instances *instances = wp_profile_instances(scope->graph->profile, name);
     uint32_t all = WP_NONE;
-    char suffix[16];
-    for (uint32_t instance = 0; instance < WP_MIN(count, WP_MOST_INSTANCES); instance++) {
-        uint32_t id = find_instance(scope->graph->profile, name, instance, &suffix);
+    for (size_t instance = 0; instance < instances->count; instance++) {
+        uint32_t id = instances->items[instance];
         if (id == WP_NONE)
             continue;
         uint32_t one = add_counter(scope, id);
@@ -206,10 +184,13 @@ static uint32_t add_column(const struct scope *scope, const struct wp_formula *f
     const struct wp_profile *profile = scope->graph->profile;
     struct wp_span name = formula->name;
     if (formula->index != WP_NONE) {
-        char suffix[16];
+        const struct wp_instances *instances = wp_profile_instances(profile, name);
         uint32_t instance = formula->index == WP_THIS_CHANNEL ? scope->channel : formula->index;
-        uint32_t id = find_instance(profile, name, instance, &suffix);
-        return id == WP_NONE ? add_missing(scope->graph, name, suffix) : add_counter(scope, id);
+        if (instance < instances->count && instances->items[instance] != WP_NONE)
+            return add_counter(scope, instances->items[instance]);
+        char suffix[16];
+        (void)snprintf(suffix, sizeof suffix, "[%u]", instance);
+        return add_missing(scope->graph, name, suffix);
     }
     for (size_t field = 0; field < WP_LAUNCH_FIELD_COUNT; field++)
         if (wp_span_is(name, wp_launch_field_names[field]))

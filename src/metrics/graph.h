@@ -8,11 +8,6 @@
 #include "metrics/catalogue.h"
 #include "model/profile.h"
 
-/* chsum and peak_of look at no more instances than this, which bounds the depth of a graph. */
-enum {
-    WP_MOST_INSTANCES = 4096
-};
-
 enum wp_node_kind {
     WP_NODE_CONSTANT,
     WP_NODE_MISSING, /* the profile lacks it */
@@ -67,8 +62,5 @@ wp_status wp_graph_add(struct wp_graph *graph, const struct wp_formula *part,
 /* A metric's value: a finished column if there is one. WP_NONE if the GPU cannot measure it. */
 wp_status wp_graph_add_metric(struct wp_graph *graph, const struct wp_metric *metric,
                               uint32_t channel, uint32_t *node, struct wp_error *err);
-
-/* One more than the highest instance of a counter that has a column; 0 if none has. */
-size_t wp_recorded_channels(const struct wp_profile *profile, struct wp_span counter);
 
 #endif

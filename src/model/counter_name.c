@@ -4,10 +4,12 @@
 
 static void add_upper(struct wp_counter_key *key, struct wp_span text)
 {
-    for (size_t i = 0; i < text.size && key->size < sizeof key->text; i++) {
-        char c = text.data[i];
-        key->text[key->size++] = (char)(c >= 'a' && c <= 'z' ? c - 'a' + 'A' : c);
-    }
+    char *into = key->text + key->size;
+    size_t size = WP_MIN(text.size, sizeof key->text - key->size);
+    for (size_t i = 0; i < size; i++)
+        into[i] = (char)(text.data[i] >= 'a' && text.data[i] <= 'z' ? text.data[i] - 'a' + 'A'
+                                                                    : text.data[i]);
+    key->size += size;
 }
 
 struct wp_span wp_counter_key(struct wp_span name, const char *suffix, struct wp_counter_key *key)

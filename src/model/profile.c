@@ -55,6 +55,10 @@ void wp_profile_free(struct wp_profile *profile)
     free(profile->passes.items);
     wp_intern_free(&profile->counter_keys);
     free(profile->counters.items);
+    wp_intern_free(&profile->instanced_keys);
+    for (size_t i = 0; i < profile->instances.count; i++)
+        free(profile->instances.items[i].items);
+    free(profile->instances.items);
     free(profile->notes.items);
     free((void *)profile->files.items);
     free((void *)profile->definition_files.items);
@@ -85,6 +89,24 @@ wp_status wp_profile_reserve(struct wp_profile *profile, size_t more, struct wp_
     return failed ? wp_fail_memory(err) : WP_OK;
 }
 
+/* False when memory runs out. */
+static bool add_instance(struct wp_profile *profile, struct wp_span key, uint32_t counter)
+{
+    uint32_t instance = wp_counter_take_instance(&key);
+    if (instance >= WP_MOST_INSTANCES)
+        return true;
+    uint32_t id = wp_intern_add(&profile->instanced_keys, key);
+    if (id == WP_NONE ||
+        (id == profile->instances.count && !WP_PUSH(&profile->instances, (struct wp_instances){0})))
+        return false;
+    struct wp_instances *instances = &profile->instances.items[id];
+    while (instances->count <= instance)
+        if (!WP_PUSH(instances, WP_NONE))
+            return false;
+    instances->items[instance] = counter;
+    return true;
+}
+
 wp_status wp_profile_add_counter(struct wp_profile *profile, struct wp_span name, uint32_t pass,
                                  uint32_t column, struct wp_error *err)
 {
@@ -102,7 +124,7 @@ wp_status wp_profile_add_counter(struct wp_profile *profile, struct wp_span name
 
     struct wp_counter *counter = &profile->counters.items[id];
     struct wp_counter_source *source = WP_NEW(&profile->arena, struct wp_counter_source, 1);
-    if (!source)
+    if (!source || !add_instance(profile, profile->counter_keys.keys.items[id], id))
         return wp_fail_memory(err);
     *source = (struct wp_counter_source){pass, column, NULL};
     *(counter->last ? &counter->last->next : &counter->first) = source;
@@ -161,6 +183,15 @@ uint32_t wp_profile_counter(const struct wp_profile *profile, struct wp_span nam
     struct wp_counter_key key;
     uint32_t id = wp_intern_find(&profile->counter_keys, wp_counter_key(name, suffix, &key));
     return id != WP_NONE && profile->counters.items[id].first ? id : WP_NONE;
+}
+
+const struct wp_instances *wp_profile_instances(const struct wp_profile *profile,
+                                                struct wp_span name)
+{
+    static const struct wp_instances none;
+    struct wp_counter_key key;
+    uint32_t id = wp_intern_find(&profile->instanced_keys, wp_counter_key(name, "", &key));
+    return id < profile->instances.count ? &profile->instances.items[id] : &none;
 }
 
 double wp_counter_total(const struct wp_profile *profile, const struct wp_counter_source *source)

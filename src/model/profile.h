@@ -62,6 +62,17 @@ struct wp_counter {
     struct wp_counter_source *first, *last; /* NULL if nobody asked for its values */
 };
 
+/* Higher numbers are ordinary names. This bounds the rows of a table and the depth of a sum. */
+enum {
+    WP_MOST_INSTANCES = 4096
+};
+
+/* The counters NAME[0], NAME[1], ... whose values were read; WP_NONE where there is a gap. */
+struct wp_instances {
+    uint32_t *items;
+    size_t count, capacity;
+};
+
 /* A measured ceiling of the roofline. */
 struct wp_roof {
     const char *name;
@@ -92,6 +103,9 @@ struct wp_profile {
     struct wp_intern counter_keys;
     WP_ARRAY(struct wp_counter) counters; /* numbered like their keys */
 
+    struct wp_intern instanced_keys;
+    WP_ARRAY(struct wp_instances) instances; /* likewise */
+
     WP_ARRAY(struct wp_note) notes;
     wp_strings files; /* all that belong to it, so that nothing is written over one */
     /* Those in which the profiler describes its counters; read only on demand. */
@@ -117,6 +131,10 @@ wp_status wp_profile_rank_kernels(struct wp_profile *profile, struct wp_error *e
 /* The counter `name` followed by `suffix`, if its values were read; else WP_NONE. */
 uint32_t wp_profile_counter(const struct wp_profile *profile, struct wp_span name,
                             const char *suffix);
+
+/* Never NULL. */
+const struct wp_instances *wp_profile_instances(const struct wp_profile *profile,
+                                                struct wp_span name);
 
 /* The exact sum of a counter over all dispatches, where that is known without looking; else NaN. */
 double wp_counter_total(const struct wp_profile *profile, const struct wp_counter_source *source);

@@ -31,7 +31,6 @@ start = time.perf_counter()
 print(time.perf_counter() - start)
 """
 POLARS_LOAD = "pl.read_csv(path).select(cs.numeric().mean())"
-POLARS_STREAM = "pl.scan_csv(path).select(cs.numeric().mean()).collect(engine='streaming')"
 
 
 @dataclass(frozen=True)
@@ -100,14 +99,16 @@ def small(bench: Bench) -> list[Target]:
 def large(bench: Bench) -> list[Target]:
     path = bench.generated("workload", 20_000)
     table = path / "pmc_perf.csv"
+    work_alone = bench.polars("load and average alone", POLARS_LOAD, table)
+    # waveprof's time includes its start and its exit, so the target's peer is a whole command too.
+    whole_command = Command("polars, the whole command", work_alone.words)
     ours, polars, *_ = bench.stopwatch.compare(
         metrics(path),
-        bench.polars("load and average", POLARS_LOAD, table),
-        bench.polars("streaming average", POLARS_STREAM, table),
+        whole_command,
+        work_alone,
         bench.duckdb("average", sql_average(table)),
         Command("wc -l", ("wc", "-l", table)))
-    return [at_least("speed against polars' load and average", polars.seconds / ours.seconds,
-                     12, "x"),
+    return [at_least("speed against the polars command", polars.seconds / ours.seconds, 12, "x"),
             at_most("peak RSS", ours.peak_mb, 300, "MB")]
 
 

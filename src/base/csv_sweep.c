@@ -145,45 +145,81 @@ WP_AVX512 WP_ALWAYS_INLINE __m512i sixteen_fields(const uint8_t *digits, const u
 WP_AVX512 WP_ALWAYS_INLINE void locate_end(const struct wp_csv_sweep_space *space, size_t field,
                                            size_t *block, uint32_t *starts)
 {
-    while (space->fields_through[*block] <= field)
-        ++*block;
+    /* The counts ascend, so the first that is large enough is the one, whatever lies past the last.
+     */
+    for (unsigned beyond = 0; !beyond;) {
+        beyond = _mm512_cmpgt_epu32_mask(_mm512_loadu_si512(space->fields_through + *block),
+                                         _mm512_set1_epi32((int)field));
+        *block += _tzcnt_u32(beyond | 1U << 16);
+    }
     size_t before = *block > 0 ? space->fields_through[*block - 1] : 0;
     uint64_t bit = _pdep_u64((uint64_t)1 << (field - before), space->block_ends[*block]);
     starts[field + 1] = (uint32_t)(*block * 64 + _tzcnt_u64(bit) + 1);
 }
 
-WP_AVX512 static void read_fields(struct wp_csv_line *line, const struct wp_csv_columns *columns,
-                                  const struct wp_csv_sweep_space *space,
-                                  struct wp_csv_integers *integers)
+/* No branch here depends on a field's text: one wrong guess would cost as much as five groups. */
+WP_AVX512 static size_t read_groups(const struct wp_csv_columns *columns,
+                                    struct wp_csv_sweep_space *restrict space,
+                                    uint32_t *restrict values)
 {
     const uint16_t *numeric = columns->numeric;
-    const uint16_t *textual = columns->textual;
-    uint32_t *values = integers->values;
-    size_t count = line->count;
-    size_t block = 0;
+    size_t group_count = (columns->count + 15) / 16;
     size_t place = 0;
-    size_t last_start = 0; /* the last field whose start is known */
-    for (size_t first = 0; first < count; first += 16) {
-        __mmask16 lanes = *numeric++;
+    for (size_t group = 0; group < group_count; group++) {
+        __mmask16 lanes = numeric[group];
         __mmask16 is_plain = 0;
         if (lanes) {
-            __m512i read = sixteen_fields(space->digits, space->digit_ends + first, &is_plain);
+            __m512i read = sixteen_fields(space->digits, space->digit_ends + 16 * group, &is_plain);
             _mm512_storeu_si512(values + place, _mm512_mask_compress_epi32(read, lanes, read));
         }
-        unsigned left_over = (unsigned)lanes & ~(unsigned)is_plain;
-        for (unsigned wanted = left_over | *textual++; wanted; wanted &= wanted - 1) {
-            unsigned lane = _tzcnt_u32(wanted);
-            if (first + lane != last_start)
-                locate_end(space, first + lane - 1, &block, line->starts);
-            locate_end(space, first + lane, &block, line->starts);
-            last_start = first + lane + 1;
-            if (left_over >> lane & 1)
-                integers->left_over[integers->left_over_count++] =
-                    (uint32_t)place + (uint32_t)__builtin_popcount(_bzhi_u32(lanes, lane));
-        }
+        space->left_over[group] = (uint16_t)(lanes & ~is_plain);
+        space->places[group] = (uint16_t)place;
         place += (size_t)__builtin_popcount(lanes);
     }
-    locate_end(space, count - 1, &block, line->starts);
+    return group_count;
+}
+
+/* A number of nine digits, or one that lay beyond its group's two registers. */
+static bool read_long_field(const struct wp_csv_sweep_space *space, size_t field, uint32_t *value)
+{
+    size_t begin = space->digit_ends[field];
+    size_t end = space->digit_ends[field + 1];
+    bool is_plain = end - begin - 1 < 9;
+    uint32_t sum = 0;
+    for (size_t at = begin; is_plain && at < end; at++) {
+        is_plain = space->digits[at] <= 9;
+        sum = sum * 10 + space->digits[at];
+    }
+    *value = sum;
+    return is_plain;
+}
+
+WP_AVX512 static void read_fields(struct wp_csv_line *line, const struct wp_csv_columns *columns,
+                                  struct wp_csv_sweep_space *space,
+                                  struct wp_csv_integers *integers)
+{
+    size_t group_count = read_groups(columns, space, integers->values);
+    size_t block = 0;
+    size_t last_start = 0; /* the last field whose start is known */
+    for (size_t group = 0; group < group_count; group++) {
+        unsigned left_over = space->left_over[group];
+        unsigned textual = columns->textual[group];
+        for (unsigned wanted = left_over | textual; wanted; wanted &= wanted - 1) {
+            unsigned lane = _tzcnt_u32(wanted);
+            size_t field = 16 * group + lane;
+            uint32_t place = space->places[group] +
+                             (uint32_t)__builtin_popcount(_bzhi_u32(columns->numeric[group], lane));
+            if (left_over >> lane & 1 && !read_long_field(space, field, &integers->values[place]))
+                integers->left_over[integers->left_over_count++] = place;
+            else if (!(textual >> lane & 1))
+                continue;
+            if (field != last_start)
+                locate_end(space, field - 1, &block, line->starts);
+            locate_end(space, field, &block, line->starts);
+            last_start = field + 1;
+        }
+    }
+    locate_end(space, line->count - 1, &block, line->starts);
 }
 
 #endif

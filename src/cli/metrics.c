@@ -75,8 +75,9 @@ static wp_status save_tables(const struct context *context, const struct wp_tabl
     wp_status status = make_directories(&doc, directory, err);
     for (doc.csv_section = doc.first; status == WP_OK && doc.csv_section;
          doc.csv_section = doc.csv_section->next)
-        status = write_document(context, &doc, &style,
-                                file_name_for(&doc, directory, doc.csv_section), err);
+        if (doc.csv_section->id)
+            status = write_document(context, &doc, &style,
+                                    file_name_for(&doc, directory, doc.csv_section), err);
     wp_doc_free(&doc);
     return status;
 }
@@ -146,6 +147,7 @@ wp_status run_metrics(struct context *context, struct wp_error *err)
         describe_averages(context);
     for (size_t i = 0; i < context->loaded_count; i++)
         view_extras(&view, &context->loaded[i], extras);
-    view_tables(context, &view, tables);
+    if (has_metrics)
+        view_tables(context, &view, tables);
     return options->tables_directory ? save_tables(context, tables, err) : WP_OK;
 }

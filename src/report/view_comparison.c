@@ -111,6 +111,14 @@ static const struct wp_table_values *widest_with(const struct comparison *compar
     return widest;
 }
 
+static bool has_any_value(const struct comparison *comparison, const struct wp_metric *metric)
+{
+    for (size_t p = 0; p < comparison->count; p++)
+        if (!isnan(find_cell(&comparison->tables[p], metric, WP_NONE).number))
+            return true;
+    return false;
+}
+
 void wp_view_comparison(const struct wp_view *view, const struct wp_metric_view *about,
                         const struct wp_tables *tables, size_t count)
 {
@@ -124,8 +132,10 @@ void wp_view_comparison(const struct wp_view *view, const struct wp_metric_view 
             if (!widest)
                 continue;
             section = section ? section : start_table(&comparison, table);
-            for (size_t i = 0; i < (by_channel ? widest->member_count : 1); i++)
-                add_row(&comparison, section, metric, by_channel ? widest->members[i] : WP_NONE);
+            bool has_rows = by_channel &&
+                            (!wp_is_for_people(view->style) || has_any_value(&comparison, metric));
+            for (size_t i = 0; i < (has_rows ? widest->member_count : 1); i++)
+                add_row(&comparison, section, metric, has_rows ? widest->members[i] : WP_NONE);
         }
     }
 }

@@ -345,6 +345,19 @@ static void summarize_channels(struct wp_document *doc, const struct wp_metric_v
     }
 }
 
+static bool lacks_any_input(const struct wp_tables *tables)
+{
+    for (const struct wp_table_values *table = tables->items; table < tables->items + tables->count;
+         table++) {
+        for (size_t m = 0; m < table->metric_count && table->member_count > 0; m++) {
+            const char *why = table->metrics[m].values->why_empty;
+            if (why && strncmp(why, "lacks ", 6) == 0)
+                return true;
+        }
+    }
+    return false;
+}
+
 void wp_view_metric_tables(const struct wp_view *view, const struct wp_metric_view *about,
                            const struct wp_tables *tables)
 {
@@ -359,4 +372,8 @@ void wp_view_metric_tables(const struct wp_view *view, const struct wp_metric_vi
             summary = start_channel_summary(view->doc, table);
         summarize_channels(view->doc, about, table, summary);
     }
+    if (lacks_any_input(tables))
+        wp_doc_section(view->doc, WP_SECTION_HEADING, NULL, NULL)->caption =
+            "What a row lacks was not recorded. Profiling again without a block filter, or with a "
+            "newer profiler, may supply it; `waveprof explain NAME` says what it is.";
 }

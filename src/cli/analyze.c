@@ -29,7 +29,7 @@ static void add_option(struct wp_buffer *line, const char *name, const char *con
 }
 
 /* The command that goes deeper into the same dispatches. */
-static const char *next_step(struct context *context, bool has_metrics)
+static const char *next_step(struct context *context, bool has_metrics, uint32_t kernel)
 {
     const struct options *options = &context->options;
     const struct input *input = options->inputs;
@@ -39,8 +39,7 @@ static const char *next_step(struct context *context, bool has_metrics)
     for (size_t i = 0; i < input->paths.count; i++)
         add_argument(&line, input->paths.items[i]);
     if (has_metrics && loaded->profile->kernels.keys.count > 1)
-        wp_buffer_printf(&line, " -k %u",
-                         loaded->profile->kernel_places[loaded->kernels.rows->kernel]);
+        wp_buffer_printf(&line, " -k %u", loaded->profile->kernel_places[kernel]);
     add_option(&line, "-d", input->filter.dispatch_ids.items, input->filter.dispatch_ids.count);
     add_option(&line, "--gpu-id", input->filter.gpus.items, input->filter.gpus.count);
     add_option(&line, "--stream", input->filter.streams.items, input->filter.streams.count);
@@ -50,23 +49,49 @@ static const char *next_step(struct context *context, bool has_metrics)
     return wp_doc_take(&context->doc, &line);
 }
 
+static bool has_counters(const struct wp_selection *dispatches)
+{
+    const struct wp_profile *profile = dispatches->profile;
+    for (size_t i = 0; i < dispatches->count; i++)
+        if (wp_has_counters(profile, wp_selected(dispatches, i)))
+            return true;
+    return false;
+}
+
+/* A kernel filter may have applied to the counter passes and not to the timed one. */
+static const struct wp_kernel_row *hottest_with_counters(struct context *context)
+{
+    const struct wp_kernel_stats *kernels = &context->loaded->kernels;
+    for (const struct wp_kernel_row *row = kernels->rows; row < kernels->rows + kernels->count;
+         row++) {
+        if (!has_counters(&row->dispatches))
+            continue;
+        if (row != kernels->rows)
+            wp_doc_note(&context->doc, "no-counters",
+                        "The hottest kernel has no counters; the figures are those of the hottest "
+                        "that has.");
+        return row;
+    }
+    return kernels->rows;
+}
+
 static wp_status view_hottest(struct context *context, const struct wp_view *view,
                               const struct wp_choice *choice, struct wp_error *err)
 {
-    const struct loaded *loaded = context->loaded;
-    const struct wp_kernel_row *hottest = loaded->kernels.rows;
+    const struct wp_profile *profile = context->loaded->profile;
+    const struct wp_kernel_row *hottest = hottest_with_counters(context);
     struct wp_metric_options how = metric_options(context);
     struct wp_tables tables;
     wp_status status =
         wp_metric_values(&hottest->dispatches, choice, &how, &context->arena, &tables, err);
-    context->doc.next_step = next_step(context, status == WP_OK || loaded->profile->system.arch);
+    context->doc.next_step = next_step(context, profile->system.arch != NULL, hottest->kernel);
     if (status == WP_ERR_EMPTY) {
         wp_doc_note(&context->doc, "no-metrics",
                     wp_doc_printf(&context->doc, "No speed-of-light figures: %s.", err->message));
         return WP_OK;
     }
     WP_TRY(status);
-    wp_view_speed_of_light(view, loaded->profile, hottest->kernel, tables.items);
+    wp_view_speed_of_light(view, profile, hottest->kernel, tables.items);
     return WP_OK;
 }
 
@@ -80,7 +105,7 @@ wp_status run_analyze(struct context *context, struct wp_error *err)
         options->normalization != WP_PER_KERNEL)
         return run_metrics(context, err);
 
-    struct wp_choice choice = {&context->catalogue, GLANCE, WP_COUNT(GLANCE), false};
+    struct wp_choice choice = {&context->catalogue, GLANCE, .count = WP_COUNT(GLANCE)};
     WP_TRY(take_paths(context, 0, err));
     WP_TRY(load_catalogue(context, err));
     WP_TRY(wp_choice_counters(&choice, &context->counters, err));

@@ -156,8 +156,11 @@ wp_status chosen_archs(const struct context *context, const char *name, wp_arch_
 struct wp_choice chosen_metrics(const struct context *context)
 {
     const struct options *options = &context->options;
+    /* In a comparison, an id means the metric that it means for the baseline. */
+    const struct wp_arch *baseline =
+        context->loaded_count > 1 ? context->loaded->profile->system.arch : NULL;
     return (struct wp_choice){&context->catalogue, options->blocks.items, options->blocks.count,
-                              options->omits_roofline};
+                              options->omits_roofline, baseline ? baseline->bit : 0};
 }
 
 struct wp_metric_options metric_options(const struct context *context)

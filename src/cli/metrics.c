@@ -131,6 +131,7 @@ wp_status run_metrics(struct context *context, struct wp_error *err)
         return wp_fail(err, WP_ERR_USAGE, "--no-roof leaves out all that was asked for");
     WP_TRY(load_profiles(context, err));
 
+    choice = chosen_metrics(context);
     struct wp_metric_options how = metric_options(context);
     struct wp_tables tables[MOST_PROFILES] = {{0}};
     struct wp_view view = view_of(context, options->lists_stats ? 0 : USUAL_ROWS);

@@ -95,7 +95,10 @@ static wp_status set_constant(struct wp_system *system, const struct wp_system_f
     if (which == WP_CONSTANT_COUNT)
         return WP_OK;
     double value;
-    enum wp_parsed parsed = wp_parse_real(wp_span_of(fact->value), ',', &value);
+    struct wp_span text = wp_span_of(fact->value);
+    if (!wp_span_take_suffix(&text, "Mhz")) /* as the driver prints a clock */
+        (void)wp_span_take_suffix(&text, "MHz");
+    enum wp_parsed parsed = wp_parse_real(text, ',', &value);
     if (parsed == WP_PARSED_INVALID || value < 0 || (fact->from_user && !(value > 0)) ||
         (which == WP_TOTAL_L2_CHAN && value > MOST_L2_CHANNELS))
         return wp_fail(err, fact->from_user ? WP_ERR_USAGE : WP_ERR_FORMAT,

@@ -112,6 +112,14 @@ static void check_dies(struct wp_system *system, const struct wp_chip *chip)
                system->arch->l2_channels_per_xcd * value_of(system, WP_NUM_XCD));
 }
 
+/* Boards differ and clocks can be capped, but some profilers record that of an idle GPU. */
+static void check_clock(struct wp_system *system, enum wp_constant which, double nominal_mhz)
+{
+    fill(system, which, nominal_mhz, WP_ORIGIN_ASSUMED);
+    if (value_of(system, which) < 0.5 * nominal_mhz || value_of(system, which) > 2 * nominal_mhz)
+        insist(system, which, nominal_mhz);
+}
+
 static bool is_near(double value, double expected)
 {
     return fabs(value - expected) <= 0.05 * expected;
@@ -125,6 +133,8 @@ static void check_memory(struct wp_system *system, const struct wp_chip *chip)
         (value_of(system, WP_NUM_HBM_CHANNELS) == chip->memory_channels / 2 ||
          is_near(value_of(system, WP_HBM_BW), chip->bandwidth_gbs / 2)))
         share = 0.5;
+    /* Whatever mode was recorded, dies come with their own part of the memory. */
+    share = fmax(share, fmin(value_of(system, WP_NUM_XCD) / chip->xcds, 1));
     insist(system, WP_NUM_HBM_CHANNELS, chip->memory_channels * share);
 
     double recorded = value_of(system, WP_HBM_BW);
@@ -134,7 +144,7 @@ static void check_memory(struct wp_system *system, const struct wp_chip *chip)
     }
     bool is_data_sheet = is_near(recorded, chip->bandwidth_gbs * share);
     if (!is_data_sheet)
-        fill(system, WP_MAX_MCLK, chip->mclk_mhz, WP_ORIGIN_ASSUMED);
+        check_clock(system, WP_MAX_MCLK, chip->mclk_mhz);
     double implied =
         32 * value_of(system, WP_MAX_MCLK) * value_of(system, WP_NUM_HBM_CHANNELS) / 1000;
     if (!isnan(recorded) && !is_data_sheet && !is_near(recorded, implied))
@@ -144,7 +154,7 @@ static void check_memory(struct wp_system *system, const struct wp_chip *chip)
 static void check_against_chip(struct wp_system *system, const struct wp_chip *chip)
 {
     fill(system, WP_CU_PER_GPU, chip->cus, WP_ORIGIN_ASSUMED);
-    fill(system, WP_MAX_SCLK, chip->sclk_mhz, WP_ORIGIN_ASSUMED);
+    check_clock(system, WP_MAX_SCLK, chip->sclk_mhz);
     check_dies(system, chip);
     check_memory(system, chip);
 }

@@ -76,7 +76,8 @@ bool wp_choice_has(const struct wp_choice *choice, const struct wp_metric *metri
         (choice->omits_roofline && metric->table->panel == ROOFLINE_PANEL))
         return false;
     for (size_t i = 0; i < choice->count; i++)
-        if (word_covers(choice->catalogue, choice->words[i], metric, arch, channel))
+        if (word_covers(choice->catalogue, choice->words[i], metric,
+                        choice->id_arch ? choice->id_arch : arch, channel))
             return true;
     return choice->count == 0;
 }
@@ -118,7 +119,7 @@ wp_status wp_choice_check(const struct wp_choice *choice, wp_arch_set arch, cons
 {
     for (size_t i = 0; i < choice->count; i++) {
         const char *word = choice->words[i];
-        if (covers_any(choice->catalogue, word, arch))
+        if (covers_any(choice->catalogue, word, arch | choice->id_arch))
             continue;
         if (!covers_any(choice->catalogue, word, WP_ANY_ARCH))
             return fail_unknown(choice->catalogue, word, err);

@@ -13,6 +13,8 @@ struct wp_choice {
     const char *const *words;
     size_t count;
     bool omits_roofline;
+    wp_arch_set
+        id_arch; /* whose numbering the ids follow; 0 for that of each architecture asked about */
 };
 
 /* Panels 0 and 1 are not metrics but the kernel lists and the system description. */

@@ -293,7 +293,7 @@ static uint32_t bind(const struct scope *scope, const struct wp_formula *formula
         return add_peak_of(scope, formula->name);
     case WP_OP_ROOF:
         if (graph->profile->roofs.count == 0)
-            return add_missing(graph, wp_span_of("roofline.csv"), "");
+            return add_missing(graph, wp_span_of("the roofs of a roofline.csv"), "");
         return add_known(graph, wp_profile_roof(graph->profile, formula->name), formula->name,
                          " of roofline.csv");
     case WP_OP_CHANNEL_SUM: {

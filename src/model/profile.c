@@ -156,8 +156,40 @@ static int by_falling_total(const void *left, const void *right)
     return a->count != b->count ? WP_ORDER(b->count, a->count) : WP_ORDER(a->kernel, b->kernel);
 }
 
-wp_status wp_profile_rank_kernels(struct wp_profile *profile, struct wp_error *err)
+/* Joining can leave names and launches that no dispatch has. Renumbers the rest, as they appear. */
+static bool drop_unused(struct wp_profile *profile, struct wp_intern *kernels,
+                        struct wp_intern *launches)
 {
+    uint32_t *renumbered = WP_NEW(&profile->arena, uint32_t, profile->launches.keys.count);
+    if (!renumbered)
+        return false;
+    memset(renumbered, 0xff, profile->launches.keys.count * sizeof *renumbered);
+    for (size_t d = 0; d < profile->dispatches.count; d++) {
+        uint32_t *id = &renumbered[profile->dispatches.launch[d]];
+        if (*id == WP_NONE) {
+            struct wp_launch launch = *wp_launch_of(profile, d);
+            launch.kernel = wp_intern_add(kernels, profile->kernels.keys.items[launch.kernel]);
+            *id = wp_intern_add(launches, WP_BYTES_OF(launch));
+            if (launch.kernel == WP_NONE || *id == WP_NONE)
+                return false;
+        }
+        profile->dispatches.launch[d] = *id;
+    }
+    return true;
+}
+
+wp_status wp_profile_finish(struct wp_profile *profile, struct wp_error *err)
+{
+    struct wp_intern kernels = {0};
+    struct wp_intern launches = {0};
+    bool is_tidy = drop_unused(profile, &kernels, &launches);
+    wp_intern_free(&profile->kernels);
+    wp_intern_free(&profile->launches);
+    profile->kernels = kernels;
+    profile->launches = launches;
+    if (!is_tidy)
+        return wp_fail_memory(err);
+
     size_t count = profile->kernels.keys.count;
     struct kernel_total *totals = WP_NEW(&profile->arena, struct kernel_total, count);
     profile->kernel_places = WP_NEW(&profile->arena, uint32_t, count);
@@ -192,6 +224,17 @@ const struct wp_instances *wp_profile_instances(const struct wp_profile *profile
     struct wp_counter_key key;
     uint32_t id = wp_intern_find(&profile->instanced_keys, wp_counter_key(name, "", &key));
     return id < profile->instances.count ? &profile->instances.items[id] : &none;
+}
+
+bool wp_has_counters(const struct wp_profile *profile, size_t dispatch)
+{
+    for (size_t p = 0; p < profile->passes.count; p++) {
+        const struct wp_pass *pass = &profile->passes.items[p];
+        size_t at = dispatch - pass->first_dispatch;
+        if (at < pass->dispatch_count && (!pass->rows || pass->rows[at] != WP_NONE))
+            return true;
+    }
+    return false;
 }
 
 double wp_counter_total(const struct wp_profile *profile, const struct wp_counter_source *source)

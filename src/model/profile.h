@@ -125,12 +125,15 @@ wp_status wp_profile_add_counter(struct wp_profile *profile, struct wp_span name
 wp_status wp_profile_note(struct wp_profile *profile, struct wp_error *err, const char *topic,
                           const char *format, ...) WP_PRINTF(4, 5);
 
-/* Call once, when all dispatches are in. */
-wp_status wp_profile_rank_kernels(struct wp_profile *profile, struct wp_error *err);
+/* Ranks the kernels. Call once, when all dispatches are in. */
+wp_status wp_profile_finish(struct wp_profile *profile, struct wp_error *err);
 
 /* The counter `name` followed by `suffix`, if its values were read; else WP_NONE. */
 uint32_t wp_profile_counter(const struct wp_profile *profile, struct wp_span name,
                             const char *suffix);
+
+/* Whether any pass with counters has the dispatch. */
+bool wp_has_counters(const struct wp_profile *profile, size_t dispatch);
 
 /* Never NULL. */
 const struct wp_instances *wp_profile_instances(const struct wp_profile *profile,

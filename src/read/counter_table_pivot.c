@@ -74,18 +74,45 @@ static wp_status gather_part(struct pivot *pivot, const struct wp_table_part *pa
  * Whether a record with a new set of counters is of the same run as the one before it. It is when
  * the profiler rotates groups of counters, or when a row was lost.
  */
-static bool continues_run(const struct pivot *pivot, size_t index)
+static bool continues_run(const struct pivot *pivot, size_t index, size_t previous)
 {
     const struct wp_record *record = record_at(pivot, index);
-    const struct wp_record *before = record_at(pivot, index - 1);
+    const struct wp_record *before = record_at(pivot, previous);
     if (record->process != before->process || record->id <= before->id)
         return false;
     const uint32_t *fields = pivot->table->fields;
     const struct wp_row_run *rows = &pivot->gathered.items[index].whole;
-    const struct wp_row_run *rows_before = &pivot->gathered.items[index - 1].whole;
+    const struct wp_row_run *rows_before = &pivot->gathered.items[previous].whole;
     return fields[WP_FIELD_GUID] != WP_NONE || fields[WP_FIELD_PID] != WP_NONE ||
            record->id == before->id + 1 || rows->first_counter == rows_before->first_counter ||
            rows->last_counter == rows_before->last_counter;
+}
+
+struct moment {
+    int64_t start_ns;
+    size_t record;
+};
+
+static int by_time(const void *left, const void *right)
+{
+    const struct moment *a = left;
+    const struct moment *b = right;
+    return a->start_ns != b->start_ns ? WP_ORDER(a->start_ns, b->start_ns)
+                                      : WP_ORDER(a->record, b->record);
+}
+
+/* The records as they ran, however the rows were sorted. NULL when memory runs out. */
+static const struct moment *in_time_order(const struct pivot *pivot)
+{
+    struct moment *moments = WP_NEW(&pivot->reading->scratch, struct moment, pivot->gathered.count);
+    for (size_t i = 0; moments && i < pivot->gathered.count; i++) {
+        int64_t start_ns = record_at(pivot, i)->start_ns;
+        moments[i] = (struct moment){
+            start_ns == WP_NO_TIME && i > 0 ? moments[i - 1].start_ns : start_ns, i};
+    }
+    if (moments)
+        wp_sort(moments, pivot->gathered.count, sizeof *moments, by_time);
+    return moments;
 }
 
 /* No column names the pass, but each pass has its own set of counters. */
@@ -94,15 +121,20 @@ static wp_status assign_passes(struct pivot *pivot, struct wp_error *err)
     pivot->pass_count = 1;
     if (pivot->table->file->role != WP_FILE_MERGED)
         return WP_OK;
+    const struct moment *moments = in_time_order(pivot);
+    if (!moments)
+        return wp_fail_memory(err);
     for (size_t i = 0; i < pivot->gathered.count; i++) {
-        struct gathered *gathered = &pivot->gathered.items[i];
+        struct gathered *gathered = &pivot->gathered.items[moments[i].record];
         uint32_t id = wp_intern_add(&pivot->signatures, WP_BYTES_OF(gathered->whole.signature));
         if (id == WP_NONE)
             return wp_fail_memory(err);
         if (id == pivot->signature_passes.count) {
             uint32_t pass = 0;
             if (i > 0)
-                pass = continues_run(pivot, i) ? gathered[-1].pass : (uint32_t)pivot->pass_count++;
+                pass = continues_run(pivot, moments[i].record, moments[i - 1].record)
+                           ? pivot->gathered.items[moments[i - 1].record].pass
+                           : (uint32_t)pivot->pass_count++;
             if (!WP_PUSH(&pivot->signature_passes, pass))
                 return wp_fail_memory(err);
         }

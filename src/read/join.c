@@ -93,12 +93,43 @@ static bool repeats_known_dispatches(const struct join *join, const struct wp_ra
     return true;
 }
 
+static struct identity identity_of(const struct join *join, const struct wp_record *record)
+{
+    const struct wp_launch *launch = wp_launch_at(join->reading->profile, record->launch);
+    return (struct identity){join->by_grid ? launch->grid : 0, launch->kernel,
+                             join->by_gpu ? record->gpu : 0};
+}
+
+/*
+ * A pass that was filtered, or lost rows, has fewer occurrences, and counting them would pair the
+ * wrong ones. If each of its ids is that of a known dispatch of the same identity, the ids tell.
+ */
+static bool match_by_id(const struct join *join, const struct wp_raw_pass *pass,
+                        const struct ordered *order, uint32_t *matches)
+{
+    size_t next = 0;
+    for (size_t i = 0; i < pass->record_count; i++, next++) {
+        size_t row = order ? order[i].record : i;
+        const struct wp_record *record = &pass->records[row];
+        while (next < join->dispatches.count &&
+               join->dispatches.items[next].record->id < record->id)
+            next++;
+        if (next == join->dispatches.count || record->id == UINT64_MAX)
+            return false;
+        const struct wp_record *known = join->dispatches.items[next].record;
+        struct identity own = identity_of(join, record);
+        struct identity other = identity_of(join, known);
+        if (known->id != record->id || !wp_span_equal(WP_BYTES_OF(own), WP_BYTES_OF(other)))
+            return false;
+        matches[row] = (uint32_t)next;
+    }
+    return true;
+}
+
 static wp_status match_record(struct join *join, const struct wp_record *record, uint32_t *match,
                               struct wp_error *err)
 {
-    const struct wp_launch *launch = wp_launch_at(join->reading->profile, record->launch);
-    struct identity identity = {join->by_grid ? launch->grid : 0, launch->kernel,
-                                join->by_gpu ? record->gpu : 0};
+    struct identity identity = identity_of(join, record);
     uint32_t id = wp_intern_add(&join->identities, WP_BYTES_OF(identity));
     if (id == WP_NONE || (id == join->chains.count &&
                           !WP_PUSH(&join->chains, (struct chain){WP_NONE, WP_NONE, WP_NONE})))
@@ -129,6 +160,9 @@ static wp_status match_pass(struct join *join, size_t number, struct wp_error *e
     uint32_t *matches = WP_NEW(scratch, uint32_t, pass->record_count);
     if (!matches)
         return wp_fail_memory(err);
+    join->matches[number] = matches;
+    if (pass->record_count < join->dispatches.count && match_by_id(join, pass, order, matches))
+        return WP_OK;
     for (size_t i = 0; i < join->chains.count; i++)
         join->chains.items[i].unmatched = join->chains.items[i].first;
     bool is_in_step = true;
@@ -279,13 +313,15 @@ static wp_status note_unmatched(const struct join *join, struct wp_error *err)
         wp_buffer_printf(&names, " and %zu more", short_passes - MOST_NAMED);
 
     size_t lacking = 0;
+    const struct wp_dispatches *all = &join->reading->profile->dispatches;
+    const uint64_t *ids = all->id + all->count - join->dispatches.count;
     uint64_t example = 0;
     for (size_t d = 0; d < join->dispatches.count; d++) {
         size_t p = 0;
         while (p < join->pass_count && (record_in(join, p, d) || !must_have_all(join, p)))
             p++;
         if (p < join->pass_count && lacking++ == 0)
-            example = join->dispatches.items[d].record->id;
+            example = ids[d];
     }
     struct wp_reading *reading = join->reading;
     const char *listed = wp_buffer_finish(&names, &reading->scratch);
@@ -325,12 +361,10 @@ static wp_status note_missing_times(const struct join *join, struct wp_error *er
                            untimed == 1 ? "has" : "have", cause, untimed == 1 ? "it" : "them");
 }
 
-/* Its order and its ids become the profile's. */
+/* The first of the longest. Its order and its ids become the profile's. */
 static size_t leading_pass(const struct join *join)
 {
     size_t best = 0;
-    if (join->passes[0].role == WP_FILE_MERGED && join->passes[0].record_count > 0)
-        return best;
     for (size_t p = 1; p < join->pass_count; p++)
         best = join->passes[p].record_count > join->passes[best].record_count ? p : best;
     return best;
@@ -348,6 +382,8 @@ static wp_status run_join(struct join *join, uint32_t rank, struct wp_error *err
         join->by_gpu &= join->passes[p].has_gpus || join->passes[p].record_count == 0;
         join->by_grid &= join->passes[p].has_grids || join->passes[p].record_count == 0;
     }
+
+    WP_TRY(wp_reconcile_passes(join->reading, err));
 
     size_t leader = leading_pass(join);
     WP_TRY(match_pass(join, leader, err));

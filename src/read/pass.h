@@ -29,7 +29,7 @@ struct wp_raw_pass {
     enum wp_file_role role;
     bool has_gpus, has_grids, has_times;
     bool has_rounded_times; /* as a spreadsheet leaves them */
-    const struct wp_record *records;
+    struct wp_record *records;
     size_t record_count;
     const struct wp_pass_counter *counters;
     size_t counter_count;
@@ -49,9 +49,15 @@ struct wp_reading {
     bool has_long_files;
 };
 
+/* Turns the failure to read a file that only adds to a profile into a note. */
+wp_status wp_leave_out(wp_status status, struct wp_profile *profile, struct wp_error *err);
+
 /* Reads a workload's tables into `reading->passes`, all cores working across all files. */
 wp_status wp_read_passes(struct wp_reading *reading, const struct wp_workload *workload,
                          struct wp_error *err);
+
+/* Mends records that are one launch but do not look it: renumbered GPUs, shortened names. */
+wp_status wp_reconcile_passes(struct wp_reading *reading, struct wp_error *err);
 
 /* Adds the dispatches of all passes to the profile, each once, and hands it their stores. */
 wp_status wp_join_passes(struct wp_reading *reading, uint32_t rank, bool by_grid,

@@ -4,6 +4,15 @@
 #include "model/kernel_name.h"
 #include "read/counter_table.h"
 
+wp_status wp_leave_out(wp_status status, struct wp_profile *profile, struct wp_error *err)
+{
+    if (status != WP_ERR_FORMAT && status != WP_ERR_IO && status != WP_ERR_LIMIT)
+        return status;
+    struct wp_error cause = *err;
+    return wp_profile_note(profile, err, "unreadable-file", "%s. The file was left out.",
+                           cause.message);
+}
+
 struct task {
     struct wp_counter_table *table;
     size_t part;
@@ -137,8 +146,8 @@ static wp_status renumber_launches(struct batch *batch, const struct wp_table_pa
 }
 
 /* The records of all parts in one piece. NULL when memory runs out. */
-static const struct wp_record *all_records(const struct wp_counter_table *table,
-                                           struct wp_arena *arena, size_t *count)
+static struct wp_record *all_records(const struct wp_counter_table *table, struct wp_arena *arena,
+                                     size_t *count)
 {
     *count = 0;
     for (size_t i = 0; i < table->part_count; i++)
@@ -199,6 +208,16 @@ static wp_status add_passes(struct batch *batch, struct wp_counter_table *table,
     return (table->is_long ? wp_pivot_long_table : add_wide_pass)(reading, table, err);
 }
 
+/* A side file that is no table at all costs only its own counters. */
+static wp_status open_table(struct batch *batch, const struct wp_pass_file *file,
+                            struct wp_counter_table *table, struct wp_error *err)
+{
+    wp_status status = wp_table_open(batch->reading, file, table, err);
+    if (status != WP_ERR_FORMAT || table == batch->tables || table->csv)
+        return status;
+    return wp_leave_out(status, batch->reading->profile, err);
+}
+
 static wp_status run_batch(struct batch *batch, const struct wp_workload *workload,
                            struct wp_error *err)
 {
@@ -206,7 +225,7 @@ static wp_status run_batch(struct batch *batch, const struct wp_workload *worklo
         return wp_fail(err, WP_ERR_LIMIT, "%s has more passes than the limit of %d",
                        workload->directory, WP_MAX_PASSES);
     for (size_t t = 0; t < batch->table_count; t++)
-        WP_TRY(wp_table_open(batch->reading, &workload->passes[t], &batch->tables[t], err));
+        WP_TRY(open_table(batch, &workload->passes[t], &batch->tables[t], err));
     drop_repeats(batch);
     plan_memory(batch);
     WP_TRY(read_with_retries(batch, err));

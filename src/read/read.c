@@ -84,16 +84,6 @@ static wp_status check_same_job(const struct wp_workload *workload,
     return status;
 }
 
-/* A file that only adds to a profile must not stand in the way of reading it. */
-static wp_status tolerate(wp_status status, struct wp_profile *profile, struct wp_error *err)
-{
-    if (status != WP_ERR_FORMAT && status != WP_ERR_IO && status != WP_ERR_LIMIT)
-        return status;
-    struct wp_error cause = *err;
-    return wp_profile_note(profile, err, "unreadable-file", "%s. The file was left out.",
-                           cause.message);
-}
-
 static wp_status list_definition_files(const char *perfmon, struct wp_profile *profile,
                                        struct wp_error *err)
 {
@@ -132,13 +122,13 @@ static wp_status read_surroundings(const struct wp_workload *workload,
         wp_status status =
             wp_read_roofline(workload->roofline, options->roofs_device, profile, err);
         profile->roofs.count = status == WP_OK ? profile->roofs.count : 0;
-        WP_TRY(tolerate(status, profile, err));
+        WP_TRY(wp_leave_out(status, profile, err));
     }
     if (workload->config)
-        WP_TRY(tolerate(wp_read_workload_config(workload->config, &profile->arena, config, err),
-                        profile, err));
+        WP_TRY(wp_leave_out(wp_read_workload_config(workload->config, &profile->arena, config, err),
+                            profile, err));
     if (workload->perfmon)
-        WP_TRY(tolerate(list_definition_files(workload->perfmon, profile, err), profile, err));
+        WP_TRY(wp_leave_out(list_definition_files(workload->perfmon, profile, err), profile, err));
     return WP_OK;
 }
 
@@ -152,8 +142,8 @@ static const char *format_of(const struct wp_workload *workload, const struct wp
         return "Omniperf 2 workload";
     if (version[0])
         return "rocprof-compute workload";
-    bool has_partitions = wp_system_fact(system, "compute_partition")[0] != '\0';
-    return has_partitions || reading->has_long_files ? "workload" : "Omniperf 1 workload";
+    bool is_oldest = system->target[0] && !wp_system_fact(system, "compute_partition")[0];
+    return is_oldest && !reading->has_long_files ? "Omniperf 1 workload" : "workload";
 }
 
 static wp_status read_rank(const struct wp_workload *workload, bool is_only, bool by_grid,
@@ -216,21 +206,24 @@ static wp_status read_workloads(const wp_workloads *workloads,
                                 struct wp_error *err)
 {
     struct wp_workload_config config = {0};
-    WP_TRY(read_surroundings(workloads->items, options, profile, &config, err));
+    const struct wp_workload *described = workloads->items;
+    for (size_t i = 0; i < workloads->count && !described->sysinfo; i++)
+        described = workloads->items[i].sysinfo ? &workloads->items[i] : described;
+    WP_TRY(read_surroundings(described, options, profile, &config, err));
     bool has_noted = false;
     bool by_grid = options->join == WP_JOIN_AS_RECORDED
                        ? !config.join_type || strcmp(config.join_type, "kernel") != 0
                        : options->join == WP_JOIN_BY_GRID;
     for (size_t i = 0; i < workloads->count; i++) {
         WP_TRY(list_files(&workloads->items[i], profile, err));
-        if (i > 0)
+        if (&workloads->items[i] != described)
             WP_TRY(check_same_job(&workloads->items[i], options, profile, &has_noted, err));
         WP_TRY(
             read_rank(&workloads->items[i], workloads->count == 1, by_grid, options, profile, err));
     }
     if (profile->dispatches.count == 0)
         return fail_empty(profile, workloads->items, &config, err);
-    return wp_profile_rank_kernels(profile, err);
+    return wp_profile_finish(profile, err);
 }
 
 wp_status wp_read_profile(const char *const *paths, size_t path_count,

@@ -174,6 +174,19 @@ static wp_status search(const char *path, struct wp_arena *arena, wp_workloads *
     return WP_OK;
 }
 
+static bool is_model_name(struct wp_span name)
+{
+    return name.size > 2 && wp_span_is_nocase((struct wp_span){name.data, 2}, "mi") &&
+           wp_is_digit(name.data[2]);
+}
+
+/* A rank's directory is the workload's own, or the one above where that is named for the GPU. */
+static const char *rank_directory(const struct wp_workload *workload, struct wp_arena *arena)
+{
+    const char *own = workload->directory;
+    return is_model_name(wp_path_name(own)) ? wp_arena_copy(arena, wp_path_parent(own)) : own;
+}
+
 static bool rank_number(const char *directory, uint32_t *number)
 {
     struct wp_span name = wp_path_name(directory);
@@ -191,14 +204,19 @@ static wp_status is_rank(const struct wp_workload *workload, const struct wp_wor
                          struct wp_arena *arena, bool *answer, struct wp_error *err)
 {
     uint32_t number;
-    *answer = wp_span_equal(wp_path_parent(workload->directory), wp_path_parent(first->directory));
-    if (!*answer || rank_number(workload->directory, &number))
+    const char *own = rank_directory(workload, arena);
+    const char *firsts = rank_directory(first, arena);
+    if (!own || !firsts)
+        return wp_fail_memory(err);
+    *answer = wp_span_equal(wp_path_parent(own), wp_path_parent(firsts)) &&
+              (workload == first || strcmp(own, firsts) != 0);
+    if (!*answer || rank_number(own, &number))
         return WP_OK;
     struct wp_system system = {0};
     wp_status status =
         workload->sysinfo ? wp_read_sysinfo(workload->sysinfo, &system, arena, err) : WP_OK;
     struct wp_span host = wp_span_of(wp_system_fact(&system, "hostname"));
-    const char *name = wp_path_name(workload->directory).data;
+    const char *name = wp_path_name(own).data;
     *answer = wp_span_take_prefix(&host, name) && (host.size == 0 || host.data[0] == '.');
     wp_system_free(&system);
     return status == WP_ERR_MEMORY ? status : WP_OK;
@@ -212,8 +230,10 @@ static wp_status fail_several(const char *path, const struct wp_workload *found,
         wp_buffer_join(&list, ", ", found[i].directory);
     if (count > MOST_LISTED)
         wp_buffer_printf(&list, " and %zu more", count - MOST_LISTED);
-    wp_error_set(err, "%s holds %zu workloads; name the one to read: %s", path, count,
-                 wp_buffer_text(&list));
+    wp_error_set(
+        err,
+        "%s holds %zu workloads; name the one to read, or all if they are the ranks of one job: %s",
+        path, count, wp_buffer_text(&list));
     wp_buffer_free(&list);
     return WP_ERR_FORMAT;
 }
@@ -244,9 +264,7 @@ static wp_status find_without_model(const char **path, struct wp_arena *arena, s
         return wp_fail_memory(err);
     struct wp_directory directory;
     struct wp_error ignored;
-    if (model.size < 3 || !wp_span_is_nocase((struct wp_span){model.data, 2}, "mi") ||
-        !wp_is_digit(model.data[2]) ||
-        wp_directory_list(parent, arena, &directory, &ignored) != WP_OK)
+    if (!is_model_name(model) || wp_directory_list(parent, arena, &directory, &ignored) != WP_OK)
         return missing;
 
     for (size_t i = 0; i < directory.count; i++) {
@@ -261,17 +279,21 @@ static wp_status find_without_model(const char **path, struct wp_arena *arena, s
     return workload.sysinfo || workload.pass_count > 0 ? WP_OK : missing;
 }
 
-static void number_ranks(wp_workloads *workloads)
+static wp_status number_ranks(wp_workloads *workloads, struct wp_arena *arena, struct wp_error *err)
 {
     bool are_numbered = true;
     for (size_t i = 0; i < workloads->count; i++) {
         struct wp_workload *workload = &workloads->items[i];
-        workload->rank.name = wp_path_name(workload->directory).data;
-        are_numbered &= rank_number(workload->directory, &workload->rank.number) &&
+        const char *directory = rank_directory(workload, arena);
+        if (!directory)
+            return wp_fail_memory(err);
+        workload->rank.name = wp_path_name(directory).data;
+        are_numbered &= rank_number(directory, &workload->rank.number) &&
                         (i == 0 || workload->rank.number > workload[-1].rank.number);
     }
     for (size_t i = 0; !are_numbered && i < workloads->count; i++)
         workloads->items[i].rank.number = (uint32_t)i;
+    return WP_OK;
 }
 
 wp_status wp_find_workloads(const char *const *paths, size_t path_count, struct wp_arena *arena,
@@ -302,6 +324,5 @@ wp_status wp_find_workloads(const char *const *paths, size_t path_count, struct 
     }
     for (size_t i = 0; i < directories; i++)
         WP_TRY(from_directory(found[i], arena, workloads, err));
-    number_ranks(workloads);
-    return WP_OK;
+    return number_ranks(workloads, arena, err);
 }

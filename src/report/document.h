@@ -33,6 +33,7 @@ enum wp_column_flag {
     WP_OPTIONAL = 8,     /* may go when the terminal is narrow; the rightmost goes first */
     WP_REPEATED = 16,    /* stands in both halves of a table that is split for width */
     WP_SECOND_HALF = 32,
+    WP_BAR_ONLY = 64, /* a share whose number stands in another column */
 };
 
 struct wp_column {

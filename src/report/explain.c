@@ -172,7 +172,7 @@ static wp_status explain_in_table(const struct wp_reference *reference, struct w
     bool is_id = wp_span_take_prefix(&rest, table->id) && wp_span_take_prefix(&rest, ".") &&
                  wp_parse_digits(rest, &index) && index < WP_THIS_CHANNEL;
     const char *word = wp_doc_printf(reference->view->doc, "%.*s", WP_SPAN_BRIEF(term));
-    struct wp_choice choice = {reference->catalogue, &word, 1, false};
+    struct wp_choice choice = {reference->catalogue, &word, .count = 1};
     for (const struct wp_metric *metric = table->metrics; metric; metric = metric->next) {
         bool is_named =
             metric->archs & reference->archs &&
@@ -185,6 +185,22 @@ static wp_status explain_in_table(const struct wp_reference *reference, struct w
         }
     }
     return WP_OK;
+}
+
+static void explain_chip(const struct wp_reference *reference, const struct wp_chip *chip)
+{
+    struct wp_document *doc = reference->view->doc;
+    struct wp_buffer about = {0};
+    wp_buffer_printf(&about, "A %s GPU with %g compute units", chip->target, chip->cus);
+    if (chip->xcds > 1)
+        wp_buffer_printf(&about, " on %g dies (XCDs)", chip->xcds);
+    if (chip->sclk_mhz > 0)
+        wp_buffer_printf(&about, ", at up to %g MHz", chip->sclk_mhz);
+    if (chip->bandwidth_gbs > 0)
+        wp_buffer_printf(&about, ", and %.0f GB/s of memory bandwidth", chip->bandwidth_gbs);
+    wp_buffer_puts(&about, ". `waveprof list gpus` has the others.");
+    (void)wp_start_entry(reference, chip->name, "GPU model",
+                         &(struct wp_description){.about = wp_doc_take(doc, &about)});
 }
 
 static void explain_headings(const struct wp_reference *reference, struct wp_span term,
@@ -224,6 +240,11 @@ wp_status wp_explain(const struct wp_reference *reference, struct wp_span term, 
     }
     if (*found == 0)
         explain_headings(reference, term, found);
+    const struct wp_chip *chip = wp_hardware_chip_named(catalogue->hardware, term);
+    if (chip) {
+        explain_chip(reference, chip);
+        ++*found;
+    }
     struct wp_span stem = term;
     for (const char *ending; *found == 0 && (ending = take_ending(&stem));)
         WP_TRY(explain_terms(reference, term, stem, ending, found, err));

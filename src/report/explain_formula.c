@@ -181,7 +181,7 @@ static wp_status add_result(const struct explanation *explanation, const struct 
     size_t last =
         is_per_channel ? explanation->channel : wp_metric_index(metric, explanation->archs);
     const char *id = wp_doc_printf(doc, "%s.%zu", metric->table->id, last);
-    struct wp_choice choice = {reference->catalogue, &id, 1, false};
+    struct wp_choice choice = {reference->catalogue, &id, .count = 1};
     struct wp_tables tables;
     WP_TRY(wp_metric_values(reference->selection, &choice, &reference->options, &doc->arena,
                             &tables, explanation->err));

@@ -97,7 +97,7 @@ const char *wp_shown_text(struct wp_renderer *renderer, const struct wp_section 
         return wp_printable(renderer, quantity == WP_AS_KERNEL
                                           ? wp_kernel_label(renderer, cell, renderer->label_width)
                                           : cell->text);
-    if (isnan(cell->number))
+    if (isnan(cell->number) || section->columns.items[column].flags & WP_BAR_ONLY)
         return "";
 
     struct wp_buffer text = {0};

@@ -11,7 +11,8 @@
 
 enum {
     GAP = 2,
-    BAR = 10,
+    LONG_BAR = 10,
+    SHORT_BAR = 5,
     COMFORTABLE_LABEL = 32,
     SMALLEST_WIDTH = 12
 };
@@ -35,6 +36,7 @@ struct layout {
     const struct wp_section *section;
     struct place *places;
     size_t count;
+    size_t bar_width;
     const char **texts; /* row by row, the headings first */
     size_t *marks;      /* likewise: footnote numbers */
     wp_strings footnotes;
@@ -72,7 +74,7 @@ static size_t mark_width(const struct layout *layout)
 static size_t extra_width(const struct layout *layout, const struct place *place)
 {
     return (place->has_marks ? mark_width(layout) : 0) +
-           (column_of(layout, place)->quantity == WP_AS_SHARE ? BAR + 1 : 0);
+           (column_of(layout, place)->quantity == WP_AS_SHARE ? layout->bar_width + 1 : 0);
 }
 
 static void fill_cell(struct layout *layout, size_t r, size_t p, bool is_explained)
@@ -110,7 +112,8 @@ static bool fill_texts(struct layout *layout)
         const char *heading = wp_printable(renderer, column->heading);
         size_t width = text_width(heading);
         /* The heading of a share stands over its bar too. */
-        width = column->quantity == WP_AS_SHARE ? WP_MAX(width, BAR + 1) - BAR - 1 : width;
+        width =
+            column->quantity == WP_AS_SHARE ? WP_MAX(width, SHORT_BAR + 1) - SHORT_BAR - 1 : width;
         layout->texts[layout->count] = heading;
         layout->places[layout->count++] =
             (struct place){c, width, 0, WP_MIN(width, longest_word(heading)), true, false};
@@ -152,6 +155,7 @@ static size_t least_width(const struct layout *layout, const struct place *place
 static bool squeeze(struct layout *layout, enum pressure pressure)
 {
     const struct wp_style *style = layout->renderer->style;
+    layout->bar_width = pressure == GENTLE ? LONG_BAR : SHORT_BAR;
     for (size_t p = 0; p < layout->count; p++) {
         struct place *place = &layout->places[p];
         bool is_kernel = column_of(layout, place)->quantity == WP_AS_KERNEL;
@@ -188,20 +192,20 @@ static void fit(struct layout *layout)
         (void)squeeze(layout, DESPERATE);
 }
 
-static void add_bar(struct wp_renderer *renderer, double percent)
+static void add_bar(struct wp_renderer *renderer, double percent, size_t width)
 {
     static const char *const eighths[] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"};
     if (isnan(percent)) {
-        wp_buffer_repeat(renderer->out, " ", BAR);
+        wp_buffer_repeat(renderer->out, " ", width);
         return;
     }
-    size_t filled = (size_t)(fmin(fmax(percent, 0), 100) * BAR * 8 / 100 + 0.5);
+    size_t filled = (size_t)(fmin(fmax(percent, 0), 100) * (double)width * 8 / 100 + 0.5);
     wp_ink_on(renderer, WP_INK_BAR);
     wp_buffer_repeat(renderer->out, "█", filled / 8);
     wp_buffer_puts(renderer->out, eighths[filled % 8]);
     wp_ink_off(renderer, WP_INK_BAR);
     wp_ink_on(renderer, WP_INK_FAINT);
-    wp_buffer_repeat(renderer->out, "·", BAR - (filled + 7) / 8);
+    wp_buffer_repeat(renderer->out, "·", width - (filled + 7) / 8);
     wp_ink_off(renderer, WP_INK_FAINT);
 }
 
@@ -246,7 +250,7 @@ static void add_cell_line(struct layout *layout, const struct place *place, stru
     }
     if (quantity == WP_AS_SHARE) {
         wp_buffer_putc(out, ' ');
-        add_bar(layout->renderer, row->cells[place->column].number);
+        add_bar(layout->renderer, row->cells[place->column].number, layout->bar_width);
     }
 }
 

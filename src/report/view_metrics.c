@@ -62,8 +62,10 @@ struct wp_cell wp_cell_of_value(const struct wp_value *value, enum wp_statistic 
         if (!cell.note && statistic == WP_STAT_DEVIATION)
             cell.note = "needs two dispatches";
     } else if (is_share && cell.number > BELIEVABLE_PERCENT) {
-        cell.note =
-            "above the peak: packed or dual-issue work, cache hits, a low peak, or faulty counters";
+        cell.note = cell.number > 2 * BELIEVABLE_PERCENT
+                        ? "impossible: the counters or the system description are faulty"
+                        : "above the peak: packed or dual-issue work, cache hits, a low peak, or "
+                          "faulty counters";
         cell.is_rough = value->is_estimate;
     } else if (value->is_estimate && (is_share || statistic == WP_STAT_AVERAGE)) {
         cell.note = "estimate: not every dispatch has all the inputs";
@@ -131,8 +133,10 @@ static void add_metric_rows(const struct wp_view *view, const struct wp_metric_v
     const char *headings[MOST_LABELS];
     const char *texts[MOST_LABELS];
     size_t label_count = split_labels(doc, values->metrics[0].metric->labels, headings, texts);
-    wp_doc_column(doc, section,
-                  (struct wp_column){"", "Id", WP_AS_TEXT, WP_FOR_PEOPLE | WP_OPTIONAL, NULL});
+    unsigned id_flags = table->kind == WP_KIND_PEAK && view->style->width >= 80
+                            ? WP_FOR_PEOPLE
+                            : WP_FOR_PEOPLE | WP_OPTIONAL;
+    wp_doc_column(doc, section, (struct wp_column){"", "Id", WP_AS_TEXT, id_flags, NULL});
     wp_doc_column(doc, section,
                   (struct wp_column){"Metric", "Metric", WP_AS_PROSE, WP_NAMES_ROW, NULL});
     for (size_t i = 0; i < label_count; i++) /* the metrics' names say the same */
@@ -143,9 +147,10 @@ static void add_metric_rows(const struct wp_view *view, const struct wp_metric_v
     add_statistic_columns(doc, section, table, statistics & ~after_unit);
     wp_doc_column(doc, section, (struct wp_column){"Unit", "Unit", WP_AS_UNIT, 0, NULL});
     add_statistic_columns(doc, section, table, statistics & after_unit);
-    if (table->kind == WP_KIND_MEAN)
+    if (table->kind == WP_KIND_MEAN && view->style->format == WP_FORMAT_TEXT)
         wp_doc_column(doc, section,
-                      (struct wp_column){"", "", WP_AS_SHARE, WP_FOR_PEOPLE | WP_OPTIONAL, NULL});
+                      (struct wp_column){"", "", WP_AS_SHARE,
+                                         WP_BAR_ONLY | WP_FOR_PEOPLE | WP_OPTIONAL, NULL});
 
     for (const struct wp_metric_values *row = values->metrics;
          row < values->metrics + values->metric_count; row++) {

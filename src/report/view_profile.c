@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "base/directory.h"
+#include "base/utf8.h"
 #include "report/figures.h"
 #include "report/views.h"
 
@@ -21,6 +22,11 @@ static const char *describe_gpu(const struct wp_view *view, const struct wp_syst
         wp_buffer_printf(&text, ", %g CUs", constants[WP_CU_PER_GPU].value);
     if (constants[WP_NUM_XCD].value > 1)
         wp_buffer_printf(&text, " on %g XCDs", constants[WP_NUM_XCD].value);
+    const char *compute_mode = wp_system_fact(system, "compute_partition");
+    const char *memory_mode = wp_system_fact(system, "memory_partition");
+    if (strncmp(memory_mode, "NPS", 3) == 0 &&
+        (strcmp(compute_mode, "SPX") != 0 || strcmp(memory_mode, "NPS1") != 0))
+        wp_buffer_printf(&text, " (%.8s, %.8s)", compute_mode, memory_mode);
     if (!isnan(constants[WP_MAX_SCLK].value))
         wp_buffer_printf(&text, ", %g MHz", constants[WP_MAX_SCLK].value);
     if (!isnan(constants[WP_HBM_BW].value))
@@ -80,6 +86,26 @@ static void add_line(struct wp_document *doc, struct wp_section *facts, const ch
                 wp_cell_text(text));
 }
 
+/* With as much of the command as the line has room for. */
+static const char *describe_origin(const struct wp_view *view, const struct wp_profile *profile)
+{
+    enum {
+        LABELS_WIDTH = 13,
+        FEWEST_COLUMNS = 12
+    };
+    const char *name = wp_system_fact(&profile->system, "workload_name");
+    struct wp_span command = wp_span_of(wp_system_fact(&profile->system, "command"));
+    const char *origin = wp_doc_printf(
+        view->doc, "%.*s (%s)",
+        WP_SPAN_BRIEF(name[0] ? wp_span_of(name) : wp_path_name(profile->path)), profile->format);
+    size_t used = LABELS_WIDTH + strlen(origin);
+    if (command.size == 0 || used + FEWEST_COLUMNS > view->style->width)
+        return origin;
+    struct wp_span shown = wp_utf8_head(command, view->style->width - used);
+    return wp_doc_printf(view->doc, "%s: %.*s%s", origin, WP_SPAN_ARGS(shown),
+                         shown.size < command.size ? "…" : "");
+}
+
 void wp_view_profile(const struct wp_view *view, const struct wp_selection *selection,
                      const struct wp_kernel_stats *stats, const char *label)
 {
@@ -92,14 +118,8 @@ void wp_view_profile(const struct wp_view *view, const struct wp_selection *sele
         wp_doc_section(doc, WP_SECTION_FACTS, label ? "profiles" : "profile", NULL);
     facts->is_listed = label != NULL;
 
-    if (label)
-        add_line(doc, facts, label, profile->path);
-    else
-        add_line(
-            doc, facts, "Profile",
-            wp_doc_printf(doc, "%.*s (%s)",
-                          WP_SPAN_BRIEF(name[0] ? wp_span_of(name) : wp_path_name(profile->path)),
-                          profile->format));
+    add_line(doc, facts, label ? label : "Profile",
+             label ? profile->path : describe_origin(view, profile));
     add_line(doc, facts, "GPU", describe_gpu(view, system));
     add_line(doc, facts, "Work",
              describe_selection(view, selection, kernel_count, stats->total_ns));

@@ -1,0 +1,103 @@
+/* Without these repairs such passes would have nothing in common, and all time would count twice.
+ */
+#include "model/kernel_name.h"
+#include "read/pass.h"
+
+/* WP_NONE if the pass ran on several, or on none. */
+static uint32_t only_gpu(const struct wp_raw_pass *pass)
+{
+    for (size_t r = 1; r < pass->record_count; r++)
+        if (pass->records[r].gpu != pass->records->gpu)
+            return WP_NONE;
+    return pass->record_count > 0 ? pass->records->gpu : WP_NONE;
+}
+
+/* Profilers renumber GPUs in some files, and a scheduler may give each run another one. */
+static wp_status unify_gpus(struct wp_reading *reading, struct wp_error *err)
+{
+    uint32_t first = WP_NONE;
+    bool differ = false;
+    struct wp_raw_pass *end = reading->passes.items + reading->passes.count;
+    for (const struct wp_raw_pass *pass = reading->passes.items; pass < end; pass++) {
+        if (pass->record_count == 0 || !pass->has_gpus)
+            continue;
+        uint32_t gpu = only_gpu(pass);
+        if (gpu == WP_NONE)
+            return WP_OK;
+        first = first == WP_NONE ? gpu : first;
+        differ |= gpu != first;
+    }
+    if (!differ)
+        return WP_OK;
+    for (struct wp_raw_pass *pass = reading->passes.items; pass < end; pass++)
+        for (size_t r = 0; r < pass->record_count; r++)
+            pass->records[r].gpu = first;
+    return wp_profile_note(
+        reading->profile, err, "gpus-unified",
+        "%sEach pass ran on one GPU, but their ids differ; all are taken as GPU %u.",
+        reading->note_prefix, first);
+}
+
+static wp_status is_shortening(struct wp_span brief, struct wp_span whole, bool *answer,
+                               struct wp_error *err)
+{
+    struct wp_buffer bare[2] = {{0}};
+    wp_kernel_name_at_level(brief, WP_NAME_LEVEL_BARE, &bare[0]);
+    wp_kernel_name_at_level(whole, WP_NAME_LEVEL_BARE, &bare[1]);
+    *answer = brief.size < whole.size &&
+              wp_span_equal(wp_buffer_span(&bare[0]), wp_buffer_span(&bare[1]));
+    bool failed = bare[0].failed || bare[1].failed;
+    wp_buffer_free(&bare[0]);
+    wp_buffer_free(&bare[1]);
+    return failed ? wp_fail_memory(err) : WP_OK;
+}
+
+/*
+ * Omniperf shortened names in place, in some files only. Where a pass is another row for row but
+ * for names that are short forms of the other's, and that the other lacks, it gets the whole ones.
+ */
+static wp_status restore_names(struct wp_reading *reading, struct wp_raw_pass *pass,
+                               const struct wp_raw_pass *model, struct wp_error *err)
+{
+    const struct wp_profile *profile = reading->profile;
+    size_t first = 0;
+    while (first < pass->record_count &&
+           pass->records[first].launch == model->records[first].launch)
+        first++;
+    if (first == pass->record_count)
+        return WP_OK;
+    bool *is_in_model = WP_NEW(&reading->scratch, bool, profile->kernels.keys.count);
+    uint32_t *short_form = WP_NEW(&reading->scratch, uint32_t, profile->kernels.keys.count);
+    if (!is_in_model || !short_form)
+        return wp_fail_memory(err);
+    memset(short_form, 0xff, profile->kernels.keys.count * sizeof *short_form);
+    for (size_t r = 0; r < model->record_count; r++)
+        is_in_model[wp_launch_at(profile, model->records[r].launch)->kernel] = true;
+
+    bool has_short_names = false;
+    for (size_t r = first; r < pass->record_count; r++) {
+        const struct wp_launch *own = wp_launch_at(profile, pass->records[r].launch);
+        const struct wp_launch *whole = wp_launch_at(profile, model->records[r].launch);
+        bool is_same = own->kernel == whole->kernel || short_form[whole->kernel] == own->kernel;
+        if (!is_same && !is_in_model[own->kernel])
+            WP_TRY(is_shortening(profile->kernels.keys.items[own->kernel],
+                                 profile->kernels.keys.items[whole->kernel], &is_same, err));
+        if (!is_same || own->grid != whole->grid)
+            return WP_OK;
+        short_form[whole->kernel] = own->kernel;
+        has_short_names |= own->kernel != whole->kernel;
+    }
+    for (size_t r = first; has_short_names && r < pass->record_count; r++)
+        pass->records[r].launch = model->records[r].launch;
+    return WP_OK;
+}
+
+wp_status wp_reconcile_passes(struct wp_reading *reading, struct wp_error *err)
+{
+    /* Files are sorted by role, so the last is the one least likely to have been rewritten. */
+    const struct wp_raw_pass *model = &reading->passes.items[reading->passes.count - 1];
+    for (struct wp_raw_pass *pass = reading->passes.items; pass < model; pass++)
+        if (pass->record_count == model->record_count)
+            WP_TRY(restore_names(reading, pass, model, err));
+    return unify_gpus(reading, err);
+}

@@ -322,7 +322,7 @@ static const char sysinfo[] =
     "gpu_arch,gpu_l1,gpu_l2,cu_per_gpu,simd_per_cu,se_per_gpu,wave_size,workgroup_max_size,"
     "max_waves_per_cu,max_sclk,max_mclk,cur_sclk,cur_mclk,total_l2_chan,lds_banks_per_cu,"
     "sqc_per_gpu,pipes_per_gpu,hbm_bw,num_xcd\n"
-    "made-up sample,none: nothing was measured,SQ|LDS|SQC|TA|TCP|TCC|SPI|roofline,2,none,NA,NA,"
+    "made-up sample,never run,SQ|LDS|SQC|TA|TCP|TCC|SPI|roofline,2,none,NA,NA,"
     "MI210,gfx90a,16,8192,104,4,8,64,1024,32,1700,1600,1700,1600,32,32,56,4,1638.4,1\n";
 
 /* Round figures a little under the data sheet's. */

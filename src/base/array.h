@@ -25,11 +25,11 @@ void *wp_array_grow(void *items, size_t *capacity, size_t needed, size_t item_si
 
 /* Both name `array` several times. They are false when memory runs out, and leave the array as it
  * was. */
-#define WP_RESERVE(array, needed)                                                                \
-    (((array)->capacity >= (needed) ||                                                           \
-      ((array)->items =                                                                          \
-           wp_array_grow((array)->items, &(array)->capacity, (needed), sizeof(*(array)->items)), \
-       (array)->capacity >= (needed))) &&                                                        \
+#define WP_RESERVE(array, needed)                                                   \
+    (((array)->capacity >= (needed) ||                                              \
+      ((array)->items = wp_array_grow((array)->items, &(array)->capacity, (needed), \
+                                      sizeof(__typeof__(*(array)->items))),         \
+       (array)->capacity >= (needed))) &&                                           \
      (array)->items)
 #define WP_PUSH(array, ...)                   \
     (WP_RESERVE(array, (array)->count + 1) && \

@@ -33,7 +33,7 @@ struct wp_source {
     char *path;
     int fd;
     bool is_regular;
-    uint64_t size;
+    uint64_t size, text_read;
 
     unsigned char *raw;
     size_t raw_at, raw_end;
@@ -281,8 +281,8 @@ void wp_source_close(struct wp_source *source)
     free(source);
 }
 
-wp_status wp_source_read(struct wp_source *source, char *into, size_t capacity, size_t *got,
-                         struct wp_error *err)
+static wp_status read_text(struct wp_source *source, char *into, size_t capacity, size_t *got,
+                           struct wp_error *err)
 {
     if (source->decoded_at == source->decoded.size) {
         if (source->encoding == UTF8 && !source->lines_end_in_cr)
@@ -296,6 +296,19 @@ wp_status wp_source_read(struct wp_source *source, char *into, size_t capacity, 
         if (into[i] == '\r')
             into[i] = '\n';
     return WP_OK;
+}
+
+wp_status wp_source_read(struct wp_source *source, char *into, size_t capacity, size_t *got,
+                         struct wp_error *err)
+{
+    WP_TRY(read_text(source, into, capacity, got, err));
+    source->text_read += *got;
+    return WP_OK;
+}
+
+uint64_t wp_source_known_size(const struct wp_source *source)
+{
+    return WP_MAX(source->size, source->text_read);
 }
 
 bool wp_source_was_cut_short(const struct wp_source *source)

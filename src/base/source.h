@@ -17,6 +17,9 @@ void wp_source_close(struct wp_source *source); /* accepts NULL */
 wp_status wp_source_read(struct wp_source *source, char *into, size_t capacity, size_t *got,
                          struct wp_error *err);
 
+/* Bytes of text. For a compressed file that is not read to its end, too few. */
+uint64_t wp_source_known_size(const struct wp_source *source);
+
 /* After the end: whether the compressed data broke off early. */
 bool wp_source_was_cut_short(const struct wp_source *source);
 

@@ -19,7 +19,7 @@ struct option {
     const char *names; /* help shows those before a bar */
     const char *value;
     enum option_type type;
-    size_t offset; /* in struct options, or in struct wp_filter */
+    unsigned offset; /* in struct options, or in struct wp_filter */
     unsigned commands;
     const char *help; /* NULL to leave it out */
     int least, most;

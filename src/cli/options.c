@@ -90,6 +90,8 @@ static wp_status set_value(const struct parser *parser, const struct option *opt
     case OPTION_NUMBER:
         return set_number(parser, option, name, text, field);
     case OPTION_WORD:
+        if (wp_span_is(name, "--output-format") && strcmp(text, "stdout") == 0)
+            text = "text"; /* rocprof-compute's word for it */
         *(int *)field = find_word(option->value, wp_span_of(text));
         return *(int *)field >= 0
                    ? WP_OK

@@ -42,6 +42,7 @@ struct wp_row_run {
 struct wp_long_value {
     double value;
     uint32_t counter; /* among the part's */
+    bool is_instance; /* the row before has the same counter of the same dispatch */
 };
 
 struct wp_long_counter {

@@ -29,7 +29,7 @@ struct pivot {
     size_t pass_count;
     struct wp_store_builder builder;
     WP_ARRAY(double) row;
-    size_t conflicts;
+    size_t conflicts, instances;
 };
 
 static const struct wp_record *record_at(const struct pivot *pivot, size_t index)
@@ -57,13 +57,20 @@ static wp_status gather_part(struct pivot *pivot, const struct wp_table_part *pa
         if (id == WP_NONE || (id == pivot->gathered.count && !WP_PUSH(&pivot->gathered, fresh)))
             return wp_fail_memory(err);
         struct gathered *gathered = &pivot->gathered.items[id];
+        if (run->row_count == 0)
+            continue;
+        struct wp_long_value *values =
+            run->value_count ? &part->values.items[run->first_value] : NULL;
+        /* A part can begin between two instances. */
+        if (values && gathered->whole.row_count > 0 &&
+            gathered->whole.last_counter == run->first_counter)
+            values->is_instance = part->counters.items[values->counter].hash == run->first_counter;
         gathered->whole.row_count += run->row_count;
         gathered->whole.signature += run->signature;
         gathered->whole.last_counter = run->last_counter;
-        if (run->value_count == 0)
+        if (!values)
             continue;
-        pieces[i] =
-            (struct piece){part->values.items + run->first_value, run->value_count, counters, NULL};
+        pieces[i] = (struct piece){values, run->value_count, counters, NULL};
         *(gathered->last ? &gathered->last->next : &gathered->first) = &pieces[i];
         gathered->last = &pieces[i];
     }
@@ -169,21 +176,37 @@ static size_t choose_columns(const struct pivot *pivot, uint32_t number, uint32_
     return count;
 }
 
+/* Puts a counter's value in its cell, unless the dispatch gave that counter before. */
+static void settle(struct pivot *pivot, double *cell, double value)
+{
+    if (cell && isnan(*cell))
+        *cell = value;
+    else if (cell && *cell != value && !isnan(value))
+        pivot->conflicts++;
+}
+
 static wp_status store_row(struct pivot *pivot, const struct gathered *gathered,
                            const uint32_t *columns, struct wp_error *err)
 {
     double *row = pivot->row.items;
     for (size_t c = 0; c < pivot->builder.column_count; c++)
         row[c] = NAN;
+    double *cell = NULL;
+    double sum = 0;
     for (const struct piece *piece = gathered->first; piece; piece = piece->next) {
-        for (size_t v = 0; v < piece->count; v++) {
-            double *cell = &row[columns[piece->counters[piece->values[v].counter]]];
-            if (isnan(*cell))
-                *cell = piece->values[v].value;
-            else if (*cell != piece->values[v].value && !isnan(piece->values[v].value))
-                pivot->conflicts++;
+        for (const struct wp_long_value *next = piece->values; next < piece->values + piece->count;
+             next++) {
+            if (next->is_instance) {
+                pivot->instances++;
+                sum += next->value;
+                continue;
+            }
+            settle(pivot, cell, sum);
+            cell = &row[columns[piece->counters[next->counter]]];
+            sum = next->value;
         }
     }
+    settle(pivot, cell, sum);
     for (size_t c = 0; c < pivot->builder.column_count; c++)
         WP_TRY(wp_store_set(&pivot->builder, c, row[c], err));
     return wp_store_keep_row(&pivot->builder, err);
@@ -235,6 +258,11 @@ static wp_status run_pivot(struct pivot *pivot, struct wp_error *err)
             return wp_fail_memory(err);
         WP_TRY(build_pass(pivot, number, &reading->passes.items[reading->passes.count - 1], err));
     }
+    if (pivot->instances > 0)
+        WP_TRY(wp_profile_note(reading->profile, err, "repeated-counter",
+                               "%s%s has adjacent rows for one counter of one dispatch; they are "
+                               "taken as hardware instances, and added.",
+                               reading->note_prefix, pivot->table->file->name));
     if (pivot->conflicts == 0)
         return WP_OK;
     return wp_profile_note(reading->profile, err, "repeated-counter",

@@ -8,6 +8,9 @@ enum {
     MOST_COMMON_BYTES = 16 << 20
 };
 
+/* Converted files start every dispatch at 0. Before a clock reading, 0 is a lost start. */
+static const double LONGEST_FROM_ZERO_NS = 1e11;
+
 struct rows {
     const struct wp_counter_table *table;
     struct wp_table_part *part;
@@ -127,7 +130,7 @@ static wp_status read_times(const struct rows *rows, struct wp_record *record, s
     double step_ns = WP_MIN(start.step_ns, end.step_ns);
     if (step_ns > 10 && step_ns * 100 > duration_ns) {
         rows->part->has_rounded_times = true;
-    } else if (duration_ns > 0) {
+    } else if (duration_ns > 0 && (start.ns != 0 || duration_ns < LONGEST_FROM_ZERO_NS)) {
         record->start_ns = start.ns;
         record->duration_ns = duration_ns;
     }
@@ -264,13 +267,14 @@ static wp_status read_long_row(const struct rows *rows, uint32_t *counter, struc
 
     const struct wp_long_counter *about = &part->counters.items[*counter];
     struct wp_row_run *run = &part->runs.items[part->runs.count - 1];
+    bool is_instance = run->row_count > 0 && run->last_counter == about->hash;
     run->first_counter = run->row_count ? run->first_counter : about->hash;
     run->last_counter = about->hash;
     run->signature += about->hash;
     run->row_count++;
     if (!about->is_wanted)
         return WP_OK;
-    struct wp_long_value value = {.counter = *counter};
+    struct wp_long_value value = {.counter = *counter, .is_instance = is_instance};
     WP_TRY(read_counter_value(rows, rows->table->fields[WP_FIELD_COUNTER_VALUE],
                               wp_intern_text(&part->counter_names, *counter), &value.value, err));
     run->value_count++;

@@ -25,6 +25,7 @@ struct batch {
     WP_ARRAY(struct task) tasks;
     struct wp_table_worker *workers;
     size_t worker_count;
+    uint64_t unread_size; /* of a merged file that was passed over */
 
     /* Demangling is slow, so each recorded name is made whole once. */
     struct wp_intern recorded_names;
@@ -82,8 +83,24 @@ static void drop_repeats(struct batch *batch)
     for (size_t t = 0; t < batch->table_count; t++)
         has_long_passes |= batch->tables[t].is_long && batch->tables[t].file->role == WP_FILE_PASS;
     struct wp_counter_table *first = batch->tables;
-    if (has_long_passes && strncmp(first->file->name, "pmc_perf.", 9) == 0)
+    if (has_long_passes && first->csv && strncmp(first->file->name, "pmc_perf.", 9) == 0) {
+        batch->unread_size = wp_source_known_size(first->csv->source);
         wp_table_close(first);
+    }
+}
+
+/* A merged file well above the size of its passes' files tells that some of those are gone. */
+static wp_status note_unread(const struct batch *batch, const char *name, struct wp_error *err)
+{
+    uint64_t read = 0;
+    for (size_t t = 0; t < batch->table_count; t++)
+        read += batch->tables[t].csv ? wp_source_known_size(batch->tables[t].csv->source) : 0;
+    if (batch->unread_size <= read + read / 4)
+        return WP_OK;
+    return wp_profile_note(batch->reading->profile, err, "unread-file",
+                           "%sOnly the files of single passes were read, but %s holds more. Name "
+                           "that file to read it instead.",
+                           batch->reading->note_prefix, name);
 }
 
 static void plan_memory(struct batch *batch)
@@ -112,7 +129,8 @@ static wp_status find_kernel(struct batch *batch, struct wp_span recorded, uint3
         if (whole.size == 0)
             wp_buffer_puts(&whole, "(unnamed)");
         for (size_t i = 0; i < whole.size; i++)
-            whole.data[i] = whole.data[i] ? whole.data[i] : '?'; /* names are C strings from here */
+            if (whole.data[i] == '\0') /* names are C strings from here */
+                whole.data[i] = '?';
         uint32_t added =
             whole.failed ? WP_NONE
                          : wp_intern_add(&batch->reading->profile->kernels, wp_buffer_span(&whole));
@@ -229,6 +247,8 @@ static wp_status run_batch(struct batch *batch, const struct wp_workload *worklo
     drop_repeats(batch);
     plan_memory(batch);
     WP_TRY(read_with_retries(batch, err));
+    if (batch->unread_size > 0)
+        WP_TRY(note_unread(batch, workload->passes->name, err));
     for (size_t t = 0; t < batch->table_count; t++) {
         if (batch->tables[t].csv)
             WP_TRY(add_passes(batch, &batch->tables[t], err));

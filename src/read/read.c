@@ -201,6 +201,23 @@ static wp_status fail_empty(const struct wp_profile *profile, const struct wp_wo
     return WP_ERR_EMPTY;
 }
 
+static wp_status note_channel_gaps(struct wp_profile *profile, struct wp_error *err)
+{
+    for (size_t i = 0; i < profile->instances.count; i++) {
+        const struct wp_instances *channels = &profile->instances.items[i];
+        for (size_t channel = 0; channel < channels->count; channel++) {
+            if (channels->items[channel] != WP_NONE)
+                continue;
+            const char *name = profile->counters.items[channels->items[channels->count - 1]].name;
+            return wp_profile_note(profile, err, "missing-channels",
+                                   "Some channels were not recorded, %.*s[%zu] for one. Figures "
+                                   "over all channels leave them out, and may be off.",
+                                   (int)strcspn(name, "["), name, channel);
+        }
+    }
+    return WP_OK;
+}
+
 static wp_status read_workloads(const wp_workloads *workloads,
                                 const struct wp_read_options *options, struct wp_profile *profile,
                                 struct wp_error *err)
@@ -223,6 +240,7 @@ static wp_status read_workloads(const wp_workloads *workloads,
     }
     if (profile->dispatches.count == 0)
         return fail_empty(profile, workloads->items, &config, err);
+    WP_TRY(note_channel_gaps(profile, err));
     return wp_profile_finish(profile, err);
 }
 

@@ -163,7 +163,7 @@ static void list_counters(const struct wp_reference *reference, bool details)
     for (size_t i = 0; i < reference->glossary->count; i++) {
         const struct wp_term *term = &reference->glossary->terms[i];
         wp_arch_set archs = wp_counter_archs(term, reference->catalogue->hardware);
-        if (term->kind != WP_TERM_COUNTER ||
+        if (term->kind != WP_TERM_COUNTER || !term->block ||
             (reference->archs != WP_ANY_ARCH && !(archs & reference->archs)))
             continue;
         bool opens_block = term->block != block;

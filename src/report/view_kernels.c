@@ -17,7 +17,7 @@ static const struct {
 } KERNEL_COLUMNS[] = {
     {{"name", "", WP_AS_KERNEL, WP_FOR_PROGRAMS, NULL}, WP_KERNELS_NAMES},
     {{"", "#", WP_AS_ID, BOTH_HALVES, NULL}, WP_KERNELS_NAMES},
-    {{"count", "Count", WP_AS_COUNT, 0, NULL}, WP_KERNELS_BRIEF},
+    {{"count", "Count", WP_AS_COUNT, WP_OPTIONAL, NULL}, WP_KERNELS_BRIEF},
     {{"total_ns", "Total", WP_AS_TIME_NS, 0, NULL}, WP_KERNELS_BRIEF},
     {{"mean_ns", "Mean", WP_AS_TIME_NS, WP_OPTIONAL, NULL}, WP_KERNELS_BRIEF},
     {{"median_ns", "Median", WP_AS_TIME_NS, WP_OPTIONAL, NULL}, WP_KERNELS_FULL},

@@ -67,6 +67,8 @@ struct wp_cell wp_cell_of_value(const struct wp_value *value, enum wp_statistic 
                         : "above the peak: packed or dual-issue work, cache hits, a low peak, or "
                           "faulty counters";
         cell.is_rough = value->is_estimate;
+    } else if (cell.number < 0 && statistic != WP_STAT_PEAK) {
+        cell.note = "below zero: counters from different passes may disagree";
     } else if (value->is_estimate && (is_share || statistic == WP_STAT_AVERAGE)) {
         cell.note = "estimate: not every dispatch has all the inputs";
         cell.is_rough = true;
@@ -124,6 +126,13 @@ static size_t split_labels(struct wp_document *doc, const char *labels,
     return count;
 }
 
+static void doubt_large_shares(const struct wp_document *doc, struct wp_row *row, size_t cell_count)
+{
+    for (struct wp_cell *cell = row->cells; !doc->failed && cell < row->cells + cell_count; cell++)
+        if (!cell->text && !cell->note && cell->number > BELIEVABLE_PERCENT)
+            cell->note = "above 100 %: passes that disagree, dual-issue work, or faulty counters";
+}
+
 static void add_metric_rows(const struct wp_view *view, const struct wp_metric_view *about,
                             const struct wp_table_values *values, struct wp_section *section)
 {
@@ -169,6 +178,8 @@ static void add_metric_rows(const struct wp_view *view, const struct wp_metric_v
         for (size_t i = 0; i < label_count; i++)
             wp_doc_put(doc, section, &at, wp_cell_text(i < own_labels ? texts[i] : NULL));
         put_statistics(doc, section, &at, &value, statistics & ~after_unit);
+        if (table->kind != WP_KIND_PEAK && strcmp(unit, "%") == 0)
+            doubt_large_shares(doc, added, at);
         at++;
         put_statistics(doc, section, &at, &value, statistics & after_unit);
         if (table->kind == WP_KIND_MEAN && strcmp(unit, "%") == 0)

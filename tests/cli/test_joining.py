@@ -50,6 +50,16 @@ class JoiningWideFiles(Case):
                            [smem("A", 20, Dispatch_ID=2), smem("A", 10, Dispatch_ID=1)])
         self.assertEqual(self.pairs(path), [(1, 10), (2, 20)])
 
+    def test_pass_that_lacks_the_first_launch_is_paired_by_id(self):
+        path = self.passes([salu("A", n, Dispatch_ID=n) for n in (1, 2, 3)],
+                           [smem("A", 10 * n, Dispatch_ID=n) for n in (2, 3)])
+        self.assertEqual(self.pairs(path), [(1, None), (2, 20), (3, 30)])
+
+    def test_pass_that_ran_on_another_gpu(self):
+        path = self.passes([salu("A", 1, gpu=2)], [smem("A", 10, gpu=0)])
+        self.assertEqual(self.pairs(path), [(1, 10)])
+        self.assertIn("GPU", self.stderr)
+
     def test_two_gpus_that_swap_places(self):
         path = self.passes([salu("A", 1, gpu=2), salu("A", 2, gpu=3)],
                            [smem("A", 20, gpu=3), smem("A", 10, gpu=2)])
@@ -80,6 +90,89 @@ class JoiningPassesOfOneLongFile(JoiningWideFiles):
     def passes(self, first, second, files=None):
         return self.directory({"pmc_perf.csv": long(first) + long(second, clock=9_000_000),
                                **(files or {})})
+
+
+class MendingFiles(Case):
+    def test_name_that_was_shortened_in_place_is_restored(self):
+        whole = "void solve<4>(double*)"
+        path = self.directory({"pmc_perf.csv": wide([salu("solve", 1)]),
+                               "SQ_LEVEL_WAVES.csv": wide([launch(whole, SQ_WAVES=1)])})
+        self.assertEqual(self.kernels(path), [(whole, 1, 1000)])
+
+    def test_unreadable_side_file_costs_only_its_counters(self):
+        path = self.directory({"pmc_perf.csv": wide([salu("A", 4)]),
+                               "SQ_LEVEL_WAVES.csv": "error: failed\n"})
+        self.assertEqual(self.metrics(path).value(*SALU), 4)
+        self.assert_mentions(self.stderr, "SQ_LEVEL_WAVES.csv", "left out")
+
+    def test_lost_start_is_no_time(self):
+        path = self.workload(launch(Start_Timestamp=0, End_Timestamp=1413828 * 10**9), launch())
+        self.assertEqual(self.kernels(path), [("copy", 2, 1000)])
+        self.assertIn("1 of 2 dispatches has no usable time", self.stderr)
+
+    def test_converted_times_start_at_zero(self):
+        path = self.workload(launch(Start_Timestamp=0, End_Timestamp=5 * 10**9))
+        self.assertEqual(self.kernels(path), [("copy", 1, 5 * 10**9)])
+
+    def test_rows_of_hardware_instances_are_added_wherever_the_file_is_divided(self):
+        rows = long([launch("k" * 450, SQ_INSTS_SALU=0, SQ_INSTS_SMEM=5)] * 40)
+        instances = [each for row in rows for each in (
+            [row] if row["Counter_Value"] else [{**row, "Counter_Value": n} for n in range(500)])]
+        path = self.directory({"pmc_perf.csv": instances})
+        for threads in 1, 3:
+            cells = self.metrics(path, "-b", "10.1", "--threads", threads)
+            self.assertEqual([cells.value(*SALU, c) for c in ("Min", "Max")], [124750, 124750])
+            self.assertEqual(cells.value(*SMEM), 5)
+            self.assertIn("hardware instances", self.stderr)
+
+    def test_counter_that_two_passes_share_is_not_added(self):
+        rows = (long([launch(SQ_INSTS_SALU=4, SQ_WAVES=1)])
+                + long([launch(SQ_INSTS_SALU=4, SQ_INSTS_SMEM=5)]))
+        self.assertEqual(self.metrics(self.directory({"pmc_perf.csv": rows})).value(*SALU), 4)
+        self.assertEqual(self.stderr, "")
+
+    def test_merged_file_is_named_when_files_of_its_passes_are_gone(self):
+        first, second = long([salu("A", 1)] * 50), long([smem("A", 10)] * 50, clock=9_000_000)
+        files = {"pmc_perf.csv": first + second, "results_pmc_perf_0.csv.gz": first}
+        path = self.directory(files)
+        self.metrics(path)
+        self.assert_mentions(self.stderr, "pmc_perf.csv holds more")
+        self.assertEqual(self.metrics(f"{path}/pmc_perf.csv").value(*SMEM), 10)
+        self.metrics(self.directory({**files, "results_pmc_perf_1.csv.gz": second}))
+        self.assertEqual(self.stderr, "")
+
+    def test_screen_passes_over_a_hottest_kernel_without_counters(self):
+        path = self.directory({"pmc_perf.csv": wide([salu("A", 1)]),
+                               "timestamps.csv": wide([launch("A"), launch("B", ns=9000)])})
+        shown = self.waveprof(path) + self.stderr
+        self.assert_mentions(shown, "Speed of light of kernel 1", "has no counters", "-k 1")
+
+
+class DoubtfulValues(Case):
+    def test_negative_count_is_empty_and_said(self):
+        cells = self.metrics(self.workload(salu("A", -5), salu("A", 7)))
+        self.assertEqual(cells.value(*SALU, "Min"), 7)
+        self.assertIn("negative", self.stderr)
+
+    def test_share_outside_its_range_is_kept_and_flagged(self):
+        def hit_rate(misses):
+            cells = self.metrics(self.workload(launch(
+                TCP_TOTAL_CACHE_ACCESSES_sum=100, TCP_TCC_READ_REQ_sum=misses,
+                TCP_TCC_WRITE_REQ_sum=0, TCP_TCC_ATOMIC_WITH_RET_REQ_sum=0,
+                TCP_TCC_ATOMIC_WITHOUT_RET_REQ_sum=0)))
+            return cells.value("16.1", "Hit rate"), cells.note("16.1", "Hit rate")[:10]
+        self.assertEqual([hit_rate(25), hit_rate(125)], [(75, ""), (-25, "below zero")])
+        cells = self.metrics(self.workload(launch(TCP_GATE_EN1_sum=10, TCP_GATE_EN2_sum=20)))
+        self.assertEqual(cells.value("16.1", "Utilization"), 200)
+        self.assertIn("above 100 %", cells.note("16.1", "Utilization"))
+
+    def test_gap_among_channels_is_said(self):
+        counts = {f"TCC_{kind}[{n}]": 1 for kind in ("HIT", "MISS") for n in range(32)}
+        self.metrics(self.workload(launch(**counts)), "-b", "18.1")
+        self.assertEqual(self.stderr, "")
+        del counts["TCC_HIT[3]"]
+        self.metrics(self.workload(launch(**counts)), "-b", "18.1")
+        self.assertIn("TCC_HIT[3]", self.stderr)
 
 
 class MissingValues(Case):

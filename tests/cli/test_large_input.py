@@ -80,6 +80,12 @@ class LargeInput(Case):
         self.assertEqual(self.kernels(self.table(["Kernel_Name,Remark"] + [row] * 8500)),
                          [("f", 8500, "")])
 
+    def test_untidy_wide_table_is_the_same_every_way(self):
+        untidy = [*self.lines[:3000], "", self.lines[0], "# resumed", *self.lines[3000:]]
+        path = self.directory({"pmc_perf.csv": "\r\n".join(untidy)[:-500]})
+        self.assertEqual(self.salu(self.same_every_way("metrics", path)), [6498 / 2, 0, 6498])
+        self.assertIn("cut short", self.stderr)
+
     def spoilt(self, *numbers):
         return self.table([line + ",1" if number in numbers else line
                            for number, line in enumerate(self.lines, 1)])

@@ -247,6 +247,16 @@ class FindingTheWorkload(Case):
         self.assertEqual(self.metrics("job").value(*SALU), 41)
         self.assertEqual(self.kernels("job", "--rank", 10), [("copy", 1, 3)])
 
+    def test_ranks_above_the_directory_of_the_model(self):
+        for rank, ns in (0, 100), (1, 20):
+            self.workload(launch(ns=ns), at=f"job/{rank}/MI200")
+        self.assertEqual(self.kernels("job", "--rank", 1), [("copy", 1, 20)])
+
+    def test_first_rank_without_a_description(self):
+        self.workload(launch(), at="job/0", arch=None)
+        self.workload(launch(), at="job/1")
+        self.assert_mentions(self.waveprof("job"), "gfx90a", "2 dispatches")
+
     def test_host_directories_are_ranks(self):
         self.workload(launch(ns=100), at="job/left", hostname="left")
         self.workload(launch(ns=20), at="job/right", hostname="right")

@@ -51,6 +51,21 @@ class Checking(Case):
         self.assert_close(self.metrics(path).value(*VALU_PEAK), 128 * 2.1 * 304)
         self.assert_mentions(self.stderr, "assumed", "max_sclk 2100")
 
+    def test_clock_of_an_idle_gpu_is_corrected_and_said(self):
+        path = self.workload(BUSY, max_mclk=400, hbm_bw=409.6)
+        self.assert_close(self.metrics(path).value(*HBM_PEAK), 1638.4)
+        self.assert_mentions(self.stderr, "max_mclk 1600")
+        self.assert_close(self.metrics(path, "--system", "recorded").value(*HBM_PEAK), 409.6)
+
+    def test_clock_with_its_unit(self):
+        path = self.workload(BUSY, max_sclk="1500Mhz")
+        self.assert_close(self.metrics(path).value(*VALU_PEAK), 128 * 1.5 * 104)
+
+    def test_all_dies_have_all_the_memory_in_any_mode(self):
+        path = self.workload(BUSY, arch="gfx942", memory_partition="NPS4", num_hbm_channels=128)
+        self.assert_close(self.metrics(path).value(*HBM_PEAK), 5324.8)
+        self.assertEqual(self.stderr, "")
+
     def test_recorded_bandwidth_is_preferred_to_its_factors(self):
         path = self.workload(BUSY, hbm_bw=1500)
         self.assertEqual(self.metrics(path, "--system", "recorded").value(*HBM_PEAK), 1500)

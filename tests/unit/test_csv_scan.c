@@ -185,7 +185,7 @@ static void splitting_stops_past_the_column_limit(void **state)
     }
 }
 
-/* NaN for a field that must be left over. The sweep takes any number of zeros after a point. */
+/* NaN for a field that must be left over. The sweep takes a digit more, and any zero fraction. */
 static double plain_value(struct wp_span field, bool is_swept)
 {
     char text[1024];
@@ -197,7 +197,7 @@ static double plain_value(struct wp_span field, bool is_swept)
     const char *rest = text + digits;
     bool is_plain = !rest[0] || strcmp(rest, ".0") == 0 || strcmp(rest, ".000000") == 0 ||
                     (is_swept && rest[0] == '.' && !rest[1 + strspn(rest + 1, "0")]);
-    return is_plain && digits >= 1 && digits <= 8 ? strtod(text, NULL) : NAN;
+    return is_plain && digits >= 1 && digits <= (is_swept ? 9U : 8U) ? strtod(text, NULL) : NAN;
 }
 
 enum role {
@@ -364,7 +364,7 @@ static void near_integers_are_left_over_wherever_they_stand(void **state)
         "",      ".",     ".0",         ".000000",    "1.5",       "1.05",      "1.50",
         "1.0.0", "1..",   "1.000001",   "-1",         "+1",        " 1",        "1 ",
         "1e3",   "1.0e3", "0x10",       "\"1\"",      "1/",        "1:2",       "nan",
-        "1\xb1", "1.0\r", "1.0.000000", "1.000000.0", "x12345678", "123456789", "4294967297.0"};
+        "1\xb1", "1.0\r", "1.0.000000", "1.000000.0", "x12345678", "1234567890", "4294967297.0"};
     struct wp_buffer text = {0};
     for (size_t f = 0; f < WP_COUNT(fields); f++) {
         assert_true(isnan(plain_value(wp_span_of(fields[f]), true)));

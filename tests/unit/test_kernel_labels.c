@@ -258,7 +258,7 @@ static void any_names_get_sound_labels_in_any_order(void **state)
     static const char *const origins[] = {
         "",
         "void a::(anonymous namespace)::k<(M)1, &(f(int)), B<float, C<2u> > >(int, char const*)",
-        KOKKOS("Kokkos::Impl::ParallelFor<f<int>(A)::{lambda()#1}::{lambda(int)#2}, P<T> >"),
+        (KOKKOS("Kokkos::Impl::ParallelFor<f<int>(A)::{lambda()#1}::{lambda(int)#2}, P<T> >")),
         "void rocprim::k<rocprim::config, thrust::device_ptr<D>, thrust::op<F> >(D*)",
         "__omp_offloading_1_a__Z3dotIfEvv_l7",
         "Cijk_Ailk_Bljk_HHS_BH_Bias_MT64x64x32_SE_K1_PGR2_WS64_WGM1",

@@ -142,9 +142,11 @@ static void compute_partitions_stay_unchanged(void **state)
 static void memory_partitions_stay_unchanged(void **state)
 {
     (void)state;
-    assert_unchanged(MI300X "memory_partition=NPS4 num_hbm_channels=32 hbm_bw=1331.2");
-    assert_unchanged(MI300X "memory_partition=NPS8 num_hbm_channels=16 hbm_bw=665.6");
-    assert_unchanged(MI300X "memory_partition=NPS2 num_hbm_channels=64 hbm_bw=2662.4");
+    assert_unchanged(MI300X
+                     "cu_per_gpu=38 memory_partition=NPS4 num_hbm_channels=32 hbm_bw=1331.2");
+    assert_unchanged(MI300X "cu_per_gpu=38 memory_partition=NPS8 num_hbm_channels=16 hbm_bw=665.6");
+    assert_unchanged(MI300X
+                     "cu_per_gpu=152 memory_partition=NPS2 num_hbm_channels=64 hbm_bw=2662.4");
     assert_unchanged(MI300X "memory_partition=NPS2 num_hbm_channels=128 hbm_bw=5324.8");
 }
 
@@ -154,7 +156,7 @@ static void cut_down_and_slowed_parts_stay_unchanged(void **state)
     assert_unchanged(MI300X "cu_per_gpu=288 num_xcd=8 total_l2_chan=128");
     assert_unchanged(MI300X "cu_per_gpu=80 num_xcd=4 total_l2_chan=64");
     assert_unchanged("gpu_arch=gfx942 cu_per_gpu=120 num_xcd=6 total_l2_chan=96");
-    assert_unchanged("gpu_model=MI250X cu_per_gpu=96 total_l2_chan=32 max_sclk=800");
+    assert_unchanged("gpu_model=MI250X cu_per_gpu=96 total_l2_chan=32 max_sclk=1000");
     assert_unchanged("gpu_model=MI300X max_mclk=900 hbm_bw=3686.4");
 }
 

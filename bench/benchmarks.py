@@ -100,15 +100,15 @@ def large(bench: Bench) -> list[Target]:
     path = bench.generated("workload", 20_000)
     table = path / "pmc_perf.csv"
     work_alone = bench.polars("load and average alone", POLARS_LOAD, table)
-    # waveprof's time includes its start and its exit, so the target's peer is a whole command too.
     whole_command = Command("polars, the whole command", work_alone.words)
-    ours, polars, *_ = bench.stopwatch.compare(
+    ours, whole, alone, *_ = bench.stopwatch.compare(
         metrics(path),
         whole_command,
         work_alone,
         bench.duckdb("average", sql_average(table)),
         Command("wc -l", ("wc", "-l", table)))
-    return [at_least("speed against the polars command", polars.seconds / ours.seconds, 12, "x"),
+    return [at_least("speed against the polars command", whole.seconds / ours.seconds, 12, "x"),
+            at_least("speed against polars' work alone", alone.seconds / ours.seconds, 12, "x"),
             at_most("peak RSS", ours.peak_mb, 300, "MB")]
 
 

@@ -33,6 +33,11 @@ ZZ_WIDGETS:
 """
 
 
+class Chips(Case):
+    def test_model_is_explained_from_the_chip_table(self):
+        self.assert_mentions(self.waveprof("explain", "MI300X"), "gfx942", "304 compute units")
+
+
 class Lists(Case):
     def details(self, what):
         return self.json("list", what, "--details")["entries"]

@@ -41,6 +41,16 @@ class VendorOptions(WithWorkload):
         self.assertEqual(self.cells("-p", other, "-b", 2).value("2.1", "L2 Cache Hit Rate", "B"),
                          50)
 
+    def test_id_in_a_comparison_is_the_baselines(self):
+        counts = launch(TCC_HIT_sum=1, TCC_MISS_sum=1)
+        paths = [self.workload(counts, arch=arch) for arch in ("gfx90a", "gfx950")]
+        cells = self.metrics("-p", paths[0], "-p", paths[1], "-b", "2.1.20")
+        self.assertEqual({metric for _, metric, _ in cells}, {"L2 Cache Hit Rate"})
+        self.assertEqual(cells.value("2.1", "L2 Cache Hit Rate", "B"), 50)
+
+    def test_output_format_stdout_is_text(self):
+        self.assertEqual(self.analyze("--output-format", "stdout"), self.analyze())
+
     def test_change_from_zero_has_no_percentage(self):
         cells = self.metrics("-p", self.workload(launch(SQ_INSTS_SALU=0)), "-p", self.path)
         self.assertIsNone(cells.value(*SALU, "B vs A"))

@@ -91,7 +91,12 @@ static wp_status view_hottest(struct context *context, const struct wp_view *vie
         return WP_OK;
     }
     WP_TRY(status);
-    wp_view_speed_of_light(view, profile, hottest->kernel, tables.items);
+    bool is_shape = context->loaded->kernels.by == WP_BY_SHAPE;
+    wp_view_speed_of_light(view,
+                           wp_doc_printf(&context->doc, "kernel %u%s",
+                                         profile->kernel_places[hottest->kernel],
+                                         is_shape ? " in its hottest shape" : ""),
+                           profile, tables.items);
     return WP_OK;
 }
 

@@ -21,9 +21,9 @@ struct option {
     enum option_type type;
     unsigned offset; /* in struct options, or in struct wp_filter */
     unsigned commands;
-    const char *help; /* NULL to leave it out */
     int least, most;
     bool takes_several; /* as in -b 2 5 7.1 */
+    const char *help;   /* NULL to leave it out */
 };
 
 /* An option of another profiler that waveprof lacks. */

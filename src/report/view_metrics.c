@@ -304,14 +304,14 @@ static void add_table(const struct wp_view *view, const struct wp_metric_view *a
         add_metric_rows(view, about, table, section);
 }
 
-void wp_view_speed_of_light(const struct wp_view *view, const struct wp_profile *profile,
-                            uint32_t kernel, const struct wp_table_values *table)
+void wp_view_speed_of_light(const struct wp_view *view, const char *subject,
+                            const struct wp_profile *profile, const struct wp_table_values *table)
 {
     struct wp_document *doc = view->doc;
     struct wp_section *section = wp_doc_section(
         doc, WP_SECTION_TABLE, "speed_of_light",
-        wp_doc_printf(doc, "Speed of light of kernel %u: how near it comes to each hardware limit",
-                      profile->kernel_places[kernel]));
+        wp_doc_printf(doc, "Speed of light of %s: how near it comes to each hardware limit",
+                      subject));
     add_metric_rows(view, &(struct wp_metric_view){.profile = profile}, table, section);
     if (!doc->failed)
         section->columns.items[0].flags |= WP_FOR_PROGRAMS; /* ids distract here: hide them */

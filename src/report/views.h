@@ -46,8 +46,8 @@ struct wp_metric_view {
 };
 
 /* A table of kind peak, as the figures of one kernel in a summary. */
-void wp_view_speed_of_light(const struct wp_view *view, const struct wp_profile *profile,
-                            uint32_t kernel, const struct wp_table_values *table);
+void wp_view_speed_of_light(const struct wp_view *view, const char *subject,
+                            const struct wp_profile *profile, const struct wp_table_values *table);
 void wp_view_metric_tables(const struct wp_view *view, const struct wp_metric_view *about,
                            const struct wp_tables *tables);
 /* The same tables of several profiles side by side; the first is the baseline. */

@@ -55,6 +55,11 @@ class Text(Case):
             self.assertLessEqual(len(lines), 24)
             self.assertRegex(lines[-1], r"^Next: waveprof ")
 
+    def test_analyze_by_shape_says_that_its_figures_are_of_one_shape(self):
+        path = self.workload(launch(grid=256, SQ_WAVES=4), launch(grid=512, SQ_WAVES=8))
+        self.assertIn("hottest shape", self.waveprof("analyze", path, "--by", "shape"))
+        self.assertNotIn("hottest shape", self.waveprof("analyze", path))
+
     def test_next_command_runs_as_printed(self):
         path = self.workload(launch(SQ_WAVES=1), at="my runs/it's")
         command = self.waveprof(path).splitlines()[-1].removeprefix("Next: waveprof")

@@ -104,10 +104,3 @@ struct wp_span wp_utf8_head(struct wp_span text, size_t width)
     }
     return text;
 }
-
-struct wp_span wp_utf8_tail(struct wp_span text, size_t width)
-{
-    for (size_t left = wp_utf8_width(text); left > width;)
-        left -= width_of(wp_utf8_take(&text));
-    return text;
-}

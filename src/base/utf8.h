@@ -20,8 +20,7 @@ void wp_utf8_add_printable(struct wp_buffer *out, struct wp_span text);
 
 /* Terminal columns, for text without control characters. */
 size_t wp_utf8_width(struct wp_span text);
-/* The longest beginning, or end, of the text that fits in `width` columns. */
+/* The longest beginning of the text that fits in `width` columns. */
 struct wp_span wp_utf8_head(struct wp_span text, size_t width);
-struct wp_span wp_utf8_tail(struct wp_span text, size_t width);
 
 #endif

@@ -139,10 +139,7 @@ static void text_is_measured_and_cut_in_columns(void **state)
     assert_true(wp_span_is(wp_utf8_head(text, 0), ""));
     assert_true(wp_span_is(wp_utf8_head(text, 2), "e\u0301"));
     assert_true(wp_span_is(wp_utf8_head(text, 3), "e\u0301日"));
-    assert_true(wp_span_is(wp_utf8_tail(text, 2), "…"));
-    assert_true(wp_span_is(wp_utf8_tail(text, 3), "本…"));
     assert_true(wp_span_equal(wp_utf8_head(text, 6), text));
-    assert_true(wp_span_equal(wp_utf8_tail(text, 6), text));
 }
 
 static void terms_match_whatever_their_case_and_spacing(void **state)

@@ -106,11 +106,12 @@ static void add_notes(struct wp_renderer *renderer, const struct wp_section *sec
     size_t value = find_column(section, "Value");
     for (size_t r = 0; r < section->rows.count; r++) {
         const struct wp_cell *cells = section->rows.items[r].cells;
-        if (!wp_cell_is_empty(&cells[value]) || !cells[value].note)
+        if (!cells[value].note || cells[value].is_rough) /* an estimate has its own mark */
             continue;
         struct wp_buffer note = {0};
         wp_buffer_printf(&note, "%s: %s", cells[name].text, cells[value].note);
-        wp_text_paragraph(renderer, WP_INK_FAINT, "  – ", wp_renderer_take(renderer, &note));
+        wp_text_paragraph(renderer, WP_INK_FAINT, wp_cell_is_empty(&cells[value]) ? "  – " : "  ! ",
+                          wp_renderer_take(renderer, &note));
     }
 }
 

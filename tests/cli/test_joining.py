@@ -166,6 +166,10 @@ class DoubtfulValues(Case):
         self.assertEqual(cells.value("16.1", "Utilization"), 200)
         self.assertIn("above 100 %", cells.note("16.1", "Utilization"))
 
+    def test_diagram_flags_an_impossible_share(self):
+        path = self.workload(launch(SQC_DCACHE_HITS=30, SQC_DCACHE_REQ=10))
+        self.assertIn("! sL1D Hit: above 100 %", self.waveprof("metrics", path, "-b", "3"))
+
     def test_gap_among_channels_is_said(self):
         counts = {f"TCC_{kind}[{n}]": 1 for kind in ("HIT", "MISS") for n in range(32)}
         self.metrics(self.workload(launch(**counts)), "-b", "18.1")

@@ -30,6 +30,12 @@ static inline bool wp_span_equal(struct wp_span a, struct wp_span b)
     return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
 }
 
+/* ASCII only, whatever the locale. */
+static inline char wp_to_lower(char c)
+{
+    return (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
+}
+
 static inline bool wp_is_digit(char c)
 {
     return c >= '0' && c <= '9';

@@ -21,7 +21,7 @@ static bool fold(struct wp_span text, struct folded *out)
     for (out->size = 0; i < text.size && out->size < LONGEST; i++) {
         char c = text.data[i];
         if (c != ' ' && c != '-' && c != '_')
-            out->text[out->size++] = (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
+            out->text[out->size++] = wp_to_lower(c);
     }
     out->text[out->size] = '\0';
     return i == text.size;

@@ -96,7 +96,7 @@ static wp_status view_hottest(struct context *context, const struct wp_view *vie
                            wp_doc_printf(&context->doc, "kernel %u%s",
                                          profile->kernel_places[hottest->kernel],
                                          is_shape ? " in its hottest shape" : ""),
-                           profile, tables.items);
+                           tables.items);
     return WP_OK;
 }
 
@@ -119,6 +119,6 @@ wp_status run_analyze(struct context *context, struct wp_error *err)
     struct wp_view view = view_of(context, TOP_KERNELS);
     context->has_notes_first = true;
     wp_view_profile(&view, &context->loaded->selection, &context->loaded->kernels, NULL);
-    (void)wp_view_kernels(&view, &context->loaded->kernels, WP_KERNELS_BRIEF);
+    wp_view_kernels(&view, &context->loaded->kernels, WP_KERNELS_BRIEF);
     return view_hottest(context, &view, &choice, err);
 }

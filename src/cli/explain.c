@@ -27,12 +27,11 @@ static wp_status load_with_term(struct context *context, struct wp_span term, st
 {
     static const char *const suffixes[] = {"", "_sum", "[]"};
     struct wp_choice everything = {.catalogue = &context->catalogue};
-    struct wp_counter_key key;
     if (context->options.input_count > 1)
         return wp_fail(err, WP_ERR_USAGE, "explain takes one profile at a time");
     (void)wp_counter_take_instance(&term);
     for (size_t i = 0; i < WP_COUNT(suffixes); i++)
-        if (wp_intern_add(&context->counters, wp_counter_key(term, suffixes[i], &key)) == WP_NONE)
+        if (!wp_counter_set_add(&context->counters, term, suffixes[i]))
             return wp_fail_memory(err);
     WP_TRY(wp_choice_counters(&everything, &context->counters, err));
     return load_profiles(context, err);

@@ -16,7 +16,7 @@ wp_status run_kernels(struct context *context, struct wp_error *err)
     const struct loaded *loaded = context->loaded;
     struct wp_view view = view_of(context, 0);
     wp_view_profile(&view, &loaded->selection, &loaded->kernels, NULL);
-    (void)wp_view_kernels(&view, &loaded->kernels,
-                          options->lists_kernels ? WP_KERNELS_NAMES : WP_KERNELS_FULL);
+    wp_view_kernels(&view, &loaded->kernels,
+                    options->lists_kernels ? WP_KERNELS_NAMES : WP_KERNELS_FULL);
     return WP_OK;
 }

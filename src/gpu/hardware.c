@@ -52,7 +52,7 @@ static wp_status add_chip(struct wp_hardware *hardware, const struct wp_stanza *
         .memory_channels = figure(stanza, "memory_channels", NAN),
     };
     chip.bandwidth_gbs =
-        figure(stanza, "bandwidth", 32 * chip.mclk_mhz * chip.memory_channels / 1000);
+        figure(stanza, "bandwidth", wp_bandwidth_gbs(chip.mclk_mhz, chip.memory_channels));
     if (!chip.target || !wp_hardware_arch(hardware, wp_span_of(chip.target)))
         return wp_stanza_fail(stanza, stanza->line, err, "a chip needs a known arch");
     if (hardware->chip_count == WP_MAX_CHIPS)

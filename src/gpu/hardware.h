@@ -52,4 +52,10 @@ wp_arch_set wp_hardware_arch_set(const struct wp_hardware *hardware, struct wp_s
 const char *wp_hardware_arch_names(const struct wp_hardware *hardware, wp_arch_set set,
                                    struct wp_arena *arena);
 
+/* A memory channel moves 32 bytes in each cycle. */
+static inline double wp_bandwidth_gbs(double mclk_mhz, double channels)
+{
+    return 32 * mclk_mhz * channels / 1000;
+}
+
 #endif

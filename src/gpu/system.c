@@ -76,7 +76,7 @@ static const char *todays_key(struct wp_span key, struct wp_arena *arena)
             return RENAMED[i].today;
     char *lower = wp_arena_copy(arena, key);
     for (char *c = lower; c && *c; c++)
-        *c = (char)(*c == ' ' ? '_' : *c >= 'A' && *c <= 'Z' ? *c - 'A' + 'a' : *c);
+        *c = (char)(*c == ' ' ? '_' : wp_to_lower(*c));
     return lower;
 }
 

@@ -98,6 +98,11 @@ static double memory_share(const struct wp_system *system)
     return memory_mode_is(system, "NPS4") ? 0.25 : memory_mode_is(system, "NPS8") ? 0.125 : 1;
 }
 
+static double implied_bandwidth(const struct wp_system *system)
+{
+    return wp_bandwidth_gbs(value_of(system, WP_MAX_MCLK), value_of(system, WP_NUM_HBM_CHANNELS));
+}
+
 static void check_dies(struct wp_system *system, const struct wp_chip *chip)
 {
     double cus = value_of(system, WP_CU_PER_GPU);
@@ -145,8 +150,7 @@ static void check_memory(struct wp_system *system, const struct wp_chip *chip)
     bool is_data_sheet = is_near(recorded, chip->bandwidth_gbs * share);
     if (!is_data_sheet)
         check_clock(system, WP_MAX_MCLK, chip->mclk_mhz);
-    double implied =
-        32 * value_of(system, WP_MAX_MCLK) * value_of(system, WP_NUM_HBM_CHANNELS) / 1000;
+    double implied = implied_bandwidth(system);
     if (!isnan(recorded) && !is_data_sheet && !is_near(recorded, implied))
         insist(system, WP_HBM_BW, implied);
 }
@@ -178,9 +182,7 @@ static void derive_the_rest(struct wp_system *system)
     double engines = value_of(system, WP_SE_PER_GPU);
     fill(system, WP_SQC_PER_GPU, engines * ceil(value_of(system, WP_CU_PER_GPU) / engines / 2),
          derived);
-    fill(system, WP_HBM_BW,
-         32 * value_of(system, WP_MAX_MCLK) * value_of(system, WP_NUM_HBM_CHANNELS) / 1000,
-         derived);
+    fill(system, WP_HBM_BW, implied_bandwidth(system), derived);
 }
 
 void wp_system_settle(struct wp_system *system, const struct wp_hardware *hardware, bool check)

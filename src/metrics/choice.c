@@ -139,8 +139,7 @@ struct needs {
 
 static void need(struct needs *needs, struct wp_span name, const char *suffix)
 {
-    struct wp_counter_key key;
-    needs->failed |= wp_intern_add(needs->keys, wp_counter_key(name, suffix, &key)) == WP_NONE;
+    needs->failed |= !wp_counter_set_add(needs->keys, name, suffix);
 }
 
 static void need_variants(struct needs *needs, const struct wp_variant *variant);

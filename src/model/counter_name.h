@@ -27,5 +27,7 @@ bool wp_is_hardware_counter(struct wp_span name);
 
 /* Whether a set of keys has the counter. In such a set "NAME[]" stands for every instance. */
 bool wp_counter_set_has(const struct wp_intern *set, struct wp_span name);
+/* False when memory runs out. */
+bool wp_counter_set_add(struct wp_intern *set, struct wp_span name, const char *suffix);
 
 #endif

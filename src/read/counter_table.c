@@ -62,7 +62,7 @@ static const struct {
 
 static char fold(char c)
 {
-    return (char)(c == '-' || c == ' ' ? '_' : c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
+    return (char)(c == '-' || c == ' ' ? '_' : wp_to_lower(c));
 }
 
 /* An index into COLUMNS, or their count. */

@@ -52,6 +52,14 @@ struct wp_section *wp_doc_section(struct wp_document *doc, enum wp_section_kind 
     return section;
 }
 
+struct wp_section *wp_doc_numbered_table(struct wp_document *doc, const char *id, const char *title)
+{
+    struct wp_section *table = wp_doc_section(doc, WP_SECTION_TABLE, "tables", title);
+    table->id = id;
+    table->is_listed = true;
+    return table;
+}
+
 void wp_doc_column(struct wp_document *doc, struct wp_section *section, struct wp_column column)
 {
     doc->failed = doc->failed || !WP_PUSH(&section->columns, column);

@@ -110,6 +110,9 @@ const char *wp_doc_printf(struct wp_document *doc, const char *format, ...) WP_P
 const char *wp_doc_take(struct wp_document *doc, struct wp_buffer *text); /* frees the buffer */
 struct wp_section *wp_doc_section(struct wp_document *doc, enum wp_section_kind kind,
                                   const char *key, const char *title);
+/* A table with an id such as "2.1". Programs find all of these in one list. */
+struct wp_section *wp_doc_numbered_table(struct wp_document *doc, const char *id,
+                                         const char *title);
 
 void wp_doc_column(struct wp_document *doc, struct wp_section *section, struct wp_column column);
 void wp_doc_columns(struct wp_document *doc, struct wp_section *section,

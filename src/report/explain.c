@@ -56,10 +56,8 @@ static struct wp_section *add_term(const struct wp_reference *reference, const s
     wp_entry_line(reference, entry, "cuda", "In CUDA", term->cuda);
     wp_entry_line(reference, entry, "aliases", "Also", term->aliases);
     wp_entry_line(reference, entry, "see", "See", term->see);
-    const char *archs =
-        wp_hardware_arch_names(hardware, wp_counter_archs(term, hardware), &doc->arena);
-    doc->failed |= !archs;
-    wp_entry_line(reference, entry, "archs", "GPUs", archs);
+    wp_entry_line(reference, entry, "archs", "GPUs",
+                  wp_arch_names(reference, wp_counter_archs(term, hardware)));
     return entry;
 }
 

@@ -20,7 +20,7 @@ struct explanation {
     struct wp_error *err;
 };
 
-static const char *arch_names(const struct wp_reference *reference, wp_arch_set archs)
+const char *wp_arch_names(const struct wp_reference *reference, wp_arch_set archs)
 {
     struct wp_document *doc = reference->view->doc;
     const char *names = wp_hardware_arch_names(reference->catalogue->hardware, archs, &doc->arena);
@@ -42,7 +42,7 @@ const char *wp_metric_ids(const struct wp_reference *reference, const struct wp_
             same |= wp_metric_index(metric, each & (0 - each)) == index ? each & (0 - each) : 0;
         wp_buffer_printf(&ids, "%s%s.%zu", ids.size ? ", " : "", table, index);
         if (same != archs)
-            wp_buffer_printf(&ids, " (%s)", arch_names(reference, same));
+            wp_buffer_printf(&ids, " (%s)", wp_arch_names(reference, same));
         left &= ~same;
     }
     return wp_doc_take(reference->view->doc, &ids);
@@ -123,7 +123,7 @@ static wp_status add_variants(struct explanation *explanation, const char *key, 
     bool is_first = explanation->entry->rows.count == rows_before;
     const char *text = wp_doc_printf(doc, "%s%s", lead, variant->formula ? variant->text : "none");
     if (archs != explanation->archs && variant->archs != WP_ANY_ARCH) {
-        const char *names = arch_names(explanation->reference, archs);
+        const char *names = wp_arch_names(explanation->reference, archs);
         text = wp_doc_printf(doc, "on %s: %s", names, text);
         key = wp_doc_printf(doc, "%s %s", key, names);
     }
@@ -220,7 +220,7 @@ static wp_status fill_metric(struct explanation *explanation, const struct wp_me
     struct wp_section *entry = explanation->entry;
     wp_entry_line(reference, entry, "id", "Id", wp_metric_ids(reference, metric));
     if (reference->archs == WP_ANY_ARCH && metric->archs != WP_ANY_ARCH)
-        wp_entry_line(reference, entry, "archs", "GPUs", arch_names(reference, metric->archs));
+        wp_entry_line(reference, entry, "archs", "GPUs", wp_arch_names(reference, metric->archs));
     WP_TRY(add_variants(explanation, "formula", "Formula", "", metric->value, explanation->archs));
     WP_TRY(add_variants(explanation, "peak", "Peak", "", metric->peak, explanation->archs));
     if (!reference->omits_variables)

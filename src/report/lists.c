@@ -25,14 +25,6 @@ static struct wp_cell summary_cell(struct wp_document *doc, const char *about)
     return wp_cell_text(wp_doc_printf(doc, "%.*s", WP_SPAN_ARGS(wp_summary_of(about))));
 }
 
-static struct wp_cell archs_cell(const struct wp_reference *reference, wp_arch_set archs)
-{
-    struct wp_document *doc = reference->view->doc;
-    const char *names = wp_hardware_arch_names(reference->catalogue->hardware, archs, &doc->arena);
-    doc->failed |= !names;
-    return wp_cell_text(names);
-}
-
 static bool has_chosen(const struct wp_reference *reference, const struct wp_choice *choice,
                        const struct wp_metric_table *table)
 {
@@ -63,7 +55,7 @@ static void add_metric_row(const struct wp_reference *reference, struct wp_secti
         wp_cell_text(
             wp_normalized(doc, metric->description.unit, reference->options.normalization)),
         summary_cell(doc, metric->description.about),
-        archs_cell(reference, archs),
+        wp_cell_text(wp_arch_names(reference, archs)),
     };
     (void)wp_doc_cells(doc, list, cells, WP_COUNT(cells));
 }
@@ -182,7 +174,7 @@ static void list_counters(const struct wp_reference *reference, bool details)
         const struct wp_cell cells[] = {wp_cell_text(term->name), wp_cell_text(block->name),
                                         wp_cell_text(term->description.unit),
                                         summary_cell(doc, term->description.about),
-                                        archs_cell(reference, archs)};
+                                        wp_cell_text(wp_arch_names(reference, archs))};
         (void)wp_doc_cells(doc, list, cells, WP_COUNT(cells));
     }
 }
@@ -250,7 +242,7 @@ static void list_gpus(const struct wp_reference *reference)
             (void)wp_doc_cells(reference->view->doc, list, cells, WP_COUNT(cells));
     }
     list->footer = wp_doc_printf(reference->view->doc, "Architectures with metrics: %s.",
-                                 archs_cell(reference, WP_ANY_ARCH).text);
+                                 wp_arch_names(reference, WP_ANY_ARCH));
 }
 
 wp_status wp_view_list(const struct wp_reference *reference, enum wp_list what,

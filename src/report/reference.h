@@ -46,6 +46,9 @@ void wp_entry_hints(const struct wp_reference *reference, struct wp_section *ent
 wp_status wp_entry_counter_value(const struct wp_reference *reference, struct wp_section *entry,
                                  struct wp_span name, struct wp_error *err);
 
+/* "gfx906 gfx908", in the document's memory. */
+const char *wp_arch_names(const struct wp_reference *reference, wp_arch_set archs);
+
 /* "2.1.9", or "2.1.8 (gfx906 gfx908), 2.1.9 (gfx942)" where the architectures differ. */
 const char *wp_metric_ids(const struct wp_reference *reference, const struct wp_metric *metric);
 

@@ -69,12 +69,9 @@ static struct wp_section *start_table(const struct comparison *comparison,
                                       const struct wp_metric_table *table)
 {
     struct wp_document *doc = comparison->view->doc;
-    struct wp_section *section =
-        wp_doc_section(doc, WP_SECTION_TABLE, "tables",
-                       wp_normalized(doc, table->title, comparison->about->normalization));
-    section->id = table->id;
+    struct wp_section *section = wp_doc_numbered_table(
+        doc, table->id, wp_normalized(doc, table->title, comparison->about->normalization));
     section->file_title = table->title;
-    section->is_listed = true;
     if (table->kind == WP_KIND_PER_KERNEL)
         section->caption = "Of each profile's hottest kernel.";
     else if (wp_is_per_channel(table) &&

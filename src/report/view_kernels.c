@@ -100,8 +100,8 @@ static const char *describe_rest(const struct wp_view *view, const struct wp_ker
                          how_to_see);
 }
 
-struct wp_section *wp_view_kernels(const struct wp_view *view, const struct wp_kernel_stats *stats,
-                                   enum wp_kernel_detail detail)
+void wp_view_kernels(const struct wp_view *view, const struct wp_kernel_stats *stats,
+                     enum wp_kernel_detail detail)
 {
     struct wp_document *doc = view->doc;
     struct wp_section *table = wp_doc_section(doc, WP_SECTION_TABLE, "kernels", NULL);
@@ -129,18 +129,6 @@ struct wp_section *wp_view_kernels(const struct wp_view *view, const struct wp_k
                           "scratch for a work-item.",
                           table->footer ? table->footer : "", table->footer ? ". " : "");
     doc->csv_section = table;
-    return table;
-}
-
-static struct wp_section *add_numbered_table(struct wp_document *doc, const char *id,
-                                             const char *title, const struct wp_column *columns,
-                                             size_t count)
-{
-    struct wp_section *table = wp_doc_section(doc, WP_SECTION_TABLE, "tables", title);
-    table->id = id;
-    table->is_listed = true;
-    wp_doc_columns(doc, table, columns, count);
-    return table;
 }
 
 void wp_view_top_kernels(const struct wp_view *view, const struct wp_kernel_stats *stats)
@@ -156,8 +144,8 @@ void wp_view_top_kernels(const struct wp_view *view, const struct wp_kernel_stat
         {"", "Kernel", WP_AS_KERNEL, WP_FOR_PEOPLE, NULL},
     };
     struct wp_document *doc = view->doc;
-    struct wp_section *table =
-        add_numbered_table(doc, "0.1", "Top Kernels", columns, WP_COUNT(columns));
+    struct wp_section *table = wp_doc_numbered_table(doc, "0.1", "Top Kernels");
+    wp_doc_columns(doc, table, columns, WP_COUNT(columns));
     size_t shown = wp_rows_shown(view, stats->count);
     for (const struct wp_kernel_row *row = stats->rows; row < stats->rows + shown; row++) {
         const struct wp_profile *profile = row->dispatches.profile;
@@ -188,8 +176,8 @@ void wp_view_dispatches(const struct wp_view *view, const struct wp_selection *s
         {"", "Kernel", WP_AS_KERNEL, WP_FOR_PEOPLE, NULL},
     };
     struct wp_document *doc = view->doc;
-    struct wp_section *table =
-        add_numbered_table(doc, "0.2", "Dispatch List", columns, WP_COUNT(columns));
+    struct wp_section *table = wp_doc_numbered_table(doc, "0.2", "Dispatch List");
+    wp_doc_columns(doc, table, columns, WP_COUNT(columns));
     size_t shown = wp_rows_shown(view, selection->count);
     for (size_t i = 0; i < shown; i++) {
         size_t dispatch = wp_selected(selection, i);

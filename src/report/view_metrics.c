@@ -284,18 +284,16 @@ static void add_table(const struct wp_view *view, const struct wp_metric_view *a
 {
     struct wp_document *doc = view->doc;
     const struct wp_metric_table *definition = table->table;
-    bool is_chart = definition->kind == WP_KIND_CHART;
     const char *title =
         wp_doc_printf(doc, "%s%s", wp_normalized(doc, definition->title, about->normalization),
                       table->channels_are_sums ? SUMS_OVER_DIES : "");
-    struct wp_section *section = wp_doc_section(
-        doc, is_chart ? WP_SECTION_MEMORY_DIAGRAM : WP_SECTION_TABLE, "tables", title);
-    section->id = definition->id;
+    struct wp_section *section = wp_doc_numbered_table(doc, definition->id, title);
     section->file_title = definition->title;
-    section->is_listed = true;
-    if (is_chart)
+    if (definition->kind == WP_KIND_CHART) {
+        section->kind = WP_SECTION_MEMORY_DIAGRAM;
         section->caption = wp_normalized(
             doc, "Requests and instructions per denom; latencies in cycles.", about->normalization);
+    }
     if (wp_is_per_channel(definition))
         add_channel_rows(view, about, table, section);
     else if (definition->kind == WP_KIND_PER_KERNEL)
@@ -305,14 +303,14 @@ static void add_table(const struct wp_view *view, const struct wp_metric_view *a
 }
 
 void wp_view_speed_of_light(const struct wp_view *view, const char *subject,
-                            const struct wp_profile *profile, const struct wp_table_values *table)
+                            const struct wp_table_values *table)
 {
     struct wp_document *doc = view->doc;
     struct wp_section *section = wp_doc_section(
         doc, WP_SECTION_TABLE, "speed_of_light",
         wp_doc_printf(doc, "Speed of light of %s: how near it comes to each hardware limit",
                       subject));
-    add_metric_rows(view, &(struct wp_metric_view){.profile = profile}, table, section);
+    add_metric_rows(view, &(struct wp_metric_view){.normalization = WP_PER_KERNEL}, table, section);
     if (!doc->failed)
         section->columns.items[0].flags |= WP_FOR_PROGRAMS; /* ids distract here: hide them */
 }

@@ -168,10 +168,8 @@ void wp_view_system(const struct wp_view *view, const struct wp_profile *profile
     };
     struct wp_document *doc = view->doc;
     const struct wp_system *system = &profile->system;
-    struct wp_section *table = wp_doc_section(doc, WP_SECTION_TABLE, "tables", "System Info");
+    struct wp_section *table = wp_doc_numbered_table(doc, "1.1", "System Info");
     bool is_for_people = wp_is_for_people(view->style);
-    table->id = "1.1";
-    table->is_listed = true;
     wp_doc_columns(doc, table, columns, is_for_people ? 3 : 2);
     for (size_t i = 0; i < system->facts.count; i++) {
         const struct wp_system_fact *fact = &system->facts.items[i];

@@ -32,8 +32,8 @@ enum wp_kernel_detail {
     WP_KERNELS_FULL,
 };
 
-struct wp_section *wp_view_kernels(const struct wp_view *view, const struct wp_kernel_stats *stats,
-                                   enum wp_kernel_detail detail);
+void wp_view_kernels(const struct wp_view *view, const struct wp_kernel_stats *stats,
+                     enum wp_kernel_detail detail);
 /* Tables 0.1 and 0.2, with the columns that rocprof-compute gives them. */
 void wp_view_top_kernels(const struct wp_view *view, const struct wp_kernel_stats *stats);
 void wp_view_dispatches(const struct wp_view *view, const struct wp_selection *selection);
@@ -47,7 +47,7 @@ struct wp_metric_view {
 
 /* A table of kind peak, as the figures of one kernel in a summary. */
 void wp_view_speed_of_light(const struct wp_view *view, const char *subject,
-                            const struct wp_profile *profile, const struct wp_table_values *table);
+                            const struct wp_table_values *table);
 void wp_view_metric_tables(const struct wp_view *view, const struct wp_metric_view *about,
                            const struct wp_tables *tables);
 /* The same tables of several profiles side by side; the first is the baseline. */

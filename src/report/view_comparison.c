@@ -30,11 +30,11 @@ static struct wp_cell find_cell(const struct wp_tables *tables, const struct wp_
             continue;
         if (wp_is_per_channel(metric->table) && channel == WP_NONE) {
             struct wp_channel_spread spread = wp_channel_spread(table, m, statistic);
-            return wp_cell_of_value(&spread.mean, WP_STAT_AVERAGE);
+            return wp_cell_of_value(metric, &spread.mean, WP_STAT_AVERAGE);
         }
         for (size_t i = 0; i < table->member_count; i++)
             if (channel == WP_NONE || table->members[i] == channel)
-                return wp_cell_of_value(&table->metrics[m].values[i], statistic);
+                return wp_cell_of_value(metric, &table->metrics[m].values[i], statistic);
     }
     struct wp_cell absent = wp_cell_text(NULL);
     absent.note = "this GPU has no such row";

@@ -51,7 +51,14 @@ const char *wp_normalized(struct wp_document *doc, const char *text,
     return text ? text : "";
 }
 
-struct wp_cell wp_cell_of_value(const struct wp_value *value, enum wp_statistic statistic)
+static bool is_share_with_no_peak(const struct wp_metric *metric)
+{
+    const char *unit = metric->description.unit;
+    return metric->table->kind != WP_KIND_PEAK && unit && strcmp(unit, "%") == 0;
+}
+
+struct wp_cell wp_cell_of_value(const struct wp_metric *metric, const struct wp_value *value,
+                                enum wp_statistic statistic)
 {
     struct wp_cell cell = wp_cell_number(value->of[statistic]);
     bool is_share = statistic == WP_STAT_PERCENT_OF_PEAK;
@@ -69,9 +76,12 @@ struct wp_cell wp_cell_of_value(const struct wp_value *value, enum wp_statistic 
         cell.is_rough = value->is_estimate;
     } else if (cell.number < 0 && statistic != WP_STAT_PEAK) {
         cell.note = "below zero: counters from different passes may disagree";
+        cell.is_rough = value->is_estimate && (is_share || statistic == WP_STAT_AVERAGE);
     } else if (value->is_estimate && (is_share || statistic == WP_STAT_AVERAGE)) {
         cell.note = "estimate: not every dispatch has all the inputs";
         cell.is_rough = true;
+    } else if (cell.number > BELIEVABLE_PERCENT && is_share_with_no_peak(metric)) {
+        cell.note = "above 100 %: passes that disagree, dual-issue work, or faulty counters";
     }
     return cell;
 }
@@ -103,11 +113,12 @@ static void add_statistic_columns(struct wp_document *doc, struct wp_section *se
 }
 
 static void put_statistics(struct wp_document *doc, struct wp_section *section, size_t *at,
-                           const struct wp_value *value, unsigned statistics)
+                           const struct wp_metric *metric, const struct wp_value *value,
+                           unsigned statistics)
 {
     for (size_t s = 0; s < WP_STAT_COUNT; s++)
         if (statistics & BIT(s))
-            wp_doc_put(doc, section, at, wp_cell_of_value(value, (enum wp_statistic)s));
+            wp_doc_put(doc, section, at, wp_cell_of_value(metric, value, (enum wp_statistic)s));
 }
 
 /* Splits "Xfer=Read; Coherency=NC". */
@@ -124,13 +135,6 @@ static size_t split_labels(struct wp_document *doc, const char *labels,
         texts[count++] = wp_doc_printf(doc, "%.*s", WP_SPAN_BRIEF(wp_span_trim(text)));
     }
     return count;
-}
-
-static void doubt_large_shares(const struct wp_document *doc, struct wp_row *row, size_t cell_count)
-{
-    for (struct wp_cell *cell = row->cells; !doc->failed && cell < row->cells + cell_count; cell++)
-        if (!cell->text && !cell->note && cell->number > BELIEVABLE_PERCENT)
-            cell->note = "above 100 %: passes that disagree, dual-issue work, or faulty counters";
 }
 
 static void add_metric_rows(const struct wp_view *view, const struct wp_metric_view *about,
@@ -177,11 +181,9 @@ static void add_metric_rows(const struct wp_view *view, const struct wp_metric_v
         size_t own_labels = split_labels(doc, row->metric->labels, headings, texts);
         for (size_t i = 0; i < label_count; i++)
             wp_doc_put(doc, section, &at, wp_cell_text(i < own_labels ? texts[i] : NULL));
-        put_statistics(doc, section, &at, &value, statistics & ~after_unit);
-        if (table->kind != WP_KIND_PEAK && strcmp(unit, "%") == 0)
-            doubt_large_shares(doc, added, at);
+        put_statistics(doc, section, &at, row->metric, &value, statistics & ~after_unit);
         at++;
-        put_statistics(doc, section, &at, &value, statistics & after_unit);
+        put_statistics(doc, section, &at, row->metric, &value, statistics & after_unit);
         if (table->kind == WP_KIND_MEAN && strcmp(unit, "%") == 0)
             wp_doc_put(doc, section, &at, wp_cell_number(value.of[WP_STAT_AVERAGE]));
     }
@@ -240,8 +242,8 @@ static void add_channel_rows(const struct wp_view *view, const struct wp_metric_
         size_t at = 0;
         wp_doc_put(doc, section, &at, wp_cell_number(values->members[i]));
         for (size_t m = 0; m < values->metric_count; m++)
-            put_statistics(doc, section, &at, &values->metrics[m].values[i],
-                           is_box ? BOX : BIT(WP_STAT_AVERAGE));
+            put_statistics(doc, section, &at, values->metrics[m].metric,
+                           &values->metrics[m].values[i], is_box ? BOX : BIT(WP_STAT_AVERAGE));
     }
     if (count < values->member_count)
         section->footer = wp_doc_printf(doc, "The channels up to %u are empty too.",
@@ -269,7 +271,8 @@ static void add_kernel_rows(const struct wp_view *view, const struct wp_metric_v
         wp_doc_put(doc, section, &at,
                    wp_cell_number(about->profile->kernel_places[values->members[i]]));
         for (size_t m = 0; m < values->metric_count; m++)
-            put_statistics(doc, section, &at, &values->metrics[m].values[i], BIT(WP_STAT_AVERAGE));
+            put_statistics(doc, section, &at, values->metrics[m].metric,
+                           &values->metrics[m].values[i], BIT(WP_STAT_AVERAGE));
         wp_doc_put(doc, section, &at, name);
     }
     if (shown < values->member_count)
@@ -349,9 +352,9 @@ static void summarize_channels(struct wp_document *doc, const struct wp_metric_v
         const struct wp_cell cells[] = {
             wp_cell_text(table->table->id),
             wp_cell_text(metric->name),
-            wp_cell_of_value(&spread.mean, WP_STAT_AVERAGE),
-            wp_cell_of_value(&spread.mean, WP_STAT_MIN),
-            wp_cell_of_value(&spread.mean, WP_STAT_MAX),
+            wp_cell_of_value(metric, &spread.mean, WP_STAT_AVERAGE),
+            wp_cell_of_value(metric, &spread.mean, WP_STAT_MIN),
+            wp_cell_of_value(metric, &spread.mean, WP_STAT_MAX),
             wp_cell_number(is_uneven ? (double)spread.highest_channel : NAN),
         };
         const char *unit = wp_normalized(doc, metric->description.unit, about->normalization);

@@ -58,7 +58,8 @@ void wp_view_comparison(const struct wp_view *view, const struct wp_metric_view 
 const char *wp_normalized(struct wp_document *doc, const char *text,
                           enum wp_normalization normalization);
 /* One statistic, with the reason if it is empty and the caveat if it has one. */
-struct wp_cell wp_cell_of_value(const struct wp_value *value, enum wp_statistic statistic);
+struct wp_cell wp_cell_of_value(const struct wp_metric *metric, const struct wp_value *value,
+                                enum wp_statistic statistic);
 /* The statistic that stands for a whole row. */
 enum wp_statistic wp_main_statistic(const struct wp_metric_table *table);
 bool wp_shows_each_channel(const struct wp_view *view, const struct wp_metric_view *about,

@@ -166,6 +166,12 @@ class DoubtfulValues(Case):
         self.assertEqual(cells.value("16.1", "Utilization"), 200)
         self.assertIn("above 100 %", cells.note("16.1", "Utilization"))
 
+    def test_comparison_flags_an_impossible_share(self):
+        paths = [self.workload(launch(TCP_GATE_EN1_sum=10, TCP_GATE_EN2_sum=n)) for n in (5, 20)]
+        cells = self.metrics("-p", paths[0], "-p", paths[1], "-b", "16.1")
+        self.assertEqual([cells.note("16.1", "Utilization", c)[:11] for c in "AB"],
+                         ["", "above 100 %"])
+
     def test_diagram_flags_an_impossible_share(self):
         path = self.workload(launch(SQC_DCACHE_HITS=30, SQC_DCACHE_REQ=10))
         self.assertIn("! sL1D Hit: above 100 %", self.waveprof("metrics", path, "-b", "3"))

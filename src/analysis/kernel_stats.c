@@ -21,24 +21,48 @@ static void take_times(enum wp_simd simd, struct wp_kernel_row *row, double *dur
     row->max_ns = summary.max;
 }
 
+/* Totals do not tell a median. */
+static void take_totals(struct wp_kernel_row *row)
+{
+    const struct wp_dispatches *all = &row->dispatches.profile->dispatches;
+    row->count = 0;
+    row->min_ns = row->max_ns = NAN;
+    for (size_t i = 0; i < row->dispatches.count; i++) {
+        size_t d = row->dispatches.dispatches[i];
+        bool is_single = wp_dispatch_weight(all, d) == 1;
+        row->count += wp_dispatch_weight(all, d);
+        row->min_ns = fmin(row->min_ns, is_single ? all->duration_ns[d] : all->totals[d].min_ns);
+        row->max_ns = fmax(row->max_ns, is_single ? all->duration_ns[d] : all->totals[d].max_ns);
+        row->median_ns = is_single ? row->median_ns : NAN;
+    }
+    row->mean_ns = row->total_ns / row->count;
+}
+
+static void take_launch(const struct wp_launch *launch, struct wp_kernel_row *row)
+{
+    const uint32_t *places = row->dispatches.profile->kernel_places;
+    if (row->kernel == WP_NONE || places[launch->kernel] < places[row->kernel])
+        row->kernel = launch->kernel;
+    for (size_t f = 0; f < WP_LAUNCH_FIELD_COUNT; f++) {
+        double figure = wp_launch_figure(launch, (enum wp_launch_field)f);
+        row->launch[f] =
+            (struct wp_extent){fmin(row->launch[f].min, figure), fmax(row->launch[f].max, figure)};
+    }
+}
+
 static void take_launches(const struct wp_profile *profile, const struct wp_groups *groups,
                           struct wp_kernel_row *rows)
 {
-    for (size_t g = 0; g < groups->count; g++)
+    for (size_t g = 0; g < groups->count; g++) {
+        rows[g].kernel = WP_NONE;
         for (size_t f = 0; f < WP_LAUNCH_FIELD_COUNT; f++)
             rows[g].launch[f] = (struct wp_extent){NAN, NAN};
-    for (size_t id = 0; id < profile->launches.keys.count; id++) {
-        if (groups->of_launch[id] == WP_NONE)
-            continue;
-        const struct wp_launch *launch = wp_launch_at(profile, id);
-        struct wp_kernel_row *row = &rows[groups->of_launch[id]];
-        row->kernel = launch->kernel;
-        for (size_t f = 0; f < WP_LAUNCH_FIELD_COUNT; f++) {
-            double figure = wp_launch_figure(launch, (enum wp_launch_field)f);
-            row->launch[f] = (struct wp_extent){fmin(row->launch[f].min, figure),
-                                                fmax(row->launch[f].max, figure)};
-        }
+        for (size_t i = 0; !groups->of_launch && i < groups->parts[g].count; i++)
+            take_launch(wp_launch_of(profile, groups->parts[g].dispatches[i]), &rows[g]);
     }
+    for (size_t id = 0; groups->of_launch && id < profile->launches.keys.count; id++)
+        if (groups->of_launch[id] != WP_NONE)
+            take_launch(wp_launch_at(profile, id), &rows[groups->of_launch[id]]);
 }
 
 /* Ties fall as they do in the profile's top list. */
@@ -70,7 +94,11 @@ wp_status wp_kernel_stats(const struct wp_selection *selection, enum wp_grouping
     double total_ns = 0;
     for (size_t g = 0; is_ready && g < groups.count; g++) {
         rows[g].dispatches = groups.parts[g];
+        rows[g].range = groups.names ? groups.names[g] : NULL;
+        rows[g].count = (double)groups.parts[g].count;
         take_times(machine.simd, &rows[g], durations_ns, scratch);
+        if (selection->profile->dispatches.totals)
+            take_totals(&rows[g]);
         total_ns += fmax(rows[g].total_ns, 0);
     }
     free(durations_ns);

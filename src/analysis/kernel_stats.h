@@ -11,8 +11,10 @@ struct wp_extent {
 
 /* Times are over the dispatches that have one, and NaN if none has. */
 struct wp_kernel_row {
-    uint32_t kernel;
+    uint32_t kernel;   /* by range: the hottest of those in it */
+    const char *range; /* by range; else NULL */
     struct wp_selection dispatches;
+    double count; /* of launches: a file of statistics has one dispatch for many */
     double total_ns, mean_ns, median_ns, min_ns, max_ns;
     double percent; /* of the selection's time */
     struct wp_extent launch[WP_LAUNCH_FIELD_COUNT];

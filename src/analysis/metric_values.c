@@ -267,13 +267,15 @@ static wp_status check_arch(const struct wp_profile *profile, const struct wp_ch
         for (const struct wp_metric *metric = table->metrics; metric; metric = metric->next)
             if (wp_choice_has(choice, metric, WP_UNKNOWN_ARCH, WP_NONE))
                 return WP_OK;
-    if (system->target[0])
+    const char *known = system->target[0] ? system->target : wp_system_fact(system, "gpu_vendor");
+    if (known[0] && strcmp(known, "AMD") != 0)
         return wp_fail(err, WP_ERR_EMPTY,
                        "there are no metrics for %.40s; --metrics-file adds your own, and "
                        "`waveprof kernels` needs none",
-                       system->target);
+                       known);
     return wp_fail(err, WP_ERR_EMPTY,
-                   "%s does not say which GPU it is from, as sysinfo.csv would; name it as in "
+                   "%s does not say which GPU it is from, as sysinfo.csv or agent_info.csv would; "
+                   "name it as in "
                    "--specs-correction gpu_model:MI300X",
                    profile->path);
 }

@@ -35,6 +35,22 @@ void *wp_array_grow(void *items, size_t *capacity, size_t needed, size_t item_si
     (WP_RESERVE(array, (array)->count + 1) && \
      ((array)->items[(array)->count] = (__VA_ARGS__), ++(array)->count))
 
+/* Moves all items of `from` to the end of `array`. False when memory runs out. */
+#define WP_MOVE_ALL(array, from)                                               \
+    ((from)->count == 0 ||                                                     \
+     ((array)->count == 0 ? (free((void *)(array)->items), *(array) = *(from), \
+                             memset((from), 0, sizeof *(from)), true)          \
+                          : WP_APPEND((array), (from)) && ((from)->count = 0, true)))
+/* The same, but copies them. */
+#define WP_APPEND(array, from)                                                           \
+    ((from)->count == 0 || (WP_RESERVE(array, (array)->count + (from)->count) &&         \
+                            (memcpy((array)->items + (array)->count, (from)->items,      \
+                                    (from)->count * sizeof(__typeof__(*(from)->items))), \
+                             (array)->count += (from)->count)))
+
+/* realloc for `count` items, with huge pages if they are many. NULL when memory runs out. */
+void *wp_resize_large(void *items, size_t count, size_t item_size);
+
 /* qsort that accepts an empty array with no storage. */
 void wp_sort(void *items, size_t count, size_t item_size,
              int (*compare)(const void *, const void *));

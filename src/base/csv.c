@@ -10,7 +10,6 @@ enum {
     PEEK_SIZE = 8 << 10,
     FEWEST_SWEPT = 32, /* with fewer numbers, a row is mostly its kernel's name */
     PART_SIZE = 8 << 20,
-    MOST_LINES_ABOVE_HEADER = 1000,
 };
 
 static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
@@ -62,11 +61,8 @@ static wp_status refill(struct wp_csv_cursor *cursor, struct wp_error *err)
         bool is_peeking = csv->column_count == 0 && cursor->size < WINDOW_SIZE;
         room = is_peeking ? WP_MIN(room, WP_MAX(cursor->size, PEEK_SIZE)) : room;
         size_t got;
-        if (csv->is_seekable)
-            WP_TRY(wp_source_read_at(csv->source, cursor->offset + cursor->size, into, room, &got,
-                                     err));
-        else
-            WP_TRY(wp_source_read(csv->source, into, room, &got, err));
+        WP_TRY(
+            wp_source_read_on(csv->source, cursor->offset + cursor->size, into, room, &got, err));
         cursor->size += got;
         cursor->at_end = got == 0;
         if (is_peeking)
@@ -110,18 +106,45 @@ static void skip(struct wp_csv_cursor *cursor, size_t size)
     cursor->at = WP_MIN(cursor->at + size, cursor->size);
 }
 
-static struct wp_span unquoted(struct wp_span field)
+size_t wp_csv_column(const struct wp_csv *csv, const char *names)
 {
-    field = wp_span_trim(field);
-    if (field.size >= 2 && field.data[0] == '"' && field.data[field.size - 1] == '"')
-        return (struct wp_span){field.data + 1, field.size - 2};
-    return field;
+    struct wp_span rest = wp_span_of(names);
+    for (struct wp_span name; wp_span_next_word(&rest, "|", &name);)
+        for (size_t column = 0; column < csv->column_count; column++)
+            if (wp_csv_is_named(wp_span_of(csv->columns[column]), name))
+                return column;
+    return WP_CSV_NO_COLUMN;
+}
+
+static char fold(char c)
+{
+    return (char)(c == '-' || c == ' ' ? '_' : wp_to_lower(c));
+}
+
+bool wp_csv_is_named(struct wp_span column, struct wp_span name)
+{
+    if (wp_span_take_suffix(&name, "*"))
+        column.size = WP_MIN(column.size, name.size);
+    size_t at = 0;
+    while (column.size == name.size && at < name.size &&
+           fold(column.data[at]) == fold(name.data[at]))
+        at++;
+    return at == name.size && at == column.size;
+}
+
+static bool is_key_column(struct wp_span column, const struct wp_csv_layout *layout)
+{
+    struct wp_span rest = wp_span_of(layout->key_columns);
+    for (struct wp_span name; wp_span_next_word(&rest, "|", &name);)
+        if (wp_csv_is_named(column, name))
+            return true;
+    return false;
 }
 
 static bool has_key_column(const struct wp_csv_line *row, const struct wp_csv_layout *layout)
 {
     for (size_t i = 0; i < row->count; i++)
-        if (layout->is_key_column(wp_span_trim(unquoted(wp_csv_raw(row, i)))))
+        if (is_key_column(wp_span_trim(wp_span_unquoted(wp_csv_raw(row, i))), layout))
             return true;
     return false;
 }
@@ -150,7 +173,8 @@ static wp_status keep_header(struct wp_csv *csv, struct wp_error *err)
     if (!csv->header.data || !csv->columns)
         return wp_fail_memory(err);
     for (size_t i = 0; i < row->count; i++) {
-        csv->columns[i] = wp_arena_copy(&csv->arena, wp_span_trim(unquoted(wp_csv_raw(row, i))));
+        csv->columns[i] =
+            wp_arena_copy(&csv->arena, wp_span_trim(wp_span_unquoted(wp_csv_raw(row, i))));
         if (!csv->columns[i])
             return wp_fail_memory(err);
     }
@@ -170,7 +194,7 @@ static wp_status find_header(struct wp_csv *csv, const struct wp_csv_layout *lay
         skip(cursor, 3);
 
     bool is_blank = true;
-    for (; cursor->line < MOST_LINES_ABOVE_HEADER; cursor->line++) {
+    for (; cursor->line < WP_CSV_MOST_LINES_ABOVE_HEADER; cursor->line++) {
         size_t size;
         WP_TRY(measure_line(cursor, &size, err));
         if (cursor->at == cursor->size)
@@ -190,17 +214,12 @@ static wp_status find_header(struct wp_csv *csv, const struct wp_csv_layout *lay
     }
     if (is_blank && cursor->at == cursor->size)
         return WP_OK;
-    return wp_fail(err, WP_ERR_FORMAT, "%s:1: found no header line with a %s column", csv->path,
-                   layout->key_column);
+    return wp_fail(err, WP_ERR_FORMAT, "%s:1: found no header line with a %.*s column", csv->path,
+                   (int)strcspn(layout->key_columns, "|*"), layout->key_columns);
 }
 
-static wp_status start(struct wp_csv *csv, const char *path, const struct wp_csv_layout *layout,
-                       struct wp_error *err)
+static wp_status start(struct wp_csv *csv, const struct wp_csv_layout *layout, struct wp_error *err)
 {
-    csv->path = wp_arena_copy(&csv->arena, wp_span_of(path));
-    if (!csv->path)
-        return wp_fail_memory(err);
-    WP_TRY(wp_source_open(path, &csv->source, err));
     uint64_t size;
     csv->is_seekable = wp_source_is_seekable(csv->source, &size);
     WP_TRY(find_header(csv, layout, err));
@@ -215,19 +234,32 @@ static wp_status start(struct wp_csv *csv, const char *path, const struct wp_csv
     return WP_OK;
 }
 
-wp_status wp_csv_open(const char *path, const struct wp_csv_layout *layout, enum wp_simd simd,
-                      struct wp_csv **csv, struct wp_error *err)
+wp_status wp_csv_adopt(struct wp_source *source, const struct wp_csv_layout *layout,
+                       enum wp_simd simd, struct wp_csv **csv, struct wp_error *err)
 {
     *csv = calloc(1, sizeof **csv);
-    if (!*csv)
+    if (!*csv) {
+        wp_source_close(source);
         return wp_fail_memory(err);
+    }
+    (*csv)->source = source;
+    (*csv)->path = wp_source_path(source);
     (*csv)->simd = simd;
-    wp_status status = start(*csv, path, layout, err);
+    wp_status status = start(*csv, layout, err);
     if (status != WP_OK) {
         wp_csv_close(*csv);
         *csv = NULL;
     }
     return status;
+}
+
+wp_status wp_csv_open(const char *path, const struct wp_csv_layout *layout, enum wp_simd simd,
+                      struct wp_csv **csv, struct wp_error *err)
+{
+    struct wp_source *source;
+    *csv = NULL;
+    WP_TRY(wp_source_open(path, &source, err));
+    return wp_csv_adopt(source, layout, simd, csv, err);
 }
 
 void wp_csv_close(struct wp_csv *csv)
@@ -336,7 +368,7 @@ static wp_status split_row(struct wp_csv_cursor *cursor, bool *is_last, struct w
 static bool is_empty_from(const struct wp_csv_line *row, size_t first)
 {
     for (size_t i = first; i < row->count; i++)
-        if (unquoted(wp_csv_raw(row, i)).size > 0)
+        if (wp_span_unquoted(wp_csv_raw(row, i)).size > 0)
             return false;
     return true;
 }
@@ -358,6 +390,14 @@ static void pass_row(struct wp_csv_cursor *cursor)
         row->starts[row->count]--;
 }
 
+wp_status wp_csv_fail_fields(const struct wp_csv_cursor *cursor, struct wp_error *err)
+{
+    size_t count = cursor->row.count;
+    return wp_csv_fail(cursor, err, WP_ERR_FORMAT,
+                       "%zu field%s, where the header on line %zu has %zu", count,
+                       count == 1 ? "" : "s", cursor->csv->header_line, cursor->csv->column_count);
+}
+
 wp_status wp_csv_next(struct wp_csv_cursor *cursor, struct wp_error *err)
 {
     const struct wp_csv *csv = cursor->csv;
@@ -376,12 +416,12 @@ wp_status wp_csv_next(struct wp_csv_cursor *cursor, struct wp_error *err)
             cursor->dropped_last_row = true;
             break;
         }
-        if (is_short || !is_empty_from(row, csv->column_count))
-            return wp_csv_fail(cursor, err, WP_ERR_FORMAT,
-                               "%zu field%s, where the header on line %zu has %zu", row->count,
-                               row->count == 1 ? "" : "s", csv->header_line, csv->column_count);
-        row->count = csv->column_count;
         cursor->lacks_last_break = is_last;
+        if (csv->is_ragged)
+            return WP_OK;
+        if (is_short || !is_empty_from(row, csv->column_count))
+            return wp_csv_fail_fields(cursor, err);
+        row->count = csv->column_count;
         return WP_OK;
     }
     cursor->dropped_last_row |= wp_source_was_cut_short(csv->source);
@@ -439,7 +479,7 @@ wp_status wp_csv_text(struct wp_csv_cursor *cursor, size_t column, struct wp_spa
                       struct wp_error *err)
 {
     struct wp_span field = wp_span_trim(wp_csv_raw(&cursor->row, column));
-    *text = unquoted(field);
+    *text = wp_span_unquoted(field);
     if (text->size == field.size || !memchr(text->data, '"', text->size))
         return WP_OK;
     wp_buffer_truncate(&cursor->unescaped, 0);
@@ -456,7 +496,7 @@ static wp_status check_number(const struct wp_csv_cursor *cursor, size_t column,
 {
     if (parsed == WP_PARSED || parsed == WP_PARSED_MISSING)
         return WP_OK;
-    struct wp_span text = unquoted(wp_csv_raw(&cursor->row, column));
+    struct wp_span text = wp_span_unquoted(wp_csv_raw(&cursor->row, column));
     return wp_csv_fail(cursor, err, WP_ERR_FORMAT, "%.80s is \"%.*s\", which %s",
                        cursor->csv->columns[column], WP_SPAN_BRIEF(text),
                        parsed == WP_PARSED_INVALID
@@ -468,14 +508,14 @@ static wp_status check_number(const struct wp_csv_cursor *cursor, size_t column,
 wp_status wp_csv_real(struct wp_csv_cursor *cursor, size_t column, double *value,
                       struct wp_error *err)
 {
-    struct wp_span text = unquoted(wp_csv_raw(&cursor->row, column));
+    struct wp_span text = wp_span_unquoted(wp_csv_raw(&cursor->row, column));
     return check_number(cursor, column, wp_parse_real(text, cursor->csv->separator, value), err);
 }
 
 wp_status wp_csv_timestamp(struct wp_csv_cursor *cursor, size_t column, struct wp_timestamp *time,
                            struct wp_error *err)
 {
-    struct wp_span text = unquoted(wp_csv_raw(&cursor->row, column));
+    struct wp_span text = wp_span_unquoted(wp_csv_raw(&cursor->row, column));
     enum wp_parsed parsed = wp_parse_timestamp(text, cursor->csv->separator, time);
     if (parsed == WP_PARSED_MISSING)
         time->step_ns = NAN;

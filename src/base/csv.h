@@ -2,8 +2,8 @@
  * CSV files, read in parts that different threads can take.
  *
  * The separator may be a comma, a semicolon, a tab or a bar. Lines above the header, blank rows,
- * comments and repeats of the header are passed over. Every row handed out has the header's
- * number of fields.
+ * comments and repeats of the header are passed over. A row with another number of fields than
+ * the header is an error.
  */
 #ifndef WP_BASE_CSV_H
 #define WP_BASE_CSV_H
@@ -16,7 +16,8 @@
 #include "base/source.h"
 
 enum {
-    WP_CSV_MAX_LINE = 16 << 20
+    WP_CSV_MAX_LINE = 16 << 20,
+    WP_CSV_MOST_LINES_ABOVE_HEADER = 1000
 };
 
 /* A window on a file and the row in it. Starts out as {0}, and can serve one part after another. */
@@ -44,6 +45,7 @@ struct wp_csv {
     char separator;
     enum wp_simd simd;
     size_t part_count;
+    bool is_ragged; /* set it to be handed rows with any number of fields */
 
     struct wp_arena arena;
     struct wp_source *source;
@@ -54,15 +56,30 @@ struct wp_csv {
     atomic_bool needs_one_part;
 };
 
-/* Tells the header from what may stand above it, by the name of one column. */
+/* Tells the header from what may stand above it: it has one of these columns. */
 struct wp_csv_layout {
-    bool (*is_key_column)(struct wp_span name);
-    const char *key_column; /* for the message when there is no such line */
+    const char *key_columns; /* separated by bars */
 };
 
 wp_status wp_csv_open(const char *path, const struct wp_csv_layout *layout, enum wp_simd simd,
                       struct wp_csv **csv, struct wp_error *err);
+/* The same for a source that is open already, which it closes in every case. */
+wp_status wp_csv_adopt(struct wp_source *source, const struct wp_csv_layout *layout,
+                       enum wp_simd simd, struct wp_csv **csv, struct wp_error *err);
 void wp_csv_close(struct wp_csv *csv); /* accepts NULL */
+
+#define WP_CSV_NO_COLUMN SIZE_MAX
+
+/* Letter case does not matter, nor which of "-", "_" and " " it has. A final "*" is any text. */
+bool wp_csv_is_named(struct wp_span column, struct wp_span name);
+/* The first column with one of the names, which are separated by bars. */
+size_t wp_csv_column(const struct wp_csv *csv, const char *names);
+
+/* Judging by the rows of its first part: a little more than the whole file has. */
+static inline size_t wp_expected_rows(const struct wp_csv *csv, size_t first_part_rows)
+{
+    return csv->part_count > 1 ? first_part_rows * csv->part_count / 8 * 9 : first_part_rows;
+}
 
 /*
  * A line break inside quotes fails the reading of a file in parts. If that happened, this makes
@@ -97,6 +114,9 @@ wp_status wp_csv_timestamp(struct wp_csv_cursor *cursor, size_t column, struct w
 
 /* The current row's line in the file. May read all that comes before it: only for messages. */
 size_t wp_csv_line_number(const struct wp_csv_cursor *cursor);
+
+/* Says that the current row has another number of fields than the header. */
+wp_status wp_csv_fail_fields(const struct wp_csv_cursor *cursor, struct wp_error *err);
 
 /* Like wp_fail, with the file and line of the current row in front. */
 #define wp_csv_fail(cursor, err, status, ...)                                             \

@@ -2,6 +2,8 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
@@ -15,6 +17,34 @@ bool wp_path_is_directory(const char *path)
 {
     struct stat info;
     return stat(path, &info) == 0 && S_ISDIR(info.st_mode);
+}
+
+bool wp_path_is_file(const char *path)
+{
+    struct stat info;
+    return stat(path, &info) == 0 && S_ISREG(info.st_mode);
+}
+
+bool wp_path_leads_back(const char *path)
+{
+    struct stat info;
+    char target[PATH_MAX];
+    char typed[PATH_MAX];
+    char parent[PATH_MAX];
+    if (lstat(path, &info) != 0 || !S_ISLNK(info.st_mode))
+        return false;
+    (void)snprintf(typed, sizeof typed, "%.*s", WP_SPAN_ARGS(wp_path_parent(path)));
+    if (!realpath(path, target) || !realpath(typed, parent))
+        return true;
+    size_t size = strlen(target);
+    return strncmp(parent, target, size) == 0 &&
+           (size == 1 || parent[size] == '/' || !parent[size]);
+}
+
+uint64_t wp_file_size(const char *path)
+{
+    struct stat info;
+    return stat(path, &info) == 0 ? (uint64_t)info.st_size : 0;
 }
 
 static struct wp_span without_slashes(struct wp_span path)

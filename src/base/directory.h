@@ -2,6 +2,8 @@
 #ifndef WP_BASE_DIRECTORY_H
 #define WP_BASE_DIRECTORY_H
 
+#include <stdint.h>
+
 #include "base/arena.h"
 
 struct wp_directory_entry {
@@ -21,6 +23,11 @@ wp_status wp_directory_list(const char *path, struct wp_arena *arena,
 
 bool wp_path_exists(const char *path);
 bool wp_path_is_directory(const char *path);
+bool wp_path_is_file(const char *path); /* a regular one, after following links */
+
+/* Whether it is a link to a directory that it lies in. */
+bool wp_path_leads_back(const char *path);
+uint64_t wp_file_size(const char *path); /* 0 if it cannot be told */
 
 /* The last component, and all before it ("." if there is nothing). Trailing slashes are ignored. */
 struct wp_span wp_path_name(const char *path);

@@ -142,3 +142,43 @@ wp_status wp_parallel_for(size_t threads, size_t count, wp_task *task, void *con
     free(workers);
     return status;
 }
+
+struct queue {
+    wp_task *task, *finish;
+    void *context;
+    pthread_mutex_t lock;
+    pthread_cond_t moved_on;
+    size_t turn;
+    bool has_failed;
+};
+
+static wp_status work_and_queue(void *context, size_t worker, size_t index, struct wp_error *err)
+{
+    struct queue *queue = context;
+    wp_status status = queue->task(queue->context, worker, index, err);
+    (void)pthread_mutex_lock(&queue->lock);
+    while (queue->turn != index)
+        (void)pthread_cond_wait(&queue->moved_on, &queue->lock);
+    (void)pthread_mutex_unlock(&queue->lock);
+
+    if (status == WP_OK && !queue->has_failed)
+        status = queue->finish(queue->context, worker, index, err);
+    queue->has_failed |= status != WP_OK;
+
+    (void)pthread_mutex_lock(&queue->lock);
+    queue->turn++;
+    (void)pthread_cond_broadcast(&queue->moved_on);
+    (void)pthread_mutex_unlock(&queue->lock);
+    return status;
+}
+
+wp_status wp_parallel_in_order(size_t threads, size_t count, wp_task *task, wp_task *finish,
+                               void *context, struct wp_error *err)
+{
+    struct queue queue = {.task = task,
+                          .finish = finish,
+                          .context = context,
+                          .lock = PTHREAD_MUTEX_INITIALIZER,
+                          .moved_on = PTHREAD_COND_INITIALIZER};
+    return wp_parallel_for(threads, count, work_and_queue, &queue, err);
+}

@@ -32,6 +32,13 @@ typedef wp_status wp_task(void *context, size_t worker, size_t index, struct wp_
 wp_status wp_parallel_for(size_t threads, size_t count, wp_task *task, void *context,
                           struct wp_error *err);
 
+/*
+ * The same, but each task is followed by `finish` on the same worker. Those calls come one at a
+ * time and in the order of the tasks, so they may add to a shared result.
+ */
+wp_status wp_parallel_in_order(size_t threads, size_t count, wp_task *task, wp_task *finish,
+                               void *context, struct wp_error *err);
+
 #define WP_ALWAYS_INLINE static inline __attribute__((always_inline))
 
 #if defined(__x86_64__)

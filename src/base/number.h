@@ -24,6 +24,14 @@ struct wp_timestamp {
 enum wp_parsed wp_parse_real(struct wp_span text, char separator, double *value);
 enum wp_parsed wp_parse_timestamp(struct wp_span text, char separator, struct wp_timestamp *time);
 
+/* Whether digits were cut off two times, so that their difference means nothing. */
+static inline bool wp_times_are_rounded(struct wp_timestamp start, struct wp_timestamp end)
+{
+    /* One coarse figure may merely have ended in zeros. */
+    double step_ns = start.step_ns < end.step_ns ? start.step_ns : end.step_ns;
+    return step_ns > 10 && step_ns * 100 > (double)(end.ns - start.ns);
+}
+
 /* Decimal digits only, at most 19. */
 bool wp_parse_digits(struct wp_span text, uint64_t *value);
 

@@ -34,6 +34,8 @@ struct wp_source {
     int fd;
     bool is_regular;
     uint64_t size, text_read;
+    uint64_t packed_total, unpacked_total;
+    struct wp_progress *progress;
 
     unsigned char *raw;
     size_t raw_at, raw_end;
@@ -70,6 +72,8 @@ static wp_status fill_raw(struct wp_source *source, struct wp_error *err)
             return fail_io(source, err);
         source->raw_end += got > 0 ? (size_t)got : 0;
     }
+    source->packed_total += source->raw_end;
+    wp_progress_add(source->progress, source->raw_end);
     return WP_OK;
 }
 
@@ -121,6 +125,19 @@ static wp_status step_zstd(struct wp_source *source, void *into, size_t capacity
     return WP_OK;
 }
 
+/* No profile comes near these ratios; a file that does is made to keep its reader busy. */
+static wp_status check_ratio(const struct wp_source *source, struct wp_error *err)
+{
+    uint64_t ratio = source->packing == ZSTD ? WP_MAX_ZSTD_RATIO : WP_MAX_GZIP_RATIO;
+    uint64_t packed = source->packed_total - (source->raw_end - source->raw_at);
+    if (source->unpacked_total <= WP_MAX((uint64_t)WP_ALWAYS_UNPACKED_MIB << 20, ratio * packed))
+        return WP_OK;
+    return wp_fail(err, WP_ERR_LIMIT,
+                   "%s unpacks to more than the limit of %d times its size; if it really is a "
+                   "profile, unpack it first",
+                   source->path, (int)ratio);
+}
+
 static wp_status unpack(struct wp_source *source, void *into, size_t capacity, size_t *got,
                         struct wp_error *err)
 {
@@ -141,7 +158,8 @@ static wp_status unpack(struct wp_source *source, void *into, size_t capacity, s
             break;
         }
     }
-    return WP_OK;
+    source->unpacked_total += *got;
+    return check_ratio(source, err);
 }
 
 static wp_status fill_unpacked(struct wp_source *source, struct wp_error *err)
@@ -180,16 +198,19 @@ static size_t decode_utf16(struct wp_source *source)
     return size;
 }
 
+/* Adds to what is decoded. */
 static wp_status decode_block(struct wp_source *source, struct wp_error *err)
 {
     WP_TRY(fill_unpacked(source, err));
-    wp_buffer_truncate(&source->decoded, 0);
-    source->decoded_at = 0;
+    size_t before = source->decoded.size;
     size_t used = source->unpacked_size;
     if (source->encoding == UTF8)
         wp_buffer_add(&source->decoded, (struct wp_span){(char *)source->unpacked, used});
     else
         used = decode_utf16(source);
+    for (size_t i = before; source->lines_end_in_cr && i < source->decoded.size; i++)
+        if (source->decoded.data[i] == '\r')
+            source->decoded.data[i] = '\n';
     source->unpacked_size -= used;
     memmove(source->unpacked, source->unpacked + used, source->unpacked_size);
     return source->decoded.failed ? wp_fail_memory(err) : WP_OK;
@@ -233,7 +254,8 @@ static wp_status detect_encoding(struct wp_source *source, struct wp_error *err)
     if (source->packing == PLAIN && source->raw_end > source->unpacked_size)
         seen = (struct wp_span){(const char *)source->raw, source->raw_end};
     source->lines_end_in_cr = seen.size > 2 && memchr(seen.data, '\r', seen.size - 2) &&
-                              !memchr(seen.data, '\n', seen.size);
+                              !memchr(seen.data, '\n', seen.size) &&
+                              !wp_span_take_prefix(&seen, "SQLite format 3");
     return decode_block(source, err);
 }
 
@@ -281,20 +303,40 @@ void wp_source_close(struct wp_source *source)
     free(source);
 }
 
+const char *wp_source_path(const struct wp_source *source)
+{
+    return source->path;
+}
+
+void wp_source_watch(struct wp_source *source, struct wp_progress *progress)
+{
+    source->progress = progress;
+}
+
+wp_status wp_source_peek(struct wp_source *source, size_t size, struct wp_span *head,
+                         struct wp_error *err)
+{
+    for (size_t before = 0; source->decoded.size > before && source->decoded.size < size;) {
+        before = source->decoded.size;
+        WP_TRY(decode_block(source, err));
+    }
+    *head = wp_buffer_span(&source->decoded);
+    return WP_OK;
+}
+
 static wp_status read_text(struct wp_source *source, char *into, size_t capacity, size_t *got,
                            struct wp_error *err)
 {
     if (source->decoded_at == source->decoded.size) {
         if (source->encoding == UTF8 && !source->lines_end_in_cr)
             return unpack(source, into, capacity, got, err);
+        wp_buffer_truncate(&source->decoded, 0);
+        source->decoded_at = 0;
         WP_TRY(decode_block(source, err));
     }
     *got = WP_MIN(capacity, source->decoded.size - source->decoded_at);
     memcpy(into, wp_buffer_text(&source->decoded) + source->decoded_at, *got);
     source->decoded_at += *got;
-    for (size_t i = 0; source->lines_end_in_cr && i < *got; i++)
-        if (into[i] == '\r')
-            into[i] = '\n';
     return WP_OK;
 }
 
@@ -331,30 +373,15 @@ wp_status wp_source_read_at(const struct wp_source *source, uint64_t offset, cha
         result = pread(source->fd, into, capacity, (off_t)offset);
     while (result < 0 && errno == EINTR);
     *got = result < 0 ? 0 : (size_t)result;
+    wp_progress_add(source->progress, *got);
     return result < 0 ? fail_io(source, err) : WP_OK;
 }
 
-wp_status wp_read_text_file(const char *path, size_t size_limit, struct wp_buffer *text,
-                            struct wp_error *err)
+wp_status wp_source_read_on(struct wp_source *source, uint64_t offset, char *into, size_t capacity,
+                            size_t *got, struct wp_error *err)
 {
-    struct wp_source *source;
-    wp_status status = wp_source_open(path, &source, err);
-    size_t total = 0;
-    for (size_t got = 1; status == WP_OK && got > 0; total += got) {
-        char block[UNPACKED_SIZE];
-        status = wp_source_read(source, block, sizeof block, &got, err);
-        if (status != WP_OK)
-            break;
-        struct wp_span piece = {block, got};
-        if (total == 0)
-            (void)wp_span_take_prefix(&piece, "\xef\xbb\xbf");
-        wp_buffer_add(text, piece);
-        if (text->failed)
-            status = wp_fail_memory(err);
-        else if (total + got > size_limit)
-            status = wp_fail(err, WP_ERR_LIMIT, "%s is larger than the limit of %zu MiB", path,
-                             size_limit >> 20);
-    }
-    wp_source_close(source);
-    return status;
+    uint64_t size;
+    return wp_source_is_seekable(source, &size)
+               ? wp_source_read_at(source, offset, into, capacity, got, err)
+               : wp_source_read(source, into, capacity, got, err);
 }

@@ -66,6 +66,20 @@ static inline struct wp_span wp_span_trim(struct wp_span span)
     return span;
 }
 
+/* Without outer blanks, and then without the quotes around it. */
+static inline struct wp_span wp_span_unquoted(struct wp_span span)
+{
+    span = wp_span_trim(span);
+    if (span.size >= 2 && span.data[0] == '"' && span.data[span.size - 1] == '"')
+        return (struct wp_span){span.data + 1, span.size - 2};
+    return span;
+}
+
+static inline bool wp_span_has(struct wp_span span, const char *part)
+{
+    return span.size > 0 && memmem(span.data, span.size, part, strlen(part));
+}
+
 /* These remove the affix, if it is there, and say whether it was. */
 static inline bool wp_span_take_prefix(struct wp_span *span, const char *prefix)
 {

@@ -1,8 +1,13 @@
 /* waveprof analyze: the answer on one screen. */
+#include <math.h>
+
 #include "cli/commands.h"
 
 enum {
-    TOP_KERNELS = 5
+    TOP_KERNELS = 5,
+    TOP_OTHERS = 3,
+    MOST_GPUS = 8,
+    MOST_COUNTERS = 10
 };
 
 static const char *const GLANCE[] = {"glance"};
@@ -29,21 +34,23 @@ static void add_option(struct wp_buffer *line, const char *name, const char *con
 }
 
 /* The command that goes deeper into the same dispatches. */
-static const char *next_step(struct context *context, bool has_metrics, uint32_t kernel)
+static const char *next_step(struct context *context, const char *command, uint32_t kernel)
 {
     const struct options *options = &context->options;
     const struct input *input = options->inputs;
     const struct loaded *loaded = context->loaded;
     struct wp_buffer line = {0};
-    wp_buffer_puts(&line, has_metrics ? "waveprof metrics" : "waveprof kernels");
+    wp_buffer_printf(&line, "waveprof %s", command);
     for (size_t i = 0; i < input->paths.count; i++)
         add_argument(&line, input->paths.items[i]);
-    if (has_metrics && loaded->profile->kernels.keys.count > 1)
+    if (kernel != WP_NONE && loaded->profile->kernels.keys.count > 1)
         wp_buffer_printf(&line, " -k %u", loaded->profile->kernel_places[kernel]);
     add_option(&line, "-d", input->filter.dispatch_ids.items, input->filter.dispatch_ids.count);
     add_option(&line, "--gpu-id", input->filter.gpus.items, input->filter.gpus.count);
     add_option(&line, "--stream", input->filter.streams.items, input->filter.streams.count);
     add_option(&line, "--rank", input->filter.ranks.items, input->filter.ranks.count);
+    add_option(&line, "--range", input->filter.ranges.items, input->filter.ranges.count);
+    add_option(&line, "--time", input->filter.times.items, input->filter.times.count);
     add_option(&line, "--specs-correction", &options->corrections, options->corrections ? 1 : 0);
     wp_buffer_puts(&line, options->system == SYSTEM_RECORDED ? " --system recorded" : "");
     return wp_doc_take(&context->doc, &line);
@@ -75,6 +82,15 @@ static const struct wp_kernel_row *hottest_with_counters(struct context *context
     return kernels->rows;
 }
 
+static bool has_any_value(const struct wp_table_values *table)
+{
+    for (size_t m = 0; m < table->metric_count; m++)
+        if (!isnan(table->metrics[m].values->of[WP_STAT_AVERAGE]))
+            return true;
+    return false;
+}
+
+/* Where the counters at hand feed no figure, they are shown as they are. */
 static wp_status view_hottest(struct context *context, const struct wp_view *view,
                               const struct wp_choice *choice, struct wp_error *err)
 {
@@ -82,21 +98,58 @@ static wp_status view_hottest(struct context *context, const struct wp_view *vie
     const struct wp_kernel_row *hottest = hottest_with_counters(context);
     struct wp_metric_options how = metric_options(context);
     struct wp_tables tables;
+    const char *subject =
+        hottest->range
+            ? wp_doc_printf(&context->doc, "range %s", hottest->range)
+            : wp_doc_printf(&context->doc, "kernel %u%s", profile->kernel_places[hottest->kernel],
+                            context->loaded->kernels.by == WP_BY_SHAPE ? " in its hottest shape"
+                                                                       : "");
+    bool has_tables = profile->system.arch || profile->passes.count > 0;
+    context->doc.next_step = next_step(context, has_tables ? "metrics" : "kernels",
+                                       has_tables ? hottest->kernel : WP_NONE);
     wp_status status =
         wp_metric_values(&hottest->dispatches, choice, &how, &context->arena, &tables, err);
-    context->doc.next_step = next_step(context, profile->system.arch != NULL, hottest->kernel);
-    if (status == WP_ERR_EMPTY) {
+    if (status != WP_ERR_EMPTY) {
+        WP_TRY(status);
+        if (profile->is_workload || has_any_value(tables.items) || !wp_is_for_people(view->style))
+            wp_view_speed_of_light(view, subject, tables.items);
+        if (profile->is_workload || has_any_value(tables.items))
+            return WP_OK;
+    } else if (strcmp(wp_system_fact(&profile->system, "gpu_vendor"), "NVIDIA") != 0) {
         wp_doc_note(&context->doc, "no-metrics",
                     wp_doc_printf(&context->doc, "No speed-of-light figures: %s.", err->message));
-        return WP_OK;
     }
-    WP_TRY(status);
-    bool is_shape = context->loaded->kernels.by == WP_BY_SHAPE;
-    wp_view_speed_of_light(view,
-                           wp_doc_printf(&context->doc, "kernel %u%s",
-                                         profile->kernel_places[hottest->kernel],
-                                         is_shape ? " in its hottest shape" : ""),
-                           tables.items);
+    struct wp_counter_stats counters;
+    struct wp_view longer = view_of(context, MOST_COUNTERS);
+    WP_TRY(
+        wp_counter_stats(&hottest->dispatches, context->machine, &context->arena, &counters, err));
+    if (counters.count > 0)
+        wp_view_counters(&longer, subject, &counters);
+    return WP_OK;
+}
+
+static wp_status view_time(struct context *context, struct wp_error *err)
+{
+    const struct loaded *loaded = context->loaded;
+    struct wp_timeline timeline;
+    struct wp_rank_spread ranks;
+    WP_TRY(wp_timeline(&loaded->selection, &context->arena, &timeline, err));
+    WP_TRY(wp_rank_spread(&loaded->selection, &timeline, context->machine, &context->arena, &ranks,
+                          err));
+    struct wp_view view = view_of(context, MOST_GPUS);
+    wp_view_timeline(&view, loaded->profile, &timeline);
+    wp_view_ranks(&view, &ranks);
+    return WP_OK;
+}
+
+static wp_status view_activity(struct context *context, struct wp_error *err)
+{
+    const struct loaded *loaded = context->loaded;
+    struct wp_activity_stats activity;
+    WP_TRY(wp_activity_stats(&loaded->selection, &context->arena, &activity, err));
+    struct wp_view view =
+        view_of(context, loaded->selection.count > 0 ? TOP_OTHERS : 2 * TOP_KERNELS);
+    wp_view_activity(&view, &activity);
     return WP_OK;
 }
 
@@ -106,19 +159,28 @@ wp_status run_analyze(struct context *context, struct wp_error *err)
     /* rocprof-compute's users ask this command for tables. */
     if (options->blocks.count > 0 || options->input_count > 1 || options->tables_directory ||
         options->metric_list || options->lists_kernels || options->lists_stats ||
-        options->shows_specs || options->expands_channels || options->metric_files.count > 0 ||
-        options->normalization != WP_PER_KERNEL)
+        options->lists_counters || options->shows_specs || options->expands_channels ||
+        options->metric_files.count > 0 || options->normalization != WP_PER_KERNEL)
         return run_metrics(context, err);
 
     struct wp_choice choice = {&context->catalogue, GLANCE, .count = WP_COUNT(GLANCE)};
     WP_TRY(take_paths(context, 0, err));
     WP_TRY(load_catalogue(context, err));
     WP_TRY(wp_choice_counters(&choice, &context->counters, err));
+    context->shows_activity = true;
     WP_TRY(load_profiles(context, err));
 
     struct wp_view view = view_of(context, TOP_KERNELS);
     context->has_notes_first = true;
     wp_view_profile(&view, &context->loaded->selection, &context->loaded->kernels, NULL);
-    wp_view_kernels(&view, &context->loaded->kernels, WP_KERNELS_BRIEF);
-    return view_hottest(context, &view, &choice, err);
+    WP_TRY(view_time(context, err));
+    const struct wp_profile *profile = context->loaded->profile;
+    if (profile->dispatches.count > 0 || !wp_is_for_people(view.style))
+        wp_view_kernels(&view, &context->loaded->kernels, WP_KERNELS_BRIEF);
+    WP_TRY(view_activity(context, err));
+    if (profile->is_workload || profile->passes.count > 0)
+        return view_hottest(context, &view, &choice, err);
+    if (profile->dispatches.count > 0)
+        context->doc.next_step = next_step(context, "kernels", WP_NONE);
+    return WP_OK;
 }

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "cli/output.h"
+#include "cli/progress.h"
 
 /* WAVEPROF_SIMD can only narrow the choice: it is for comparing the code paths. */
 static wp_status narrow_simd(struct wp_machine *machine, struct wp_error *err)
@@ -97,28 +98,39 @@ static wp_status load_profile(struct context *context, size_t input, struct wp_e
     const struct options *options = &context->options;
     const wp_strings *paths = &options->inputs[input].paths;
     struct loaded *loaded = &context->loaded[input];
+    const struct wp_filter *filter = filter_for(options, input);
+    struct progress_line line;
     struct wp_read_options reading = {
         .machine = context->machine,
         .hardware = &context->hardware,
         .counters = &context->counters,
+        .wants_activity = context->shows_activity || options->grouping == WP_BY_RANGE ||
+                          filter->ranges.count + filter->times.count > 0,
+        .progress = &line.progress,
         .check_system = options->system == SYSTEM_CHECKED,
         .system_corrections = options->corrections,
         .join = (enum wp_join)options->join,
         .roofs_device = options->roofs_device < 0 ? WP_NONE : (uint32_t)options->roofs_device,
     };
-    WP_TRY(wp_read_profile(paths->items, paths->count, &reading, &loaded->profile, err));
+    progress_start(&line, options->is_quiet);
+    wp_status status = wp_read_profile(paths->items, paths->count, &reading, &loaded->profile, err);
+    progress_stop(&line);
+    WP_TRY(status);
+    if (loaded->profile->dispatches.count == 0 && !context->shows_activity)
+        return wp_fail(err, WP_ERR_EMPTY,
+                       "no kernel was recorded in %s, only what the host did or copies; `waveprof "
+                       "analyze` shows those",
+                       paths->items[0]);
     const char *prefix =
         options->input_count > 1 ? wp_doc_printf(&context->doc, "%s: ", paths->items[0]) : "";
     wp_doc_add_profile(&context->doc, loaded->profile, prefix);
-    wp_status status = wp_select(loaded->profile, filter_for(options, input), &context->arena,
-                                 &loaded->selection, err);
+    status = wp_select(loaded->profile, filter, &context->arena, &loaded->selection, err);
     if (status != WP_OK) {
         wp_error_prefix(err, "%s", prefix);
         return status;
     }
-    if (options->grouping == GROUP_BY_RANGE)
-        return wp_fail(err, WP_ERR_EMPTY,
-                       "--by range has nothing to go by: counter profiles hold no marker ranges");
+    if (options->grouping == WP_BY_RANGE && loaded->profile->activity.scopes.count == 0)
+        return wp_fail(err, WP_ERR_EMPTY, "--by range has nothing to go by: " WP_NO_RANGES);
     return wp_kernel_stats(&loaded->selection, (enum wp_grouping)options->grouping,
                            context->machine, &context->arena, &loaded->kernels, err);
 }
@@ -126,9 +138,10 @@ static wp_status load_profile(struct context *context, size_t input, struct wp_e
 wp_status load_profiles(struct context *context, struct wp_error *err)
 {
     if (context->options.input_count == 0)
-        return wp_fail(err, WP_ERR_USAGE,
-                       "which profile? Give its directory, as in `waveprof %s workloads/NAME`",
-                       context->doc.command);
+        return wp_fail(
+            err, WP_ERR_USAGE,
+            "which profile? Give its file or directory, as in `waveprof %s workloads/NAME`",
+            context->doc.command);
     for (; context->loaded_count < context->options.input_count; context->loaded_count++)
         WP_TRY(load_profile(context, context->loaded_count, err));
     return WP_OK;

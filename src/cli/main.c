@@ -21,7 +21,7 @@ struct command {
 /* The first is what a bare path means. */
 static const struct command COMMANDS[] = {
     {"analyze", "PATH", FOR_ANALYZE, run_analyze,
-     "one screen: the GPU, the top kernels, and what the hottest leans on"},
+     "one screen: the GPU, where the time goes, and what the hottest kernel leans on"},
     {"kernels", "PATH", FOR_KERNELS, run_kernels, "time and launch resources of each kernel"},
     {"metrics", "PATH", FOR_METRICS, run_metrics, "the metric tables"},
     {"explain", "TERM [PATH]", FOR_EXPLAIN, run_explain,
@@ -61,11 +61,11 @@ static wp_status print_help(const struct command *command, struct wp_error *err)
     } else {
         wp_buffer_puts(&text,
                        "Usage: waveprof PATH\n       waveprof COMMAND [ARGUMENTS] [OPTIONS]\n\n");
-        wp_add_wrapped(
-            &text, "",
-            "Analyses profiles of AMD GPUs. PATH is a workload directory of rocprof-compute or "
-            "Omniperf, of any version.",
-            width);
+        wp_add_wrapped(&text, "",
+                       "Analyses profiles of AMD GPUs. PATH is a file or a directory that "
+                       "rocprofv3, rocprofv2, rocprof, rocprof-compute, Omniperf, rocmProfileData, "
+                       "PyTorch or Nsight wrote.",
+                       width);
         wp_buffer_puts(&text, "\nCommands:\n");
         for (size_t i = 0; i < WP_COUNT(COMMANDS); i++) {
             struct wp_buffer lead = {0};

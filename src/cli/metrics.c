@@ -1,10 +1,12 @@
 /* waveprof metrics: the metric tables, of one profile or of several side by side. */
 #include <errno.h>
+#include <limits.h>
 #include <sys/stat.h>
 
 #include "base/directory.h"
 #include "cli/commands.h"
 #include "cli/output.h"
+#include "model/counter_name.h"
 
 enum {
     USUAL_ROWS = 10
@@ -12,7 +14,7 @@ enum {
 
 /* The tables that are not metrics. They appear only when asked for. */
 struct extras {
-    bool has_kernels, has_dispatches, has_system;
+    bool has_kernels, has_dispatches, has_system, has_counters;
 };
 
 static void view_extras(const struct wp_view *view, const struct loaded *loaded,
@@ -70,7 +72,7 @@ static wp_status save_tables(const struct context *context, const struct wp_tabl
     struct wp_style style = {.format = WP_FORMAT_CSV, .name_level = context->style.name_level};
     struct wp_view view = {&doc, &style, 0};
     wp_doc_add_profile(&doc, context->loaded->profile, "");
-    view_extras(&view, context->loaded, (struct extras){true, true, true});
+    view_extras(&view, context->loaded, (struct extras){true, true, true, false});
     view_tables(context, &view, tables);
     wp_status status = make_directories(&doc, directory, err);
     for (doc.csv_section = doc.first; status == WP_OK && doc.csv_section;
@@ -109,6 +111,46 @@ static bool names_any_metric(const struct wp_choice *choice)
     return false;
 }
 
+static wp_status view_counters(struct context *context, const struct wp_view *view,
+                               const struct loaded *loaded, struct wp_error *err)
+{
+    struct wp_counter_stats counters;
+    WP_TRY(wp_counter_stats(&loaded->selection, context->machine, &context->arena, &counters, err));
+    if (counters.count == 0)
+        return wp_fail(err, WP_ERR_EMPTY,
+                       "%s has no counters%s. `rocprofv3 --pmc NAME... -- APP` records "
+                       "some, and `waveprof analyze` shows what a trace tells without them",
+                       loaded->profile->path,
+                       loaded->profile->passes.count > 0 ? " for these dispatches" : "");
+    wp_view_counters(view, NULL, &counters);
+    wp_view_kernel_counters(view, loaded->profile, &counters);
+    return WP_OK;
+}
+
+/* With nothing particular asked for, a profile that no formula fits shows its counters. */
+static bool falls_back_on_counters(struct context *context, wp_status status,
+                                   const struct wp_error *err)
+{
+    const struct wp_profile *profile = context->loaded->profile;
+    if (context->options.blocks.count > 0 || context->loaded_count > 1)
+        return false;
+    if (!profile->is_workload && profile->passes.count == 0 && !context->options.corrections &&
+        context->options.metric_files.count == 0)
+        return true;
+    if (status != WP_ERR_EMPTY || profile->system.arch || profile->passes.count == 0)
+        return false;
+    wp_doc_note(
+        &context->doc, "no-metrics",
+        wp_doc_printf(&context->doc, "Only the counters themselves are shown: %s.", err->message));
+    return true;
+}
+
+static bool names_extra(const struct wp_choice *choice, unsigned number)
+{
+    /* -b 0 has always meant the two lists. */
+    return wp_choice_names_table(choice, 0, number) && !wp_choice_names_table(choice, 0, UINT_MAX);
+}
+
 wp_status run_metrics(struct context *context, struct wp_error *err)
 {
     const struct options *options = &context->options;
@@ -122,12 +164,19 @@ wp_status run_metrics(struct context *context, struct wp_error *err)
     WP_TRY(wp_choice_check(&choice, WP_ANY_ARCH, "", err));
     struct extras extras = {options->lists_stats || wp_choice_names_table(&choice, 0, 1),
                             options->lists_stats || wp_choice_names_table(&choice, 0, 2),
-                            options->shows_specs || wp_choice_names_table(&choice, 1, 1)};
+                            options->shows_specs || wp_choice_names_table(&choice, 1, 1),
+                            options->lists_counters || names_extra(&choice, 3) ||
+                                names_extra(&choice, 4)};
     bool has_metrics = choice.count > 0 ? names_any_metric(&choice)
-                                        : !options->lists_stats && !options->shows_specs;
+                                        : !options->lists_stats && !options->shows_specs &&
+                                              !options->lists_counters;
+    if (extras.has_counters &&
+        !wp_counter_set_add(&context->counters, wp_span_of(WP_EVERY_COUNTER), ""))
+        return wp_fail_memory(err);
     if (has_metrics)
         WP_TRY(wp_choice_counters(&choice, &context->counters, err));
-    else if (!extras.has_kernels && !extras.has_dispatches && !extras.has_system)
+    else if (!extras.has_kernels && !extras.has_dispatches && !extras.has_system &&
+             !extras.has_counters)
         return wp_fail(err, WP_ERR_USAGE, "--no-roof leaves out all that was asked for");
     WP_TRY(load_profiles(context, err));
 
@@ -137,9 +186,17 @@ wp_status run_metrics(struct context *context, struct wp_error *err)
     struct wp_view view = view_of(context, options->lists_stats ? 0 : USUAL_ROWS);
     for (size_t i = 0; i < context->loaded_count; i++) {
         const struct loaded *loaded = &context->loaded[i];
-        if (has_metrics)
-            WP_TRY(wp_metric_values(&loaded->selection, &choice, &how, &context->arena, &tables[i],
-                                    err));
+        wp_status status = has_metrics ? wp_metric_values(&loaded->selection, &choice, &how,
+                                                          &context->arena, &tables[i], err)
+                                       : WP_OK;
+        if (has_metrics && status != WP_ERR_MEMORY &&
+            falls_back_on_counters(context, status, err)) {
+            has_metrics = false;
+            extras.has_counters = true;
+            tables[i].count = 0;
+        } else {
+            WP_TRY(status);
+        }
         wp_view_profile(
             &view, &loaded->selection, &loaded->kernels,
             context->loaded_count > 1 ? wp_doc_printf(&context->doc, "%c", (char)('A' + i)) : NULL);
@@ -148,6 +205,8 @@ wp_status run_metrics(struct context *context, struct wp_error *err)
         describe_averages(context);
     for (size_t i = 0; i < context->loaded_count; i++)
         view_extras(&view, &context->loaded[i], extras);
+    for (size_t i = 0; extras.has_counters && i < context->loaded_count; i++)
+        WP_TRY(view_counters(context, &view, &context->loaded[i], err));
     if (has_metrics)
         view_tables(context, &view, tables);
     return options->tables_directory ? save_tables(context, tables, err) : WP_OK;

@@ -36,7 +36,7 @@ struct options {
 
     const char *output, *corrections, *tables_directory, *arch;
     const char *metric_list; /* "" for --list-metrics with no architecture */
-    bool lists_kernels, lists_stats, shows_specs, omits_roofline, is_roofline_only;
+    bool lists_kernels, lists_stats, lists_counters, shows_specs, omits_roofline, is_roofline_only;
     bool expands_channels, gives_details, is_quiet, wants_help, wants_version, is_ignored;
 };
 
@@ -44,10 +44,6 @@ enum {
     SYSTEM_CHECKED,
     SYSTEM_RECORDED
 };
-enum {
-    GROUP_BY_RANGE = WP_BY_SHAPE + 1
-};
-
 /* `command` is one of the bits. The options borrow the arguments. */
 wp_status parse_options(int count, char **arguments, unsigned command, const char *command_name,
                         struct options *options, struct wp_error *err);

@@ -31,6 +31,12 @@ static void insist(struct wp_system *system, enum wp_constant which, double valu
     }
 }
 
+static bool names_family(const struct wp_system *system)
+{
+    return system->arch && system->arch->prefix &&
+           strcmp(system->target, system->arch->prefix) == 0;
+}
+
 /* gfx940 and gfx941 are early silicon of the gfx942 chips. */
 static bool runs_target(const struct wp_chip *chip, const struct wp_system *system)
 {
@@ -38,7 +44,9 @@ static bool runs_target(const struct wp_chip *chip, const struct wp_system *syst
         return true;
     if (system->arch && wp_words_have(system->arch->groups, wp_span_of("gfx94x")))
         return strcmp(chip->target, "gfx942") == 0;
-    return strncmp(system->target, chip->target, strlen(chip->target)) == 0;
+    /* A trace of PyTorch tells only the family. */
+    size_t size = names_family(system) ? strlen(system->target) : strlen(chip->target);
+    return strncmp(system->target, chip->target, size) == 0;
 }
 
 /* Whether the CUs make up the whole chip or some of its dies. */
@@ -57,6 +65,16 @@ static unsigned chip_id(const struct wp_system *system)
     return is_id ? (unsigned)id : 0;
 }
 
+/* As "AMD Instinct MI300X VF" does MI300X, and "RX 7900 XTX" does not "RX 7900 XT". */
+static bool mentions(const char *product, const char *name)
+{
+    for (const char *found = product; (found = strcasestr(found, name)); found++)
+        if ((found == product || !wp_is_word_char(found[-1])) &&
+            !wp_is_word_char(found[strlen(name)]))
+            return true;
+    return false;
+}
+
 static void identify_chip(struct wp_system *system, const struct wp_hardware *hardware)
 {
     enum {
@@ -66,14 +84,15 @@ static void identify_chip(struct wp_system *system, const struct wp_hardware *ha
         BY_NAME = 8,
         BY_ID = 16
     };
-    const struct wp_chip *named =
-        wp_hardware_chip_named(hardware, wp_span_of(wp_system_fact(system, "gpu_model")));
+    const char *model = wp_system_fact(system, "gpu_model");
+    const struct wp_chip *named = wp_hardware_chip_named(hardware, wp_span_of(model));
     unsigned id = chip_id(system);
     double cus = value_of(system, WP_CU_PER_GPU);
     int best = FITS - 1;
     for (size_t i = 0; i < hardware->chip_count; i++) {
         const struct wp_chip *chip = &hardware->chips[i];
-        int score = (wp_chip_has_id(chip, id) ? BY_ID : 0) + (chip == named ? BY_NAME : 0);
+        int score = (wp_chip_has_id(chip, id) ? BY_ID : 0) +
+                    (chip == named || mentions(model, chip->name) ? BY_NAME : 0);
         if (!runs_target(chip, system) || (!score && !system->target[0]))
             continue;
         /* Radeon models share an id, and not all are in the table. */
@@ -200,7 +219,7 @@ void wp_system_settle(struct wp_system *system, const struct wp_hardware *hardwa
     system->target = wp_system_fact(system, "gpu_arch");
     system->arch = wp_hardware_arch(hardware, wp_span_of(system->target));
     identify_chip(system, hardware);
-    if (!system->target[0] && system->chip) {
+    if (system->chip && (!system->target[0] || (names_family(system) && system->chip_is_certain))) {
         system->target = system->chip->target;
         system->arch = wp_hardware_arch(hardware, wp_span_of(system->target));
     }

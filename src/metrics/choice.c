@@ -86,7 +86,8 @@ static bool covers_any(const struct wp_catalogue *catalogue, const char *word, w
 {
     struct id id = parse_id(word);
     if (id.count < 3 &&
-        (id_covers_table(id, 0, 1) || id_covers_table(id, 0, 2) || id_covers_table(id, 1, 1)))
+        (id_covers_table(id, 0, 1) || id_covers_table(id, 0, 2) || id_covers_table(id, 0, 3) ||
+         id_covers_table(id, 0, 4) || id_covers_table(id, 1, 1)))
         return true;
     for (const struct wp_metric_table *table = catalogue->tables; table; table = table->next)
         for (const struct wp_metric *metric = table->metrics; metric; metric = metric->next)

@@ -53,7 +53,8 @@ bool wp_counter_set_has(const struct wp_intern *set, struct wp_span name)
 {
     struct wp_counter_key key;
     const char *suffix = wp_counter_take_instance(&name) == WP_NONE ? "" : "[]";
-    return wp_intern_find(set, wp_counter_key(name, suffix, &key)) != WP_NONE;
+    return wp_intern_find(set, wp_counter_key(name, suffix, &key)) != WP_NONE ||
+           wp_intern_find(set, wp_span_of(WP_EVERY_COUNTER)) != WP_NONE;
 }
 
 bool wp_counter_set_add(struct wp_intern *set, struct wp_span name, const char *suffix)

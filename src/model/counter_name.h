@@ -25,7 +25,8 @@ uint32_t wp_counter_take_instance(struct wp_span *name);
 /* By its block's prefix, as against a column that a profiler or a user derived. */
 bool wp_is_hardware_counter(struct wp_span name);
 
-/* Whether a set of keys has the counter. In such a set "NAME[]" stands for every instance. */
+/* In a set of keys, "NAME[]" stands for every instance, and this for every counter. */
+#define WP_EVERY_COUNTER "*"
 bool wp_counter_set_has(const struct wp_intern *set, struct wp_span name);
 /* False when memory runs out. */
 bool wp_counter_set_add(struct wp_intern *set, struct wp_span name, const char *suffix);

@@ -6,25 +6,13 @@
 #include "base/number.h"
 #include "base/spelling.h"
 #include "model/kernel_labels.h"
-#include "model/selection.h"
+#include "model/sieve.h"
 
-struct interval {
-    uint64_t first, last;
-};
-
-/* The dispatches that are still in, and the filter being applied to them. */
-struct sieve {
-    const struct wp_profile *profile;
-    struct wp_arena *arena;
-    uint32_t *kept;
-    size_t count;
-    WP_ARRAY(struct interval) intervals;
-};
-
-/* A number that each dispatch has, or UINT64_MAX where it was not recorded. */
+/* A number that each dispatch has. */
 struct property {
     const char *option, *noun;
-    uint64_t (*of)(const struct wp_profile *profile, size_t dispatch);
+    /* UINT64_MAX where it was not recorded. NULL for the id, which is the dispatch's own. */
+    uint64_t (*of_lane)(const struct wp_lane *lane);
 };
 
 static uint64_t widen(uint32_t number)
@@ -32,34 +20,36 @@ static uint64_t widen(uint32_t number)
     return number == WP_NONE ? UINT64_MAX : number;
 }
 
-static uint64_t id_of(const struct wp_profile *profile, size_t dispatch)
+static uint64_t gpu_of(const struct wp_lane *lane)
 {
-    return profile->dispatches.id[dispatch];
+    return widen(lane->gpu);
 }
 
-static uint64_t gpu_of(const struct wp_profile *profile, size_t dispatch)
+static uint64_t stream_of(const struct wp_lane *lane)
 {
-    return widen(wp_lane_of(profile, dispatch)->gpu);
+    return widen(lane->stream);
 }
 
-static uint64_t stream_of(const struct wp_profile *profile, size_t dispatch)
+static uint64_t rank_of(const struct wp_lane *lane)
 {
-    return widen(wp_lane_of(profile, dispatch)->stream);
+    return lane->rank;
 }
 
-static uint64_t rank_of(const struct wp_profile *profile, size_t dispatch)
+static uint64_t value_of(const struct property *property, const struct wp_profile *profile,
+                         size_t dispatch)
 {
-    return wp_lane_of(profile, dispatch)->rank;
+    return property->of_lane ? property->of_lane(wp_lane_of(profile, dispatch))
+                             : profile->dispatches.id[dispatch];
 }
 
-static const struct property DISPATCH_ID = {"-d", "dispatch id", id_of};
+static const struct property DISPATCH_ID = {"-d", "dispatch id", NULL};
 static const struct property GPU = {"--gpu-id", "GPU id", gpu_of};
 static const struct property STREAM = {"--stream", "stream", stream_of};
 static const struct property RANK = {"--rank", "rank", rank_of};
 
-static bool parse_interval(struct wp_span text, struct interval *interval)
+static bool parse_interval(struct wp_span text, struct wp_interval *interval)
 {
-    *interval = (struct interval){0, UINT64_MAX - 1};
+    *interval = (struct wp_interval){0, UINT64_MAX - 1};
     text = wp_span_trim(text);
     if (wp_span_take_prefix(&text, ">")) {
         bool is_inclusive = wp_span_take_prefix(&text, "=");
@@ -83,34 +73,35 @@ static bool parse_interval(struct wp_span text, struct interval *interval)
            (wp_parse_digits(rest, &interval->last) && interval->last >= interval->first);
 }
 
-static bool find_rank_name(const struct wp_profile *profile, struct wp_span name,
-                           struct interval *interval)
+/* A host may have several. False when memory runs out. */
+static bool add_ranks_named(struct wp_sieve *sieve, struct wp_span name)
 {
-    for (size_t d = 0; d < profile->ranks.count; d++) {
-        if (wp_span_is(name, profile->ranks.items[d].name)) {
-            interval->first = interval->last = profile->ranks.items[d].number;
-            return true;
-        }
+    for (size_t r = 0; r < sieve->profile->ranks.count; r++) {
+        const struct wp_rank *rank = &sieve->profile->ranks.items[r];
+        if ((wp_span_is(name, rank->name) || (rank->host && wp_span_is(name, rank->host))) &&
+            !WP_PUSH(&sieve->intervals, (struct wp_interval){rank->number, rank->number}))
+            return false;
     }
-    return false;
+    return true;
 }
 
-static bool contains(struct interval interval, uint64_t value)
+static bool contains(struct wp_interval interval, uint64_t value)
 {
     return value >= interval.first && value <= interval.last;
 }
 
 /* Every value that the user names must exist: a typing error should not pass unnoticed. */
 static wp_status check_exists(const struct wp_profile *profile, const struct property *property,
-                              struct wp_span typed, struct interval wanted, struct wp_error *err)
+                              struct wp_span typed, struct wp_interval wanted, struct wp_error *err)
 {
-    struct interval present = {UINT64_MAX, 0};
+    struct wp_interval present = {UINT64_MAX, 0};
     for (size_t d = 0; d < profile->dispatches.count; d++) {
-        uint64_t value = property->of(profile, d);
+        uint64_t value = value_of(property, profile, d);
         if (contains(wanted, value))
             return WP_OK;
         if (value != UINT64_MAX)
-            present = (struct interval){WP_MIN(present.first, value), WP_MAX(present.last, value)};
+            present =
+                (struct wp_interval){WP_MIN(present.first, value), WP_MAX(present.last, value)};
     }
     if (present.first == UINT64_MAX)
         wp_error_set(err, "this profile records no %ss", property->noun);
@@ -123,23 +114,35 @@ static wp_status check_exists(const struct wp_profile *profile, const struct pro
     return WP_ERR_EMPTY;
 }
 
-static wp_status add_interval(struct sieve *sieve, const struct property *property,
+static wp_status add_interval(struct wp_sieve *sieve, const struct property *property,
                               struct wp_span typed, struct wp_error *err)
 {
-    struct interval interval;
+    struct wp_interval interval;
     if (!parse_interval(typed, &interval)) {
         if (property != &RANK)
             return wp_fail(err, WP_ERR_USAGE,
                            "%s takes numbers and ranges such as 3 or 2-5, not \"%.*s\"",
                            property->option, WP_SPAN_BRIEF(typed));
-        if (!find_rank_name(sieve->profile, typed, &interval))
-            interval = (struct interval){1, 0};
+        size_t before = sieve->intervals.count;
+        if (!add_ranks_named(sieve, typed))
+            return wp_fail_memory(err);
+        if (sieve->intervals.count > before)
+            return WP_OK;
+        interval = (struct wp_interval){1, 0};
     }
     WP_TRY(check_exists(sieve->profile, property, typed, interval, err));
     return WP_PUSH(&sieve->intervals, interval) ? WP_OK : wp_fail_memory(err);
 }
 
-static wp_status keep_numbers(struct sieve *sieve, const struct property *property,
+static bool is_wanted(const struct wp_sieve *sieve, uint64_t value)
+{
+    for (size_t i = 0; i < sieve->intervals.count; i++)
+        if (contains(sieve->intervals.items[i], value))
+            return true;
+    return false;
+}
+
+static wp_status keep_numbers(struct wp_sieve *sieve, const struct property *property,
                               const wp_strings *typed, struct wp_error *err)
 {
     if (typed->count == 0)
@@ -150,21 +153,24 @@ static wp_status keep_numbers(struct sieve *sieve, const struct property *proper
         for (struct wp_span word; wp_span_next_word(&rest, ",", &word);)
             WP_TRY(add_interval(sieve, property, word, err));
     }
+    const struct wp_profile *profile = sieve->profile;
+    for (size_t lane = 0; property->of_lane && lane < profile->lanes.keys.count; lane++)
+        sieve->is_lane_out[lane] |= !is_wanted(sieve, property->of_lane(wp_lane_at(profile, lane)));
+    for (size_t r = 0; property == &RANK && r < profile->ranks.count; r++)
+        sieve->is_rank_out[r] = !is_wanted(sieve, profile->ranks.items[r].number);
     size_t kept = 0;
     for (size_t i = 0; i < sieve->count; i++) {
-        uint64_t value = property->of(sieve->profile, sieve->kept[i]);
-        size_t at = 0;
-        while (at < sieve->intervals.count && !contains(sieve->intervals.items[at], value))
-            at++;
-        if (at < sieve->intervals.count)
-            sieve->kept[kept++] = sieve->kept[i];
+        uint32_t dispatch = sieve->kept[i];
+        if (property->of_lane ? !sieve->is_lane_out[profile->dispatches.lane[dispatch]]
+                              : is_wanted(sieve, profile->dispatches.id[dispatch]))
+            sieve->kept[kept++] = dispatch;
     }
     sieve->count = kept;
     return WP_OK;
 }
 
 /* A label that the user copied from the screen need not be part of the name. */
-static wp_status mark_by_label(const struct sieve *sieve, const char *text, bool *marks,
+static wp_status mark_by_label(const struct wp_sieve *sieve, const char *text, bool *marks,
                                struct wp_error *err)
 {
     const struct wp_intern *kernels = &sieve->profile->kernels;
@@ -187,7 +193,7 @@ static wp_status mark_by_label(const struct sieve *sieve, const char *text, bool
     return WP_ERR_EMPTY;
 }
 
-static wp_status mark_by_name(const struct sieve *sieve, const char *text, bool *marks,
+static wp_status mark_by_name(const struct wp_sieve *sieve, const char *text, bool *marks,
                               struct wp_error *err)
 {
     const struct wp_profile *profile = sieve->profile;
@@ -235,7 +241,7 @@ static wp_status mark_by_pattern(const struct wp_profile *profile, const char *p
                            "no kernel matches \"%.200s\"; `waveprof kernels` lists them", pattern);
 }
 
-static wp_status keep_kernels(struct sieve *sieve, const struct wp_filter *filter,
+static wp_status keep_kernels(struct wp_sieve *sieve, const struct wp_filter *filter,
                               struct wp_error *err)
 {
     if (filter->kernels.count + filter->kernel_patterns.count == 0)
@@ -255,17 +261,21 @@ static wp_status keep_kernels(struct sieve *sieve, const struct wp_filter *filte
     return WP_OK;
 }
 
-static wp_status sift(struct sieve *sieve, const struct wp_filter *filter, struct wp_error *err)
+static wp_status sift(struct wp_sieve *sieve, const struct wp_filter *filter, struct wp_error *err)
 {
-    if (filter->ranges.count > 0)
-        return wp_fail(err, WP_ERR_EMPTY,
-                       "--range %.200s selects nothing: counter profiles hold no marker ranges",
-                       filter->ranges.items[0]);
+    const struct wp_profile *profile = sieve->profile;
+    if (sieve->count == 0)
+        return wp_fail(err, WP_ERR_EMPTY, "the filters select nothing: %s has no kernels",
+                       profile->path);
     sieve->kept = WP_NEW(sieve->arena, uint32_t, sieve->count);
-    if (!sieve->kept)
+    sieve->is_lane_out = WP_NEW(sieve->arena, bool, profile->lanes.keys.count);
+    sieve->is_rank_out = WP_NEW(sieve->arena, bool, profile->ranks.count);
+    if (!sieve->kept || !sieve->is_lane_out || !sieve->is_rank_out)
         return wp_fail_memory(err);
     for (size_t i = 0; i < sieve->count; i++)
         sieve->kept[i] = (uint32_t)i;
+    WP_TRY(wp_sieve_ranges(sieve, &filter->ranges, err));
+    WP_TRY(wp_sieve_times(sieve, &filter->times, err));
     WP_TRY(keep_kernels(sieve, filter, err));
     WP_TRY(keep_numbers(sieve, &DISPATCH_ID, &filter->dispatch_ids, err));
     WP_TRY(keep_numbers(sieve, &GPU, &filter->gpus, err));
@@ -280,25 +290,31 @@ bool wp_filter_is_empty(const struct wp_filter *filter)
 {
     return !filter->kernels.count && !filter->kernel_patterns.count &&
            !filter->dispatch_ids.count && !filter->gpus.count && !filter->streams.count &&
-           !filter->ranks.count && !filter->ranges.count;
+           !filter->ranks.count && !filter->ranges.count && !filter->times.count;
 }
 
 wp_status wp_select(const struct wp_profile *profile, const struct wp_filter *filter,
                     struct wp_arena *arena, struct wp_selection *selection, struct wp_error *err)
 {
-    struct sieve sieve = {.profile = profile, .arena = arena, .count = profile->dispatches.count};
-    wp_status status = wp_filter_is_empty(filter) ? WP_OK : sift(&sieve, filter, err);
+    struct wp_sieve sieve = {
+        .profile = profile, .arena = arena, .count = profile->dispatches.count};
+    const struct wp_kept_events *events = NULL;
+    wp_status status = WP_OK;
+    if (!wp_filter_is_empty(filter) && (status = sift(&sieve, filter, err)) == WP_OK &&
+        !(events = wp_sieve_events(&sieve, filter)))
+        status = wp_fail_memory(err);
     free(sieve.intervals.items);
+    free(sieve.windows.items);
     bool has_all = sieve.count == profile->dispatches.count;
-    *selection = (struct wp_selection){profile, has_all ? NULL : sieve.kept, sieve.count};
+    *selection = (struct wp_selection){profile, has_all ? NULL : sieve.kept, sieve.count, events};
     return status;
 }
 
 void wp_filter_free(struct wp_filter *filter)
 {
-    const wp_strings *lists[] = {&filter->kernels, &filter->kernel_patterns, &filter->dispatch_ids,
-                                 &filter->gpus,    &filter->streams,         &filter->ranks,
-                                 &filter->ranges};
+    const wp_strings *lists[] = {
+        &filter->kernels, &filter->kernel_patterns, &filter->dispatch_ids, &filter->gpus,
+        &filter->streams, &filter->ranks,           &filter->ranges,       &filter->times};
     for (size_t i = 0; i < WP_COUNT(lists); i++)
         free((void *)lists[i]->items);
     *filter = (struct wp_filter){0};

@@ -45,11 +45,8 @@ void wp_profile_free(struct wp_profile *profile)
     wp_intern_free(&profile->kernels);
     wp_intern_free(&profile->launches);
     wp_intern_free(&profile->lanes);
-    free(profile->dispatches.id);
-    free(profile->dispatches.launch);
-    free(profile->dispatches.lane);
-    free(profile->dispatches.start_ns);
-    free(profile->dispatches.duration_ns);
+    wp_dispatches_free(&profile->dispatches);
+    wp_activity_free(&profile->activity);
     for (size_t i = 0; i < profile->passes.count; i++)
         wp_store_free(&profile->passes.items[i].store);
     free(profile->passes.items);
@@ -66,27 +63,43 @@ void wp_profile_free(struct wp_profile *profile)
     free(profile);
 }
 
-static void *resize(void *items, size_t count, size_t item_size, bool *failed)
+bool wp_rank_span(const struct wp_profile *profile, const struct wp_rank *rank, int64_t *start_ns,
+                  int64_t *end_ns)
 {
-    void *moved = realloc(items, (count + 1) * item_size);
-    *failed |= !moved;
-    return moved ? moved : items;
+    const struct wp_dispatches *all = &profile->dispatches;
+    int64_t first = INT64_MAX;
+    int64_t last = INT64_MIN;
+    for (size_t d = rank->dispatches.first; d < rank->dispatches.first + rank->dispatches.count;
+         d++) {
+        if (all->start_ns[d] == WP_NO_TIME)
+            continue;
+        first = WP_MIN(first, all->start_ns[d]);
+        last = WP_MAX(last, wp_dispatch_end(all, d));
+    }
+    for (size_t i = 0; i < rank->copies.count; i++) {
+        const struct wp_copy *copy = &profile->activity.copies.items[rank->copies.first + i];
+        first = WP_MIN(first, copy->start_ns);
+        last = WP_MAX(last, copy->end_ns);
+    }
+    *start_ns = first;
+    *end_ns = last;
+    return first <= last;
 }
 
-wp_status wp_profile_reserve(struct wp_profile *profile, size_t more, struct wp_error *err)
+bool wp_has_timeline(const struct wp_profile *profile)
 {
-    struct wp_dispatches *all = &profile->dispatches;
-    if (more >= INT32_MAX - all->count)
-        return wp_fail(err, WP_ERR_LIMIT, "%s has more dispatches than the limit of %d",
-                       profile->path, INT32_MAX);
-    size_t count = all->count + more;
-    bool failed = false;
-    all->id = resize(all->id, count, sizeof *all->id, &failed);
-    all->launch = resize(all->launch, count, sizeof *all->launch, &failed);
-    all->lane = resize(all->lane, count, sizeof *all->lane, &failed);
-    all->start_ns = resize(all->start_ns, count, sizeof *all->start_ns, &failed);
-    all->duration_ns = resize(all->duration_ns, count, sizeof *all->duration_ns, &failed);
-    return failed ? wp_fail_memory(err) : WP_OK;
+    for (size_t r = 0; r < profile->ranks.count; r++)
+        if (profile->ranks.items[r].has_timeline)
+            return true;
+    return false;
+}
+
+size_t wp_rank_place(const struct wp_profile *profile, uint32_t number)
+{
+    size_t place = 0;
+    for (size_t count = profile->ranks.count; count > 1; count -= count / 2)
+        place += profile->ranks.items[place + count / 2].number <= number ? count / 2 : 0;
+    return place;
 }
 
 /* False when memory runs out. */
@@ -156,57 +169,65 @@ static int by_falling_total(const void *left, const void *right)
     return a->count != b->count ? WP_ORDER(b->count, a->count) : WP_ORDER(a->kernel, b->kernel);
 }
 
-/* Joining can leave names and launches that no dispatch has. Renumbers the rest, as they appear. */
-static bool drop_unused(struct wp_profile *profile, struct wp_intern *kernels,
-                        struct wp_intern *launches)
+typedef WP_ARRAY(struct kernel_total) kernel_totals;
+
+struct tidying {
+    struct wp_intern kernels, launches;
+    kernel_totals totals;
+};
+
+/* What a launch is from now on; 0 for the launch until a dispatch has it. */
+struct new_numbers {
+    uint32_t launch_plus_one, kernel;
+};
+
+static bool keep_launch(const struct wp_profile *profile, size_t old, struct tidying *tidy,
+                        struct new_numbers *numbers)
 {
-    uint32_t *renumbered = WP_NEW(&profile->arena, uint32_t, profile->launches.keys.count);
-    if (!renumbered)
-        return false;
-    memset(renumbered, 0xff, profile->launches.keys.count * sizeof *renumbered);
-    for (size_t d = 0; d < profile->dispatches.count; d++) {
-        uint32_t *id = &renumbered[profile->dispatches.launch[d]];
-        if (*id == WP_NONE) {
-            struct wp_launch launch = *wp_launch_of(profile, d);
-            launch.kernel = wp_intern_add(kernels, profile->kernels.keys.items[launch.kernel]);
-            *id = wp_intern_add(launches, WP_BYTES_OF(launch));
-            if (launch.kernel == WP_NONE || *id == WP_NONE)
-                return false;
-        }
-        profile->dispatches.launch[d] = *id;
+    struct wp_launch launch = *wp_launch_at(profile, old);
+    launch.kernel = wp_intern_add(&tidy->kernels, profile->kernels.keys.items[launch.kernel]);
+    *numbers = (struct new_numbers){wp_intern_add(&tidy->launches, WP_BYTES_OF(launch)) + 1,
+                                    launch.kernel};
+    return launch.kernel != WP_NONE && numbers->launch_plus_one != 0 &&
+           (launch.kernel < tidy->totals.count ||
+            WP_PUSH(&tidy->totals, (struct kernel_total){.kernel = launch.kernel}));
+}
+
+/* Joining can leave names and launches that no dispatch has. Renumbers the rest, as they appear. */
+static bool tidy_and_add_up(struct wp_profile *profile, struct tidying *tidy)
+{
+    struct wp_dispatches *all = &profile->dispatches;
+    struct new_numbers *renumbered =
+        WP_NEW(&profile->arena, struct new_numbers, profile->launches.keys.count);
+    for (size_t d = 0; renumbered && d < all->count; d++) {
+        struct new_numbers *numbers = &renumbered[all->launch[d]];
+        if (numbers->launch_plus_one == 0 && !keep_launch(profile, all->launch[d], tidy, numbers))
+            return false;
+        all->launch[d] = numbers->launch_plus_one - 1;
+        struct kernel_total *total = &tidy->totals.items[numbers->kernel];
+        total->time_ns += isnan(all->duration_ns[d]) ? 0 : all->duration_ns[d];
+        total->count++;
     }
-    return true;
+    return renumbered != NULL;
 }
 
 wp_status wp_profile_finish(struct wp_profile *profile, struct wp_error *err)
 {
-    struct wp_intern kernels = {0};
-    struct wp_intern launches = {0};
-    bool is_tidy = drop_unused(profile, &kernels, &launches);
+    struct tidying tidy = {0};
+    bool is_tidy = tidy_and_add_up(profile, &tidy);
     wp_intern_free(&profile->kernels);
     wp_intern_free(&profile->launches);
-    profile->kernels = kernels;
-    profile->launches = launches;
-    if (!is_tidy)
-        return wp_fail_memory(err);
-
-    size_t count = profile->kernels.keys.count;
-    struct kernel_total *totals = WP_NEW(&profile->arena, struct kernel_total, count);
-    profile->kernel_places = WP_NEW(&profile->arena, uint32_t, count);
-    if (!totals || !profile->kernel_places)
-        return wp_fail_memory(err);
-    for (size_t k = 0; k < count; k++)
-        totals[k].kernel = (uint32_t)k;
-    for (size_t d = 0; d < profile->dispatches.count; d++) {
-        struct kernel_total *total = &totals[wp_launch_of(profile, d)->kernel];
-        double duration_ns = profile->dispatches.duration_ns[d];
-        total->time_ns += isnan(duration_ns) ? 0 : duration_ns;
-        total->count++;
-    }
-    wp_sort(totals, count, sizeof *totals, by_falling_total);
-    for (size_t place = 0; place < count; place++)
-        profile->kernel_places[totals[place].kernel] = (uint32_t)place;
-    return WP_OK;
+    profile->kernels = tidy.kernels;
+    profile->launches = tidy.launches;
+    profile->kernel_places = is_tidy ? WP_NEW(&profile->arena, uint32_t, tidy.totals.count) : NULL;
+    wp_sort(tidy.totals.items, tidy.totals.count, sizeof *tidy.totals.items, by_falling_total);
+    for (size_t place = 0; profile->kernel_places && place < tidy.totals.count; place++)
+        profile->kernel_places[tidy.totals.items[place].kernel] = (uint32_t)place;
+    free(tidy.totals.items);
+    profile->kernel_kinds = WP_NEW(&profile->arena, uint8_t, profile->kernels.keys.count);
+    for (size_t k = 0; profile->kernel_kinds && k < profile->kernels.keys.count; k++)
+        profile->kernel_kinds[k] = (uint8_t)wp_kernel_kind_of(wp_intern_text(&profile->kernels, k));
+    return profile->kernel_places && profile->kernel_kinds ? WP_OK : wp_fail_memory(err);
 }
 
 uint32_t wp_profile_counter(const struct wp_profile *profile, struct wp_span name,

@@ -4,6 +4,7 @@
 
 #include "base/intern.h"
 #include "gpu/system.h"
+#include "model/activity.h"
 #include "model/counter_store.h"
 
 enum {
@@ -11,7 +12,6 @@ enum {
 };
 
 #define WP_NO_GRID UINT64_MAX
-#define WP_NO_TIME INT64_MIN
 
 /* What was launched. Many dispatches share one. A figure that was not recorded is WP_NONE. */
 struct wp_launch {
@@ -23,24 +23,27 @@ struct wp_launch {
     uint32_t wave_size;
 };
 
+#define WP_UNKNOWN_LAUNCH                                                                    \
+    ((struct wp_launch){WP_NO_GRID, 0, WP_NONE, WP_NONE, WP_NONE, WP_NONE, WP_NONE, WP_NONE, \
+                        WP_NONE})
+
 /* Where it ran. Many dispatches share one. WP_NONE where not recorded. */
 struct wp_lane {
     uint32_t rank, gpu, stream;
 };
 
-/* One process of a parallel job, or one of several hosts. */
+struct wp_slice {
+    size_t first, count;
+};
+
+/* One process of a parallel job, or one of several hosts. Each has a clock of its own. */
 struct wp_rank {
     uint32_t number;
     const char *name;
-};
-
-struct wp_dispatches {
-    size_t count;
-    uint64_t *id; /* as recorded; not unique over ranks or processes */
-    uint32_t *launch, *lane;
-    int64_t *start_ns; /* or WP_NO_TIME */
-    /* NaN if unknown. Profilers that average their passes leave fractions of a nanosecond. */
-    double *duration_ns;
+    const char *host; /* NULL if not known */
+    /* Its times are those of one run without counters, which would have serialised it. */
+    bool has_timeline;
+    struct wp_slice dispatches, copies, blind_spots;
 };
 
 /* The counters of one run of the program on one rank, whose dispatches are consecutive. */
@@ -89,15 +92,18 @@ struct wp_profile {
     struct wp_arena arena;
     const char *path;
     const char *format; /* in words */
+    bool is_workload;   /* made to feed all metrics, and not with a few counters or none */
     struct wp_system system;
     WP_ARRAY(struct wp_roof) roofs;
-    WP_ARRAY(struct wp_rank) ranks; /* at least one */
+    WP_ARRAY(struct wp_rank) ranks; /* at least one, by rising number */
 
     struct wp_intern kernels; /* whole names */
     uint32_t *kernel_places;  /* in the top list, from 0, by falling total time */
+    uint8_t *kernel_kinds;    /* each an enum wp_kernel_kind */
     struct wp_intern launches;
     struct wp_intern lanes;
     struct wp_dispatches dispatches;
+    struct wp_activity activity;
 
     WP_ARRAY(struct wp_pass) passes;
     struct wp_intern counter_keys;
@@ -115,8 +121,16 @@ struct wp_profile {
 struct wp_profile *wp_profile_new(void);          /* NULL when memory runs out */
 void wp_profile_free(struct wp_profile *profile); /* accepts NULL */
 
-/* Makes room for `more` dispatches after the last, without counting them yet. */
-wp_status wp_profile_reserve(struct wp_profile *profile, size_t more, struct wp_error *err);
+/* Moves the profile of one rank to the end of the job's. After that, `part` can only be freed. */
+wp_status wp_profile_absorb(struct wp_profile *job, struct wp_profile *part, struct wp_rank rank,
+                            struct wp_error *err);
+
+/* When a rank's first kernel or copy began, and its last ended. False if none has a time. */
+bool wp_rank_span(const struct wp_profile *profile, const struct wp_rank *rank, int64_t *start_ns,
+                  int64_t *end_ns);
+bool wp_has_timeline(const struct wp_profile *profile); /* for any of its ranks */
+/* The place in `ranks` of a number that is there. */
+size_t wp_rank_place(const struct wp_profile *profile, uint32_t number);
 
 /* Records that a counter exists. With a `pass` other than WP_NONE, also where its values are. */
 wp_status wp_profile_add_counter(struct wp_profile *profile, struct wp_span name, uint32_t pass,
@@ -156,9 +170,14 @@ static inline const struct wp_launch *wp_launch_of(const struct wp_profile *prof
     return wp_launch_at(profile, profile->dispatches.launch[dispatch]);
 }
 
+static inline const struct wp_lane *wp_lane_at(const struct wp_profile *profile, size_t lane)
+{
+    return wp_intern_object(&profile->lanes, lane);
+}
+
 static inline const struct wp_lane *wp_lane_of(const struct wp_profile *profile, size_t dispatch)
 {
-    return wp_intern_object(&profile->lanes, profile->dispatches.lane[dispatch]);
+    return wp_lane_at(profile, profile->dispatches.lane[dispatch]);
 }
 
 /* The figures of a launch, under the names that formulas know them by. */

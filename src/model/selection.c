@@ -30,30 +30,82 @@ static bool number_groups(const struct wp_selection *selection, enum wp_grouping
     return !failed;
 }
 
+/* The name that a context is grouped under, or WP_NONE. NULL when memory runs out. */
+static const uint32_t *name_contexts(const struct wp_activity *activity, struct wp_arena *arena)
+{
+    uint32_t *names = WP_NEW(arena, uint32_t, activity->contexts.keys.count);
+    bool has_ranges = false;
+    for (size_t i = 0; i < activity->scopes.count; i++)
+        has_ranges |= activity->scopes.items[i].kind != WP_SCOPE_OPERATOR;
+    for (uint32_t c = 0; names && c < activity->contexts.keys.count; c++) {
+        const struct wp_context *context = wp_context_at(activity, c);
+        names[c] = !context->is_operator || !has_ranges ? context->name
+                   : context->outer == WP_NONE          ? WP_NONE
+                                                        : names[context->outer];
+    }
+    return names;
+}
+
+/* Gives the group of each of the profile's dispatches that is selected. NULL when memory runs out.
+ */
+static const uint32_t *number_by_range(const struct wp_selection *selection, struct wp_arena *arena,
+                                       struct wp_groups *groups)
+{
+    const struct wp_profile *profile = selection->profile;
+    size_t name_count = profile->activity.names.keys.count;
+    const uint32_t *name_of_context = name_contexts(&profile->activity, arena);
+    uint32_t *of_name = WP_NEW(arena, uint32_t, name_count + 1); /* plus one */
+    uint32_t *of_dispatch = WP_NEW(arena, uint32_t, profile->dispatches.count);
+    const char **names = WP_NEW(arena, const char *, name_count + 1);
+    if (!name_of_context || !of_name || !of_dispatch || !names)
+        return NULL;
+    for (size_t i = 0; i < selection->count; i++) {
+        size_t dispatch = wp_selected(selection, i);
+        uint32_t context =
+            profile->dispatches.context ? profile->dispatches.context[dispatch] : WP_NONE;
+        size_t name =
+            context == WP_NONE ? name_count : WP_MIN(name_of_context[context], name_count);
+        if (of_name[name] == 0) {
+            names[groups->count++] =
+                name < name_count ? wp_intern_text(&profile->activity.names, name) : "(no range)";
+            of_name[name] = (uint32_t)groups->count;
+        }
+        of_dispatch[dispatch] = of_name[name] - 1;
+    }
+    groups->names = names;
+    return of_dispatch;
+}
+
 wp_status wp_group(const struct wp_selection *selection, enum wp_grouping by,
                    struct wp_arena *arena, struct wp_groups *groups, struct wp_error *err)
 {
     const struct wp_profile *profile = selection->profile;
-    uint32_t *of_launch = WP_NEW(arena, uint32_t, profile->launches.keys.count);
-    if (!of_launch || !number_groups(selection, by, of_launch, &groups->count))
+    const uint32_t *of_dispatch = NULL;
+    uint32_t *of_launch = NULL;
+    *groups = (struct wp_groups){0};
+    if (by == WP_BY_RANGE ? !(of_dispatch = number_by_range(selection, arena, groups))
+                          : !(of_launch = WP_NEW(arena, uint32_t, profile->launches.keys.count)) ||
+                                !number_groups(selection, by, of_launch, &groups->count))
         return wp_fail_memory(err);
     struct wp_selection *parts = WP_NEW(arena, struct wp_selection, groups->count);
     uint32_t *members = WP_NEW(arena, uint32_t, selection->count);
-    size_t *ends = WP_NEW(arena, size_t, groups->count);
+    uint32_t *ends = WP_NEW(arena, uint32_t, groups->count);
     if (!parts || !members || !ends)
         return wp_fail_memory(err);
 
     const uint32_t *launches = profile->dispatches.launch;
-    for (size_t i = 0; i < selection->count; i++)
-        parts[of_launch[launches[wp_selected(selection, i)]]].count++;
-    for (size_t g = 0, used = 0; g < groups->count; used += parts[g++].count) {
-        parts[g].profile = profile;
-        parts[g].dispatches = members + used;
+    for (size_t i = 0; i < selection->count; i++) {
+        size_t dispatch = wp_selected(selection, i);
+        ends[of_dispatch ? of_dispatch[dispatch] : of_launch[launches[dispatch]]]++;
+    }
+    for (uint32_t g = 0, used = 0; g < groups->count; used += (uint32_t)parts[g++].count) {
+        parts[g] = (struct wp_selection){profile, members + used, ends[g], NULL};
         ends[g] = used;
     }
     for (size_t i = 0; i < selection->count; i++) {
         size_t dispatch = wp_selected(selection, i);
-        members[ends[of_launch[launches[dispatch]]]++] = (uint32_t)dispatch;
+        members[ends[of_dispatch ? of_dispatch[dispatch] : of_launch[launches[dispatch]]]++] =
+            (uint32_t)dispatch;
     }
     groups->of_launch = of_launch;
     groups->parts = parts;

@@ -12,14 +12,24 @@ struct wp_filter {
     wp_strings kernels;         /* a place in the top list, or text in the name */
     wp_strings kernel_patterns; /* extended regular expressions; these add to `kernels` */
     wp_strings dispatch_ids, gpus, streams;
-    wp_strings ranks; /* numbers or names */
-    wp_strings ranges;
+    wp_strings ranks;  /* numbers or names */
+    wp_strings ranges; /* a range's or an operator's name, or text in it */
+    wp_strings times;  /* such as "2s-3s", from each rank's first work on a GPU */
+};
+
+#define WP_NO_RANGES "the profile has no marker ranges, which rocprofv3 records with --marker-trace"
+
+/* The other events that go with a selection, each numbered as in the profile. */
+struct wp_kept_events {
+    const bool *copies, *calls, *scopes;
+    const bool *is_rank_out;
 };
 
 struct wp_selection {
     const struct wp_profile *profile;
     const uint32_t *dispatches; /* ascending; NULL if all are selected */
     size_t count;
+    const struct wp_kept_events *kept; /* NULL if all are, or for a part of a selection */
 };
 
 static inline size_t wp_selected(const struct wp_selection *selection, size_t i)
@@ -37,11 +47,13 @@ void wp_filter_free(struct wp_filter *filter);
 enum wp_grouping {
     WP_BY_KERNEL,
     WP_BY_SHAPE, /* a kernel with one grid and one workgroup size */
+    WP_BY_RANGE, /* the innermost that a dispatch was launched in; or with none, its operator */
 };
 
 struct wp_groups {
     size_t count;
-    const uint32_t *of_launch;        /* WP_NONE for launches outside the selection */
+    const uint32_t *of_launch; /* WP_NONE for launches outside the selection; NULL by range */
+    const char *const *names;  /* by range only */
     const struct wp_selection *parts; /* the dispatches of each group */
 };
 

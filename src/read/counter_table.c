@@ -4,88 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* Every generation's names for a column. Letter case does not matter. */
-static const struct {
-    const char *name;
-    enum wp_table_field field; /* WP_FIELD_COUNT: not a counter, and of no use here */
-} COLUMNS[] = {
-    {"Dispatch_ID", WP_FIELD_ID},
-    {"Index", WP_FIELD_ID},
-    {"Kernel_Name", WP_FIELD_KERNEL},
-    {"KernelName", WP_FIELD_KERNEL},
-    {"GPU_ID", WP_FIELD_GPU},
-    {"gpu-id", WP_FIELD_GPU},
-    {"Agent_Id", WP_FIELD_GPU},
-    {"Stream_Id", WP_FIELD_STREAM},
-    {"GUID", WP_FIELD_GUID},
-    {"PID", WP_FIELD_PID},
-    {"Process_Id", WP_FIELD_PID},
-    {"Grid_Size", WP_FIELD_GRID},
-    {"grd", WP_FIELD_GRID},
-    {"Workgroup_Size", WP_FIELD_WORKGROUP},
-    {"wgr", WP_FIELD_WORKGROUP},
-    {"LDS_Per_Workgroup", WP_FIELD_LDS},
-    {"LDS_Block_Size", WP_FIELD_LDS},
-    {"lds", WP_FIELD_LDS},
-    {"Scratch_Per_Workitem", WP_FIELD_SCRATCH},
-    {"Scratch_Size", WP_FIELD_SCRATCH},
-    {"scr", WP_FIELD_SCRATCH},
-    {"Arch_VGPR", WP_FIELD_VGPRS},
-    {"VGPR_Count", WP_FIELD_VGPRS},
-    {"vgpr", WP_FIELD_VGPRS},
-    {"Accum_VGPR", WP_FIELD_AGPRS},
-    {"Accum_VGPR_Count", WP_FIELD_AGPRS},
-    {"SGPR", WP_FIELD_SGPRS},
-    {"SGPR_Count", WP_FIELD_SGPRS},
-    {"Wave_Size", WP_FIELD_WAVE_SIZE},
-    {"Start_Timestamp", WP_FIELD_START},
-    {"BeginNs", WP_FIELD_START},
-    {"End_Timestamp", WP_FIELD_END},
-    {"EndNs", WP_FIELD_END},
-    {"Counter_Name", WP_FIELD_COUNTER_NAME},
-    {"Counter_Value", WP_FIELD_COUNTER_VALUE},
-    {"Correlation_ID", WP_FIELD_COUNT},
-    {"Kernel_ID", WP_FIELD_COUNT},
-    {"Queue_ID", WP_FIELD_COUNT},
-    {"Queue_Index", WP_FIELD_COUNT},
-    {"TID", WP_FIELD_COUNT},
-    {"Thread_Id", WP_FIELD_COUNT},
-    {"XCC_Index", WP_FIELD_COUNT},
-    {"Node", WP_FIELD_COUNT},
-    {"DispatchNs", WP_FIELD_COUNT},
-    {"CompleteNs", WP_FIELD_COUNT},
-    {"DurationNs", WP_FIELD_COUNT},
-    {"fbar", WP_FIELD_COUNT},
-    {"sig", WP_FIELD_COUNT},
-    {"obj", WP_FIELD_COUNT},
-};
-
-static char fold(char c)
-{
-    return (char)(c == '-' || c == ' ' ? '_' : wp_to_lower(c));
-}
-
-/* An index into COLUMNS, or their count. */
-static size_t known_column(struct wp_span name)
-{
-    size_t i = name.size > 0 && name.data[name.size - 1] != ']' ? 0 : WP_COUNT(COLUMNS);
-    for (; i < WP_COUNT(COLUMNS); i++) {
-        size_t at = 0;
-        while (at < name.size && COLUMNS[i].name[at] &&
-               fold(name.data[at]) == fold(COLUMNS[i].name[at]))
-            at++;
-        if (at == name.size && !COLUMNS[i].name[at])
-            break;
-    }
-    return i;
-}
-
-static bool is_kernel_column(struct wp_span name)
-{
-    size_t known = known_column(name);
-    return known < WP_COUNT(COLUMNS) && COLUMNS[known].field == WP_FIELD_KERNEL;
-}
-
 /* Joining passes leaves numbered copies of a column: obj_1, Wave_Size_12. */
 static struct wp_span without_copy_number(struct wp_span name)
 {
@@ -151,9 +69,43 @@ static void find_common_runs(struct wp_counter_table *table)
     table->layout = wp_hash((struct wp_span){order, count});
 }
 
-static wp_status map_columns(struct wp_counter_table *table, struct wp_arena *arena,
+/* A kernel trace has no counters, whatever columns a user added to it. */
+static bool may_have_counters(const struct wp_counter_table *table,
+                              const struct wp_reading *reading)
+{
+    if (reading->is_workload || table->file->role == WP_FILE_TRACE)
+        return reading->is_workload;
+    const struct wp_intern *asked = reading->options->counters;
+    for (size_t i = 0; i < table->csv->column_count; i++) {
+        struct wp_span name = wp_span_of(table->csv->columns[i]);
+        struct wp_counter_key key;
+        if (wp_field_named(name) == WP_FIELD_UNKNOWN &&
+            (wp_looks_like_counter(name) ||
+             (asked && wp_intern_find(asked, wp_counter_key(name, "", &key)) != WP_NONE)))
+            return true;
+    }
+    return false;
+}
+
+/* Where the best column is missing, another has to do. */
+static void choose_stand_ins(struct wp_counter_table *table, const struct wp_reading *reading)
+{
+    uint32_t *fields = table->fields;
+    if (fields[WP_FIELD_STREAM] == WP_NONE && !reading->is_workload)
+        fields[WP_FIELD_STREAM] = fields[WP_FIELD_QUEUE];
+    fields[WP_FIELD_QUEUE] = WP_NONE;
+    if (fields[WP_FIELD_ID] == WP_NONE && table->file->role == WP_FILE_TRACE)
+        fields[WP_FIELD_ID] = fields[WP_FIELD_CORRELATION];
+    /* Counters without times find theirs in the kernel trace by this id. */
+    if (reading->is_workload || (!reading->wants_activity && fields[WP_FIELD_START] != WP_NONE))
+        fields[WP_FIELD_CORRELATION] = WP_NONE;
+}
+
+static wp_status map_columns(struct wp_counter_table *table, struct wp_reading *reading,
                              struct wp_error *err)
 {
+    struct wp_arena *arena = &reading->scratch;
+    bool has_counters = may_have_counters(table, reading);
     const struct wp_csv *csv = table->csv;
     table->counters = WP_NEW(arena, struct wp_pass_counter, csv->column_count);
     table->wanted_columns = WP_NEW(arena, uint32_t, csv->column_count);
@@ -165,13 +117,14 @@ static wp_status map_columns(struct wp_counter_table *table, struct wp_arena *ar
     for (size_t i = 0; i < csv->column_count; i++) {
         struct wp_span name = wp_span_of(csv->columns[i]);
         struct wp_span original = without_copy_number(name);
-        size_t known = known_column(original);
-        if (known == WP_COUNT(COLUMNS))
+        enum wp_table_field field = wp_field_named(original);
+        if (field == WP_FIELD_UNKNOWN && has_counters)
             WP_TRY(add_counter(table, i, arena, err));
-        else if (original.size == name.size && COLUMNS[known].field != WP_FIELD_COUNT &&
-                 table->fields[COLUMNS[known].field] == WP_NONE)
-            table->fields[COLUMNS[known].field] = (uint32_t)i;
+        else if (original.size == name.size && field < WP_FIELD_COUNT &&
+                 table->fields[field] == WP_NONE)
+            table->fields[field] = (uint32_t)i;
     }
+    choose_stand_ins(table, reading);
 
     for (size_t f = 0; f < WP_FIELD_COUNT; f++)
         if (table->fields[f] != WP_NONE)
@@ -194,17 +147,15 @@ static wp_status map_columns(struct wp_counter_table *table, struct wp_arena *ar
 wp_status wp_table_open(struct wp_reading *reading, const struct wp_pass_file *file,
                         struct wp_counter_table *table, struct wp_error *err)
 {
-    static const struct wp_csv_layout layout = {is_kernel_column, "Kernel_Name"};
+    static const struct wp_csv_layout layout = {"Kernel_Name|KernelName"};
     table->file = file;
-    table->wanted = reading->options->counters;
+    table->wanted = reading->counters;
+    table->asked = reading->options->counters;
     memset(table->fields, 0xff, sizeof table->fields);
-    WP_TRY(wp_csv_open(file->path, &layout, reading->options->machine.simd, &table->csv, err));
-    WP_TRY(map_columns(table, &reading->scratch, err));
-    table->parts = WP_NEW(&reading->scratch, struct wp_table_part, table->csv->part_count);
-    if (!table->parts)
-        return wp_fail_memory(err);
-    table->part_count = table->csv->part_count;
-    return WP_OK;
+    struct wp_source *source;
+    WP_TRY(wp_reading_open(reading, file->path, file->pipe, &source, err));
+    WP_TRY(wp_csv_adopt(source, &layout, reading->options->machine.simd, &table->csv, err));
+    return map_columns(table, reading, err);
 }
 
 struct wp_raw_pass wp_table_empty_pass(const struct wp_counter_table *table)
@@ -216,28 +167,25 @@ struct wp_raw_pass wp_table_empty_pass(const struct wp_counter_table *table)
         .has_grids = table->fields[WP_FIELD_GRID] != WP_NONE,
         .has_times =
             table->fields[WP_FIELD_START] != WP_NONE && table->fields[WP_FIELD_END] != WP_NONE,
+        .has_rounded_times = table->faults.has_rounded_times,
+        .has_own_ids = table->fields[WP_FIELD_ID] != WP_NONE &&
+                       !wp_csv_is_named(wp_span_of(table->csv->columns[table->fields[WP_FIELD_ID]]),
+                                        wp_span_of("Correlation_Id")),
     };
-    for (size_t i = 0; i < table->part_count; i++)
-        pass.has_rounded_times |= table->parts[i].has_rounded_times;
     return pass;
 }
 
-void wp_table_clear_parts(struct wp_counter_table *table)
+void wp_table_clear(struct wp_counter_table *table)
 {
-    for (size_t i = 0; i < table->part_count; i++) {
-        struct wp_table_part *part = &table->parts[i];
-        wp_store_free(&part->store);
-        free(part->runs.items);
-        free(part->values.items);
-        wp_intern_free(&part->counter_names);
-        free(part->counters.items);
-        *part = (struct wp_table_part){0};
-    }
+    wp_raw_pass_free(&table->pass);
+    wp_pivot_free(table->pivot);
+    table->pivot = NULL;
+    table->faults = (struct wp_table_faults){0};
 }
 
 void wp_table_close(struct wp_counter_table *table)
 {
-    wp_table_clear_parts(table);
+    wp_table_clear(table);
     wp_csv_close(table->csv);
     *table = (struct wp_counter_table){0};
 }

@@ -7,29 +7,8 @@
 
 #include "base/csv.h"
 #include "model/counter_name.h"
-#include "read/pass.h"
-
-enum wp_table_field {
-    WP_FIELD_KERNEL,
-    WP_FIELD_GPU,
-    WP_FIELD_STREAM,
-    WP_FIELD_GRID,
-    WP_FIELD_WORKGROUP,
-    WP_FIELD_LDS,
-    WP_FIELD_SCRATCH,
-    WP_FIELD_VGPRS,
-    WP_FIELD_AGPRS,
-    WP_FIELD_SGPRS,
-    WP_FIELD_WAVE_SIZE,
-    WP_FIELD_ID, /* those above are common to many dispatches */
-    WP_FIELD_GUID,
-    WP_FIELD_PID,
-    WP_FIELD_START,
-    WP_FIELD_END,
-    WP_FIELD_COUNTER_NAME,
-    WP_FIELD_COUNTER_VALUE,
-    WP_FIELD_COUNT,
-};
+#include "read/dispatch_fields.h"
+#include "read/reading.h"
 
 /* In the long form: the consecutive rows of one record. */
 struct wp_row_run {
@@ -51,31 +30,17 @@ struct wp_long_counter {
     bool is_wanted;
 };
 
-/* What one thread makes of one part of the file. Launches have the thread's own numbers. */
-struct wp_table_part {
-    struct wp_table_worker *worker;
-    struct wp_record *records;
-    size_t record_count;
+/* What went amiss in some rows. */
+struct wp_table_faults {
     size_t impossible_values;
     bool has_rounded_times, dropped_last_row, lacks_last_break;
-
-    struct wp_counter_store store; /* wide form */
-
-    WP_ARRAY(struct wp_row_run) runs; /* long form: one for each record */
-    WP_ARRAY(struct wp_long_value) values;
-    struct wp_intern counter_names;
-    WP_ARRAY(struct wp_long_counter) counters;
-};
-
-struct wp_recorded_launch {
-    struct wp_launch launch; /* its kernel is the thread's */
-    uint32_t in_profile;     /* WP_NONE until a record with it is renumbered */
 };
 
 struct wp_counter_table {
     const struct wp_pass_file *file;
     uint64_t layout; /* a hash: tables with the same one read the same common text alike */
     const struct wp_intern *wanted; /* NULL for none */
+    const struct wp_intern *asked;  /* those of them that a formula needs; likewise */
     struct wp_csv *csv;
     uint32_t fields[WP_FIELD_COUNT]; /* their columns, or WP_NONE */
     bool is_long;
@@ -92,35 +57,44 @@ struct wp_counter_table {
     uint32_t *wanted_columns;
     size_t wanted_count;
 
-    struct wp_table_part *parts;
-    size_t part_count;
+    /* What the parts that were kept add up to. */
+    struct wp_table_faults faults;
+    struct wp_raw_pass pass; /* wide form */
+    struct wp_pivot *pivot;  /* long form */
 };
 
-/* What a thread keeps from one part to the next. Starts out as {0}. */
+/* One thread, and the part of a table that it has just read. Starts out as {0}. */
 struct wp_table_worker {
+    WP_ARRAY(struct wp_record) records;
+    struct wp_table_faults faults;
+    struct wp_counter_store store;    /* wide form */
+    WP_ARRAY(struct wp_row_run) runs; /* long form: one for each record */
+    WP_ARRAY(struct wp_long_value) values;
+    struct wp_intern counter_names;
+    WP_ARRAY(struct wp_long_counter) counters;
+
     struct wp_csv_cursor cursor;
     struct wp_store_builder builder;
-    struct wp_arena slabs, scratch; /* the second holds the parts' records */
-    WP_ARRAY(struct wp_record) records;
+    struct wp_arena slabs;
     WP_ARRAY(uint32_t) left_over;
     struct wp_buffer previous_row;
 
     /* The common columns are parsed only the first time that their text is seen. */
     struct wp_buffer common_text;
     struct wp_intern common_texts;
-    WP_ARRAY(struct wp_record) common_parts; /* numbered like the texts */
-    struct wp_intern kernels;                /* names as recorded */
-    WP_ARRAY(struct wp_recorded_launch) launches;
+    WP_ARRAY(uint32_t) site_of_text;
+    struct wp_sites sites;
 };
 
 /* Reads the header. `table` starts out as {0}, and needs closing even after a failure. */
 wp_status wp_table_open(struct wp_reading *reading, const struct wp_pass_file *file,
                         struct wp_counter_table *table, struct wp_error *err);
-void wp_table_clear_parts(struct wp_counter_table *table);
+/* Forgets the parts that were kept. */
+void wp_table_clear(struct wp_counter_table *table);
 void wp_table_close(struct wp_counter_table *table);
 
 /* Safe to call for different parts at once. */
-wp_status wp_table_read_part(struct wp_counter_table *table, size_t part,
+wp_status wp_table_read_part(const struct wp_counter_table *table, size_t part,
                              struct wp_table_worker *worker, struct wp_error *err);
 void wp_table_worker_free(struct wp_table_worker *worker);
 
@@ -131,8 +105,12 @@ struct wp_span wp_table_counter_name(const struct wp_counter_table *table, struc
 /* A pass of this file with no records or counters yet. */
 struct wp_raw_pass wp_table_empty_pass(const struct wp_counter_table *table);
 
-/* Turns the parts of a long table, whose launches are the profile's by now, into passes. */
-wp_status wp_pivot_long_table(struct wp_reading *reading, struct wp_counter_table *table,
-                              struct wp_error *err);
+/* Takes in the part of a long table that the worker has just read. */
+wp_status wp_pivot_add_part(struct wp_reading *reading, struct wp_counter_table *table,
+                            struct wp_table_worker *worker, struct wp_error *err);
+/* Turns all the parts into passes. */
+wp_status wp_pivot_finish(struct wp_reading *reading, struct wp_counter_table *table,
+                          struct wp_error *err);
+void wp_pivot_free(struct wp_pivot *pivot); /* accepts NULL */
 
 #endif

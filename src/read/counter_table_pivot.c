@@ -2,28 +2,39 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/order.h"
 #include "read/counter_table.h"
 
 /* Some rows of a record. They need not be next to its others, nor in the same part. */
 struct piece {
-    const struct wp_long_value *values;
-    size_t count;
-    const uint32_t *counters; /* from the part's numbering to the table's */
-    struct piece *next;
+    const struct wp_long_value *values; /* with the table's numbers for the counters */
+    uint32_t count;
+    uint32_t next; /* among the later pieces, or WP_NONE */
+};
+
+/* A record in the profile's numbers. Rows that agree in all of it are of one dispatch. */
+struct identity {
+    struct wp_record record; /* its site is its launch */
+    uint64_t lane;
 };
 
 struct gathered {
-    struct wp_row_run whole;
-    struct piece *first, *last;
-    uint32_t pass;
+    struct identity identity;
+    uint64_t signature, first_counter, last_counter;
+    uint32_t row_count, pass;
+    struct piece first;
+    uint32_t last_piece; /* WP_NONE while it has only the first */
 };
 
-struct pivot {
+struct wp_pivot {
     struct wp_reading *reading;
     struct wp_counter_table *table;
-    struct wp_intern records;
-    WP_ARRAY(struct gathered) gathered; /* numbered like the records */
+    struct wp_arena values;
+    WP_ARRAY(struct gathered) gathered;
+    struct wp_intern identities; /* numbered alike; empty for as long as ids only rise */
+    WP_ARRAY(struct piece) later_pieces;
     struct wp_intern counter_names;
+    WP_ARRAY(uint32_t) renumbered;
     struct wp_intern signatures;
     WP_ARRAY(uint32_t) signature_passes;
     size_t pass_count;
@@ -32,48 +43,110 @@ struct pivot {
     size_t conflicts, instances;
 };
 
-static const struct wp_record *record_at(const struct pivot *pivot, size_t index)
+static const struct wp_record *record_at(const struct wp_pivot *pivot, size_t index)
 {
-    return wp_intern_object(&pivot->records, index);
+    return &pivot->gathered.items[index].identity.record;
 }
 
-static wp_status gather_part(struct pivot *pivot, const struct wp_table_part *part,
-                             struct wp_error *err)
+static const struct piece *next_piece(const struct wp_pivot *pivot, const struct piece *piece)
 {
-    struct wp_arena *scratch = &pivot->reading->scratch;
-    uint32_t *counters = WP_NEW(scratch, uint32_t, part->counters.count);
-    struct piece *pieces = WP_NEW(scratch, struct piece, part->record_count);
-    if (!counters || !pieces)
+    return piece->next == WP_NONE ? NULL : &pivot->later_pieces.items[piece->next];
+}
+
+/* Its place among the gathered, which is their count if it is new. WP_NONE if memory runs out. */
+static uint32_t find_record(struct wp_pivot *pivot, const struct identity *identity)
+{
+    uint32_t count = (uint32_t)pivot->gathered.count;
+    if (pivot->identities.keys.count == 0) {
+        if (count == 0 || identity->record.id > record_at(pivot, count - 1)->id)
+            return count;
+        if (wp_span_equal(WP_BYTES_OF(*identity),
+                          WP_BYTES_OF(pivot->gathered.items[count - 1].identity)))
+            return count - 1;
+        for (size_t i = 0; i < count; i++)
+            if (wp_intern_add(&pivot->identities, WP_BYTES_OF(pivot->gathered.items[i].identity)) ==
+                WP_NONE)
+                return WP_NONE;
+    }
+    return wp_intern_add(&pivot->identities, WP_BYTES_OF(*identity));
+}
+
+/* False when memory runs out. */
+static bool add_piece(struct wp_pivot *pivot, struct gathered *gathered, struct piece piece)
+{
+    if (gathered->first.count == 0) {
+        gathered->first = piece;
+        return true;
+    }
+    uint32_t id = (uint32_t)pivot->later_pieces.count;
+    if (!WP_PUSH(&pivot->later_pieces, piece))
+        return false;
+    (gathered->last_piece == WP_NONE ? &gathered->first
+                                     : &pivot->later_pieces.items[gathered->last_piece])
+        ->next = id;
+    gathered->last_piece = id;
+    return true;
+}
+
+static wp_status gather_record(struct wp_pivot *pivot, const struct wp_table_worker *worker,
+                               size_t index, struct wp_long_value *values, struct wp_error *err)
+{
+    const struct wp_row_run *run = &worker->runs.items[index];
+    struct identity identity = {worker->records.items[index], 0};
+    struct wp_site_numbers site = worker->sites.numbers.items[identity.record.site];
+    identity.record.site = site.launch;
+    identity.lane = site.lane;
+    uint32_t id = find_record(pivot, &identity);
+    if (id == WP_NONE ||
+        (id == pivot->gathered.count &&
+         !WP_PUSH(&pivot->gathered, (struct gathered){.identity = identity,
+                                                      .first_counter = run->first_counter,
+                                                      .first.next = WP_NONE,
+                                                      .last_piece = WP_NONE})))
         return wp_fail_memory(err);
-    for (size_t i = 0; i < part->counters.count; i++) {
-        counters[i] = wp_intern_add(&pivot->counter_names, part->counter_names.keys.items[i]);
+    struct gathered *gathered = &pivot->gathered.items[id];
+    if (run->row_count == 0)
+        return WP_OK;
+    /* A part can begin between two instances. */
+    if (run->value_count > 0 && gathered->row_count > 0 &&
+        gathered->last_counter == run->first_counter)
+        values[run->first_value].is_instance =
+            worker->counters.items[worker->values.items[run->first_value].counter].hash ==
+            run->first_counter;
+    gathered->row_count += (uint32_t)run->row_count;
+    gathered->signature += run->signature;
+    gathered->last_counter = run->last_counter;
+    struct piece piece = {values + run->first_value, (uint32_t)run->value_count, WP_NONE};
+    return piece.count == 0 || add_piece(pivot, gathered, piece) ? WP_OK : wp_fail_memory(err);
+}
+
+wp_status wp_pivot_add_part(struct wp_reading *reading, struct wp_counter_table *table,
+                            struct wp_table_worker *worker, struct wp_error *err)
+{
+    struct wp_pivot *pivot = table->pivot;
+    if (!pivot) {
+        if (!(pivot = table->pivot = calloc(1, sizeof *pivot)))
+            return wp_fail_memory(err);
+        *pivot = (struct wp_pivot){.reading = reading, .table = table};
+        if (!WP_RESERVE(&pivot->gathered, wp_expected_rows(table->csv, worker->records.count) + 1))
+            return wp_fail_memory(err);
+    }
+    struct wp_long_value *values =
+        WP_NEW(&pivot->values, struct wp_long_value, worker->values.count);
+    if (!values || !WP_RESERVE(&pivot->renumbered, worker->counters.count + 1))
+        return wp_fail_memory(err);
+    uint32_t *counters = pivot->renumbered.items;
+    for (size_t i = 0; i < worker->counters.count; i++) {
+        counters[i] = wp_intern_add(&pivot->counter_names, worker->counter_names.keys.items[i]);
         if (counters[i] == WP_NONE)
             return wp_fail_memory(err);
     }
-    for (size_t i = 0; i < part->record_count; i++) {
-        const struct wp_row_run *run = &part->runs.items[i];
-        uint32_t id = wp_intern_add(&pivot->records, WP_BYTES_OF(part->records[i]));
-        struct gathered fresh = {.whole.first_counter = run->first_counter};
-        if (id == WP_NONE || (id == pivot->gathered.count && !WP_PUSH(&pivot->gathered, fresh)))
-            return wp_fail_memory(err);
-        struct gathered *gathered = &pivot->gathered.items[id];
-        if (run->row_count == 0)
-            continue;
-        struct wp_long_value *values =
-            run->value_count ? &part->values.items[run->first_value] : NULL;
-        /* A part can begin between two instances. */
-        if (values && gathered->whole.row_count > 0 &&
-            gathered->whole.last_counter == run->first_counter)
-            values->is_instance = part->counters.items[values->counter].hash == run->first_counter;
-        gathered->whole.row_count += run->row_count;
-        gathered->whole.signature += run->signature;
-        gathered->whole.last_counter = run->last_counter;
-        if (!values)
-            continue;
-        pieces[i] = (struct piece){values, run->value_count, counters, NULL};
-        *(gathered->last ? &gathered->last->next : &gathered->first) = &pieces[i];
-        gathered->last = &pieces[i];
+    for (size_t i = 0; i < worker->values.count; i++) {
+        values[i] = worker->values.items[i];
+        values[i].counter = counters[values[i].counter];
     }
+    for (size_t i = 0; i < worker->records.count; i++)
+        WP_TRY(gather_record(pivot, worker, i, values, err));
     return WP_OK;
 }
 
@@ -81,66 +154,59 @@ static wp_status gather_part(struct pivot *pivot, const struct wp_table_part *pa
  * Whether a record with a new set of counters is of the same run as the one before it. It is when
  * the profiler rotates groups of counters, or when a row was lost.
  */
-static bool continues_run(const struct pivot *pivot, size_t index, size_t previous)
+static bool continues_run(const struct wp_pivot *pivot, size_t index, size_t previous)
 {
     const struct wp_record *record = record_at(pivot, index);
     const struct wp_record *before = record_at(pivot, previous);
     if (record->process != before->process || record->id <= before->id)
         return false;
     const uint32_t *fields = pivot->table->fields;
-    const struct wp_row_run *rows = &pivot->gathered.items[index].whole;
-    const struct wp_row_run *rows_before = &pivot->gathered.items[previous].whole;
+    const struct gathered *rows = &pivot->gathered.items[index];
+    const struct gathered *rows_before = &pivot->gathered.items[previous];
     return fields[WP_FIELD_GUID] != WP_NONE || fields[WP_FIELD_PID] != WP_NONE ||
            record->id == before->id + 1 || rows->first_counter == rows_before->first_counter ||
            rows->last_counter == rows_before->last_counter;
 }
 
-struct moment {
-    int64_t start_ns;
-    size_t record;
-};
-
-static int by_time(const void *left, const void *right)
+/* The records as they ran, however the rows were sorted. NULL when memory runs out. */
+static const struct wp_keyed *in_time_order(struct wp_pivot *pivot)
 {
-    const struct moment *a = left;
-    const struct moment *b = right;
-    return a->start_ns != b->start_ns ? WP_ORDER(a->start_ns, b->start_ns)
-                                      : WP_ORDER(a->record, b->record);
+    struct wp_keyed *moments = WP_NEW(&pivot->values, struct wp_keyed, pivot->gathered.count);
+    for (uint32_t i = 0; moments && i < pivot->gathered.count; i++) {
+        int64_t start_ns = record_at(pivot, i)->start_ns;
+        moments[i] =
+            (struct wp_keyed){start_ns == WP_NO_TIME && i > 0 ? moments[i - 1].key : start_ns, i};
+    }
+    return moments && wp_sort_keyed(moments, pivot->gathered.count) ? moments : NULL;
 }
 
-/* The records as they ran, however the rows were sorted. NULL when memory runs out. */
-static const struct moment *in_time_order(const struct pivot *pivot)
+static bool has_one_set_of_counters(const struct wp_pivot *pivot)
 {
-    struct moment *moments = WP_NEW(&pivot->reading->scratch, struct moment, pivot->gathered.count);
-    for (size_t i = 0; moments && i < pivot->gathered.count; i++) {
-        int64_t start_ns = record_at(pivot, i)->start_ns;
-        moments[i] = (struct moment){
-            start_ns == WP_NO_TIME && i > 0 ? moments[i - 1].start_ns : start_ns, i};
-    }
-    if (moments)
-        wp_sort(moments, pivot->gathered.count, sizeof *moments, by_time);
-    return moments;
+    for (size_t i = 1; i < pivot->gathered.count; i++)
+        if (pivot->gathered.items[i].signature != pivot->gathered.items->signature)
+            return false;
+    return true;
 }
 
 /* No column names the pass, but each pass has its own set of counters. */
-static wp_status assign_passes(struct pivot *pivot, struct wp_error *err)
+static wp_status assign_passes(struct wp_pivot *pivot, struct wp_error *err)
 {
     pivot->pass_count = 1;
-    if (pivot->table->file->role != WP_FILE_MERGED)
+    if (pivot->table->file->role != WP_FILE_MERGED || has_one_set_of_counters(pivot))
         return WP_OK;
-    const struct moment *moments = in_time_order(pivot);
+    const struct wp_keyed *moments = in_time_order(pivot);
     if (!moments)
         return wp_fail_memory(err);
     for (size_t i = 0; i < pivot->gathered.count; i++) {
-        struct gathered *gathered = &pivot->gathered.items[moments[i].record];
-        uint32_t id = wp_intern_add(&pivot->signatures, WP_BYTES_OF(gathered->whole.signature));
+        struct gathered *gathered = &pivot->gathered.items[moments[i].index];
+        uint32_t id = wp_intern_add(&pivot->signatures, WP_BYTES_OF(gathered->signature));
         if (id == WP_NONE)
             return wp_fail_memory(err);
         if (id == pivot->signature_passes.count) {
             uint32_t pass = 0;
             if (i > 0)
-                pass = continues_run(pivot, moments[i].record, moments[i - 1].record)
-                           ? pivot->gathered.items[moments[i - 1].record].pass
+                pass = continues_run(pivot, moments[i].index, moments[i - 1].index)
+                           ? pivot->gathered.items[moments[i - 1].index].pass
                            : (uint32_t)pivot->pass_count++;
             if (!WP_PUSH(&pivot->signature_passes, pass))
                 return wp_fail_memory(err);
@@ -154,17 +220,17 @@ static wp_status assign_passes(struct pivot *pivot, struct wp_error *err)
 }
 
 /* Gives each wanted counter of the pass a column. The first pass also names all the others. */
-static size_t choose_columns(const struct pivot *pivot, uint32_t number, uint32_t *columns,
+static size_t choose_columns(const struct wp_pivot *pivot, uint32_t number, uint32_t *columns,
                              struct wp_pass_counter *counters, size_t *counter_count)
 {
     size_t count = 0;
     memset(columns, 0xff, pivot->counter_names.keys.count * sizeof *columns);
-    for (size_t i = 0; i < pivot->gathered.count; i++) {
+    for (size_t i = 0; i < pivot->gathered.count && count < pivot->counter_names.keys.count; i++) {
         const struct gathered *gathered = &pivot->gathered.items[i];
-        for (const struct piece *piece = gathered->pass == number ? gathered->first : NULL; piece;
-             piece = piece->next) {
+        for (const struct piece *piece = gathered->pass == number ? &gathered->first : NULL; piece;
+             piece = next_piece(pivot, piece)) {
             for (size_t v = 0; v < piece->count; v++) {
-                uint32_t *column = &columns[piece->counters[piece->values[v].counter]];
+                uint32_t *column = &columns[piece->values[v].counter];
                 *column = *column == WP_NONE ? (uint32_t)count++ : *column;
             }
         }
@@ -177,7 +243,7 @@ static size_t choose_columns(const struct pivot *pivot, uint32_t number, uint32_
 }
 
 /* Puts a counter's value in its cell, unless the dispatch gave that counter before. */
-static void settle(struct pivot *pivot, double *cell, double value)
+static void settle(struct wp_pivot *pivot, double *cell, double value)
 {
     if (cell && isnan(*cell))
         *cell = value;
@@ -185,7 +251,7 @@ static void settle(struct pivot *pivot, double *cell, double value)
         pivot->conflicts++;
 }
 
-static wp_status store_row(struct pivot *pivot, const struct gathered *gathered,
+static wp_status store_row(struct wp_pivot *pivot, const struct gathered *gathered,
                            const uint32_t *columns, struct wp_error *err)
 {
     double *row = pivot->row.items;
@@ -193,16 +259,16 @@ static wp_status store_row(struct pivot *pivot, const struct gathered *gathered,
         row[c] = NAN;
     double *cell = NULL;
     double sum = 0;
-    for (const struct piece *piece = gathered->first; piece; piece = piece->next) {
-        for (const struct wp_long_value *next = piece->values; next < piece->values + piece->count;
-             next++) {
+    for (const struct piece *piece = &gathered->first; piece; piece = next_piece(pivot, piece)) {
+        for (size_t v = 0; v < piece->count; v++) {
+            const struct wp_long_value *next = &piece->values[v];
             if (next->is_instance) {
                 pivot->instances++;
                 sum += next->value;
                 continue;
             }
             settle(pivot, cell, sum);
-            cell = &row[columns[piece->counters[next->counter]]];
+            cell = &row[columns[next->counter]];
             sum = next->value;
         }
     }
@@ -212,7 +278,7 @@ static wp_status store_row(struct pivot *pivot, const struct gathered *gathered,
     return wp_store_keep_row(&pivot->builder, err);
 }
 
-static wp_status build_pass(struct pivot *pivot, uint32_t number, struct wp_raw_pass *pass,
+static wp_status build_pass(struct wp_pivot *pivot, uint32_t number, struct wp_raw_pass *pass,
                             struct wp_error *err)
 {
     struct wp_reading *reading = pivot->reading;
@@ -220,7 +286,9 @@ static wp_status build_pass(struct pivot *pivot, uint32_t number, struct wp_raw_
     for (size_t i = 0; i < pivot->gathered.count; i++)
         count += pivot->gathered.items[i].pass == number;
     size_t names = pivot->counter_names.keys.count;
-    struct wp_record *records = WP_NEW(&reading->scratch, struct wp_record, count);
+    bool has_correlations = pivot->table->fields[WP_FIELD_CORRELATION] != WP_NONE;
+    WP_TRY(
+        wp_dispatches_reserve(&pass->records, count, has_correlations ? WP_CORRELATIONS : 0, err));
     struct wp_pass_counter *counters = WP_NEW(&reading->scratch, struct wp_pass_counter, names);
     uint32_t *columns = WP_NEW(&reading->scratch, uint32_t, names);
     if (pivot->pass_count > 1) {
@@ -228,9 +296,8 @@ static wp_status build_pass(struct pivot *pivot, uint32_t number, struct wp_raw_
             wp_arena_printf(&reading->profile->arena, "pass %u of %s", number + 1, pass->name);
         pass->role = WP_FILE_PASS;
     }
-    if (!records || !counters || !columns || !pass->name || !WP_RESERVE(&pivot->row, names + 1))
+    if (!counters || !columns || !pass->name || !WP_RESERVE(&pivot->row, names + 1))
         return wp_fail_memory(err);
-    pass->records = records;
     pass->counters = counters;
 
     size_t column_count = choose_columns(pivot, number, columns, counters, &pass->counter_count);
@@ -240,18 +307,18 @@ static wp_status build_pass(struct pivot *pivot, uint32_t number, struct wp_raw_
         const struct gathered *gathered = &pivot->gathered.items[i];
         if (gathered->pass != number)
             continue;
-        records[pass->record_count++] = *record_at(pivot, i);
-        pass->values_per_record = WP_MAX(pass->values_per_record, gathered->whole.row_count);
+        const struct wp_record *record = record_at(pivot, i);
+        wp_put_record(&pass->records, record,
+                      (struct wp_site_numbers){record->site, (uint32_t)gathered->identity.lane});
+        pass->values_per_record = WP_MAX(pass->values_per_record, gathered->row_count);
         WP_TRY(store_row(pivot, gathered, columns, err));
     }
     return wp_store_end(&pivot->builder, err);
 }
 
-static wp_status run_pivot(struct pivot *pivot, struct wp_error *err)
+static wp_status run_pivot(struct wp_pivot *pivot, struct wp_error *err)
 {
     struct wp_reading *reading = pivot->reading;
-    for (size_t i = 0; i < pivot->table->part_count; i++)
-        WP_TRY(gather_part(pivot, &pivot->table->parts[i], err));
     WP_TRY(assign_passes(pivot, err));
     for (uint32_t number = 0; number < pivot->pass_count; number++) {
         if (!WP_PUSH(&reading->passes, wp_table_empty_pass(pivot->table)))
@@ -272,18 +339,28 @@ static wp_status run_pivot(struct pivot *pivot, struct wp_error *err)
                            pivot->conflicts == 1 ? "" : "s");
 }
 
-wp_status wp_pivot_long_table(struct wp_reading *reading, struct wp_counter_table *table,
-                              struct wp_error *err)
+wp_status wp_pivot_finish(struct wp_reading *reading, struct wp_counter_table *table,
+                          struct wp_error *err)
 {
-    struct pivot pivot = {.reading = reading, .table = table};
-    wp_status status = run_pivot(&pivot, err);
-    wp_arena_adopt(&reading->scratch, &pivot.counter_names.storage); /* the passes point there */
-    wp_intern_free(&pivot.counter_names);
-    wp_intern_free(&pivot.records);
-    wp_intern_free(&pivot.signatures);
-    free(pivot.gathered.items);
-    free(pivot.row.items);
-    free(pivot.signature_passes.items);
-    wp_store_builder_free(&pivot.builder);
+    wp_status status = run_pivot(table->pivot, err);
+    /* The passes point there. */
+    wp_arena_adopt(&reading->scratch, &table->pivot->counter_names.storage);
     return status;
+}
+
+void wp_pivot_free(struct wp_pivot *pivot)
+{
+    if (!pivot)
+        return;
+    wp_arena_free(&pivot->values);
+    free(pivot->gathered.items);
+    wp_intern_free(&pivot->identities);
+    free(pivot->later_pieces.items);
+    wp_intern_free(&pivot->counter_names);
+    free(pivot->renumbered.items);
+    wp_intern_free(&pivot->signatures);
+    free(pivot->signature_passes.items);
+    wp_store_builder_free(&pivot->builder);
+    free(pivot->row.items);
+    free(pivot);
 }

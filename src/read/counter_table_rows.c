@@ -8,12 +8,8 @@ enum {
     MOST_COMMON_BYTES = 16 << 20
 };
 
-/* Converted files start every dispatch at 0. Before a clock reading, 0 is a lost start. */
-static const double LONGEST_FROM_ZERO_NS = 1e11;
-
 struct rows {
     const struct wp_counter_table *table;
-    struct wp_table_part *part;
     struct wp_table_worker *worker;
     struct wp_csv_cursor *cursor;
 };
@@ -53,34 +49,45 @@ static wp_status read_small(const struct rows *rows, enum wp_table_field field, 
     return WP_OK;
 }
 
-static wp_status read_launch(const struct rows *rows, uint32_t *id, struct wp_error *err)
+/* x, or x times y times z where the file has all three. */
+static wp_status read_size(const struct rows *rows, enum wp_table_field x, uint64_t absent,
+                           uint64_t *size, struct wp_error *err)
 {
-    struct wp_launch launch;
+    uint64_t sizes[3] = {0, 1, 1};
+    for (unsigned i = 0; i < 3; i++)
+        if (i == 0 || rows->table->fields[x + i] != WP_NONE)
+            WP_TRY(read_whole(rows, x + i, absent, &sizes[i], err));
+    *size = WP_MIN(wp_product(sizes[0], sizes[1], sizes[2]), absent);
+    return WP_OK;
+}
+
+static wp_status read_site(const struct rows *rows, uint32_t *id, struct wp_error *err)
+{
+    struct wp_site site;
+    struct wp_launch *launch = &site.launch;
     struct wp_span name;
+    uint64_t workgroup;
+    WP_TRY(read_size(rows, WP_FIELD_GRID, WP_NO_GRID, &launch->grid, err));
+    WP_TRY(read_size(rows, WP_FIELD_WORKGROUP, WP_NONE, &workgroup, err));
+    launch->workgroup = (uint32_t)workgroup;
+    WP_TRY(read_small(rows, WP_FIELD_LDS, &launch->lds_bytes, err));
+    WP_TRY(read_small(rows, WP_FIELD_SCRATCH, &launch->scratch_bytes, err));
+    WP_TRY(read_small(rows, WP_FIELD_VGPRS, &launch->vgprs, err));
+    WP_TRY(read_small(rows, WP_FIELD_AGPRS, &launch->agprs, err));
+    WP_TRY(read_small(rows, WP_FIELD_SGPRS, &launch->sgprs, err));
+    WP_TRY(read_small(rows, WP_FIELD_WAVE_SIZE, &launch->wave_size, err));
+    WP_TRY(read_small(rows, WP_FIELD_GPU, &site.gpu, err));
+    WP_TRY(read_small(rows, WP_FIELD_STREAM, &site.stream, err));
     WP_TRY(wp_csv_text(rows->cursor, rows->table->fields[WP_FIELD_KERNEL], &name, err));
     if (name.size > WP_MAX_KERNEL_NAME)
         return wp_csv_fail(rows->cursor, err, WP_ERR_LIMIT,
                            "the kernel's name is longer than the limit of %d MiB",
                            WP_MAX_KERNEL_NAME >> 20);
-    launch.kernel = wp_intern_add(&rows->worker->kernels, name);
-    WP_TRY(read_whole(rows, WP_FIELD_GRID, WP_NO_GRID, &launch.grid, err));
-    WP_TRY(read_small(rows, WP_FIELD_WORKGROUP, &launch.workgroup, err));
-    WP_TRY(read_small(rows, WP_FIELD_LDS, &launch.lds_bytes, err));
-    WP_TRY(read_small(rows, WP_FIELD_SCRATCH, &launch.scratch_bytes, err));
-    WP_TRY(read_small(rows, WP_FIELD_VGPRS, &launch.vgprs, err));
-    WP_TRY(read_small(rows, WP_FIELD_AGPRS, &launch.agprs, err));
-    WP_TRY(read_small(rows, WP_FIELD_SGPRS, &launch.sgprs, err));
-    WP_TRY(read_small(rows, WP_FIELD_WAVE_SIZE, &launch.wave_size, err));
-    *id = (uint32_t)rows->worker->launches.count;
-    if (launch.kernel == WP_NONE ||
-        !WP_PUSH(&rows->worker->launches, (struct wp_recorded_launch){launch, WP_NONE}))
-        return wp_fail_memory(err);
-    return WP_OK;
+    *id = wp_sites_add(&rows->worker->sites, name, site);
+    return *id == WP_NONE ? wp_fail_memory(err) : WP_OK;
 }
 
-/* Fills in the launch, the GPU and the stream. */
-static wp_status read_common(const struct rows *rows, struct wp_record *record,
-                             struct wp_error *err)
+static wp_status find_site(const struct rows *rows, uint32_t *site, struct wp_error *err)
 {
     const struct wp_counter_table *table = rows->table;
     const struct wp_csv_line *row = &rows->cursor->row;
@@ -96,16 +103,13 @@ static wp_status read_common(const struct rows *rows, struct wp_record *record,
         return wp_fail_memory(err);
     uint32_t id = wp_intern_find(&worker->common_texts, wp_buffer_span(text));
     if (id != WP_NONE) {
-        *record = worker->common_parts.items[id];
+        *site = worker->site_of_text.items[id];
         return WP_OK;
     }
-    *record = (struct wp_record){0};
-    WP_TRY(read_launch(rows, &record->launch, err));
-    WP_TRY(read_small(rows, WP_FIELD_GPU, &record->gpu, err));
-    WP_TRY(read_small(rows, WP_FIELD_STREAM, &record->stream, err));
+    WP_TRY(read_site(rows, site, err));
     /* A program whose every launch is different would only fill memory with texts. */
     if (worker->common_texts.storage.total < MOST_COMMON_BYTES &&
-        (!WP_PUSH(&worker->common_parts, *record) ||
+        (!WP_PUSH(&worker->site_of_text, *site) ||
          wp_intern_add(&worker->common_texts, wp_buffer_span(text)) == WP_NONE))
         return wp_fail_memory(err);
     return WP_OK;
@@ -126,11 +130,9 @@ static wp_status read_times(const struct rows *rows, struct wp_record *record, s
         return WP_OK;
 
     double duration_ns = (double)(end.ns - start.ns) + (end.fraction - start.fraction);
-    /* One coarse figure may merely have ended in zeros; two mean that digits were cut off. */
-    double step_ns = WP_MIN(start.step_ns, end.step_ns);
-    if (step_ns > 10 && step_ns * 100 > duration_ns) {
-        rows->part->has_rounded_times = true;
-    } else if (duration_ns > 0 && (start.ns != 0 || duration_ns < LONGEST_FROM_ZERO_NS)) {
+    if (wp_times_are_rounded(start, end)) {
+        rows->worker->faults.has_rounded_times = true;
+    } else if (wp_is_usable_time(start.ns, duration_ns)) {
         record->start_ns = start.ns;
         record->duration_ns = duration_ns;
     }
@@ -140,9 +142,10 @@ static wp_status read_times(const struct rows *rows, struct wp_record *record, s
 static wp_status read_record(const struct rows *rows, struct wp_error *err)
 {
     const uint32_t *fields = rows->table->fields;
-    struct wp_record record;
-    WP_TRY(read_common(rows, &record, err));
-    WP_TRY(read_whole(rows, WP_FIELD_ID, UINT64_MAX, &record.id, err));
+    struct wp_record record = {0};
+    WP_TRY(find_site(rows, &record.site, err));
+    WP_TRY(read_whole(rows, WP_FIELD_ID, WP_NO_ID, &record.id, err));
+    WP_TRY(read_whole(rows, WP_FIELD_CORRELATION, WP_NO_ID, &record.correlation, err));
     WP_TRY(read_times(rows, &record, err));
     uint32_t process =
         fields[WP_FIELD_GUID] != WP_NONE ? fields[WP_FIELD_GUID] : fields[WP_FIELD_PID];
@@ -155,10 +158,20 @@ static wp_status read_record(const struct rows *rows, struct wp_error *err)
 static wp_status read_counter_value(const struct rows *rows, size_t column, const char *name,
                                     double *value, struct wp_error *err)
 {
-    WP_TRY(wp_csv_real(rows->cursor, column, value, err));
+    wp_status status = wp_csv_real(rows->cursor, column, value, err);
+    /* A column that is read only to be listed may be a user's own, and hold anything. */
+    const struct wp_counter_table *table = rows->table;
+    struct wp_counter_key key;
+    if (status != WP_OK)
+        return table->is_long || wp_is_hardware_counter(wp_span_of(name)) ||
+                       (table->asked &&
+                        wp_intern_find(table->asked, wp_counter_key(wp_span_of(name), "", &key)) !=
+                            WP_NONE)
+                   ? status
+                   : WP_OK;
     if ((*value < 0 || *value >= 0x1p63) && wp_is_hardware_counter(wp_span_of(name))) {
         *value = NAN;
-        rows->part->impossible_values++;
+        rows->worker->faults.impossible_values++;
     }
     return WP_OK;
 }
@@ -170,7 +183,7 @@ static wp_status read_wide_rows(const struct rows *rows, struct wp_error *err)
     struct wp_store_builder *builder = &worker->builder;
     const struct wp_csv_columns columns = {table->csv->column_count, table->numeric_columns,
                                            table->wanted_count, table->textual_columns};
-    WP_TRY(wp_store_begin(builder, &rows->part->store, table->wanted_count, table->csv->simd,
+    WP_TRY(wp_store_begin(builder, &worker->store, table->wanted_count, table->csv->simd,
                           &worker->slabs, err));
     if (!WP_RESERVE(&worker->left_over, table->wanted_count))
         return wp_fail_memory(err);
@@ -219,13 +232,13 @@ static bool continues_record(const struct rows *rows)
 /* Gives WP_NONE for a counter whose name cannot be told. */
 static wp_status read_counter_name(const struct rows *rows, uint32_t *id, struct wp_error *err)
 {
-    struct wp_table_part *part = rows->part;
+    struct wp_table_worker *worker = rows->worker;
     struct wp_span name;
     WP_TRY(wp_csv_text(rows->cursor, rows->table->fields[WP_FIELD_COUNTER_NAME], &name, err));
     /* Every dispatch lists its counters in the same order, so the next is easy to guess. */
     uint32_t previous = *id;
-    *id = previous == WP_NONE ? WP_NONE : part->counters.items[previous].follower;
-    if (*id != WP_NONE && wp_span_equal(name, part->counter_names.keys.items[*id]))
+    *id = previous == WP_NONE ? WP_NONE : worker->counters.items[previous].follower;
+    if (*id != WP_NONE && wp_span_equal(name, worker->counter_names.keys.items[*id]))
         return WP_OK;
 
     char room[WP_MAX_COUNTER_NAME + 8];
@@ -234,39 +247,39 @@ static wp_status read_counter_name(const struct rows *rows, uint32_t *id, struct
         return wp_csv_fail(rows->cursor, err, WP_ERR_LIMIT,
                            "the counter's name is longer than the limit of %d bytes",
                            WP_MAX_COUNTER_NAME);
-    *id = name.size > 0 ? wp_intern_add(&part->counter_names, name) : WP_NONE;
+    *id = name.size > 0 ? wp_intern_add(&worker->counter_names, name) : WP_NONE;
     if (*id == WP_NONE)
         return name.size > 0 ? wp_fail_memory(err) : WP_OK;
     if (*id >= WP_CSV_MAX_COLUMNS)
         return wp_csv_fail(rows->cursor, err, WP_ERR_LIMIT, "more counters than the limit of %d",
                            WP_CSV_MAX_COLUMNS);
     const struct wp_intern *wanted = rows->table->wanted;
-    if (*id == part->counters.count &&
-        !WP_PUSH(&part->counters,
+    if (*id == worker->counters.count &&
+        !WP_PUSH(&worker->counters,
                  (struct wp_long_counter){wp_hash(name), WP_NONE,
                                           wanted && wp_counter_set_has(wanted, name)}))
         return wp_fail_memory(err);
     if (previous != WP_NONE)
-        part->counters.items[previous].follower = *id;
+        worker->counters.items[previous].follower = *id;
     return WP_OK;
 }
 
 /* `counter` comes in as that of the row before. */
 static wp_status read_long_row(const struct rows *rows, uint32_t *counter, struct wp_error *err)
 {
-    struct wp_table_part *part = rows->part;
+    struct wp_table_worker *worker = rows->worker;
     if (!continues_record(rows)) {
         WP_TRY(read_record(rows, err));
-        if (rows->worker->previous_row.failed ||
-            !WP_PUSH(&part->runs, (struct wp_row_run){.first_value = part->values.count}))
+        if (worker->previous_row.failed ||
+            !WP_PUSH(&worker->runs, (struct wp_row_run){.first_value = worker->values.count}))
             return wp_fail_memory(err);
     }
     WP_TRY(read_counter_name(rows, counter, err));
     if (*counter == WP_NONE)
         return WP_OK;
 
-    const struct wp_long_counter *about = &part->counters.items[*counter];
-    struct wp_row_run *run = &part->runs.items[part->runs.count - 1];
+    const struct wp_long_counter *about = &worker->counters.items[*counter];
+    struct wp_row_run *run = &worker->runs.items[worker->runs.count - 1];
     bool is_instance = run->row_count > 0 && run->last_counter == about->hash;
     run->first_counter = run->row_count ? run->first_counter : about->hash;
     run->last_counter = about->hash;
@@ -276,9 +289,19 @@ static wp_status read_long_row(const struct rows *rows, uint32_t *counter, struc
         return WP_OK;
     struct wp_long_value value = {.counter = *counter, .is_instance = is_instance};
     WP_TRY(read_counter_value(rows, rows->table->fields[WP_FIELD_COUNTER_VALUE],
-                              wp_intern_text(&part->counter_names, *counter), &value.value, err));
+                              wp_intern_text(&worker->counter_names, *counter), &value.value, err));
     run->value_count++;
-    return WP_PUSH(&part->values, value) ? WP_OK : wp_fail_memory(err);
+    return WP_PUSH(&worker->values, value) ? WP_OK : wp_fail_memory(err);
+}
+
+/* Such a row would be taken for a further dispatch, and one without a time. */
+static bool ends_in_cut_time(const struct rows *rows)
+{
+    const struct wp_csv_line *row = &rows->cursor->row;
+    const uint32_t *fields = rows->table->fields;
+    return fields[WP_FIELD_END] == row->count - 1 && fields[WP_FIELD_START] != WP_NONE &&
+           wp_csv_raw(row, fields[WP_FIELD_END]).size <
+               wp_csv_raw(row, fields[WP_FIELD_START]).size;
 }
 
 /* A long table, or a wide one of which no counter is wanted. */
@@ -288,41 +311,46 @@ static wp_status read_other_rows(const struct rows *rows, struct wp_error *err)
         WP_TRY(wp_csv_next(rows->cursor, err));
         if (rows->cursor->row.count == 0)
             return WP_OK;
+        if (rows->cursor->lacks_last_break && rows->table->is_long && ends_in_cut_time(rows)) {
+            rows->cursor->lacks_last_break = false;
+            rows->cursor->dropped_last_row = true;
+            return WP_OK;
+        }
         WP_TRY(rows->table->is_long ? read_long_row(rows, &counter, err) : read_record(rows, err));
     }
 }
 
-wp_status wp_table_read_part(struct wp_counter_table *table, size_t part,
+wp_status wp_table_read_part(const struct wp_counter_table *table, size_t part,
                              struct wp_table_worker *worker, struct wp_error *err)
 {
-    struct rows rows = {table, &table->parts[part], worker, &worker->cursor};
+    struct rows rows = {table, worker, &worker->cursor};
     WP_TRY(wp_csv_begin(table->csv, part, rows.cursor, err));
-    worker->records.count = 0;
+    worker->records.count = worker->runs.count = worker->values.count = worker->counters.count = 0;
+    worker->faults = (struct wp_table_faults){0};
+    wp_store_free(&worker->store);
+    wp_intern_free(&worker->counter_names);
     bool fills_store = !table->is_long && table->wanted_count > 0;
     WP_TRY((fills_store ? read_wide_rows : read_other_rows)(&rows, err));
-    rows.part->dropped_last_row = rows.cursor->dropped_last_row;
-    rows.part->lacks_last_break = rows.cursor->lacks_last_break;
-    rows.part->worker = worker;
-    rows.part->records = WP_NEW(&worker->scratch, struct wp_record, worker->records.count);
-    if (!rows.part->records)
-        return wp_fail_memory(err);
-    for (size_t i = 0; i < worker->records.count; i++)
-        rows.part->records[rows.part->record_count++] = worker->records.items[i];
+    worker->faults.dropped_last_row = rows.cursor->dropped_last_row;
+    worker->faults.lacks_last_break = rows.cursor->lacks_last_break;
     return WP_OK;
 }
 
 void wp_table_worker_free(struct wp_table_worker *worker)
 {
+    free(worker->records.items);
+    wp_store_free(&worker->store);
+    free(worker->runs.items);
+    free(worker->values.items);
+    wp_intern_free(&worker->counter_names);
+    free(worker->counters.items);
     wp_csv_cursor_free(&worker->cursor);
     wp_store_builder_free(&worker->builder);
     wp_arena_free(&worker->slabs);
-    wp_arena_free(&worker->scratch);
-    free(worker->records.items);
+    free(worker->left_over.items);
+    wp_buffer_free(&worker->previous_row);
     wp_buffer_free(&worker->common_text);
     wp_intern_free(&worker->common_texts);
-    free(worker->common_parts.items);
-    wp_intern_free(&worker->kernels);
-    free(worker->launches.items);
-    wp_buffer_free(&worker->previous_row);
-    free(worker->left_over.items);
+    free(worker->site_of_text.items);
+    wp_sites_free(&worker->sites);
 }

@@ -7,7 +7,8 @@
 #include <stdlib.h>
 
 #include "base/buffer.h"
-#include "read/pass.h"
+#include "base/order.h"
+#include "read/reading.h"
 
 struct identity {
     uint64_t grid;
@@ -21,12 +22,13 @@ struct chain {
 };
 
 struct dispatch {
-    const struct wp_record *record; /* in the first pass that has it */
+    uint32_t pass, row; /* in the first pass that has it */
     uint32_t next;
 };
 
 struct weighted_time {
-    const struct wp_record *record;
+    int64_t start_ns;
+    double duration_ns;
     size_t weight;
 };
 
@@ -35,6 +37,7 @@ struct join {
     struct wp_raw_pass *passes;
     size_t pass_count;
     bool by_gpu, by_grid;
+    size_t first; /* of the rank's dispatches in the profile */
 
     struct wp_intern identities;
     WP_ARRAY(struct chain) chains; /* numbered like the identities */
@@ -44,89 +47,92 @@ struct join {
     struct weighted_time *times;
 };
 
-struct ordered {
-    uint64_t id;
-    uint32_t record;
-};
-
-static int by_id(const void *left, const void *right)
-{
-    return WP_ORDER(((const struct ordered *)left)->id, ((const struct ordered *)right)->id);
-}
-
 /*
  * Rows are written as kernels finish, so ids give the order of launch. NULL if the file's order
  * will do, or has to: ids repeat where the rows of several processes follow one another.
  */
-static wp_status launch_order(const struct wp_raw_pass *pass, struct wp_arena *arena,
-                              const struct ordered **order, struct wp_error *err)
+static wp_status launch_order(const struct wp_dispatches *records, struct wp_arena *arena,
+                              const struct wp_keyed **order, struct wp_error *err)
 {
     size_t sorted = 1;
-    while (sorted < pass->record_count && pass->records[sorted - 1].id <= pass->records[sorted].id)
+    while (sorted < records->count && records->id[sorted - 1] <= records->id[sorted])
         sorted++;
     *order = NULL;
-    if (sorted >= pass->record_count)
+    if (sorted >= records->count)
         return WP_OK;
-    struct ordered *items = WP_NEW(arena, struct ordered, pass->record_count);
-    if (!items)
+    struct wp_keyed *items = WP_NEW(arena, struct wp_keyed, records->count);
+    for (uint32_t i = 0; items && i < records->count; i++)
+        items[i] = (struct wp_keyed){(int64_t)WP_MIN(records->id[i], INT64_MAX), i};
+    if (!items || !wp_sort_keyed(items, records->count))
         return wp_fail_memory(err);
-    for (size_t i = 0; i < pass->record_count; i++)
-        items[i] = (struct ordered){pass->records[i].id, (uint32_t)i};
-    wp_sort(items, pass->record_count, sizeof *items, by_id);
-    for (size_t i = 1; i < pass->record_count; i++)
-        if (items[i - 1].id == items[i].id)
+    for (size_t i = 1; i < records->count; i++)
+        if (items[i - 1].key == items[i].key)
             return WP_OK;
     *order = items;
     return WP_OK;
 }
 
-/* Launching the very same things in the same order, as most runs do, settles every match. */
-static bool repeats_known_dispatches(const struct join *join, const struct wp_raw_pass *pass)
+static const struct wp_dispatches *records_of(const struct join *join, struct dispatch dispatch)
 {
-    if (pass->record_count != join->dispatches.count)
+    return &join->passes[dispatch.pass].records;
+}
+
+static uint64_t id_of(const struct join *join, size_t dispatch)
+{
+    struct dispatch known = join->dispatches.items[dispatch];
+    return records_of(join, known)->id[known.row];
+}
+
+/* Launching the very same things in the same order, as most runs do, settles every match. */
+static bool repeats_known_dispatches(const struct join *join, const struct wp_dispatches *records)
+{
+    if (records->count != join->dispatches.count)
         return false;
-    for (size_t i = 0; i < pass->record_count; i++) {
-        const struct wp_record *known = join->dispatches.items[i].record;
-        if (pass->records[i].launch != known->launch || pass->records[i].gpu != known->gpu)
+    for (size_t i = 0; i < records->count; i++) {
+        struct dispatch known = join->dispatches.items[i];
+        if (records->launch[i] != records_of(join, known)->launch[known.row] ||
+            records->lane[i] != records_of(join, known)->lane[known.row])
             return false;
     }
     return true;
 }
 
-static struct identity identity_of(const struct join *join, const struct wp_record *record)
+static struct identity identity_of(const struct join *join, struct dispatch dispatch)
 {
-    const struct wp_launch *launch = wp_launch_at(join->reading->profile, record->launch);
+    const struct wp_profile *profile = join->reading->profile;
+    const struct wp_dispatches *records = records_of(join, dispatch);
+    const struct wp_launch *launch = wp_launch_at(profile, records->launch[dispatch.row]);
     return (struct identity){join->by_grid ? launch->grid : 0, launch->kernel,
-                             join->by_gpu ? record->gpu : 0};
+                             join->by_gpu ? wp_lane_at(profile, records->lane[dispatch.row])->gpu
+                                          : 0};
 }
 
 /*
  * A pass that was filtered, or lost rows, has fewer occurrences, and counting them would pair the
  * wrong ones. If each of its ids is that of a known dispatch of the same identity, the ids tell.
  */
-static bool match_by_id(const struct join *join, const struct wp_raw_pass *pass,
-                        const struct ordered *order, uint32_t *matches)
+static bool match_by_id(const struct join *join, uint32_t pass, const struct wp_keyed *order,
+                        uint32_t *matches)
 {
+    const struct wp_dispatches *records = &join->passes[pass].records;
     size_t next = 0;
-    for (size_t i = 0; i < pass->record_count; i++, next++) {
-        size_t row = order ? order[i].record : i;
-        const struct wp_record *record = &pass->records[row];
-        while (next < join->dispatches.count &&
-               join->dispatches.items[next].record->id < record->id)
+    for (uint32_t i = 0; i < records->count; i++, next++) {
+        uint32_t row = order ? order[i].index : i;
+        while (next < join->dispatches.count && id_of(join, next) < records->id[row])
             next++;
-        if (next == join->dispatches.count || record->id == UINT64_MAX)
+        if (next == join->dispatches.count || records->id[row] == WP_NO_ID)
             return false;
-        const struct wp_record *known = join->dispatches.items[next].record;
-        struct identity own = identity_of(join, record);
-        struct identity other = identity_of(join, known);
-        if (known->id != record->id || !wp_span_equal(WP_BYTES_OF(own), WP_BYTES_OF(other)))
+        struct identity own = identity_of(join, (struct dispatch){pass, row, WP_NONE});
+        struct identity other = identity_of(join, join->dispatches.items[next]);
+        if (id_of(join, next) != records->id[row] ||
+            !wp_span_equal(WP_BYTES_OF(own), WP_BYTES_OF(other)))
             return false;
         matches[row] = (uint32_t)next;
     }
     return true;
 }
 
-static wp_status match_record(struct join *join, const struct wp_record *record, uint32_t *match,
+static wp_status match_record(struct join *join, struct dispatch record, uint32_t *match,
                               struct wp_error *err)
 {
     struct identity identity = identity_of(join, record);
@@ -141,34 +147,35 @@ static wp_status match_record(struct join *join, const struct wp_record *record,
         return WP_OK;
     }
     *match = (uint32_t)join->dispatches.count;
-    if (!WP_PUSH(&join->dispatches, (struct dispatch){record, WP_NONE}))
+    if (!WP_PUSH(&join->dispatches, record))
         return wp_fail_memory(err);
     *(chain->last == WP_NONE ? &chain->first : &join->dispatches.items[chain->last].next) = *match;
     chain->last = *match;
     return WP_OK;
 }
 
-static wp_status match_pass(struct join *join, size_t number, struct wp_error *err)
+static wp_status match_pass(struct join *join, uint32_t number, struct wp_error *err)
 {
     const struct wp_raw_pass *pass = &join->passes[number];
     struct wp_arena *scratch = &join->reading->scratch;
-    const struct ordered *order;
-    WP_TRY(launch_order(pass, scratch, &order, err));
-    if (!order && repeats_known_dispatches(join, pass))
+    const struct wp_keyed *order;
+    WP_TRY(launch_order(&pass->records, scratch, &order, err));
+    if (!order && repeats_known_dispatches(join, &pass->records))
         return WP_OK;
 
-    uint32_t *matches = WP_NEW(scratch, uint32_t, pass->record_count);
+    uint32_t *matches = WP_NEW(scratch, uint32_t, pass->records.count);
     if (!matches)
         return wp_fail_memory(err);
     join->matches[number] = matches;
-    if (pass->record_count < join->dispatches.count && match_by_id(join, pass, order, matches))
+    if (pass->records.count < join->dispatches.count && match_by_id(join, number, order, matches))
         return WP_OK;
     for (size_t i = 0; i < join->chains.count; i++)
         join->chains.items[i].unmatched = join->chains.items[i].first;
     bool is_in_step = true;
-    for (size_t i = 0; i < pass->record_count; i++) {
-        size_t record = order ? order[i].record : i;
-        WP_TRY(match_record(join, &pass->records[record], &matches[record], err));
+    for (uint32_t i = 0; i < pass->records.count; i++) {
+        uint32_t record = order ? order[i].index : i;
+        WP_TRY(
+            match_record(join, (struct dispatch){number, record, WP_NONE}, &matches[record], err));
         is_in_step &= matches[record] == record;
     }
     join->matches[number] = is_in_step ? NULL : matches;
@@ -178,7 +185,7 @@ static wp_status match_pass(struct join *join, size_t number, struct wp_error *e
 static wp_status invert_matches(struct join *join, size_t number, struct wp_error *err)
 {
     const uint32_t *matches = join->matches[number];
-    size_t record_count = join->passes[number].record_count;
+    size_t record_count = join->passes[number].records.count;
     if (!matches && record_count == join->dispatches.count)
         return WP_OK;
     uint32_t *rows = WP_NEW(&join->reading->profile->arena, uint32_t, join->dispatches.count);
@@ -191,10 +198,10 @@ static wp_status invert_matches(struct join *join, size_t number, struct wp_erro
     return WP_OK;
 }
 
-static const struct wp_record *record_in(const struct join *join, size_t pass, size_t dispatch)
+/* WP_NONE if the pass lacks the dispatch. */
+static uint32_t row_in(const struct join *join, size_t pass, size_t dispatch)
 {
-    uint32_t row = join->rows[pass] ? join->rows[pass][dispatch] : (uint32_t)dispatch;
-    return row == WP_NONE ? NULL : &join->passes[pass].records[row];
+    return join->rows[pass] ? join->rows[pass][dispatch] : (uint32_t)dispatch;
 }
 
 /* The median over all counter values, each of which was recorded with its pass's duration. */
@@ -207,9 +214,9 @@ static void take_median(const struct weighted_time *times, size_t count, struct 
         size_t up_to = below + times[i].weight;
         if (2 * up_to < total)
             continue;
-        const struct wp_record *upper = times[2 * up_to == total ? i + 1 : i].record;
-        chosen->start_ns = times[i].record->start_ns;
-        chosen->duration_ns = (times[i].record->duration_ns + upper->duration_ns) / 2;
+        chosen->start_ns = times[i].start_ns;
+        chosen->duration_ns =
+            (times[i].duration_ns + times[2 * up_to == total ? i + 1 : i].duration_ns) / 2;
         return;
     }
 }
@@ -225,43 +232,71 @@ static void choose_time(const struct join *join, size_t dispatch, struct wp_reco
     chosen->duration_ns = NAN;
     for (size_t p = 0; p < join->pass_count; p++) {
         const struct wp_raw_pass *pass = &join->passes[p];
-        const struct wp_record *record = pass->has_times ? record_in(join, p, dispatch) : NULL;
-        if (!record || (isnan(record->duration_ns) && pass->role != WP_FILE_TIMESTAMPS))
+        uint32_t row = pass->has_times ? row_in(join, p, dispatch) : WP_NONE;
+        if (row == WP_NONE ||
+            (isnan(pass->records.duration_ns[row]) && pass->role != WP_FILE_TIMESTAMPS))
             continue;
-        if (pass->role == WP_FILE_MERGED || pass->role == WP_FILE_TIMESTAMPS) {
-            chosen->start_ns = record->start_ns;
-            chosen->duration_ns = record->duration_ns;
+        struct weighted_time time = {pass->records.start_ns[row], pass->records.duration_ns[row],
+                                     WP_MAX(pass->values_per_record, 1)};
+        /* The moments of another run would put the dispatch anywhere on the trace's timeline. */
+        if (p > 0 && join->passes->role == WP_FILE_TRACE)
+            time.start_ns = WP_NO_TIME;
+        if (pass->role != WP_FILE_PASS && pass->role != WP_FILE_LEVEL) {
+            chosen->start_ns = time.start_ns;
+            chosen->duration_ns = time.duration_ns;
             return;
         }
         size_t at = count++;
-        for (; at > 0 && join->times[at - 1].record->duration_ns > record->duration_ns; at--)
+        for (; at > 0 && join->times[at - 1].duration_ns > time.duration_ns; at--)
             join->times[at] = join->times[at - 1];
-        join->times[at] = (struct weighted_time){record, WP_MAX(pass->values_per_record, 1)};
+        join->times[at] = time;
     }
     take_median(join->times, count, chosen);
 }
 
-static wp_status add_dispatches(const struct join *join, uint32_t rank, struct wp_error *err)
+/* Older kernel traces lack the registers, which their counter files have. */
+static wp_status complete_launch(const struct join *join, size_t dispatch, uint32_t *id,
+                                 struct wp_error *err)
 {
     struct wp_profile *profile = join->reading->profile;
-    struct wp_dispatches *all = &profile->dispatches;
-    WP_TRY(wp_profile_reserve(profile, join->dispatches.count, err));
-    struct wp_lane lane = {0};
-    uint32_t lane_id = WP_NONE;
-    for (size_t d = 0; d < join->dispatches.count; d++, all->count++) {
-        struct wp_record record = *join->dispatches.items[d].record;
+    struct wp_launch launch = *wp_launch_at(profile, *id);
+    for (size_t p = 0; p < join->pass_count && launch.vgprs == WP_NONE; p++) {
+        uint32_t row = row_in(join, p, dispatch);
+        const struct wp_launch *other =
+            row == WP_NONE ? NULL : wp_launch_at(profile, join->passes[p].records.launch[row]);
+        if (!other || other->vgprs == WP_NONE)
+            continue;
+        launch.vgprs = other->vgprs;
+        launch.agprs = other->agprs;
+        launch.sgprs = other->sgprs;
+        *id = wp_intern_add(&profile->launches, WP_BYTES_OF(launch));
+    }
+    return *id == WP_NONE ? wp_fail_memory(err) : WP_OK;
+}
+
+/* The first pass is the one that the host's calls belong to. */
+static wp_status add_dispatches(const struct join *join, struct wp_error *err)
+{
+    struct wp_dispatches *all = &join->reading->profile->dispatches;
+    const struct wp_dispatches *first = &join->passes->records;
+    WP_TRY(wp_dispatches_reserve(all, join->dispatches.count,
+                                 first->correlation ? WP_CORRELATIONS : 0, err));
+    for (size_t d = 0; d < join->dispatches.count; d++) {
+        struct dispatch known = join->dispatches.items[d];
+        uint32_t first_row = row_in(join, 0, d);
+        if (join->passes->role == WP_FILE_TRACE && first_row != WP_NONE)
+            known = (struct dispatch){0, first_row, WP_NONE};
+        const struct wp_dispatches *records = records_of(join, known);
+        struct wp_site_numbers site = {records->launch[known.row], records->lane[known.row]};
+        struct wp_record record = {
+            .id = records->id[known.row] == WP_NO_ID ? d : records->id[known.row],
+            .correlation = first->correlation && first_row != WP_NONE
+                               ? first->correlation[first_row]
+                               : WP_NO_ID};
         choose_time(join, d, &record);
-        if (lane_id == WP_NONE || lane.gpu != record.gpu || lane.stream != record.stream) {
-            lane = (struct wp_lane){rank, record.gpu, record.stream};
-            lane_id = wp_intern_add(&profile->lanes, WP_BYTES_OF(lane));
-            if (lane_id == WP_NONE)
-                return wp_fail_memory(err);
-        }
-        all->id[all->count] = record.id == UINT64_MAX ? d : record.id;
-        all->launch[all->count] = record.launch;
-        all->lane[all->count] = lane_id;
-        all->start_ns[all->count] = record.start_ns;
-        all->duration_ns[all->count] = record.duration_ns;
+        if (join->passes->role == WP_FILE_TRACE)
+            WP_TRY(complete_launch(join, d, &site.launch, err));
+        wp_put_record(all, &record, site);
     }
     return WP_OK;
 }
@@ -270,10 +305,10 @@ static wp_status hand_over(struct join *join, size_t number, struct wp_error *er
 {
     struct wp_profile *profile = join->reading->profile;
     struct wp_raw_pass *raw = &join->passes[number];
-    if (raw->values_per_record == 0 || raw->record_count == 0)
+    if (raw->values_per_record == 0 || (raw->records.count == 0 && join->pass_count > 1))
         return WP_OK;
-    struct wp_pass pass = {raw->name, profile->dispatches.count - join->dispatches.count,
-                           join->dispatches.count, join->rows[number], raw->store};
+    struct wp_pass pass = {raw->name, join->first, profile->dispatches.count - join->first,
+                           join->rows[number], raw->store};
     uint32_t id = (uint32_t)profile->passes.count;
     if (!WP_PUSH(&profile->passes, pass))
         return wp_fail_memory(err);
@@ -293,7 +328,7 @@ static bool must_have_all(const struct join *join, size_t pass)
     enum wp_file_role role = join->passes[pass].role;
     bool has_own_passes = role == WP_FILE_MERGED && pass + 1 < join->pass_count &&
                           join->passes[pass + 1].role == WP_FILE_PASS;
-    return role != WP_FILE_TIMESTAMPS && !has_own_passes;
+    return role != WP_FILE_TIMESTAMPS && role != WP_FILE_TRACE && !has_own_passes;
 }
 
 static wp_status note_unmatched(const struct join *join, struct wp_error *err)
@@ -304,7 +339,7 @@ static wp_status note_unmatched(const struct join *join, struct wp_error *err)
     struct wp_buffer names = {0};
     size_t short_passes = 0;
     for (size_t p = 0; p < join->pass_count; p++)
-        if (must_have_all(join, p) && join->passes[p].record_count < join->dispatches.count &&
+        if (must_have_all(join, p) && join->passes[p].records.count < join->dispatches.count &&
             short_passes++ < MOST_NAMED)
             wp_buffer_join(&names, ", ", join->passes[p].name);
     if (short_passes == 0)
@@ -318,7 +353,7 @@ static wp_status note_unmatched(const struct join *join, struct wp_error *err)
     uint64_t example = 0;
     for (size_t d = 0; d < join->dispatches.count; d++) {
         size_t p = 0;
-        while (p < join->pass_count && (record_in(join, p, d) || !must_have_all(join, p)))
+        while (p < join->pass_count && (row_in(join, p, d) != WP_NONE || !must_have_all(join, p)))
             p++;
         if (p < join->pass_count && lacking++ == 0)
             example = ids[d];
@@ -338,9 +373,9 @@ static wp_status note_unmatched(const struct join *join, struct wp_error *err)
 static wp_status note_missing_times(const struct join *join, struct wp_error *err)
 {
     struct wp_profile *profile = join->reading->profile;
-    size_t count = join->dispatches.count;
+    size_t count = profile->dispatches.count - join->first;
     size_t untimed = 0;
-    for (size_t d = profile->dispatches.count - count; d < profile->dispatches.count; d++)
+    for (size_t d = join->first; d < profile->dispatches.count; d++)
         untimed += isnan(profile->dispatches.duration_ns[d]) ? 1 : 0;
     if (untimed == 0)
         return WP_OK;
@@ -362,15 +397,40 @@ static wp_status note_missing_times(const struct join *join, struct wp_error *er
 }
 
 /* The first of the longest. Its order and its ids become the profile's. */
-static size_t leading_pass(const struct join *join)
+static uint32_t leading_pass(const struct join *join)
 {
-    size_t best = 0;
-    for (size_t p = 1; p < join->pass_count; p++)
-        best = join->passes[p].record_count > join->passes[best].record_count ? p : best;
+    uint32_t best = 0;
+    for (uint32_t p = 1; p < join->pass_count; p++)
+        best = join->passes[p].records.count > join->passes[best].records.count ? p : best;
     return best;
 }
 
-static wp_status run_join(struct join *join, uint32_t rank, struct wp_error *err)
+/* With nothing to match it to, a pass's columns become the profile's as they are. */
+static wp_status adopt_only_pass(struct join *join, struct wp_error *err)
+{
+    struct wp_dispatches *records = &join->passes->records;
+    if (records->count == 0)
+        return WP_OK;
+    for (size_t r = 0; !join->passes->has_own_ids && r < records->count; r++)
+        records->id[r] = records->id[r] == WP_NO_ID ? r : records->id[r];
+    WP_TRY(wp_dispatches_append(&join->reading->profile->dispatches, records, err));
+    WP_TRY(hand_over(join, 0, err));
+    return note_missing_times(join, err);
+}
+
+static wp_status note_untraced(const struct join *join, struct wp_error *err)
+{
+    size_t untraced = join->dispatches.count - join->passes->records.count;
+    if (join->passes->role != WP_FILE_TRACE || untraced == 0)
+        return WP_OK;
+    return wp_profile_note(
+        join->reading->profile, err, "untraced-dispatches",
+        "%s%zu of %zu dispatches are not in %s. They count towards their kernels "
+        "with the times of another run, and are not on the timeline.",
+        join->reading->note_prefix, untraced, join->dispatches.count, join->passes->name);
+}
+
+static wp_status run_join(struct join *join, struct wp_error *err)
 {
     struct wp_arena *scratch = &join->reading->scratch;
     join->matches = WP_NEW(scratch, uint32_t *, join->pass_count);
@@ -378,38 +438,41 @@ static wp_status run_join(struct join *join, uint32_t rank, struct wp_error *err
     join->times = WP_NEW(scratch, struct weighted_time, join->pass_count);
     if (!join->matches || !join->rows || !join->times)
         return wp_fail_memory(err);
+    if (join->pass_count == 1 && !join->reading->is_workload)
+        return adopt_only_pass(join, err);
     for (size_t p = 0; p < join->pass_count; p++) {
-        join->by_gpu &= join->passes[p].has_gpus || join->passes[p].record_count == 0;
-        join->by_grid &= join->passes[p].has_grids || join->passes[p].record_count == 0;
+        join->by_gpu &= join->passes[p].has_gpus || join->passes[p].records.count == 0;
+        join->by_grid &= join->passes[p].has_grids || join->passes[p].records.count == 0;
     }
 
     WP_TRY(wp_reconcile_passes(join->reading, err));
 
-    size_t leader = leading_pass(join);
+    uint32_t leader = leading_pass(join);
     WP_TRY(match_pass(join, leader, err));
-    for (size_t p = 0; p < join->pass_count; p++)
+    for (uint32_t p = 0; p < join->pass_count; p++)
         if (p != leader)
             WP_TRY(match_pass(join, p, err));
     if (join->dispatches.count == 0)
         return WP_OK;
     for (size_t p = 0; p < join->pass_count; p++)
         WP_TRY(invert_matches(join, p, err));
-    WP_TRY(add_dispatches(join, rank, err));
+    WP_TRY(add_dispatches(join, err));
     for (size_t p = 0; p < join->pass_count; p++)
         WP_TRY(hand_over(join, p, err));
     WP_TRY(note_unmatched(join, err));
+    WP_TRY(note_untraced(join, err));
     return note_missing_times(join, err);
 }
 
-wp_status wp_join_passes(struct wp_reading *reading, uint32_t rank, bool by_grid,
-                         struct wp_error *err)
+wp_status wp_join_passes(struct wp_reading *reading, bool by_grid, struct wp_error *err)
 {
     struct join join = {.reading = reading,
                         .passes = reading->passes.items,
                         .pass_count = reading->passes.count,
                         .by_gpu = true,
-                        .by_grid = by_grid};
-    wp_status status = join.pass_count > 0 ? run_join(&join, rank, err) : WP_OK;
+                        .by_grid = by_grid,
+                        .first = reading->profile->dispatches.count};
+    wp_status status = join.pass_count > 0 ? run_join(&join, err) : WP_OK;
     wp_intern_free(&join.identities);
     free(join.chains.items);
     free(join.dispatches.items);

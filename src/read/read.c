@@ -1,205 +1,10 @@
 #include "read/read.h"
 
-#include <math.h>
 #include <stdlib.h>
 
-#include "base/buffer.h"
 #include "base/directory.h"
-#include "read/pass.h"
-#include "read/sysinfo.h"
-#include "read/workload_yaml.h"
-
-static wp_status read_system(const struct wp_workload *workload,
-                             const struct wp_read_options *options, struct wp_system *system,
-                             struct wp_arena *arena, struct wp_error *err)
-{
-    if (workload->sysinfo)
-        WP_TRY(wp_read_sysinfo(workload->sysinfo, system, arena, err));
-    if (options->system_corrections)
-        WP_TRY(wp_system_override(system, options->system_corrections, arena, err));
-    wp_system_settle(system, options->hardware, options->check_system);
-    return WP_OK;
-}
-
-static wp_status note_system_changes(struct wp_profile *profile, struct wp_error *err)
-{
-    const struct wp_system *system = &profile->system;
-    struct wp_buffer corrected = {0};
-    struct wp_buffer assumed = {0};
-    for (size_t i = 0; i < WP_CONSTANT_COUNT; i++) {
-        const struct wp_system_constant *constant = &system->constants[i];
-        if (constant->origin == WP_ORIGIN_CORRECTED)
-            wp_buffer_printf(&corrected, "%s%s %g (not %g)", corrected.size ? ", " : "",
-                             wp_constant_names[i], constant->value, constant->recorded);
-        if (constant->origin == WP_ORIGIN_ASSUMED)
-            wp_buffer_printf(&assumed, "%s%s %g", assumed.size ? ", " : "", wp_constant_names[i],
-                             constant->value);
-    }
-    const char *corrections = wp_buffer_finish(&corrected, &profile->arena);
-    const char *assumptions = wp_buffer_finish(&assumed, &profile->arena);
-    if (!corrections || !assumptions)
-        return wp_fail_memory(err);
-    if (corrections[0])
-        WP_TRY(wp_profile_note(profile, err, "system-corrected",
-                               "sysinfo.csv is impossible for %g CUs of %s; corrected to %s. "
-                               "--system recorded takes it as it stands.",
-                               system->constants[WP_CU_PER_GPU].value, system->chip->name,
-                               corrections));
-    if (assumptions[0])
-        WP_TRY(wp_profile_note(profile, err, "system-assumed",
-                               "The system description has gaps; assumed from the data sheet of "
-                               "%s: %s. --specs-correction sets them.",
-                               system->chip->name, assumptions));
-    return WP_OK;
-}
-
-/* Metrics use one set of constants, so all ranks must have the same GPU. */
-static wp_status check_same_job(const struct wp_workload *workload,
-                                const struct wp_read_options *options, struct wp_profile *profile,
-                                bool *has_noted, struct wp_error *err)
-{
-    if (!workload->sysinfo)
-        return WP_OK;
-    struct wp_system other = {0};
-    const struct wp_system *first = &profile->system;
-    wp_status status = read_system(workload, options, &other, &profile->arena, err);
-    double cus = other.constants[WP_CU_PER_GPU].value;
-    double first_cus = first->constants[WP_CU_PER_GPU].value;
-    if (status == WP_OK &&
-        (strcmp(other.target, first->target) != 0 || islessgreater(cus, first_cus)))
-        status = wp_fail(err, WP_ERR_FORMAT,
-                         "%s is from another GPU (%.40s, %g CUs) than the first rank (%.40s, %g "
-                         "CUs); read them one at a time, or compare them with -p A -p B",
-                         workload->directory, other.target, cus, first->target, first_cus);
-    if (status == WP_OK && !*has_noted &&
-        strcmp(wp_system_fact(&other, "command"), wp_system_fact(first, "command")) != 0) {
-        *has_noted = true;
-        status = wp_profile_note(
-            profile, err, "different-commands",
-            "The directories are read as the ranks of one job, but %s ran another command "
-            "than the first. To compare runs, give each with -p.",
-            workload->directory);
-    }
-    wp_system_free(&other);
-    return status;
-}
-
-static wp_status list_definition_files(const char *perfmon, struct wp_profile *profile,
-                                       struct wp_error *err)
-{
-    struct wp_directory directory;
-    WP_TRY(wp_directory_list(perfmon, &profile->arena, &directory, err));
-    for (size_t i = 0; i < directory.count; i++) {
-        struct wp_span name = wp_span_of(directory.entries[i].name);
-        if ((wp_span_take_suffix(&name, ".yaml") || wp_span_take_suffix(&name, ".yml")) &&
-            !WP_PUSH(&profile->definition_files, directory.entries[i].path))
-            return wp_fail_memory(err);
-    }
-    return WP_OK;
-}
-
-static wp_status list_files(const struct wp_workload *workload, struct wp_profile *profile,
-                            struct wp_error *err)
-{
-    const char *others[] = {workload->sysinfo, workload->roofline, workload->config};
-    for (size_t i = 0; i < WP_COUNT(others) + workload->pass_count; i++) {
-        const char *path =
-            i < WP_COUNT(others) ? others[i] : workload->passes[i - WP_COUNT(others)].path;
-        if (path && !WP_PUSH(&profile->files, path))
-            return wp_fail_memory(err);
-    }
-    return WP_OK;
-}
-
-static wp_status read_surroundings(const struct wp_workload *workload,
-                                   const struct wp_read_options *options,
-                                   struct wp_profile *profile, struct wp_workload_config *config,
-                                   struct wp_error *err)
-{
-    WP_TRY(read_system(workload, options, &profile->system, &profile->arena, err));
-    WP_TRY(note_system_changes(profile, err));
-    if (workload->roofline) {
-        wp_status status =
-            wp_read_roofline(workload->roofline, options->roofs_device, profile, err);
-        profile->roofs.count = status == WP_OK ? profile->roofs.count : 0;
-        WP_TRY(wp_leave_out(status, profile, err));
-    }
-    if (workload->config)
-        WP_TRY(wp_leave_out(wp_read_workload_config(workload->config, &profile->arena, config, err),
-                            profile, err));
-    if (workload->perfmon)
-        WP_TRY(wp_leave_out(list_definition_files(workload->perfmon, profile, err), profile, err));
-    return WP_OK;
-}
-
-static const char *format_of(const struct wp_workload *workload, const struct wp_reading *reading)
-{
-    const struct wp_system *system = &reading->profile->system;
-    const char *version = wp_system_fact(system, "version");
-    if (!workload->sysinfo)
-        return "counter table";
-    if (strcmp(version, "2") == 0)
-        return "Omniperf 2 workload";
-    if (version[0])
-        return "rocprof-compute workload";
-    bool is_oldest = system->target[0] && !wp_system_fact(system, "compute_partition")[0];
-    return is_oldest && !reading->has_long_files ? "Omniperf 1 workload" : "workload";
-}
-
-static wp_status read_rank(const struct wp_workload *workload, bool is_only, bool by_grid,
-                           const struct wp_read_options *options, struct wp_profile *profile,
-                           struct wp_error *err)
-{
-    struct wp_reading reading = {.options = options, .profile = profile};
-    reading.note_prefix =
-        is_only ? "" : wp_arena_printf(&reading.scratch, "Rank %s: ", workload->rank.name);
-    size_t before = profile->dispatches.count;
-    wp_status status = reading.note_prefix && WP_PUSH(&profile->ranks, workload->rank)
-                           ? WP_OK
-                           : wp_fail_memory(err);
-    if (status == WP_OK)
-        status = wp_read_passes(&reading, workload, err);
-    if (status == WP_OK)
-        status = wp_join_passes(&reading, workload->rank.number, by_grid, err);
-    if (status == WP_OK && profile->dispatches.count == before)
-        status = wp_profile_note(profile, err, "empty-rank", "%sno kernel was recorded.",
-                                 reading.note_prefix);
-    if (!profile->format)
-        profile->format = format_of(workload, &reading);
-    for (size_t i = 0; i < reading.passes.count; i++)
-        wp_store_free(&reading.passes.items[i].store);
-    free(reading.passes.items);
-    wp_arena_free(&reading.scratch);
-    return status;
-}
-
-static wp_status fail_empty(const struct wp_profile *profile, const struct wp_workload *workload,
-                            const struct wp_workload_config *config, struct wp_error *err)
-{
-    const char *filter = config->kernel_filter ? config->kernel_filter : config->dispatch_filter;
-    bool is_cut_short = false;
-    for (size_t i = 0; i < profile->notes.count; i++)
-        is_cut_short |= strcmp(profile->notes.items[i].topic, "cut-short") == 0;
-    if (is_cut_short)
-        wp_error_set(err, "its files are cut short before their first whole row");
-    else if (filter)
-        wp_error_set(
-            err,
-            "most likely the filter that it was profiled with (%s %.200s) matched nothing; "
-            "profile again without it",
-            config->kernel_filter ? "-k" : "-d", filter);
-    else if (workload->pass_count == 0)
-        wp_error_set(err, "it has no pmc_perf.csv and no file of a pass. Most likely a kernel or "
-                          "dispatch filter matched nothing, or the profiler stopped early");
-    else if (workload->sysinfo)
-        wp_error_set(err, "its tables have no rows. Most likely a kernel or dispatch filter (-k, "
-                          "-d) matched nothing; else the program launched no kernel");
-    else
-        wp_error_set(err, "its tables have no rows and sysinfo.csv is missing. Most likely the "
-                          "program failed before its first kernel; check that it runs by itself");
-    wp_error_prefix(err, "no kernel was recorded in %s: ", profile->path);
-    return WP_ERR_EMPTY;
-}
+#include "read/recordings.h"
+#include "read/workload.h"
 
 static wp_status note_channel_gaps(struct wp_profile *profile, struct wp_error *err)
 {
@@ -218,28 +23,91 @@ static wp_status note_channel_gaps(struct wp_profile *profile, struct wp_error *
     return WP_OK;
 }
 
-static wp_status read_workloads(const wp_workloads *workloads,
-                                const struct wp_read_options *options, struct wp_profile *profile,
-                                struct wp_error *err)
+static const char *first_note(const struct wp_profile *profile, const char *topic)
 {
-    struct wp_workload_config config = {0};
-    const struct wp_workload *described = workloads->items;
-    for (size_t i = 0; i < workloads->count && !described->sysinfo; i++)
-        described = workloads->items[i].sysinfo ? &workloads->items[i] : described;
-    WP_TRY(read_surroundings(described, options, profile, &config, err));
-    bool has_noted = false;
-    bool by_grid = options->join == WP_JOIN_AS_RECORDED
-                       ? !config.join_type || strcmp(config.join_type, "kernel") != 0
-                       : options->join == WP_JOIN_BY_GRID;
-    for (size_t i = 0; i < workloads->count; i++) {
-        WP_TRY(list_files(&workloads->items[i], profile, err));
-        if (&workloads->items[i] != described)
-            WP_TRY(check_same_job(&workloads->items[i], options, profile, &has_noted, err));
-        WP_TRY(
-            read_rank(&workloads->items[i], workloads->count == 1, by_grid, options, profile, err));
+    for (size_t i = 0; i < profile->notes.count; i++)
+        if (strcmp(profile->notes.items[i].topic, topic) == 0)
+            return profile->notes.items[i].text;
+    return NULL;
+}
+
+static wp_status fail_empty(const struct wp_profile *profile, struct wp_error *err)
+{
+    const char *cause = first_note(profile, "unreadable-file");
+    cause = cause ? cause : first_note(profile, "unusable-times");
+    const char *cut = first_note(profile, "cut-short");
+    if (!cause && cut && strstr(cut, "is cut short"))
+        cause = "it is cut short before its first whole record";
+    return wp_fail(err, WP_ERR_EMPTY, "no kernel was recorded in %s: %s", profile->path,
+                   cause ? cause
+                         : "it has no records. Most likely a filter matched nothing; else the "
+                           "program launched no kernel");
+}
+
+static wp_status settle_system(struct wp_profile *profile, const struct wp_read_options *options,
+                               struct wp_error *err)
+{
+    if (options->system_corrections)
+        WP_TRY(wp_system_override(&profile->system, options->system_corrections, &profile->arena,
+                                  err));
+    wp_system_settle(&profile->system, options->hardware, options->check_system);
+    /* Only metrics rest on the figures that no trace records. */
+    bool has_metrics =
+        profile->passes.count > 0 && options->counters && options->counters->keys.count > 0;
+    return has_metrics ? wp_note_system_changes(profile, "The description of the GPU", err) : WP_OK;
+}
+
+static wp_status read_traces(const char *const *paths, size_t count,
+                             const struct wp_read_options *options, struct wp_profile *profile,
+                             struct wp_error *err)
+{
+    struct wp_job job = {.profile = profile};
+    wp_status status = wp_find_recordings(paths, count, &job, err);
+    if (status == WP_OK)
+        status = wp_arrange_recordings(&job, err);
+    if (status == WP_OK)
+        status = wp_read_job(&job, options, err);
+    wp_job_free(&job);
+    WP_TRY(status);
+    if (profile->ranks.count == 0)
+        return fail_empty(profile, err);
+    if (profile->dispatches.totals)
+        WP_TRY(wp_profile_note(
+            profile, err, "summary-only",
+            "The files hold only totals: no single launches, no launch sizes and no timeline."));
+    return settle_system(profile, options, err);
+}
+
+/* A trace is read as one even where it lies in the directory of a workload. */
+static wp_status is_trace(const char *path, bool *answer, struct wp_error *err)
+{
+    struct wp_file file = {.path = path, .name = wp_path_name(path).data};
+    wp_status status = wp_path_is_file(path) ? wp_identify(&file, err) : WP_OK;
+    const struct wp_reader *reader = file.reader;
+    *answer = reader && !(reader->survey && reader->kept_as == WP_KEPT_TABLES);
+    return status == WP_ERR_MEMORY ? status : WP_OK;
+}
+
+static wp_status read_paths(const char *const *typed, size_t count,
+                            const struct wp_read_options *options, struct wp_profile *profile,
+                            wp_workloads *workloads, struct wp_error *err)
+{
+    const char **paths = WP_NEW(&profile->arena, const char *, count);
+    if (!paths || !(profile->path = wp_arena_copy(&profile->arena, wp_span_of(typed[0]))))
+        return wp_fail_memory(err);
+    for (size_t i = 0; i < count; i++) {
+        if (!(paths[i] = wp_arena_copy(&profile->arena, wp_span_of(typed[i]))))
+            return wp_fail_memory(err);
+        WP_TRY(wp_resolve_workload_path(&paths[i], &profile->arena, err));
+        if (wp_path_is_directory(paths[i]) != wp_path_is_directory(paths[0]))
+            return wp_fail(err, WP_ERR_USAGE, "give either directories or files, not both");
     }
-    if (profile->dispatches.count == 0)
-        return fail_empty(profile, workloads->items, &config, err);
+    WP_TRY(wp_find_workloads(paths, count, &profile->arena, workloads, err));
+    bool has_traces = workloads->count == 0;
+    if (!has_traces)
+        WP_TRY(is_trace(paths[0], &has_traces, err));
+    WP_TRY(has_traces ? read_traces(paths, count, options, profile, err)
+                      : wp_read_workloads(workloads, options, profile, err));
     WP_TRY(note_channel_gaps(profile, err));
     return wp_profile_finish(profile, err);
 }
@@ -248,21 +116,15 @@ wp_status wp_read_profile(const char *const *paths, size_t path_count,
                           const struct wp_read_options *options, struct wp_profile **profile,
                           struct wp_error *err)
 {
-    struct wp_profile *read = wp_profile_new();
-    *profile = NULL;
-    if (!read)
+    *profile = wp_profile_new();
+    if (!*profile)
         return wp_fail_memory(err);
     wp_workloads workloads = {0};
-    read->path = wp_arena_copy(&read->arena, wp_span_of(paths[0]));
-    wp_status status = read->path
-                           ? wp_find_workloads(paths, path_count, &read->arena, &workloads, err)
-                           : wp_fail_memory(err);
-    if (status == WP_OK)
-        status = read_workloads(&workloads, options, read, err);
+    wp_status status = read_paths(paths, path_count, options, *profile, &workloads, err);
     free(workloads.items);
-    if (status == WP_OK)
-        *profile = read;
-    else
-        wp_profile_free(read);
+    if (status != WP_OK) {
+        wp_profile_free(*profile);
+        *profile = NULL;
+    }
     return status;
 }

@@ -3,6 +3,7 @@
 #define WP_READ_READ_H
 
 #include "base/machine.h"
+#include "base/progress.h"
 #include "model/profile.h"
 
 enum wp_join {
@@ -15,15 +16,17 @@ struct wp_read_options {
     struct wp_machine machine;
     const struct wp_hardware *hardware; /* must outlive the profile */
     const struct wp_intern *counters;   /* the keys of those to load; NULL for none */
+    bool wants_activity; /* host calls, copies and ranges; else they may be left out */
     bool check_system;
     const char *system_corrections; /* "key:value,..." or NULL */
     enum wp_join join;
-    uint32_t roofs_device; /* WP_NONE for the first in the file */
+    uint32_t roofs_device;        /* WP_NONE for the first in the file */
+    struct wp_progress *progress; /* or NULL */
 };
 
 /*
- * Several directories are the ranks of one job, and several files the passes of one rank. A profile
- * always has at least one dispatch: with none, this fails and gives the likely cause.
+ * Several paths are the ranks of one job, or the passes of one rank. With nothing at all recorded,
+ * this fails and gives the likely cause; but a trace may have host calls and no dispatch.
  */
 wp_status wp_read_profile(const char *const *paths, size_t path_count,
                           const struct wp_read_options *options, struct wp_profile **profile,

@@ -25,11 +25,6 @@ static wp_status with_first_row(const char *path, const struct wp_csv_layout *la
     return status;
 }
 
-static bool is_system_column(struct wp_span name)
-{
-    return wp_words_have("gpu_arch gpu_soc gpu_model cu_per_gpu numCU workload_name", name);
-}
-
 struct system_target {
     struct wp_system *system;
     struct wp_arena *arena;
@@ -63,13 +58,9 @@ static wp_status read_facts(struct wp_csv_cursor *cursor, void *context, struct 
 wp_status wp_read_sysinfo(const char *path, struct wp_system *system, struct wp_arena *arena,
                           struct wp_error *err)
 {
-    static const struct wp_csv_layout layout = {is_system_column, "gpu_arch"};
+    static const struct wp_csv_layout layout = {
+        "gpu_arch|gpu_soc|gpu_model|cu_per_gpu|numCU|workload_name"};
     return with_first_row(path, &layout, read_facts, &(struct system_target){system, arena}, err);
-}
-
-static bool is_roof_column(struct wp_span name)
-{
-    return wp_words_have("device HBMBw", name);
 }
 
 /* Not the bounds of its confidence interval, nor any column that a user added. */
@@ -123,6 +114,6 @@ static wp_status read_roofs(struct wp_csv_cursor *cursor, void *context, struct 
 wp_status wp_read_roofline(const char *path, uint32_t device, struct wp_profile *profile,
                            struct wp_error *err)
 {
-    static const struct wp_csv_layout layout = {is_roof_column, "device"};
+    static const struct wp_csv_layout layout = {"device|HBMBw"};
     return with_first_row(path, &layout, read_roofs, &(struct roof_target){profile, device}, err);
 }

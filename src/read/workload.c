@@ -48,7 +48,7 @@ static bool classify(struct wp_span stem, enum wp_file_role *role, struct wp_spa
 static wp_status add_pass(struct wp_workload *workload, const char *path, enum wp_file_role role,
                           struct wp_span level, struct wp_arena *arena, struct wp_error *err)
 {
-    struct wp_pass_file file = {path, wp_path_name(path).data, role, NULL};
+    struct wp_pass_file file = {path, wp_path_name(path).data, role, NULL, NULL};
     if (level.size > 0 && !(file.level = wp_arena_copy(arena, level)))
         return wp_fail_memory(err);
     size_t at = workload->pass_count++;
@@ -87,6 +87,19 @@ static wp_status sort_out(const struct wp_directory *directory, struct wp_arena 
             WP_TRY(add_pass(workload, entry->path, role, level, arena, err));
     }
     return WP_OK;
+}
+
+/* rocprofv2, and rocprofv3 when told so, name their files results_* too. */
+static bool is_workload(const struct wp_workload *workload)
+{
+    for (size_t i = 0; i < workload->pass_count; i++) {
+        struct wp_span name = wp_span_of(workload->passes[i].name);
+        enum wp_file_role role = workload->passes[i].role;
+        if (role == WP_FILE_MERGED ? wp_span_is(csv_stem(name), "pmc_perf")
+                                   : role != WP_FILE_PASS || wp_span_has(name, "pmc_perf_"))
+            return true;
+    }
+    return workload->sysinfo != NULL;
 }
 
 static wp_status from_files(const char *const *paths, size_t count, struct wp_arena *arena,
@@ -134,7 +147,7 @@ static wp_status visit(struct place place, struct wp_arena *arena, place_queue *
         return listed == WP_ERR_IO && place.depth > 0 ? WP_OK : listed;
     struct wp_workload workload;
     WP_TRY(sort_out(&directory, arena, &workload, err));
-    if (workload.sysinfo || workload.pass_count > 0) {
+    if (is_workload(&workload)) {
         if (!WP_PUSH(found, workload))
             return wp_fail_memory(err);
         if (workload.pass_count > 0)
@@ -160,10 +173,7 @@ static wp_status search(const char *path, struct wp_arena *arena, wp_workloads *
     free(queue.items);
     WP_TRY(status);
     if (found->count == before)
-        return wp_fail(err, WP_ERR_FORMAT,
-                       "%s holds no profile: a workload directory has sysinfo.csv, and "
-                       "pmc_perf.csv or one CSV file for each pass",
-                       path);
+        return WP_OK;
 
     /* A lone sysinfo.csv above the ranks' directories is not a rank of its own. */
     struct wp_workload *top = &found->items[before];
@@ -243,6 +253,8 @@ static wp_status from_directory(const char *path, struct wp_arena *arena, wp_wor
 {
     size_t before = workloads->count;
     WP_TRY(search(path, arena, workloads, err));
+    if (workloads->count == before)
+        return WP_OK;
     const struct wp_workload *found = workloads->items + before;
     size_t count = workloads->count - before;
     for (size_t i = 0; count > 1 && i < count; i++) {
@@ -254,9 +266,10 @@ static wp_status from_directory(const char *path, struct wp_arena *arena, wp_wor
     return WP_OK;
 }
 
-/* Scripts name the directory of the GPU model that the vendor's tool adds, in either case. */
-static wp_status find_without_model(const char **path, struct wp_arena *arena, struct wp_error *err)
+wp_status wp_resolve_workload_path(const char **path, struct wp_arena *arena, struct wp_error *err)
 {
+    if (wp_path_exists(*path))
+        return WP_OK;
     wp_status missing = wp_fail(err, WP_ERR_IO, "cannot read %s: %s", *path, strerror(errno));
     struct wp_span model = wp_path_name(*path);
     const char *parent = wp_arena_copy(arena, wp_path_parent(*path));
@@ -299,30 +312,22 @@ static wp_status number_ranks(wp_workloads *workloads, struct wp_arena *arena, s
 wp_status wp_find_workloads(const char *const *paths, size_t path_count, struct wp_arena *arena,
                             wp_workloads *workloads, struct wp_error *err)
 {
-    const char **found = WP_NEW(arena, const char *, path_count);
-    if (!found)
-        return wp_fail_memory(err);
-    size_t directories = 0;
-    for (size_t i = 0; i < path_count; i++) {
-        found[i] = wp_arena_copy(arena, wp_span_of(paths[i]));
-        if (!found[i])
-            return wp_fail_memory(err);
-        if (!wp_path_exists(found[i]))
-            WP_TRY(find_without_model(&found[i], arena, err));
-        directories += wp_path_is_directory(found[i]) ? 1 : 0;
-    }
-
-    if (directories == 0) {
+    if (!wp_path_is_directory(paths[0])) {
         struct wp_workload workload;
-        WP_TRY(from_files(found, path_count, arena, &workload, err));
-        if (!WP_PUSH(workloads, workload))
+        WP_TRY(from_files(paths, path_count, arena, &workload, err));
+        if (is_workload(&workload) && !WP_PUSH(workloads, workload))
             return wp_fail_memory(err);
-    } else if (directories < path_count) {
-        return wp_fail(err, WP_ERR_USAGE,
-                       "give either directories (the ranks of one job) or files (the passes of "
-                       "one run), not both");
+        return number_ranks(workloads, arena, err);
     }
-    for (size_t i = 0; i < directories; i++)
-        WP_TRY(from_directory(found[i], arena, workloads, err));
+    const char *other = NULL;
+    for (size_t i = 0; i < path_count; i++) {
+        size_t before = workloads->count;
+        WP_TRY(from_directory(paths[i], arena, workloads, err));
+        other = workloads->count == before ? paths[i] : other;
+    }
+    if (other && workloads->count > 0)
+        return wp_fail(err, WP_ERR_FORMAT,
+                       "%s holds no workload as %s does, so they are not the ranks of one job",
+                       other, workloads->items->directory);
     return number_ranks(workloads, arena, err);
 }

@@ -2,21 +2,8 @@
 #ifndef WP_READ_WORKLOAD_H
 #define WP_READ_WORKLOAD_H
 
-#include "model/profile.h"
-
-/* In the order in which passes are believed. */
-enum wp_file_role {
-    WP_FILE_MERGED,     /* pmc_perf.csv, or a file that the user named: may hold many passes */
-    WP_FILE_PASS,       /* pmc_perf_3.csv, results_pmc_perf_3.csv.gz */
-    WP_FILE_LEVEL,      /* SQ_LEVEL_WAVES.csv */
-    WP_FILE_TIMESTAMPS, /* a run without counters */
-};
-
-struct wp_pass_file {
-    const char *path, *name;
-    enum wp_file_role role;
-    const char *level; /* the level counter that the file is named after, or NULL */
-};
+#include "read/pass.h"
+#include "read/read.h"
 
 /* The files of one rank. A path is NULL where there is no such file. */
 struct wp_workload {
@@ -29,8 +16,17 @@ struct wp_workload {
 
 typedef WP_ARRAY(struct wp_workload) wp_workloads;
 
-/* Appends at least one workload. Their text lives in the arena. */
+/* Scripts name the directory of the GPU model that the vendor's tool adds, in either case. */
+wp_status wp_resolve_workload_path(const char **path, struct wp_arena *arena, struct wp_error *err);
+
+/*
+ * Appends the workloads that the paths stand for, or none if they are something else. The paths
+ * exist, and are all files or all directories. The workloads' text lives in the arena.
+ */
 wp_status wp_find_workloads(const char *const *paths, size_t path_count, struct wp_arena *arena,
                             wp_workloads *workloads, struct wp_error *err);
+
+wp_status wp_read_workloads(const wp_workloads *workloads, const struct wp_read_options *options,
+                            struct wp_profile *profile, struct wp_error *err);
 
 #endif

@@ -45,6 +45,13 @@ static struct wp_cell time_cell(double value)
     return cell;
 }
 
+static struct wp_cell detail_cell(const struct wp_kernel_row *row, double value)
+{
+    struct wp_cell cell = time_cell(value);
+    cell.note = cell.note && !isnan(row->total_ns) ? "only totals were recorded" : cell.note;
+    return cell;
+}
+
 static struct wp_cell extent_cell(struct wp_extent extent)
 {
     struct wp_cell cell = wp_cell_number(extent.min);
@@ -53,21 +60,56 @@ static struct wp_cell extent_cell(struct wp_extent extent)
     return cell;
 }
 
+static struct wp_cell name_cell(struct wp_document *doc, const struct wp_kernel_row *row)
+{
+    return row->range ? wp_cell_text(row->range)
+                      : wp_cell_kernel(doc, row->dispatches.profile, row->kernel);
+}
+
+static struct wp_cell place_cell(const struct wp_kernel_row *row)
+{
+    return wp_cell_number(row->range ? NAN
+                                     : (double)row->dispatches.profile->kernel_places[row->kernel]);
+}
+
+/* By range, the rows have plain names and no place in the top list. */
+static struct wp_column fitted(struct wp_column column, const struct wp_kernel_stats *stats)
+{
+    if (stats->by == WP_BY_RANGE && column.quantity == WP_AS_KERNEL) {
+        column.quantity = WP_AS_TEXT;
+        column.heading = "Range";
+    }
+    if (stats->by == WP_BY_RANGE && strcmp(column.heading, "#") == 0)
+        column.flags |= WP_FOR_PROGRAMS;
+    return column;
+}
+
+/* What no kernel has is left out for people, as the registers are in most PyTorch traces. */
+static void hide_unrecorded(struct wp_section *table)
+{
+    for (size_t c = 0; c < table->columns.count; c++) {
+        size_t r = 0;
+        while (r < table->rows.count && wp_cell_is_empty(&table->rows.items[r].cells[c]))
+            r++;
+        if (r == table->rows.count && KERNEL_COLUMNS[c].detail == WP_KERNELS_FULL)
+            table->columns.items[c].flags |= WP_FOR_PROGRAMS;
+    }
+}
+
 static void add_kernel(struct wp_document *doc, struct wp_section *table,
                        const struct wp_kernel_row *row)
 {
-    const struct wp_profile *profile = row->dispatches.profile;
-    struct wp_cell name = wp_cell_kernel(doc, profile, row->kernel);
-    struct wp_cell place = wp_cell_number(profile->kernel_places[row->kernel]);
+    struct wp_cell name = name_cell(doc, row);
+    struct wp_cell place = place_cell(row);
     const struct wp_cell cells[WP_COUNT(KERNEL_COLUMNS)] = {
         name,
         place,
-        wp_cell_number((double)row->dispatches.count),
+        wp_cell_number(row->count),
         time_cell(row->total_ns),
         time_cell(row->mean_ns),
-        time_cell(row->median_ns),
-        time_cell(row->min_ns),
-        time_cell(row->max_ns),
+        detail_cell(row, row->median_ns),
+        detail_cell(row, row->min_ns),
+        detail_cell(row, row->max_ns),
         time_cell(row->percent),
         extent_cell(row->launch[WP_GRID_SIZE]),
         extent_cell(row->launch[WP_WORKGROUP_SIZE]),
@@ -114,15 +156,19 @@ void wp_view_kernels(const struct wp_view *view, const struct wp_kernel_stats *s
         if (column.quantity == WP_AS_PERCENT && detail == WP_KERNELS_BRIEF &&
             view->style->width >= 100)
             column.quantity = WP_AS_SHARE;
-        wp_doc_column(doc, table, column);
+        wp_doc_column(doc, table, fitted(column, stats));
     }
     size_t shown = wp_rows_shown(view, stats->count);
     for (size_t i = 0; i < shown; i++)
         add_kernel(doc, table, &stats->rows[i]);
+    hide_unrecorded(table);
     table->footer = describe_rest(view, stats, shown,
                                   detail == WP_KERNELS_BRIEF ? "`waveprof kernels` lists all"
                                                              : "--max-stat-num 0 shows all");
-    if (detail == WP_KERNELS_FULL)
+    bool has_launches = false;
+    for (size_t i = 0; i < shown; i++)
+        has_launches |= !isnan(stats->rows[i].launch[WP_GRID_SIZE].min);
+    if (detail == WP_KERNELS_FULL && has_launches)
         table->footer =
             wp_doc_printf(doc,
                           "%s%sGrid and WG (workgroup) count work-items. LDS is for a workgroup, "
@@ -145,17 +191,17 @@ void wp_view_top_kernels(const struct wp_view *view, const struct wp_kernel_stat
     };
     struct wp_document *doc = view->doc;
     struct wp_section *table = wp_doc_numbered_table(doc, "0.1", "Top Kernels");
-    wp_doc_columns(doc, table, columns, WP_COUNT(columns));
+    for (size_t c = 0; c < WP_COUNT(columns); c++)
+        wp_doc_column(doc, table, fitted(columns[c], stats));
     size_t shown = wp_rows_shown(view, stats->count);
     for (const struct wp_kernel_row *row = stats->rows; row < stats->rows + shown; row++) {
-        const struct wp_profile *profile = row->dispatches.profile;
-        struct wp_cell name = wp_cell_kernel(doc, profile, row->kernel);
+        struct wp_cell name = name_cell(doc, row);
         const struct wp_cell cells[] = {name,
-                                        wp_cell_number(profile->kernel_places[row->kernel]),
-                                        wp_cell_number((double)row->dispatches.count),
+                                        place_cell(row),
+                                        wp_cell_number(row->count),
                                         time_cell(row->total_ns),
                                         time_cell(row->mean_ns),
-                                        time_cell(row->median_ns),
+                                        detail_cell(row, row->median_ns),
                                         time_cell(row->percent),
                                         name};
         (void)wp_doc_cells(doc, table, cells, WP_COUNT(cells));
@@ -184,7 +230,9 @@ void wp_view_dispatches(const struct wp_view *view, const struct wp_selection *s
         const struct wp_lane *lane = wp_lane_of(profile, dispatch);
         struct wp_cell name = wp_cell_kernel(doc, profile, wp_launch_of(profile, dispatch)->kernel);
         const struct wp_cell cells[] = {
-            wp_cell_number((double)profile->dispatches.id[dispatch]),
+            wp_cell_number(profile->dispatches.id[dispatch] == WP_NO_ID
+                               ? NAN
+                               : (double)profile->dispatches.id[dispatch]),
             name,
             wp_cell_number(lane->gpu == WP_NONE ? NAN : (double)lane->gpu),
             wp_cell_number(lane->rank),

@@ -11,7 +11,11 @@ static const char *describe_gpu(const struct wp_view *view, const struct wp_syst
     struct wp_document *doc = view->doc;
     const struct wp_system_constant *constants = system->constants;
     const char *model = wp_system_model(system);
+    const char *vendor = wp_system_fact(system, "gpu_vendor");
+    bool is_nvidia = strcmp(vendor, "NVIDIA") == 0;
     struct wp_buffer text = {0};
+    if (is_nvidia && !model[0])
+        model = system->target[0] ? vendor : "NVIDIA, model not recorded";
     if (model[0] && system->target[0])
         wp_buffer_printf(&text, "%s (%s)", model, system->target);
     else
@@ -19,7 +23,8 @@ static const char *describe_gpu(const struct wp_view *view, const struct wp_syst
                               : system->target[0] ? system->target
                                                   : "not recorded");
     if (!isnan(constants[WP_CU_PER_GPU].value))
-        wp_buffer_printf(&text, ", %g CUs", constants[WP_CU_PER_GPU].value);
+        wp_buffer_printf(&text, ", %g %s", constants[WP_CU_PER_GPU].value,
+                         is_nvidia ? "SMs" : "CUs");
     if (constants[WP_NUM_XCD].value > 1)
         wp_buffer_printf(&text, " on %g XCDs", constants[WP_NUM_XCD].value);
     const char *compute_mode = wp_system_fact(system, "compute_partition");
@@ -36,20 +41,37 @@ static const char *describe_gpu(const struct wp_view *view, const struct wp_syst
     return wp_doc_take(doc, &text);
 }
 
+/* A file of statistics has one dispatch for many launches. */
+static double count_launches(const struct wp_selection *selection)
+{
+    const struct wp_dispatches *all = &selection->profile->dispatches;
+    double count = all->totals ? 0 : (double)selection->count;
+    for (size_t i = 0; all->totals && i < selection->count; i++)
+        count += wp_dispatch_weight(all, wp_selected(selection, i));
+    return count;
+}
+
+static double count_all_launches(const struct wp_profile *profile)
+{
+    return count_launches(&(struct wp_selection){profile, NULL, profile->dispatches.count, NULL});
+}
+
 static const char *describe_selection(const struct wp_view *view,
                                       const struct wp_selection *selection, size_t kernel_count,
                                       double total_ns)
 {
     const struct wp_profile *profile = selection->profile;
     struct wp_buffer text = {0};
-    wp_add_figure(&text, view->style, WP_AS_COUNT, (double)selection->count);
+    if (profile->dispatches.count == 0)
+        return "no kernel was recorded";
+    wp_add_figure(&text, view->style, WP_AS_COUNT, count_launches(selection));
     if (selection->count < profile->dispatches.count) {
         wp_buffer_puts(&text, " of ");
-        wp_add_figure(&text, view->style, WP_AS_COUNT, (double)profile->dispatches.count);
+        wp_add_figure(&text, view->style, WP_AS_COUNT, count_all_launches(profile));
     }
     wp_buffer_printf(&text, " %s, %zu %s",
-                     wp_plural(profile->dispatches.count, "dispatch", "dispatches"), kernel_count,
-                     wp_plural(kernel_count, "kernel", "kernels"));
+                     wp_plural((size_t)count_all_launches(profile), "dispatch", "dispatches"),
+                     kernel_count, wp_plural(kernel_count, "kernel", "kernels"));
     if (profile->ranks.count > 1)
         wp_buffer_printf(&text, ", %zu ranks", profile->ranks.count);
     if (!isnan(total_ns)) {
@@ -67,8 +89,12 @@ static size_t count_kernels(const struct wp_view *view, const struct wp_profile 
     size_t count = 0;
     view->doc->failed |= !seen;
     for (size_t i = 0; seen && i < stats->count; i++) {
-        count += seen[stats->rows[i].kernel] ? 0 : 1;
-        seen[stats->rows[i].kernel] = true;
+        const struct wp_selection *part = &stats->rows[i].dispatches;
+        for (size_t d = 0; d < (stats->by == WP_BY_RANGE ? part->count : 1); d++) {
+            uint32_t kernel = wp_launch_of(profile, part->dispatches[d])->kernel;
+            count += seen[kernel] ? 0 : 1;
+            seen[kernel] = true;
+        }
     }
     return count;
 }
@@ -129,13 +155,15 @@ void wp_view_profile(const struct wp_view *view, const struct wp_selection *sele
     add_datum(doc, facts, "name", wp_cell_text(name));
     add_datum(doc, facts, "command", wp_cell_text(wp_system_fact(system, "command")));
     add_datum(doc, facts, "rocm_version", wp_cell_text(wp_system_fact(system, "rocm_version")));
+    add_datum(doc, facts, "gpu_vendor",
+              wp_cell_text(system->arch ? "AMD" : wp_system_fact(system, "gpu_vendor")));
     add_datum(doc, facts, "gpu_model", wp_cell_text(wp_system_model(system)));
     add_datum(doc, facts, "gpu_arch", wp_cell_text(system->target));
     for (size_t i = 0; i < WP_CONSTANT_COUNT; i++)
         add_datum(doc, facts, wp_constant_names[i], wp_cell_number(system->constants[i].value));
     add_datum(doc, facts, "ranks", wp_cell_number((double)profile->ranks.count));
-    add_datum(doc, facts, "dispatches", wp_cell_number((double)profile->dispatches.count));
-    add_datum(doc, facts, "selected_dispatches", wp_cell_number((double)selection->count));
+    add_datum(doc, facts, "dispatches", wp_cell_number(count_all_launches(profile)));
+    add_datum(doc, facts, "selected_dispatches", wp_cell_number(count_launches(selection)));
     add_datum(doc, facts, "selected_kernels", wp_cell_number((double)kernel_count));
     add_datum(doc, facts, "total_ns", wp_cell_number(stats->total_ns));
 }

@@ -2,8 +2,11 @@
 #ifndef WP_REPORT_VIEWS_H
 #define WP_REPORT_VIEWS_H
 
+#include "analysis/activity_stats.h"
+#include "analysis/counter_stats.h"
 #include "analysis/kernel_stats.h"
 #include "analysis/metric_values.h"
+#include "analysis/timeline.h"
 #include "report/render.h"
 
 struct wp_view {
@@ -37,6 +40,19 @@ void wp_view_kernels(const struct wp_view *view, const struct wp_kernel_stats *s
 /* Tables 0.1 and 0.2, with the columns that rocprof-compute gives them. */
 void wp_view_top_kernels(const struct wp_view *view, const struct wp_kernel_stats *stats);
 void wp_view_dispatches(const struct wp_view *view, const struct wp_selection *selection);
+
+/* People see only those of these that have something to say. */
+void wp_view_timeline(const struct wp_view *view, const struct wp_profile *profile,
+                      const struct wp_timeline *timeline);
+void wp_view_ranks(const struct wp_view *view, const struct wp_rank_spread *spread);
+void wp_view_activity(const struct wp_view *view, const struct wp_activity_stats *stats);
+
+/* Table 0.3; or with a `subject`, the first few as part of a summary. */
+void wp_view_counters(const struct wp_view *view, const char *subject,
+                      const struct wp_counter_stats *stats);
+/* Table 0.4. */
+void wp_view_kernel_counters(const struct wp_view *view, const struct wp_profile *profile,
+                             const struct wp_counter_stats *stats);
 
 struct wp_metric_view {
     const struct wp_profile *profile;

@@ -82,7 +82,9 @@ class Checking(Case):
     def test_unknown_architecture_is_named_when_metrics_are_asked_for(self):
         path = self.workload(BUSY, gpu_arch="gfx777", gpu_model="X")
         self.assertEqual(self.kernels(path), [("copy", 1, 1000)])
-        self.assertIn("gfx777", self.refusal("metrics", path))
+        self.assertIn("gfx777", self.refusal("metrics", path, "-b", "2"))
+        self.assertEqual(self.metrics(path).tables(), {"0.3", "0.4"})
+        self.assertIn("gfx777", self.stderr)
 
 
 class Corrections(Case):

@@ -18,14 +18,9 @@ enum {
 
 static const char HEADER[] = "id,name,twice\n";
 
-static bool is_name(struct wp_span name)
-{
-    return wp_span_is(name, "name");
-}
-
 static wp_status open_csv(struct wp_csv **csv, struct wp_error *err)
 {
-    static const struct wp_csv_layout layout = {is_name, "name"};
+    static const struct wp_csv_layout layout = {"name"};
     return wp_csv_open(PATH, &layout, wp_machine_detect().simd, csv, err);
 }
 

@@ -1,0 +1,72 @@
+#include "analysis/counter_stats.h"
+
+#include <math.h>
+
+struct job {
+    const struct wp_selection *selection;
+    enum wp_simd simd;
+    const uint32_t *places; /* of each selected dispatch's kernel */
+    struct wp_counter_row *rows;
+    uint32_t *counts; /* for each worker and kernel */
+};
+
+static wp_status tally_counter(void *context, size_t worker, size_t index, struct wp_error *err)
+{
+    const struct job *job = context;
+    const struct wp_selection *selection = job->selection;
+    size_t kernel_count = selection->profile->kernels.keys.count;
+    const struct wp_counter_source *source = selection->profile->counters.items[index].first;
+    struct wp_counter_row *row = &job->rows[index];
+    uint32_t *counts = job->counts + worker * kernel_count;
+    (void)err;
+    if (!source)
+        return WP_OK;
+    struct wp_tally tally;
+    wp_tally_start(&tally);
+    memset(counts, 0, kernel_count * sizeof *counts);
+    for (size_t first = 0; first < selection->count; first += WP_MOST_LOADED) {
+        double values[WP_MOST_LOADED];
+        size_t count = WP_MIN(selection->count - first, WP_MOST_LOADED);
+        wp_load_counter(job->simd, selection, source, first, count, values);
+        wp_tally_add(job->simd, &tally, values, count);
+        for (size_t i = 0; i < count; i++) {
+            if (isnan(values[i]))
+                continue;
+            row->means[job->places[first + i]] += values[i];
+            counts[job->places[first + i]]++;
+        }
+    }
+    row->all = wp_tally_finish(&tally);
+    for (size_t k = 0; k < kernel_count; k++)
+        row->means[k] = counts[k] > 0 ? row->means[k] / counts[k] : NAN;
+    return WP_OK;
+}
+
+wp_status wp_counter_stats(const struct wp_selection *selection, struct wp_machine machine,
+                           struct wp_arena *arena, struct wp_counter_stats *stats,
+                           struct wp_error *err)
+{
+    const struct wp_profile *profile = selection->profile;
+    size_t kernel_count = profile->kernels.keys.count;
+    uint32_t *places = WP_NEW(arena, uint32_t, selection->count);
+    struct job job = {selection, machine.simd, places,
+                      WP_NEW(arena, struct wp_counter_row, profile->counters.count),
+                      WP_NEW(arena, uint32_t, machine.threads * kernel_count)};
+    if (!places || !job.rows || !job.counts)
+        return wp_fail_memory(err);
+    for (size_t i = 0; i < selection->count; i++)
+        places[i] =
+            profile->kernel_places[wp_launch_of(profile, wp_selected(selection, i))->kernel];
+    for (size_t c = 0; c < profile->counters.count; c++) {
+        job.rows[c].name = profile->counters.items[c].name;
+        if (profile->counters.items[c].first &&
+            !(job.rows[c].means = WP_NEW(arena, double, kernel_count)))
+            return wp_fail_memory(err);
+    }
+    WP_TRY(wp_parallel_for(machine.threads, profile->counters.count, tally_counter, &job, err));
+    *stats = (struct wp_counter_stats){job.rows, 0};
+    for (size_t c = 0; c < profile->counters.count; c++)
+        if (job.rows[c].all.count > 0)
+            job.rows[stats->count++] = job.rows[c];
+    return WP_OK;
+}

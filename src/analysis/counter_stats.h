@@ -1,0 +1,24 @@
+/* The counters as they were recorded: all that can be said of a GPU that has no formulas. */
+#ifndef WP_ANALYSIS_COUNTER_STATS_H
+#define WP_ANALYSIS_COUNTER_STATS_H
+
+#include "base/statistics.h"
+#include "model/selection.h"
+
+/* Each figure is over the dispatches that have the counter. */
+struct wp_counter_row {
+    const char *name;
+    struct wp_summary all;
+    double *means; /* of each kernel, by its place in the top list; NaN where it has no value */
+};
+
+struct wp_counter_stats {
+    struct wp_counter_row *rows; /* of those that were read and have a value, as first recorded */
+    size_t count;
+};
+
+wp_status wp_counter_stats(const struct wp_selection *selection, struct wp_machine machine,
+                           struct wp_arena *arena, struct wp_counter_stats *stats,
+                           struct wp_error *err);
+
+#endif

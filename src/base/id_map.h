@@ -1,0 +1,25 @@
+/* From the ids that a file gives its records to our own numbers. */
+#ifndef WP_BASE_ID_MAP_H
+#define WP_BASE_ID_MAP_H
+
+#include "base/intern.h"
+
+struct wp_id_slot {
+    uint32_t low, high;
+    uint32_t value_plus_one;
+};
+
+/* Starts out as {0}. */
+struct wp_id_map {
+    struct wp_id_slot *slots;
+    size_t slot_count, count;
+};
+
+/* Both are false when memory runs out. The first value given for an id stands. */
+bool wp_id_map_reserve(struct wp_id_map *map, size_t count);
+bool wp_id_map_add(struct wp_id_map *map, uint64_t id, uint32_t value);
+/* WP_NONE if the id was never added. */
+uint32_t wp_id_map_find(const struct wp_id_map *map, uint64_t id);
+void wp_id_map_free(struct wp_id_map *map);
+
+#endif

@@ -1,0 +1,73 @@
+#include "base/order.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/array.h"
+
+enum {
+    SHORT_RUN = 16
+};
+
+static void insertion_sort(struct wp_keyed *items, size_t count)
+{
+    for (size_t i = 1; i < count; i++) {
+        struct wp_keyed item = items[i];
+        size_t at = i;
+        for (; at > 0 && items[at - 1].key > item.key; at--)
+            items[at] = items[at - 1];
+        items[at] = item;
+    }
+}
+
+/* Moves only the items of the two halves that overlap. */
+static void merge(struct wp_keyed *items, size_t middle, size_t count, struct wp_keyed *scratch)
+{
+    size_t first = middle;
+    while (first > 0 && items[first - 1].key > items[middle].key)
+        first--;
+    size_t moved = middle - first;
+    memcpy(scratch, items + first, moved * sizeof *items);
+    for (size_t left = 0, right = middle, to = first; left < moved; to++)
+        items[to] = right < count && items[right].key < scratch[left].key ? items[right++]
+                                                                          : scratch[left++];
+}
+
+static void merge_sort(struct wp_keyed *items, size_t count, struct wp_keyed *scratch)
+{
+    if (count <= SHORT_RUN) {
+        insertion_sort(items, count);
+        return;
+    }
+    merge_sort(items, count / 2, scratch);
+    merge_sort(items + count / 2, count - count / 2, scratch);
+    merge(items, count / 2, count, scratch);
+}
+
+bool wp_sort_keyed(struct wp_keyed *items, size_t count)
+{
+    size_t sorted = 1;
+    while (sorted < count && items[sorted - 1].key <= items[sorted].key)
+        sorted++;
+    if (sorted >= count)
+        return true;
+    struct wp_keyed *scratch = malloc((count / 2 + 1) * sizeof *scratch);
+    if (!scratch)
+        return false;
+    merge_sort(items, count, scratch);
+    free(scratch);
+    return true;
+}
+
+struct wp_keyed *wp_order_of(const void *items, size_t count, size_t item_size)
+{
+    struct wp_keyed *order = wp_resize_large(NULL, count + 1, sizeof *order);
+    for (size_t i = 0; order && i < count; i++) {
+        memcpy(&order[i].key, (const char *)items + i * item_size, sizeof order[i].key);
+        order[i].index = (uint32_t)i;
+    }
+    if (order && wp_sort_keyed(order, count))
+        return order;
+    free(order);
+    return NULL;
+}

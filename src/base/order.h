@@ -1,0 +1,23 @@
+/* Putting things in order by a number, such as the time at which they began. */
+#ifndef WP_BASE_ORDER_H
+#define WP_BASE_ORDER_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct wp_keyed {
+    int64_t key;
+    uint32_t index;
+};
+
+/* Stable, and close to linear for items that are nearly in order. False when memory runs out. */
+bool wp_sort_keyed(struct wp_keyed *items, size_t count);
+
+/*
+ * The order of structs that begin with an int64_t, by that number. Free it when done. NULL when
+ * memory runs out.
+ */
+struct wp_keyed *wp_order_of(const void *items, size_t count, size_t item_size);
+
+#endif

@@ -1,0 +1,101 @@
+#include "model/activity.h"
+
+#include <stdlib.h>
+
+void wp_activity_free(struct wp_activity *activity)
+{
+    wp_intern_free(&activity->names);
+    wp_intern_free(&activity->threads);
+    wp_intern_free(&activity->contexts);
+    free(activity->calls.items);
+    free(activity->scopes.items);
+    free(activity->copies.items);
+    free(activity->allocations.items);
+    free(activity->blind_spots.items);
+    free(activity->call_summaries.items);
+    free(activity->copy_summaries.items);
+    *activity = (struct wp_activity){0};
+}
+
+size_t wp_activity_count(const struct wp_activity *activity)
+{
+    return activity->calls.count + activity->scopes.count + activity->copies.count +
+           activity->allocations.count + activity->call_summaries.count +
+           activity->copy_summaries.count;
+}
+
+static bool begins_with(struct wp_span text, const char *prefix)
+{
+    return wp_span_take_prefix(&text, prefix);
+}
+
+enum wp_call_kind wp_call_kind_of(struct wp_span name)
+{
+    static const struct {
+        const char *part;
+        enum wp_call_kind kind;
+    } parts[] = {
+        {"GraphLaunch", WP_CALL_GRAPH_LAUNCH},
+        {"StreamBeginCapture", WP_CALL_BEGIN_CAPTURE},
+        {"StreamEndCapture", WP_CALL_END_CAPTURE},
+        {"LaunchKernel", WP_CALL_LAUNCH},
+        {"LaunchCooperativeKernel", WP_CALL_LAUNCH},
+        {"LaunchMultiKernel", WP_CALL_LAUNCH},
+        {"LaunchByPtr", WP_CALL_LAUNCH},
+        {"Synchronize", WP_CALL_WAIT},
+    };
+    if (begins_with(name, "nccl") || begins_with(name, "mscc") || begins_with(name, "roc"))
+        return WP_CALL_LIBRARY;
+    for (size_t i = 0; i < WP_COUNT(parts); i++)
+        if (wp_span_has(name, parts[i].part))
+            return parts[i].kind;
+    return WP_CALL_OTHER;
+}
+
+enum wp_copy_kind wp_copy_kind_of(struct wp_span name)
+{
+    /* In small letters, and without what stands between the words. */
+    static const struct {
+        const char *spellings;
+        enum wp_copy_kind kind;
+    } kinds[] = {
+        {"fillbuffer fillimage memset", WP_COPY_FILL},
+        {"hosttodevice htod hosttoarray htoa", WP_COPY_TO_DEVICE},
+        {"devicetohost dtoh arraytohost atoh", WP_COPY_TO_HOST},
+        {"peertopeer ptop", WP_COPY_PEER},
+        {"devicetodevice dtod arraytoarray arraytodevice devicetoarray", WP_COPY_ON_DEVICE},
+        {"hosttohost htoh", WP_COPY_ON_HOST},
+    };
+    char letters[64];
+    struct wp_span plain = {letters, 0};
+    for (size_t i = 0; i < name.size && plain.size < sizeof letters; i++)
+        if (wp_is_word_char(name.data[i]) && name.data[i] != '_')
+            letters[plain.size++] = wp_to_lower(name.data[i]);
+    for (size_t i = 0; i < WP_COUNT(kinds); i++) {
+        struct wp_span rest = wp_span_of(kinds[i].spellings);
+        for (struct wp_span word; wp_span_next_word(&rest, " ", &word);)
+            if (memmem(plain.data, plain.size, word.data, word.size))
+                return kinds[i].kind;
+    }
+    return WP_COPY_KINDS;
+}
+
+enum wp_kernel_kind wp_kernel_kind_of(const char *name)
+{
+    /* Those of RCCL, NCCL, MSCCL, and the all-reduces of inference engines. */
+    static const char *const collectives[] = {
+        "ncclKernel",          "ncclDevKernel",    "ncclSymDevKernel",
+        "ncclSymkDevKernel",   "rccl_main_kernel", "mscclKernel",
+        "cross_device_reduce", "quickreduce::",    "mscclpp::",
+    };
+    struct wp_span rest = wp_span_of(name);
+    if (wp_span_take_prefix(&rest, "__amd_rocclr_"))
+        return begins_with(rest, "copy")   ? WP_KERNEL_COPY
+               : begins_with(rest, "fill") ? WP_KERNEL_FILL
+                                           : WP_KERNEL_COMPUTE;
+    rest.size = strcspn(name, "<(");
+    for (size_t i = 0; i < WP_COUNT(collectives); i++)
+        if (wp_span_has(rest, collectives[i]))
+            return WP_KERNEL_COMMUNICATION;
+    return WP_KERNEL_COMPUTE;
+}

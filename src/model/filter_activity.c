@@ -1,0 +1,214 @@
+/* The filters that only a trace can answer, and what all filters mean for its other events. */
+#include <math.h>
+
+#include "base/number.h"
+#include "base/spelling.h"
+#include "model/sieve.h"
+
+/* A whole name wins over those that only contain it: "step 1" must not take in "step 10". */
+static wp_status mark_names(const struct wp_activity *activity, const bool *is_scope,
+                            const char *text, bool *marks, struct wp_error *err)
+{
+    uint32_t exact = wp_intern_find(&activity->names, wp_span_of(text));
+    if (exact != WP_NONE && is_scope[exact]) {
+        marks[exact] = true;
+        return WP_OK;
+    }
+    struct wp_suggestions close = {.typed = wp_span_of(text)};
+    bool found = false;
+    for (size_t n = 0; n < activity->names.keys.count; n++) {
+        if (is_scope[n] && strstr(wp_intern_text(&activity->names, n), text))
+            found = marks[n] = true;
+        if (is_scope[n] && !found)
+            wp_suggestions_offer(&close, activity->names.keys.items[n]);
+    }
+    if (found)
+        return WP_OK;
+    wp_error_set(err, "no range or operator named \"%.200s\"", text);
+    wp_suggestions_tell(&close, "; `waveprof kernels --by range` lists them", err);
+    return WP_ERR_EMPTY;
+}
+
+static bool is_in_context(const struct wp_sieve *sieve, uint32_t context)
+{
+    return !sieve->is_context_in || (context != WP_NONE && sieve->is_context_in[context]);
+}
+
+wp_status wp_sieve_ranges(struct wp_sieve *sieve, const wp_strings *names, struct wp_error *err)
+{
+    const struct wp_activity *activity = &sieve->profile->activity;
+    if (names->count == 0)
+        return WP_OK;
+    if (activity->scopes.count == 0)
+        return wp_fail(err, WP_ERR_EMPTY, "--range %.200s selects nothing: " WP_NO_RANGES,
+                       names->items[0]);
+    bool *is_scope = WP_NEW(sieve->arena, bool, activity->names.keys.count);
+    bool *marks = WP_NEW(sieve->arena, bool, activity->names.keys.count);
+    sieve->is_context_in = WP_NEW(sieve->arena, bool, activity->contexts.keys.count);
+    if (!is_scope || !marks || !sieve->is_context_in)
+        return wp_fail_memory(err);
+    for (size_t i = 0; i < activity->scopes.count; i++)
+        is_scope[activity->scopes.items[i].name] = true;
+    for (size_t i = 0; i < names->count; i++)
+        WP_TRY(mark_names(activity, is_scope, names->items[i], marks, err));
+    for (uint32_t c = 0; c < activity->contexts.keys.count; c++) {
+        const struct wp_context *context = wp_context_at(activity, c);
+        sieve->is_context_in[c] = marks[context->name] || is_in_context(sieve, context->outer);
+    }
+    size_t before = sieve->count;
+    sieve->count = 0;
+    for (size_t i = 0; i < before; i++)
+        if (is_in_context(sieve, sieve->profile->dispatches.context[sieve->kept[i]]))
+            sieve->kept[sieve->count++] = sieve->kept[i];
+    if (sieve->count == 0)
+        return wp_fail(err, WP_ERR_EMPTY,
+                       "--range %.200s selects nothing: no kernel was launched inside it",
+                       names->items[0]);
+    return WP_OK;
+}
+
+/* NaN if it has none. */
+static double take_unit(struct wp_span *text)
+{
+    return wp_span_take_suffix(text, "ns")   ? 1
+           : wp_span_take_suffix(text, "us") ? 1e3
+           : wp_span_take_suffix(text, "ms") ? 1e6
+           : wp_span_take_suffix(text, "s")  ? 1e9
+                                             : NAN;
+}
+
+/* Leaves `time_ns` as it is for empty text. */
+static bool parse_moment(struct wp_span text, double unit_ns, uint64_t *time_ns)
+{
+    double number;
+    if (text.size == 0)
+        return true;
+    if (wp_parse_real(text, ',', &number) != WP_PARSED || !(number * unit_ns >= 0))
+        return false;
+    *time_ns = (uint64_t)fmin(round(number * unit_ns), (double)WP_LATEST_NS);
+    return true;
+}
+
+/* "2s-3.5s", "100-200ms", "2s-" or "-50ms"; a colon will do as well. */
+static bool parse_window(const char *typed, struct wp_interval *window)
+{
+    struct wp_span from = {typed, strcspn(typed, "-:")};
+    if (!typed[from.size])
+        return false;
+    struct wp_span to = wp_span_trim(wp_span_of(typed + from.size + 1));
+    from = wp_span_trim(from);
+    double from_unit_ns = take_unit(&from);
+    double to_unit_ns = take_unit(&to);
+    *window = (struct wp_interval){0, UINT64_MAX};
+    return from.size + to.size > 0 &&
+           parse_moment(from, isnan(from_unit_ns) ? to_unit_ns : from_unit_ns, &window->first) &&
+           parse_moment(to, to_unit_ns, &window->last) && window->first < window->last;
+}
+
+/* Whether any of the time from start to end lies in a window. */
+static bool is_in_time(const struct wp_sieve *sieve, size_t rank, int64_t start_ns, int64_t end_ns)
+{
+    if (!sieve->origins_ns)
+        return true;
+    int64_t origin_ns = sieve->origins_ns[rank];
+    for (size_t i = 0;
+         origin_ns != WP_NO_TIME && start_ns != WP_NO_TIME && i < sieve->windows.count; i++) {
+        struct wp_interval window = sieve->windows.items[i];
+        /* A window from 0 also has what the host did before the GPU began. */
+        if ((uint64_t)WP_MAX(end_ns - origin_ns, 0) >= window.first &&
+            (uint64_t)WP_MAX(start_ns - origin_ns, 0) < window.last)
+            return true;
+    }
+    return false;
+}
+
+wp_status wp_sieve_times(struct wp_sieve *sieve, const wp_strings *typed, struct wp_error *err)
+{
+    const struct wp_profile *profile = sieve->profile;
+    if (typed->count == 0)
+        return WP_OK;
+    for (size_t i = 0; i < typed->count; i++) {
+        struct wp_interval window;
+        if (!parse_window(typed->items[i], &window))
+            return wp_fail(
+                err, WP_ERR_USAGE,
+                "--time takes a span with a unit, such as 2s-3.5s, 100-200ms or 2s-, not \"%.60s\"",
+                typed->items[i]);
+        if (!WP_PUSH(&sieve->windows, window))
+            return wp_fail_memory(err);
+    }
+    if (!(sieve->origins_ns = WP_NEW(sieve->arena, int64_t, profile->ranks.count)))
+        return wp_fail_memory(err);
+    double longest_ns = NAN;
+    for (size_t r = 0; r < profile->ranks.count; r++) {
+        int64_t end_ns;
+        if (profile->ranks.items[r].has_timeline &&
+            wp_rank_span(profile, &profile->ranks.items[r], &sieve->origins_ns[r], &end_ns))
+            longest_ns = fmax(longest_ns, (double)(end_ns - sieve->origins_ns[r]));
+        else
+            sieve->origins_ns[r] = WP_NO_TIME;
+    }
+    if (isnan(longest_ns))
+        return wp_fail(err, WP_ERR_EMPTY,
+                       "--time selects nothing: only a trace made without counters has a timeline");
+    size_t before = sieve->count;
+    sieve->count = 0;
+    for (size_t i = 0; i < before; i++) {
+        int64_t start_ns = profile->dispatches.start_ns[sieve->kept[i]];
+        if (is_in_time(sieve, wp_rank_place(profile, wp_lane_of(profile, sieve->kept[i])->rank),
+                       start_ns, start_ns))
+            sieve->kept[sieve->count++] = sieve->kept[i];
+    }
+    if (sieve->count == 0)
+        return wp_fail(err, WP_ERR_EMPTY,
+                       "--time %.60s selects nothing: no kernel began then; the work lasts %.6g ms",
+                       typed->items[0], longest_ns / 1e6);
+    return WP_OK;
+}
+
+static bool is_on_host(const struct wp_sieve *sieve, uint32_t thread, uint32_t context,
+                       int64_t start_ns, int64_t end_ns)
+{
+    size_t rank =
+        wp_rank_place(sieve->profile, wp_rank_of_thread(&sieve->profile->activity, thread));
+    return !sieve->is_rank_out[rank] && is_in_context(sieve, context) &&
+           is_in_time(sieve, rank, start_ns, end_ns);
+}
+
+const struct wp_kept_events *wp_sieve_events(const struct wp_sieve *sieve,
+                                             const struct wp_filter *filter)
+{
+    const struct wp_profile *profile = sieve->profile;
+    const struct wp_activity *activity = &profile->activity;
+    struct wp_kept_events *kept = WP_NEW(sieve->arena, struct wp_kept_events, 1);
+    bool *copies = WP_NEW(sieve->arena, bool, activity->copies.count);
+    bool *calls = WP_NEW(sieve->arena, bool, activity->calls.count);
+    bool *scopes = WP_NEW(sieve->arena, bool, activity->scopes.count);
+    if (!kept || !copies || !calls || !scopes)
+        return NULL;
+    bool names_kernels =
+        filter->kernels.count + filter->kernel_patterns.count + filter->dispatch_ids.count > 0;
+    bool names_work = names_kernels || filter->gpus.count + filter->streams.count > 0;
+    for (size_t i = 0; !names_work && i < activity->calls.count; i++) {
+        const struct wp_call *call = &activity->calls.items[i];
+        calls[i] = is_on_host(sieve, call->thread, call->context, call->start_ns, call->start_ns);
+    }
+    for (size_t i = 0; profile->dispatches.call && i < sieve->count; i++)
+        if (profile->dispatches.call[sieve->kept[i]] != WP_NONE)
+            calls[profile->dispatches.call[sieve->kept[i]]] = true;
+    for (size_t i = 0; !names_kernels && i < activity->copies.count; i++) {
+        const struct wp_copy *copy = &activity->copies.items[i];
+        copies[i] = !sieve->is_lane_out[copy->lane] && is_in_context(sieve, copy->context) &&
+                    is_in_time(sieve, wp_rank_place(profile, wp_lane_at(profile, copy->lane)->rank),
+                               copy->start_ns, copy->start_ns);
+        if (copies[i] && copy->call != WP_NONE)
+            calls[copy->call] = true;
+    }
+    for (size_t i = 0; i < activity->scopes.count; i++) {
+        const struct wp_scope *scope = &activity->scopes.items[i];
+        scopes[i] =
+            is_on_host(sieve, scope->thread, scope->context, scope->start_ns, scope->end_ns);
+    }
+    *kept = (struct wp_kept_events){copies, calls, scopes, sieve->is_rank_out};
+    return kept;
+}

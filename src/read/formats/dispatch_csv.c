@@ -1,0 +1,70 @@
+/* Kernel traces and counter files, which are read like the tables of a workload. */
+#include "read/dispatch_fields.h"
+#include "read/formats/event_table.h"
+
+enum {
+    SURVEYED_ROWS = 5000
+};
+
+static wp_status read_as(struct wp_reading *reading, struct wp_file *file, enum wp_file_role role,
+                         struct wp_error *err)
+{
+    struct wp_pass_file table = {file->path, file->name, role, NULL, &file->pipe};
+    reading->gpus_are_ordinals |= file->gpus_are_ordinals;
+    return wp_read_tables(reading, &table, 1, err);
+}
+
+wp_status wp_read_kernel_trace(struct wp_reading *reading, struct wp_file *file, size_t part,
+                               struct wp_error *err)
+{
+    (void)part;
+    return read_as(reading, file, WP_FILE_TRACE, err);
+}
+
+wp_status wp_read_counter_table(struct wp_reading *reading, struct wp_file *file, size_t part,
+                                struct wp_error *err)
+{
+    (void)part;
+    return read_as(reading, file, WP_FILE_MERGED, err);
+}
+
+static wp_status list_counters(struct wp_csv *csv, struct wp_csv_cursor *cursor,
+                               struct wp_intern *names, struct wp_error *err)
+{
+    size_t column = wp_csv_column(csv, "Counter_Name");
+    for (size_t i = 0; column == WP_CSV_NO_COLUMN && i < csv->column_count; i++) {
+        struct wp_span name = wp_span_of(csv->columns[i]);
+        if (wp_field_named(name) == WP_FIELD_UNKNOWN && wp_looks_like_counter(name) &&
+            wp_intern_add(names, name) == WP_NONE)
+            return wp_fail_memory(err);
+    }
+    if (column == WP_CSV_NO_COLUMN)
+        return WP_OK;
+    WP_TRY(wp_csv_begin(csv, 0, cursor, err));
+    for (size_t i = 0; i < SURVEYED_ROWS; i++) {
+        WP_TRY(wp_csv_next(cursor, err));
+        if (cursor->row.count == 0)
+            break;
+        if (wp_intern_add(names, wp_span_unquoted(wp_csv_raw(&cursor->row, column))) == WP_NONE)
+            return wp_fail_memory(err);
+    }
+    return WP_OK;
+}
+
+wp_status wp_survey_counter_table(struct wp_file *file, struct wp_database *database,
+                                  struct wp_error *err)
+{
+    struct wp_csv *csv;
+    struct wp_csv_cursor cursor = {0};
+    struct wp_intern names = {0};
+    (void)database;
+    WP_TRY(wp_csv_open(file->path, &(struct wp_csv_layout){"Kernel_Name|KernelName"},
+                       WP_SIMD_PORTABLE, &csv, err));
+    wp_status status = list_counters(csv, &cursor, &names, err);
+    for (size_t i = 0; i < names.keys.count; i++)
+        file->counters += wp_hash(names.keys.items[i]);
+    wp_intern_free(&names);
+    wp_csv_cursor_free(&cursor);
+    wp_csv_close(csv);
+    return status;
+}

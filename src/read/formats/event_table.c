@@ -1,0 +1,172 @@
+#include "read/formats/event_table.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+struct wp_span wp_row_text(struct wp_event_row *row, size_t slot)
+{
+    struct wp_span text = wp_span_of("");
+    if (row->status == WP_OK && wp_row_has(row, slot))
+        row->status = wp_csv_text(&row->cursor, row->columns[slot], &text, row->err);
+    return text;
+}
+
+double wp_row_real(struct wp_event_row *row, size_t slot)
+{
+    double value = NAN;
+    if (row->status == WP_OK && wp_row_has(row, slot))
+        row->status = wp_csv_real(&row->cursor, row->columns[slot], &value, row->err);
+    return value;
+}
+
+uint64_t wp_row_whole(struct wp_event_row *row, size_t slot)
+{
+    if (!wp_row_has(row, slot))
+        return UINT64_MAX;
+    uint64_t whole;
+    struct wp_span text = wp_span_unquoted(wp_csv_raw(&row->cursor.row, row->columns[slot]));
+    if (wp_parse_digits(text, &whole))
+        return whole;
+    const char *space =
+        text.size > 0 && !wp_is_digit(text.data[0]) ? memchr(text.data, ' ', text.size) : NULL;
+    if (space && wp_parse_digits(wp_span_between(space + 1, text.data + text.size), &whole))
+        return whole;
+    double real = wp_row_real(row, slot);
+    return real >= 0 && real < 0x1p63 ? (uint64_t)real : UINT64_MAX;
+}
+
+struct wp_event wp_row_event(struct wp_event_row *row, size_t start_slot, size_t end_slot)
+{
+    struct wp_event event = WP_UNKNOWN_EVENT;
+    struct wp_timestamp start;
+    struct wp_timestamp end;
+    if (row->status != WP_OK || !wp_row_has(row, start_slot) || !wp_row_has(row, end_slot))
+        return event;
+    row->status = wp_csv_timestamp(&row->cursor, row->columns[start_slot], &start, row->err);
+    if (row->status == WP_OK)
+        row->status = wp_csv_timestamp(&row->cursor, row->columns[end_slot], &end, row->err);
+    if (row->status == WP_OK && !isnan(start.step_ns) && !isnan(end.step_ns) &&
+        !wp_times_are_rounded(start, end)) {
+        event.start_ns = wp_time_from((uint64_t)start.ns);
+        event.end_ns = wp_time_from((uint64_t)end.ns);
+    }
+    return event;
+}
+
+struct worker {
+    struct wp_event_row row;
+    struct wp_batch batch;
+};
+
+struct job {
+    struct wp_reading *reading;
+    const struct wp_event_table *table;
+    struct wp_csv *csv;
+    size_t columns[WP_MOST_SLOTS];
+    struct worker *workers;
+    bool dropped_last_row, lacks_last_break;
+};
+
+/* Gives the name's column all the fields that are too many. */
+static wp_status fold_surplus(struct wp_csv_cursor *cursor, size_t name, struct wp_error *err)
+{
+    struct wp_csv_line *line = &cursor->row;
+    size_t wanted = cursor->csv->column_count;
+    while (line->count > wanted && wp_span_unquoted(wp_csv_raw(line, line->count - 1)).size == 0)
+        line->count--;
+    if (line->count < wanted || (line->count > wanted && name == WP_CSV_NO_COLUMN))
+        return wp_csv_fail_fields(cursor, err);
+    if (line->count > wanted)
+        memmove(line->starts + name + 1, line->starts + name + 1 + line->count - wanted,
+                (wanted - name) * sizeof *line->starts);
+    line->count = wanted;
+    return WP_OK;
+}
+
+static wp_status read_part(void *context, size_t worker, size_t part, struct wp_error *err)
+{
+    struct job *job = context;
+    struct wp_event_row *row = &job->workers[worker].row;
+    row->err = err;
+    row->status = WP_OK;
+    WP_TRY(wp_csv_begin(job->csv, part, &row->cursor, err));
+    for (;;) {
+        WP_TRY(wp_csv_next(&row->cursor, err));
+        if (row->cursor.row.count == 0)
+            return WP_OK;
+        if (job->table->shape == WP_ROWS_SPILL)
+            WP_TRY(fold_surplus(&row->cursor, job->columns[0], err));
+        job->table->read_row(row);
+        WP_TRY(row->status);
+        if (job->csv->part_count == 1)
+            WP_TRY(wp_reading_step(job->reading, err));
+    }
+}
+
+static wp_status keep_part(void *context, size_t worker, size_t part, struct wp_error *err)
+{
+    struct job *job = context;
+    struct wp_event_row *row = &job->workers[worker].row;
+    (void)part;
+    job->dropped_last_row |= row->cursor.dropped_last_row;
+    job->lacks_last_break |= row->cursor.lacks_last_break;
+    return wp_reading_keep(job->reading, row->batch, err);
+}
+
+static wp_status read_parts(struct job *job, void *context, struct wp_error *err)
+{
+    struct wp_reading *reading = job->reading;
+    size_t threads = WP_MAX(WP_MIN(reading->threads, job->csv->part_count), 1);
+    job->workers = calloc(threads, sizeof *job->workers);
+    if (!job->workers)
+        return wp_fail_memory(err);
+    for (size_t w = 0; w < threads; w++)
+        job->workers[w].row = (struct wp_event_row){
+            .columns = job->columns,
+            .batch = job->csv->part_count == 1 ? &reading->batch : &job->workers[w].batch,
+            .reading = job->table->is_serial ? reading : NULL,
+            .context = context};
+    wp_status status =
+        wp_parallel_in_order(threads, job->csv->part_count, read_part, keep_part, job, err);
+    for (size_t w = 0; w < threads; w++) {
+        wp_csv_cursor_free(&job->workers[w].row.cursor);
+        wp_batch_free(&job->workers[w].batch);
+    }
+    free(job->workers);
+    return status;
+}
+
+static wp_status read_table(struct job *job, const char *name, void *context, struct wp_error *err)
+{
+    struct wp_csv *csv = job->csv;
+    for (size_t slot = 0; slot < WP_MOST_SLOTS; slot++)
+        job->columns[slot] = job->table->slots[slot] ? wp_csv_column(csv, job->table->slots[slot])
+                                                     : WP_CSV_NO_COLUMN;
+    csv->is_ragged = job->table->shape != WP_ROWS_EXACT;
+    if (job->table->is_serial)
+        csv->part_count = WP_MIN(csv->part_count, 1);
+    struct wp_reading_mark mark = wp_reading_mark(job->reading);
+    wp_status status = read_parts(job, context, err);
+    if (status != WP_OK && wp_csv_join_parts(csv)) {
+        wp_reading_undo(job->reading, mark);
+        status = read_parts(job, context, err);
+    }
+    WP_TRY(status);
+    return wp_note_cut_table(job->reading, name,
+                             job->dropped_last_row || wp_source_was_cut_short(csv->source),
+                             job->lacks_last_break, err);
+}
+
+wp_status wp_read_event_table(struct wp_reading *reading, struct wp_file *file,
+                              const struct wp_event_table *table, void *context,
+                              struct wp_error *err)
+{
+    struct job job = {.reading = reading, .table = table};
+    struct wp_source *source;
+    WP_TRY(wp_reading_open(reading, file->path, &file->pipe, &source, err));
+    WP_TRY(wp_csv_adopt(source, &(struct wp_csv_layout){table->key_columns},
+                        reading->options->machine.simd, &job.csv, err));
+    wp_status status = read_table(&job, file->name, context, err);
+    wp_csv_close(job.csv);
+    return status;
+}

@@ -1,0 +1,60 @@
+/* A CSV file with a row for each event. Its reader only says what to make of one row. */
+#ifndef WP_READ_EVENT_TABLE_H
+#define WP_READ_EVENT_TABLE_H
+
+#include "base/csv.h"
+#include "read/formats/formats.h"
+
+enum {
+    WP_MOST_SLOTS = 24
+};
+
+/* After a failure the functions below give nothing, and the table reports it. */
+struct wp_event_row {
+    struct wp_csv_cursor cursor;
+    const size_t *columns; /* by slot */
+    struct wp_batch *batch;
+    struct wp_reading *reading; /* only for a serial table */
+    void *context;
+    wp_status status;
+    struct wp_error *err;
+};
+
+enum wp_row_shape {
+    WP_ROWS_EXACT,
+    WP_ROWS_SPILL, /* the first slot is a name that may have commas and no quotes */
+    WP_ROWS_LOOSE, /* rows may stop early, and lines of a log stand between them */
+};
+
+struct wp_event_table {
+    const char *key_columns;
+    const char *slots[WP_MOST_SLOTS]; /* the names of each column, as for wp_csv_column */
+    enum wp_row_shape shape;
+    bool is_serial; /* rows come in order on one thread, with the reading's own batch */
+    void (*read_row)(struct wp_event_row *row);
+};
+
+wp_status wp_read_event_table(struct wp_reading *reading, struct wp_file *file,
+                              const struct wp_event_table *table, void *context,
+                              struct wp_error *err);
+
+static inline bool wp_row_has(const struct wp_event_row *row, size_t slot)
+{
+    return row->columns[slot] < row->cursor.row.count;
+}
+
+static inline const char *wp_row_heading(const struct wp_event_row *row, size_t slot)
+{
+    return row->columns[slot] == WP_CSV_NO_COLUMN ? ""
+                                                  : row->cursor.csv->columns[row->columns[slot]];
+}
+
+/* Lasts until the next call of this. */
+struct wp_span wp_row_text(struct wp_event_row *row, size_t slot);
+double wp_row_real(struct wp_event_row *row, size_t slot); /* NaN if empty */
+/* UINT64_MAX if empty. A word before the number, as in "Agent 2", is passed over. */
+uint64_t wp_row_whole(struct wp_event_row *row, size_t slot);
+/* An event with these times, unless they are empty or were rounded. */
+struct wp_event wp_row_event(struct wp_event_row *row, size_t start_slot, size_t end_slot);
+
+#endif

@@ -1,0 +1,222 @@
+/*
+ * `ncu --csv`: a row for each kernel and metric, or with --page raw a column for each metric. The
+ * metrics become counters, in plain units and under their own names.
+ */
+#include <math.h>
+#include <stdlib.h>
+
+#include "read/formats/event_table.h"
+
+enum {
+    NAME,
+    ID,
+    PROCESS_NAME,
+    STREAM,
+    BLOCK,
+    GRID,
+    DEVICE,
+    CAPABILITY,
+    METRIC,
+    UNIT,
+    VALUE
+};
+
+enum figure {
+    DURATION,
+    BLOCK_SIZE,
+    GRID_SIZE,
+    REGISTERS,
+    STATIC_SHARED,
+    DYNAMIC_SHARED,
+    MULTIPROCESSORS,
+    FIGURES
+};
+
+static const char *const FIGURE_NAMES[FIGURES][2] = {
+    {"Duration", "gpu__time_duration.sum"},
+    {"Block Size", "launch__block_size"},
+    {"Grid Size", "launch__grid_size"},
+    {"Registers Per Thread", "launch__registers_per_thread"},
+    {"Static Shared Memory Per Block", "launch__shared_mem_per_block_static"},
+    {"Dynamic Shared Memory Per Block", "launch__shared_mem_per_block_dynamic"},
+    {"# SMs", "launch__sm_count"},
+};
+
+struct kernel {
+    bool is_open;
+    uint64_t id;
+    struct wp_event event;
+    struct wp_buffer name, counter;
+    double figures[FIGURES];
+    struct wp_intern metrics; /* several sections may have the same one */
+    wp_strings units;         /* of the raw page's columns */
+    struct wp_arena arena;
+};
+
+static uint64_t whole(double figure)
+{
+    return figure >= 0 && figure < 0x1p61 ? (uint64_t)round(figure) : UINT64_MAX;
+}
+
+static void close_kernel(struct kernel *kernel, struct wp_batch *batch)
+{
+    if (!kernel->is_open)
+        return;
+    const double *figures = kernel->figures;
+    struct wp_launch launch = WP_UNKNOWN_LAUNCH;
+    launch.workgroup = wp_narrow(whole(figures[BLOCK_SIZE]));
+    launch.grid = whole(figures[GRID_SIZE] * figures[BLOCK_SIZE]);
+    launch.vgprs = wp_narrow(whole(figures[REGISTERS]));
+    launch.lds_bytes = wp_narrow(whole(figures[STATIC_SHARED] + figures[DYNAMIC_SHARED]));
+    kernel->event.start_ns = 0; /* the report has no moments, only durations */
+    kernel->event.end_ns = wp_time_from(whole(figures[DURATION]));
+    batch->failed |= kernel->name.failed || kernel->counter.failed;
+    wp_batch_kernel(batch, wp_buffer_span(&kernel->name), launch, kernel->id, &kernel->event);
+    wp_intern_free(&kernel->metrics);
+    kernel->is_open = false;
+}
+
+/* "(128, 1, 1)" */
+static double size_of(struct wp_span text)
+{
+    double product = text.size > 0 ? 1 : NAN;
+    uint64_t factor;
+    for (struct wp_span word; wp_span_next_word(&text, "(), ", &word);)
+        product *= wp_parse_digits(word, &factor) ? (double)factor : NAN;
+    return product;
+}
+
+static void add_fact(struct wp_event_row *row, const char *key, struct wp_span value)
+{
+    if (row->status == WP_OK)
+        row->status = wp_reading_fact(row->reading, key, value, row->err);
+}
+
+static void open_kernel(struct kernel *kernel, struct wp_event_row *row, uint64_t id)
+{
+    kernel->is_open = true;
+    kernel->id = id;
+    kernel->event = WP_UNKNOWN_EVENT;
+    uint64_t number;
+    kernel->event.gpu =
+        wp_parse_digits(wp_row_text(row, DEVICE), &number) ? wp_narrow(number) : WP_NONE;
+    kernel->event.stream = wp_narrow(wp_row_whole(row, STREAM));
+    for (size_t f = 0; f < FIGURES; f++)
+        kernel->figures[f] = NAN;
+    kernel->figures[BLOCK_SIZE] = size_of(wp_row_text(row, BLOCK));
+    kernel->figures[GRID_SIZE] = size_of(wp_row_text(row, GRID));
+    wp_buffer_truncate(&kernel->name, 0);
+    wp_buffer_add(&kernel->name, wp_row_text(row, NAME));
+    add_fact(row, "command", wp_row_text(row, PROCESS_NAME));
+
+    char target[16] = "sm_";
+    size_t size = 3;
+    struct wp_span capability = wp_row_text(row, CAPABILITY);
+    for (size_t i = 0; i < capability.size && size < sizeof target; i++)
+        if (wp_is_digit(capability.data[i]))
+            target[size++] = capability.data[i];
+    add_fact(row, "gpu_arch", (struct wp_span){target, size > 3 ? size : 0});
+}
+
+/* Words such as PolicySpread are values too, and are passed over. */
+static void add_metric(struct kernel *kernel, struct wp_event_row *row, struct wp_span name,
+                       struct wp_span unit, struct wp_span text)
+{
+    double value;
+    if (name.size == 0 || wp_parse_real(text, row->cursor.csv->separator, &value) != WP_PARSED)
+        return;
+    const char *slash = unit.size > 0 ? memchr(unit.data, '/', unit.size) : NULL;
+    struct wp_span above = slash ? wp_span_between(unit.data, slash) : unit;
+    struct wp_span below =
+        slash ? wp_span_between(slash + 1, unit.data + unit.size) : wp_span_of("");
+    struct wp_unit scale = wp_unit_named(above);
+    struct wp_unit per = wp_unit_named(below);
+    bool is_rate = per.base && strcmp(per.base, "ns") == 0;
+    value *= scale.factor * (is_rate ? 1e9 / per.factor : 1);
+    for (size_t f = 0; f < FIGURES; f++)
+        if (wp_span_is(name, FIGURE_NAMES[f][0]) || wp_span_is(name, FIGURE_NAMES[f][1]))
+            kernel->figures[f] = value;
+    if (wp_span_is(name, FIGURE_NAMES[MULTIPROCESSORS][0]) && wp_span_is_digits(text))
+        add_fact(row, "cu_per_gpu", text);
+
+    struct wp_buffer *counter = &kernel->counter;
+    above = scale.base ? wp_span_of(scale.base) : above;
+    below = is_rate ? wp_span_of("s") : below;
+    wp_buffer_truncate(counter, 0);
+    wp_buffer_add(counter, name);
+    if (unit.size > 0)
+        wp_buffer_printf(counter, " (%.*s%s%.*s)", WP_SPAN_BRIEF(above), slash ? "/" : "",
+                         WP_SPAN_BRIEF(below));
+    size_t known = kernel->metrics.keys.count;
+    uint32_t id = wp_intern_add(&kernel->metrics, wp_buffer_span(counter));
+    row->batch->failed |= id == WP_NONE;
+    if (id == known && isfinite(value))
+        wp_batch_counter(row->batch, wp_buffer_span(counter), value);
+}
+
+static struct wp_span cell(const struct wp_event_row *row, size_t column)
+{
+    return column < row->cursor.row.count ? wp_span_unquoted(wp_csv_raw(&row->cursor.row, column))
+                                          : wp_span_of("");
+}
+
+static void keep_units(struct kernel *kernel, struct wp_event_row *row)
+{
+    kernel->units.count = 0;
+    for (size_t c = 0; c < row->cursor.row.count; c++) {
+        const char *unit = wp_arena_copy(&kernel->arena, cell(row, c));
+        row->batch->failed |= !unit || !WP_PUSH(&kernel->units, unit);
+    }
+}
+
+static void read_row(struct wp_event_row *row)
+{
+    struct kernel *kernel = row->context;
+    bool is_raw = row->columns[METRIC] == WP_CSV_NO_COLUMN;
+    uint64_t id;
+    if (!wp_row_has(row, NAME))
+        return;
+    if (!wp_parse_digits(wp_row_text(row, ID), &id)) {
+        if (is_raw && kernel->units.count == 0 && wp_row_text(row, ID).size == 0)
+            keep_units(kernel, row);
+        return;
+    }
+    if (!kernel->is_open || id != kernel->id || is_raw) {
+        close_kernel(kernel, row->batch);
+        open_kernel(kernel, row, id);
+    }
+    if (!is_raw) {
+        add_metric(kernel, row, cell(row, row->columns[METRIC]), cell(row, row->columns[UNIT]),
+                   cell(row, row->columns[VALUE]));
+        return;
+    }
+    const struct wp_csv *csv = row->cursor.csv;
+    for (size_t c = 0; c < csv->column_count; c++)
+        if (strstr(csv->columns[c], "__"))
+            add_metric(kernel, row, wp_span_of(csv->columns[c]),
+                       wp_span_of(c < kernel->units.count ? kernel->units.items[c] : ""),
+                       cell(row, c));
+}
+
+wp_status wp_read_ncu(struct wp_reading *reading, struct wp_file *file, size_t part,
+                      struct wp_error *err)
+{
+    static const struct wp_event_table table = {"Kernel Name",
+                                                {"Kernel Name", "ID", "Process Name", "Stream",
+                                                 "Block Size", "Grid Size", "Device", "CC",
+                                                 "Metric Name", "Metric Unit", "Metric Value"},
+                                                WP_ROWS_LOOSE,
+                                                true,
+                                                read_row};
+    struct kernel kernel = {0};
+    (void)part;
+    reading->has_no_timeline = true;
+    WP_TRY(wp_reading_fact(reading, "gpu_vendor", wp_span_of("NVIDIA"), err));
+    wp_status status = wp_read_event_table(reading, file, &table, &kernel, err);
+    close_kernel(&kernel, &reading->batch);
+    wp_buffer_free(&kernel.name);
+    wp_buffer_free(&kernel.counter);
+    free((void *)kernel.units.items);
+    wp_arena_free(&kernel.arena);
+    return status;
+}

@@ -1,0 +1,158 @@
+/* The trace reports of `nsys stats --format csv`. */
+#include <math.h>
+
+#include "read/formats/event_table.h"
+
+enum {
+    NAME,
+    START,
+    DURATION,
+    CORRELATION,
+    PROCESS,
+    THREAD,
+    GRID,
+    BLOCK = GRID + 3,
+    REGISTERS = BLOCK + 3,
+    STATIC_SHARED,
+    DYNAMIC_SHARED,
+    BYTES,
+    DEVICE,
+    STREAM
+};
+
+#define COMMON "Name", "Start*", "Duration*", "CorrId", "Pid", "Tid"
+
+/* nsys prints its progress, and any further report, to the same output. */
+static bool is_of_this_report(struct wp_event_row *row)
+{
+    bool *is_over = row->context;
+    struct wp_span first = wp_span_unquoted(wp_csv_raw(&row->cursor.row, 0));
+    *is_over |= wp_span_take_prefix(&first, "Processing ");
+    return !*is_over && row->cursor.row.count >= row->cursor.csv->column_count;
+}
+
+static double scaled(struct wp_event_row *row, size_t slot)
+{
+    return round(wp_row_real(row, slot) * wp_factor_of_heading(wp_row_heading(row, slot)));
+}
+
+static struct wp_event event_of(struct wp_event_row *row)
+{
+    struct wp_event event = wp_row_event(row, START, START);
+    double start_ns = scaled(row, START);
+    double duration_ns = scaled(row, DURATION);
+    if (wp_factor_of_heading(wp_row_heading(row, START)) != 1)
+        event.start_ns = fabs(start_ns) < 0x1p61 ? (int64_t)start_ns : WP_NO_TIME;
+    bool is_timed = event.start_ns != WP_NO_TIME && duration_ns >= 0 && duration_ns < 0x1p61;
+    event.end_ns = is_timed ? event.start_ns + (int64_t)duration_ns : WP_NO_TIME;
+    event.correlation = wp_row_whole(row, CORRELATION);
+    event.process = wp_row_whole(row, PROCESS);
+    event.thread = wp_row_whole(row, THREAD);
+    return event;
+}
+
+static uint64_t product_of(struct wp_event_row *row, size_t slot)
+{
+    return wp_product(wp_row_whole(row, slot), wp_row_whole(row, slot + 1),
+                      wp_row_whole(row, slot + 2));
+}
+
+/* "NVIDIA A100 (0)" */
+static uint32_t read_device(struct wp_event_row *row)
+{
+    struct wp_span name = wp_row_text(row, DEVICE);
+    const char *open = name.size > 0 ? memrchr(name.data, '(', name.size) : NULL;
+    uint64_t index = WP_NONE;
+    if (open && name.data[name.size - 1] == ')' &&
+        wp_parse_digits(wp_span_between(open + 1, name.data + name.size - 1), &index))
+        name = wp_span_trim(wp_span_between(name.data, open));
+    if (row->status == WP_OK)
+        row->status = wp_reading_fact(row->reading, "gpu_model", name, row->err);
+    return wp_narrow(index);
+}
+
+static void read_work(struct wp_event_row *row)
+{
+    if (!is_of_this_report(row))
+        return;
+    struct wp_event event = event_of(row);
+    event.gpu = read_device(row);
+    event.stream = wp_narrow(wp_row_whole(row, STREAM));
+    struct wp_launch launch = WP_UNKNOWN_LAUNCH;
+    uint64_t block = product_of(row, BLOCK);
+    launch.workgroup = wp_narrow(block);
+    launch.grid = wp_product(product_of(row, GRID), block, 1);
+    launch.vgprs = wp_narrow(wp_row_whole(row, REGISTERS));
+    /* In megabytes with three decimals, the figure says too little. */
+    double shared = scaled(row, STATIC_SHARED) + scaled(row, DYNAMIC_SHARED);
+    if (wp_factor_of_heading(wp_row_heading(row, STATIC_SHARED)) <= 1024 && shared >= 0 &&
+        shared < WP_NONE)
+        launch.lds_bytes = (uint32_t)shared;
+    double bytes = scaled(row, BYTES);
+    struct wp_span name = wp_row_text(row, NAME);
+    if (launch.workgroup == WP_NONE && name.size > 0 && name.data[0] == '[')
+        wp_batch_copy(row->batch, wp_copy_kind_of(name),
+                      bytes > 0 && bytes < 0x1p63 ? (uint64_t)bytes : WP_NO_BYTES, &event);
+    else
+        wp_batch_kernel(row->batch, name, launch, WP_NO_ID, &event);
+}
+
+static void read_call(struct wp_event_row *row)
+{
+    if (!is_of_this_report(row))
+        return;
+    struct wp_event event = event_of(row);
+    wp_batch_call(row->batch, wp_row_text(row, NAME), &event);
+}
+
+static void read_range(struct wp_event_row *row)
+{
+    if (!is_of_this_report(row))
+        return;
+    struct wp_event event = event_of(row);
+    struct wp_span name = wp_row_text(row, NAME);
+    (void)wp_span_take_prefix(&name, ":"); /* the default domain */
+    wp_batch_scope(row->batch, name, WP_SCOPE_RANGE, &event);
+}
+
+static wp_status read_report(struct wp_reading *reading, struct wp_file *file,
+                             void (*read_row)(struct wp_event_row *), struct wp_error *err)
+{
+    const struct wp_event_table table = {"CorrId|DurChild*",
+                                         {COMMON, "GrdX", "GrdY", "GrdZ", "BlkX", "BlkY", "BlkZ",
+                                          "Reg/Trd", "StcSMem*", "DymSMem*", "Bytes*", "Device",
+                                          "Strm"},
+                                         WP_ROWS_LOOSE,
+                                         true,
+                                         read_row};
+    bool is_over = false;
+    WP_TRY(wp_reading_fact(reading, "gpu_vendor", wp_span_of("NVIDIA"), err));
+    WP_TRY(wp_read_event_table(reading, file, &table, &is_over, err));
+    if (!is_over)
+        return WP_OK;
+    return wp_profile_note(reading->profile, err, "unread-file",
+                           "%s%s holds several reports, and only the first was read; `nsys stats "
+                           "--output .` writes a file for each.",
+                           reading->note_prefix, file->name);
+}
+
+wp_status wp_read_nsys_gpu_trace(struct wp_reading *reading, struct wp_file *file, size_t part,
+                                 struct wp_error *err)
+{
+    (void)part;
+    return read_report(reading, file, read_work, err);
+}
+
+wp_status wp_read_nsys_api_trace(struct wp_reading *reading, struct wp_file *file, size_t part,
+                                 struct wp_error *err)
+{
+    (void)part;
+    return read_report(reading, file, read_call, err);
+}
+
+wp_status wp_read_nsys_ranges(struct wp_reading *reading, struct wp_file *file, size_t part,
+                              struct wp_error *err)
+{
+    (void)part;
+    return read_report(reading, file, read_range, err);
+}

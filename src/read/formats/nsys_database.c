@@ -1,0 +1,176 @@
+/* What `nsys export --type sqlite` writes. */
+#include "read/formats/tables.h"
+
+struct reader {
+    struct wp_reading *reading;
+    struct wp_texts strings;
+};
+
+#define WORK_COLUMNS "!start !end correlationId globalPid deviceId streamId "
+
+enum {
+    FIRST_OWN_COLUMN = 6,
+    PUSHED_RANGE = 59,
+    STARTED_RANGE = 60
+};
+
+static uint64_t process_of(uint64_t global_id)
+{
+    return global_id == UINT64_MAX ? 0 : global_id >> 24 & 0xffffff;
+}
+
+/* For a row whose columns begin with the start, the end, the correlation and a global id. */
+static struct wp_event event_of(const struct wp_db_row *row)
+{
+    struct wp_event event = wp_db_event(row, 0);
+    event.thread = wp_db_id(row, 3);
+    event.process = process_of(event.thread);
+    event.correlation = wp_correlation_in(event.process, wp_db_id(row, 2));
+    return event;
+}
+
+static struct wp_event work_of(const struct wp_db_row *row)
+{
+    struct wp_event event = event_of(row);
+    event.gpu = wp_db_small(row, 4);
+    event.stream = wp_db_small(row, 5);
+    return event;
+}
+
+static wp_status read_kernel(void *context, struct wp_db_row *row, struct wp_error *err)
+{
+    enum {
+        NAME = FIRST_OWN_COLUMN,
+        SHORT_NAME,
+        GRID,
+        BLOCK = GRID + 3,
+        REGISTERS = BLOCK + 3,
+        STATIC_SHARED,
+        DYNAMIC_SHARED,
+        LOCAL
+    };
+    struct reader *reader = context;
+    struct wp_event event = work_of(row);
+    struct wp_launch launch = WP_UNKNOWN_LAUNCH;
+    uint64_t block = wp_db_product(row, BLOCK);
+    launch.workgroup = wp_narrow(block);
+    launch.grid = wp_product(wp_db_product(row, GRID), block, 1);
+    launch.vgprs = wp_db_small(row, REGISTERS);
+    launch.lds_bytes =
+        wp_narrow((uint64_t)wp_db_small(row, STATIC_SHARED) + wp_db_small(row, DYNAMIC_SHARED));
+    launch.scratch_bytes = wp_db_small(row, LOCAL);
+    struct wp_span name = wp_text_of(&reader->strings, wp_db_id(row, NAME));
+    name = name.size > 0 ? name : wp_text_of(&reader->strings, wp_db_id(row, SHORT_NAME));
+    wp_batch_kernel(&reader->reading->batch, name, launch, WP_NO_ID, &event);
+    return wp_reading_step(reader->reading, err);
+}
+
+static wp_status add_copy(struct reader *reader, const struct wp_db_row *row,
+                          enum wp_copy_kind kind, struct wp_error *err)
+{
+    struct wp_event event = work_of(row);
+    wp_batch_copy(&reader->reading->batch, kind, wp_db_id(row, FIRST_OWN_COLUMN), &event);
+    return wp_reading_step(reader->reading, err);
+}
+
+static wp_status read_copy(void *context, struct wp_db_row *row, struct wp_error *err)
+{
+    /* In the order of the table ENUM_CUDA_MEMCPY_OPER. */
+    static const enum wp_copy_kind kinds[] = {
+        WP_COPY_OTHER,     WP_COPY_TO_DEVICE, WP_COPY_TO_HOST,   WP_COPY_TO_DEVICE, WP_COPY_TO_HOST,
+        WP_COPY_ON_DEVICE, WP_COPY_ON_DEVICE, WP_COPY_ON_DEVICE, WP_COPY_ON_DEVICE, WP_COPY_ON_HOST,
+        WP_COPY_PEER,      WP_COPY_TO_DEVICE, WP_COPY_TO_HOST,   WP_COPY_PEER};
+    uint64_t kind = wp_db_id(row, FIRST_OWN_COLUMN + 1);
+    return add_copy(context, row, kind < WP_COUNT(kinds) ? kinds[kind] : WP_COPY_OTHER, err);
+}
+
+static wp_status read_fill(void *context, struct wp_db_row *row, struct wp_error *err)
+{
+    return add_copy(context, row, WP_COPY_FILL, err);
+}
+
+/* cudaMemcpy_v3020 is cudaMemcpy, as it has been since release 3.2. */
+static struct wp_span without_version(struct wp_span name)
+{
+    struct wp_span stem = name;
+    while (stem.size > 0 && wp_is_digit(stem.data[stem.size - 1]))
+        stem.size--;
+    return name.size - stem.size >= 4 && wp_span_take_suffix(&stem, "_v") ? stem : name;
+}
+
+static wp_status read_call(void *context, struct wp_db_row *row, struct wp_error *err)
+{
+    struct reader *reader = context;
+    struct wp_event event = event_of(row);
+    wp_batch_call(&reader->reading->batch,
+                  without_version(wp_text_of(&reader->strings, wp_db_id(row, 4))), &event);
+    return wp_reading_step(reader->reading, err);
+}
+
+static wp_status read_range(void *context, struct wp_db_row *row, struct wp_error *err)
+{
+    struct reader *reader = context;
+    struct wp_event event = event_of(row);
+    uint64_t type = wp_db_id(row, 6);
+    if (event.end_ns == WP_NO_TIME ||
+        (type != PUSHED_RANGE && type != STARTED_RANGE && type != UINT64_MAX))
+        return WP_OK;
+    struct wp_span name = wp_db_text(row, 4);
+    wp_batch_scope(&reader->reading->batch,
+                   name.size > 0 ? name : wp_text_of(&reader->strings, wp_db_id(row, 5)),
+                   type == STARTED_RANGE ? WP_SCOPE_PROCESS_RANGE : WP_SCOPE_RANGE, &event);
+    return wp_reading_step(reader->reading, err);
+}
+
+static wp_status read_gpu(void *context, struct wp_db_row *row, struct wp_error *err)
+{
+    struct wp_reading *reading = ((struct reader *)context)->reading;
+    struct wp_agent agent = {0};
+    for (size_t c = 0; c < wp_db_column_count(row); c++) {
+        struct wp_span key = wp_db_column_name(row, c);
+        key = wp_span_is(key, "cuDevice") ? wp_span_of("logical_index") : key;
+        WP_TRY(wp_agent_set(&agent, key, wp_db_text(row, c), &reading->scratch, err));
+    }
+    return wp_agents_add(&reading->agents, &agent, err);
+}
+
+static wp_status read_tables(void *context, struct wp_database *database, struct wp_error *err)
+{
+    static const struct {
+        const char *table, *columns;
+        wp_row_visitor *read;
+        bool is_activity;
+    } tables[] = {
+        {"TARGET_INFO_GPU", "*", read_gpu, false},
+        {"CUPTI_ACTIVITY_KIND_KERNEL",
+         WORK_COLUMNS
+         "demangledName shortName gridX gridY gridZ blockX blockY blockZ registersPerThread "
+         "staticSharedMemory dynamicSharedMemory localMemoryPerThread",
+         read_kernel, false},
+        {"CUPTI_ACTIVITY_KIND_MEMCPY", WORK_COLUMNS "bytes copyKind", read_copy, true},
+        {"CUPTI_ACTIVITY_KIND_MEMSET", WORK_COLUMNS "bytes", read_fill, true},
+        {"CUPTI_ACTIVITY_KIND_RUNTIME", "!start !end correlationId globalTid nameId", read_call,
+         true},
+        {"NVTX_EVENTS", "!start !end correlationId globalTid text textId eventType", read_range,
+         true},
+    };
+    struct reader *reader = context;
+    WP_TRY(wp_reading_fact(reader->reading, "gpu_vendor", wp_span_of("NVIDIA"), err));
+    WP_TRY(wp_database_scan(database, "StringIds", "!id !value", wp_texts_add_row, &reader->strings,
+                            err));
+    for (size_t i = 0; i < WP_COUNT(tables); i++)
+        if (reader->reading->wants_activity || !tables[i].is_activity)
+            WP_TRY(wp_database_scan(database, tables[i].table, tables[i].columns, tables[i].read,
+                                    reader, err));
+    return WP_OK;
+}
+
+wp_status wp_read_nsys_database(struct wp_reading *reading, struct wp_file *file, size_t part,
+                                struct wp_error *err)
+{
+    struct reader reader = {.reading = reading};
+    (void)part;
+    wp_status status = wp_with_database(reading, file, read_tables, &reader, err);
+    wp_texts_free(&reader.strings);
+    return status;
+}

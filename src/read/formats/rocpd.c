@@ -1,0 +1,371 @@
+/*
+ * The databases of rocprofv3. A table's name ends in the id of its process's recording, and each
+ * row has that id too. Merging leaves several recordings in one file, in one way or the other.
+ */
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "read/formats/tables.h"
+
+#define DISPATCH_TABLE "rocpd_kernel_dispatch"
+
+enum {
+    SURVEYED_VALUES = 5000
+};
+
+struct symbol {
+    uint32_t vgprs, agprs, sgprs;
+};
+
+struct reader {
+    struct wp_reading *reading; /* NULL in a survey */
+    struct wp_database *database;
+    size_t part;
+    const char *suffix;
+    struct wp_span guid; /* empty where the tables hold only one recording */
+    wp_row_visitor *visit;
+    struct wp_arena arena;
+
+    struct wp_texts strings, kernels, counters, messages;
+    struct wp_id_map symbol_ids, event_ids;
+    WP_ARRAY(struct symbol) symbols;
+    wp_ids correlations;          /* of each event */
+    struct wp_id_map markers;     /* the events that are: 1 for a range, 0 for a control */
+    struct wp_id_map dispatch_of; /* an event, as a row of the open pass */
+    size_t dispatch_count, value_count;
+    bool has_rows, has_counters;
+    struct wp_intern surveyed;
+    struct wp_buffer json;
+};
+
+static void free_reader(struct reader *reader)
+{
+    struct wp_texts *texts[] = {&reader->strings, &reader->kernels, &reader->counters,
+                                &reader->messages};
+    struct wp_id_map *maps[] = {&reader->symbol_ids, &reader->event_ids, &reader->markers,
+                                &reader->dispatch_of};
+    for (size_t i = 0; i < WP_COUNT(texts); i++)
+        wp_texts_free(texts[i]);
+    for (size_t i = 0; i < WP_COUNT(maps); i++)
+        wp_id_map_free(maps[i]);
+    free(reader->symbols.items);
+    free(reader->correlations.items);
+    wp_intern_free(&reader->surveyed);
+    wp_buffer_free(&reader->json);
+    wp_arena_free(&reader->arena);
+}
+
+static wp_status visit_own(void *context, struct wp_db_row *row, struct wp_error *err)
+{
+    struct reader *reader = context;
+    bool is_own = wp_span_equal(wp_db_text(row, wp_db_column_count(row) - 1), reader->guid);
+    return is_own ? reader->visit(reader, row, err) : WP_OK;
+}
+
+static wp_status scan(struct reader *reader, const char *base, const char *columns,
+                      wp_row_visitor *visit, struct wp_error *err)
+{
+    bool is_shared = reader->guid.size > 0;
+    const char *table = wp_arena_printf(&reader->arena, "%s%s", base, reader->suffix);
+    columns = is_shared ? wp_arena_printf(&reader->arena, "%s guid", columns) : columns;
+    if (!table || !columns)
+        return wp_fail_memory(err);
+    reader->visit = visit;
+    return wp_database_scan(reader->database, table, columns, is_shared ? visit_own : visit, reader,
+                            err);
+}
+
+static wp_status note_row(void *context, struct wp_db_row *row, struct wp_error *err)
+{
+    (void)err;
+    ((struct reader *)context)->has_rows = row->is_last = true;
+    return WP_OK;
+}
+
+static wp_status has_rows(struct reader *reader, const char *base, bool *answer,
+                          struct wp_error *err)
+{
+    reader->has_rows = false;
+    WP_TRY(scan(reader, base, "id", note_row, err));
+    *answer = reader->has_rows;
+    return WP_OK;
+}
+
+static wp_status list_guid(void *guids, struct wp_db_row *row, struct wp_error *err)
+{
+    return wp_intern_add(guids, wp_db_text(row, 0)) == WP_NONE ? wp_fail_memory(err) : WP_OK;
+}
+
+/* Counts the recordings, and aims the reader at the one that it is to read. */
+static wp_status find_part(struct reader *reader, size_t *count, struct wp_error *err)
+{
+    struct wp_database *database = reader->database;
+    wp_status status = WP_OK;
+    *count = 0;
+    reader->suffix = "";
+    for (size_t t = 0; status == WP_OK && t < database->tables.count; t++) {
+        struct wp_span suffix = wp_span_of(database->tables.items[t]);
+        if (!wp_span_take_prefix(&suffix, DISPATCH_TABLE))
+            continue;
+        struct wp_intern guids = {0};
+        const char *table = wp_arena_printf(&reader->arena, "rocpd_info_process%s", suffix.data);
+        status = table ? wp_database_scan(database, table, "guid", list_guid, &guids, err)
+                       : wp_fail_memory(err);
+        size_t found = WP_MAX(guids.keys.count, 1);
+        if (reader->part - *count < found) {
+            reader->suffix = suffix.data;
+            reader->guid = found > 1 ? guids.keys.items[reader->part - *count] : reader->guid;
+        }
+        wp_arena_adopt(&reader->arena, &guids.storage);
+        wp_intern_free(&guids);
+        *count += found;
+    }
+    return status;
+}
+
+/* A column of JSON, with the padding that its parser needs. */
+static struct wp_span json_of(struct reader *reader, const struct wp_db_row *row, size_t column)
+{
+    static const char padding[WP_JSON_PADDING];
+    struct wp_span text = wp_db_text(row, column);
+    wp_buffer_truncate(&reader->json, 0);
+    wp_buffer_add(&reader->json, text);
+    wp_buffer_add(&reader->json, WP_BYTES_OF(padding));
+    reader->reading->batch.failed |= reader->json.failed;
+    return reader->json.failed ? (struct wp_span){padding, 0}
+                               : (struct wp_span){reader->json.data, text.size};
+}
+
+static wp_status read_string(void *context, struct wp_db_row *row, struct wp_error *err)
+{
+    return wp_texts_add_row(&((struct reader *)context)->strings, row, err);
+}
+
+static wp_status read_counter_name(void *context, struct wp_db_row *row, struct wp_error *err)
+{
+    return wp_texts_add_row(&((struct reader *)context)->counters, row, err);
+}
+
+static wp_status read_host(void *context, struct wp_db_row *row, struct wp_error *err)
+{
+    return wp_reading_fact(((struct reader *)context)->reading, "hostname", wp_db_text(row, 0),
+                           err);
+}
+
+/* The table also has the whole environment, secrets included, which is never even fetched. */
+static wp_status read_command(void *context, struct wp_db_row *row, struct wp_error *err)
+{
+    return wp_reading_fact(((struct reader *)context)->reading, "command", wp_db_text(row, 0), err);
+}
+
+static wp_status read_agent(void *context, struct wp_db_row *row, struct wp_error *err)
+{
+    static const char *const keys[] = {"logical_index", "type", "name", "product_name"};
+    struct wp_reading *reading = ((struct reader *)context)->reading;
+    struct wp_agent agent = {0};
+    for (size_t c = 0; c < WP_COUNT(keys); c++)
+        WP_TRY(
+            wp_agent_set(&agent, wp_span_of(keys[c]), wp_db_text(row, c), &reading->scratch, err));
+    WP_TRY(
+        wp_agent_from_json(&agent, json_of(context, row, WP_COUNT(keys)), &reading->scratch, err));
+    return wp_agents_add(&reading->agents, &agent, err);
+}
+
+static wp_status read_symbol(void *context, struct wp_db_row *row, struct wp_error *err)
+{
+    struct reader *reader = context;
+    struct wp_span name = wp_db_text(row, 1);
+    WP_TRY(wp_texts_add(&reader->kernels, wp_db_id(row, 0),
+                        name.size > 0 ? name : wp_db_text(row, 2), err));
+    struct symbol symbol = {wp_db_small(row, 3), wp_db_small(row, 4), wp_db_small(row, 5)};
+    return wp_id_map_add(&reader->symbol_ids, wp_db_id(row, 0), (uint32_t)reader->symbols.count) &&
+                   WP_PUSH(&reader->symbols, symbol)
+               ? WP_OK
+               : wp_fail_memory(err);
+}
+
+/* The column called correlation_id is the user's; what ties a call to its work is stack_id. */
+static wp_status read_event(void *context, struct wp_db_row *row, struct wp_error *err)
+{
+    static const struct wp_json_field fields[] = {WP_JSON_FIELD("message", 0), {0}};
+    struct reader *reader = context;
+    uint64_t id = wp_db_id(row, 0);
+    uint64_t correlation = wp_db_id(row, 1);
+    if (!wp_id_map_add(&reader->event_ids, id, (uint32_t)reader->correlations.count) ||
+        !WP_PUSH(&reader->correlations, correlation == 0 ? WP_NO_ID : correlation))
+        return wp_fail_memory(err);
+    struct wp_span category = wp_text_of(&reader->strings, wp_db_id(row, 2));
+    if (!wp_span_take_prefix(&category, "MARKER_"))
+        return WP_OK;
+    if (!wp_id_map_add(&reader->markers, id, wp_span_take_prefix(&category, "CORE") ? 1 : 0))
+        return wp_fail_memory(err);
+    struct wp_span message = {0};
+    struct wp_json json = wp_json_over(json_of(reader, row, 3));
+    wp_json_pick(&json, fields, &message);
+    return wp_texts_add(&reader->messages, id, wp_json_text(message, &reader->reading->batch.room),
+                        err);
+}
+
+/* For a row whose columns begin with the start, the end and the event. */
+static struct wp_event event_of(const struct reader *reader, const struct wp_db_row *row)
+{
+    struct wp_event event = wp_db_event(row, 0);
+    uint32_t known = reader->event_ids.count > 0
+                         ? wp_id_map_find(&reader->event_ids, wp_db_id(row, 2))
+                         : WP_NONE;
+    event.correlation = known == WP_NONE ? WP_NO_ID : reader->correlations.items[known];
+    return event;
+}
+
+static wp_status read_dispatch(void *context, struct wp_db_row *row, struct wp_error *err)
+{
+    struct reader *reader = context;
+    struct wp_event event = event_of(reader, row);
+    event.gpu = wp_db_small(row, 3);
+    event.stream = wp_db_small(row, 4);
+    uint64_t kernel = wp_db_id(row, 5);
+    uint32_t known = wp_id_map_find(&reader->symbol_ids, kernel);
+    struct symbol symbol = known == WP_NONE ? (struct symbol){WP_NONE, WP_NONE, WP_NONE}
+                                            : reader->symbols.items[known];
+    struct wp_launch launch = {.scratch_bytes = wp_db_small(row, 7),
+                               .lds_bytes = wp_db_small(row, 8),
+                               .workgroup = wp_narrow(wp_db_product(row, 9)),
+                               .grid = wp_db_product(row, 12),
+                               .vgprs = symbol.vgprs,
+                               .agprs = symbol.agprs,
+                               .sgprs = symbol.sgprs,
+                               .wave_size = WP_NONE};
+    wp_batch_kernel(&reader->reading->batch, wp_text_of(&reader->kernels, kernel), launch,
+                    wp_db_id(row, 6), &event);
+    if (reader->has_counters &&
+        !wp_id_map_add(&reader->dispatch_of, wp_db_id(row, 2), (uint32_t)reader->dispatch_count++))
+        return wp_fail_memory(err);
+    return wp_reading_step(reader->reading, err);
+}
+
+static wp_status read_value(void *context, struct wp_db_row *row, struct wp_error *err)
+{
+    struct reader *reader = context;
+    struct wp_reading *reading = reader->reading;
+    uint32_t dispatch = wp_id_map_find(&reader->dispatch_of, wp_db_id(row, 0));
+    struct wp_span name = wp_text_of(&reader->counters, wp_db_id(row, 1));
+    double value = wp_db_real(row, 2);
+    /* Where no values are wanted, it is enough to know that there are some. */
+    row->is_last = !wp_wants_counters(reading) && ++reader->value_count > SURVEYED_VALUES;
+    return dispatch == WP_NONE || name.size == 0 || isnan(value)
+               ? WP_OK
+               : wp_reading_count(reading, dispatch, name, value, err);
+}
+
+static wp_status read_region(void *context, struct wp_db_row *row, struct wp_error *err)
+{
+    struct reader *reader = context;
+    struct wp_batch *batch = &reader->reading->batch;
+    struct wp_event event = event_of(reader, row);
+    event.thread = wp_db_id(row, 3);
+    struct wp_span name = wp_text_of(&reader->strings, wp_db_id(row, 4));
+    uint32_t marker = wp_id_map_find(&reader->markers, wp_db_id(row, 2));
+    struct wp_span message = wp_text_of(&reader->messages, wp_db_id(row, 2));
+    if (marker == WP_NONE)
+        wp_batch_call(batch, name, &event);
+    else if (marker == 1)
+        wp_batch_scope(batch, message.size > 0 ? message : name, wp_scope_of_roctx_call(name),
+                       &event);
+    return wp_reading_step(reader->reading, err);
+}
+
+static wp_status read_copy(void *context, struct wp_db_row *row, struct wp_error *err)
+{
+    struct reader *reader = context;
+    struct wp_event event = event_of(reader, row);
+    event.stream = wp_db_small(row, 3);
+    wp_batch_copy_between(&reader->reading->batch,
+                          wp_copy_kind_of(wp_text_of(&reader->strings, wp_db_id(row, 4))),
+                          wp_db_id(row, 5), wp_db_small(row, 6), wp_db_small(row, 7), event);
+    return wp_reading_step(reader->reading, err);
+}
+
+static wp_status read_allocation(void *context, struct wp_db_row *row, struct wp_error *err)
+{
+    struct reader *reader = context;
+    struct wp_event event = wp_db_event(row, 0);
+    char operation[64];
+    (void)snprintf(operation, sizeof operation, "%.20s %.20s", wp_db_text(row, 2).data,
+                   wp_db_text(row, 3).data);
+    wp_batch_memory_operation(&reader->reading->batch, wp_span_of(operation), wp_db_id(row, 4),
+                              &event);
+    return wp_reading_step(reader->reading, err);
+}
+
+static wp_status read_activity(struct reader *reader, struct wp_error *err)
+{
+    bool has_regions;
+    WP_TRY(scan(reader, "rocpd_string", "!id !string", read_string, err));
+    WP_TRY(has_rows(reader, "rocpd_region", &has_regions, err));
+    if (has_regions)
+        WP_TRY(scan(reader, "rocpd_event", "!id stack_id category_id extdata", read_event, err));
+    WP_TRY(scan(reader, "rocpd_region", "!start !end event_id tid name_id", read_region, err));
+    WP_TRY(scan(reader, "rocpd_memory_copy",
+                "!start !end event_id stream_id name_id size src_agent_id dst_agent_id", read_copy,
+                err));
+    return scan(reader, "rocpd_memory_allocate", "!start !end level type size", read_allocation,
+                err);
+}
+
+static wp_status read_tables(void *context, struct wp_database *database, struct wp_error *err)
+{
+    struct reader *reader = context;
+    size_t count;
+    reader->database = database;
+    WP_TRY(find_part(reader, &count, err));
+    WP_TRY(scan(reader, "rocpd_info_node", "hostname", read_host, err));
+    WP_TRY(scan(reader, "rocpd_info_process", "command", read_command, err));
+    WP_TRY(scan(reader, "rocpd_info_agent", "id type name product_name extdata", read_agent, err));
+    WP_TRY(scan(reader, "rocpd_info_kernel_symbol",
+                "!id display_name kernel_name arch_vgpr_count accum_vgpr_count sgpr_count",
+                read_symbol, err));
+    if (reader->reading->wants_activity)
+        WP_TRY(read_activity(reader, err));
+    WP_TRY(has_rows(reader, "rocpd_pmc_event", &reader->has_counters, err));
+    WP_TRY(
+        scan(reader, DISPATCH_TABLE,
+             "!start !end event_id agent_id stream_id !kernel_id dispatch_id private_segment_size "
+             "group_segment_size workgroup_size_x workgroup_size_y workgroup_size_z grid_size_x "
+             "grid_size_y grid_size_z",
+             read_dispatch, err));
+    WP_TRY(wp_reading_keep(reader->reading, &reader->reading->batch, err));
+    WP_TRY(scan(reader, "rocpd_info_pmc", "!id !name", read_counter_name, err));
+    return scan(reader, "rocpd_pmc_event", "!event_id !pmc_id !value", read_value, err);
+}
+
+wp_status wp_read_rocpd(struct wp_reading *reading, struct wp_file *file, size_t part,
+                        struct wp_error *err)
+{
+    struct reader reader = {.reading = reading, .part = part};
+    wp_status status = wp_with_database(reading, file, read_tables, &reader, err);
+    free_reader(&reader);
+    return status;
+}
+
+static wp_status survey_value(void *context, struct wp_db_row *row, struct wp_error *err)
+{
+    struct reader *reader = context;
+    row->is_last = ++reader->value_count == SURVEYED_VALUES;
+    struct wp_span name = wp_text_of(&reader->counters, wp_db_id(row, 0));
+    return wp_intern_add(&reader->surveyed, name) == WP_NONE ? wp_fail_memory(err) : WP_OK;
+}
+
+wp_status wp_survey_rocpd(struct wp_file *file, struct wp_database *database, struct wp_error *err)
+{
+    struct reader reader = {.database = database};
+    wp_status status = find_part(&reader, &file->part_count, err);
+    if (status == WP_OK)
+        status = scan(&reader, "rocpd_info_pmc", "id name", read_counter_name, err);
+    if (status == WP_OK)
+        status = scan(&reader, "rocpd_pmc_event", "pmc_id", survey_value, err);
+    for (size_t i = 0; i < reader.surveyed.keys.count; i++)
+        file->counters += wp_hash(reader.surveyed.keys.items[i]);
+    free_reader(&reader);
+    return status;
+}

@@ -1,0 +1,151 @@
+/* The .rpd files of rocmProfileData. Their tables begin rocpd_ too, but are not rocprofv3's. */
+#include "read/formats/tables.h"
+
+struct reader {
+    struct wp_reading *reading;
+    struct wp_texts strings, arguments;
+    struct wp_id_map counting_work_items; /* the calls that do */
+    struct wp_id_map calls;               /* of each operation */
+    uint64_t schema;
+    /* Whether every grid is a whole number of workgroups, and how many different ones there are. */
+    bool has_broken_grid;
+    struct wp_id_map grids;
+};
+
+static wp_status read_metadata(void *context, struct wp_db_row *row, struct wp_error *err)
+{
+    struct reader *reader = context;
+    (void)err;
+    if (wp_span_is(wp_db_text(row, 0), "schema_version"))
+        reader->schema = wp_db_whole(row, 1, 0);
+    return WP_OK;
+}
+
+static wp_status read_call(void *context, struct wp_db_row *row, struct wp_error *err)
+{
+    struct reader *reader = context;
+    struct wp_batch *batch = &reader->reading->batch;
+    struct wp_event event = wp_db_event(row, 0);
+    event.correlation = wp_db_id(row, 2);
+    event.process = wp_db_id(row, 3);
+    event.thread = wp_db_id(row, 4);
+    struct wp_span name = wp_text_of(&reader->strings, wp_db_id(row, 5));
+    if (wp_call_counts_work_items(name) &&
+        !wp_id_map_add(&reader->counting_work_items, event.correlation, 0))
+        return wp_fail_memory(err);
+    if (!reader->reading->wants_activity || wp_is_rpd_overhead(name))
+        return WP_OK;
+    if (wp_span_is(name, "UserMarker")) {
+        const struct wp_texts *texts =
+            reader->arguments.ids.count > 0 ? &reader->arguments : &reader->strings;
+        wp_batch_scope(batch, wp_text_of(texts, wp_db_id(row, 6)), WP_SCOPE_RANGE, &event);
+    } else if (name.size > 6 && memcmp(name.data, "aten::", 6) == 0) {
+        wp_batch_scope(batch, name, WP_SCOPE_OPERATOR, &event);
+    } else {
+        wp_batch_call(batch, name, &event);
+    }
+    return wp_reading_step(reader->reading, err);
+}
+
+static wp_status read_launch(void *context, struct wp_db_row *row, struct wp_error *err)
+{
+    struct reader *reader = context;
+    struct wp_hint hint = {wp_db_id(row, 0), WP_NO_BYTES, wp_db_product(row, 1),
+                           wp_narrow(wp_db_product(row, 4)), false};
+    if (hint.grid == 0 || hint.workgroup == 0) /* a call that has no shape of its own */
+        return WP_OK;
+    hint.grid_is_work_items =
+        wp_id_map_find(&reader->counting_work_items, hint.correlation) != WP_NONE;
+    if (!hint.grid_is_work_items && hint.workgroup > 1) {
+        reader->has_broken_grid |= hint.grid % hint.workgroup != 0;
+        if (!reader->has_broken_grid && !wp_id_map_add(&reader->grids, hint.grid, 0))
+            return wp_fail_memory(err);
+    }
+    wp_batch_hint(&reader->reading->batch, hint);
+    return WP_OK;
+}
+
+static wp_status read_copy_size(void *context, struct wp_db_row *row, struct wp_error *err)
+{
+    struct reader *reader = context;
+    (void)err;
+    wp_batch_hint(&reader->reading->batch,
+                  (struct wp_hint){wp_db_id(row, 0), wp_db_id(row, 1), WP_NO_GRID, WP_NONE, false});
+    return WP_OK;
+}
+
+static wp_status read_link(void *context, struct wp_db_row *row, struct wp_error *err)
+{
+    struct reader *reader = context;
+    uint32_t call = wp_db_small(row, 1);
+    return call == WP_NONE || wp_id_map_add(&reader->calls, wp_db_id(row, 0), call)
+               ? WP_OK
+               : wp_fail_memory(err);
+}
+
+static wp_status read_operation(void *context, struct wp_db_row *row, struct wp_error *err)
+{
+    struct reader *reader = context;
+    struct wp_event event = wp_db_event(row, 0);
+    uint32_t call = wp_id_map_find(&reader->calls, wp_db_id(row, 2));
+    event.correlation = call == WP_NONE ? WP_NO_ID : call;
+    event.gpu = wp_db_small(row, 3);
+    event.stream = wp_db_small(row, 4);
+    struct wp_span name = wp_text_of(&reader->strings, wp_db_id(row, 5));
+    struct wp_span type = wp_text_of(&reader->strings, wp_db_id(row, 6));
+    bool goes_by_type = name.size == 0 || wp_is_copy_operation(type) || wp_is_bookkeeping(type);
+    wp_batch_operation(&reader->reading->batch, goes_by_type ? type : name, WP_UNKNOWN_LAUNCH,
+                       &event);
+    return wp_reading_step(reader->reading, err);
+}
+
+/* The newer tracer gives every grid in work-items, and the file does not say which wrote it. */
+static void settle_grid_unit(struct reader *reader)
+{
+    enum {
+        FIRST_SCHEMA = 3,
+        TELLING_GRIDS = 4
+    };
+    wp_hints *hints = &reader->reading->batch.hints;
+    if (reader->schema >= FIRST_SCHEMA && !reader->has_broken_grid &&
+        reader->grids.count >= TELLING_GRIDS)
+        for (size_t i = 0; i < hints->count; i++)
+            hints->items[i].grid_is_work_items = true;
+}
+
+static wp_status read_tables(void *context, struct wp_database *database, struct wp_error *err)
+{
+    struct reader *reader = context;
+    WP_TRY(wp_database_scan(database, "rocpd_metadata", "tag value", read_metadata, reader, err));
+    WP_TRY(wp_database_scan(database, "rocpd_string", "!id !string", wp_texts_add_row,
+                            &reader->strings, err));
+    if (reader->reading->wants_activity)
+        WP_TRY(wp_database_scan(database, "rocpd_ustring", "!id !string", wp_texts_add_row,
+                                &reader->arguments, err));
+    WP_TRY(wp_database_scan(database, "rocpd_api", "!start !end !id pid tid !apiName_id args_id",
+                            read_call, reader, err));
+    WP_TRY(wp_database_scan(database, "rocpd_kernelapi",
+                            "api_ptr_id gridX gridY gridZ workgroupX workgroupY workgroupZ",
+                            read_launch, reader, err));
+    settle_grid_unit(reader);
+    WP_TRY(wp_database_scan(database, "rocpd_copyapi", "api_ptr_id size", read_copy_size, reader,
+                            err));
+    WP_TRY(wp_database_scan(database, "rocpd_api_ops", "op_id api_id", read_link, reader, err));
+    return wp_database_scan(database, "rocpd_op",
+                            "!start !end id gpuId queueId !description_id opType_id",
+                            read_operation, reader, err);
+}
+
+wp_status wp_read_rpd(struct wp_reading *reading, struct wp_file *file, size_t part,
+                      struct wp_error *err)
+{
+    struct reader reader = {.reading = reading};
+    (void)part;
+    wp_status status = wp_with_database(reading, file, read_tables, &reader, err);
+    wp_texts_free(&reader.strings);
+    wp_texts_free(&reader.arguments);
+    wp_id_map_free(&reader.counting_work_items);
+    wp_id_map_free(&reader.calls);
+    wp_id_map_free(&reader.grids);
+    return status;
+}

@@ -1,0 +1,164 @@
+/* Files that have only a count and a total for each kernel, call or kind of copy. */
+#include <math.h>
+
+#include "read/formats/event_table.h"
+
+enum {
+    NAME,
+    COUNT,
+    TOTAL,
+    LEAST,
+    MOST,
+    DOMAIN,
+    CALL_COUNT
+};
+
+enum subject {
+    KERNELS,
+    CALLS,
+    COPIES,
+    OTHERS,
+    ANY
+};
+
+struct statistics {
+    enum subject subject; /* as the file's name tells */
+    struct wp_intern seen;
+};
+
+static enum subject subject_of_file(const struct wp_file *file)
+{
+    struct wp_span name = wp_span_of(file->name);
+    /* Its rows add up the other files, and so are of use only by themselves. */
+    if (wp_span_has(name, "domain_stats"))
+        return file->is_named ? CALLS : OTHERS;
+    if (wp_span_has(name, "kernel_stats") || wp_span_has(name, "kern_sum"))
+        return KERNELS;
+    bool has_ranges = wp_span_has(name, "marker_") || wp_span_has(name, "roctx_stats");
+    return has_ranges ? OTHERS : ANY;
+}
+
+static bool is_call(struct wp_span name)
+{
+    static const char *const prefixes[] = {"hip", "cuda", "cu", "nccl", "rocDec", "rocJpeg"};
+    for (size_t i = 0; i < name.size; i++)
+        if (!wp_is_word_char(name.data[i]))
+            return false;
+    if (wp_span_take_prefix(&name, "hsa_") || wp_span_take_prefix(&name, "__hip"))
+        return true;
+    for (size_t i = 0; i < WP_COUNT(prefixes); i++) {
+        struct wp_span rest = name;
+        if (wp_span_take_prefix(&rest, prefixes[i]) && rest.size > 0 &&
+            rest.data[0] != wp_to_lower(rest.data[0]))
+            return !wp_span_has(name, "Kernel_");
+    }
+    return false;
+}
+
+/* By a row's name, or by the domain that rocprofv3's summary gives it. */
+static enum subject subject_of(struct wp_span name)
+{
+    struct wp_span rest = name;
+    if (wp_is_copy_operation(name) || wp_span_take_prefix(&rest, "[CUDA mem"))
+        return COPIES;
+    if (is_call(name))
+        return CALLS;
+    bool is_domain = wp_span_take_suffix(&rest, "_API") || wp_span_take_prefix(&rest, "MEMORY_") ||
+                     wp_span_take_prefix(&rest, "SCRATCH_MEMORY") ||
+                     wp_span_is(name, "KERNEL_DISPATCH");
+    return is_domain || wp_is_bookkeeping(name) ? OTHERS : KERNELS;
+}
+
+static wp_status add_kernel(struct wp_reading *reading, struct wp_span name,
+                            struct wp_totals totals, struct wp_error *err)
+{
+    struct wp_dispatches *all = &reading->summaries;
+    struct wp_launch launch = WP_UNKNOWN_LAUNCH;
+    struct wp_site_numbers site;
+    WP_TRY(wp_reading_kernel(reading, name, &launch.kernel, err));
+    WP_TRY(wp_reading_lane(reading, WP_NONE, WP_NONE, &site.lane, err));
+    WP_TRY(wp_dispatches_reserve(all, 1, WP_TOTALS, err));
+    site.launch = wp_intern_add(&reading->profile->launches, WP_BYTES_OF(launch));
+    if (site.launch == WP_NONE)
+        return wp_fail_memory(err);
+    all->totals[all->count] = totals;
+    wp_put_record(
+        all,
+        &(struct wp_record){.id = WP_NO_ID, .start_ns = WP_NO_TIME, .duration_ns = totals.total_ns},
+        site);
+    return WP_OK;
+}
+
+static wp_status add_row(struct wp_reading *reading, enum subject subject, struct wp_span name,
+                         struct wp_totals totals, struct wp_error *err)
+{
+    struct wp_activity *activity = &reading->profile->activity;
+    struct wp_summary_row row = {totals, wp_copy_kind_of(name), 0};
+    if (name.size > WP_MAX_KERNEL_NAME)
+        return wp_fail(err, WP_ERR_LIMIT, "%s: a name is longer than the limit of %d MiB",
+                       reading->path, WP_MAX_KERNEL_NAME >> 20);
+    if (subject == KERNELS)
+        return add_kernel(reading, name, totals, err);
+    if (subject == COPIES) {
+        row.subject = row.subject == WP_COPY_KINDS ? WP_COPY_OTHER : row.subject;
+        return WP_PUSH(&activity->copy_summaries, row) ? WP_OK : wp_fail_memory(err);
+    }
+    WP_TRY(wp_reading_name(reading, name, &row.subject, err));
+    return WP_PUSH(&activity->call_summaries, row) ? WP_OK : wp_fail_memory(err);
+}
+
+static double time_in(struct wp_event_row *row, size_t slot)
+{
+    double time_ns = wp_row_real(row, slot) * wp_factor_of_heading(wp_row_heading(row, slot));
+    return time_ns >= 0 && time_ns < (double)WP_LATEST_NS ? time_ns : NAN;
+}
+
+/* A report with several tables has titles, rules and further headers between its rows. */
+static bool is_filler(struct wp_event_row *row)
+{
+    struct wp_span count = wp_row_text(row, COUNT);
+    return row->cursor.csv->is_ragged &&
+           (!wp_row_has(row, NAME) || count.size == 0 || !wp_is_digit(count.data[0]));
+}
+
+static void read_row(struct wp_event_row *row)
+{
+    struct statistics *statistics = row->context;
+    if (is_filler(row))
+        return;
+    struct wp_totals totals = {wp_row_real(row, COUNT), time_in(row, TOTAL), time_in(row, LEAST),
+                               time_in(row, MOST)};
+    bool has_domains = wp_row_has(row, DOMAIN);
+    bool is_kernel_domain = wp_span_is(wp_row_text(row, DOMAIN), "KERNEL_DISPATCH");
+    struct wp_span name = wp_row_text(row, NAME);
+    enum subject subject = statistics->subject != ANY    ? statistics->subject
+                           : wp_row_has(row, CALL_COUNT) ? CALLS
+                           : is_kernel_domain            ? KERNELS
+                                                         : subject_of(name);
+    if (has_domains) {
+        /* The last table of rocprofv3's summary repeats all the others. */
+        size_t known = statistics->seen.keys.count;
+        uint32_t id = wp_intern_add(&statistics->seen, name);
+        row->batch->failed |= id == WP_NONE;
+        subject = id < known || (subject == KERNELS && !is_kernel_domain) ? OTHERS : subject;
+    }
+    if (row->status == WP_OK && subject != OTHERS && totals.count >= 1 && totals.count < 0x1p53)
+        row->status = add_row(row->reading, subject, name, totals, row->err);
+}
+
+wp_status wp_read_statistics(struct wp_reading *reading, struct wp_file *file, size_t part,
+                             struct wp_error *err)
+{
+    struct wp_event_table table = {
+        "Calls|Instances|Num Calls|Count",
+        {"Name|Operation", "Calls|Instances|Num Calls|Count",
+         "TotalDurationNs|Total Time*|Duration*", "Min*", "Max*", "Domain", "Num Calls"},
+        file->reader->traits & WP_IS_REPORT ? WP_ROWS_LOOSE : WP_ROWS_SPILL,
+        true,
+        read_row};
+    struct statistics statistics = {.subject = subject_of_file(file)};
+    (void)part;
+    wp_status status = wp_read_event_table(reading, file, &table, &statistics, err);
+    wp_intern_free(&statistics.seen);
+    return status;
+}

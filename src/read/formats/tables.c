@@ -1,0 +1,42 @@
+#include "read/formats/tables.h"
+
+wp_status wp_texts_add(struct wp_texts *texts, uint64_t id, struct wp_span text,
+                       struct wp_error *err)
+{
+    uint32_t number = wp_intern_add(&texts->texts, text);
+    return number != WP_NONE && wp_id_map_add(&texts->ids, id, number) ? WP_OK
+                                                                       : wp_fail_memory(err);
+}
+
+wp_status wp_texts_add_row(void *texts, struct wp_db_row *row, struct wp_error *err)
+{
+    return wp_texts_add(texts, wp_db_id(row, 0), wp_db_text(row, 1), err);
+}
+
+struct wp_span wp_text_of(const struct wp_texts *texts, uint64_t id)
+{
+    uint32_t number = wp_id_map_find(&texts->ids, id);
+    return number == WP_NONE ? wp_span_of("") : texts->texts.keys.items[number];
+}
+
+void wp_texts_free(struct wp_texts *texts)
+{
+    wp_id_map_free(&texts->ids);
+    wp_intern_free(&texts->texts);
+}
+
+wp_status wp_with_database(struct wp_reading *reading, struct wp_file *file,
+                           wp_database_reader *read, void *context, struct wp_error *err)
+{
+    struct wp_source *source;
+    struct wp_database database = {0};
+    WP_TRY(wp_reading_open(reading, file->path, NULL, &source, err));
+    wp_status status = wp_database_open(source, &database, err);
+    if (status == WP_OK)
+        status = read(context, &database, err);
+    if (status == WP_OK)
+        status = wp_note_cut_table(reading, file->name, database.is_cut_short, false, err);
+    wp_database_close(&database);
+    wp_source_close(source);
+    return status;
+}

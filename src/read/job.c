@@ -1,0 +1,226 @@
+/* Reads the ranks of a job side by side, and makes one profile of them. */
+#include <stdlib.h>
+
+#include "base/directory.h"
+#include "base/order.h"
+#include "read/recordings.h"
+
+enum {
+    MOST_NOTES_OF_A_KIND = 3
+};
+
+struct part {
+    const struct wp_recording *recordings;
+    size_t count;
+    struct wp_rank rank;
+    struct wp_profile *profile;
+};
+
+struct parts {
+    const struct wp_job *job;
+    const struct wp_read_options *options;
+    WP_ARRAY(struct part) ranks;
+};
+
+static wp_status read_part(void *context, size_t worker, size_t index, struct wp_error *err)
+{
+    struct parts *parts = context;
+    struct part *part = &parts->ranks.items[index];
+    (void)worker;
+    if (!(part->profile = wp_profile_new()))
+        return wp_fail_memory(err);
+    const struct wp_file *main = part->recordings->main;
+    struct wp_reading reading = {
+        .options = parts->options,
+        .profile = part->profile,
+        .counters = parts->options->counters,
+        .threads = WP_MAX(parts->options->machine.threads / parts->ranks.count, 1),
+        .note_prefix = parts->ranks.count == 1
+                           ? ""
+                           : wp_arena_printf(&part->profile->arena, "Rank %u: ", part->rank.number),
+        .wants_activity = parts->options->wants_activity,
+        .takes_first_times = main->is_named && main->reader->traits & WP_IS_PLAIN_TABLE};
+    wp_status status = reading.note_prefix
+                           ? wp_read_rank(&reading, part->recordings, part->count, &part->rank, err)
+                           : wp_fail_memory(err);
+    wp_reading_free(&reading);
+    return status;
+}
+
+static bool list_parts(struct parts *parts)
+{
+    const struct wp_job *job = parts->job;
+    for (size_t i = 0; i < job->recordings.count; i++) {
+        const struct wp_recording *recording = &job->recordings.items[i];
+        if (i == 0 || recording->rank != recording[-1].rank) {
+            const char *name =
+                recording->stem[0] ? recording->stem : wp_path_name(recording->directory).data;
+            struct part part = {recording,
+                                0,
+                                {.number = recording->rank, .name = name, .host = recording->host},
+                                NULL};
+            if (!WP_PUSH(&parts->ranks, part))
+                return false;
+        }
+        parts->ranks.items[parts->ranks.count - 1].count++;
+        for (size_t f = 0; f < recording->files.count; f++) {
+            const struct wp_file *file = recording->files.items[f];
+            if (file->reader->kept_as == recording->main->reader->kept_as &&
+                (parts->options->wants_activity || file->reader->traits & WP_HAS_KERNELS))
+                wp_progress_expect(parts->options->progress, wp_file_size(file->path));
+        }
+    }
+    return true;
+}
+
+/* A thousand ranks with the same fault would bury all else. */
+static wp_status gather_notes(const struct parts *parts, struct wp_intern *topics, size_t *counts,
+                              struct wp_error *err)
+{
+    struct wp_profile *profile = parts->job->profile;
+    for (size_t i = 0; i < parts->ranks.count; i++) {
+        const struct wp_profile *part = parts->ranks.items[i].profile;
+        for (size_t n = 0; n < part->notes.count; n++) {
+            struct wp_note note = part->notes.items[n];
+            uint32_t topic = wp_intern_add(topics, wp_span_of(note.topic));
+            if (topic == WP_NONE)
+                return wp_fail_memory(err);
+            bool is_shown = counts[topic]++ < MOST_NOTES_OF_A_KIND || parts->ranks.count == 1;
+            if (is_shown && !WP_PUSH(&profile->notes, note))
+                return wp_fail_memory(err);
+        }
+    }
+    for (size_t t = 0; t < topics->keys.count && parts->ranks.count > 1; t++)
+        if (counts[t] > MOST_NOTES_OF_A_KIND)
+            WP_TRY(wp_profile_note(profile, err, "more-notes",
+                                   "Other ranks have %zu more notes of the kind \"%s\".",
+                                   counts[t] - MOST_NOTES_OF_A_KIND, wp_intern_text(topics, t)));
+    return WP_OK;
+}
+
+static wp_status take_notes(const struct parts *parts, struct wp_error *err)
+{
+    size_t total = 1;
+    for (size_t i = 0; i < parts->ranks.count; i++)
+        total += parts->ranks.items[i].profile->notes.count;
+    struct wp_intern topics = {0};
+    size_t *counts = calloc(total, sizeof *counts);
+    wp_status status = counts ? gather_notes(parts, &topics, counts, err) : wp_fail_memory(err);
+    wp_intern_free(&topics);
+    free(counts);
+    return status;
+}
+
+/* The first rank that describes its GPU speaks for all. */
+static wp_status take_system(const struct parts *parts, struct wp_error *err)
+{
+    static const char *const telling[] = {"gpu_arch", "cu_per_gpu"};
+    struct wp_profile *profile = parts->job->profile;
+    struct part *described = parts->ranks.items;
+    const struct part *other = NULL;
+    for (struct part *part = parts->ranks.items; part < parts->ranks.items + parts->ranks.count;
+         part++) {
+        const struct wp_system *system = &part->profile->system;
+        if (wp_system_fact(system, "hostname")[0])
+            part->rank.host = wp_system_fact(system, "hostname");
+        if (!wp_system_fact(system, "cu_per_gpu")[0])
+            continue;
+        described = wp_system_fact(&described->profile->system, "cu_per_gpu")[0] ? described : part;
+        for (size_t i = 0; i < WP_COUNT(telling) && !other; i++)
+            if (strcmp(wp_system_fact(system, telling[i]),
+                       wp_system_fact(&described->profile->system, telling[i])) != 0)
+                other = part;
+    }
+    profile->system = described->profile->system;
+    described->profile->system = (struct wp_system){0};
+    return other ? wp_profile_note(
+                       profile, err, "different-gpus",
+                       "Rank %u has another GPU than rank %u, whose peaks are used for all.",
+                       other->rank.number, described->rank.number)
+                 : WP_OK;
+}
+
+/* Processes of one host that never ran together may as well be runs that were repeated. */
+static wp_status note_succession(struct wp_profile *profile, struct wp_error *err)
+{
+    size_t count = profile->ranks.count;
+    struct span {
+        int64_t start_ns, end_ns;
+    } *spans = WP_NEW(&profile->arena, struct span, count);
+    const char *host = profile->ranks.items->host;
+    for (size_t i = 0; spans && i < count; i++) {
+        const struct wp_rank *rank = &profile->ranks.items[i];
+        bool is_same_host = host && rank->host ? strcmp(host, rank->host) == 0 : host == rank->host;
+        if (!is_same_host || !wp_rank_span(profile, rank, &spans[i].start_ns, &spans[i].end_ns))
+            return WP_OK;
+    }
+    struct wp_keyed *order = spans ? wp_order_of(spans, count, sizeof *spans) : NULL;
+    if (!order)
+        return wp_fail_memory(err);
+    bool overlap = false;
+    for (size_t i = 1; i < count; i++)
+        overlap |= order[i].key < spans[order[i - 1].index].end_ns;
+    free(order);
+    return overlap
+               ? WP_OK
+               : wp_profile_note(profile, err, "successive-processes",
+                                 "The %zu processes never used a GPU at the same time. If they are "
+                                 "separate runs, --rank picks one.",
+                                 count);
+}
+
+static bool is_empty(const struct wp_profile *profile)
+{
+    return profile->dispatches.count + wp_activity_count(&profile->activity) == 0;
+}
+
+static wp_status merge_parts(struct parts *parts, struct wp_error *err)
+{
+    struct wp_profile *profile = parts->job->profile;
+    WP_TRY(take_notes(parts, err));
+    WP_TRY(take_system(parts, err));
+    size_t empty_count = 0;
+    size_t working_count = 0;
+    uint32_t first_empty = 0;
+    for (size_t i = 0; i < parts->ranks.count; i++)
+        working_count += parts->ranks.items[i].profile->dispatches.count > 0 ? 1 : 0;
+    for (size_t i = 0; i < parts->ranks.count; i++) {
+        struct part *part = &parts->ranks.items[i];
+        bool is_left_out =
+            working_count > 0 ? part->profile->dispatches.count == 0 : is_empty(part->profile);
+        if (is_left_out && empty_count++ == 0)
+            first_empty = part->rank.number;
+        if (!is_left_out || !profile->format)
+            profile->format = profile->ranks.count == 0 ? part->profile->format : profile->format;
+        if (is_left_out)
+            wp_arena_adopt(&profile->arena, &part->profile->arena);
+        else
+            WP_TRY(wp_profile_absorb(profile, part->profile, part->rank, err));
+        wp_profile_free(part->profile);
+        part->profile = NULL;
+    }
+    if (empty_count > 0 && profile->ranks.count > 0)
+        WP_TRY(wp_profile_note(profile, err, "empty-rank",
+                               "No kernel was recorded for %zu of %zu ranks (the first is rank "
+                               "%u), which are left out.",
+                               empty_count, parts->ranks.count, first_empty));
+    return profile->ranks.count > 1 && !parts->job->has_rank_names && !parts->job->is_declared
+               ? note_succession(profile, err)
+               : WP_OK;
+}
+
+wp_status wp_read_job(struct wp_job *job, const struct wp_read_options *options,
+                      struct wp_error *err)
+{
+    struct parts parts = {.job = job, .options = options};
+    wp_status status = list_parts(&parts) ? WP_OK : wp_fail_memory(err);
+    if (status == WP_OK)
+        status =
+            wp_parallel_for(options->machine.threads, parts.ranks.count, read_part, &parts, err);
+    if (status == WP_OK)
+        status = merge_parts(&parts, err);
+    for (size_t i = 0; i < parts.ranks.count; i++)
+        wp_profile_free(parts.ranks.items[i].profile);
+    free(parts.ranks.items);
+    return status;
+}

@@ -1,0 +1,16 @@
+/* The steps of tying a rank's events together. */
+#ifndef WP_READ_LINK_H
+#define WP_READ_LINK_H
+
+#include "base/order.h"
+#include "read/reading.h"
+
+/* Gives each call, kernel and copy the ranges that it lies in. `calls` has them by start. */
+wp_status wp_link_contexts(struct wp_reading *reading, const struct wp_keyed *calls,
+                           struct wp_error *err);
+
+/* Tells launches that were captured from those whose kernels are missing. */
+wp_status wp_link_graphs(struct wp_reading *reading, const struct wp_keyed *calls,
+                         struct wp_error *err);
+
+#endif

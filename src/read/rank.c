@@ -1,0 +1,298 @@
+/* Reads the recordings of one rank: each in the best way that it was kept, and all as one. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "read/recordings.h"
+
+/* How far from the kernels the events of their run can lie. A file beyond is left from another. */
+static const double CALLS_REACH_NS = 10e9;
+static const double OTHERS_REACH_NS = 3600e9;
+
+struct span {
+    double start_ns, end_ns; /* NaN while empty */
+};
+
+static void widen(struct span *span, int64_t start_ns, int64_t end_ns)
+{
+    if (!(span->start_ns <= (double)start_ns))
+        span->start_ns = (double)start_ns;
+    if (!(span->end_ns >= (double)end_ns))
+        span->end_ns = (double)end_ns;
+}
+
+static struct span span_of_kernels(const struct wp_reading *reading, size_t first_pass)
+{
+    struct span span = {NAN, NAN};
+    for (size_t p = first_pass; p < reading->passes.count; p++) {
+        const struct wp_dispatches *records = &reading->passes.items[p].records;
+        for (size_t r = 0; r < records->count; r++)
+            if (records->start_ns[r] != WP_NO_TIME)
+                widen(&span, records->start_ns[r], records->start_ns[r]);
+    }
+    return span;
+}
+
+static struct span span_of_activity(const struct wp_activity *activity, struct wp_reading_mark from)
+{
+    struct span span = {NAN, NAN};
+    for (size_t i = from.calls; i < activity->calls.count; i++)
+        widen(&span, activity->calls.items[i].start_ns, activity->calls.items[i].end_ns);
+    for (size_t i = from.scopes; i < activity->scopes.count; i++)
+        widen(&span, activity->scopes.items[i].start_ns, activity->scopes.items[i].end_ns);
+    for (size_t i = from.copies; i < activity->copies.count; i++)
+        widen(&span, activity->copies.items[i].start_ns, activity->copies.items[i].end_ns);
+    for (size_t i = from.allocations; i < activity->allocations.count; i++)
+        widen(&span, activity->allocations.items[i].start_ns,
+              activity->allocations.items[i].end_ns);
+    return span;
+}
+
+static wp_status read_file(struct wp_reading *reading, struct wp_file *file, size_t part,
+                           struct wp_error *err)
+{
+    struct wp_reading_mark mark = wp_reading_mark(reading);
+    reading->path = file->path;
+    reading->format = NULL;
+    wp_status status = file->reader->read(reading, file, part, err);
+    if (status == WP_OK)
+        status = wp_reading_end_pass(reading, file->name, err);
+    if (status == WP_OK)
+        return WP_OK;
+    wp_reading_undo(reading, mark);
+    return file->is_named ? status : wp_leave_out(status, reading->profile, err);
+}
+
+static wp_status read_companion(struct wp_reading *reading, struct wp_file *file,
+                                struct span kernels, struct wp_error *err)
+{
+    struct wp_reading_mark mark = wp_reading_mark(reading);
+    WP_TRY(read_file(reading, file, 0, err));
+    struct span own = span_of_activity(&reading->profile->activity, mark);
+    double reach_ns = file->reader->traits & WP_SPANS_RUN ? CALLS_REACH_NS : OTHERS_REACH_NS;
+    if (!(own.start_ns > kernels.end_ns + reach_ns || own.end_ns < kernels.start_ns - reach_ns))
+        return WP_OK;
+    wp_reading_undo(reading, mark);
+    return wp_profile_note(reading->profile, err, "unread-file",
+                           "%s%s is from another time than the kernels, and was left out.",
+                           reading->note_prefix, file->name);
+}
+
+static size_t kernels_since(const struct wp_reading *reading, struct wp_reading_mark mark)
+{
+    size_t count = reading->summaries.count - mark.summaries;
+    for (size_t p = mark.passes; p < reading->passes.count; p++)
+        count += reading->passes.items[p].records.count;
+    return count;
+}
+
+/* Gives the name of the format, or NULL if the recording was not kept in this way. */
+static wp_status read_as(struct wp_reading *reading, const struct wp_recording *recording,
+                         enum wp_kept_as way, const char **format, struct wp_error *err)
+{
+    struct wp_reading_mark mark = wp_reading_mark(reading);
+    bool is_one_file = way != WP_KEPT_TABLES && way != WP_KEPT_SUMMARY && way != WP_KEPT_SYSTEM;
+    bool has_companions = false;
+    *format = NULL;
+    for (size_t i = 0; i < recording->files.count; i++) {
+        struct wp_file *file = recording->files.items[i];
+        /* Statistics in one file repeat those in several. */
+        bool is_repeat = is_one_file ? kernels_since(reading, mark) > 0
+                                     : way == WP_KEPT_SUMMARY && *format &&
+                                           strcmp(*format, file->reader->name) != 0;
+        if (file->reader->kept_as != way || is_repeat)
+            continue;
+        bool is_companion = way == WP_KEPT_TABLES && !(file->reader->traits & WP_HAS_KERNELS);
+        has_companions |= is_companion;
+        if (!is_companion)
+            WP_TRY(read_file(reading, file, recording->part, err));
+        if (!*format)
+            *format = reading->format && !is_companion ? reading->format : file->reader->name;
+    }
+    if (!has_companions || (!reading->wants_activity && kernels_since(reading, mark) > 0))
+        return WP_OK;
+    struct span kernels = span_of_kernels(reading, mark.passes);
+    for (size_t i = 0; i < recording->files.count; i++) {
+        struct wp_file *file = recording->files.items[i];
+        if (file->reader->kept_as == way && !(file->reader->traits & WP_HAS_KERNELS))
+            WP_TRY(read_companion(reading, file, kernels, err));
+    }
+    return WP_OK;
+}
+
+static bool is_kept_later(const struct wp_recording *recording, enum wp_kept_as way)
+{
+    for (size_t i = 0; i < recording->files.count; i++)
+        if (recording->files.items[i]->reader->kept_as > way &&
+            recording->files.items[i]->reader->kept_as < WP_KEPT_WAYS)
+            return true;
+    return false;
+}
+
+static wp_status read_recording(struct wp_reading *reading, const struct wp_recording *recording,
+                                struct wp_error *err)
+{
+    struct wp_profile *profile = reading->profile;
+    enum wp_kept_as second_best = WP_KEPT_WAYS; /* has other events, but no kernels */
+    const char *format = NULL;
+    for (enum wp_kept_as way = 0; way < WP_KEPT_WAYS; way++) {
+        struct wp_reading_mark mark = wp_reading_mark(reading);
+        size_t events = wp_activity_count(&profile->activity);
+        WP_TRY(read_as(reading, recording, way, &format, err));
+        if (kernels_since(reading, mark) > 0 ||
+            (second_best == WP_KEPT_WAYS && !is_kept_later(recording, way))) {
+            second_best = WP_KEPT_WAYS;
+            break;
+        }
+        if (second_best == WP_KEPT_WAYS && wp_activity_count(&profile->activity) > events)
+            second_best = way;
+        else
+            mark.notes = profile->notes.count; /* they say why it came to nothing */
+        wp_reading_undo(reading, mark);
+    }
+    if (second_best != WP_KEPT_WAYS)
+        WP_TRY(read_as(reading, recording, second_best, &format, err));
+    profile->format = profile->format ? profile->format : format;
+    return WP_OK;
+}
+
+/* The oldest traces have no dispatch ids, but share their calls' ids with the counter file. */
+static void align_ids(struct wp_reading *reading, size_t first_pass)
+{
+    struct wp_raw_pass *end = reading->passes.items + reading->passes.count;
+    bool goes_by_calls = false;
+    for (struct wp_raw_pass *pass = reading->passes.items + first_pass; pass < end; pass++)
+        goes_by_calls |= pass->role == WP_FILE_TRACE && !pass->has_own_ids && pass->has_grids;
+    for (struct wp_raw_pass *pass = reading->passes.items + first_pass; goes_by_calls && pass < end;
+         pass++)
+        if (!pass->has_times && pass->records.correlation)
+            memcpy(pass->records.id, pass->records.correlation,
+                   pass->records.count * sizeof *pass->records.id);
+}
+
+static bool shares_a_kernel(const struct wp_reading *reading, size_t first_pass,
+                            size_t known_kernels)
+{
+    const struct wp_profile *profile = reading->profile;
+    bool has_any = false;
+    for (size_t p = first_pass; p < reading->passes.count; p++) {
+        const struct wp_dispatches *records = &reading->passes.items[p].records;
+        for (size_t r = 0; r < records->count; r++) {
+            uint32_t kernel = wp_launch_at(profile, records->launch[r])->kernel;
+            if (strncmp(wp_intern_text(&profile->kernels, kernel), "__amd_rocclr_", 13) == 0)
+                continue;
+            if (kernel < known_kernels)
+                return true;
+            has_any = true;
+        }
+    }
+    return !has_any || known_kernels == 0;
+}
+
+/* Only the first run's calls can be set beside the kernels' times. */
+static wp_status read_further_pass(struct wp_reading *reading, const struct wp_recording *recording,
+                                   struct wp_error *err)
+{
+    struct wp_reading_mark mark = wp_reading_mark(reading);
+    bool wants_activity = reading->wants_activity;
+    reading->wants_activity = false;
+    WP_TRY(read_recording(reading, recording, err));
+    reading->wants_activity = wants_activity;
+    for (size_t p = mark.passes; p < reading->passes.count; p++) {
+        struct wp_raw_pass *pass = &reading->passes.items[p];
+        if (recording->is_in_pass_directory &&
+            !(pass->name = wp_arena_printf(&reading->profile->arena, "%s/%s", recording->directory,
+                                           pass->name)))
+            return wp_fail_memory(err);
+    }
+    struct wp_reading_mark now = wp_reading_mark(reading);
+    mark.passes = now.passes;
+    mark.notes = now.notes;
+    wp_reading_undo(reading, mark);
+    return WP_OK;
+}
+
+/* A trace comes first. Of several runs with counters, none has a better time than the others. */
+static void order_passes(struct wp_reading *reading)
+{
+    struct wp_raw_pass *passes = reading->passes.items;
+    for (size_t p = 0; p < reading->passes.count; p++) {
+        struct wp_raw_pass pass = passes[p];
+        if (pass.role == WP_FILE_MERGED && !reading->takes_first_times)
+            pass.role = WP_FILE_PASS;
+        size_t at = p;
+        for (; at > 0 && passes[at - 1].role > pass.role; at--)
+            passes[at] = passes[at - 1];
+        passes[at] = pass;
+    }
+}
+
+static wp_status describe_gpu(struct wp_reading *reading, struct wp_error *err)
+{
+    struct wp_profile *profile = reading->profile;
+    const struct wp_dispatches *all = &profile->dispatches;
+    const struct wp_agent *busiest = wp_agent_of_gpu(&reading->agents, WP_NONE, false);
+    bool differ = false;
+    for (size_t i = 0; busiest && i < reading->agents.count && !differ; i++) {
+        const struct wp_agent *other = wp_agent_of_gpu(&reading->agents, (uint32_t)i, true);
+        differ = !wp_agents_are_alike(busiest, other);
+    }
+    size_t *counts = differ ? WP_NEW(&reading->scratch, size_t, profile->lanes.keys.count) : NULL;
+    if (differ && !counts)
+        return wp_fail_memory(err);
+    for (size_t d = 0; counts && d < all->count; d++)
+        counts[all->lane[d]]++;
+    bool has_used_several = false;
+    for (size_t lane = 0, most = 0; counts && lane < profile->lanes.keys.count; lane++) {
+        if (counts[lane] == 0)
+            continue;
+        const struct wp_agent *agent = wp_agent_of_gpu(
+            &reading->agents, wp_lane_at(profile, lane)->gpu, reading->gpus_are_ordinals);
+        has_used_several |= most > 0 && !wp_agents_are_alike(agent, busiest);
+        busiest = counts[lane] > most ? agent : busiest;
+        most = WP_MAX(most, counts[lane]);
+    }
+    if (busiest)
+        WP_TRY(wp_agent_describe(busiest, &profile->system, &profile->arena, err));
+    return has_used_several
+               ? wp_profile_note(profile, err, "different-gpus",
+                                 "%sKernels ran on GPUs of different models. Peaks are those of "
+                                 "the one that ran the most; --specs-correction names another.",
+                                 reading->note_prefix)
+               : WP_OK;
+}
+
+wp_status wp_read_rank(struct wp_reading *reading, const struct wp_recording *recordings,
+                       size_t count, struct wp_rank *rank, struct wp_error *err)
+{
+    struct wp_profile *profile = reading->profile;
+    const char *ignored;
+    WP_TRY(wp_want_every_counter(reading, err));
+    for (size_t i = 0; i < count && reading->agents.count == 0; i++)
+        WP_TRY(read_as(reading, &recordings[i], WP_KEPT_SYSTEM, &ignored, err));
+    WP_TRY(read_recording(reading, recordings, err));
+    align_ids(reading, 0);
+    rank->has_timeline = !reading->has_no_timeline && reading->summaries.count == 0;
+    for (size_t p = 0; p < reading->passes.count; p++)
+        rank->has_timeline &= reading->passes.items[p].role == WP_FILE_TRACE;
+
+    for (const struct wp_recording *recording = recordings + 1; recording < recordings + count;
+         recording++) {
+        size_t first_pass = reading->passes.count;
+        size_t known_kernels = profile->kernels.keys.count;
+        WP_TRY(read_further_pass(reading, recording, err));
+        align_ids(reading, first_pass);
+        rank->has_timeline &= first_pass > 0;
+        if (recording->top && !recording->is_in_pass_directory &&
+            !shares_a_kernel(reading, first_pass, known_kernels))
+            return wp_fail_unrelated(recording->top, recordings, count, err);
+    }
+    if (reading->passes.count > WP_MAX_PASSES)
+        return wp_fail(err, WP_ERR_LIMIT, "%s has more passes than the limit of %d",
+                       recordings->directory, WP_MAX_PASSES);
+    order_passes(reading);
+    WP_TRY(wp_join_passes(reading, reading->options->join != WP_JOIN_BY_KERNEL, err));
+    if (profile->dispatches.count == 0)
+        WP_TRY(wp_dispatches_append(&profile->dispatches, &reading->summaries, err));
+    WP_TRY(describe_gpu(reading, err));
+    return wp_link_activity(reading, err);
+}

@@ -1,0 +1,64 @@
+/* The formats that waveprof knows. A new one is a file in formats/ and a row in readers.c. */
+#ifndef WP_READ_READER_H
+#define WP_READ_READER_H
+
+#include "base/database.h"
+#include "read/reading.h"
+
+/* One run is often kept in several ways. It is read in the first of them that has kernels. */
+enum wp_kept_as {
+    WP_KEPT_DATABASE,
+    WP_KEPT_RECORDS, /* rocprofv3's JSON */
+    WP_KEPT_TABLES,  /* a file for each kind of event */
+    WP_KEPT_DRAWING, /* for a trace viewer */
+    WP_KEPT_SUMMARY,
+    WP_KEPT_WAYS,
+    WP_KEPT_SYSTEM,  /* no way to keep a run: a description of the machine */
+    WP_KEPT_FOREIGN, /* known, but not readable */
+};
+
+enum wp_reader_trait {
+    WP_HAS_KERNELS = 1,
+    WP_PER_PROCESS = 2, /* the tool names its files after their processes */
+    WP_SPANS_RUN = 4,   /* its events go on for as long as kernels do */
+    WP_LACKS_TIMES = 8,
+    WP_IS_PLAIN_TABLE = 16, /* it could be a pass of a workload */
+    WP_IS_REPORT = 32,      /* titles and other text stand between its rows */
+};
+
+struct wp_file {
+    const char *path, *name;
+    const struct wp_reader *reader; /* NULL if it is in no format that is known */
+    struct wp_source *pipe;         /* kept open after the first look, if it cannot be reopened */
+    bool is_named;                  /* by the user, and not merely found */
+
+    uint32_t stated_rank; /* or WP_NONE */
+    size_t part_count;    /* the processes that are read from it one by one; mostly 1 */
+    uint64_t counters;    /* the same for the same set of counters; 0 for none */
+    bool gpus_are_ordinals;
+};
+
+struct wp_reader {
+    const char *name;
+    enum wp_kept_as kept_as;
+    unsigned traits;
+
+    /* How it is told: by one of these, and never by the file's name. */
+    const char *columns; /* of a CSV header: needed ones part by ",", other spellings by "|" */
+    const char *tables;  /* how a database's table names may begin, part by "|" */
+    bool (*probe)(struct wp_span head);
+
+    /* Adds to the reading; the caller ends the pass. */
+    wp_status (*read)(struct wp_reading *reading, struct wp_file *file, size_t part,
+                      struct wp_error *err);
+    /* Optional: fills in `counters` and `part_count`. `database` is NULL for other files. */
+    wp_status (*survey)(struct wp_file *file, struct wp_database *database, struct wp_error *err);
+    const char *advice; /* for a foreign file: how to get a readable one */
+};
+
+/* Fills in a file of which only the path and the name are set. Close its pipe when done. */
+wp_status wp_identify(struct wp_file *file, struct wp_error *err);
+/* Says why a file with no reader, or a foreign one, cannot be read. */
+wp_status wp_fail_unreadable(const struct wp_file *file, struct wp_error *err);
+
+#endif

@@ -1,0 +1,50 @@
+/* From paths to the recordings that they hold, and from those to the ranks and passes of a job. */
+#ifndef WP_READ_RECORDINGS_H
+#define WP_READ_RECORDINGS_H
+
+#include "read/reader.h"
+
+/* The files that one process left in one run. */
+struct wp_recording {
+    const char *directory;
+    const char *stem; /* what its files' names have in common */
+    const char *top;  /* the directory that the user named, or NULL */
+    WP_ARRAY(struct wp_file *) files;
+    size_t part;
+    struct wp_file *main; /* the first that has kernels, or else the first */
+
+    uint64_t pass; /* the same for the recordings of one run of the job; 0 for a plain trace */
+    bool is_in_pass_directory, has_counters;
+    uint32_t rank;
+    const char *host; /* as its path tells; or NULL */
+};
+
+/* Starts out as {0} but for the profile, which gets the notes and owns the text. */
+struct wp_job {
+    struct wp_profile *profile;
+    WP_ARRAY(struct wp_file *) files;
+    WP_ARRAY(struct wp_recording) recordings;
+    bool is_declared;    /* the user named several paths, and so said that they belong together */
+    bool has_rank_names; /* else its ranks are merely numbered in order */
+};
+
+/* Finds at least one recording. The paths are all files or all directories. */
+wp_status wp_find_recordings(const char *const *paths, size_t path_count, struct wp_job *job,
+                             struct wp_error *err);
+/* Sorts the recordings by rank, each rank's trace first. Fails if they are unrelated runs. */
+wp_status wp_arrange_recordings(struct wp_job *job, struct wp_error *err);
+wp_status wp_fail_unrelated(const char *path, const struct wp_recording *recordings, size_t count,
+                            struct wp_error *err);
+/* Into the job's profile. */
+wp_status wp_read_job(struct wp_job *job, const struct wp_read_options *options,
+                      struct wp_error *err);
+void wp_job_free(struct wp_job *job);
+
+/* The name of a file less all that only says which of a recording's files it is. */
+struct wp_span wp_recording_stem(struct wp_span name);
+
+/* Reads the recordings of one rank into a profile of its own. */
+wp_status wp_read_rank(struct wp_reading *reading, const struct wp_recording *recordings,
+                       size_t count, struct wp_rank *rank, struct wp_error *err);
+
+#endif

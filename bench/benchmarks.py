@@ -11,9 +11,11 @@ import shutil
 import subprocess
 import sys
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Callable
 
+import inputs
 from harness import (BenchError, Command, Stopwatch, Target, at_least, at_most, describe_machine,
                      print_targets)
 
@@ -31,6 +33,14 @@ start = time.perf_counter()
 print(time.perf_counter() - start)
 """
 POLARS_LOAD = "pl.read_csv(path).select(cs.numeric().mean())"
+JSON_LOAD = """\
+import json, os, sys, time
+start = time.perf_counter()
+trace = json.load(open(sys.argv[1]))
+print(time.perf_counter() - start, flush=True)
+os._exit(0)
+"""
+NOISE = 0.05  # what two timings of one command differ by
 
 
 @dataclass(frozen=True)
@@ -40,17 +50,22 @@ class Bench:
     peers: Path
     huge: bool
 
-    def generated(self, kind: str, count: int) -> Path:
-        """The output of `make-large KIND COUNT`, which is made only once."""
-        path = self.cache / f"{kind}-{count}"
+    def made(self, name: str, make: Callable[[Path], object]) -> Path:
+        """An input, which is made only once."""
+        path = self.cache / name
         if not path.exists():
             print(f"Generating {path}", file=sys.stderr)
             # An interrupted run must not leave half an input to be timed by the next.
-            partial = path.with_suffix(".partial")
-            shutil.rmtree(partial, ignore_errors=True)
-            subprocess.run([sys.executable, MAKE_LARGE, kind, str(count), partial], check=True)
-            partial.rename(path)
+            unfinished = path.with_suffix(".partial")
+            shutil.rmtree(unfinished, ignore_errors=True)
+            make(unfinished)
+            unfinished.rename(path)
         return path
+
+    def generated(self, kind: str, count: int) -> Path:
+        """The output of `make-large KIND COUNT`."""
+        return self.made(f"{kind}-{count}", lambda path: subprocess.run(
+            [sys.executable, MAKE_LARGE, kind, str(count), path], check=True))
 
     def polars(self, label: str, statement: str, path: Path) -> Command:
         words = (self.peers / "bin" / "python", "-c", POLARS_TIMER.format(statement), path)
@@ -71,6 +86,14 @@ class Bench:
 def metrics(path: Path, *options: str, form: str = "csv") -> Command:
     words = ("--format", form, *options)
     return Command(" ".join(("waveprof metrics", *words)), (WAVEPROF, "metrics", path, *words))
+
+
+def waveprof(command: str, path: Path, *options: str) -> Command:
+    return Command(" ".join(("waveprof", command, *options)), (WAVEPROF, command, path, *options))
+
+
+def line_count(path: Path) -> Command:
+    return Command("wc -l", ("wc", "-l", path))
 
 
 def sql_text(text: str | Path) -> str:
@@ -106,7 +129,7 @@ def large(bench: Bench) -> list[Target]:
         whole_command,
         work_alone,
         bench.duckdb("average", sql_average(table)),
-        Command("wc -l", ("wc", "-l", table)))
+        line_count(table))
     return [at_least("speed against the polars command", whole.seconds / ours.seconds, 12, "x"),
             at_least("speed against polars' work alone", alone.seconds / ours.seconds, 12, "x"),
             at_most("peak RSS", ours.peak_mb, 300, "MB")]
@@ -137,11 +160,90 @@ def identical(bench: Bench) -> list[Target]:
     return [Target("output bytes", figure, "identical", not odd)]
 
 
+def trace(bench: Bench) -> list[Target]:
+    count = 3_000_000
+    path = bench.generated("trace", count)
+    duration = "End_Timestamp - Start_Timestamp"
+    ours, peer, *_ = bench.stopwatch.compare(
+        waveprof("kernels", path),
+        bench.duckdb("sum and median by kernel",
+                     f"SELECT Kernel_Name, count(*), sum({duration}), median({duration}) "
+                     f"FROM read_csv({sql_text(path)}) GROUP BY 1"),
+        waveprof("analyze", path),
+        line_count(path))
+    return [at_least("speed against DuckDB", peer.seconds / ours.seconds, 5, "x"),
+            at_most("peak RSS for a dispatch", ours.peak_mb * 1e6 / count, 128, "B")]
+
+
+def counters(bench: Bench) -> list[Target]:
+    path = bench.generated("counters", 400_000)
+    ours, named, peer, _ = bench.stopwatch.compare(
+        waveprof("metrics", path),
+        waveprof("metrics", path, "--specs-correction", "gpu_model:MI300X"),
+        bench.duckdb("average by kernel and counter",
+                     "SELECT Kernel_Name, Counter_Name, avg(Counter_Value) "
+                     f"FROM read_csv({sql_text(path)}) GROUP BY 1, 2"),
+        line_count(path))
+    return [at_least("speed against DuckDB", peer.seconds / ours.seconds, 5, "x"),
+            at_least("the same with the GPU named", peer.seconds / named.seconds, 5, "x")]
+
+
+def kineto(bench: Bench) -> list[Target]:
+    path = bench.generated("kineto", 500_000)
+    ours, peer = bench.stopwatch.compare(
+        waveprof("analyze", path),
+        Command("Python, json.load alone", (bench.peers / "bin" / "python", "-c", JSON_LOAD, path),
+                times_itself=True))
+    return [at_least("speed against json.load", peer.seconds / ours.seconds, 20, "x"),
+            at_most("peak RSS over file size", ours.peak_mb * 1e6 / path.stat().st_size, 1, "x")]
+
+
+def rocpd(bench: Bench) -> list[Target]:
+    source = CORPUS / "rocpd" / "llamacpp-r9700" / "32432_results.db"
+    path = bench.made("rocpd-1000000", lambda to: inputs.repeated_rocpd(source, 1_000_000, to))
+    listed, analyzed, peer = bench.stopwatch.compare(
+        waveprof("kernels", path),
+        waveprof("analyze", path),
+        Command("sqlite3, top_kernels", (bench.peers / "bin" / "sqlite3", "-readonly", path,
+                                         "SELECT * FROM top_kernels")))
+    return [at_most(f"{ours.label} over sqlite3", ours.seconds / peer.seconds, 1, "x")
+            for ours in (listed, analyzed)]
+
+
+def distinct(bench: Bench) -> list[Target]:
+    """Showing a kernel costs time too, so the cost of a dispatch is the slope between two sizes."""
+    fewer, more = 1_000_000, 3_000_000
+
+    def of(kernels: int, count: int) -> Command:
+        path = bench.made(f"trace-{count}" + (f"-of-{kernels}" if kernels != 200 else ""),
+                          lambda to: inputs.trace_of_many_kernels(MAKE_LARGE, count, kernels, to))
+        return replace(waveprof("kernels", path), label=f"{count:,} of {kernels:,} kernels")
+
+    few_short, few, many_short, many = bench.stopwatch.compare(
+        *(of(kernels, count) for kernels in (200, 5000) for count in (fewer, more)))
+    slopes = (many.seconds - many_short.seconds) / (few.seconds - few_short.seconds)
+    return [at_most("a further dispatch, 5,000 over 200", slopes, 1 + NOISE, "x")]
+
+
+def ranks(bench: Bench) -> list[Target]:
+    few, many = bench.stopwatch.compare(*(
+        replace(waveprof("analyze", bench.made(f"ranks-{count}", partial(inputs.ranks, count, 2000))),
+                label=f"{count:,} ranks")
+        for count in (128, 1024)))
+    return [at_most("time for eight times the ranks", many.seconds / few.seconds, 9, "x")]
+
+
 BENCHMARKS: dict[str, tuple[Callable[[Bench], list[Target]], str]] = {
     "small": (small, "every table of vcopy-mi300x"),
     "large": (large, "every table of 20,000 dispatches; the others only read pmc_perf.csv"),
     "scaling": (scaling, "ten times the dispatches"),
     "identical": (identical, "20,000 dispatches with any thread count and instruction set"),
+    "trace": (trace, "a rocprofv3 kernel trace of 3,000,000 dispatches"),
+    "counters": (counters, "a rocprofv3 counter file of 400,000 dispatches with 8 counters"),
+    "kineto": (kineto, "a PyTorch trace of 500,000 kernels, each with its call and operator"),
+    "rocpd": (rocpd, "a rocpd database of 1,000,000 dispatches"),
+    "distinct": (distinct, "traces with 200 and with 5,000 distinct kernels"),
+    "ranks": (ranks, "a kernel trace of 2,000 dispatches for each rank"),
 }
 
 

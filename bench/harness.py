@@ -59,7 +59,8 @@ class Target:
 
 
 def at_most(label: str, value: float, limit: float, unit: str) -> Target:
-    return Target(label, f"{value:.1f} {unit}", f"at most {limit:g} {unit}", value <= limit)
+    return Target(label, f"{value:.{2 if value < 2 else 1}f} {unit}",
+                  f"at most {limit:g} {unit}", value <= limit)
 
 
 def at_least(label: str, value: float, limit: float, unit: str) -> Target:

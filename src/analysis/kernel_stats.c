@@ -5,10 +5,28 @@
 
 #include "base/statistics.h"
 
-static void take_times(enum wp_simd simd, struct wp_kernel_row *row, double *durations_ns,
-                       uint64_t *scratch)
+enum {
+    DISPATCHES_FOR_A_THREAD = 50000
+};
+
+struct timing {
+    struct wp_kernel_row *rows;
+    enum wp_simd simd;
+    WP_ARRAY(double) durations_ns[WP_MAX_THREADS];
+    WP_ARRAY(uint64_t) scratch[WP_MAX_THREADS];
+};
+
+static wp_status take_times(void *context, size_t worker, size_t index, struct wp_error *err)
 {
+    struct timing *timing = context;
+    struct wp_kernel_row *row = &timing->rows[index];
     const struct wp_selection *part = &row->dispatches;
+    enum wp_simd simd = timing->simd;
+    if (!WP_RESERVE(&timing->durations_ns[worker], part->count) ||
+        !WP_RESERVE(&timing->scratch[worker], 2 * part->count))
+        return wp_fail_memory(err);
+    double *durations_ns = timing->durations_ns[worker].items;
+    uint64_t *scratch = timing->scratch[worker].items;
     for (size_t i = 0; i < part->count; i++)
         durations_ns[i] = part->profile->dispatches.duration_ns[part->dispatches[i]];
     struct wp_summary summary = wp_summarize(simd, durations_ns, part->count);
@@ -19,6 +37,7 @@ static void take_times(enum wp_simd simd, struct wp_kernel_row *row, double *dur
     row->median_ns = quartiles[1];
     row->min_ns = summary.min;
     row->max_ns = summary.max;
+    return WP_OK;
 }
 
 /* Totals do not tell a median. */
@@ -84,27 +103,28 @@ wp_status wp_kernel_stats(const struct wp_selection *selection, enum wp_grouping
 {
     struct wp_groups groups;
     WP_TRY(wp_group(selection, by, arena, &groups, err));
-    size_t largest = 1;
-    for (size_t g = 0; g < groups.count; g++)
-        largest = WP_MAX(largest, groups.parts[g].count);
     struct wp_kernel_row *rows = WP_NEW(arena, struct wp_kernel_row, groups.count);
-    double *durations_ns = calloc(largest, sizeof *durations_ns);
-    uint64_t *scratch = calloc(2 * largest, sizeof *scratch);
-    bool is_ready = rows && durations_ns && scratch;
+    if (!rows)
+        return wp_fail_memory(err);
+    for (size_t g = 0; g < groups.count; g++)
+        rows[g] = (struct wp_kernel_row){.range = groups.names ? groups.names[g] : NULL,
+                                         .dispatches = groups.parts[g],
+                                         .count = (double)groups.parts[g].count};
+    struct timing timing = {.rows = rows, .simd = machine.simd};
+    wp_status status =
+        wp_parallel_for(WP_MIN(machine.threads, selection->count / DISPATCHES_FOR_A_THREAD + 1),
+                        groups.count, take_times, &timing, err);
+    for (size_t w = 0; w < machine.threads; w++) {
+        free(timing.durations_ns[w].items);
+        free(timing.scratch[w].items);
+    }
+    WP_TRY(status);
     double total_ns = 0;
-    for (size_t g = 0; is_ready && g < groups.count; g++) {
-        rows[g].dispatches = groups.parts[g];
-        rows[g].range = groups.names ? groups.names[g] : NULL;
-        rows[g].count = (double)groups.parts[g].count;
-        take_times(machine.simd, &rows[g], durations_ns, scratch);
+    for (size_t g = 0; g < groups.count; g++) {
         if (selection->profile->dispatches.totals)
             take_totals(&rows[g]);
         total_ns += fmax(rows[g].total_ns, 0);
     }
-    free(durations_ns);
-    free(scratch);
-    if (!is_ready)
-        return wp_fail_memory(err);
 
     *stats = (struct wp_kernel_stats){rows, groups.count, total_ns > 0 ? total_ns : NAN, by};
     for (size_t g = 0; g < groups.count; g++)

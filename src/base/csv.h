@@ -96,6 +96,24 @@ wp_status wp_csv_next_integers(struct wp_csv_cursor *cursor, const struct wp_csv
                                struct wp_csv_integers *integers, struct wp_error *err);
 void wp_csv_cursor_free(struct wp_csv_cursor *cursor);
 
+/*
+ * For a reader that knows what the next row may look like: the text that is at hand, with
+ * WP_CSV_PADDING readable bytes around it. Empty at the end of the part.
+ */
+static inline struct wp_span wp_csv_ahead(const struct wp_csv_cursor *cursor)
+{
+    bool is_over = cursor->offset + cursor->at >= cursor->last;
+    return (struct wp_span){cursor->memory + WP_CSV_PADDING + cursor->at,
+                            is_over ? 0 : cursor->size - cursor->at};
+}
+
+/* Moves past one line of that text, whose size includes its break. */
+static inline void wp_csv_pass(struct wp_csv_cursor *cursor, size_t size)
+{
+    cursor->at += size;
+    cursor->line = cursor->next_line++;
+}
+
 /* A field just as it stands in the file. */
 static inline struct wp_span wp_csv_raw(const struct wp_csv_line *row, size_t column)
 {

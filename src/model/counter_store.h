@@ -47,6 +47,9 @@ uint32_t *wp_store_next_row(struct wp_store_builder *builder);
 /* Sets a cell of the next row to any value. */
 wp_status wp_store_set(struct wp_store_builder *builder, size_t column, double value,
                        struct wp_error *err);
+/* The same for a whole row. Value i goes to `columns[i]`. */
+wp_status wp_store_set_all(struct wp_store_builder *builder, const uint32_t *columns,
+                           const double *values, struct wp_error *err);
 wp_status wp_store_keep_row(struct wp_store_builder *builder, struct wp_error *err);
 wp_status wp_store_end(struct wp_store_builder *builder, struct wp_error *err);
 void wp_store_builder_free(struct wp_store_builder *builder);

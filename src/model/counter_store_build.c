@@ -49,16 +49,34 @@ uint32_t *wp_store_next_row(struct wp_store_builder *builder)
     return first_row(builder) + builder->row_count * builder->stride;
 }
 
+static bool is_small(double value)
+{
+    return value >= 0 && value < OTHER && value == (int32_t)value;
+}
+
 wp_status wp_store_set(struct wp_store_builder *builder, size_t column, double value,
                        struct wp_error *err)
 {
     uint32_t *cell = wp_store_next_row(builder) + column;
-    if (value >= 0 && value < OTHER && value == (uint32_t)value) {
+    if (is_small(value)) {
         *cell = (uint32_t)value;
         return WP_OK;
     }
     *cell = OTHER | (uint32_t)builder->others.count;
     return WP_PUSH(&builder->others, value) ? WP_OK : wp_fail_memory(err);
+}
+
+wp_status wp_store_set_all(struct wp_store_builder *builder, const uint32_t *columns,
+                           const double *values, struct wp_error *err)
+{
+    uint32_t *cells = wp_store_next_row(builder);
+    for (size_t i = 0, count = builder->column_count; i < count; i++) {
+        if (is_small(values[i]))
+            cells[columns[i]] = (uint32_t)values[i];
+        else
+            WP_TRY(wp_store_set(builder, columns[i], values[i], err));
+    }
+    return WP_OK;
 }
 
 #if WP_X86

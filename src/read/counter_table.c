@@ -49,24 +49,35 @@ static wp_status add_counter(struct wp_counter_table *table, size_t column, stru
     return counter->name ? WP_OK : wp_fail_memory(err);
 }
 
+/* A column of no use that seldom changes may as well join its neighbours: one run is faster. */
+static bool is_steady(const struct wp_counter_table *table, uint32_t column)
+{
+    enum wp_table_field field = wp_field_named(wp_span_of(table->csv->columns[column]));
+    return field == WP_FIELD_STEADY || field == WP_FIELD_QUEUE || field == WP_FIELD_PID;
+}
+
 static void find_common_runs(struct wp_counter_table *table)
 {
-    char order[WP_FIELD_COUNT + 1] = {table->csv->separator};
-    size_t count = 1;
     struct wp_column_run *run = NULL;
+    table->layout = (uint64_t)table->csv->separator;
     for (uint32_t column = 0; column < table->csv->column_count; column++) {
-        for (size_t f = 0; f < WP_FIELD_ID; f++) {
-            if (table->fields[f] != column)
-                continue;
-            if (!run || run->end != column) {
-                run = &table->common_runs[table->common_run_count++];
-                run->first = column;
-            }
-            run->end = column + 1;
-            order[count++] = (char)f;
+        size_t f = 0;
+        while (f < WP_FIELD_ID && table->fields[f] != column)
+            f++;
+        bool follows = run && run->end == column;
+        if (f == WP_FIELD_ID && !(follows && is_steady(table, column)))
+            continue;
+        if (!follows) {
+            run = &table->common_runs[table->common_run_count++];
+            /* A kernel's id is the quickest thing to tell it by. */
+            run->first = column > 0 && f == WP_FIELD_KERNEL && is_steady(table, column - 1)
+                             ? column - 1
+                             : column;
         }
+        run->end = column + 1;
+        const uint64_t step[] = {table->layout, f, column - run->first};
+        table->layout = wp_hash(WP_BYTES_OF(step));
     }
-    table->layout = wp_hash((struct wp_span){order, count});
 }
 
 /* A kernel trace has no counters, whatever columns a user added to it. */

@@ -18,10 +18,9 @@ struct wp_row_run {
     uint64_t first_counter, last_counter; /* hashes of their names */
 };
 
-struct wp_long_value {
-    double value;
-    uint32_t counter; /* among the part's */
-    bool is_instance; /* the row before has the same counter of the same dispatch */
+/* A value's tag is twice the number of its counter, plus this if the row before has the same. */
+enum {
+    WP_IS_INSTANCE = 1
 };
 
 struct wp_long_counter {
@@ -69,7 +68,8 @@ struct wp_table_worker {
     struct wp_table_faults faults;
     struct wp_counter_store store;    /* wide form */
     WP_ARRAY(struct wp_row_run) runs; /* long form: one for each record */
-    WP_ARRAY(struct wp_long_value) values;
+    WP_ARRAY(double) values;
+    WP_ARRAY(uint32_t) tags;
     struct wp_intern counter_names;
     WP_ARRAY(struct wp_long_counter) counters;
 
@@ -77,12 +77,14 @@ struct wp_table_worker {
     struct wp_store_builder builder;
     struct wp_arena slabs;
     WP_ARRAY(uint32_t) left_over;
-    struct wp_buffer previous_row;
+    struct wp_buffer previous_row; /* long form: without its counter and value */
+    size_t previous_front;         /* the part of that before them */
 
     /* The common columns are parsed only the first time that their text is seen. */
     struct wp_buffer common_text;
     struct wp_intern common_texts;
     WP_ARRAY(uint32_t) site_of_text;
+    struct wp_likely_texts *likely_texts; /* by a quick hash */
     struct wp_sites sites;
 };
 
@@ -97,6 +99,34 @@ void wp_table_close(struct wp_counter_table *table);
 wp_status wp_table_read_part(const struct wp_counter_table *table, size_t part,
                              struct wp_table_worker *worker, struct wp_error *err);
 void wp_table_worker_free(struct wp_table_worker *worker);
+
+/*
+ * Two ways round the general parser, for rows that are like one before. Each reads as many rows as
+ * it can, and leaves any that it doubts. False when memory runs out.
+ */
+bool wp_table_read_known_rows(const struct wp_counter_table *table, struct wp_table_worker *worker);
+bool wp_table_read_further_counters(const struct wp_counter_table *table,
+                                    struct wp_table_worker *worker, uint32_t *counter);
+/* Makes the current row one that the first of them knows. `text` is among the common texts. */
+bool wp_table_learn_row(const struct wp_counter_table *table, struct wp_table_worker *worker,
+                        uint32_t text);
+
+/* Counts a row of the long form towards the last record. False when memory runs out. */
+static inline bool wp_table_add_counter_row(struct wp_table_worker *worker, uint32_t counter,
+                                            double value)
+{
+    const struct wp_long_counter *about = &worker->counters.items[counter];
+    struct wp_row_run *run = &worker->runs.items[worker->runs.count - 1];
+    bool is_instance = run->row_count > 0 && run->last_counter == about->hash;
+    run->first_counter = run->row_count ? run->first_counter : about->hash;
+    run->last_counter = about->hash;
+    run->signature += about->hash;
+    run->row_count++;
+    run->value_count += about->is_wanted ? 1 : 0;
+    return !about->is_wanted ||
+           (WP_PUSH(&worker->values, value) &&
+            WP_PUSH(&worker->tags, 2 * counter + (is_instance ? WP_IS_INSTANCE : 0)));
+}
 
 /* The name under which a counter of this file is known; empty if it cannot be told. */
 struct wp_span wp_table_counter_name(const struct wp_counter_table *table, struct wp_span recorded,

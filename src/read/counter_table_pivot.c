@@ -7,7 +7,8 @@
 
 /* Some rows of a record. They need not be next to its others, nor in the same part. */
 struct piece {
-    const struct wp_long_value *values; /* with the table's numbers for the counters */
+    const double *values;
+    const uint32_t *tags; /* with the table's numbers; most pieces share them */
     uint32_t count;
     uint32_t next; /* among the later pieces, or WP_NONE */
 };
@@ -18,23 +19,28 @@ struct identity {
     uint64_t lane;
 };
 
+/* The rows of one record. Its counters go by the low halves of their hashes. */
 struct gathered {
-    struct identity identity;
-    uint64_t signature, first_counter, last_counter;
-    uint32_t row_count, pass;
     struct piece first;
     uint32_t last_piece; /* WP_NONE while it has only the first */
+    uint32_t signature, first_counter, last_counter;
+    uint32_t row_count, pass;
+    uint32_t process;
 };
 
 struct wp_pivot {
     struct wp_reading *reading;
     struct wp_counter_table *table;
     struct wp_arena values;
-    WP_ARRAY(struct gathered) gathered;
-    struct wp_intern identities; /* numbered alike; empty for as long as ids only rise */
+    struct wp_dispatches records;
+    WP_ARRAY(struct gathered) gathered; /* numbered like the records */
+    struct wp_intern identities;        /* numbered alike; empty for as long as ids only rise */
     WP_ARRAY(struct piece) later_pieces;
     struct wp_intern counter_names;
     WP_ARRAY(uint32_t) renumbered;
+    struct piece last_piece;
+    const uint32_t *plain_tags;       /* known to have each column of the pass once */
+    WP_ARRAY(uint32_t) plain_columns; /* in their order */
     struct wp_intern signatures;
     WP_ARRAY(uint32_t) signature_passes;
     size_t pass_count;
@@ -43,9 +49,24 @@ struct wp_pivot {
     size_t conflicts, instances;
 };
 
-static const struct wp_record *record_at(const struct wp_pivot *pivot, size_t index)
+static struct identity identity_at(const struct wp_pivot *pivot, size_t index)
 {
-    return &pivot->gathered.items[index].identity.record;
+    const struct wp_dispatches *all = &pivot->records;
+    return (struct identity){{all->id[index], all->correlation ? all->correlation[index] : WP_NO_ID,
+                              all->start_ns[index], all->duration_ns[index], all->launch[index],
+                              pivot->gathered.items[index].process},
+                             all->lane[index]};
+}
+
+static void put_identity(struct wp_dispatches *records, const struct identity *identity)
+{
+    wp_put_record(records, &identity->record,
+                  (struct wp_site_numbers){identity->record.site, (uint32_t)identity->lane});
+}
+
+static unsigned columns_of(const struct wp_pivot *pivot)
+{
+    return pivot->table->fields[WP_FIELD_CORRELATION] != WP_NONE ? WP_CORRELATIONS : 0;
 }
 
 static const struct piece *next_piece(const struct wp_pivot *pivot, const struct piece *piece)
@@ -58,15 +79,16 @@ static uint32_t find_record(struct wp_pivot *pivot, const struct identity *ident
 {
     uint32_t count = (uint32_t)pivot->gathered.count;
     if (pivot->identities.keys.count == 0) {
-        if (count == 0 || identity->record.id > record_at(pivot, count - 1)->id)
+        if (count == 0 || identity->record.id > pivot->records.id[count - 1])
             return count;
-        if (wp_span_equal(WP_BYTES_OF(*identity),
-                          WP_BYTES_OF(pivot->gathered.items[count - 1].identity)))
+        struct identity known = identity_at(pivot, count - 1);
+        if (wp_span_equal(WP_BYTES_OF(*identity), WP_BYTES_OF(known)))
             return count - 1;
-        for (size_t i = 0; i < count; i++)
-            if (wp_intern_add(&pivot->identities, WP_BYTES_OF(pivot->gathered.items[i].identity)) ==
-                WP_NONE)
+        for (size_t i = 0; i < count; i++) {
+            known = identity_at(pivot, i);
+            if (wp_intern_add(&pivot->identities, WP_BYTES_OF(known)) == WP_NONE)
                 return WP_NONE;
+        }
     }
     return wp_intern_add(&pivot->identities, WP_BYTES_OF(*identity));
 }
@@ -88,8 +110,25 @@ static bool add_piece(struct wp_pivot *pivot, struct gathered *gathered, struct 
     return true;
 }
 
-static wp_status gather_record(struct wp_pivot *pivot, const struct wp_table_worker *worker,
-                               size_t index, struct wp_long_value *values, struct wp_error *err)
+/* NULL when memory runs out. */
+static const uint32_t *keep_tags(struct wp_pivot *pivot, uint32_t *tags, uint32_t count)
+{
+    struct piece *last = &pivot->last_piece;
+    bool is_same = last->count == count;
+    for (size_t i = 0; i < count; i++) {
+        tags[i] = 2 * pivot->renumbered.items[tags[i] / 2] + tags[i] % 2;
+        is_same = is_same && tags[i] == last->tags[i];
+    }
+    if (is_same)
+        return last->tags;
+    uint32_t *kept = WP_NEW(&pivot->values, uint32_t, count);
+    if (kept)
+        *last = (struct piece){.tags = memcpy(kept, tags, count * sizeof *tags), .count = count};
+    return kept;
+}
+
+static wp_status gather_record(struct wp_pivot *pivot, struct wp_table_worker *worker, size_t index,
+                               const double *values, struct wp_error *err)
 {
     const struct wp_row_run *run = &worker->runs.items[index];
     struct identity identity = {worker->records.items[index], 0};
@@ -99,25 +138,31 @@ static wp_status gather_record(struct wp_pivot *pivot, const struct wp_table_wor
     uint32_t id = find_record(pivot, &identity);
     if (id == WP_NONE ||
         (id == pivot->gathered.count &&
-         !WP_PUSH(&pivot->gathered, (struct gathered){.identity = identity,
-                                                      .first_counter = run->first_counter,
+         !WP_PUSH(&pivot->gathered, (struct gathered){.process = identity.record.process,
+                                                      .first_counter = (uint32_t)run->first_counter,
                                                       .first.next = WP_NONE,
                                                       .last_piece = WP_NONE})))
         return wp_fail_memory(err);
+    if (id == pivot->records.count)
+        put_identity(&pivot->records, &identity);
     struct gathered *gathered = &pivot->gathered.items[id];
     if (run->row_count == 0)
         return WP_OK;
     /* A part can begin between two instances. */
     if (run->value_count > 0 && gathered->row_count > 0 &&
-        gathered->last_counter == run->first_counter)
-        values[run->first_value].is_instance =
-            worker->counters.items[worker->values.items[run->first_value].counter].hash ==
-            run->first_counter;
+        gathered->last_counter == (uint32_t)run->first_counter &&
+        worker->counters.items[worker->tags.items[run->first_value] / 2].hash == run->first_counter)
+        worker->tags.items[run->first_value] |= WP_IS_INSTANCE;
     gathered->row_count += (uint32_t)run->row_count;
-    gathered->signature += run->signature;
-    gathered->last_counter = run->last_counter;
-    struct piece piece = {values + run->first_value, (uint32_t)run->value_count, WP_NONE};
-    return piece.count == 0 || add_piece(pivot, gathered, piece) ? WP_OK : wp_fail_memory(err);
+    gathered->signature += (uint32_t)run->signature;
+    gathered->last_counter = (uint32_t)run->last_counter;
+    if (run->value_count == 0)
+        return WP_OK;
+    uint32_t count = (uint32_t)run->value_count;
+    struct piece piece = {values + run->first_value,
+                          keep_tags(pivot, worker->tags.items + run->first_value, count), count,
+                          WP_NONE};
+    return piece.tags && add_piece(pivot, gathered, piece) ? WP_OK : wp_fail_memory(err);
 }
 
 wp_status wp_pivot_add_part(struct wp_reading *reading, struct wp_counter_table *table,
@@ -128,11 +173,15 @@ wp_status wp_pivot_add_part(struct wp_reading *reading, struct wp_counter_table 
         if (!(pivot = table->pivot = calloc(1, sizeof *pivot)))
             return wp_fail_memory(err);
         *pivot = (struct wp_pivot){.reading = reading, .table = table};
-        if (!WP_RESERVE(&pivot->gathered, wp_expected_rows(table->csv, worker->records.count) + 1))
+        if (table->csv->part_count > 1)
+            wp_arena_expect_much(&pivot->values);
+        size_t expected = wp_expected_rows(table->csv, worker->records.count);
+        WP_TRY(wp_dispatches_reserve(&pivot->records, expected, columns_of(pivot), err));
+        if (!WP_RESERVE(&pivot->gathered, expected + 1))
             return wp_fail_memory(err);
     }
-    struct wp_long_value *values =
-        WP_NEW(&pivot->values, struct wp_long_value, worker->values.count);
+    WP_TRY(wp_dispatches_reserve(&pivot->records, worker->records.count, 0, err));
+    double *values = WP_NEW(&pivot->values, double, worker->values.count);
     if (!values || !WP_RESERVE(&pivot->renumbered, worker->counters.count + 1))
         return wp_fail_memory(err);
     uint32_t *counters = pivot->renumbered.items;
@@ -141,10 +190,8 @@ wp_status wp_pivot_add_part(struct wp_reading *reading, struct wp_counter_table 
         if (counters[i] == WP_NONE)
             return wp_fail_memory(err);
     }
-    for (size_t i = 0; i < worker->values.count; i++) {
-        values[i] = worker->values.items[i];
-        values[i].counter = counters[values[i].counter];
-    }
+    if (worker->values.count > 0)
+        memcpy(values, worker->values.items, worker->values.count * sizeof *values);
     for (size_t i = 0; i < worker->records.count; i++)
         WP_TRY(gather_record(pivot, worker, i, values, err));
     return WP_OK;
@@ -156,15 +203,14 @@ wp_status wp_pivot_add_part(struct wp_reading *reading, struct wp_counter_table 
  */
 static bool continues_run(const struct wp_pivot *pivot, size_t index, size_t previous)
 {
-    const struct wp_record *record = record_at(pivot, index);
-    const struct wp_record *before = record_at(pivot, previous);
-    if (record->process != before->process || record->id <= before->id)
-        return false;
+    const uint64_t *ids = pivot->records.id;
     const uint32_t *fields = pivot->table->fields;
     const struct gathered *rows = &pivot->gathered.items[index];
     const struct gathered *rows_before = &pivot->gathered.items[previous];
+    if (rows->process != rows_before->process || ids[index] <= ids[previous])
+        return false;
     return fields[WP_FIELD_GUID] != WP_NONE || fields[WP_FIELD_PID] != WP_NONE ||
-           record->id == before->id + 1 || rows->first_counter == rows_before->first_counter ||
+           ids[index] == ids[previous] + 1 || rows->first_counter == rows_before->first_counter ||
            rows->last_counter == rows_before->last_counter;
 }
 
@@ -173,7 +219,7 @@ static const struct wp_keyed *in_time_order(struct wp_pivot *pivot)
 {
     struct wp_keyed *moments = WP_NEW(&pivot->values, struct wp_keyed, pivot->gathered.count);
     for (uint32_t i = 0; moments && i < pivot->gathered.count; i++) {
-        int64_t start_ns = record_at(pivot, i)->start_ns;
+        int64_t start_ns = pivot->records.start_ns[i];
         moments[i] =
             (struct wp_keyed){start_ns == WP_NO_TIME && i > 0 ? moments[i - 1].key : start_ns, i};
     }
@@ -230,7 +276,7 @@ static size_t choose_columns(const struct wp_pivot *pivot, uint32_t number, uint
         for (const struct piece *piece = gathered->pass == number ? &gathered->first : NULL; piece;
              piece = next_piece(pivot, piece)) {
             for (size_t v = 0; v < piece->count; v++) {
-                uint32_t *column = &columns[piece->values[v].counter];
+                uint32_t *column = &columns[piece->tags[v] / 2];
                 *column = *column == WP_NONE ? (uint32_t)count++ : *column;
             }
         }
@@ -254,27 +300,37 @@ static void settle(struct wp_pivot *pivot, double *cell, double value)
 static wp_status store_row(struct wp_pivot *pivot, const struct gathered *gathered,
                            const uint32_t *columns, struct wp_error *err)
 {
+    const struct piece *first = &gathered->first;
+    if (first->count > 0 && first->tags == pivot->plain_tags && first->next == WP_NONE) {
+        WP_TRY(wp_store_set_all(&pivot->builder, pivot->plain_columns.items, first->values, err));
+        return wp_store_keep_row(&pivot->builder, err);
+    }
     double *row = pivot->row.items;
     for (size_t c = 0; c < pivot->builder.column_count; c++)
         row[c] = NAN;
     double *cell = NULL;
     double sum = 0;
-    for (const struct piece *piece = &gathered->first; piece; piece = next_piece(pivot, piece)) {
+    for (const struct piece *piece = first; piece; piece = next_piece(pivot, piece)) {
         for (size_t v = 0; v < piece->count; v++) {
-            const struct wp_long_value *next = &piece->values[v];
-            if (next->is_instance) {
+            if (piece->tags[v] & WP_IS_INSTANCE) {
                 pivot->instances++;
-                sum += next->value;
+                sum += piece->values[v];
                 continue;
             }
             settle(pivot, cell, sum);
-            cell = &row[columns[next->counter]];
-            sum = next->value;
+            cell = &row[columns[piece->tags[v] / 2]];
+            sum = piece->values[v];
         }
     }
     settle(pivot, cell, sum);
-    for (size_t c = 0; c < pivot->builder.column_count; c++)
+    bool is_plain = first->next == WP_NONE && first->count == pivot->builder.column_count;
+    for (size_t c = 0; c < pivot->builder.column_count; c++) {
+        is_plain &= !isnan(row[c]);
         WP_TRY(wp_store_set(&pivot->builder, c, row[c], err));
+    }
+    for (size_t v = 0; is_plain && v < first->count; v++)
+        pivot->plain_columns.items[v] = columns[first->tags[v] / 2];
+    pivot->plain_tags = is_plain ? first->tags : pivot->plain_tags;
     return wp_store_keep_row(&pivot->builder, err);
 }
 
@@ -283,12 +339,12 @@ static wp_status build_pass(struct wp_pivot *pivot, uint32_t number, struct wp_r
 {
     struct wp_reading *reading = pivot->reading;
     size_t count = 0;
-    for (size_t i = 0; i < pivot->gathered.count; i++)
+    for (size_t i = 0; pivot->pass_count > 1 && i < pivot->gathered.count; i++)
         count += pivot->gathered.items[i].pass == number;
     size_t names = pivot->counter_names.keys.count;
-    bool has_correlations = pivot->table->fields[WP_FIELD_CORRELATION] != WP_NONE;
-    WP_TRY(
-        wp_dispatches_reserve(&pass->records, count, has_correlations ? WP_CORRELATIONS : 0, err));
+    WP_TRY(pivot->pass_count > 1
+               ? wp_dispatches_reserve(&pass->records, count, columns_of(pivot), err)
+               : wp_dispatches_append(&pass->records, &pivot->records, err));
     struct wp_pass_counter *counters = WP_NEW(&reading->scratch, struct wp_pass_counter, names);
     uint32_t *columns = WP_NEW(&reading->scratch, uint32_t, names);
     if (pivot->pass_count > 1) {
@@ -296,9 +352,11 @@ static wp_status build_pass(struct wp_pivot *pivot, uint32_t number, struct wp_r
             wp_arena_printf(&reading->profile->arena, "pass %u of %s", number + 1, pass->name);
         pass->role = WP_FILE_PASS;
     }
-    if (!counters || !columns || !pass->name || !WP_RESERVE(&pivot->row, names + 1))
+    if (!counters || !columns || !pass->name || !WP_RESERVE(&pivot->row, names + 1) ||
+        !WP_RESERVE(&pivot->plain_columns, names + 1))
         return wp_fail_memory(err);
     pass->counters = counters;
+    pivot->plain_tags = NULL;
 
     size_t column_count = choose_columns(pivot, number, columns, counters, &pass->counter_count);
     WP_TRY(wp_store_begin(&pivot->builder, &pass->store, column_count,
@@ -307,9 +365,10 @@ static wp_status build_pass(struct wp_pivot *pivot, uint32_t number, struct wp_r
         const struct gathered *gathered = &pivot->gathered.items[i];
         if (gathered->pass != number)
             continue;
-        const struct wp_record *record = record_at(pivot, i);
-        wp_put_record(&pass->records, record,
-                      (struct wp_site_numbers){record->site, (uint32_t)gathered->identity.lane});
+        if (pivot->pass_count > 1) {
+            struct identity identity = identity_at(pivot, i);
+            put_identity(&pass->records, &identity);
+        }
         pass->values_per_record = WP_MAX(pass->values_per_record, gathered->row_count);
         WP_TRY(store_row(pivot, gathered, columns, err));
     }
@@ -353,7 +412,9 @@ void wp_pivot_free(struct wp_pivot *pivot)
     if (!pivot)
         return;
     wp_arena_free(&pivot->values);
+    wp_dispatches_free(&pivot->records);
     free(pivot->gathered.items);
+    free(pivot->plain_columns.items);
     wp_intern_free(&pivot->identities);
     free(pivot->later_pieces.items);
     wp_intern_free(&pivot->counter_names);

@@ -1,4 +1,4 @@
-/* The rows of a counter table. This is where the time of reading goes. */
+/* The rows of a counter table, whatever they look like. */
 #include <math.h>
 #include <stdlib.h>
 
@@ -104,7 +104,9 @@ static wp_status find_site(const struct rows *rows, uint32_t *site, struct wp_er
     uint32_t id = wp_intern_find(&worker->common_texts, wp_buffer_span(text));
     if (id != WP_NONE) {
         *site = worker->site_of_text.items[id];
-        return WP_OK;
+        return table->is_long || table->wanted_count > 0 || wp_table_learn_row(table, worker, id)
+                   ? WP_OK
+                   : wp_fail_memory(err);
     }
     WP_TRY(read_site(rows, site, err));
     /* A program whose every launch is different would only fill memory with texts. */
@@ -223,6 +225,7 @@ static bool continues_record(const struct rows *rows)
         is_same = wp_span_equal(others[i], (struct wp_span){previous->data + at, others[i].size});
     if (!is_same) {
         wp_buffer_truncate(previous, 0);
+        rows->worker->previous_front = others[0].size;
         for (size_t i = 0; i < WP_COUNT(others); i++)
             wp_buffer_add(previous, others[i]);
     }
@@ -278,20 +281,11 @@ static wp_status read_long_row(const struct rows *rows, uint32_t *counter, struc
     if (*counter == WP_NONE)
         return WP_OK;
 
-    const struct wp_long_counter *about = &worker->counters.items[*counter];
-    struct wp_row_run *run = &worker->runs.items[worker->runs.count - 1];
-    bool is_instance = run->row_count > 0 && run->last_counter == about->hash;
-    run->first_counter = run->row_count ? run->first_counter : about->hash;
-    run->last_counter = about->hash;
-    run->signature += about->hash;
-    run->row_count++;
-    if (!about->is_wanted)
-        return WP_OK;
-    struct wp_long_value value = {.counter = *counter, .is_instance = is_instance};
-    WP_TRY(read_counter_value(rows, rows->table->fields[WP_FIELD_COUNTER_VALUE],
-                              wp_intern_text(&worker->counter_names, *counter), &value.value, err));
-    run->value_count++;
-    return WP_PUSH(&worker->values, value) ? WP_OK : wp_fail_memory(err);
+    double value = NAN;
+    if (worker->counters.items[*counter].is_wanted)
+        WP_TRY(read_counter_value(rows, rows->table->fields[WP_FIELD_COUNTER_VALUE],
+                                  wp_intern_text(&worker->counter_names, *counter), &value, err));
+    return wp_table_add_counter_row(worker, *counter, value) ? WP_OK : wp_fail_memory(err);
 }
 
 /* Such a row would be taken for a further dispatch, and one without a time. */
@@ -308,6 +302,10 @@ static bool ends_in_cut_time(const struct rows *rows)
 static wp_status read_other_rows(const struct rows *rows, struct wp_error *err)
 {
     for (uint32_t counter = WP_NONE;;) {
+        if (!(rows->table->is_long
+                  ? wp_table_read_further_counters(rows->table, rows->worker, &counter)
+                  : wp_table_read_known_rows(rows->table, rows->worker)))
+            return wp_fail_memory(err);
         WP_TRY(wp_csv_next(rows->cursor, err));
         if (rows->cursor->row.count == 0)
             return WP_OK;
@@ -325,7 +323,8 @@ wp_status wp_table_read_part(const struct wp_counter_table *table, size_t part,
 {
     struct rows rows = {table, worker, &worker->cursor};
     WP_TRY(wp_csv_begin(table->csv, part, rows.cursor, err));
-    worker->records.count = worker->runs.count = worker->values.count = worker->counters.count = 0;
+    worker->records.count = worker->runs.count = worker->counters.count = 0;
+    worker->values.count = worker->tags.count = 0;
     worker->faults = (struct wp_table_faults){0};
     wp_store_free(&worker->store);
     wp_intern_free(&worker->counter_names);
@@ -342,6 +341,7 @@ void wp_table_worker_free(struct wp_table_worker *worker)
     wp_store_free(&worker->store);
     free(worker->runs.items);
     free(worker->values.items);
+    free(worker->tags.items);
     wp_intern_free(&worker->counter_names);
     free(worker->counters.items);
     wp_csv_cursor_free(&worker->cursor);
@@ -352,5 +352,6 @@ void wp_table_worker_free(struct wp_table_worker *worker)
     wp_buffer_free(&worker->common_text);
     wp_intern_free(&worker->common_texts);
     free(worker->site_of_text.items);
+    free(worker->likely_texts);
     wp_sites_free(&worker->sites);
 }

@@ -31,6 +31,7 @@ enum wp_table_field {
     WP_FIELD_COUNTER_VALUE,
     WP_FIELD_COUNT,
     WP_FIELD_UNUSED = WP_FIELD_COUNT, /* known, and of no use here */
+    WP_FIELD_STEADY,                  /* likewise, but the same for many dispatches */
     WP_FIELD_UNKNOWN,                 /* a counter, if it is anything */
 };
 

@@ -90,7 +90,7 @@ static wp_status read_kernel(void *context, struct wp_db_row *row, struct wp_err
     struct wp_named_dispatch dispatch;
     wp_named_dispatch_start(&dispatch);
     for (size_t c = 0; c < count; c++)
-        if (reader->fields[c] != WP_FIELD_UNUSED)
+        if (reader->fields[c] < WP_FIELD_COUNT || reader->fields[c] == WP_FIELD_UNKNOWN)
             wp_named_dispatch_set(&dispatch, &reading->batch, reader->fields[c],
                                   wp_db_column_name(row, c), wp_db_text(row, c));
     wp_named_dispatch_add(&dispatch, &reading->batch);

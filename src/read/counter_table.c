@@ -143,6 +143,10 @@ static wp_status map_columns(struct wp_counter_table *table, struct wp_reading *
                 (uint16_t)(1U << table->fields[f] % 16);
 
     find_common_runs(table);
+    for (const struct wp_column_run *run = table->common_runs;
+         run < table->common_runs + table->common_run_count; run++)
+        for (uint32_t column = run->first; column < run->end; column++)
+            table->textual_columns[column / 16] |= (uint16_t)(1U << column % 16);
     table->is_long = table->fields[WP_FIELD_COUNTER_NAME] != WP_NONE;
     if (table->is_long != (table->fields[WP_FIELD_COUNTER_VALUE] != WP_NONE))
         return wp_fail(err, WP_ERR_FORMAT,

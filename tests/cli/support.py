@@ -209,6 +209,16 @@ class Case(unittest.TestCase):
         return [(row["name"], int(row["count"]), row["total_ns"] and float(row["total_ns"]))
                 for row in self.rows("kernels", *arguments)]
 
+    def trace(self, files, at=None):
+        return self.directory(files, arch=None, at=at)
+
+    def split(self, *arguments):
+        (row,) = self.json(*arguments)["timeline"]
+        return {key: value for key, value in row.items() if key.endswith("_ns")}
+
+    def times(self, key, *arguments, field="gpu_ns"):
+        return {row["name"]: row[field] for row in self.json(*arguments)[key]}
+
     def assert_close(self, actual, expected):
         self.assertIsNotNone(actual)
         self.assertAlmostEqual(actual, expected, delta=abs(expected) * 1e-9)

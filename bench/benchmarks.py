@@ -227,7 +227,8 @@ def distinct(bench: Bench) -> list[Target]:
 
 def ranks(bench: Bench) -> list[Target]:
     few, many = bench.stopwatch.compare(*(
-        replace(waveprof("analyze", bench.made(f"ranks-{count}", partial(inputs.ranks, count, 2000))),
+        replace(waveprof("analyze",
+                         bench.made(f"ranks-{count}", partial(inputs.ranks, count, 2000))),
                 label=f"{count:,} ranks")
         for count in (128, 1024)))
     return [at_most("time for eight times the ranks", many.seconds / few.seconds, 9, "x")]

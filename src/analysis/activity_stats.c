@@ -224,6 +224,9 @@ static void close_up(const struct wp_activity *activity, struct wp_host_rows *ro
     for (size_t n = 0; n < activity->names.keys.count; n++) {
         struct wp_host_row row = rows->items[n];
         row.name = wp_intern_text(&activity->names, n);
+        /* A filter can keep the work of a range or call, and not the event itself. */
+        if (row.totals.count == 0)
+            row.totals = (struct wp_totals){NAN, NAN, NAN, NAN};
         if (row.totals.count > 0 || time_of(row.caused) > 0)
             rows->items[rows->count++] = row;
     }

@@ -390,12 +390,57 @@ static void pass_row(struct wp_csv_cursor *cursor)
         row->starts[row->count]--;
 }
 
+static bool is_all_words(const struct wp_csv_line *row)
+{
+    for (size_t i = 0; i < row->count; i++) {
+        struct wp_span field = wp_span_unquoted(wp_csv_raw(row, i));
+        if (field.size == 0 || wp_is_digit(field.data[0]))
+            return false;
+    }
+    return row->count > 2;
+}
+
+/* To follow the message about a row that does not fit. */
+static const char *likely_cause(const struct wp_csv_cursor *cursor)
+{
+    struct wp_span line = whole_line(&cursor->row);
+    struct wp_span header = cursor->csv->header;
+    if (line.size > header.size && memmem(line.data, line.size, header.data, header.size))
+        return ". Two files were joined here with no line break between them; give them separately";
+    if (cursor->row.count == 1)
+        return ". If this line is from a log, remove it";
+    return is_all_words(&cursor->row) ? ". This is the header of another table, as `cat` leaves "
+                                        "it; give the files separately"
+                                      : "";
+}
+
 wp_status wp_csv_fail_fields(const struct wp_csv_cursor *cursor, struct wp_error *err)
 {
     size_t count = cursor->row.count;
     return wp_csv_fail(cursor, err, WP_ERR_FORMAT,
-                       "%zu field%s, where the header on line %zu has %zu", count,
-                       count == 1 ? "" : "s", cursor->csv->header_line, cursor->csv->column_count);
+                       "%zu field%s, where the header on line %zu has %zu%s", count,
+                       count == 1 ? "" : "s", cursor->csv->header_line, cursor->csv->column_count,
+                       likely_cause(cursor));
+}
+
+/* In "f<"a", "b">" the second inner quote seems to end the field, which then has an odd number. */
+static bool mend_split_text(struct wp_csv_line *row, size_t wanted)
+{
+    size_t surplus = row->count - wanted;
+    for (size_t column = 0; column < wanted; column++) {
+        struct wp_span field = wp_csv_raw(row, column);
+        size_t quotes = 0;
+        for (size_t i = 0; i < field.size; i++)
+            quotes += field.data[i] == '"' ? 1 : 0;
+        if (quotes % 2 == 0 || field.data[0] != '"')
+            continue;
+        if (row->text[row->starts[column + surplus + 1] - 2] != '"')
+            return false;
+        memmove(row->starts + column + 1, row->starts + column + 1 + surplus,
+                (wanted - column) * sizeof *row->starts);
+        return true;
+    }
+    return false;
 }
 
 wp_status wp_csv_next(struct wp_csv_cursor *cursor, struct wp_error *err)
@@ -419,7 +464,8 @@ wp_status wp_csv_next(struct wp_csv_cursor *cursor, struct wp_error *err)
         cursor->lacks_last_break = is_last;
         if (csv->is_ragged)
             return WP_OK;
-        if (is_short || !is_empty_from(row, csv->column_count))
+        if (is_short ||
+            !(is_empty_from(row, csv->column_count) || mend_split_text(row, csv->column_count)))
             return wp_csv_fail_fields(cursor, err);
         row->count = csv->column_count;
         return WP_OK;
@@ -475,12 +521,23 @@ void wp_csv_cursor_free(struct wp_csv_cursor *cursor)
     *cursor = (struct wp_csv_cursor){0};
 }
 
+/* Whether the writer left quotes as they were, so that two in a row are two. */
+static bool has_bare_quotes(struct wp_span text)
+{
+    for (size_t i = 0; i < text.size; i++)
+        if (text.data[i] == '"' && (++i == text.size || text.data[i] != '"'))
+            return true;
+    return wp_span_has(text, "operator\"\"_") || wp_span_has(text, "operator\"\" _");
+}
+
 wp_status wp_csv_text(struct wp_csv_cursor *cursor, size_t column, struct wp_span *text,
                       struct wp_error *err)
 {
     struct wp_span field = wp_span_trim(wp_csv_raw(&cursor->row, column));
     *text = wp_span_unquoted(field);
     if (text->size == field.size || !memchr(text->data, '"', text->size))
+        return WP_OK;
+    if (has_bare_quotes(*text))
         return WP_OK;
     wp_buffer_truncate(&cursor->unescaped, 0);
     for (size_t i = 0; i < text->size; i++) {
@@ -497,12 +554,13 @@ static wp_status check_number(const struct wp_csv_cursor *cursor, size_t column,
     if (parsed == WP_PARSED || parsed == WP_PARSED_MISSING)
         return WP_OK;
     struct wp_span text = wp_span_unquoted(wp_csv_raw(&cursor->row, column));
-    return wp_csv_fail(cursor, err, WP_ERR_FORMAT, "%.80s is \"%.*s\", which %s",
+    return wp_csv_fail(cursor, err, WP_ERR_FORMAT, "%.80s is \"%.*s\", which %s%s",
                        cursor->csv->columns[column], WP_SPAN_BRIEF(text),
                        parsed == WP_PARSED_INVALID
                            ? "is not a usable number"
                            : "could mean thousands or decimals; save the file with commas between "
-                             "fields and no thousands separators");
+                             "fields and no thousands separators",
+                       cursor->csv->is_ragged ? likely_cause(cursor) : "");
 }
 
 wp_status wp_csv_real(struct wp_csv_cursor *cursor, size_t column, double *value,

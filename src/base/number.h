@@ -32,6 +32,12 @@ static inline bool wp_times_are_rounded(struct wp_timestamp start, struct wp_tim
     return step_ns > 10 && step_ns * 100 > (double)(end.ns - start.ns);
 }
 
+/* What a spreadsheet leaves of a clock's reading when it writes "1.23457E+15" out in full. */
+static inline bool wp_looks_rounded(int64_t time_ns)
+{
+    return time_ns >= 100000000000 && time_ns % 1000000 == 0;
+}
+
 /* Decimal digits only, at most 19. */
 bool wp_parse_digits(struct wp_span text, uint64_t *value);
 

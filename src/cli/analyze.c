@@ -116,8 +116,12 @@ static wp_status view_hottest(struct context *context, const struct wp_view *vie
         if (profile->is_workload || has_any_value(tables.items))
             return WP_OK;
     } else if (strcmp(wp_system_fact(&profile->system, "gpu_vendor"), "NVIDIA") != 0) {
+        /* The choice of figures is ours, so its message would name an option that nobody typed. */
+        const char *cause = profile->system.arch && profile->passes.count > 0
+                                ? "there are no formulas for this GPU"
+                                : err->message;
         wp_doc_note(&context->doc, "no-metrics",
-                    wp_doc_printf(&context->doc, "No speed-of-light figures: %s.", err->message));
+                    wp_doc_printf(&context->doc, "No speed-of-light figures: %s.", cause));
     }
     struct wp_counter_stats counters;
     struct wp_view longer = view_of(context, MOST_COUNTERS);

@@ -5,104 +5,24 @@
  */
 #include <stdlib.h>
 
-#include "base/directory.h"
 #include "base/id_map.h"
-#include "base/number.h"
 #include "base/order.h"
-#include "read/recordings.h"
+#include "read/naming.h"
 
 enum {
-    MOST_NUMBERS = 8,
     MOST_LISTED = 8
 };
 
-/* What a recording's path says. */
-struct naming {
-    uint64_t shape; /* a hash of all but its numbers */
-    uint64_t numbers[MOST_NUMBERS];
-    size_t number_count;
-    uint32_t rank; /* as stated, or after the word "rank"; else WP_NONE */
-};
-
-static void add_component(struct naming *naming, struct wp_span text)
-{
-    for (size_t at = 0; at < text.size;) {
-        size_t first = at;
-        while (at < text.size && !wp_is_digit(text.data[at]))
-            at++;
-        struct wp_span word = {text.data + first, at - first};
-        naming->shape = naming->shape * 31 + wp_hash(word);
-        for (first = at; at < text.size && wp_is_digit(text.data[at]);)
-            at++;
-        uint64_t number;
-        if (!wp_parse_digits((struct wp_span){text.data + first, at - first}, &number))
-            continue;
-        word.size -= word.size > 0 && strchr("-_.=", word.data[word.size - 1]) ? 1 : 0;
-        if (word.size >= 4 &&
-            wp_span_is_nocase((struct wp_span){word.data + word.size - 4, 4}, "rank"))
-            naming->rank = wp_narrow(number);
-        if (naming->number_count < MOST_NUMBERS)
-            naming->numbers[naming->number_count++] = number;
-    }
-}
-
-static bool is_pass_directory(struct wp_span name, uint64_t *number)
-{
-    return (wp_span_take_prefix(&name, "pmc_") || wp_span_take_prefix(&name, "pass_")) &&
-           wp_parse_digits(name, number);
-}
-
-/* ROCm 6.3 and later write <host>/<pid>_...; a directory named for a rank is none of theirs. */
-static bool is_host_directory(const struct wp_recording *recording, struct wp_span name)
-{
-    struct naming naming = {.rank = WP_NONE};
-    add_component(&naming, name);
-    return wp_span_is_digits(wp_span_of(recording->stem)) && !wp_span_is_digits(name) &&
-           naming.rank == WP_NONE && !wp_span_is(name, ".") && !wp_span_is(name, "..");
-}
-
-static wp_status read_path(const struct wp_job *job, struct wp_recording *recording,
-                           struct naming *naming, struct wp_error *err)
-{
-    struct wp_span rest = wp_span_of(recording->directory);
-    const char *end = rest.data + rest.size;
-    if (recording->top && !job->is_declared) {
-        struct wp_span top = wp_path_name(recording->top);
-        rest = wp_span_between(
-            rest.data + WP_MIN((size_t)(top.data + top.size - recording->top), rest.size), end);
-    }
-    *naming = (struct naming){.rank = WP_NONE};
-    for (struct wp_span name; wp_span_next_word(&rest, "/", &name);) {
-        uint64_t pass;
-        if (is_pass_directory(name, &pass)) {
-            recording->pass = recording->pass * 1000003 + pass + 1;
-            recording->is_in_pass_directory = true;
-        } else if (name.data + name.size != end || !is_host_directory(recording, name)) {
-            add_component(naming, name);
-        } else if (!(recording->host = wp_arena_copy(&job->profile->arena, name))) {
-            return wp_fail_memory(err);
-        }
-    }
-    add_component(naming, wp_span_of(recording->stem));
-    if (recording->main->stated_rank != WP_NONE)
-        naming->rank = recording->main->stated_rank;
-    return WP_OK;
-}
-
 /* A file that cannot be surveyed will say why when it is read. */
-static wp_status find_counters(struct wp_recording *recording, struct wp_error *err)
+static wp_status survey_recording(struct wp_recording *recording, struct wp_error *err)
 {
-    uint64_t counters = 0;
-    for (size_t i = 0; i < recording->files.count && counters == 0; i++) {
+    for (size_t i = 0; i < recording->files.count; i++) {
         struct wp_file *file = recording->files.items[i];
         if (file->reader->survey && !file->reader->tables && !file->pipe &&
             file->reader->survey(file, NULL, err) == WP_ERR_MEMORY)
             return WP_ERR_MEMORY;
-        counters = file->counters;
+        recording->counters = recording->counters != 0 ? recording->counters : file->counters;
     }
-    recording->has_counters = counters != 0;
-    if (!recording->is_in_pass_directory)
-        recording->pass = counters;
     return WP_OK;
 }
 
@@ -124,21 +44,22 @@ wp_status wp_fail_unrelated(const char *path, const struct wp_recording *recordi
 /* The recordings of one pass. */
 struct group {
     struct wp_recording *recordings;
-    const struct naming *namings;
+    const struct wp_naming *namings;
     const struct wp_keyed *members;
     size_t count;
+    bool is_first;
 };
 
-static const struct naming *naming_of(const struct group *group, size_t member)
+static const struct wp_naming *naming_of(const struct group *group, size_t member)
 {
     return &group->namings[group->members[member].index];
 }
 
-/* That of the word "rank" for a place of MOST_NUMBERS. */
+/* That of the word "rank" for a place of WP_MOST_NUMBERS. */
 static uint64_t number_at(const struct group *group, size_t member, size_t place)
 {
-    const struct naming *naming = naming_of(group, member);
-    return place == MOST_NUMBERS          ? naming->rank
+    const struct wp_naming *naming = naming_of(group, member);
+    return place == WP_MOST_NUMBERS       ? naming->rank
            : place < naming->number_count ? naming->numbers[place]
                                           : WP_NONE;
 }
@@ -177,13 +98,73 @@ static bool are_alike(const struct group *group, bool compares_paths)
     return true;
 }
 
+static bool are_hosts_alike(const struct group *group)
+{
+    for (size_t i = 1; i < group->count; i++)
+        if (naming_of(group, i)->host_shape != naming_of(group, 0)->host_shape)
+            return false;
+    return true;
+}
+
+static struct wp_recording *recording_of(const struct group *group, size_t member)
+{
+    return &group->recordings[group->members[member].index];
+}
+
+static bool are_on_one_host(const struct wp_recording *a, const struct wp_recording *b)
+{
+    return a->host && b->host ? strcmp(a->host, b->host) == 0 : a->host == b->host;
+}
+
+/* The ids of processes fall differently in each pass, but each process keeps to its GPU. */
+static wp_status number_by_gpu(struct wp_job *job, const struct group *group, struct wp_error *err)
+{
+    struct wp_keyed *order = WP_NEW(&job->profile->arena, struct wp_keyed, group->count);
+    int64_t host = 0;
+    for (uint32_t i = 0; order && i < group->count; i++) {
+        const struct wp_recording *recording = recording_of(group, i);
+        host += i > 0 && !are_on_one_host(recording, recording_of(group, i - 1)) ? 1 : 0;
+        order[i] = (struct wp_keyed){
+            host << 32 | (recording->main->part_count > 1 ? 0 : recording->main->first_gpu), i};
+    }
+    if (!order || !wp_sort_keyed(order, group->count))
+        return wp_fail_memory(err);
+    for (uint32_t i = 0; i < group->count; i++)
+        recording_of(group, order[i].index)->rank = i;
+    return WP_OK;
+}
+
+static wp_status note_numbering(struct wp_job *job, const struct group *group, bool are_named,
+                                struct series ranks, struct wp_error *err)
+{
+    const struct wp_recording *first = recording_of(group, 0);
+    const struct wp_recording *last = recording_of(group, group->count - 1);
+    uint64_t expected =
+        first->main->stated_rank_count != WP_NONE ? first->main->stated_rank_count : ranks.most + 1;
+    if (are_named && group->count < expected && first->top)
+        return wp_profile_note(job->profile, err, "missing-ranks",
+                               "Only %zu of the ranks 0 to %u have files here.", group->count,
+                               (uint32_t)(expected - 1));
+    if (!are_named && naming_of(group, 0)->rank != WP_NONE)
+        return wp_profile_note(job->profile, err, "renumbered-ranks",
+                               "Some rank has several recordings, so each recording counts as a "
+                               "rank, and they are numbered in the order of their paths.");
+    if (!are_named && !job->is_declared && first->host && last->host &&
+        !are_on_one_host(first, last) && first->top && group->count <= MOST_LISTED)
+        return wp_profile_note(job->profile, err, "hosts-by-directory",
+                               "Directories such as %s and %s are taken for the hosts of one job. "
+                               "If they are separate runs, name one.",
+                               first->host, last->host);
+    return WP_OK;
+}
+
 /* Sets `are_related` to false for what looks like separate runs. */
 static wp_status number_ranks(struct wp_job *job, const struct group *group, bool *are_related,
                               struct wp_error *err)
 {
     const struct wp_recording *first = &group->recordings[group->members->index];
     struct series series;
-    size_t chosen = MOST_NUMBERS;
+    size_t chosen = WP_MOST_NUMBERS;
     bool are_numbered_runs = false;
     WP_TRY(series_at(group, chosen, &series, err));
     bool are_named = series.is_distinct;
@@ -200,10 +181,20 @@ static wp_status number_ranks(struct wp_job *job, const struct group *group, boo
     for (size_t i = 0; i < group->count; i++)
         group->recordings[group->members[i].index].rank =
             (uint32_t)(are_named ? number_at(group, i, chosen) : i);
+    bool is_only_pass = group->count == job->recordings.count;
+    if (!are_named && !is_only_pass)
+        WP_TRY(number_by_gpu(job, group, err));
+    if (group->count > 1 && group->is_first)
+        WP_TRY(note_numbering(job, group, are_named, series, err));
     job->has_rank_names |= are_named;
+    /* PyTorch states the rank in a job, and otherwise people number its traces by step. */
+    job->may_be_runs |=
+        are_named ? chosen != WP_MOST_NUMBERS && first->main->reader->kept_as == WP_KEPT_DRAWING
+                  : !wp_span_is_digits(wp_span_of(first->stem)) && first->part == 0 &&
+                        first->main->part_count == 1;
     bool are_processes = first->main->reader->traits & WP_PER_PROCESS && !are_numbered_runs;
-    *are_related &=
-        group->count == 1 || (are_alike(group, !are_stated) && (are_named || are_processes));
+    *are_related &= group->count == 1 || (are_alike(group, !are_stated) &&
+                                          (are_named || (are_processes && are_hosts_alike(group))));
     return WP_OK;
 }
 
@@ -213,8 +204,8 @@ static int by_rank(const void *left, const void *right)
     const struct wp_recording *b = right;
     if (a->rank != b->rank)
         return WP_ORDER(a->rank, b->rank);
-    return a->has_counters != b->has_counters ? WP_ORDER(a->has_counters, b->has_counters)
-                                              : strverscmp(a->main->path, b->main->path);
+    return (a->counters == 0) != (b->counters == 0) ? WP_ORDER(a->counters, b->counters)
+                                                    : strverscmp(a->main->path, b->main->path);
 }
 
 static bool are_plain_tables(const struct wp_job *job)
@@ -227,19 +218,44 @@ static bool are_plain_tables(const struct wp_job *job)
     return true;
 }
 
+static bool is_converted(const struct wp_job *job, const struct wp_file *file)
+{
+    for (size_t i = 0; file->guid != 0 && !file->reader->tables && i < job->files.count; i++) {
+        const struct wp_file *other = job->files.items[i];
+        if (other->guid == file->guid && other->reader->tables)
+            return true;
+    }
+    return false;
+}
+
+/* `rocpd convert` names its tables anew, but they keep the id of their database. */
+static void drop_conversions(struct wp_job *job)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < job->recordings.count; i++) {
+        if (is_converted(job, job->recordings.items[i].main))
+            free((void *)job->recordings.items[i].files.items);
+        else
+            job->recordings.items[kept++] = job->recordings.items[i];
+    }
+    job->recordings.count = kept;
+}
+
 wp_status wp_arrange_recordings(struct wp_job *job, struct wp_error *err)
 {
+    for (size_t i = 0; job->recordings.count > 1 && i < job->recordings.count; i++)
+        WP_TRY(survey_recording(&job->recordings.items[i], err));
+    drop_conversions(job);
     struct wp_recording *all = job->recordings.items;
     size_t count = job->recordings.count;
-    struct naming *namings = WP_NEW(&job->profile->arena, struct naming, count);
+    struct wp_naming *namings = WP_NEW(&job->profile->arena, struct wp_naming, count);
     struct wp_keyed *order = WP_NEW(&job->profile->arena, struct wp_keyed, count);
     if (!namings || !order)
         return wp_fail_memory(err);
     bool are_passes = are_plain_tables(job);
     for (uint32_t i = 0; i < count; i++) {
-        WP_TRY(read_path(job, &all[i], &namings[i], err));
-        if (count > 1)
-            WP_TRY(find_counters(&all[i], err));
+        WP_TRY(wp_read_naming(job, &all[i], &namings[i], err));
+        all[i].pass = all[i].is_in_pass_directory ? all[i].pass : all[i].counters;
         namings[i].rank = are_passes ? WP_NONE : namings[i].rank;
         order[i] = (struct wp_keyed){are_passes ? i : (int64_t)(all[i].pass & INT64_MAX), i};
     }
@@ -249,7 +265,8 @@ wp_status wp_arrange_recordings(struct wp_job *job, struct wp_error *err)
     for (size_t first = 0, end = 1; first < count; first = end++) {
         while (end < count && order[end].key == order[first].key)
             end++;
-        WP_TRY(number_ranks(job, &(struct group){all, namings, order + first, end - first},
+        WP_TRY(number_ranks(job,
+                            &(struct group){all, namings, order + first, end - first, first == 0},
                             &are_related, err));
         /* Only rocprof's tools run a program once for each pass. */
         are_related &=

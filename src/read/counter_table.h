@@ -143,4 +143,8 @@ wp_status wp_pivot_finish(struct wp_reading *reading, struct wp_counter_table *t
                           struct wp_error *err);
 void wp_pivot_free(struct wp_pivot *pivot); /* accepts NULL */
 
+/* Makes one record of the rows that a wide table has for each die of a dispatch. */
+wp_status wp_table_add_up_dies(struct wp_reading *reading, struct wp_counter_table *table,
+                               struct wp_error *err);
+
 #endif

@@ -132,7 +132,7 @@ static wp_status read_times(const struct rows *rows, struct wp_record *record, s
         return WP_OK;
 
     double duration_ns = (double)(end.ns - start.ns) + (end.fraction - start.fraction);
-    if (wp_times_are_rounded(start, end)) {
+    if (wp_times_are_rounded(start, end) || (start.ns == end.ns && wp_looks_rounded(start.ns))) {
         rows->worker->faults.has_rounded_times = true;
     } else if (wp_is_usable_time(start.ns, duration_ns)) {
         record->start_ns = start.ns;

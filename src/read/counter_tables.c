@@ -1,4 +1,5 @@
 /* Reads several tables of dispatches at once. */
+#include <math.h>
 #include <stdlib.h>
 
 #include "read/counter_table.h"
@@ -144,6 +145,18 @@ static wp_status add_wide_pass(struct wp_reading *reading, struct wp_counter_tab
     return WP_OK;
 }
 
+/* Where rounding made some launches last no time, it made others last a whole step. */
+static void drop_rounded_times(struct wp_dispatches *records)
+{
+    for (size_t r = 0; r < records->count; r++) {
+        if (wp_looks_rounded(records->start_ns[r]) &&
+            wp_looks_rounded(wp_dispatch_end(records, r))) {
+            records->start_ns[r] = WP_NO_TIME;
+            records->duration_ns[r] = NAN;
+        }
+    }
+}
+
 static wp_status add_passes(struct job *job, struct wp_counter_table *table, struct wp_error *err)
 {
     struct wp_reading *reading = job->reading;
@@ -158,7 +171,13 @@ static wp_status add_passes(struct job *job, struct wp_counter_table *table, str
                                "they are taken as empty.",
                                reading->note_prefix, table->file->name, impossible_values));
     reading->has_long_files |= table->is_long;
-    return (table->pivot ? wp_pivot_finish : add_wide_pass)(reading, table, err);
+    size_t first_pass = reading->passes.count;
+    if (!table->pivot && wp_csv_column(table->csv, "XCC_Index") != WP_CSV_NO_COLUMN)
+        WP_TRY(wp_table_add_up_dies(reading, table, err));
+    WP_TRY((table->pivot ? wp_pivot_finish : add_wide_pass)(reading, table, err));
+    for (size_t p = first_pass; table->faults.has_rounded_times && p < reading->passes.count; p++)
+        drop_rounded_times(&reading->passes.items[p].records);
+    return WP_OK;
 }
 
 /* A side file that is no table at all costs only its own counters. */

@@ -58,7 +58,8 @@ struct wp_span wp_recording_stem(struct wp_span name)
         "_hip_stats "
         "_hsa_stats _summary .stats .hip_stats .hsa_stats .copy_stats .sysinfo _cuda_gpu_trace "
         "_cuda_api_trace _cuda_gpu_kern_sum _cuda_api_sum _cuda_gpu_mem_time_sum "
-        "_nvtx_pushpop_trace _gputrace _cudaapitrace _gpukernsum .pt.trace");
+        "_osrt_sum _nvtx_sum _cuda_gpu_mem_size_sum _nvtx_pushpop_trace _gputrace _cudaapitrace "
+        "_gpukernsum .pt.trace");
     (void)take_any_suffix(&name, "_results");
     for (size_t i = 0; i < WP_COUNT(prefixes) && !wp_span_take_prefix(&name, prefixes[i]); i++)
         continue;
@@ -67,8 +68,8 @@ struct wp_span wp_recording_stem(struct wp_span name)
 
 static bool has_kernels(const struct wp_file *file)
 {
-    static const char *const other_statistics[] = {"hip_",    "hsa_",    "copy_",   "_api_",
-                                                   "domain_", "memory_", "mem_time"};
+    static const char *const other_statistics[] = {"hip_",    "hsa_",    "copy_",    "_api_",
+                                                   "domain_", "memory_", "mem_time", "osrt_"};
     struct wp_span name = wp_span_of(file->name);
     struct wp_span stem = wp_recording_stem(name);
     struct wp_span kind = wp_span_between(stem.data + stem.size, name.data + name.size);
@@ -178,8 +179,8 @@ static bool completes(const struct wp_file *other, const struct wp_file *named)
     if (way == WP_KEPT_SUMMARY)
         return !has_kernels(other);
     return way == WP_KEPT_TABLES &&
-           (!has_kernels(other) ||
-            (named->reader->traits & WP_LACKS_TIMES && !other->reader->survey));
+           (!has_kernels(other) || (named->reader->traits & WP_LACKS_TIMES &&
+                                    !(other->reader->traits & WP_IS_COUNTER_TABLE)));
 }
 
 static wp_status add_companions(struct search *search, const struct wp_file *named,

@@ -141,8 +141,9 @@ static wp_status take_system(const struct parts *parts, struct wp_error *err)
 }
 
 /* Processes of one host that never ran together may as well be runs that were repeated. */
-static wp_status note_succession(struct wp_profile *profile, struct wp_error *err)
+static wp_status check_succession(const struct wp_job *job, struct wp_error *err)
 {
+    struct wp_profile *profile = job->profile;
     size_t count = profile->ranks.count;
     struct span {
         int64_t start_ns, end_ns;
@@ -161,6 +162,8 @@ static wp_status note_succession(struct wp_profile *profile, struct wp_error *er
     for (size_t i = 1; i < count; i++)
         overlap |= order[i].key < spans[order[i - 1].index].end_ns;
     free(order);
+    if (!overlap && job->may_be_runs)
+        return wp_fail_unrelated(profile->path, job->recordings.items, job->recordings.count, err);
     return overlap
                ? WP_OK
                : wp_profile_note(profile, err, "successive-processes",
@@ -204,8 +207,9 @@ static wp_status merge_parts(struct parts *parts, struct wp_error *err)
                                "No kernel was recorded for %zu of %zu ranks (the first is rank "
                                "%u), which are left out.",
                                empty_count, parts->ranks.count, first_empty));
-    return profile->ranks.count > 1 && !parts->job->has_rank_names && !parts->job->is_declared
-               ? note_succession(profile, err)
+    return profile->ranks.count > 1 && (!parts->job->has_rank_names || parts->job->may_be_runs) &&
+                   !parts->job->is_declared
+               ? check_succession(parts->job, err)
                : WP_OK;
 }
 

@@ -254,24 +254,29 @@ static void choose_time(const struct join *join, size_t dispatch, struct wp_reco
     take_median(join->times, count, chosen);
 }
 
-/* Older kernel traces lack the registers, which their counter files have. */
-static wp_status complete_launch(const struct join *join, size_t dispatch, uint32_t *id,
-                                 struct wp_error *err)
+/* Older traces lack the registers, or the sizes and the GPU too, which their other files have. */
+static wp_status complete_site(const struct join *join, size_t dispatch,
+                               struct wp_site_numbers *site, struct wp_error *err)
 {
     struct wp_profile *profile = join->reading->profile;
-    struct wp_launch launch = *wp_launch_at(profile, *id);
+    struct wp_launch launch = *wp_launch_at(profile, site->launch);
     for (size_t p = 0; p < join->pass_count && launch.vgprs == WP_NONE; p++) {
         uint32_t row = row_in(join, p, dispatch);
+        const struct wp_dispatches *records = &join->passes[p].records;
         const struct wp_launch *other =
-            row == WP_NONE ? NULL : wp_launch_at(profile, join->passes[p].records.launch[row]);
-        if (!other || other->vgprs == WP_NONE)
+            row == WP_NONE ? NULL : wp_launch_at(profile, records->launch[row]);
+        if (!other ||
+            (other->vgprs == WP_NONE && (launch.grid != WP_NO_GRID || other->grid == WP_NO_GRID)))
             continue;
+        launch = launch.grid == WP_NO_GRID ? *other : launch;
         launch.vgprs = other->vgprs;
         launch.agprs = other->agprs;
         launch.sgprs = other->sgprs;
-        *id = wp_intern_add(&profile->launches, WP_BYTES_OF(launch));
+        site->launch = wp_intern_add(&profile->launches, WP_BYTES_OF(launch));
+        if (wp_lane_at(profile, site->lane)->gpu == WP_NONE)
+            site->lane = records->lane[row];
     }
-    return *id == WP_NONE ? wp_fail_memory(err) : WP_OK;
+    return site->launch == WP_NONE ? wp_fail_memory(err) : WP_OK;
 }
 
 /* The first pass is the one that the host's calls belong to. */
@@ -295,7 +300,7 @@ static wp_status add_dispatches(const struct join *join, struct wp_error *err)
                                : WP_NO_ID};
         choose_time(join, d, &record);
         if (join->passes->role == WP_FILE_TRACE)
-            WP_TRY(complete_launch(join, d, &site.launch, err));
+            WP_TRY(complete_site(join, d, &site, err));
         wp_put_record(all, &record, site);
     }
     return WP_OK;
@@ -421,7 +426,9 @@ static wp_status adopt_only_pass(struct join *join, struct wp_error *err)
 static wp_status note_untraced(const struct join *join, struct wp_error *err)
 {
     size_t untraced = join->dispatches.count - join->passes->records.count;
-    if (join->passes->role != WP_FILE_TRACE || untraced == 0)
+    /* A file with a trace and counters is two passes, and has its own note if it is cut short. */
+    if (join->passes->role != WP_FILE_TRACE || untraced == 0 ||
+        strcmp(join->passes[0].name, join->passes[join->pass_count - 1].name) == 0)
         return WP_OK;
     return wp_profile_note(
         join->reading->profile, err, "untraced-dispatches",

@@ -261,6 +261,58 @@ static wp_status describe_gpu(struct wp_reading *reading, struct wp_error *err)
                : WP_OK;
 }
 
+static wp_status note_loose_passes(struct wp_reading *reading,
+                                   const struct wp_recording *recordings, size_t count,
+                                   struct wp_error *err)
+{
+    const struct wp_recording *last = &recordings[count - 1];
+    if (count == 1 || !last->top || last->is_in_pass_directory)
+        return WP_OK;
+    return wp_profile_note(
+        reading->profile, err, "joined-passes",
+        "%s%zu runs, such as %s and %s, have different counters and are joined as "
+        "passes of one program. If the program changed between them, name one.",
+        reading->note_prefix, count, recordings->main->name, last->main->name);
+}
+
+static bool repeats_first_id(const struct wp_raw_pass *pass)
+{
+    const struct wp_dispatches *records = &pass->records;
+    size_t repeats = 0;
+    for (size_t r = 1; pass->has_own_ids && r < records->count; r++)
+        repeats += records->id[r] == records->id[0] ? 1 : 0;
+    return repeats > 0 && records->id[0] != WP_NO_ID;
+}
+
+/* For the passes of the rank's first recording. */
+static wp_status settle_timeline(struct wp_reading *reading, struct wp_rank *rank,
+                                 struct wp_error *err)
+{
+    rank->has_timeline = !reading->has_no_timeline && reading->summaries.count == 0;
+    if (!rank->has_timeline)
+        return WP_OK;
+    struct wp_raw_pass *end = reading->passes.items + reading->passes.count;
+    for (const struct wp_raw_pass *pass = reading->passes.items; pass < end; pass++)
+        rank->has_timeline &= pass->role == WP_FILE_TRACE;
+    if (!rank->has_timeline && reading->profile->activity.calls.count > 0)
+        return wp_profile_note(reading->profile, err, "no-timeline",
+                               "%sCollecting counters makes kernels wait for each other, so the "
+                               "wall time is not split; a run without counters shows that.",
+                               reading->note_prefix);
+    for (const struct wp_raw_pass *pass = reading->passes.items;
+         reading->wants_activity && rank->has_timeline && pass < end; pass++) {
+        rank->has_timeline = !repeats_first_id(pass);
+        if (!rank->has_timeline)
+            WP_TRY(
+                wp_profile_note(reading->profile, err, "no-timeline",
+                                "%s%s repeats dispatch ids, so it holds several processes or "
+                                "runs. All are counted, but their clocks may differ, so the wall "
+                                "time is not split; give them as separate files.",
+                                reading->note_prefix, pass->name));
+    }
+    return WP_OK;
+}
+
 wp_status wp_read_rank(struct wp_reading *reading, const struct wp_recording *recordings,
                        size_t count, struct wp_rank *rank, struct wp_error *err)
 {
@@ -271,9 +323,7 @@ wp_status wp_read_rank(struct wp_reading *reading, const struct wp_recording *re
         WP_TRY(read_as(reading, &recordings[i], WP_KEPT_SYSTEM, &ignored, err));
     WP_TRY(read_recording(reading, recordings, err));
     align_ids(reading, 0);
-    rank->has_timeline = !reading->has_no_timeline && reading->summaries.count == 0;
-    for (size_t p = 0; p < reading->passes.count; p++)
-        rank->has_timeline &= reading->passes.items[p].role == WP_FILE_TRACE;
+    WP_TRY(settle_timeline(reading, rank, err));
 
     for (const struct wp_recording *recording = recordings + 1; recording < recordings + count;
          recording++) {
@@ -286,6 +336,7 @@ wp_status wp_read_rank(struct wp_reading *reading, const struct wp_recording *re
             !shares_a_kernel(reading, first_pass, known_kernels))
             return wp_fail_unrelated(recording->top, recordings, count, err);
     }
+    WP_TRY(note_loose_passes(reading, recordings, count, err));
     if (reading->passes.count > WP_MAX_PASSES)
         return wp_fail(err, WP_ERR_LIMIT, "%s has more passes than the limit of %d",
                        recordings->directory, WP_MAX_PASSES);

@@ -84,7 +84,7 @@ static wp_status is_trace(const char *path, bool *answer, struct wp_error *err)
     struct wp_file file = {.path = path, .name = wp_path_name(path).data};
     wp_status status = wp_path_is_file(path) ? wp_identify(&file, err) : WP_OK;
     const struct wp_reader *reader = file.reader;
-    *answer = reader && !(reader->survey && reader->kept_as == WP_KEPT_TABLES);
+    *answer = reader && !(reader->traits & WP_IS_COUNTER_TABLE);
     return status == WP_ERR_MEMORY ? status : WP_OK;
 }
 

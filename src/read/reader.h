@@ -24,6 +24,7 @@ enum wp_reader_trait {
     WP_LACKS_TIMES = 8,
     WP_IS_PLAIN_TABLE = 16, /* it could be a pass of a workload */
     WP_IS_REPORT = 32,      /* titles and other text stand between its rows */
+    WP_IS_COUNTER_TABLE = 64,
 };
 
 struct wp_file {
@@ -32,9 +33,11 @@ struct wp_file {
     struct wp_source *pipe;         /* kept open after the first look, if it cannot be reopened */
     bool is_named;                  /* by the user, and not merely found */
 
-    uint32_t stated_rank; /* or WP_NONE */
-    size_t part_count;    /* the processes that are read from it one by one; mostly 1 */
-    uint64_t counters;    /* the same for the same set of counters; 0 for none */
+    uint32_t stated_rank, stated_rank_count; /* or WP_NONE */
+    uint32_t first_gpu;                      /* or WP_NONE */
+    uint64_t guid;     /* a hash of the id that rocprofv3 gave the recording; 0 for none */
+    size_t part_count; /* the processes that are read from it one by one; mostly 1 */
+    uint64_t counters; /* the same for the same set of counters; 0 for none */
     bool gpus_are_ordinals;
 };
 
@@ -51,7 +54,7 @@ struct wp_reader {
     /* Adds to the reading; the caller ends the pass. */
     wp_status (*read)(struct wp_reading *reading, struct wp_file *file, size_t part,
                       struct wp_error *err);
-    /* Optional: fills in `counters` and `part_count`. `database` is NULL for other files. */
+    /* Optional: fills in what it can of the file. `database` is NULL for other files. */
     wp_status (*survey)(struct wp_file *file, struct wp_database *database, struct wp_error *err);
     const char *advice; /* for a foreign file: how to get a readable one */
 };

@@ -13,25 +13,16 @@ static bool begins_with(struct wp_span head, const char *magic, size_t size)
     return head.size >= size && memcmp(head.data, magic, size) == 0;
 }
 
-static bool is_json(struct wp_span head)
-{
-    head = wp_span_trim(head);
-    struct wp_span rest =
-        wp_span_trim((struct wp_span){head.data + (head.size > 0), head.size - (head.size > 0)});
-    /* A line of a log may begin with a bracket too. */
-    return rest.size > 0 && ((head.data[0] == '{' && rest.data[0] == '"') ||
-                             (head.data[0] == '[' && rest.data[0] == '{'));
-}
-
 static bool is_rocprofv3_json(struct wp_span head)
 {
-    return is_json(head) && wp_span_has(head, "\"rocprofiler-sdk-tool\"");
+    return wp_is_json(head) && wp_span_has(head, "\"rocprofiler-sdk-tool\"");
 }
 
 static bool is_chrome_trace(struct wp_span head)
 {
-    return is_json(head) && (wp_span_has(head, "\"traceEvents\"") || wp_span_has(head, "\"ph\"") ||
-                             wp_span_has(head, "\"deviceProperties\""));
+    return wp_is_json(head) &&
+           (wp_span_has(head, "\"traceEvents\"") || wp_span_has(head, "\"ph\"") ||
+            wp_span_has(head, "\"deviceProperties\""));
 }
 
 static bool is_rocprofv2_text(struct wp_span head)
@@ -92,7 +83,8 @@ static bool is_archive(struct wp_span head)
 enum {
     ROCPROF = WP_PER_PROCESS,
     ROCPROF_KERNELS = WP_PER_PROCESS | WP_HAS_KERNELS,
-    PLAIN = ROCPROF_KERNELS | WP_IS_PLAIN_TABLE
+    COUNTERS = ROCPROF_KERNELS | WP_IS_COUNTER_TABLE,
+    PLAIN = COUNTERS | WP_IS_PLAIN_TABLE
 };
 
 /* The first that fits is taken. */
@@ -122,9 +114,9 @@ static const struct wp_reader READERS[] = {
     {"Nsight Systems CSV", WP_KEPT_TABLES, 0, "Start*,Duration*,DurChild*,Name", .read = wp_read_nsys_ranges},
     {"Nsight Systems summary", WP_KEPT_SUMMARY, WP_HAS_KERNELS | WP_IS_REPORT, "Total Time*,Instances|Num Calls|Count,Name|Operation", .read = wp_read_statistics},
 
-    {"rocprofv3 CSV", WP_KEPT_TABLES, ROCPROF_KERNELS, KERNEL_NAME ",Grid_Size_X|Kind," START, .read = wp_read_kernel_trace},
-    {"rocprofv3 CSV", WP_KEPT_TABLES, ROCPROF_KERNELS, KERNEL_NAME ",Agent_Id,Counter_Name," START, .read = wp_read_counter_table, .survey = wp_survey_counter_table},
-    {"rocprofv3 CSV", WP_KEPT_TABLES, ROCPROF_KERNELS | WP_LACKS_TIMES, KERNEL_NAME ",Agent_Id,Counter_Name", .read = wp_read_counter_table, .survey = wp_survey_counter_table},
+    {"rocprofv3 CSV", WP_KEPT_TABLES, ROCPROF_KERNELS, KERNEL_NAME ",Grid_Size_X|Kind," START, .read = wp_read_kernel_trace, .survey = wp_survey_dispatch_table},
+    {"rocprofv3 CSV", WP_KEPT_TABLES, COUNTERS, KERNEL_NAME ",Agent_Id,Counter_Name," START, .read = wp_read_counter_table, .survey = wp_survey_dispatch_table},
+    {"rocprofv3 CSV", WP_KEPT_TABLES, COUNTERS | WP_LACKS_TIMES, KERNEL_NAME ",Agent_Id,Counter_Name", .read = wp_read_counter_table, .survey = wp_survey_dispatch_table},
     {"rocprofv3 CSV", WP_KEPT_TABLES, ROCPROF | WP_SPANS_RUN, "Domain,Function,Thread_Id," START, .read = wp_read_api_trace},
     {"rocprofv3 CSV", WP_KEPT_TABLES, ROCPROF, "Direction," START, .read = wp_read_copy_trace},
     {"rocprofv3 CSV", WP_KEPT_TABLES, ROCPROF, "Operation,Allocation_Size|Alloc_Flags," START, .read = wp_read_allocation_trace},
@@ -136,11 +128,11 @@ static const struct wp_reader READERS[] = {
     {"rocprofv2 CSV", WP_KEPT_TABLES, ROCPROF_KERNELS, "Domain,Operation,Kernel_Name," START, .read = wp_read_operation_trace},
     {"rocprofv2 CSV", WP_KEPT_TABLES, ROCPROF, "Domain,Operation," START, .read = wp_read_operation_trace},
     {"rocprofv2 CSV", WP_KEPT_TABLES, ROCPROF, "ROCTX_ID,Message,Timestamp", .read = wp_read_roctx_trace},
-    {"rocprofv2 CSV", WP_KEPT_TABLES, PLAIN, "Kernel_Name,Dispatch_ID,Queue_ID,TID", .read = wp_read_counter_table, .survey = wp_survey_counter_table},
-    {"rocprof v1 CSV", WP_KEPT_TABLES, PLAIN, "KernelName,Index,queue-id", .read = wp_read_counter_table, .survey = wp_survey_counter_table},
+    {"rocprofv2 CSV", WP_KEPT_TABLES, PLAIN, "Kernel_Name,Dispatch_ID,Queue_ID,TID", .read = wp_read_counter_table, .survey = wp_survey_dispatch_table},
+    {"rocprof v1 CSV", WP_KEPT_TABLES, PLAIN, "KernelName,Index,queue-id", .read = wp_read_counter_table, .survey = wp_survey_dispatch_table},
     {"rocprof statistics", WP_KEPT_SUMMARY, ROCPROF_KERNELS, "Name,Calls,TotalDurationNs", .read = wp_read_statistics},
     {"rocprofv3 summary", WP_KEPT_SUMMARY, ROCPROF_KERNELS | WP_IS_REPORT, "Name,Domain,Calls,Duration*", .read = wp_read_statistics},
-    {"counter table", WP_KEPT_TABLES, PLAIN, KERNEL_NAME, .read = wp_read_counter_table, .survey = wp_survey_counter_table},
+    {"counter table", WP_KEPT_TABLES, PLAIN, KERNEL_NAME, .read = wp_read_counter_table, .survey = wp_survey_dispatch_table},
 
     {"rocprofv2 text", WP_KEPT_TABLES, ROCPROF_KERNELS, .probe = is_rocprofv2_text, .read = wp_read_rocprofv2_text},
     {"the output of rocminfo", WP_KEPT_SYSTEM, .probe = is_rocminfo, .read = wp_read_rocminfo},
@@ -187,16 +179,20 @@ static const struct wp_reader *reader_of_text(struct wp_span head)
         if (reader->probe && reader->probe(head))
             return reader;
     /* The banner of rocprofv2 may stand above a table, so tables come first. */
-    struct wp_span rest = is_json(head) ? wp_span_of("") : head;
+    struct wp_span rest = wp_is_json(head) ? wp_span_of("") : head;
     size_t lines = 0;
     for (struct wp_span line;
          lines++ < WP_CSV_MOST_LINES_ABOVE_HEADER && wp_span_next_word(&rest, "\n", &line);) {
         const struct wp_reader *found = reader_of_header(line);
-        if (found)
+        if (found && !is_rocprofv2_text(line))
             return found;
     }
     for (; reader < READERS + WP_COUNT(READERS); reader++)
         if (reader->probe && reader->probe(head))
+            return reader;
+    struct wp_span json = wp_json_after_log(head);
+    for (reader = READERS; json.data != head.data && !reader->columns; reader++)
+        if (reader->probe && reader->probe(json))
             return reader;
     return NULL;
 }
@@ -228,14 +224,15 @@ static wp_status identify_database(struct wp_file *file, struct wp_source *sourc
 }
 
 /* PyTorch states it near the top, where grouping the files can see it without reading them. */
-static uint32_t stated_rank(struct wp_span head)
+static uint32_t stated_number(struct wp_span head, const char *name)
 {
     const char *about = memmem(head.data, head.size, "\"distributedInfo\"", 17);
     const char *key =
-        about ? memmem(about, (size_t)(head.data + head.size - about), "\"rank\"", 6) : NULL;
+        about ? memmem(about, (size_t)(head.data + head.size - about), name, strlen(name)) : NULL;
     if (!key)
         return WP_NONE;
-    key += 6 + strspn(key + 6, ": \t\r\n");
+    key += strlen(name);
+    key += strspn(key, ": \t\r\n");
     return wp_narrow(wp_json_whole((struct wp_span){key, strspn(key, "0123456789")}, WP_NONE));
 }
 
@@ -247,12 +244,14 @@ static wp_status identify_source(struct wp_file *file, struct wp_source *source,
     if (begins_with(head, "SQLite format 3", 16))
         return identify_database(file, source, err);
     file->reader = reader_of_text(head);
-    if (!file->reader || is_json(head)) {
+    if (!file->reader || wp_is_json(head)) {
         WP_TRY(wp_source_peek(source, file->reader ? 8 * FIRST_LOOK : SECOND_LOOK, &head, err));
         file->reader = file->reader ? file->reader : reader_of_text(head);
     }
-    if (file->reader && file->reader->kept_as == WP_KEPT_DRAWING)
-        file->stated_rank = stated_rank(head);
+    if (file->reader && file->reader->kept_as == WP_KEPT_DRAWING) {
+        file->stated_rank = stated_number(head, "\"rank\"");
+        file->stated_rank_count = stated_number(head, "\"world_size\"");
+    }
     file->gpus_are_ordinals =
         wp_span_has(head, ",\"GPU ") && file->reader && file->reader->traits & WP_HAS_KERNELS;
     return WP_OK;
@@ -261,7 +260,7 @@ static wp_status identify_source(struct wp_file *file, struct wp_source *source,
 wp_status wp_identify(struct wp_file *file, struct wp_error *err)
 {
     struct wp_source *source;
-    file->stated_rank = WP_NONE;
+    file->stated_rank = file->stated_rank_count = file->first_gpu = WP_NONE;
     file->part_count = 1;
     WP_TRY(wp_source_open(file->path, &source, err));
     file->pipe = wp_path_is_file(file->path) ? NULL : source;

@@ -13,8 +13,9 @@ struct wp_recording {
     size_t part;
     struct wp_file *main; /* the first that has kernels, or else the first */
 
-    uint64_t pass; /* the same for the recordings of one run of the job; 0 for a plain trace */
-    bool is_in_pass_directory, has_counters;
+    uint64_t pass;     /* the same for the recordings of one run of the job; 0 for a plain trace */
+    uint64_t counters; /* as for a file */
+    bool is_in_pass_directory;
     uint32_t rank;
     const char *host; /* as its path tells; or NULL */
 };
@@ -26,6 +27,7 @@ struct wp_job {
     WP_ARRAY(struct wp_recording) recordings;
     bool is_declared;    /* the user named several paths, and so said that they belong together */
     bool has_rank_names; /* else its ranks are merely numbered in order */
+    bool may_be_runs;    /* their names do not settle that they are ranks; their times must */
 };
 
 /* Finds at least one recording. The paths are all files or all directories. */

@@ -52,6 +52,18 @@ static void view_only_split(const struct wp_view *view, const struct wp_timeline
     }
 }
 
+/* Each process numbers the GPUs that it sees, so equal ids do not prove it. */
+static bool may_share_a_gpu(const struct wp_time_split *splits, size_t count)
+{
+    for (size_t i = 1; i < count; i++) {
+        const char *hosts[] = {splits[i - 1].rank->host, splits[i].rank->host};
+        if (splits[i - 1].gpu == splits[i].gpu &&
+            (!hosts[0] || !hosts[1] || strcmp(hosts[0], hosts[1]) == 0))
+            return true;
+    }
+    return false;
+}
+
 void wp_view_timeline(const struct wp_view *view, const struct wp_profile *profile,
                       const struct wp_timeline *timeline)
 {
@@ -91,6 +103,9 @@ void wp_view_timeline(const struct wp_view *view, const struct wp_profile *profi
                 doc, table, &at,
                 wp_cell_number(is_for_people ? percent_of(split, use) : split->uses_ns[use]));
     }
+    if (may_share_a_gpu(timeline->splits, shown))
+        table->footer =
+            "Where processes share a GPU, the idle time of each includes the others' work.";
     if (shown < timeline->count)
         table->footer =
             wp_doc_printf(doc, "and %zu more; --max-stat-num 0 shows all", timeline->count - shown);

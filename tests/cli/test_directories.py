@@ -40,9 +40,10 @@ class OneRun(Case):
 
     def test_a_damaged_way_gives_way_to_the_next(self):
         files = {**traces.rocprofv3_csv(RUN), **traces.rocprofv3_json(RUN)}
-        files["4242_results.json"] = files["4242_results.json"].replace('"hip_api": [', '"hip_api" [')
+        files["4242_results.json"] = files["4242_results.json"].replace('"hip_api": [',
+                                                                        '"hip_api" [')
         self.assertEqual(self.split(self.trace(files)), SPLIT)
-        self.assert_mentions(self.stderr, "4242_results.json", "expected a colon")
+        self.assert_mentions(self.stderr, "4242_results.json", "the JSON is damaged")
 
     def test_a_named_file_brings_its_companions(self):
         path = self.trace({**traces.rocprofv3_csv(RUN), **traces.rocprofv3_csv(RUN, "other_")})
@@ -55,11 +56,20 @@ class OneRun(Case):
         self.assert_mentions(self.stderr, "hip_api_trace.csv is from another time")
 
     def test_renamed_files_are_told_by_their_content(self):
-        files = {f"{'abcde'[i]}.csv": text for i, text in enumerate(traces.rocprofv3_csv(RUN).values())}
+        files = {f"{'abcde'[i]}.csv": text
+                 for i, text in enumerate(traces.rocprofv3_csv(RUN).values())}
         self.assertEqual(self.times("ranges", self.trace(files)), RANGE_TIMES)
 
     def test_files_called_results_are_not_taken_for_a_workload(self):
         self.assertEqual(self.split(self.trace(traces.rocprofv3_csv(RUN, "results_"))), SPLIT)
+
+    def test_tables_converted_from_a_database_beside_it(self):
+        text = next(iter(traces.rocprofv3_csv(RUN).values()))
+        header, *rows = text.splitlines(keepends=True)
+        converted = '"Guid",' + header + "".join('"a1",' + row for row in rows)
+        path = self.trace({"7_results.db": traces.sqlite(traces.rocpd_tables(RUN, "_a1", "a1")),
+                           "rocpd-output-data/out_kernel_trace.csv": converted})
+        self.assertEqual(sorted(self.kernels(path)), sorted(KERNELS))
 
     def test_a_link_back_up_does_not_repeat_it(self):
         path = self.trace(under("node1", traces.rocprofv3_csv(RUN)))
@@ -93,10 +103,26 @@ class Passes(Case):
         files = {}
         for number, run, pids in (1, HITS, (11, 12)), (2, MISSES, (98, 101)):
             for pid, count in zip(pids, (4, 1)):
-                files.update(under(f"pmc_{number}/node1", counters(Run(run.kernels[:count]), f"{pid}_")))
+                files.update(under(f"pmc_{number}/node1",
+                                   counters(Run(run.kernels[:count]), f"{pid}_")))
         report = self.json(self.trace(files))
         self.assertEqual([rank["dispatches"] for rank in report["ranks"]], [4, 1])
         self.assertNotIn("lack counters", self.stderr)
+
+    def test_processes_are_paired_by_their_gpus(self):
+        files = {}
+        for number, pid, gpu, values in ((1, 11, 2, dict(TCC_HIT_sum=90)),
+                                         (1, 12, 3, dict(TCC_HIT_sum=10)),
+                                         (2, 21, 3, dict(TCC_MISS_sum=90)),
+                                         (2, 22, 2, dict(TCC_MISS_sum=10))):
+            run = Run([Kernel("f", 1, 9, 1, gpu=gpu, counters=values)])
+            files.update(under(f"pmc_{number}/node1", counters(run, f"{pid}_")))
+        cells = self.metrics(self.trace(files), "-b", "17.1", "--gpu-id", 2)
+        self.assertEqual(cells.value(*L2_HIT), 90)
+
+    def test_joining_files_that_only_lie_together_is_said(self):
+        self.kernels(self.trace({**counters(HITS, "base_"), **counters(MISSES, "opt_")}))
+        self.assert_mentions(self.stderr, "joined as passes")
 
 
 class Unrelated(Case):
@@ -107,16 +133,27 @@ class Unrelated(Case):
 
     def test_runs_with_other_names(self):
         self.check(traces.rocprofv3_csv(RUN, "before_"), traces.rocprofv3_csv(RUN, "after_"))
-        self.check(under("before/node1", traces.rocpd(RUN)), under("after/node1", traces.rocpd(RUN)))
+        self.check(under("before/node1", traces.rocpd(RUN)),
+                   under("after/node1", traces.rocpd(RUN)))
 
     def test_attempts_numbered_from_one(self):
         self.check(traces.rocprofv3_csv(RUN, "run1_"), traces.rocprofv3_csv(RUN, "run2_"))
+
+    def test_directories_that_are_no_hosts(self):
+        self.check(under("before", traces.rocprofv3_csv(RUN, "11_")),
+                   under("after", traces.rocprofv3_csv(RUN, "12_")))
+
+    def test_numbered_runs_that_follow_each_other(self):
+        early, late = busy_for(5), busy_for(5, start=100)
+        self.check(traces.rocprofv3_csv(early, "n256_"), traces.rocprofv3_csv(late, "n512_"))
+        self.check(traces.kineto(early, "trace_0.json"), traces.kineto(late, "trace_1.json"))
 
     def test_other_tools(self):
         self.check(traces.kineto(RUN), traces.nsys_db(RUN))
 
     def test_two_traces_of_one_rank(self):
-        self.check(*(traces.kineto(RUN, f"step{n}.json", distributedInfo=dict(rank=0)) for n in (0, 1)))
+        self.check(*(traces.kineto(RUN, f"step{n}.json", distributedInfo=dict(rank=0))
+                     for n in (0, 1)))
 
     def test_counters_of_another_program(self):
         self.check(counters(HITS, "a_"), counters(traces.counted(busy_for(5), SQ_WAVES=1), "b_"))
@@ -139,8 +176,10 @@ class Ranks(Case):
                    lambda n, run: under(n, traces.nsys_db(run)),
                    lambda n, run: traces.rocprofv3_csv(run, f"job77.{n}_")]
         for layout in layouts:
-            files = {name: content for item in runs.items() for name, content in layout(*item).items()}
-            self.assertEqual(self.ranks(files), [(0, None, 10_000), (3, None, 30_000), (12, None, 20_000)])
+            files = {name: content for item in runs.items()
+                     for name, content in layout(*item).items()}
+            self.assertEqual(self.ranks(files),
+                             [(0, None, 10_000), (3, None, 30_000), (12, None, 20_000)])
             self.assertEqual(self.ranks(files, "--rank", 12), [(12, None, 20_000)])
 
     def test_a_thousand_ranks_on_hosts_with_their_own_clocks(self):
@@ -151,7 +190,8 @@ class Ranks(Case):
                 iter(traces.rocprofv3_csv(run).values()))
         path = self.trace(files)
         spread = {row["measure"]: row for row in self.json(path)["rank_spread"]}
-        self.assertEqual([spread["wall_ns"][key] for key in ("min_ns", "median_ns", "max_ns", "max_rank")],
+        self.assertEqual([spread["wall_ns"][key]
+                          for key in ("min_ns", "median_ns", "max_ns", "max_rank")],
                          [100_000, 100_000, 400_000, 777])
         self.assertEqual(spread["idle_ns"]["max_ns"], 0)
         text = self.waveprof(path)
@@ -162,7 +202,8 @@ class Ranks(Case):
 
     def test_each_links_its_own_calls(self):
         other = RUN._replace(ranges=[traces.Range("other", 1, 400)], calls=RUN.calls[::-1])
-        path = self.trace({**traces.rocprofv3_csv(RUN, "11_"), **traces.rocprofv3_csv(other, "12_")})
+        path = self.trace({**traces.rocprofv3_csv(RUN, "11_"),
+                           **traces.rocprofv3_csv(other, "12_")})
         self.assertEqual(self.times("ranges", path), {**RANGE_TIMES, "other": 380_000})
         self.assertEqual(self.times("ranges", path, "--rank", 1), {"other": 380_000})
 
@@ -173,6 +214,24 @@ class Ranks(Case):
                 traces.rocpd_tables(busy_for(20, start=10**9), suffixes[1], "b", "node2"))
             self.assertEqual(self.ranks({"merged.db": merged}),
                              [(0, "node1", 10_000), (1, "node2", 20_000)])
+
+    def test_hosts_with_one_name_for_their_files(self):
+        files = {**under("node01", traces.rocprofv3_csv(busy_for(10), "out_")),
+                 **under("node02", traces.rocprofv3_csv(busy_for(20, start=10**9), "out_"))}
+        self.assertEqual(self.ranks(files), [(0, "node01", 10_000), (1, "node02", 20_000)])
+
+    def test_ranks_that_are_missing_are_counted(self):
+        about = [dict(rank=rank, world_size=4) for rank in (0, 1)]
+        self.ranks({**traces.kineto(RUN, "a.json", distributedInfo=about[0]),
+                    **traces.kineto(RUN, "b.json", distributedInfo=about[1])})
+        self.assert_mentions(self.stderr, "Only 2 of the ranks 0 to 3")
+
+    def test_traces_joined_by_cat_have_no_common_clock(self):
+        text = "".join(next(iter(traces.rocprofv3_csv(busy_for(5, start)).values()))
+                       for start in (0, 10**9))
+        report = self.json(self.trace({"all.csv": text}))
+        self.assertEqual((report["profile"]["dispatches"], report["timeline"]), (2, []))
+        self.assert_mentions(self.stderr, "several processes or runs")
 
     def test_a_launcher_is_no_rank(self):
         launcher = traces.rocprofv3_csv(Run([], RUN.calls[-1:]), "10_")

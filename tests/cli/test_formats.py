@@ -38,7 +38,8 @@ class EveryFormat(Case):
                 report = self.json(path)
                 self.assertEqual(
                     [(c["name"], c["count"], c["total_ns"], c["gpu_ns"]) for c in report["calls"]],
-                    [("hipDeviceSynchronize", 1, 95_000, 0), ("hipLaunchKernel", 4, 12_000, 330_000),
+                    [("hipDeviceSynchronize", 1, 95_000, 0),
+                     ("hipLaunchKernel", 4, 12_000, 330_000),
                      ("hipMemcpyAsync", 1, 6000, 50_000)])
                 size = None if name in ("rocprofv3_csv", "rocprofv2_csv") else 4096
                 self.assertEqual([(c["kind"], c["total_ns"], c["bytes"]) for c in report["copies"]],
@@ -147,7 +148,8 @@ class Particulars(Case):
             self.assertEqual(self.rows("kernels", self.trace(writer(run)))[0]["grid"], "512")
 
     def test_microseconds_since_1970_keep_their_nanoseconds(self):
-        events = ",".join(f'{{"ph":"X","cat":"kernel","name":"f","pid":0,"tid":7,"ts":{ts},"dur":0.002}}'
+        events = ",".join('{"ph":"X","cat":"kernel","name":"f","pid":0,"tid":7,'
+                          f'"ts":{ts},"dur":0.002}}'
                           for ts in ("1682725898634709.001", "1682725898634709.008"))
         split = self.split(self.trace({"t.json": f'{{"traceEvents":[{events}]}}'}))
         self.assertEqual((split["wall_ns"], split["idle_ns"]), (9, 5))
@@ -164,7 +166,8 @@ class Particulars(Case):
         self.assertEqual((profile["gpu_vendor"], profile["gpu_arch"]), ("NVIDIA", "sm_90"))
 
     def test_the_oldest_text_of_rocprofv2(self):
-        text = ('dispatch[0], gpu_id(0), queue_id(1), grd(128), wgr(64), kernel-name("f(int, g(x))"), '
+        text = ('dispatch[0], gpu_id(0), queue_id(1), grd(128), wgr(64), '
+                'kernel-name("f(int, g(x))"), '
                 "start_time(100), end_time(350)\n, SQ_WAVES (2.000000)\n")
         path = self.trace({"results.txt": text})
         self.assertEqual(self.kernels(path), [("f(int, g(x))", 1, 250)])
@@ -181,12 +184,45 @@ class Particulars(Case):
         self.assertEqual(self.rows("kernels", path)[0]["grid"], "512")
         self.assertEqual(self.times("ranges", path), RANGE_TIMES)
 
+    def test_rocprofv2_with_a_row_for_each_die(self):
+        path = self.trace({"results_1.csv": table(
+            "Dispatch_ID Kernel_Name Start_Timestamp End_Timestamp XCC_Index SQ_WAVES VALUBusy",
+            [(number, "f", 100 * number, 100 * number + 7, die, number + die, 10 * die)
+             for number in (1, 2, 3) for die in (0, 1, 2)])})
+        self.assertEqual(self.kernels(path), [("f", 3, 21)])
+        cells = self.metrics(path, "--counters")
+        self.assertEqual([cells.value("0.3", "SQ_WAVES", key) for key in ("Min", "Max")], [6, 12])
+        self.assertEqual(cells.value("0.3", "VALUBusy"), 10)
+
+    def test_nsight_compute_with_decimal_commas(self):
+        path = self.trace({"de.csv": table(
+            ["ID", "Process ID", "Process Name", "Kernel Name", "Metric Name", "Metric Unit",
+             "Metric Value"],
+            [("0", "1", "a", "f", "Duration", "nsecond", "5.312"),
+             ("1", "1", "a", "g", "Duration", "usecond", "1.000,50")])})
+        self.assertEqual(self.kernels(path), [("g", 1, 1_000_500), ("f", 1, 5312)])
+
+    def test_all_summaries_of_nsight_systems_in_one_file(self):
+        def report(title, count, last, row):
+            return (f"Processing [r.sqlite] with [{title}.py]...\n"
+                    f"Time (%),Total Time (ns),{count},{last}\n100.0,{row}\n\n")
+        reports = [report("nvtx_sum", "Instances", "Style,Range", "900,1,PushPop,step"),
+                   report("osrt_sum", "Num Calls", "Name", "800,5,poll"),
+                   report("cuda_api_sum", "Num Calls", "Name", "30,3,cudaLaunchKernel"),
+                   report("cuda_gpu_kern_sum", "Instances", "Name", "200,2,f"),
+                   report("cuda_gpu_mem_time_sum", "Count", "Operation", "9,1,[CUDA memset]")]
+        for order in reports, reports[::-1], reports[2:] + reports[:2]:
+            path = self.trace({"stats.csv": "".join(order)})
+            self.assertEqual(self.kernels(path), [("f", 2, 200)])
+            self.assertEqual([c["name"] for c in self.json(path)["calls"]], ["cudaLaunchKernel"])
+
     def test_nsight_compute_in_both_pages(self):
         cells = self.metrics(self.trace(traces.ncu_csv(RUN)))
         self.assertEqual(cells.value("0.3", "Memory Throughput (byte/s)"), 1250.5e9)
         raw = table(["ID", "Process ID", "Process Name", "Kernel Name", "gpu__time_duration.sum",
                      "launch__block_size", "launch__grid_size"],
-                    [("", "", "", "", "msecond", "", ""), ("0", "1", "a", "f", "1.5", "32", "2,048")])
+                    [("", "", "", "", "msecond", "", ""),
+                     ("0", "1", "a", "f", "1.5", "32", "2,048")])
         (row,) = self.rows("kernels", self.trace({"raw.csv": raw}))
         self.assertEqual((row["total_ns"], row["grid"]), ("1500000", "65536"))
 

@@ -94,6 +94,14 @@ class SameDataInEveryLayout(Case):
         rows = [dict(reversed(row.items())) for row in wide(RUN)]
         self.check(self.directory({"pmc_perf.csv": rows}))
 
+    def test_many_counters_after_columns_that_seldom_change(self):
+        channels = [(f"TCC_REQ[{n}]", 10**7 + n) for n in range(32)]
+        for count in range(12, 18):
+            rows = [{**dict(channels[:count]), "Kernel_ID": 3, "Kernel_Name": "", "Queue_ID": 1,
+                     "PID": "9" * 80, "TID": 9, **dict(channels), **row} for row in wide(RUN)]
+            path = self.directory({"pmc_perf.csv": rows})
+            self.assertEqual(self.metrics(path, "-k", "fill").value(*SALU), 20)
+
     def test_numbered_copies_of_bookkeeping_columns_are_dropped(self):
         copies = dict(obj_1="0x7f", wave_size_1=64, Kernel_ID_7=3, Grid_Size_2=1, Kernel_Name_3="x")
         self.check(self.directory({"pmc_perf.csv": [{**copies, **row} for row in wide(RUN)]}))

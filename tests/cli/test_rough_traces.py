@@ -33,7 +33,7 @@ def twice_the_header(text):
 
 def many_kernels(count):
     rng = random.Random(count)
-    names = [f'k<{i}, "{"x" * rng.randrange(200)}">(int, float)' for i in range(40)]
+    names = [f'k<{i}, "{"x" * rng.randrange(1, 200)}">(int, float)' for i in range(40)]
     return Run([Kernel(rng.choice(names), 10 * i + 1, 10 * i + rng.randrange(2, 10), i,
                        groups=rng.randrange(1, 4)) for i in range(count)],
                [Call("hipLaunchKernel", 10 * i, 10 * i + 1, i) for i in range(count)])
@@ -68,13 +68,14 @@ class Saved(Case):
     def test_traces(self):
         for name, way in self.WAYS.items():
             with self.subTest(name):
-                path = self.trace({file: way(text) for file, text in traces.rocprofv3_csv(RUN).items()})
+                path = self.trace({file: way(text)
+                                   for file, text in traces.rocprofv3_csv(RUN).items()})
                 self.assertEqual(self.split(path), SPLIT)
                 self.assertEqual(self.times("ranges", path), RANGE_TIMES)
                 self.assertEqual(self.json(path)["profile"]["gpu_model"], "MI300X")
                 self.assertEqual(self.stderr, "")
-                self.assertEqual(self.split(self.trace({"r.csv": way(traces.rocprofv1_csv(RUN)["results.csv"])}))
-                                 ["kernels_ns"], SPLIT["kernels_ns"])
+                path = self.trace({"r.csv": way(traces.rocprofv1_csv(RUN)["results.csv"])})
+                self.assertEqual(self.split(path)["kernels_ns"], SPLIT["kernels_ns"])
 
     def test_counters(self):
         run = traces.counted(RUN, FETCH_SIZE=0.125, SQ_WAVES=4)
@@ -82,11 +83,12 @@ class Saved(Case):
             for files in traces.rocprofv3_csv(run, has_trace=False), traces.rocprofv1_csv(run):
                 with self.subTest(name, file=next(iter(files))):
                     path = self.trace({file: way(text) for file, text in files.items()})
-                    self.assertEqual(self.metrics(path, "--counters").value("0.3", "FETCH_SIZE"), 0.3125)
+                    self.assertEqual(self.metrics(path, "--counters").value("0.3", "FETCH_SIZE"),
+                                     0.3125)
 
     def test_json(self):
         (text,) = traces.kineto(RUN).values()
-        for way in (self.WAYS["byte-order mark"], self.WAYS["UTF-16"],
+        for way in (self.WAYS["byte-order mark"], self.WAYS["UTF-16"], self.WAYS["title"],
                     lambda text: json.dumps(json.loads(text), indent=2).replace("\n", "\r\n"),
                     lambda text: json.dumps(json.loads(text), sort_keys=True, separators=",:"),
                     lambda text: text.replace("}]}", "},]}").replace("4096", '4096, "rate": nan')):
@@ -94,12 +96,33 @@ class Saved(Case):
 
     def test_quotes_in_names_that_nobody_escaped(self):
         name = 'say<"hi" there>(int, int)'
-        run = Run([Kernel(name, 1, 2, 1)], [Call("hipLaunchKernel", 0, 1, 1)], ranges=[Range(name, 0, 5)])
+        run = Run([Kernel(name, 1, 2, 1)], [Call("hipLaunchKernel", 0, 1, 1)],
+                  ranges=[Range(name, 0, 5)])
         unescaped = {file: text.replace('\\"', '"') for file, text in traces.kineto(run).items()}
         for files in traces.rocprofv3_csv(run), unescaped:
             path = self.trace(files)
             self.assertEqual(self.kernels(path), [(name, 1, 1000)])
             self.assertEqual(self.times("ranges", path), {name: 1000})
+
+    def test_quotes_that_look_like_the_end_of_a_field_or_like_an_escape(self):
+        for name in 'op<"x", "y">(char)', 'f<operator""_x>(char)', 'g<"", "a" b>(char)':
+            run = Run([Kernel(name, n, n + 1, n) for n in range(1, 9)])
+            self.assertEqual(self.kernels(self.trace(traces.rocprofv3_csv(run))), [(name, 8, 8000)])
+
+    def test_what_is_no_row_is_named_for_what_it_is(self):
+        files = traces.rocprofv3_csv(RUN)
+        kernels, calls = files["4242_kernel_trace.csv"], files["4242_hip_api_trace.csv"]
+        for text, cause in ((kernels + calls, "another table"), (calls + kernels, "another table"),
+                            (kernels[:-1] + kernels, "no line break"),
+                            (kernels + "flushing\n" + kernels, "from a log")):
+            self.assertIn(cause, self.refusal(self.trace({"all.csv": text})))
+
+    def test_rounded_timestamps_that_were_written_out_in_full(self):
+        run = Run([Kernel("f", 4e6 * n, 4e6 * n + 1e6, n) for n in range(1, 20)])
+        files = {file: re.sub(r"\b13\d{15}\b", lambda match: match[0][:7] + "0" * 10, text)
+                 for file, text in traces.rocprofv3_csv(run).items()}
+        self.assertIsNone(self.json(self.trace(files))["kernels"][0]["total_ns"])
+        self.assert_mentions(self.stderr, "19 of 19", "spreadsheet")
 
     def test_rounded_timestamps_are_unusable_and_not_zero(self):
         files = {file: re.sub(r"\b13\d{15}\b", "1.3E+16", text)
@@ -113,7 +136,8 @@ class Saved(Case):
         nasty = "a\x1b[2J\x07\x9bb"
         run = Run([Kernel(nasty, 5, 9, 1)], [Call(nasty, 1, 2, 1)], ranges=[Range(nasty, 0, 3)])
         path = self.trace(traces.kineto(run, host_name=nasty, deviceProperties=[dict(name=nasty)]))
-        for options in [], ["--by", "range"], ["--format", "md"], ["--format", "csv", "--by", "range"]:
+        for options in [], ["--by", "range"], ["--format", "md"], ["--format", "csv", "--by",
+                                                                   "range"]:
             text = self.waveprof(path, *options)
             self.assertIn("x1b", text)
             self.assertNotRegex(text + self.stderr, "[\x1b\x07\x9b]")
@@ -125,7 +149,8 @@ class CutShort(Case):
         rng = random.Random(3)
         counters = traces.rocprofv3_csv(traces.counted(run, SQ_WAVES=1), has_trace=False)
         for files, ending in ((traces.rocprofv3_csv(run), ",1\n"), (counters, "000\n"),
-                              (traces.kineto(run), "]}}"), (traces.rocprofv3_json(run), '"z": 1}}}'),
+                              (traces.kineto(run), "]}}"),
+                              (traces.rocprofv3_json(run), '"z": 1}}}'),
                               (traces.rocprofv2_text(run), "000)\n")):
             text = next(iter(files.values()))
             ends = [match.end() for match in re.finditer(re.escape(ending), text)][:6]
@@ -134,7 +159,8 @@ class CutShort(Case):
                     continue
                 write(self.root / "cut", text[:size])
                 whole = sum(end <= size for end in ends)
-                self.assertEqual(sorted(self.kernels("cut")), totals(run.kernels[:whole]), text[:size])
+                self.assertEqual(sorted(self.kernels("cut")), totals(run.kernels[:whole]),
+                                 text[:size])
                 if "V2" not in text or "Dispatch_ID(" in text[ends[whole - 1]:size]:
                     self.assert_mentions(self.stderr, "cut short")
 
@@ -158,7 +184,8 @@ class CutShort(Case):
         database.execute("PRAGMA cache_size = 1")
         traces.fill(database, traces.rocpd_tables(RUN))
         for _ in range(12):  # never committed, but too large to stay out of the log
-            database.execute("INSERT INTO rocpd_kernel_dispatch_a1 SELECT * FROM rocpd_kernel_dispatch_a1")
+            database.execute("INSERT INTO rocpd_kernel_dispatch_a1 "
+                             "SELECT * FROM rocpd_kernel_dispatch_a1")
         before = snapshot(self.root)
         self.assertEqual(sorted(self.kernels("live.db")), sorted(KERNELS))
         self.assertEqual(snapshot(self.root), before)
@@ -170,7 +197,8 @@ class CutShort(Case):
         database.close()
         before = snapshot(self.root)
         for arguments in ["analyze"], ["metrics", "--specs"]:
-            self.assertNotIn("hunter2", self.waveprof(*arguments, "done?mode=rw.db", "--format", "json"))
+            self.assertNotIn("hunter2",
+                             self.waveprof(*arguments, "done?mode=rw.db", "--format", "json"))
         self.assertEqual(snapshot(self.root), before)
 
 
@@ -195,11 +223,13 @@ class Large(Case):
         path = self.trace({"c.csv": text.replace("\n", "\r\n")})
         self.check_all_ways(path, run)
         cells = self.metrics(path)
-        self.assertEqual([cells.value("0.3", name) for name in ("SQ_WAVES", "GRBM_COUNT", "FETCH_SIZE")],
+        self.assertEqual([cells.value("0.3", name)
+                          for name in ("SQ_WAVES", "GRBM_COUNT", "FETCH_SIZE")],
                          [10_000.5, 10_000.5e6, 2500.125])
 
     def test_a_bad_number_among_repeats_is_found(self):
-        lines = next(iter(traces.rocprofv3_csv(many_kernels(3000)).values())).splitlines(keepends=True)
+        text = next(iter(traces.rocprofv3_csv(many_kernels(3000)).values()))
+        lines = text.splitlines(keepends=True)
         lines[2500] = lines[2500].replace(",1300000", ",13x0000", 1)
         write(self.root / "t.csv", "".join(lines))
         self.assert_mentions(self.refusal("t.csv"), "t.csv:2501:", "Start_Timestamp")
@@ -249,7 +279,8 @@ class Progress(Case):
     def read_slowly(self, delay, *options):
         """From a pipe, so that the wait does not depend on the machine's speed."""
         screen, terminal = pty.openpty()
-        child = subprocess.Popen([WAVEPROF, "kernels", "/dev/stdin", *options], stdin=subprocess.PIPE,
+        child = subprocess.Popen([WAVEPROF, "kernels", "/dev/stdin", *options],
+                                 stdin=subprocess.PIPE,
                                  stdout=subprocess.DEVNULL, stderr=terminal, env=environment())
         time.sleep(delay)
         child.communicate(next(iter(traces.rocprofv3_csv(RUN).values())).encode())

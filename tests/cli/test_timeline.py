@@ -34,7 +34,8 @@ class WallTime(Case):
             for row in rows:
                 expected = dict.fromkeys([*uses.values(), "idle_ns"], 0)
                 for moment in moments:
-                    busy = {use for use, w in work if w.gpu == row["gpu"] and w.start <= moment < w.end}
+                    busy = {use for use, w in work
+                            if w.gpu == row["gpu"] and w.start <= moment < w.end}
                     expected[next((use for use in expected if use in busy), "idle_ns")] += 1000
                 self.assertEqual({use: row[use] for use in expected}, expected)
 
@@ -99,7 +100,8 @@ class Ranges(Case):
         run = run_of(launched("f", 3, 20, 30, 1), launched("g", 7, 30, 32, 2),
                      operators=[Range("aten::mm", 1, 5), Range("aten::linear", 1, 10)])
         path = self.trace(traces.kineto(run))
-        self.assertEqual(self.times("operators", path), {"aten::mm": 10_000, "aten::linear": 12_000})
+        self.assertEqual(self.times("operators", path),
+                         {"aten::mm": 10_000, "aten::linear": 12_000})
         self.assertEqual(self.times("operators", path, field="own_gpu_ns"),
                          {"aten::mm": 10_000, "aten::linear": 2000})
         self.assertEqual(self.kernels(path, "--range", "aten::mm"), [("f", 1, 10_000)])
@@ -136,7 +138,8 @@ class Graphs(Case):
 
     def test_kernels_belong_to_their_launch_and_captured_calls_are_no_loss(self):
         run = Run([Kernel("f", 30, 40, 5), Kernel("g", 40, 45, 5)],
-                  [*self.CAPTURE, Call("hipGraphLaunch", 20, 25, 5)], ranges=[Range("replay", 19, 26)])
+                  [*self.CAPTURE, Call("hipGraphLaunch", 20, 25, 5)],
+                  ranges=[Range("replay", 19, 26)])
         for writer in traces.rocprofv3_csv, traces.rocpd, traces.kineto, traces.nsys_db:
             report = self.json(self.trace(writer(run)))
             self.assertEqual(report["notes"], [])

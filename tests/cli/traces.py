@@ -189,7 +189,8 @@ def rocpd_tables(run, suffix="_a1", guid="a1", host="node1"):
             "group_segment_size workgroup_size_x workgroup_size_y workgroup_size_z grid_size_x "
             "grid_size_y grid_size_z event_id",
             [(k.gpu, kernels[k.name], number, k.stream, *times(k), 0, 512, k.size, 1, 1, k.size,
-              k.groups, 1, dispatch_events[number - 1]) for number, k in enumerate(run.kernels, 1)]),
+              k.groups, 1, dispatch_events[number - 1])
+             for number, k in enumerate(run.kernels, 1)]),
         "pmc_event": ("id event_id pmc_id value",
                       [(0, dispatch_events[number - 1], counters[name], value / 2)
                        for number, _, name, value in counter_rows(run) for _ in range(2)]),
@@ -378,7 +379,8 @@ def nsys_csv(run):
     device = "NVIDIA H100 (2)"
     return {
         "report_cuda_gpu_trace.csv": report(
-            "Start (ns),Duration (us),CorrId,GrdX,GrdY,GrdZ,BlkX,BlkY,BlkZ,Bytes (B),Device,Strm,Name",
+            "Start (ns),Duration (us),CorrId,GrdX,GrdY,GrdZ,BlkX,BlkY,BlkZ,"
+            "Bytes (B),Device,Strm,Name",
             [(ns(k.start), k.end - k.start, k.id, k.groups, 1, 1, k.size, 1, 1, "", device,
               k.stream, k.name) for k in run.kernels]
             + [(ns(c.start), c.end - c.start, c.id, *[""] * 6, c.bytes, device, c.stream,

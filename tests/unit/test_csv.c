@@ -267,7 +267,8 @@ static void a_row_of_the_wrong_width_is_refused_with_its_line(void **state)
 {
     (void)state;
     assert_reads_as("id,name\n1,a\n2\n3,c\n",
-                    "2:<1><a> t.csv:3: 1 field, where the header on line 1 has 2");
+                    "2:<1><a> t.csv:3: 1 field, where the header on line 1 has 2. If this "
+                    "line is from a log, remove it");
     assert_reads_as("\nid,name\n1,a,b\n", "t.csv:3: 3 fields, where the header on line 2 has 2");
     assert_refused(wp_span_of("a,b\n1,2\n"), WP_ERR_FORMAT, "no header line with a name column");
 }

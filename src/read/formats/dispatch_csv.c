@@ -28,31 +28,46 @@ wp_status wp_read_counter_table(struct wp_reading *reading, struct wp_file *file
     return read_as(reading, file, WP_FILE_MERGED, err);
 }
 
-static wp_status list_counters(struct wp_csv *csv, struct wp_csv_cursor *cursor,
-                               struct wp_intern *names, struct wp_error *err)
+static void survey_first_row(struct wp_file *file, const struct wp_csv_cursor *cursor)
+{
+    size_t guid = wp_csv_column(cursor->csv, "Guid");
+    size_t gpu = wp_csv_column(cursor->csv, "Agent_Id|GPU_ID");
+    if (guid != WP_CSV_NO_COLUMN)
+        file->guid = wp_hash(wp_span_unquoted(wp_csv_raw(&cursor->row, guid)));
+    struct wp_span rest =
+        gpu != WP_CSV_NO_COLUMN ? wp_span_unquoted(wp_csv_raw(&cursor->row, gpu)) : wp_span_of("");
+    uint64_t number;
+    for (struct wp_span word; wp_span_next_word(&rest, " ", &word);)
+        if (wp_parse_digits(word, &number))
+            file->first_gpu = wp_narrow(number);
+}
+
+static wp_status survey(struct wp_file *file, struct wp_csv *csv, struct wp_csv_cursor *cursor,
+                        struct wp_intern *names, struct wp_error *err)
 {
     size_t column = wp_csv_column(csv, "Counter_Name");
-    for (size_t i = 0; column == WP_CSV_NO_COLUMN && i < csv->column_count; i++) {
+    bool is_wide = column == WP_CSV_NO_COLUMN && file->reader->traits & WP_IS_COUNTER_TABLE;
+    for (size_t i = 0; is_wide && i < csv->column_count; i++) {
         struct wp_span name = wp_span_of(csv->columns[i]);
         if (wp_field_named(name) == WP_FIELD_UNKNOWN && wp_looks_like_counter(name) &&
             wp_intern_add(names, name) == WP_NONE)
             return wp_fail_memory(err);
     }
-    if (column == WP_CSV_NO_COLUMN)
-        return WP_OK;
     WP_TRY(wp_csv_begin(csv, 0, cursor, err));
-    for (size_t i = 0; i < SURVEYED_ROWS; i++) {
-        WP_TRY(wp_csv_next(cursor, err));
-        if (cursor->row.count == 0)
-            break;
+    WP_TRY(wp_csv_next(cursor, err));
+    if (cursor->row.count > 0)
+        survey_first_row(file, cursor);
+    for (size_t i = 0; column != WP_CSV_NO_COLUMN && cursor->row.count > 0 && i < SURVEYED_ROWS;
+         i++) {
         if (wp_intern_add(names, wp_span_unquoted(wp_csv_raw(&cursor->row, column))) == WP_NONE)
             return wp_fail_memory(err);
+        WP_TRY(wp_csv_next(cursor, err));
     }
     return WP_OK;
 }
 
-wp_status wp_survey_counter_table(struct wp_file *file, struct wp_database *database,
-                                  struct wp_error *err)
+wp_status wp_survey_dispatch_table(struct wp_file *file, struct wp_database *database,
+                                   struct wp_error *err)
 {
     struct wp_csv *csv;
     struct wp_csv_cursor cursor = {0};
@@ -60,7 +75,7 @@ wp_status wp_survey_counter_table(struct wp_file *file, struct wp_database *data
     (void)database;
     WP_TRY(wp_csv_open(file->path, &(struct wp_csv_layout){"Kernel_Name|KernelName"},
                        WP_SIMD_PORTABLE, &csv, err));
-    wp_status status = list_counters(csv, &cursor, &names, err);
+    wp_status status = survey(file, csv, &cursor, &names, err);
     for (size_t i = 0; i < names.keys.count; i++)
         file->counters += wp_hash(names.keys.items[i]);
     wp_intern_free(&names);

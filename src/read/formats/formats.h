@@ -11,7 +11,7 @@ typedef wp_status wp_survey_file(struct wp_file *file, struct wp_database *datab
                                  struct wp_error *err);
 
 wp_read_file wp_read_kernel_trace, wp_read_counter_table;
-wp_survey_file wp_survey_counter_table;
+wp_survey_file wp_survey_dispatch_table;
 wp_read_file wp_read_api_trace, wp_read_copy_trace, wp_read_allocation_trace, wp_read_agent_info;
 wp_read_file wp_read_rocprofv3_json;
 wp_read_file wp_read_rocpd;
@@ -61,5 +61,9 @@ struct wp_unit {
 struct wp_unit wp_unit_named(struct wp_span unit);
 /* The factor for the unit in brackets, as in "Duration (us)"; 1 if there is none. */
 double wp_factor_of_heading(const char *heading);
+
+bool wp_is_json(struct wp_span head);
+/* From the first line that begins like JSON; all of it if there is none. */
+struct wp_span wp_json_after_log(struct wp_span head);
 
 #endif

@@ -43,7 +43,7 @@ static const char *const FIGURE_NAMES[FIGURES][2] = {
 };
 
 struct kernel {
-    bool is_open;
+    bool is_open, has_decimal_commas;
     uint64_t id;
     struct wp_event event;
     struct wp_buffer name, counter;
@@ -118,12 +118,37 @@ static void open_kernel(struct kernel *kernel, struct wp_event_row *row, uint64_
     add_fact(row, "gpu_arch", (struct wp_span){target, size > 3 ? size : 0});
 }
 
+/* ncu follows the locale. It gives fractions two digits or six, and nanoseconds none. */
+static bool parse_value(struct kernel *kernel, struct wp_span text, struct wp_span unit,
+                        char separator, double *value)
+{
+    char plain[64];
+    size_t size = 0;
+    size_t tail = 0;
+    size_t points = 0;
+    while (tail < text.size && wp_is_digit(text.data[text.size - 1 - tail]))
+        tail++;
+    for (size_t i = 0; i < text.size; i++)
+        points += text.data[i] == '.' ? 1 : 0;
+    bool is_whole = wp_span_is(unit, "nsecond") || wp_span_is(unit, "ns") || points > 1;
+    if (tail > 0 && tail < text.size && wp_is_digit(text.data[0])) {
+        char mark = text.data[text.size - 1 - tail];
+        kernel->has_decimal_commas |= tail == 3 ? mark == '.' && is_whole : mark == ',';
+    }
+    if (!kernel->has_decimal_commas || text.size > sizeof plain)
+        return wp_parse_real(text, separator, value) == WP_PARSED;
+    for (size_t i = 0; i < text.size; i++)
+        if (text.data[i] != '.')
+            plain[size++] = (char)(text.data[i] == ',' ? '.' : text.data[i]);
+    return wp_parse_real((struct wp_span){plain, size}, ',', value) == WP_PARSED;
+}
+
 /* Words such as PolicySpread are values too, and are passed over. */
 static void add_metric(struct kernel *kernel, struct wp_event_row *row, struct wp_span name,
                        struct wp_span unit, struct wp_span text)
 {
     double value;
-    if (name.size == 0 || wp_parse_real(text, row->cursor.csv->separator, &value) != WP_PARSED)
+    if (name.size == 0 || !parse_value(kernel, text, unit, row->cursor.csv->separator, &value))
         return;
     const char *slash = unit.size > 0 ? memchr(unit.data, '/', unit.size) : NULL;
     struct wp_span above = slash ? wp_span_between(unit.data, slash) : unit;

@@ -20,6 +20,7 @@ struct symbol {
 
 struct reader {
     struct wp_reading *reading; /* NULL in a survey */
+    struct wp_file *file;       /* only in a survey */
     struct wp_database *database;
     size_t part;
     const char *suffix;
@@ -356,10 +357,22 @@ static wp_status survey_value(void *context, struct wp_db_row *row, struct wp_er
     return wp_intern_add(&reader->surveyed, name) == WP_NONE ? wp_fail_memory(err) : WP_OK;
 }
 
+static wp_status survey_dispatch(void *context, struct wp_db_row *row, struct wp_error *err)
+{
+    struct wp_file *file = ((struct reader *)context)->file;
+    (void)err;
+    file->guid = wp_db_text(row, 0).size > 0 ? wp_hash(wp_db_text(row, 0)) : 0;
+    file->first_gpu = wp_db_small(row, 1);
+    row->is_last = true;
+    return WP_OK;
+}
+
 wp_status wp_survey_rocpd(struct wp_file *file, struct wp_database *database, struct wp_error *err)
 {
-    struct reader reader = {.database = database};
+    struct reader reader = {.file = file, .database = database};
     wp_status status = find_part(&reader, &file->part_count, err);
+    if (status == WP_OK)
+        status = scan(&reader, DISPATCH_TABLE, "guid agent_id", survey_dispatch, err);
     if (status == WP_OK)
         status = scan(&reader, "rocpd_info_pmc", "id name", read_counter_name, err);
     if (status == WP_OK)

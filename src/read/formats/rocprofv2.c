@@ -34,6 +34,9 @@ wp_status wp_read_operation_trace(struct wp_reading *reading, struct wp_file *fi
                                                 WP_ROWS_SPILL,
                                                 .read_row = read_operation};
     (void)part;
+    /* HSA's list of copies repeats those among HIP's operations. */
+    if (!(file->reader->traits & WP_HAS_KERNELS) && reading->profile->activity.copies.count > 0)
+        return WP_OK;
     return wp_read_event_table(reading, file, &table, NULL, err);
 }
 

@@ -24,6 +24,8 @@ enum subject {
 struct statistics {
     enum subject subject; /* as the file's name tells */
     struct wp_intern seen;
+    /* `nsys stats` prints one table after another; these tell of the current one. */
+    bool has_own_header, is_of_calls, is_of_ranges;
 };
 
 static enum subject subject_of_file(const struct wp_file *file)
@@ -121,20 +123,40 @@ static bool is_filler(struct wp_event_row *row)
            (!wp_row_has(row, NAME) || count.size == 0 || !wp_is_digit(count.data[0]));
 }
 
+static void read_heading(struct statistics *statistics, struct wp_event_row *row)
+{
+    struct wp_span first = wp_csv_raw(&row->cursor.row, 0);
+    struct wp_span last = wp_span_trim(wp_csv_raw(&row->cursor.row, row->cursor.row.count - 1));
+    /* A header like the first is not handed on, so each title goes back to that. */
+    if (wp_span_take_prefix(&first, "Processing ["))
+        statistics->has_own_header = statistics->is_of_ranges = false;
+    if (!wp_csv_is_named(wp_span_unquoted(first), wp_span_of("Time*")))
+        return;
+    statistics->has_own_header = true;
+    statistics->is_of_calls = wp_span_is(wp_row_text(row, COUNT), "Num Calls");
+    statistics->is_of_ranges = wp_span_is(wp_span_unquoted(last), "Range");
+}
+
 static void read_row(struct wp_event_row *row)
 {
     struct statistics *statistics = row->context;
-    if (is_filler(row))
+    if (is_filler(row)) {
+        read_heading(statistics, row);
         return;
+    }
     struct wp_totals totals = {wp_row_real(row, COUNT), time_in(row, TOTAL), time_in(row, LEAST),
                                time_in(row, MOST)};
     bool has_domains = wp_row_has(row, DOMAIN);
     bool is_kernel_domain = wp_span_is(wp_row_text(row, DOMAIN), "KERNEL_DISPATCH");
     struct wp_span name = wp_row_text(row, NAME);
-    enum subject subject = statistics->subject != ANY    ? statistics->subject
-                           : wp_row_has(row, CALL_COUNT) ? CALLS
-                           : is_kernel_domain            ? KERNELS
-                                                         : subject_of(name);
+    bool is_of_calls =
+        statistics->has_own_header ? statistics->is_of_calls : wp_row_has(row, CALL_COUNT);
+    /* The operating system's calls have a table of the same form. */
+    enum subject subject = statistics->is_of_ranges     ? OTHERS
+                           : statistics->subject != ANY ? statistics->subject
+                           : is_of_calls                ? (is_call(name) ? CALLS : OTHERS)
+                           : is_kernel_domain           ? KERNELS
+                                                        : subject_of(name);
     if (has_domains) {
         /* The last table of rocprofv3's summary repeats all the others. */
         size_t known = statistics->seen.keys.count;
@@ -150,7 +172,7 @@ wp_status wp_read_statistics(struct wp_reading *reading, struct wp_file *file, s
                              struct wp_error *err)
 {
     struct wp_event_table table = {
-        "Calls|Instances|Num Calls|Count",
+        "Name|Operation",
         {"Name|Operation", "Calls|Instances|Num Calls|Count",
          "TotalDurationNs|Total Time*|Duration*", "Min*", "Max*", "Domain", "Num Calls"},
         file->reader->traits & WP_IS_REPORT ? WP_ROWS_LOOSE : WP_ROWS_SPILL,

@@ -168,7 +168,7 @@ wp_status wp_timeline(const struct wp_selection *selection, struct wp_arena *are
     *timeline = (struct wp_timeline){
         is_sound ? WP_NEW(arena, struct wp_time_split, sweep.splits.count) : NULL,
         sweep.splits.count};
-    for (size_t i = 0; timeline->splits && i < timeline->count; i++)
+    for (size_t i = 0; timeline->splits && i < sweep.splits.count; i++)
         timeline->splits[i] = sweep.splits.items[i];
     free(sweep.covers.items);
     free(sweep.splits.items);

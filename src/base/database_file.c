@@ -198,7 +198,7 @@ static wp_status read_log(struct wp_database_file *file, struct wp_error *err)
     wp_status status = frame && !path.failed ? WP_OK : wp_fail_memory(err);
     if (status == WP_OK && wp_path_is_file(path.data))
         status = wp_source_open(path.data, &file->log, err);
-    if (file->log)
+    if (status == WP_OK && file->log)
         status = list_frames(file, frame, &pages, err);
     for (size_t i = pages.count; status == WP_OK && i-- > 0;)
         if (!wp_id_map_add(&file->frames, pages.items[i], (uint32_t)i))

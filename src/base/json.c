@@ -229,7 +229,7 @@ static bool take_unit(struct wp_span *text, uint32_t *unit)
         return false;
     *unit = 0;
     for (size_t i = 2; i < 6; i++) {
-        const char *digit = memchr(digits, wp_to_lower(text->data[i]), 16);
+        const char *digit = text->data[i] ? strchr(digits, wp_to_lower(text->data[i])) : NULL;
         if (!digit)
             return false;
         *unit = *unit << 4 | (uint32_t)(digit - digits);

@@ -230,7 +230,7 @@ class Particulars(Case):
         header = "Name,Calls,TotalDurationNs,AverageNs,Percentage\n"
         path = self.trace({
             "results.stats.csv": header + "f(int, float),4,1000,250,80\n<barrier packet>,9,9,1,0\n"
-                                          '"g",1,250,250,20\n',
+                                          '"g",1,250,250,20\nTotal,14,1259,,100\n',
             "results.hip_stats.csv": header + "hipMalloc,2,700,350,100\n",
             "results.copy_stats.csv": header + "CopyDeviceToHost,3,90,30,100\n"})
         for given in path, f"{path}/results.stats.csv":

@@ -24,6 +24,7 @@ enum subject {
 struct statistics {
     enum subject subject; /* as the file's name tells */
     struct wp_intern seen;
+    double count; /* of the rows so far */
     /* `nsys stats` prints one table after another; these tell of the current one. */
     bool has_own_header, is_of_calls, is_of_ranges;
 };
@@ -157,6 +158,12 @@ static void read_row(struct wp_event_row *row)
                            : is_of_calls                ? (is_call(name) ? CALLS : OTHERS)
                            : is_kernel_domain           ? KERNELS
                                                         : subject_of(name);
+    /* A spreadsheet's user may have added a row of sums. */
+    if (totals.count == statistics->count &&
+        (wp_csv_is_named(name, wp_span_of("Total")) || wp_csv_is_named(name, wp_span_of("Sum")) ||
+         wp_csv_is_named(name, wp_span_of("Grand Total"))))
+        return;
+    statistics->count += totals.count;
     if (has_domains) {
         /* The last table of rocprofv3's summary repeats all the others. */
         size_t known = statistics->seen.keys.count;

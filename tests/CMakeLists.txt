@@ -35,4 +35,5 @@ endforeach()
 set(check_corpus "${PROJECT_SOURCE_DIR}/../shared/tools/check-corpus")
 waveprof_add_test(corpus "${CMAKE_CURRENT_BINARY_DIR}"
                   sh -c [[test -f "$1" || exit 77 && exec "$0" -B "$@"]]
-                  "${Python3_EXECUTABLE}" "${check_corpus}" $<TARGET_FILE:waveprof> workloads traces metrics)
+                  "${Python3_EXECUTABLE}" "${check_corpus}" $<TARGET_FILE:waveprof> workloads traces metrics
+                  findings)

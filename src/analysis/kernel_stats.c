@@ -57,8 +57,28 @@ static void take_totals(struct wp_kernel_row *row)
     row->mean_ns = row->total_ns / row->count;
 }
 
-static void take_launch(const struct wp_launch *launch, struct wp_kernel_row *row)
+static void take_occupancy(const struct wp_device *device, const struct wp_launch *launch,
+                           struct wp_kernel_row *row)
 {
+    struct wp_demand demand;
+    if (!wp_launch_demand(device, launch, &demand))
+        return;
+    struct wp_occupancy occupancy = wp_occupancy(device->core, demand);
+    if (row->lowest.groups == 0 || occupancy.percent < row->lowest.percent)
+        row->lowest = occupancy;
+    demand.vgprs *= 2;
+    double least = device->registers == WP_REGISTERS_MAYBE_HALVED
+                       ? wp_occupancy(device->core, demand).percent
+                       : 0;
+    row->occupancy_percent =
+        (struct wp_extent){fmin(row->occupancy_percent.min, least > 0 ? least : occupancy.percent),
+                           fmax(row->occupancy_percent.max, occupancy.percent)};
+}
+
+static void take_launch(const struct wp_device *device, const struct wp_launch *launch,
+                        struct wp_kernel_row *row)
+{
+    take_occupancy(device, launch, row);
     const uint32_t *places = row->dispatches.profile->kernel_places;
     if (row->kernel == WP_NONE || places[launch->kernel] < places[row->kernel])
         row->kernel = launch->kernel;
@@ -69,19 +89,20 @@ static void take_launch(const struct wp_launch *launch, struct wp_kernel_row *ro
     }
 }
 
-static void take_launches(const struct wp_profile *profile, const struct wp_groups *groups,
-                          struct wp_kernel_row *rows)
+static void take_launches(const struct wp_profile *profile, const struct wp_device *device,
+                          const struct wp_groups *groups, struct wp_kernel_row *rows)
 {
     for (size_t g = 0; g < groups->count; g++) {
         rows[g].kernel = WP_NONE;
+        rows[g].occupancy_percent = (struct wp_extent){NAN, NAN};
         for (size_t f = 0; f < WP_LAUNCH_FIELD_COUNT; f++)
             rows[g].launch[f] = (struct wp_extent){NAN, NAN};
         for (size_t i = 0; !groups->of_launch && i < groups->parts[g].count; i++)
-            take_launch(wp_launch_of(profile, groups->parts[g].dispatches[i]), &rows[g]);
+            take_launch(device, wp_launch_of(profile, groups->parts[g].dispatches[i]), &rows[g]);
     }
     for (size_t id = 0; groups->of_launch && id < profile->launches.keys.count; id++)
         if (groups->of_launch[id] != WP_NONE)
-            take_launch(wp_launch_at(profile, id), &rows[groups->of_launch[id]]);
+            take_launch(device, wp_launch_at(profile, id), &rows[groups->of_launch[id]]);
 }
 
 /* Ties fall as they do in the profile's top list. */
@@ -98,8 +119,9 @@ static int by_falling_total(const void *left, const void *right)
 }
 
 wp_status wp_kernel_stats(const struct wp_selection *selection, enum wp_grouping by,
-                          struct wp_machine machine, struct wp_arena *arena,
-                          struct wp_kernel_stats *stats, struct wp_error *err)
+                          const struct wp_device *device, struct wp_machine machine,
+                          struct wp_arena *arena, struct wp_kernel_stats *stats,
+                          struct wp_error *err)
 {
     struct wp_groups groups;
     WP_TRY(wp_group(selection, by, arena, &groups, err));
@@ -126,10 +148,11 @@ wp_status wp_kernel_stats(const struct wp_selection *selection, enum wp_grouping
         total_ns += fmax(rows[g].total_ns, 0);
     }
 
-    *stats = (struct wp_kernel_stats){rows, groups.count, total_ns > 0 ? total_ns : NAN, by};
+    *stats =
+        (struct wp_kernel_stats){rows, groups.count, total_ns > 0 ? total_ns : NAN, by, device};
     for (size_t g = 0; g < groups.count; g++)
         rows[g].percent = 100 * rows[g].total_ns / stats->total_ns;
-    take_launches(selection->profile, &groups, rows);
+    take_launches(selection->profile, device, &groups, rows);
     wp_sort(rows, groups.count, sizeof *rows, by_falling_total);
     return WP_OK;
 }

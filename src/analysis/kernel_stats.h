@@ -2,6 +2,7 @@
 #ifndef WP_ANALYSIS_KERNEL_STATS_H
 #define WP_ANALYSIS_KERNEL_STATS_H
 
+#include "analysis/device.h"
 #include "model/selection.h"
 
 /* The least and the greatest over some dispatches; NaN if none recorded it. */
@@ -18,6 +19,8 @@ struct wp_kernel_row {
     double total_ns, mean_ns, median_ns, min_ns, max_ns;
     double percent; /* of the selection's time */
     struct wp_extent launch[WP_LAUNCH_FIELD_COUNT];
+    struct wp_extent occupancy_percent; /* as the launches allow it, and not as it was achieved */
+    struct wp_occupancy lowest;         /* with 0 groups if none is known */
 };
 
 struct wp_kernel_stats {
@@ -25,10 +28,12 @@ struct wp_kernel_stats {
     size_t count;
     double total_ns;
     enum wp_grouping by;
+    const struct wp_device *device;
 };
 
 wp_status wp_kernel_stats(const struct wp_selection *selection, enum wp_grouping by,
-                          struct wp_machine machine, struct wp_arena *arena,
-                          struct wp_kernel_stats *stats, struct wp_error *err);
+                          const struct wp_device *device, struct wp_machine machine,
+                          struct wp_arena *arena, struct wp_kernel_stats *stats,
+                          struct wp_error *err);
 
 #endif

@@ -275,8 +275,7 @@ static wp_status check_arch(const struct wp_profile *profile, const struct wp_ch
                        known);
     return wp_fail(err, WP_ERR_EMPTY,
                    "%s does not say which GPU it is from, as sysinfo.csv or agent_info.csv would; "
-                   "name it as in "
-                   "--specs-correction gpu_model:MI300X",
+                   "name it as in --gpu MI300X",
                    profile->path);
 }
 

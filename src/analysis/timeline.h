@@ -2,18 +2,7 @@
 #ifndef WP_ANALYSIS_TIMELINE_H
 #define WP_ANALYSIS_TIMELINE_H
 
-#include "model/selection.h"
-
-/* A moment counts once, for the first of these that holds. */
-enum wp_time_use {
-    WP_USE_KERNELS,
-    WP_USE_COMMUNICATION,
-    WP_USE_COPIES,
-    WP_USE_FILTERED, /* work that is not selected */
-    WP_USE_UNRECORDED,
-    WP_USE_IDLE,
-    WP_USES,
-};
+#include "analysis/work.h"
 
 /* The wall time runs from the first selected work of the rank to its last, on whichever GPU. */
 struct wp_time_split {

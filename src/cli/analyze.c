@@ -1,7 +1,9 @@
 /* waveprof analyze: the answer on one screen. */
 #include <math.h>
 
+#include "base/number.h"
 #include "cli/commands.h"
+#include "report/figures.h"
 
 enum {
     TOP_KERNELS = 5,
@@ -51,6 +53,11 @@ static const char *next_step(struct context *context, const char *command, uint3
     add_option(&line, "--rank", input->filter.ranks.items, input->filter.ranks.count);
     add_option(&line, "--range", input->filter.ranges.items, input->filter.ranges.count);
     add_option(&line, "--time", input->filter.times.items, input->filter.times.count);
+    if (options->phase > 0)
+        wp_buffer_printf(&line, " --phase %d", options->phase);
+    if (options->step > 0)
+        wp_buffer_printf(&line, " --step %d", options->step);
+    add_option(&line, "--gpu", &options->gpu, options->gpu ? 1 : 0);
     add_option(&line, "--specs-correction", &options->corrections, options->corrections ? 1 : 0);
     wp_buffer_puts(&line, options->system == SYSTEM_RECORDED ? " --system recorded" : "");
     return wp_doc_take(&context->doc, &line);
@@ -111,6 +118,7 @@ static wp_status view_hottest(struct context *context, const struct wp_view *vie
         wp_metric_values(&hottest->dispatches, choice, &how, &context->arena, &tables, err);
     if (status != WP_ERR_EMPTY) {
         WP_TRY(status);
+        (void)wp_mark_uncounted(&hottest->dispatches, context->machine.simd, &tables);
         if (profile->is_workload || has_any_value(tables.items) || !wp_is_for_people(view->style))
             wp_view_speed_of_light(view, subject, tables.items);
         if (profile->is_workload || has_any_value(tables.items))
@@ -157,6 +165,42 @@ static wp_status view_activity(struct context *context, struct wp_error *err)
     return WP_OK;
 }
 
+/* Bytes, or a number with K, M or G, each 1024 times the last. */
+static wp_status parse_size(const char *option, const char *typed, double *bytes,
+                            struct wp_error *err)
+{
+    static const char prefixes[] = "kmgt";
+    struct wp_span text = wp_span_of(typed);
+    (void)(wp_span_take_suffix(&text, "iB") || wp_span_take_suffix(&text, "B"));
+    const char *prefix =
+        text.size > 0 ? strchr(prefixes, wp_to_lower(text.data[text.size - 1])) : NULL;
+    text.size -= prefix ? 1 : 0;
+    if (wp_parse_real(wp_span_trim(text), ',', bytes) != WP_PARSED || !(*bytes > 0))
+        return wp_fail(err, WP_ERR_USAGE, "%s takes a size such as 512M, not \"%.60s\"", option,
+                       typed);
+    *bytes *= prefix ? pow(1024, (double)(prefix - prefixes + 1)) : 1;
+    return WP_OK;
+}
+
+static const char *word_figure(void *context, double value, bool is_bytes)
+{
+    struct context *own = context;
+    return wp_doc_figure(&own->doc, &own->style, is_bytes ? WP_AS_BYTES : WP_AS_TIME_NS, value,
+                         NULL);
+}
+
+static wp_status diagnose(struct context *context, struct wp_diagnosis *diagnosis,
+                          struct wp_error *err)
+{
+    const struct loaded *loaded = context->loaded;
+    struct wp_diagnosis_options options = {
+        &context->catalogue, &loaded->device, context->machine, NAN, word_figure, context};
+    if (context->options.footprint)
+        WP_TRY(
+            parse_size("--footprint", context->options.footprint, &options.footprint_bytes, err));
+    return wp_diagnose(&loaded->selection, &options, &context->arena, diagnosis, err);
+}
+
 wp_status run_analyze(struct context *context, struct wp_error *err)
 {
     const struct options *options = &context->options;
@@ -171,6 +215,7 @@ wp_status run_analyze(struct context *context, struct wp_error *err)
     WP_TRY(take_paths(context, 0, err));
     WP_TRY(load_catalogue(context, err));
     WP_TRY(wp_choice_counters(&choice, &context->counters, err));
+    WP_TRY(wp_diagnosis_prepare(&context->catalogue, &context->counters, err));
     context->shows_activity = true;
     WP_TRY(load_profiles(context, err));
 
@@ -179,12 +224,16 @@ wp_status run_analyze(struct context *context, struct wp_error *err)
     wp_view_profile(&view, &context->loaded->selection, &context->loaded->kernels, NULL);
     WP_TRY(view_time(context, err));
     const struct wp_profile *profile = context->loaded->profile;
+    struct wp_diagnosis diagnosis;
+    WP_TRY(diagnose(context, &diagnosis, err));
     if (profile->dispatches.count > 0 || !wp_is_for_people(view.style))
-        wp_view_kernels(&view, &context->loaded->kernels, WP_KERNELS_BRIEF);
+        wp_view_kernels(&view, &context->loaded->kernels, WP_KERNELS_BRIEF, diagnosis.verdicts);
     WP_TRY(view_activity(context, err));
-    if (profile->is_workload || profile->passes.count > 0)
-        return view_hottest(context, &view, &choice, err);
     if (profile->dispatches.count > 0)
         context->doc.next_step = next_step(context, "kernels", WP_NONE);
+    if (profile->is_workload || profile->passes.count > 0)
+        WP_TRY(view_hottest(context, &view, &choice, err));
+    view = view_of(context, TOP_OTHERS);
+    wp_view_diagnosis(&view, profile, &context->loaded->kernels, &diagnosis);
     return WP_OK;
 }

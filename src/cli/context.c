@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/spelling.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 
@@ -93,6 +94,71 @@ static const struct wp_filter *filter_for(const struct options *options, size_t 
     return only ? only : &options->inputs[input].filter;
 }
 
+wp_status target_of_gpu(const struct context *context, const char *gpu, const char **target,
+                        struct wp_error *err)
+{
+    const struct wp_hardware *hardware = &context->hardware;
+    struct wp_suggestions close = {.typed = wp_span_of(gpu)};
+    const struct wp_chip *chip = wp_hardware_chip_named(hardware, close.typed);
+    *target = chip ? chip->target : gpu;
+    if (chip || wp_hardware_core(hardware, close.typed) || wp_hardware_arch(hardware, close.typed))
+        return WP_OK;
+    for (size_t i = 0; i < hardware->chip_count; i++)
+        wp_suggestions_offer(&close, wp_span_of(hardware->chips[i].name));
+    wp_error_set(err, "\"%.60s\" is not a GPU model or a target that waveprof knows", gpu);
+    wp_suggestions_tell(&close, "; `waveprof list gpus` has them", err);
+    return WP_ERR_USAGE;
+}
+
+/* --gpu is a short form of two corrections. */
+static wp_status list_corrections(struct context *context, const char **corrections,
+                                  struct wp_error *err)
+{
+    const struct options *options = &context->options;
+    const char *target;
+    *corrections = options->corrections;
+    if (!options->gpu)
+        return WP_OK;
+    WP_TRY(target_of_gpu(context, options->gpu, &target, err));
+    struct wp_buffer text = {0};
+    wp_buffer_printf(&text, "gpu_arch:%.*s", (int)strcspn(target, ":"), target);
+    if (target != options->gpu)
+        wp_buffer_printf(&text, ",gpu_model:%s", options->gpu);
+    if (options->corrections)
+        wp_buffer_join(&text, ",", options->corrections);
+    *corrections = wp_buffer_finish(&text, &context->arena);
+    return *corrections ? WP_OK : wp_fail_memory(err);
+}
+
+/* --phase and --step are other ways to say --time. */
+static wp_status find_window(struct context *context, const struct wp_profile *profile,
+                             const struct wp_filter *filter, const char **window,
+                             struct wp_error *err)
+{
+    size_t number = (size_t)context->options.phase;
+    size_t step = (size_t)context->options.step;
+    struct wp_phases phases;
+    if (filter->times.count > 0)
+        return wp_fail(err, WP_ERR_USAGE, "give --time, or --phase and --step, but not both");
+    WP_TRY(wp_phases_of(&(struct wp_selection){profile, NULL, profile->dispatches.count, NULL},
+                        &context->arena, &phases, err));
+    if (phases.count == 0)
+        return wp_fail(err, WP_ERR_EMPTY,
+                       "only a trace made without counters has phases and steps");
+    if (number > phases.count)
+        return wp_fail(err, WP_ERR_EMPTY, "--phase %zu selects nothing: the run has %zu", number,
+                       phases.count);
+    const struct wp_phase *phase = &phases.items[(number > 0 ? number : phases.count) - 1];
+    if (step > phase->step_count)
+        return wp_fail(err, WP_ERR_EMPTY, "--step %zu selects nothing: %zu were found", step,
+                       phase->step_count);
+    /* The next one begins where this ends. */
+    *window = wp_arena_printf(&context->arena, "%.0f-%.0fns",
+                              step > 0 ? phase->step_starts_ns[step - 1] : phase->from_ns,
+                              (step > 0 ? phase->step_starts_ns[step] : phase->to_ns) - 1);
+    return *window ? WP_OK : wp_fail_memory(err);
+}
+
 static wp_status load_profile(struct context *context, size_t input, struct wp_error *err)
 {
     const struct options *options = &context->options;
@@ -105,13 +171,15 @@ static wp_status load_profile(struct context *context, size_t input, struct wp_e
         .hardware = &context->hardware,
         .counters = &context->counters,
         .wants_activity = context->shows_activity || options->grouping == WP_BY_RANGE ||
-                          filter->ranges.count + filter->times.count > 0,
+                          filter->ranges.count + filter->times.count > 0 ||
+                          options->phase + options->step > 0,
         .progress = &line.progress,
         .check_system = options->system == SYSTEM_CHECKED,
-        .system_corrections = options->corrections,
+
         .join = (enum wp_join)options->join,
         .roofs_device = options->roofs_device < 0 ? WP_NONE : (uint32_t)options->roofs_device,
     };
+    WP_TRY(list_corrections(context, &reading.system_corrections, err));
     progress_start(&line, options->is_quiet);
     wp_status status = wp_read_profile(paths->items, paths->count, &reading, &loaded->profile, err);
     progress_stop(&line);
@@ -124,14 +192,21 @@ static wp_status load_profile(struct context *context, size_t input, struct wp_e
     const char *prefix =
         options->input_count > 1 ? wp_doc_printf(&context->doc, "%s: ", paths->items[0]) : "";
     wp_doc_add_profile(&context->doc, loaded->profile, prefix);
-    status = wp_select(loaded->profile, filter, &context->arena, &loaded->selection, err);
+    struct wp_filter timed = *filter;
+    const char *window = NULL;
+    if (options->phase + options->step > 0) {
+        WP_TRY(find_window(context, loaded->profile, filter, &window, err));
+        timed.times = (wp_strings){&window, 1, 1};
+    }
+    status = wp_select(loaded->profile, &timed, &context->arena, &loaded->selection, err);
     if (status != WP_OK) {
         wp_error_prefix(err, "%s", prefix);
         return status;
     }
     if (options->grouping == WP_BY_RANGE && loaded->profile->activity.scopes.count == 0)
         return wp_fail(err, WP_ERR_EMPTY, "--by range has nothing to go by: " WP_NO_RANGES);
-    return wp_kernel_stats(&loaded->selection, (enum wp_grouping)options->grouping,
+    loaded->device = wp_device_of(loaded->profile, &context->hardware);
+    return wp_kernel_stats(&loaded->selection, (enum wp_grouping)options->grouping, &loaded->device,
                            context->machine, &context->arena, &loaded->kernels, err);
 }
 

@@ -6,6 +6,7 @@
 
 struct loaded {
     struct wp_profile *profile;
+    struct wp_device device;
     struct wp_selection selection;
     struct wp_kernel_stats kernels;
 };
@@ -42,6 +43,10 @@ wp_status load_profiles(struct context *context, struct wp_error *err);
 /* The architectures that --arch or `name` stand for; else the profile's; else all. */
 wp_status chosen_archs(const struct context *context, const char *name, wp_arch_set *archs,
                        struct wp_error *err);
+
+/* For a model, or a target itself. */
+wp_status target_of_gpu(const struct context *context, const char *gpu, const char **target,
+                        struct wp_error *err);
 
 struct wp_choice chosen_metrics(const struct context *context);
 struct wp_metric_options metric_options(const struct context *context);

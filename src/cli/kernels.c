@@ -17,6 +17,6 @@ wp_status run_kernels(struct context *context, struct wp_error *err)
     struct wp_view view = view_of(context, 0);
     wp_view_profile(&view, &loaded->selection, &loaded->kernels, NULL);
     wp_view_kernels(&view, &loaded->kernels,
-                    options->lists_kernels ? WP_KERNELS_NAMES : WP_KERNELS_FULL);
+                    options->lists_kernels ? WP_KERNELS_NAMES : WP_KERNELS_FULL, NULL);
     return WP_OK;
 }

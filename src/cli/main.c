@@ -21,9 +21,11 @@ struct command {
 /* The first is what a bare path means. */
 static const struct command COMMANDS[] = {
     {"analyze", "PATH", FOR_ANALYZE, run_analyze,
-     "one screen: the GPU, where the time goes, and what the hottest kernel leans on"},
+     "one screen: where the time goes, why, and what a fix could gain"},
     {"kernels", "PATH", FOR_KERNELS, run_kernels, "time and launch resources of each kernel"},
     {"metrics", "PATH", FOR_METRICS, run_metrics, "the metric tables"},
+    {"occupancy", "GPU", FOR_OCCUPANCY, run_occupancy,
+     "how many waves fit with given registers and LDS, and what would fit more"},
     {"explain", "TERM [PATH]", FOR_EXPLAIN, run_explain,
      "what a metric, counter, column or word means; with a profile, its values too"},
     {"list", "WHAT [ARCH]", FOR_LIST, run_list,
@@ -34,8 +36,9 @@ static const struct command COMMANDS[] = {
 static const struct {
     const char *name, *advice;
 } FOREIGN_COMMANDS[] = {
-    {"profile",
-     "record with `rocprof-compute profile`, and give waveprof the directory that it writes"},
+    {"profile", "waveprof does not record yet. `rocprofv3 --runtime-trace -- APP` records a trace "
+                "and `rocprof-compute profile -n NAME -- APP` counters; give waveprof the "
+                "directory that either writes"},
     {"database", "`waveprof metrics PATH --format csv` gives a table to load into any database"},
 };
 
@@ -69,7 +72,7 @@ static wp_status print_help(const struct command *command, struct wp_error *err)
         wp_buffer_puts(&text, "\nCommands:\n");
         for (size_t i = 0; i < WP_COUNT(COMMANDS); i++) {
             struct wp_buffer lead = {0};
-            wp_buffer_printf(&lead, "  %-8s%-13s", COMMANDS[i].name, COMMANDS[i].arguments);
+            wp_buffer_printf(&lead, "  %-10s%-13s", COMMANDS[i].name, COMMANDS[i].arguments);
             wp_add_wrapped(&text, wp_buffer_text(&lead), COMMANDS[i].summary, width);
             text.failed |= lead.failed;
             wp_buffer_free(&lead);

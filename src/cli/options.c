@@ -160,8 +160,17 @@ static wp_status take_option(struct parser *parser, const char *argument)
 wp_status parse_options(int count, char **arguments, unsigned command, const char *command_name,
                         struct options *options, struct wp_error *err)
 {
-    *options = (struct options){
-        .name_level = -1, .decimals = -1, .threads = -1, .most_rows = -1, .roofs_device = -1};
+    *options = (struct options){.name_level = -1,
+                                .decimals = -1,
+                                .threads = -1,
+                                .most_rows = -1,
+                                .roofs_device = -1,
+                                .workgroup = -1,
+                                .wave_size = -1,
+                                .vgprs = -1,
+                                .agprs = -1,
+                                .sgprs = -1,
+                                .lds_bytes = -1};
     struct parser parser = {arguments, arguments + count, command, command_name, options, err};
     for (bool has_options = true; parser.next < parser.end;) {
         const char *argument = *parser.next++;

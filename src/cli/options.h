@@ -11,6 +11,8 @@ enum command_bit {
     FOR_METRICS = 4,
     FOR_EXPLAIN = 8,
     FOR_LIST = 16,
+    FOR_OCCUPANCY = 32,
+    FOR_ROOFLINE = 64,
 };
 
 enum {
@@ -33,11 +35,14 @@ struct options {
     int format, normalization, average, system, grouping, time_unit, join;
     /* -1 where not given. */
     int name_level, decimals, threads, most_rows, roofs_device;
+    int phase, step; /* from 1; 0 where not given */
+    int workgroup, wave_size, vgprs, agprs, sgprs, lds_bytes;
 
-    const char *output, *corrections, *tables_directory, *arch;
+    const char *output, *corrections, *tables_directory, *arch, *gpu, *footprint;
     const char *metric_list; /* "" for --list-metrics with no architecture */
     bool lists_kernels, lists_stats, lists_counters, shows_specs, omits_roofline, is_roofline_only;
-    bool expands_channels, gives_details, is_quiet, wants_help, wants_version, is_ignored;
+    bool is_cu_mode, expands_channels, gives_details, is_quiet, wants_help, wants_version,
+        is_ignored;
 };
 
 enum {

@@ -37,8 +37,9 @@ static wp_status add_chip(struct wp_hardware *hardware, const struct wp_stanza *
                           struct wp_error *err)
 {
     WP_TRY(wp_stanza_check(
-        stanza, "arch ids names cus xcds shader_engines sclk mclk memory_channels bandwidth", "",
-        err));
+        stanza,
+        "arch ids names cus xcds shader_engines sclk mclk memory_channels bandwidth sustained apu",
+        "", err));
     struct wp_chip chip = {
         .name = stanza->name,
         .target = wp_stanza_get(stanza, "arch"),
@@ -50,6 +51,8 @@ static wp_status add_chip(struct wp_hardware *hardware, const struct wp_stanza *
         .sclk_mhz = figure(stanza, "sclk", NAN),
         .mclk_mhz = figure(stanza, "mclk", NAN),
         .memory_channels = figure(stanza, "memory_channels", NAN),
+        .sustained_gbs = figure(stanza, "sustained", NAN),
+        .is_apu = figure(stanza, "apu", 0) > 0,
     };
     chip.bandwidth_gbs =
         figure(stanza, "bandwidth", wp_bandwidth_gbs(chip.mclk_mhz, chip.memory_channels));
@@ -61,14 +64,53 @@ static wp_status add_chip(struct wp_hardware *hardware, const struct wp_stanza *
     return WP_OK;
 }
 
+static wp_status add_core(struct wp_hardware *hardware, const struct wp_stanza *stanza,
+                          struct wp_error *err)
+{
+    /* The rates come first, in the order of their enum. */
+    static const char keys[] =
+        "vector_fp64 vector_fp32 vector_fp32_best vector_fp16 matrix_fp64 "
+        "matrix_fp32 matrix_fp16 matrix_bf16 matrix_fp8 matrix_int8 targets apus wave_size slots "
+        "vgprs vgpr_granule agprs lds lds_granule";
+    WP_TRY(wp_stanza_check(stanza, keys, "", err));
+    if (hardware->core_count == WP_MAX_CORES)
+        return wp_stanza_fail(stanza, stanza->line, err, "too many cores");
+    const char *agprs = wp_stanza_get(stanza, "agprs");
+    struct wp_core *core = &hardware->cores[hardware->core_count++];
+    *core = (struct wp_core){
+        .name = stanza->name,
+        .targets = wp_stanza_get(stanza, "targets"),
+        .apus = wp_stanza_get(stanza, "apus"),
+        .wave_size = (uint32_t)figure(stanza, "wave_size", 64),
+        .slots = (uint32_t)figure(stanza, "slots", 1),
+        .vgpr_file = (uint32_t)figure(stanza, "vgprs", 0),
+        .vgpr_granule = (uint32_t)figure(stanza, "vgpr_granule", 2),
+        .lds_per_cu = (uint32_t)figure(stanza, "lds", 0),
+        .lds_granule = (uint32_t)figure(stanza, "lds_granule", 1),
+        .agprs = !agprs                         ? WP_AGPRS_NONE
+                 : strcmp(agprs, "shared") == 0 ? WP_AGPRS_SHARED
+                                                : WP_AGPRS_SEPARATE,
+    };
+    struct wp_span rest = wp_span_of(keys);
+    struct wp_span word;
+    for (size_t rate = 0; rate < WP_RATES && wp_span_next_word(&rest, " ", &word); rate++) {
+        char key[32];
+        (void)snprintf(key, sizeof key, "%.*s", WP_SPAN_ARGS(word));
+        core->rates[rate] = figure(stanza, key, NAN);
+    }
+    return WP_OK;
+}
+
 wp_status wp_hardware_load(struct wp_arena *arena, struct wp_hardware *hardware,
                            struct wp_error *err)
 {
     const struct wp_stanza *stanza;
-    hardware->arch_count = hardware->chip_count = 0;
+    hardware->arch_count = hardware->chip_count = hardware->core_count = 0;
     WP_TRY(wp_stanzas_builtin("gpus.txt", arena, &stanza, err));
     for (; stanza; stanza = stanza->next)
-        WP_TRY((strcmp(stanza->kind, "arch") == 0 ? add_arch : add_chip)(hardware, stanza, err));
+        WP_TRY((strcmp(stanza->kind, "arch") == 0   ? add_arch
+                : strcmp(stanza->kind, "core") == 0 ? add_core
+                                                    : add_chip)(hardware, stanza, err));
     return WP_OK;
 }
 
@@ -83,6 +125,16 @@ const struct wp_arch *wp_hardware_arch(const struct wp_hardware *hardware, struc
             (arch->prefix && wp_span_take_prefix(&rest, arch->prefix)))
             return arch;
     }
+    return NULL;
+}
+
+const struct wp_core *wp_hardware_core(const struct wp_hardware *hardware, struct wp_span target)
+{
+    if (!wp_span_next_word(&(struct wp_span){target.data, target.size}, ": ", &target))
+        return NULL;
+    for (size_t i = 0; i < hardware->core_count; i++)
+        if (wp_words_have(hardware->cores[i].targets, target))
+            return &hardware->cores[i];
     return NULL;
 }
 

@@ -19,11 +19,42 @@ struct wp_arch {
 struct wp_chip {
     const char *name, *target, *ids, *other_names;
     double cus, xcds, shader_engines, sclk_mhz, mclk_mhz, memory_channels, bandwidth_gbs;
+    double sustained_gbs;
+    bool is_apu;
+};
+
+enum wp_agprs {
+    WP_AGPRS_NONE,
+    WP_AGPRS_SEPARATE,
+    WP_AGPRS_SHARED
+};
+
+enum wp_rate {
+    WP_VECTOR_FP64,
+    WP_VECTOR_FP32,
+    WP_VECTOR_FP32_BEST,
+    WP_VECTOR_FP16,
+    WP_MATRIX_FP64,
+    WP_MATRIX_FP32,
+    WP_MATRIX_FP16,
+    WP_MATRIX_BF16,
+    WP_MATRIX_FP8,
+    WP_MATRIX_INT8,
+    WP_RATES
+};
+
+/* A compute unit. Its registers are those for waves of its usual size. */
+struct wp_core {
+    const char *name, *targets, *apus;
+    uint32_t wave_size, slots, vgpr_file, vgpr_granule, lds_per_cu, lds_granule;
+    enum wp_agprs agprs;
+    double rates[WP_RATES]; /* operations in a clock; NaN where it has no such instruction */
 };
 
 enum {
     WP_MAX_ARCHS = 31,
-    WP_MAX_CHIPS = 64
+    WP_MAX_CHIPS = 64,
+    WP_MAX_CORES = 24
 };
 
 #define WP_UNKNOWN_ARCH ((wp_arch_set)1 << WP_MAX_ARCHS)
@@ -34,6 +65,8 @@ struct wp_hardware {
     size_t arch_count;
     struct wp_chip chips[WP_MAX_CHIPS];
     size_t chip_count;
+    struct wp_core cores[WP_MAX_CORES];
+    size_t core_count;
 };
 
 wp_status wp_hardware_load(struct wp_arena *arena, struct wp_hardware *hardware,
@@ -41,6 +74,7 @@ wp_status wp_hardware_load(struct wp_arena *arena, struct wp_hardware *hardware,
 
 /* For a target such as gfx90a, gfx1100 or gfx942:xnack-. NULL if it is not known. */
 const struct wp_arch *wp_hardware_arch(const struct wp_hardware *hardware, struct wp_span target);
+const struct wp_core *wp_hardware_core(const struct wp_hardware *hardware, struct wp_span target);
 const struct wp_chip *wp_hardware_chip_named(const struct wp_hardware *hardware,
                                              struct wp_span name);
 bool wp_chip_has_id(const struct wp_chip *chip, unsigned id);

@@ -95,6 +95,9 @@ wp_status wp_catalogue_add_file(struct wp_catalogue *catalogue, const char *path
                                 struct wp_error *err);
 wp_status wp_catalogue_add_text(struct wp_catalogue *catalogue, const char *file,
                                 struct wp_span text, struct wp_error *err);
+/* A file under data/ that is not among the metrics. */
+wp_status wp_catalogue_add_builtin(struct wp_catalogue *catalogue, const char *name,
+                                   struct wp_error *err);
 void wp_catalogue_free(struct wp_catalogue *catalogue);
 
 /* These give NULL if there is none. */

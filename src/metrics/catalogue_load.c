@@ -386,3 +386,12 @@ wp_status wp_catalogue_load(struct wp_catalogue *catalogue, const struct wp_hard
             WP_TRY(wp_catalogue_add_text(catalogue, file->name, wp_span_of(file->text), err));
     return WP_OK;
 }
+
+wp_status wp_catalogue_add_builtin(struct wp_catalogue *catalogue, const char *name,
+                                   struct wp_error *err)
+{
+    for (const struct wp_data_file *file = wp_data_files; file->name; file++)
+        if (strcmp(file->name, name) == 0)
+            return wp_catalogue_add_text(catalogue, name, wp_span_of(file->text), err);
+    return wp_fail(err, WP_ERR_IO, "%s was not built into the program", name);
+}

@@ -71,6 +71,7 @@ struct wp_copy {
     uint64_t bytes; /* or WP_NO_BYTES */
     uint32_t kind, lane;
     uint32_t call, context; /* as for a dispatch */
+    bool is_pinned;         /* its host memory is known to be */
 };
 
 struct wp_allocation {

@@ -91,8 +91,11 @@ struct wp_note {
 struct wp_profile {
     struct wp_arena arena;
     const char *path;
-    const char *format; /* in words */
-    bool is_workload;   /* made to feed all metrics, and not with a few counters or none */
+    const char *format;         /* in words */
+    bool is_workload;           /* made to feed all metrics, and not with a few counters or none */
+    bool counts_vgprs_in_fours; /* as rocprof did before ROCm 5.3, whatever their granule */
+    bool has_static_lds_only;   /* as in the CSV files that rocprofv3 writes itself */
+    uint32_t gpus_of_host;      /* the most that any process saw; 0 if not recorded */
     struct wp_system system;
     WP_ARRAY(struct wp_roof) roofs;
     WP_ARRAY(struct wp_rank) ranks; /* at least one, by rising number */

@@ -156,6 +156,9 @@ wp_status wp_profile_absorb(struct wp_profile *job, struct wp_profile *part, str
         return wp_fail(err, WP_ERR_LIMIT, "there are more host calls than the limit of %d",
                        INT32_MAX);
 
+    job->counts_vgprs_in_fours |= part->counts_vgprs_in_fours;
+    job->gpus_of_host = WP_MAX(job->gpus_of_host, part->gpus_of_host);
+    job->has_static_lds_only |= part->has_static_lds_only;
     rank.dispatches = (struct wp_slice){job->dispatches.count, part->dispatches.count};
     rank.copies = (struct wp_slice){job->activity.copies.count, activity->copies.count};
     rank.blind_spots =

@@ -15,10 +15,11 @@ struct wp_event {
     uint64_t correlation;     /* the same for a call and the work that it caused */
     uint64_t process, thread; /* on the host */
     uint32_t gpu, stream;
+    bool is_pinned; /* the host memory of a copy */
 };
 
 #define WP_UNKNOWN_EVENT \
-    ((struct wp_event){WP_NO_TIME, WP_NO_TIME, WP_NO_ID, 0, 0, WP_NONE, WP_NONE})
+    ((struct wp_event){WP_NO_TIME, WP_NO_TIME, WP_NO_ID, 0, 0, WP_NONE, WP_NONE, false})
 
 /* What only the record of a call says about the work that it caused. */
 struct wp_hint {

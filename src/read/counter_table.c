@@ -136,6 +136,10 @@ static wp_status map_columns(struct wp_counter_table *table, struct wp_reading *
             table->fields[field] = (uint32_t)i;
     }
     choose_stand_ins(table, reading);
+    reading->profile->counts_vgprs_in_fours |= wp_csv_column(csv, "vgpr") != WP_CSV_NO_COLUMN;
+    reading->profile->has_static_lds_only |=
+        wp_csv_column(csv, "LDS_Block_Size") != WP_CSV_NO_COLUMN &&
+        table->fields[WP_FIELD_GUID] == WP_NONE;
 
     for (size_t f = 0; f < WP_FIELD_COUNT; f++)
         if (table->fields[f] != WP_NONE)

@@ -99,7 +99,8 @@ static wp_status keep_activity(struct wp_reading *reading, struct wp_batch *batc
                                found->kind,
                                0,
                                WP_NONE,
-                               WP_NONE};
+                               WP_NONE,
+                               found->event.is_pinned};
         WP_TRY(wp_reading_lane(reading, found->event.gpu, found->event.stream, &copy.lane, err));
         if (!WP_PUSH(&activity->copies, copy) ||
             !WP_PUSH(&reading->copy_correlations, found->event.correlation))

@@ -232,6 +232,7 @@ static wp_status describe_gpu(struct wp_reading *reading, struct wp_error *err)
     const struct wp_dispatches *all = &profile->dispatches;
     const struct wp_agent *busiest = wp_agent_of_gpu(&reading->agents, WP_NONE, false);
     bool differ = false;
+    profile->gpus_of_host = (uint32_t)reading->agents.count;
     for (size_t i = 0; busiest && i < reading->agents.count && !differ; i++) {
         const struct wp_agent *other = wp_agent_of_gpu(&reading->agents, (uint32_t)i, true);
         differ = !wp_agents_are_alike(busiest, other);

@@ -7,7 +7,8 @@
 enum {
     BOTH_HALVES = WP_REPEATED | WP_FOR_PEOPLE,
     RESOURCE = WP_SECOND_HALF | WP_OPTIONAL,
-    NAMES_SHAPE = WP_NAMES_ROW
+    NAMES_SHAPE = WP_NAMES_ROW,
+    OF_VERDICT = 1 << 16
 };
 
 /* Each with the least detail at which people see it. Programs always get all. */
@@ -35,6 +36,20 @@ static const struct {
     {{"workgroup_max", "", WP_AS_COUNT, WP_FOR_PROGRAMS, NULL}, WP_KERNELS_FULL},
     {{"lds_bytes_max", "", WP_AS_BYTES, WP_FOR_PROGRAMS, NULL}, WP_KERNELS_FULL},
     {{"index", "", WP_AS_ID, WP_FOR_PROGRAMS, NULL}, WP_KERNELS_FULL},
+    {{"occupancy_percent", "", WP_AS_PERCENT, WP_FOR_PROGRAMS, NULL}, WP_KERNELS_FULL},
+    {{"occupancy_percent_max", "", WP_AS_PERCENT, WP_FOR_PROGRAMS, NULL}, WP_KERNELS_FULL},
+    {{"waves_per_simd", "", WP_AS_TEXT, WP_FOR_PROGRAMS, NULL}, WP_KERNELS_FULL},
+    {{"limiter", "", WP_AS_TEXT, WP_FOR_PROGRAMS, NULL}, WP_KERNELS_FULL},
+    {{"next_registers", "", WP_AS_ID, WP_FOR_PROGRAMS, NULL}, WP_KERNELS_FULL},
+    {{"next_lds_bytes", "", WP_AS_ID, WP_FOR_PROGRAMS, NULL}, WP_KERNELS_FULL},
+    {{"next_waves_per_simd", "", WP_AS_TEXT, WP_FOR_PROGRAMS, NULL}, WP_KERNELS_FULL},
+    {{"", "Occ %", WP_AS_ID, WP_SECOND_HALF | WP_FOR_PEOPLE, NULL}, WP_KERNELS_FULL},
+    {{"", "Limit", WP_AS_TEXT, WP_SECOND_HALF | WP_FOR_PEOPLE, NULL}, WP_KERNELS_FULL},
+    {{"verdict", "", WP_AS_TEXT, WP_FOR_PROGRAMS | OF_VERDICT, NULL}, WP_KERNELS_BRIEF},
+    {{"verdict_evidence", "", WP_AS_PROSE, WP_FOR_PROGRAMS | OF_VERDICT, NULL}, WP_KERNELS_BRIEF},
+    {{"verdict_advice", "", WP_AS_PROSE, WP_FOR_PROGRAMS | OF_VERDICT, NULL}, WP_KERNELS_BRIEF},
+    {{"verdict_bound_ns", "", WP_AS_TIME_NS, WP_FOR_PROGRAMS | OF_VERDICT, NULL}, WP_KERNELS_BRIEF},
+    {{"", "Bound by", WP_AS_TEXT, WP_FOR_PEOPLE | OF_VERDICT, NULL}, WP_KERNELS_BRIEF},
     {{"", "Kernel", WP_AS_KERNEL, BOTH_HALVES, NULL}, WP_KERNELS_NAMES},
 };
 
@@ -91,14 +106,45 @@ static void hide_unrecorded(struct wp_section *table)
         size_t r = 0;
         while (r < table->rows.count && wp_cell_is_empty(&table->rows.items[r].cells[c]))
             r++;
-        if (r == table->rows.count && KERNEL_COLUMNS[c].detail == WP_KERNELS_FULL)
+        if (r == table->rows.count && (KERNEL_COLUMNS[c].detail == WP_KERNELS_FULL ||
+                                       KERNEL_COLUMNS[c].column.flags & OF_VERDICT))
             table->columns.items[c].flags |= WP_FOR_PROGRAMS;
     }
 }
 
-static void add_kernel(struct wp_document *doc, struct wp_section *table,
-                       const struct wp_kernel_row *row)
+static struct wp_cell limit_cell(const struct wp_view *view, const struct wp_occupancy *lowest)
 {
+    struct wp_buffer text = {0};
+    if (lowest->groups == 0 || lowest->percent == 100 || !wp_is_for_people(view->style))
+        return wp_cell_text(NULL);
+    if (lowest->next_registers > 0)
+        wp_buffer_printf(&text, "VGPR>%u", lowest->next_registers);
+    if (lowest->next_sgprs > 0)
+        wp_buffer_printf(&text, "%sSGPR>%u", text.size ? " " : "", lowest->next_sgprs);
+    if (lowest->next_lds_bytes > 0)
+        wp_buffer_printf(&text, "%sLDS>%gK", text.size ? " " : "", lowest->next_lds_bytes / 1024.0);
+    wp_buffer_puts(&text, text.size ? "" : "WG size");
+    return wp_cell_text(wp_doc_take(view->doc, &text));
+}
+
+static struct wp_cell caveated(struct wp_cell cell, const char *caveat)
+{
+    cell.note = wp_cell_is_empty(&cell) ? cell.note : caveat;
+    return cell;
+}
+
+static void add_kernel(const struct wp_view *view, struct wp_section *table,
+                       const struct wp_device *device, const struct wp_kernel_row *row,
+                       struct wp_verdict verdict)
+{
+    struct wp_cell kind = wp_cell_text(wp_verdict_name(verdict.kind));
+    kind.note = verdict.caveat;
+    struct wp_document *doc = view->doc;
+    const struct wp_occupancy *lowest = &row->lowest;
+    bool fits = lowest->groups > 0;
+    struct wp_cell occupancy = extent_cell(row->occupancy_percent);
+    occupancy.note = NULL;
+    occupancy.is_rough = device->assumed || device->registers == WP_REGISTERS_LACK_AGPRS;
     struct wp_cell name = name_cell(doc, row);
     struct wp_cell place = place_cell(row);
     const struct wp_cell cells[WP_COUNT(KERNEL_COLUMNS)] = {
@@ -113,7 +159,7 @@ static void add_kernel(struct wp_document *doc, struct wp_section *table,
         time_cell(row->percent),
         extent_cell(row->launch[WP_GRID_SIZE]),
         extent_cell(row->launch[WP_WORKGROUP_SIZE]),
-        extent_cell(row->launch[WP_ARCH_VGPR]),
+        caveated(extent_cell(row->launch[WP_ARCH_VGPR]), wp_register_caveat(device)),
         extent_cell(row->launch[WP_ACCUM_VGPR]),
         extent_cell(row->launch[WP_SGPR]),
         extent_cell(row->launch[WP_LDS_PER_WORKGROUP]),
@@ -122,6 +168,22 @@ static void add_kernel(struct wp_document *doc, struct wp_section *table,
         wp_cell_number(row->launch[WP_WORKGROUP_SIZE].max),
         wp_cell_number(row->launch[WP_LDS_PER_WORKGROUP].max),
         place,
+        wp_cell_number(row->occupancy_percent.min),
+        wp_cell_number(row->occupancy_percent.max),
+        wp_cell_number(fits ? lowest->waves_per_simd : NAN),
+        wp_cell_text(fits && !wp_is_for_people(view->style)
+                         ? wp_limiters_text(doc, lowest->limiters)
+                         : NULL),
+        wp_cell_of_step(lowest->next_registers),
+        wp_cell_of_step(lowest->next_lds_bytes),
+        wp_cell_number(fits ? lowest->next_waves_per_simd : NAN),
+        occupancy,
+        limit_cell(view, lowest),
+        kind,
+        wp_cell_text(verdict.evidence),
+        wp_cell_text(verdict.advice),
+        wp_cell_number(verdict.bound_ns),
+        wp_cell_text(verdict.kind == WP_VERDICT_UNDETERMINED ? verdict.caveat : kind.text),
         name,
     };
     (void)wp_doc_cells(doc, table, cells, WP_COUNT(cells));
@@ -142,8 +204,35 @@ static const char *describe_rest(const struct wp_view *view, const struct wp_ker
                          how_to_see);
 }
 
+static const char *with_legend(struct wp_document *doc, const struct wp_kernel_stats *stats,
+                               size_t shown, const char *footer)
+{
+    bool has_launches = false;
+    bool has_occupancy = false;
+    for (size_t i = 0; i < shown; i++) {
+        has_launches |= !isnan(stats->rows[i].launch[WP_GRID_SIZE].min);
+        has_occupancy |= stats->rows[i].lowest.groups > 0;
+    }
+    if (!has_launches)
+        return footer;
+    struct wp_buffer text = {0};
+    wp_buffer_puts(&text, footer ? footer : "");
+    wp_buffer_join(&text, ". ",
+                   "Grid and WG (workgroup) count work-items. LDS is for a workgroup, scratch for "
+                   "a work-item.");
+    if (has_occupancy)
+        wp_buffer_puts(
+            &text,
+            " Occ is the occupancy that these allow; getting down to the Limit would raise it.");
+    if (has_occupancy && stats->rows->dispatches.profile->has_static_lds_only)
+        wp_buffer_puts(&text, " The profiler left out dynamic LDS.");
+    if (has_occupancy && stats->device->assumed)
+        wp_buffer_printf(&text, " It assumes %s; --gpu names the GPU.", stats->device->assumed);
+    return wp_doc_take(doc, &text);
+}
+
 void wp_view_kernels(const struct wp_view *view, const struct wp_kernel_stats *stats,
-                     enum wp_kernel_detail detail)
+                     enum wp_kernel_detail detail, const struct wp_verdict *verdicts)
 {
     struct wp_document *doc = view->doc;
     struct wp_section *table = wp_doc_section(doc, WP_SECTION_TABLE, "kernels", NULL);
@@ -153,6 +242,8 @@ void wp_view_kernels(const struct wp_view *view, const struct wp_kernel_stats *s
             column.flags = WP_REPEATED;
         else if (KERNEL_COLUMNS[c].detail > detail)
             column.flags |= WP_FOR_PROGRAMS;
+        if (column.flags & OF_VERDICT && !verdicts)
+            column.flags |= WP_FOR_PEOPLE | WP_FOR_PROGRAMS;
         if (column.quantity == WP_AS_PERCENT && detail == WP_KERNELS_BRIEF &&
             view->style->width >= 100)
             column.quantity = WP_AS_SHARE;
@@ -160,20 +251,15 @@ void wp_view_kernels(const struct wp_view *view, const struct wp_kernel_stats *s
     }
     size_t shown = wp_rows_shown(view, stats->count);
     for (size_t i = 0; i < shown; i++)
-        add_kernel(doc, table, &stats->rows[i]);
+        add_kernel(view, table, stats->device, &stats->rows[i],
+                   verdicts && stats->by != WP_BY_RANGE ? verdicts[stats->rows[i].kernel]
+                                                        : (struct wp_verdict){.bound_ns = NAN});
     hide_unrecorded(table);
     table->footer = describe_rest(view, stats, shown,
                                   detail == WP_KERNELS_BRIEF ? "`waveprof kernels` lists all"
                                                              : "--max-stat-num 0 shows all");
-    bool has_launches = false;
-    for (size_t i = 0; i < shown; i++)
-        has_launches |= !isnan(stats->rows[i].launch[WP_GRID_SIZE].min);
-    if (detail == WP_KERNELS_FULL && has_launches)
-        table->footer =
-            wp_doc_printf(doc,
-                          "%s%sGrid and WG (workgroup) count work-items. LDS is for a workgroup, "
-                          "scratch for a work-item.",
-                          table->footer ? table->footer : "", table->footer ? ". " : "");
+    if (detail == WP_KERNELS_FULL)
+        table->footer = with_legend(doc, stats, shown, table->footer);
     doc->csv_section = table;
 }
 

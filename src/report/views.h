@@ -4,7 +4,7 @@
 
 #include "analysis/activity_stats.h"
 #include "analysis/counter_stats.h"
-#include "analysis/kernel_stats.h"
+#include "analysis/diagnosis.h"
 #include "analysis/metric_values.h"
 #include "analysis/timeline.h"
 #include "report/render.h"
@@ -35,11 +35,22 @@ enum wp_kernel_detail {
     WP_KERNELS_FULL,
 };
 
+/* `verdicts` are by kernel, or NULL. */
 void wp_view_kernels(const struct wp_view *view, const struct wp_kernel_stats *stats,
-                     enum wp_kernel_detail detail);
+                     enum wp_kernel_detail detail, const struct wp_verdict *verdicts);
 /* Tables 0.1 and 0.2, with the columns that rocprof-compute gives them. */
 void wp_view_top_kernels(const struct wp_view *view, const struct wp_kernel_stats *stats);
 void wp_view_dispatches(const struct wp_view *view, const struct wp_selection *selection);
+
+void wp_view_diagnosis(const struct wp_view *view, const struct wp_profile *profile,
+                       const struct wp_kernel_stats *stats, const struct wp_diagnosis *diagnosis);
+
+void wp_view_occupancy(const struct wp_view *view, const char *target, const struct wp_core *core,
+                       struct wp_demand demand);
+/* "VGPR LDS" */
+const char *wp_limiters_text(struct wp_document *doc, unsigned limiters);
+/* Empty for a step of 0. */
+struct wp_cell wp_cell_of_step(uint32_t step);
 
 /* People see only those of these that have something to say. */
 void wp_view_timeline(const struct wp_view *view, const struct wp_profile *profile,

@@ -178,6 +178,7 @@ static bool add_pytorch_slice(struct wp_chrome_events *events, const struct wp_s
         add_pytorch_kernel(events, name, slots);
     } else if (is_fill || IS(category, "gpu_memcpy") || IS(category, "Memcpy")) {
         struct wp_event event = work_of(slots);
+        event.is_pinned = wp_span_has(name, "Pinned");
         wp_batch_copy(&events->batch, is_fill ? WP_COPY_FILL : wp_copy_kind_of(name),
                       whole(slots[BYTES]), &event);
     } else {
@@ -234,7 +235,8 @@ static void add_rocprof_slice(struct wp_chrome_events *events, const struct wp_s
                              0,
                              identity(slots[THREAD]),
                              wp_narrow(whole(own[GPU])),
-                             wp_narrow(whole(own[QUEUE]))};
+                             wp_narrow(whole(own[QUEUE])),
+                             false};
     if (events->clock_ns == 0 && event.start_ns != WP_NO_TIME && shown_ns >= 0)
         events->clock_ns = event.start_ns - shown_ns;
     struct wp_span name = wp_json_text(slots[NAME], &batch->room);

@@ -68,7 +68,14 @@ static wp_status read_kernel(void *context, struct wp_db_row *row, struct wp_err
 static wp_status add_copy(struct reader *reader, const struct wp_db_row *row,
                           enum wp_copy_kind kind, struct wp_error *err)
 {
+    enum {
+        SOURCE = FIRST_OWN_COLUMN + 2,
+        DESTINATION,
+        PINNED = 1
+    };
     struct wp_event event = work_of(row);
+    event.is_pinned = kind != WP_COPY_FILL &&
+                      (wp_db_id(row, SOURCE) == PINNED || wp_db_id(row, DESTINATION) == PINNED);
     wp_batch_copy(&reader->reading->batch, kind, wp_db_id(row, FIRST_OWN_COLUMN), &event);
     return wp_reading_step(reader->reading, err);
 }
@@ -147,7 +154,8 @@ static wp_status read_tables(void *context, struct wp_database *database, struct
          "demangledName shortName gridX gridY gridZ blockX blockY blockZ registersPerThread "
          "staticSharedMemory dynamicSharedMemory localMemoryPerThread",
          read_kernel, false},
-        {"CUPTI_ACTIVITY_KIND_MEMCPY", WORK_COLUMNS "bytes copyKind", read_copy, true},
+        {"CUPTI_ACTIVITY_KIND_MEMCPY", WORK_COLUMNS "bytes copyKind srcKind dstKind", read_copy,
+         true},
         {"CUPTI_ACTIVITY_KIND_MEMSET", WORK_COLUMNS "bytes", read_fill, true},
         {"CUPTI_ACTIVITY_KIND_RUNTIME", "!start !end correlationId globalTid nameId", read_call,
          true},

@@ -384,7 +384,8 @@ static void add_record(struct reader *reader, enum list list, const uint64_t *nu
                              reader->process_count,
                              numbers[THREAD],
                              wp_id_map_find(&process->gpus, numbers[AGENT]),
-                             wp_narrow(numbers[STREAM])};
+                             wp_narrow(numbers[STREAM]),
+                             false};
     struct wp_span operation =
         wp_text_of(&process->operations, pair(numbers[KIND], numbers[OPERATION]));
     struct wp_span message = wp_text_of(&process->messages, numbers[CORRELATION]);

@@ -1,0 +1,27 @@
+/* Counters that read 0 though a kernel ran, which cannot be. */
+#ifndef WP_ANALYSIS_DEAD_COUNTERS_H
+#define WP_ANALYSIS_DEAD_COUNTERS_H
+
+#include "analysis/metric_values.h"
+
+struct wp_dead_counters {
+    const char *witness;  /* one that is 0; NULL if none is */
+    size_t dead, counted; /* dispatches */
+};
+
+/* Adds the keys of the counters that can tell. False when memory runs out. */
+bool wp_want_witnesses(struct wp_intern *counters);
+
+struct wp_dead_counters wp_dead_counters(const struct wp_selection *selection, enum wp_simd simd);
+
+/* The same. If the GPU counted nothing at all, also empties the tables' zeros, and says why. */
+struct wp_dead_counters wp_mark_uncounted(const struct wp_selection *selection, enum wp_simd simd,
+                                          struct wp_tables *tables);
+
+const char *wp_dead_counter_remedy(const struct wp_profile *profile);
+
+/* Reads a counter from whichever pass has it. At most WP_MOST_LOADED values; NaN where none has. */
+void wp_load_any_pass(enum wp_simd simd, const struct wp_selection *selection, uint32_t counter,
+                      size_t first, size_t count, double *values);
+
+#endif

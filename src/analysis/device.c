@@ -1,0 +1,148 @@
+#include "analysis/device.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/spelling.h"
+
+/* Measured roofs lie between 71 and 85 % of the data sheet. */
+static const double SUSTAINED_SHARE = 0.75;
+/* PCIe 4 with 16 lanes, which nearly every host has at least. */
+static const double USUAL_LINK_GBS = 32;
+
+enum {
+    RDNA_SGPRS = 128,       /* as profilers report them, whatever the kernel uses */
+    FEWEST_CDNA_UNITS = 38, /* one die of an MI300X */
+    FEWEST_RDNA_UNITS = 16
+};
+
+/* Launches betray the family. With no sign of it, the commonest Instinct is as good as any. */
+static const char *likely_target(const struct wp_profile *profile)
+{
+    for (size_t i = 0; i < profile->launches.keys.count; i++) {
+        const struct wp_launch *launch = wp_launch_at(profile, i);
+        if (launch->wave_size == 32 || launch->sgprs == RDNA_SGPRS)
+            return "gfx1100";
+    }
+    return "gfx942";
+}
+
+/* The fix came after ROCm 7.2. */
+static bool predates_gfx950_fix(const struct wp_system *system)
+{
+    char *rest;
+    long major = strtol(wp_system_fact(system, "rocm_version"), &rest, 10);
+    return rest[0] == '.' && (major < 7 || (major == 7 && strtol(rest + 1, NULL, 10) <= 2));
+}
+
+static enum wp_register_reading reading_of(const struct wp_profile *profile,
+                                           const struct wp_core *core)
+{
+    bool has_vgprs = false;
+    bool has_agpr_column = false;
+    bool has_agprs = false;
+    bool has_odd_count = false;
+    for (size_t i = 0; i < profile->launches.keys.count; i++) {
+        const struct wp_launch *launch = wp_launch_at(profile, i);
+        has_vgprs |= launch->vgprs != WP_NONE;
+        has_agpr_column |= launch->agprs != WP_NONE;
+        has_agprs |= launch->agprs != WP_NONE && launch->agprs > 0;
+        has_odd_count |= launch->vgprs != WP_NONE && launch->vgprs % 8 != 0;
+    }
+    if (!has_vgprs)
+        return WP_REGISTERS_AS_RECORDED;
+    if (profile->counts_vgprs_in_fours)
+        return core->vgpr_granule > 4 ? WP_REGISTERS_HALVED : WP_REGISTERS_AS_RECORDED;
+    if (strcmp(core->name, "gfx950") == 0 && !has_agprs)
+        return has_odd_count || predates_gfx950_fix(&profile->system) ? WP_REGISTERS_HALVED
+                                                                      : WP_REGISTERS_MAYBE_HALVED;
+    return core->agprs == WP_AGPRS_SHARED && !has_agpr_column ? WP_REGISTERS_LACK_AGPRS
+                                                              : WP_REGISTERS_AS_RECORDED;
+}
+
+static void find_sustained(const struct wp_profile *profile, struct wp_device *device)
+{
+    const struct wp_system *system = &profile->system;
+    device->sustained_gbs = wp_profile_roof(profile, wp_span_of("HBMBw"));
+    device->sustained_origin = "measured";
+    if (device->sustained_gbs > 0)
+        return;
+    /* Those of a partition scale with its share of the memory. */
+    double share = system->chip ? system->chip->sustained_gbs / system->chip->bandwidth_gbs : NAN;
+    device->sustained_gbs =
+        system->constants[WP_HBM_BW].value * (isnan(share) ? SUSTAINED_SHARE : share);
+    device->sustained_origin = isnan(share) ? "75 % of the data sheet" : "usual for the model";
+}
+
+struct wp_device wp_device_of(const struct wp_profile *profile, const struct wp_hardware *hardware)
+{
+    const struct wp_system *system = &profile->system;
+    const struct wp_chip *chip = system->chip;
+    struct wp_device device = {.is_nvidia =
+                                   strcmp(wp_system_fact(system, "gpu_vendor"), "NVIDIA") == 0,
+                               .link_gbs = USUAL_LINK_GBS};
+    find_sustained(profile, &device);
+    if (device.is_nvidia)
+        return device;
+    const char *target = chip && system->chip_is_certain ? chip->target : system->target;
+    if (!target[0])
+        target = device.assumed = likely_target(profile);
+    device.core = wp_hardware_core(hardware, wp_span_of(target));
+    if (!device.core)
+        return device;
+    bool is_rdna = device.core->wave_size == 32;
+    double cus = system->constants[WP_CU_PER_GPU].value;
+    device.are_units_known = cus > 0;
+    device.units = cus > 0   ? ceil(cus / (is_rdna ? 2 : 1))
+                   : is_rdna ? FEWEST_RDNA_UNITS
+                             : FEWEST_CDNA_UNITS;
+    device.is_apu = (chip && chip->is_apu) || wp_words_have(device.core->apus, wp_span_of(target));
+    device.registers = reading_of(profile, device.core);
+    return device;
+}
+
+const char *wp_register_caveat(const struct wp_device *device)
+{
+    static const char *const caveats[] = {
+        [WP_REGISTERS_AS_RECORDED] = NULL,
+        [WP_REGISTERS_LACK_AGPRS] = "the profiler left out the AGPRs, so occupancy may be lower",
+        [WP_REGISTERS_HALVED] = "the profiler recorded half of the registers; occupancy counts all",
+        [WP_REGISTERS_MAYBE_HALVED] =
+            "some profilers record half of gfx950's registers; occupancy spans both readings",
+    };
+    return caveats[device->registers];
+}
+
+uint32_t wp_launch_wave_size(const struct wp_device *device, const struct wp_launch *launch)
+{
+    return launch->wave_size == 64 ? 64 : device->core->wave_size;
+}
+
+static uint32_t or_zero(uint32_t figure)
+{
+    return figure == WP_NONE ? 0 : figure;
+}
+
+bool wp_launch_demand(const struct wp_device *device, const struct wp_launch *launch,
+                      struct wp_demand *demand)
+{
+    enum {
+        SGPR_ROUNDING = 16
+    };
+    const struct wp_core *core = device->core;
+    if (!core || launch->vgprs > UINT16_MAX || launch->workgroup == WP_NONE)
+        return false;
+    /* On gfx908 the AGPR column only repeats the other. */
+    *demand = (struct wp_demand){
+        .workgroup = launch->workgroup,
+        .wave_size = wp_launch_wave_size(device, launch),
+        .vgprs = launch->vgprs,
+        .agprs = core->agprs == WP_AGPRS_SHARED ? or_zero(launch->agprs) : 0,
+        .sgprs = WP_MAX(or_zero(launch->sgprs), SGPR_ROUNDING) - SGPR_ROUNDING + 1,
+        .lds_bytes = or_zero(launch->lds_bytes)};
+    bool is_wave64_on_rdna = demand->wave_size != core->wave_size;
+    if (device->registers == WP_REGISTERS_HALVED && !is_wave64_on_rdna)
+        demand->vgprs *= 2;
+    struct wp_error ignored;
+    return wp_check_demand(core, *demand, &ignored) == WP_OK;
+}

@@ -1,0 +1,42 @@
+/* What is known of a profile's GPU, what must be assumed, and how its profiler misreports it. */
+#ifndef WP_ANALYSIS_DEVICE_H
+#define WP_ANALYSIS_DEVICE_H
+
+#include "gpu/occupancy.h"
+#include "model/profile.h"
+
+enum wp_register_reading {
+    WP_REGISTERS_AS_RECORDED,
+    WP_REGISTERS_LACK_AGPRS, /* so that occupancy is only an upper limit */
+    WP_REGISTERS_HALVED,
+    WP_REGISTERS_MAYBE_HALVED,
+};
+
+struct wp_device {
+    const struct wp_core *core; /* NULL on NVIDIA, and for a target that is not known */
+    bool is_nvidia, is_apu;
+    const char *assumed; /* the target, if the profile names none; else NULL */
+    /* Those that hold a workgroup: CUs, or their pairs on RDNA. If assumed, the fewest likely. */
+    double units;
+    bool are_units_known;
+    double sustained_gbs; /* of memory; NaN if not known */
+    const char *sustained_origin;
+    double link_gbs; /* to the host, in one direction */
+    enum wp_register_reading registers;
+};
+
+struct wp_device wp_device_of(const struct wp_profile *profile, const struct wp_hardware *hardware);
+
+/* Why the recorded registers cannot be taken as they stand; NULL if they can. */
+const char *wp_register_caveat(const struct wp_device *device);
+
+/*
+ * What a launch really needs, or the least that it may. False if the profile does not tell, or
+ * tells what cannot be.
+ */
+bool wp_launch_demand(const struct wp_device *device, const struct wp_launch *launch,
+                      struct wp_demand *demand);
+/* The device must have a core. */
+uint32_t wp_launch_wave_size(const struct wp_device *device, const struct wp_launch *launch);
+
+#endif

@@ -1,0 +1,149 @@
+/* Launches of one shape should count about the same, and as many waves as their grid has. */
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "analysis/dead_counters.h"
+#include "analysis/rules/audit.h"
+#include "base/statistics.h"
+
+struct shape {
+    struct wp_inquiry *inquiry;
+    const struct wp_selection *part;
+    const struct wp_launch *launch;
+    double *values, *durations_ns;
+    uint64_t *scratch;
+    bool *is_reported; /* for its kernel: of waves, and of outliers */
+};
+
+static bool load(const struct shape *shape, const char *name)
+{
+    const struct wp_profile *profile = shape->inquiry->profile;
+    uint32_t counter = wp_profile_counter(profile, wp_span_of(name), "");
+    counter = counter == WP_NONE ? wp_profile_counter(profile, wp_span_of(name), "_sum") : counter;
+    for (size_t first = 0; counter != WP_NONE && first < shape->part->count;
+         first += WP_MOST_LOADED)
+        wp_load_any_pass(shape->inquiry->options->machine.simd, shape->part, counter, first,
+                         WP_MIN(shape->part->count - first, WP_MOST_LOADED), shape->values + first);
+    return counter != WP_NONE;
+}
+
+static double median_of(const struct shape *shape, const double *values, struct wp_summary *summary)
+{
+    enum wp_simd simd = shape->inquiry->options->machine.simd;
+    double quartiles[3];
+    *summary = wp_summarize(simd, values, shape->part->count);
+    wp_quartiles(simd, values, shape->part->count, *summary, shape->scratch, quartiles);
+    return quartiles[1];
+}
+
+static bool fits_grid(const struct wp_launch *launch, double wave_size, double waves,
+                      double *expected)
+{
+    *expected =
+        ceil((double)launch->grid / launch->workgroup) * ceil(launch->workgroup / wave_size);
+    return !(fabs(waves - *expected) > WP_SHARE(WAVES_OFF) * *expected);
+}
+
+static void check_waves(const struct shape *shape)
+{
+    struct wp_inquiry *inquiry = shape->inquiry;
+    const struct wp_launch *launch = shape->launch;
+    if (shape->is_reported[0] || !inquiry->device->core || launch->grid == WP_NO_GRID ||
+        launch->workgroup == WP_NONE || launch->workgroup == 0 || !load(shape, "SQ_WAVES"))
+        return;
+    struct wp_summary summary;
+    double waves = median_of(shape, shape->values, &summary);
+    double expected;
+    /* On RDNA each kernel has its own wave size, which few profilers record. */
+    bool may_be_32 = inquiry->device->core->wave_size == 32 || inquiry->device->assumed;
+    if (waves == 0 || (may_be_32 && fits_grid(launch, 32, waves, &expected)) ||
+        fits_grid(launch, 64, waves, &expected))
+        return;
+    (void)fits_grid(launch, wp_launch_wave_size(inquiry->device, launch), waves, &expected);
+    shape->is_reported[0] = true;
+    wp_add_fault(inquiry, "data.implausible", launch->kernel,
+                 wp_say(inquiry, "SQ_WAVES is %s, where its grid has %s waves.",
+                        wp_say_count(inquiry, waves), wp_say_count(inquiry, expected)),
+                 "Collect again, with nothing else on the GPU.");
+    wp_distrust(inquiry, launch->kernel, WP_LDS_USE, WP_SALU_USE, "implausible");
+}
+
+/* A launch that takes longer may well do more, and the first finds the caches cold. */
+static void check_outliers(const struct shape *shape, const char *name, double usual_ns,
+                           bool warms_up)
+{
+    struct wp_inquiry *inquiry = shape->inquiry;
+    struct wp_summary summary;
+    if (shape->is_reported[1] || !load(shape, name))
+        return;
+    double usual = median_of(shape, shape->values, &summary);
+    if ((double)summary.count < WP_LIMIT(OUTLIER_LAUNCHES) || !(usual > 0))
+        return;
+    size_t count = 0;
+    size_t worst = 0;
+    double excess = 0;
+    for (size_t i = warms_up ? 1 : 0; i < shape->part->count; i++) {
+        if (!(shape->values[i] > WP_LIMIT(OUTLIER_FACTOR) * usual &&
+              shape->durations_ns[i] < WP_LIMIT(OUTLIER_TIME) * usual_ns) ||
+            shape->values[i] < WP_LIMIT(FEWEST_REQUESTS))
+            continue;
+        worst = count++ == 0 || shape->values[i] > shape->values[worst] ? i : worst;
+        excess += shape->values[i] - usual;
+    }
+    if (count == 0)
+        return;
+    shape->is_reported[1] = true;
+    wp_add_fault(
+        inquiry, "data.outlier", shape->launch->kernel,
+        wp_say(inquiry,
+               "%zu of %zu identical launches count far more in no more time: dispatch %" PRIu64
+               " has %s times the usual %s.",
+               count, summary.count,
+               inquiry->profile->dispatches.id[shape->part->dispatches[worst]],
+               wp_say_count(inquiry, shape->values[worst] / usual), name),
+        "Other work was probably counted with them. Select the rest with -d, or collect again.");
+    if (excess >= WP_SHARE(TAINTING) * summary.sum)
+        wp_distrust(inquiry, shape->launch->kernel, 0, WP_FIGURES - 1, "outliers");
+}
+
+static void check_shape(const struct shape *shape)
+{
+    static const struct {
+        const char *name;
+        bool warms_up;
+    } counters[] = {{"SQ_WAVES", false}, {"SQ_INSTS_VALU", false}, {"GRBM_GUI_ACTIVE", false},
+                    {"TCC_REQ", false},  {"TCC_EA0_RDREQ", true},  {"FETCH_SIZE", true}};
+    check_waves(shape);
+    if ((double)shape->part->count < WP_LIMIT(OUTLIER_LAUNCHES))
+        return;
+    for (size_t i = 0; i < shape->part->count; i++)
+        shape->durations_ns[i] =
+            shape->inquiry->profile->dispatches.duration_ns[shape->part->dispatches[i]];
+    struct wp_summary summary;
+    double usual_ns = median_of(shape, shape->durations_ns, &summary);
+    for (size_t i = 0; i < WP_COUNT(counters); i++)
+        check_outliers(shape, counters[i].name, usual_ns, counters[i].warms_up);
+}
+
+void wp_audit_shapes(struct wp_inquiry *inquiry, const struct wp_groups *shapes)
+{
+    struct wp_arena arena = {0};
+    size_t most = 0;
+    for (size_t g = 0; g < shapes->count; g++)
+        most = WP_MAX(most, shapes->parts[g].count);
+    bool *reported = WP_NEW(&arena, bool, 2 * inquiry->profile->kernels.keys.count);
+    struct shape shape = {inquiry, .values = WP_NEW(&arena, double, most),
+                          .durations_ns = WP_NEW(&arena, double, most),
+                          .scratch = WP_NEW(&arena, uint64_t, 2 * most)};
+    bool is_ready = reported && shape.values && shape.durations_ns && shape.scratch;
+    inquiry->failed |= !is_ready;
+    for (size_t g = 0; is_ready && g < shapes->count; g++) {
+        shape.part = &shapes->parts[g];
+        shape.launch = wp_launch_of(inquiry->profile, shape.part->dispatches[0]);
+        shape.is_reported = &reported[2 * (size_t)shape.launch->kernel];
+        if (inquiry->kernels[shape.launch->kernel].has_counters)
+            check_shape(&shape);
+    }
+    wp_arena_free(&arena);
+}

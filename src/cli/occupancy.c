@@ -1,0 +1,40 @@
+/* waveprof occupancy: the calculator. */
+#include "cli/commands.h"
+
+static uint32_t or_else(int given, uint32_t usual)
+{
+    return given < 0 ? usual : (uint32_t)given;
+}
+
+wp_status run_occupancy(struct context *context, struct wp_error *err)
+{
+    enum {
+        USUAL_WORKGROUP = 256
+    };
+    const struct options *options = &context->options;
+    const char *gpu = options->gpu ? options->gpu : options->arch;
+    if (options->words.count > (gpu ? 0 : 1))
+        return wp_fail(err, WP_ERR_USAGE,
+                       "occupancy takes one GPU and figures; `waveprof kernels PATH` shows that of "
+                       "a profile's kernels");
+    gpu = options->words.count > 0 ? options->words.items[0] : gpu;
+    if (!gpu)
+        return wp_fail(err, WP_ERR_USAGE,
+                       "which GPU? Try `waveprof occupancy MI300X --vgprs 100 --workgroup 256`");
+    const char *target;
+    WP_TRY(target_of_gpu(context, gpu, &target, err));
+    const struct wp_core *core = wp_hardware_core(&context->hardware, wp_span_of(target));
+    if (!core)
+        return wp_fail(err, WP_ERR_USAGE, "the resources of %.60s are not known", target);
+    struct wp_demand demand = {.workgroup = or_else(options->workgroup, USUAL_WORKGROUP),
+                               .wave_size = or_else(options->wave_size, core->wave_size),
+                               .vgprs = or_else(options->vgprs, 0),
+                               .agprs = or_else(options->agprs, 0),
+                               .sgprs = or_else(options->sgprs, 0),
+                               .lds_bytes = or_else(options->lds_bytes, 0),
+                               .is_cu_mode = options->is_cu_mode};
+    WP_TRY(wp_check_demand(core, demand, err));
+    struct wp_view view = view_of(context, 0);
+    wp_view_occupancy(&view, target, core, demand);
+    return WP_OK;
+}

@@ -7,8 +7,11 @@
 
 #include "base/array.h"
 
+/* So that the sanitizer sees each one's bounds. GCC and clang announce it in different ways. */
 #if defined(__SANITIZE_ADDRESS__)
-#define SEPARATE_ALLOCATIONS true /* so that the sanitizer sees each one's bounds */
+#define SEPARATE_ALLOCATIONS true
+#elif defined(__has_feature)
+#define SEPARATE_ALLOCATIONS __has_feature(address_sanitizer)
 #else
 #define SEPARATE_ALLOCATIONS false
 #endif

@@ -4,6 +4,7 @@ project(waveprof VERSION 0.1.0 LANGUAGES C)
 option(WAVEPROF_TESTS "Build the tests (needs cmocka and Python 3)" OFF)
 option(WAVEPROF_WERROR "Treat compiler warnings as errors" OFF)
 option(WAVEPROF_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(WAVEPROF_FUZZ "Build the libFuzzer targets (needs clang)" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -26,10 +27,18 @@ if(WAVEPROF_SANITIZE)
     add_link_options(-fsanitize=address,undefined)
 endif()
 
+if(WAVEPROF_FUZZ)
+    # Clang's check of pointer arithmetic also stops at NULL + 0, the end of every empty array.
+    add_compile_options(-fsanitize=fuzzer-no-link -fno-sanitize=pointer-overflow)
+endif()
+
 include(cmake/Dependencies.cmake)
 add_subdirectory(src)
 add_subdirectory(examples)
 
+if(WAVEPROF_TESTS OR WAVEPROF_FUZZ)
+    add_subdirectory(fuzz)
+endif()
 if(WAVEPROF_TESTS)
     enable_testing()
     add_subdirectory(tests)

@@ -18,6 +18,7 @@ build  header    libiberty/demangle.h,demangle.h libiberty-dev binutils-devel   
 python command   python3                         python3       python3           python3
 test   header    cmocka.h                        libcmocka-dev libcmocka-devel   libcmocka-devel
 test   sanitizer address,undefined               gcc           libasan,libubsan  gcc
+fuzz   command   clang                           clang,libclang-rt-dev clang,compiler-rt clang
 lint   command   clang-format                    clang-format  clang-tools-extra clang-tools
 lint   command   clang-tidy                      clang-tidy    clang-tools-extra clang-tools
 lint   command   shellcheck                      shellcheck    ShellCheck        ShellCheck

@@ -1,0 +1,15 @@
+add_library(fuzz_support OBJECT analysis.c mutator.c support.c)
+target_link_libraries(fuzz_support PUBLIC waveprof_core)
+
+# Without libFuzzer the targets are still compiled, so that they keep up with the library.
+file(GLOB targets CONFIGURE_DEPENDS fuzz_*.c)
+foreach(source IN LISTS targets)
+    get_filename_component(name "${source}" NAME_WE)
+    if(WAVEPROF_FUZZ)
+        add_executable(${name} "${source}")
+        target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+    else()
+        add_library(${name} OBJECT "${source}")
+    endif()
+    target_link_libraries(${name} PRIVATE fuzz_support)
+endforeach()

@@ -1,0 +1,140 @@
+#include "analysis.h"
+
+#include "read/read.h"
+#include "report/views.h"
+#include "support.h"
+
+const struct wp_hardware *known_hardware(void)
+{
+    static struct wp_arena arena;
+    static struct wp_hardware hardware;
+    struct wp_error err;
+    if (!arena.blocks)
+        CHECK(wp_hardware_load(&arena, &hardware, &err) == WP_OK);
+    return &hardware;
+}
+
+const struct wp_choice *glance(void)
+{
+    static const char *const words[] = {"glance"};
+    static struct wp_catalogue catalogue;
+    static const struct wp_choice choice = {&catalogue, words, .count = WP_COUNT(words)};
+    struct wp_error err;
+    if (!catalogue.tables)
+        CHECK(wp_catalogue_load(&catalogue, known_hardware(), &err) == WP_OK);
+    return &choice;
+}
+
+/* One thread, so that an input always takes the same path. */
+static struct wp_machine machine_for(size_t variant)
+{
+    return (struct wp_machine){1, variant % 7 == 0 ? WP_SIMD_PORTABLE : wp_machine_detect().simd};
+}
+
+struct wp_profile *read_profile(const char *path, const struct wp_choice *choice, size_t variant)
+{
+    /* Finding the counters of built-in metrics takes longer than reading a small profile. */
+    static struct wp_intern of_glance;
+    struct wp_intern own = {0};
+    struct wp_intern *counters = choice == glance() ? &of_glance : &own;
+    struct wp_error err;
+    struct wp_read_options options = {.machine = machine_for(variant),
+                                      .hardware = known_hardware(),
+                                      .counters = counters,
+                                      .wants_activity = variant % 11 != 0,
+                                      .check_system = true,
+                                      .roofs_device = WP_NONE};
+    struct wp_profile *profile = NULL;
+    if (counters->keys.count > 0 || wp_choice_counters(choice, counters, &err) == WP_OK) {
+        err.message[0] = '\0';
+        CHECK(wp_read_profile(&path, 1, &options, &profile, &err) == WP_OK || err.message[0]);
+    }
+    wp_intern_free(&own);
+    return profile;
+}
+
+/* The document borrows all of this. */
+struct analysis {
+    struct wp_machine machine;
+    struct wp_arena arena;
+    struct wp_selection selection;
+    struct wp_kernel_stats kernels;
+    struct wp_timeline timeline;
+    struct wp_rank_spread ranks;
+    struct wp_activity_stats activity;
+    struct wp_counter_stats counters;
+    struct wp_tables tables;
+};
+
+static wp_status choose(const struct wp_profile *profile, size_t variant, struct analysis *analysis,
+                        struct wp_error *err)
+{
+    const char *times[] = {"20us-300us"};
+    const char *ranges[] = {"step"};
+    const char *kernels[] = {"0"};
+    const struct wp_filter filters[13] = {
+        {.times = {times, 1, 1}}, {.ranges = {ranges, 1, 1}}, {.kernels = {kernels, 1, 1}}};
+    enum wp_grouping by = (enum wp_grouping)(variant % 3);
+    if (by == WP_BY_RANGE && profile->activity.scopes.count == 0)
+        by = WP_BY_KERNEL;
+    WP_TRY(wp_select(profile, &filters[variant % WP_COUNT(filters)], &analysis->arena,
+                     &analysis->selection, err));
+    return wp_kernel_stats(&analysis->selection, by, analysis->machine, &analysis->arena,
+                           &analysis->kernels, err);
+}
+
+static wp_status view_trace(struct analysis *analysis, const struct wp_view *view,
+                            struct wp_error *err)
+{
+    const struct wp_selection *selection = &analysis->selection;
+    WP_TRY(wp_timeline(selection, &analysis->arena, &analysis->timeline, err));
+    WP_TRY(wp_rank_spread(selection, &analysis->timeline, analysis->machine, &analysis->arena,
+                          &analysis->ranks, err));
+    WP_TRY(wp_activity_stats(selection, &analysis->arena, &analysis->activity, err));
+    wp_view_profile(view, selection, &analysis->kernels, NULL);
+    wp_view_timeline(view, selection->profile, &analysis->timeline);
+    wp_view_ranks(view, &analysis->ranks);
+    wp_view_activity(view, &analysis->activity);
+    if (selection->count > 0) {
+        wp_view_kernels(view, &analysis->kernels, WP_KERNELS_FULL);
+        wp_view_dispatches(view, selection);
+    }
+    return WP_OK;
+}
+
+static wp_status view_counters(struct analysis *analysis, const struct wp_choice *choice,
+                               const struct wp_view *view, struct wp_error *err)
+{
+    const struct wp_selection *selection = &analysis->selection;
+    struct wp_metric_options options = {analysis->machine, WP_PER_KERNEL, WP_AVERAGE_POOLED};
+    struct wp_metric_view about = {selection->profile, choice, WP_PER_KERNEL, false};
+    wp_view_system(view, selection->profile);
+    WP_TRY(
+        wp_counter_stats(selection, analysis->machine, &analysis->arena, &analysis->counters, err));
+    wp_view_counters(view, NULL, &analysis->counters);
+    WP_TRY(wp_metric_values(selection, choice, &options, &analysis->arena, &analysis->tables, err));
+    wp_view_metric_tables(view, &about, &analysis->tables);
+    return WP_OK;
+}
+
+void analyze(const struct wp_profile *profile, const struct wp_choice *choice, size_t variant)
+{
+    struct analysis analysis = {.machine = machine_for(variant)};
+    struct wp_style style = {.format = (enum wp_format)(variant % 4),
+                             .decimals = WP_DECIMALS_FITTING,
+                             .width = 40 + variant % 101};
+    struct wp_document doc = {.command = "analyze"};
+    struct wp_view view = {&doc, &style, 5};
+    struct wp_buffer output = {0};
+    struct wp_error err;
+    wp_doc_add_profile(&doc, profile, "");
+    if (choose(profile, variant, &analysis, &err) == WP_OK) {
+        CHECK(view_trace(&analysis, &view, &err) == WP_OK);
+        if (analysis.selection.count > 0 && profile->passes.count > 0)
+            (void)view_counters(&analysis, choice, &view, &err);
+        CHECK(wp_render(&doc, &style, &output, &err) == WP_OK);
+    }
+    wp_buffer_free(&output);
+    wp_doc_free(&doc);
+    wp_arena_free(&analysis.arena);
+}

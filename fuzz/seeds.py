@@ -1,0 +1,96 @@
+"""Usage: seeds.py TRACES DIRECTORY
+
+Sorts the made-up files in TRACES into a set of seeds for each target, and adds those of the
+targets that take no trace.
+"""
+
+import gzip
+import sqlite3
+import sys
+import tempfile
+from collections import defaultdict
+from contextlib import closing
+from pathlib import Path
+
+CUT = b"\n--8<--\n"  # between the files of one input; see support.h
+
+WORKLOAD = [
+    b"workload_name,command,version,gpu_model,gpu_arch,cu_per_gpu,se_per_gpu,num_xcd,total_l2_chan,"
+    b"max_sclk,max_mclk,compute_partition\nw,./app,3,MI300X,gfx942,304,32,8,128,2100,1300,SPX\n",
+    b"Dispatch_ID,Kernel_Name,GPU_ID,Grid_Size,Start_Timestamp,End_Timestamp,SQ_WAVES,"
+    b"GRBM_GUI_ACTIVE,TCC_HIT[0],TCC_MISS[0]\n0,add,0,256,1000,3000,4,900,30,10\n"
+    b"1,scale,0,512,4000,9000,8.0,5000000000,0,\n",
+    b"Dispatch_ID,Kernel_Name,GPU_ID,Grid_Size,Counter_Name,Counter_Value\n"
+    b"0,add,0,256,SQ_INSTS_LDS,10\n0,add,0,256,SQ_ACCUM_PREV_HIRES,640\n",
+    b"device,HBMBw,FP32Flops\n0,4000,100000\n",
+    b"join_type: kernel\nkernel: [add, &a scale]\ndispatch: *a\n",
+    b"SQ_WAVES: {description: Waves, architectures: {gfx942/gfx941: {expression: a + b}}}\n"
+    b"sdk:\n  counters:\n  - name: SQ_WAVES\n    definitions:\n"
+    b"    - {architectures: [gfx942], expression: c}\n"]
+
+INLINE: dict[str, list[bytes]] = {
+    "workload": [CUT.join(WORKLOAD), CUT.join([
+        b"workload_name,gpu_soc,numSE,numCU,sclk,L2Banks,name\nw,gfx90a,8,104,1700,32,mi200\n",
+        b"Index,KernelName,gpu-id,grd,wgr,SQ_WAVES,BeginNs,EndNs\n0,add.kd,2,256,64,4,10,30\n"])],
+    "profile-text": [b"HSA Agents\n*******\nAgent 1\n*******\n  Name: gfx942\n  Node: 2\n"
+                     b"  Device Type: GPU\n  Compute Unit: 304\n"],
+    "profile-csv": [b'"Name","Calls","TotalDurationNs","AverageNs"\n"add.kd",2,3000,1500\n'],
+    "json": [rb'{"name": "a\n\u00e9\ud83d\ude00", "id": {"handle": 7}, "x": [1.5e3, nan, {},]}'],
+    "csv": [b'# note\nName,a,b\n"say ""hi""",1,2.000000\n"two\nlines",,1e3\r\n',
+            b"Id;a;b\n1;1.234,5;N/A\n",
+            b"Id" + b",c" * 200 + b"\n" + (b"7" + b",12345.0,0" * 100 + b"\n") * 2],
+    "number": [b"0", b"-12.5e-3", b"8.1097E+14", b"1,234.5", b"1.234,5", b"9223372036854775807",
+               b"N/A"],
+    "metrics": [
+        b"max(1, -SQ_WAVES) / (mean(duration) + 2.5e3) * TCC_HIT[0]",
+        b"[variable share]\nvalue = TCC_HIT / total(TCC_HIT)\n"
+        b"[table 50.1]\nkind = peak\n[metric Waves]\nunit = waves\nabout = Two\n  lines.\n"
+        b"value = round(SQ_WAVES * share)\npeak = cu_per_gpu\n",
+        b"[table 50.2]\nkind = channel_box\n[metric Hits]\nvalue = TCC_HIT[ch] / roof(HBMBw)\n",
+        b"[table 50.3]\nkind = per_kernel\n[metric Rest]\n"
+        b"value = mod(floor(either(ABSENT, SQ_WAVES)), 3) + opt(ABSENT) + chsum(TCC_HIT)\n"],
+    "kernel_names": [
+        b"_Z1kIfLi2EEvPT_.kd\n_Z1kIDF16_Li1EEvPT_ [clone .kd]\nrelu(float*) (.kd)\n",
+        b"void at::native::vectorized_elementwise_kernel<4, at::native::FillFunctor<float>, "
+        b"std::array<char*, 1ul> >(int)\nvoid a::(anonymous namespace)::k<f()::{lambda(int)#1}>()\n"
+        b"Cijk_Ailk_Bljk_HHS_BH_MT128x128x32\nCijk_Ailk_Bljk_HHS_BH_MT128x64x32\n"],
+}
+
+
+def database_log() -> bytes:
+    """For the database that fuzz_database_log.c makes."""
+    with tempfile.TemporaryDirectory() as directory:
+        with closing(sqlite3.connect(Path(directory, "base.db"))) as database:
+            database.executescript(
+                "PRAGMA page_size = 512; CREATE TABLE t (a, b); INSERT INTO t VALUES (1, 'one');"
+                "PRAGMA journal_mode = WAL; INSERT INTO t VALUES (2.5, hex(zeroblob(300)));"
+                "CREATE TABLE u (c)")
+            return Path(directory, "base.db-wal").read_bytes()
+
+
+def zstd(content: bytes) -> bytes:
+    """A frame with one raw block."""
+    return b"\x28\xb5\x2f\xfd\x00\x58" + (len(content) << 3 | 1).to_bytes(3, "little") + content
+
+
+def all_seeds(traces: Path) -> dict[str, list[bytes]]:
+    seeds = defaultdict(list, INLINE, database_log=[database_log()])
+    kinds = {".csv": "csv", ".json": "json", ".txt": "text", ".log": "text"}
+    recordings = defaultdict(list)
+    for path in sorted(traces.iterdir()):
+        seeds["profile-" + kinds.get(path.suffix, "sqlite")].append(path.read_bytes())
+        if path.suffix == ".csv":
+            recordings[path.name.rpartition("-")[0]].append(path.read_bytes())
+    seeds["profile-csv"] += [CUT.join(files) for files in recordings.values() if len(files) > 1]
+    text = seeds["profile-text"][-1]
+    seeds["profile-text"] += [gzip.compress(text, mtime=0), zstd(text),
+                              text.decode().encode("utf-16")]
+    seeds["profile-sqlite"].append(zstd(min(seeds["profile-sqlite"], key=len)))
+    return seeds
+
+
+if __name__ == "__main__":
+    for target, contents in all_seeds(Path(sys.argv[1])).items():
+        Path(sys.argv[2], target).mkdir(parents=True, exist_ok=True)
+        for number, content in enumerate(contents):
+            Path(sys.argv[2], target, f"seed-{number}").write_bytes(content)

@@ -298,6 +298,60 @@ static void the_failure_with_the_lowest_index_is_reported(void **state)
     }
 }
 
+struct queue {
+    size_t failing_task, failing_finish;
+    size_t held[THREADS]; /* the task that each worker did last */
+    size_t finished;      /* not atomic: only one call at a time may use it */
+};
+
+/* Some tasks are slow, so that later ones overtake them. */
+static wp_status hold_task(void *context, size_t worker, size_t index, struct wp_error *err)
+{
+    struct queue *queue = context;
+    if (index % 7 == 0)
+        (void)nanosleep(&(struct timespec){.tv_nsec = 100000}, NULL);
+    queue->held[worker] = index;
+    return index == queue->failing_task ? wp_fail(err, WP_ERR_FORMAT, "task") : WP_OK;
+}
+
+static wp_status finish_task(void *context, size_t worker, size_t index, struct wp_error *err)
+{
+    struct queue *queue = context;
+    if (queue->held[worker] != index || queue->finished != index)
+        return wp_fail(err, WP_ERR_USAGE, "out of turn");
+    queue->finished++;
+    return index == queue->failing_finish ? wp_fail(err, WP_ERR_IO, "finish") : WP_OK;
+}
+
+static void assert_finishes(struct queue queue, size_t count, wp_status status, size_t finished)
+{
+    for (size_t threads = 1; threads <= THREADS; threads++) {
+        struct wp_error err;
+        queue.finished = 0;
+        assert_int_equal(wp_parallel_in_order(threads, count, hold_task, finish_task, &queue, &err),
+                         status);
+        assert_int_equal(queue.finished, finished);
+    }
+}
+
+static void tasks_are_finished_in_order_by_their_own_worker(void **state)
+{
+    (void)state;
+    struct queue queue = {.failing_task = SIZE_MAX, .failing_finish = SIZE_MAX};
+    assert_finishes(queue, 0, WP_OK, 0);
+    assert_finishes(queue, 1, WP_OK, 1);
+    assert_finishes(queue, 100, WP_OK, 100);
+}
+
+static void nothing_is_finished_after_the_first_failure(void **state)
+{
+    (void)state;
+    assert_finishes((struct queue){.failing_task = 0, .failing_finish = 1}, 50, WP_ERR_FORMAT, 0);
+    assert_finishes((struct queue){.failing_task = 14, .failing_finish = 15}, 50, WP_ERR_FORMAT,
+                    14);
+    assert_finishes((struct queue){.failing_task = 15, .failing_finish = 14}, 50, WP_ERR_IO, 15);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -316,6 +370,8 @@ int main(void)
         cmocka_unit_test(a_bad_stanza_is_refused_with_its_line),
         cmocka_unit_test(each_task_runs_once),
         cmocka_unit_test(the_failure_with_the_lowest_index_is_reported),
+        cmocka_unit_test(tasks_are_finished_in_order_by_their_own_worker),
+        cmocka_unit_test(nothing_is_finished_after_the_first_failure),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

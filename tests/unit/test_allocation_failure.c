@@ -5,6 +5,7 @@
 #include "read/read.h"
 #include "report/views.h"
 #include "scratch.h"
+#include "small_traces.h"
 #include "testing.h"
 
 static size_t allocations;
@@ -80,6 +81,7 @@ static struct wp_catalogue catalogue;
 
 struct analysis {
     const char *path;
+    bool is_trace;
     struct wp_choice choice;
     struct wp_machine machine;
     struct wp_style style;
@@ -91,6 +93,9 @@ struct analysis {
     struct wp_selection selection;
     struct wp_kernel_stats kernels;
     struct wp_tables tables;
+    struct wp_timeline timeline;
+    struct wp_rank_spread ranks;
+    struct wp_activity_stats activity;
 
     struct wp_buffer output;
 };
@@ -107,14 +112,32 @@ static wp_status read_profile(struct analysis *analysis, struct wp_error *err)
     struct wp_read_options options = {.machine = analysis->machine,
                                       .hardware = &hardware,
                                       .counters = &analysis->counters,
+                                      .wants_activity = analysis->is_trace,
                                       .check_system = true,
                                       .system_corrections = "total_l2_chan:2",
                                       .roofs_device = WP_NONE};
     return wp_read_profile(&analysis->path, 1, &options, &analysis->profile, err);
 }
 
+static wp_status evaluate_trace(struct analysis *analysis, struct wp_error *err)
+{
+    const char *times[] = {"0s-1s"};
+    struct wp_filter filter = {.times = {times, 1, 1}};
+    struct wp_selection *selection = &analysis->selection;
+    struct wp_arena *arena = &analysis->arena;
+    WP_TRY(wp_select(analysis->profile, &filter, arena, selection, err));
+    WP_TRY(
+        wp_kernel_stats(selection, WP_BY_RANGE, analysis->machine, arena, &analysis->kernels, err));
+    WP_TRY(wp_timeline(selection, arena, &analysis->timeline, err));
+    WP_TRY(wp_rank_spread(selection, &analysis->timeline, analysis->machine, arena,
+                          &analysis->ranks, err));
+    return wp_activity_stats(selection, arena, &analysis->activity, err);
+}
+
 static wp_status evaluate(struct analysis *analysis, struct wp_error *err)
 {
+    if (analysis->is_trace)
+        return evaluate_trace(analysis, err);
     const char *ids[] = {"0-2"};
     struct wp_filter filter = {.dispatch_ids = {ids, 1, 1}};
     struct wp_metric_options options = {analysis->machine, WP_PER_KERNEL, WP_AVERAGE_POOLED};
@@ -132,8 +155,15 @@ static wp_status render(struct analysis *analysis, struct wp_error *err)
     struct wp_metric_view about = {analysis->profile, &analysis->choice, WP_PER_KERNEL, false};
     wp_doc_add_profile(&doc, analysis->profile, "");
     wp_view_profile(&view, &analysis->selection, &analysis->kernels, NULL);
-    wp_view_top_kernels(&view, &analysis->kernels);
-    wp_view_metric_tables(&view, &about, &analysis->tables);
+    if (analysis->is_trace) {
+        wp_view_timeline(&view, analysis->profile, &analysis->timeline);
+        wp_view_ranks(&view, &analysis->ranks);
+        wp_view_kernels(&view, &analysis->kernels, WP_KERNELS_FULL);
+        wp_view_activity(&view, &analysis->activity);
+    } else {
+        wp_view_top_kernels(&view, &analysis->kernels);
+        wp_view_metric_tables(&view, &about, &analysis->tables);
+    }
     wp_status status = wp_render(&doc, &analysis->style, &analysis->output, err);
     wp_doc_free(&doc);
     return status;
@@ -167,16 +197,19 @@ static void undo_from(struct analysis *analysis, enum stage stage)
     }
 }
 
+/* `block` chooses the metrics of a workload, and is NULL for a trace. */
 static void fail_each_allocation(const char *path, const char *block, enum stage stage,
                                  enum wp_format format)
 {
     struct wp_error err;
     struct analysis analysis = {
         .path = path,
+        .is_trace = !block,
         .choice = {&catalogue, &block, 1, false},
         .machine = {1, wp_machine_detect().simd},
         .style = {.format = format, .decimals = WP_DECIMALS_FITTING, .width = 100}};
-    assert_int_equal(wp_choice_counters(&analysis.choice, &analysis.counters, &err), WP_OK);
+    if (block)
+        assert_int_equal(wp_choice_counters(&analysis.choice, &analysis.counters, &err), WP_OK);
     must_run(&analysis, READING, stage);
     allocations = 0;
     must_run(&analysis, stage, stage + 1);
@@ -184,6 +217,9 @@ static void fail_each_allocation(const char *path, const char *block, enum stage
     must_run(&analysis, stage + 1, STAGES);
     struct wp_buffer expected = analysis.output;
     analysis.output = (struct wp_buffer){0};
+    if (analysis.is_trace) /* else a file may have been passed over */
+        assert_true(analysis.activity.calls.count > 0 && analysis.activity.ranges.count > 0 &&
+                    analysis.activity.copy_count > 0 && analysis.timeline.count > 0);
 
     size_t refusals = 0;
     size_t faults = 0;
@@ -200,7 +236,7 @@ static void fail_each_allocation(const char *path, const char *block, enum stage
             (status == WP_OK &&
              wp_span_equal(wp_buffer_span(&analysis.output), wp_buffer_span(&expected))))
             continue;
-        print_error("without allocation %zu of %zu: %s\n", n, count,
+        print_error("%s without allocation %zu of %zu: %s\n", path, n, count,
                     status == WP_OK ? "the output changes" : err.message);
         faults++;
     }
@@ -249,6 +285,28 @@ static void drawing_the_memory_diagram_fails_cleanly(void **state)
     fail_each_allocation("wide", "3.1", RENDERING, WP_FORMAT_TEXT);
 }
 
+static void reading_each_kind_of_trace_fails_cleanly(void **state)
+{
+    (void)state;
+    static const char *const paths[] = {"tables", "results.json", "ranks", "trace.rpd"};
+    for (size_t i = 0; i < WP_COUNT(paths); i++)
+        fail_each_allocation(paths[i], NULL, READING, WP_FORMAT_JSON);
+}
+
+static void analysing_a_trace_fails_cleanly(void **state)
+{
+    (void)state;
+    fail_each_allocation("tables", NULL, EVALUATING, WP_FORMAT_JSON);
+    fail_each_allocation("ranks", NULL, EVALUATING, WP_FORMAT_JSON);
+}
+
+static void rendering_a_trace_fails_cleanly(void **state)
+{
+    (void)state;
+    fail_each_allocation("ranks", NULL, RENDERING, WP_FORMAT_TEXT);
+    fail_each_allocation("ranks", NULL, RENDERING, WP_FORMAT_JSON);
+}
+
 static void loading_metrics_fails_cleanly(void **state)
 {
     (void)state;
@@ -280,6 +338,7 @@ static int set_up(void **state)
     write_file("long/results_pmc_perf_0.csv", wp_span_of(LONG));
     write_file("long/results_pmc_perf_1.csv", wp_span_of(SECOND_LONG));
     write_file("long/profiling_config.yaml", wp_span_of("join_type: kernel\n"));
+    write_small_traces();
     bool is_loaded = wp_hardware_load(&lasting, &hardware, &err) == WP_OK &&
                      wp_catalogue_load(&catalogue, &hardware, &err) == WP_OK &&
                      wp_catalogue_add_file(&catalogue, "metrics.txt", &err) == WP_OK;
@@ -302,6 +361,9 @@ int main(void)
         cmocka_unit_test(rendering_fails_cleanly_in_each_format),
         cmocka_unit_test(evaluating_built_in_metrics_fails_cleanly),
         cmocka_unit_test(drawing_the_memory_diagram_fails_cleanly),
+        cmocka_unit_test(reading_each_kind_of_trace_fails_cleanly),
+        cmocka_unit_test(analysing_a_trace_fails_cleanly),
+        cmocka_unit_test(rendering_a_trace_fails_cleanly),
         cmocka_unit_test(loading_metrics_fails_cleanly),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);

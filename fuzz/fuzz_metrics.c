@@ -11,6 +11,12 @@ static const char COUNTERS[] = "Dispatch_ID,Kernel_Name,Grid_Size,Start_Timestam
                                "0,scale,256,1000,3000,4,30,5\n"
                                "1,add,512,4000,9000,0,1,\n";
 
+/* What `denom` stands for. The built-in files define these, but are slow to load for each input. */
+static const char DIVISORS[] = "[variable per_kernel]\nvalue = 1\n"
+                               "[variable per_wave]\nvalue = SQ_WAVES\n"
+                               "[variable per_cycle]\nvalue = GRBM_GUI_ACTIVE\n"
+                               "[variable per_second]\nvalue = duration / 1e9\n";
+
 static void parse_formula(struct wp_span input)
 {
     char *text = padded_copy(input, 1);
@@ -43,6 +49,7 @@ void fuzz(struct wp_span input)
     struct wp_catalogue catalogue = {.hardware = known_hardware()};
     struct wp_error err;
     parse_formula(input);
+    CHECK(wp_catalogue_add_text(&catalogue, "divisors", wp_span_of(DIVISORS), &err) == WP_OK);
     if (wp_catalogue_add_text(&catalogue, "metrics.txt", input, &err) == WP_OK && catalogue.tables)
         evaluate(&catalogue, input.size);
     wp_catalogue_free(&catalogue);

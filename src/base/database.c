@@ -113,6 +113,15 @@ static void add_identifier(struct wp_buffer *query, struct wp_span name)
     wp_buffer_putc(query, '"');
 }
 
+/* SQL's own "*" would take in generated columns, and run their formulas. table_info omits those. */
+static void add_all_columns(struct wp_buffer *query, const wp_strings *present)
+{
+    for (size_t i = 0; i < present->count; i++) {
+        wp_buffer_puts(query, i > 0 ? ", " : "");
+        add_identifier(query, wp_span_of(present->items[i]));
+    }
+}
+
 static wp_status write_query(struct wp_database *database, const char *table, const char *columns,
                              wp_strings *present, struct wp_buffer *query, struct wp_error *err)
 {
@@ -129,13 +138,15 @@ static wp_status write_query(struct wp_database *database, const char *table, co
     for (struct wp_span column; wp_span_next_word(&rest, " ", &column);) {
         bool is_needed = wp_span_take_prefix(&column, "!");
         wp_buffer_puts(query, query->size > 0 ? ", " : "SELECT ");
-        if (has_name(present, column))
+        if (wp_span_is(column, "*"))
+            add_all_columns(query, present);
+        else if (has_name(present, column))
             add_identifier(query, column);
         else if (is_needed)
             return wp_fail(err, WP_ERR_FORMAT, "%s: the table %.200s has no column %.*s",
                            database->path, table, WP_SPAN_ARGS(column));
         else
-            wp_buffer_puts(query, wp_span_is(column, "*") ? "*" : "NULL");
+            wp_buffer_puts(query, "NULL");
     }
     wp_buffer_puts(query, " FROM ");
     add_identifier(query, wp_span_of(table));

@@ -160,11 +160,17 @@ def identical(bench: Bench) -> list[Target]:
     return [Target("output bytes", figure, "identical", not odd)]
 
 
+def diagnosis(bench: Bench) -> list[Target]:
+    path = bench.generated("workload", 20_000)
+    analyzed, tables = bench.stopwatch.compare(waveprof("analyze", path), metrics(path))
+    return [at_most("analyze over metrics", analyzed.seconds / tables.seconds, 1, "x")]
+
+
 def trace(bench: Bench) -> list[Target]:
     count = 3_000_000
     path = bench.generated("trace", count)
     duration = "End_Timestamp - Start_Timestamp"
-    ours, peer, *_ = bench.stopwatch.compare(
+    ours, peer, analyzed, _ = bench.stopwatch.compare(
         waveprof("kernels", path),
         bench.duckdb("sum and median by kernel",
                      f"SELECT Kernel_Name, count(*), sum({duration}), median({duration}) "
@@ -172,7 +178,8 @@ def trace(bench: Bench) -> list[Target]:
         waveprof("analyze", path),
         line_count(path))
     return [at_least("speed against DuckDB", peer.seconds / ours.seconds, 5, "x"),
-            at_most("peak RSS for a dispatch", ours.peak_mb * 1e6 / count, 128, "B")]
+            at_most("peak RSS for a dispatch", ours.peak_mb * 1e6 / count, 128, "B"),
+            at_most("analyze over kernels", analyzed.seconds / ours.seconds, 3, "x")]
 
 
 def counters(bench: Bench) -> list[Target]:
@@ -239,6 +246,7 @@ BENCHMARKS: dict[str, tuple[Callable[[Bench], list[Target]], str]] = {
     "large": (large, "every table of 20,000 dispatches; the others only read pmc_perf.csv"),
     "scaling": (scaling, "ten times the dispatches"),
     "identical": (identical, "20,000 dispatches with any thread count and instruction set"),
+    "diagnosis": (diagnosis, "all rules on 20,000 dispatches with counters"),
     "trace": (trace, "a rocprofv3 kernel trace of 3,000,000 dispatches"),
     "counters": (counters, "a rocprofv3 counter file of 400,000 dispatches with 8 counters"),
     "kineto": (kineto, "a PyTorch trace of 500,000 kernels, each with its call and operator"),

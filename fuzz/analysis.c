@@ -58,6 +58,8 @@ struct analysis {
     struct wp_machine machine;
     struct wp_arena arena;
     struct wp_selection selection;
+    struct wp_device device;
+    struct wp_diagnosis diagnosis;
     struct wp_kernel_stats kernels;
     struct wp_timeline timeline;
     struct wp_rank_spread ranks;
@@ -79,8 +81,26 @@ static wp_status choose(const struct wp_profile *profile, size_t variant, struct
         by = WP_BY_KERNEL;
     WP_TRY(wp_select(profile, &filters[variant % WP_COUNT(filters)], &analysis->arena,
                      &analysis->selection, err));
-    return wp_kernel_stats(&analysis->selection, by, analysis->machine, &analysis->arena,
-                           &analysis->kernels, err);
+    analysis->device = wp_device_of(profile, known_hardware());
+    return wp_kernel_stats(&analysis->selection, by, &analysis->device, analysis->machine,
+                           &analysis->arena, &analysis->kernels, err);
+}
+
+static const struct wp_catalogue *rules(void)
+{
+    static struct wp_catalogue catalogue;
+    static struct wp_intern counters;
+    struct wp_error err;
+    if (!catalogue.tables)
+        CHECK(wp_catalogue_load(&catalogue, known_hardware(), &err) == WP_OK &&
+              wp_diagnosis_prepare(&catalogue, &counters, &err) == WP_OK);
+    return &catalogue;
+}
+
+static const char *any_figure(void *context, double value, bool is_bytes)
+{
+    (void)context, (void)value;
+    return is_bytes ? "some bytes" : "some time";
 }
 
 static wp_status view_trace(struct analysis *analysis, const struct wp_view *view,
@@ -95,8 +115,12 @@ static wp_status view_trace(struct analysis *analysis, const struct wp_view *vie
     wp_view_timeline(view, selection->profile, &analysis->timeline);
     wp_view_ranks(view, &analysis->ranks);
     wp_view_activity(view, &analysis->activity);
+    struct wp_diagnosis_options options = {rules(), &analysis->device, analysis->machine,
+                                           1e6,     any_figure,        NULL};
+    WP_TRY(wp_diagnose(selection, &options, &analysis->arena, &analysis->diagnosis, err));
+    wp_view_diagnosis(view, selection->profile, &analysis->kernels, &analysis->diagnosis);
     if (selection->count > 0) {
-        wp_view_kernels(view, &analysis->kernels, WP_KERNELS_FULL);
+        wp_view_kernels(view, &analysis->kernels, WP_KERNELS_FULL, analysis->diagnosis.verdicts);
         wp_view_dispatches(view, selection);
     }
     return WP_OK;

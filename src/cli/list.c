@@ -5,7 +5,7 @@
 
 static const char *const LISTS[] = {
     [WP_LIST_METRICS] = "metrics", [WP_LIST_TABLES] = "tables", [WP_LIST_COUNTERS] = "counters",
-    [WP_LIST_TERMS] = "terms",     [WP_LIST_GPUS] = "gpus",
+    [WP_LIST_TERMS] = "terms",     [WP_LIST_GPUS] = "gpus",     [WP_LIST_RULES] = "rules",
 };
 
 static wp_status show_for_archs(struct context *context, enum wp_list what, const char *arch,
@@ -46,7 +46,7 @@ wp_status run_list(struct context *context, struct wp_error *err)
         WP_TRY(take_paths(context, names_arch ? 2 : 1, err));
         return show_for_archs(context, (enum wp_list)i, names_arch ? words->items[1] : NULL, err);
     }
-    wp_error_set(err, "list takes metrics, tables, counters, terms or gpus");
+    wp_error_set(err, "list takes metrics, tables, counters, terms, rules or gpus");
     wp_suggestions_tell(&close, "", err);
     return WP_ERR_USAGE;
 }

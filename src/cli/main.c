@@ -27,9 +27,9 @@ static const struct command COMMANDS[] = {
     {"occupancy", "GPU", FOR_OCCUPANCY, run_occupancy,
      "how many waves fit with given registers and LDS, and what would fit more"},
     {"explain", "TERM [PATH]", FOR_EXPLAIN, run_explain,
-     "what a metric, counter, column or word means; with a profile, its values too"},
+     "what a metric, counter, column, rule or word means; with a profile, its values too"},
     {"list", "WHAT [ARCH]", FOR_LIST, run_list,
-     "the metrics, tables, counters, terms or gpus that waveprof knows"},
+     "the metrics, tables, counters, terms, rules or gpus that waveprof knows"},
 };
 
 /* Commands of other profilers. */

@@ -5,7 +5,8 @@
 static wp_status read_kind(const struct wp_stanza *stanza, enum wp_term_kind *kind,
                            struct wp_error *err)
 {
-    static const char *const names[] = {"block", "counter", "column", "hardware", "concept"};
+    static const char *const names[] = {"block",    "counter", "column",
+                                        "hardware", "concept", "rule"};
     const char *name =
         strcmp(stanza->kind, "term") == 0 ? wp_stanza_get(stanza, "kind") : stanza->kind;
     for (size_t i = 0; name && i < WP_COUNT(names); i++) {
@@ -20,12 +21,16 @@ static wp_status read_kind(const struct wp_stanza *stanza, enum wp_term_kind *ki
 static wp_status add_term(struct wp_glossary *glossary, const struct wp_stanza *stanza,
                           struct wp_error *err)
 {
-    WP_TRY(wp_stanza_check(stanza, "kind title aliases unit events like about high low cuda see",
-                           "", err));
+    WP_TRY(wp_stanza_check(
+        stanza, "kind title aliases unit events like about high low cuda see fix before after", "",
+        err));
     struct wp_term term = {.name = stanza->name,
                            .aliases = wp_stanza_get(stanza, "aliases"),
                            .see = wp_stanza_get(stanza, "see"),
                            .cuda = wp_stanza_get(stanza, "cuda"),
+                           .fix = wp_stanza_get(stanza, "fix"),
+                           .before = wp_stanza_get(stanza, "before"),
+                           .after = wp_stanza_get(stanza, "after"),
                            .title = wp_stanza_get(stanza, "title"),
                            .events = wp_stanza_get(stanza, "events")};
     WP_TRY(read_kind(stanza, &term.kind, err));
@@ -48,7 +53,7 @@ static wp_status add_term(struct wp_glossary *glossary, const struct wp_stanza *
 wp_status wp_glossary_load(struct wp_arena *arena, struct wp_glossary *glossary,
                            struct wp_error *err)
 {
-    static const char *const files[] = {"counters.txt", "glossary.txt"};
+    static const char *const files[] = {"counters.txt", "glossary.txt", "rules.txt"};
     const struct wp_stanza *firsts[WP_COUNT(files)];
     size_t count = 0;
     for (size_t f = 0; f < WP_COUNT(files); f++) {

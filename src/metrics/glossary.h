@@ -1,4 +1,4 @@
-/* What words mean: the counters and blocks of data/counters.txt, the terms of data/glossary.txt. */
+/* What words mean: those of counters.txt, glossary.txt and rules.txt under data/. */
 #ifndef WP_METRICS_GLOSSARY_H
 #define WP_METRICS_GLOSSARY_H
 
@@ -9,7 +9,8 @@ enum wp_term_kind {
     WP_TERM_COUNTER,
     WP_TERM_COLUMN,
     WP_TERM_HARDWARE,
-    WP_TERM_CONCEPT
+    WP_TERM_CONCEPT,
+    WP_TERM_RULE
 };
 
 /* Text that a term does not have is NULL. */
@@ -19,9 +20,10 @@ struct wp_term {
     struct wp_description description;
     const char *aliases, *see; /* separated by commas */
     const char *cuda;
-    const char *title;           /* of a block */
-    const struct wp_term *block; /* of a counter */
-    const char *events;          /* of a counter: "gfx90a:4 gfx942:4" */
+    const char *fix, *before, *after; /* of a rule */
+    const char *title;                /* of a block */
+    const struct wp_term *block;      /* of a counter */
+    const char *events;               /* of a counter: "gfx90a:4 gfx942:4" */
 };
 
 struct wp_glossary {

@@ -109,6 +109,14 @@ const struct wp_agent *wp_agent_of_gpu(const wp_agents *agents, uint32_t gpu, bo
     return agent ? agent : nth_gpu(agents, 0);
 }
 
+uint32_t wp_gpu_count(const wp_agents *agents)
+{
+    uint32_t count = 0;
+    for (size_t i = 0; i < agents->count; i++)
+        count += is_gpu(&agents->items[i]) ? 1 : 0;
+    return count;
+}
+
 bool wp_agents_are_alike(const struct wp_agent *a, const struct wp_agent *b)
 {
     static const enum wp_agent_fact telling[] = {WP_AGENT_NAME, WP_AGENT_CUS,

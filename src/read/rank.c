@@ -158,6 +158,8 @@ static wp_status read_recording(struct wp_reading *reading, const struct wp_reco
 /* The oldest traces have no dispatch ids, but share their calls' ids with the counter file. */
 static void align_ids(struct wp_reading *reading, size_t first_pass)
 {
+    if (reading->passes.count == 0)
+        return;
     struct wp_raw_pass *end = reading->passes.items + reading->passes.count;
     bool goes_by_calls = false;
     for (struct wp_raw_pass *pass = reading->passes.items + first_pass; pass < end; pass++)
@@ -232,7 +234,7 @@ static wp_status describe_gpu(struct wp_reading *reading, struct wp_error *err)
     const struct wp_dispatches *all = &profile->dispatches;
     const struct wp_agent *busiest = wp_agent_of_gpu(&reading->agents, WP_NONE, false);
     bool differ = false;
-    profile->gpus_of_host = (uint32_t)reading->agents.count;
+    profile->gpus_of_host = wp_gpu_count(&reading->agents);
     for (size_t i = 0; busiest && i < reading->agents.count && !differ; i++) {
         const struct wp_agent *other = wp_agent_of_gpu(&reading->agents, (uint32_t)i, true);
         differ = !wp_agents_are_alike(busiest, other);

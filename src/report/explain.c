@@ -1,4 +1,5 @@
 /* Finds what a term means, and explains counters and words. */
+#include "analysis/thresholds.h"
 #include "base/number.h"
 #include "base/spelling.h"
 #include "model/counter_name.h"
@@ -37,12 +38,35 @@ void wp_entry_hints(const struct wp_reference *reference, struct wp_section *ent
     wp_entry_line(reference, entry, "low", "Low", description->low);
 }
 
+static void describe_rule(const struct wp_reference *reference, struct wp_section *entry,
+                          const struct wp_term *rule)
+{
+    struct wp_document *doc = reference->view->doc;
+    struct wp_buffer limits = {0};
+    for (size_t i = 0; i < WP_THRESHOLD_COUNT; i++) {
+        if (!wp_words_have(wp_thresholds[i].rules, wp_span_of(rule->name)))
+            continue;
+        const char *meaning = wp_thresholds[i].meaning;
+        int before = (int)strcspn(meaning, "#");
+        wp_buffer_printf(&limits, "%s%.*s%g%s", limits.size ? "; " : "", before, meaning,
+                         wp_thresholds[i].value, meaning + before + 1);
+    }
+    wp_entry_line(reference, entry, "thresholds", "Thresholds",
+                  limits.size || limits.failed ? wp_doc_take(doc, &limits) : NULL);
+    wp_entry_line(reference, entry, "fix", "Fix", rule->fix);
+    wp_doc_fact(doc, entry, (struct wp_column){"before", "Before", WP_AS_CODE, 0, NULL},
+                wp_cell_text(rule->before));
+    wp_doc_fact(doc, entry, (struct wp_column){"after", "After", WP_AS_CODE, 0, NULL},
+                wp_cell_text(rule->after));
+}
+
 static struct wp_section *add_term(const struct wp_reference *reference, const struct wp_term *term)
 {
     static const char *const kinds[] = {
         [WP_TERM_COLUMN] = "column of a profiler's file",
         [WP_TERM_HARDWARE] = "hardware or platform term",
         [WP_TERM_CONCEPT] = "profiling term",
+        [WP_TERM_RULE] = "rule of the diagnosis",
     };
     struct wp_document *doc = reference->view->doc;
     const struct wp_hardware *hardware = reference->catalogue->hardware;
@@ -53,6 +77,8 @@ static struct wp_section *add_term(const struct wp_reference *reference, const s
         kind = wp_doc_printf(doc, "block of counters: %s", term->title ? term->title : "");
     struct wp_section *entry = wp_start_entry(reference, term->name, kind, &term->description);
     wp_entry_hints(reference, entry, &term->description);
+    if (term->kind == WP_TERM_RULE)
+        describe_rule(reference, entry, term);
     wp_entry_line(reference, entry, "cuda", "In CUDA", term->cuda);
     wp_entry_line(reference, entry, "aliases", "Also", term->aliases);
     wp_entry_line(reference, entry, "see", "See", term->see);

@@ -217,6 +217,26 @@ static void list_terms(const struct wp_reference *reference, bool details)
     }
 }
 
+static void list_rules(const struct wp_reference *reference, bool details)
+{
+    static const struct wp_column columns[] = {{"name", "Rule", WP_AS_TEXT, 0, NULL},
+                                               {"about", "What it finds", WP_AS_PROSE, 0, NULL}};
+    struct wp_document *doc = reference->view->doc;
+    struct wp_section *list =
+        details ? NULL : start_list(reference, "rules", columns, WP_COUNT(columns));
+    for (size_t i = 0; i < reference->glossary->count; i++) {
+        const struct wp_term *term = &reference->glossary->terms[i];
+        if (term->kind != WP_TERM_RULE)
+            continue;
+        const struct wp_cell cells[] = {wp_cell_text(term->name),
+                                        summary_cell(doc, term->description.about)};
+        if (list)
+            (void)wp_doc_cells(doc, list, cells, WP_COUNT(cells));
+        else
+            wp_explain_term(reference, term);
+    }
+}
+
 static void list_gpus(const struct wp_reference *reference)
 {
     static const struct wp_column columns[] = {
@@ -258,6 +278,8 @@ wp_status wp_view_list(const struct wp_reference *reference, enum wp_list what,
         list_counters(reference, details);
     else if (what == WP_LIST_TERMS)
         list_terms(reference, details);
+    else if (what == WP_LIST_RULES)
+        list_rules(reference, details);
     else
         list_gpus(reference);
     return WP_OK;

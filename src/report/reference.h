@@ -57,7 +57,8 @@ enum wp_list {
     WP_LIST_TABLES,
     WP_LIST_COUNTERS,
     WP_LIST_TERMS,
-    WP_LIST_GPUS
+    WP_LIST_GPUS,
+    WP_LIST_RULES
 };
 
 /* With `details`, whole entries instead of a row for each. The choice narrows metrics and tables.

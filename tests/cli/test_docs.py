@@ -30,7 +30,7 @@ class Manual(unittest.TestCase):
     def test_reference_pages_are_those_that_the_data_gives(self):
         subprocess.run([ROOT / "scripts/generate-docs", PROGRAM, self.root / "pages"], check=True)
         pages = sorted((self.root / "pages").iterdir())
-        self.assertEqual(len(pages), 3)
+        self.assertEqual(len(pages), 4)
         for page in pages:
             kept = ROOT / "docs/reference" / page.name
             self.assertTrue(page.read_bytes() == kept.read_bytes(),

@@ -1,8 +1,9 @@
 """Documentation at the prompt: explain and list."""
 
 import random
+import re
 
-from support import NAMES_1X, Case, launch, wide
+from support import CHECKOUT, NAMES_1X, Case, launch, wide
 
 NEW_SCHEMA = """\
 rocprofiler-sdk:
@@ -173,3 +174,20 @@ class WithProfile(Case):
     def test_unknown_counter_without_a_description_still_shows_its_value(self):
         for text in "", "a: [unclosed":
             self.assertIn("555", self.waveprof("explain", "ZZ_WIDGETS", self.described_by(text)))
+
+
+class Rules(Case):
+    def test_every_rule_in_the_source_has_its_entry(self):
+        sources = "".join(path.read_text() for path in (CHECKOUT / "src/analysis").rglob("*.[ch]"))
+        used = set(re.findall(r"(?<=[\" ])(?:data|time|launch|exec|mem|bound)\.[a-z0-9-]{3,}"
+                              r"(?=[\" ])", sources))
+        entries = self.json("list", "rules", "--details")["entries"]
+        self.assertEqual({entry["name"] for entry in entries}, used)
+        for entry in entries:
+            self.assertTrue(entry["fix"] and entry["before"] and entry["after"], entry["name"])
+
+    def test_a_rule_shows_its_thresholds(self):
+        self.assert_mentions(self.waveprof("explain", "mem.lds-conflict"), "conflicts take 20 %")
+
+    def test_nsight_names_get_their_nearest_match(self):
+        self.assertIn("FETCH_SIZE", self.waveprof("explain", "dram__bytes_read.sum"))

@@ -91,6 +91,8 @@ struct analysis {
 
     struct wp_arena arena;
     struct wp_selection selection;
+    struct wp_device device;
+    struct wp_diagnosis diagnosis;
     struct wp_kernel_stats kernels;
     struct wp_tables tables;
     struct wp_timeline timeline;
@@ -119,6 +121,12 @@ static wp_status read_profile(struct analysis *analysis, struct wp_error *err)
     return wp_read_profile(&analysis->path, 1, &options, &analysis->profile, err);
 }
 
+static const char *any_figure(void *context, double value, bool is_bytes)
+{
+    (void)context, (void)value;
+    return is_bytes ? "some bytes" : "some time";
+}
+
 static wp_status evaluate_trace(struct analysis *analysis, struct wp_error *err)
 {
     const char *times[] = {"0s-1s"};
@@ -126,24 +134,28 @@ static wp_status evaluate_trace(struct analysis *analysis, struct wp_error *err)
     struct wp_selection *selection = &analysis->selection;
     struct wp_arena *arena = &analysis->arena;
     WP_TRY(wp_select(analysis->profile, &filter, arena, selection, err));
-    WP_TRY(
-        wp_kernel_stats(selection, WP_BY_RANGE, analysis->machine, arena, &analysis->kernels, err));
+    WP_TRY(wp_kernel_stats(selection, WP_BY_RANGE, &analysis->device, analysis->machine, arena,
+                           &analysis->kernels, err));
     WP_TRY(wp_timeline(selection, arena, &analysis->timeline, err));
     WP_TRY(wp_rank_spread(selection, &analysis->timeline, analysis->machine, arena,
                           &analysis->ranks, err));
+    struct wp_diagnosis_options options = {&catalogue, &analysis->device, analysis->machine,
+                                           1,          any_figure,        NULL};
+    WP_TRY(wp_diagnose(selection, &options, arena, &analysis->diagnosis, err));
     return wp_activity_stats(selection, arena, &analysis->activity, err);
 }
 
 static wp_status evaluate(struct analysis *analysis, struct wp_error *err)
 {
+    analysis->device = wp_device_of(analysis->profile, &hardware);
     if (analysis->is_trace)
         return evaluate_trace(analysis, err);
     const char *ids[] = {"0-2"};
     struct wp_filter filter = {.dispatch_ids = {ids, 1, 1}};
     struct wp_metric_options options = {analysis->machine, WP_PER_KERNEL, WP_AVERAGE_POOLED};
     WP_TRY(wp_select(analysis->profile, &filter, &analysis->arena, &analysis->selection, err));
-    WP_TRY(wp_kernel_stats(&analysis->selection, WP_BY_KERNEL, analysis->machine, &analysis->arena,
-                           &analysis->kernels, err));
+    WP_TRY(wp_kernel_stats(&analysis->selection, WP_BY_KERNEL, &analysis->device, analysis->machine,
+                           &analysis->arena, &analysis->kernels, err));
     return wp_metric_values(&analysis->selection, &analysis->choice, &options, &analysis->arena,
                             &analysis->tables, err);
 }
@@ -158,7 +170,8 @@ static wp_status render(struct analysis *analysis, struct wp_error *err)
     if (analysis->is_trace) {
         wp_view_timeline(&view, analysis->profile, &analysis->timeline);
         wp_view_ranks(&view, &analysis->ranks);
-        wp_view_kernels(&view, &analysis->kernels, WP_KERNELS_FULL);
+        wp_view_kernels(&view, &analysis->kernels, WP_KERNELS_FULL, analysis->diagnosis.verdicts);
+        wp_view_diagnosis(&view, analysis->profile, &analysis->kernels, &analysis->diagnosis);
         wp_view_activity(&view, &analysis->activity);
     } else {
         wp_view_top_kernels(&view, &analysis->kernels);

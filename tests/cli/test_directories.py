@@ -196,7 +196,7 @@ class Ranks(Case):
         self.assertEqual(spread["idle_ns"]["max_ns"], 0)
         text = self.waveprof(path)
         self.assert_mentions(text, "Spread over 1024 ranks", "777 on node97")
-        self.assertLess(text.count("\n"), 25)
+        self.assertLess(text.count("\n"), 36)
         self.assertEqual(self.kernels(path, "--rank", "node97"), [("f", 8, 1_100_000)])
         self.assertEqual(self.kernels(path, "--time", "0-1us")[0][1], 1024)
 

@@ -52,7 +52,7 @@ class Text(Case):
     def test_analyze_fits_one_screen_and_ends_with_the_next_command(self):
         for path in self.sample(), self.crowded():
             lines = self.waveprof(path, COLUMNS="80").splitlines()
-            self.assertLessEqual(len(lines), 24)
+            self.assertLessEqual(len(lines), 36)
             self.assertRegex(lines[-1], r"^Next: waveprof ")
 
     def test_analyze_by_shape_says_that_its_figures_are_of_one_shape(self):

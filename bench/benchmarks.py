@@ -197,11 +197,14 @@ def counters(bench: Bench) -> list[Target]:
 
 def kineto(bench: Bench) -> list[Target]:
     path = bench.generated("kineto", 500_000)
-    ours, peer = bench.stopwatch.compare(
+    # Releases of Python differ by a factor of two here.
+    pythons = {"the system's": Path(sys.executable), "conda-forge's": bench.peers / "bin/python"}
+    ours, *peers = bench.stopwatch.compare(
         waveprof("analyze", path),
-        Command("Python, json.load alone", (bench.peers / "bin" / "python", "-c", JSON_LOAD, path),
-                times_itself=True))
-    return [at_least("speed against json.load", peer.seconds / ours.seconds, 20, "x"),
+        *(Command(f"json.load alone, {name} Python", (python, "-c", JSON_LOAD, path),
+                  times_itself=True) for name, python in pythons.items()))
+    return [*(at_least(f"speed against {name} json.load", peer.seconds / ours.seconds, 20, "x")
+              for name, peer in zip(pythons, peers)),
             at_most("peak RSS over file size", ours.peak_mb * 1e6 / path.stat().st_size, 1, "x")]
 
 

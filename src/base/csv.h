@@ -78,7 +78,7 @@ size_t wp_csv_column(const struct wp_csv *csv, const char *names);
 /* Judging by the rows of its first part: a little more than the whole file has. */
 static inline size_t wp_expected_rows(const struct wp_csv *csv, size_t first_part_rows)
 {
-    return csv->part_count > 1 ? first_part_rows * csv->part_count / 8 * 9 : first_part_rows;
+    return csv->part_count > 1 ? first_part_rows * csv->part_count * 9 / 8 : first_part_rows;
 }
 
 /*

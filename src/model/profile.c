@@ -201,7 +201,9 @@ static bool tidy_and_add_up(struct wp_profile *profile, struct tidying *tidy)
         WP_NEW(&profile->arena, struct new_numbers, profile->launches.keys.count);
     for (size_t d = 0; renumbered && d < all->count; d++) {
         struct new_numbers *numbers = &renumbered[all->launch[d]];
-        if (numbers->launch_plus_one == 0 && !keep_launch(profile, all->launch[d], tidy, numbers))
+        if ((numbers->launch_plus_one == 0 &&
+             !keep_launch(profile, all->launch[d], tidy, numbers)) ||
+            !tidy->totals.items)
             return false;
         all->launch[d] = numbers->launch_plus_one - 1;
         struct kernel_total *total = &tidy->totals.items[numbers->kernel];

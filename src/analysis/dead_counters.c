@@ -77,9 +77,7 @@ struct wp_dead_counters wp_dead_counters(const struct wp_selection *selection, e
     struct wp_dead_counters worst = {0};
     bool has_witness = false;
     for (size_t i = 0; i < WP_COUNT(WITNESSES); i++) {
-        uint32_t counter = wp_profile_counter(profile, wp_span_of(WITNESSES[i]), "");
-        if (counter == WP_NONE)
-            counter = wp_profile_counter(profile, wp_span_of(WITNESSES[i]), "_sum");
+        uint32_t counter = wp_profile_counter_or_sum(profile, wp_span_of(WITNESSES[i]));
         if (counter == WP_NONE)
             continue;
         struct wp_dead_counters zeros = count_zeros(selection, simd, counter);

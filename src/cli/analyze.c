@@ -119,9 +119,10 @@ static wp_status view_hottest(struct context *context, const struct wp_view *vie
     if (status != WP_ERR_EMPTY) {
         WP_TRY(status);
         (void)wp_mark_uncounted(&hottest->dispatches, context->machine.simd, &tables);
-        if (profile->is_workload || has_any_value(tables.items) || !wp_is_for_people(view->style))
+        bool says_enough = profile->is_workload || has_any_value(tables.items);
+        if (says_enough || !wp_is_for_people(view->style))
             wp_view_speed_of_light(view, subject, tables.items);
-        if (profile->is_workload || has_any_value(tables.items))
+        if (says_enough)
             return WP_OK;
     } else if (strcmp(wp_system_fact(&profile->system, "gpu_vendor"), "NVIDIA") != 0) {
         /* The choice of figures is ours, so its message would name an option that nobody typed. */

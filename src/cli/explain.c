@@ -47,8 +47,7 @@ static wp_status ask_profile(struct context *context, const struct wp_reference 
     if (!definition.file &&
         (wp_counter_take_instance(&stem) != WP_NONE || wp_span_take_suffix(&stem, "_sum")))
         WP_TRY(wp_read_counter_definition(profile, stem, &context->arena, &definition, err));
-    if (!definition.file && wp_profile_counter(profile, term, "") == WP_NONE &&
-        wp_profile_counter(profile, term, "_sum") == WP_NONE)
+    if (!definition.file && wp_profile_counter_or_sum(profile, term) == WP_NONE)
         return wp_fail_unknown_term(reference, term, err);
     return wp_explain_foreign_counter(reference, term, definition.description,
                                       definition.expression, definition.file, err);

@@ -96,9 +96,7 @@ static void describe_averages(struct context *context)
                       loaded->kernels.count > 1 && context->options.grouping == WP_BY_KERNEL
                           ? "; -k 0 picks the hottest kernel"
                           : "");
-    wp_doc_fact(&context->doc, context->doc.last,
-                (struct wp_column){"", "Averages", WP_AS_PROSE, WP_FOR_PEOPLE, NULL},
-                wp_cell_text(text));
+    wp_doc_line(&context->doc, context->doc.last, "Averages", text);
 }
 
 static bool names_any_metric(const struct wp_choice *choice)

@@ -12,7 +12,6 @@ enum command_bit {
     FOR_EXPLAIN = 8,
     FOR_LIST = 16,
     FOR_OCCUPANCY = 32,
-    FOR_ROOFLINE = 64,
 };
 
 enum {

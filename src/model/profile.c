@@ -275,3 +275,17 @@ double wp_profile_roof(const struct wp_profile *profile, struct wp_span name)
             return profile->roofs.items[i].value;
     return NAN;
 }
+
+const char *wp_profile_note_on(const struct wp_profile *profile, const char *topic)
+{
+    for (size_t i = 0; i < profile->notes.count; i++)
+        if (strcmp(profile->notes.items[i].topic, topic) == 0)
+            return profile->notes.items[i].text;
+    return NULL;
+}
+
+uint32_t wp_profile_counter_or_sum(const struct wp_profile *profile, struct wp_span name)
+{
+    uint32_t counter = wp_profile_counter(profile, name, "");
+    return counter != WP_NONE ? counter : wp_profile_counter(profile, name, "_sum");
+}

@@ -142,12 +142,18 @@ wp_status wp_profile_add_counter(struct wp_profile *profile, struct wp_span name
 wp_status wp_profile_note(struct wp_profile *profile, struct wp_error *err, const char *topic,
                           const char *format, ...) WP_PRINTF(4, 5);
 
+/* The text of the first; NULL if there is none. */
+const char *wp_profile_note_on(const struct wp_profile *profile, const char *topic);
+
 /* Ranks the kernels. Call once, when all dispatches are in. */
 wp_status wp_profile_finish(struct wp_profile *profile, struct wp_error *err);
 
 /* The counter `name` followed by `suffix`, if its values were read; else WP_NONE. */
 uint32_t wp_profile_counter(const struct wp_profile *profile, struct wp_span name,
                             const char *suffix);
+
+/* The counter `name`, or else its "_sum"; WP_NONE if neither was read. */
+uint32_t wp_profile_counter_or_sum(const struct wp_profile *profile, struct wp_span name);
 
 /* Whether any pass with counters has the dispatch. */
 bool wp_has_counters(const struct wp_profile *profile, size_t dispatch);

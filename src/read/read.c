@@ -23,19 +23,11 @@ static wp_status note_channel_gaps(struct wp_profile *profile, struct wp_error *
     return WP_OK;
 }
 
-static const char *first_note(const struct wp_profile *profile, const char *topic)
-{
-    for (size_t i = 0; i < profile->notes.count; i++)
-        if (strcmp(profile->notes.items[i].topic, topic) == 0)
-            return profile->notes.items[i].text;
-    return NULL;
-}
-
 static wp_status fail_empty(const struct wp_profile *profile, struct wp_error *err)
 {
-    const char *cause = first_note(profile, "unreadable-file");
-    cause = cause ? cause : first_note(profile, "unusable-times");
-    const char *cut = first_note(profile, "cut-short");
+    const char *cause = wp_profile_note_on(profile, "unreadable-file");
+    cause = cause ? cause : wp_profile_note_on(profile, "unusable-times");
+    const char *cut = wp_profile_note_on(profile, "cut-short");
     if (!cause && cut && strstr(cut, "is cut short"))
         cause = "it is cut short before its first whole record";
     return wp_fail(err, WP_ERR_EMPTY, "no kernel was recorded in %s: %s", profile->path,

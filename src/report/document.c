@@ -116,6 +116,13 @@ void wp_doc_fact(struct wp_document *doc, struct wp_section *section, struct wp_
     row->fact_flags = what.flags;
 }
 
+void wp_doc_line(struct wp_document *doc, struct wp_section *facts, const char *label,
+                 const char *text)
+{
+    wp_doc_fact(doc, facts, (struct wp_column){"", label, WP_AS_PROSE, WP_FOR_PEOPLE, NULL},
+                wp_cell_text(text));
+}
+
 void wp_doc_note(struct wp_document *doc, const char *topic, const char *text)
 {
     doc->failed = doc->failed || !WP_PUSH(&doc->notes, (struct wp_note){topic, text});

@@ -131,6 +131,10 @@ struct wp_row *wp_doc_cells(struct wp_document *doc, struct wp_section *section,
 void wp_doc_fact(struct wp_document *doc, struct wp_section *section, struct wp_column what,
                  struct wp_cell value);
 
+/* A fact in words, for people only. */
+void wp_doc_line(struct wp_document *doc, struct wp_section *facts, const char *label,
+                 const char *text);
+
 void wp_doc_note(struct wp_document *doc, const char *topic, const char *text);
 /* Takes over a profile's notes, with `prefix` before each, and its kernels' names. */
 void wp_doc_add_profile(struct wp_document *doc, const struct wp_profile *profile,

@@ -10,13 +10,6 @@ static const char *time_text(const struct wp_view *view, double time_ns)
     return wp_doc_figure(view->doc, view->style, WP_AS_TIME_NS, time_ns, NULL);
 }
 
-static void add_line(const struct wp_view *view, struct wp_section *facts, const char *label,
-                     const char *text)
-{
-    wp_doc_fact(view->doc, facts, (struct wp_column){"", label, WP_AS_PROSE, WP_FOR_PEOPLE, NULL},
-                wp_cell_text(text));
-}
-
 /* By its number in the top list, and a short label. */
 static const char *name_kernel(const struct wp_view *view, const struct wp_profile *profile,
                                uint32_t kernel)
@@ -79,7 +72,7 @@ static void describe_course(const struct wp_view *view, const struct wp_profile 
 {
     struct wp_document *doc = view->doc;
     const struct wp_phases *phases = &diagnosis->phases;
-    add_line(view, facts, "Set apart", describe_apart(view, diagnosis));
+    wp_doc_line(view->doc, facts, "Set apart", describe_apart(view, diagnosis));
     for (size_t p = 0; p < phases->count; p++) {
         const struct wp_phase *phase = &phases->items[p];
         const char *steps =
@@ -88,14 +81,14 @@ static void describe_course(const struct wp_view *view, const struct wp_profile 
                 : wp_doc_printf(doc, "%zu steps of %.0f kernels, %s each", phase->step_count,
                                 phase->step_kernels, time_text(view, phase->step_ns));
         if (phases->count == 1)
-            add_line(view, facts, "Repeats",
-                     steps ? wp_doc_printf(doc, "%s; --step N selects one", steps) : NULL);
+            wp_doc_line(view->doc, facts, "Repeats",
+                        steps ? wp_doc_printf(doc, "%s; --step N selects one", steps) : NULL);
         else
-            add_line(view, facts, wp_doc_printf(doc, "--phase %zu", p + 1),
-                     wp_doc_printf(doc, "%s led by %s%s%s",
-                                   time_text(view, phase->to_ns - phase->from_ns),
-                                   name_kernel(view, profile, phase->kernel), steps ? "; " : "",
-                                   steps ? steps : ""));
+            wp_doc_line(view->doc, facts, wp_doc_printf(doc, "--phase %zu", p + 1),
+                        wp_doc_printf(doc, "%s led by %s%s%s",
+                                      time_text(view, phase->to_ns - phase->from_ns),
+                                      name_kernel(view, profile, phase->kernel), steps ? "; " : "",
+                                      steps ? steps : ""));
     }
 }
 
@@ -130,17 +123,18 @@ static void describe_cause(const struct wp_view *view, const struct wp_profile *
     struct wp_document *doc = view->doc;
     const struct wp_finding *first = cause.findings;
     if (cause.kind == WP_CAUSE_DATA) {
-        add_line(view, facts, "Data",
-                 wp_doc_printf(doc, "%s %s (%s)", describe_evidence(view, profile, cause),
-                               first->advice, first->rule));
+        wp_doc_line(view->doc, facts, "Data",
+                    wp_doc_printf(doc, "%s %s (%s)", describe_evidence(view, profile, cause),
+                                  first->advice, first->rule));
         return;
     }
-    add_line(view, facts, wp_doc_printf(doc, "Cause %zu", number),
-             wp_doc_printf(doc, "%s: a fix %s up to %s%s (%.0f %%)", first->rule,
-                           first->is_hint ? "might save" : "saves", first->is_estimate ? "~" : "",
-                           time_text(view, cause.bound_ns), 100 * cause.bound_ns / window_ns));
-    add_line(view, facts, "", describe_evidence(view, profile, cause));
-    add_line(view, facts, "  Fix", first->advice);
+    wp_doc_line(view->doc, facts, wp_doc_printf(doc, "Cause %zu", number),
+                wp_doc_printf(doc, "%s: a fix %s up to %s%s (%.0f %%)", first->rule,
+                              first->is_hint ? "might save" : "saves",
+                              first->is_estimate ? "~" : "", time_text(view, cause.bound_ns),
+                              100 * cause.bound_ns / window_ns));
+    wp_doc_line(view->doc, facts, "", describe_evidence(view, profile, cause));
+    wp_doc_line(view->doc, facts, "  Fix", first->advice);
 }
 
 static void describe_verdict(const struct wp_view *view, const struct wp_profile *profile,
@@ -149,11 +143,11 @@ static void describe_verdict(const struct wp_view *view, const struct wp_profile
 {
     if (verdict->kind == WP_VERDICT_LATENCY || !verdict->evidence)
         return;
-    add_line(view, facts, "Verdict",
-             wp_doc_printf(view->doc, "%s is %s%s. %s%s%s", name_kernel(view, profile, kernel),
-                           wp_verdict_name(verdict->kind), verdict->advice ? "-bound" : "",
-                           verdict->evidence, verdict->advice ? " " : "",
-                           verdict->advice ? verdict->advice : ""));
+    wp_doc_line(view->doc, facts, "Verdict",
+                wp_doc_printf(view->doc, "%s is %s%s. %s%s%s", name_kernel(view, profile, kernel),
+                              wp_verdict_name(verdict->kind), verdict->advice ? "-bound" : "",
+                              verdict->evidence, verdict->advice ? " " : "",
+                              verdict->advice ? verdict->advice : ""));
 }
 
 static const char *describe_lacks(struct wp_document *doc, unsigned lacks,
@@ -269,13 +263,15 @@ void wp_view_diagnosis(const struct wp_view *view, const struct wp_profile *prof
                              100 * cause.bound_ns / diagnosis->window_ns);
     }
     if (rest.size > 0 || rest.failed)
-        add_line(view, facts, "Smaller",
-                 wp_doc_printf(doc, "%s; --max-stat-num 0 shows them", wp_doc_take(doc, &rest)));
-    add_line(view, facts, "Causes",
-             count == 0 && diagnosis->window_ns > 0 ? "none found that is worth 1 % of the time"
-                                                    : NULL);
+        wp_doc_line(view->doc, facts, "Smaller",
+                    wp_doc_printf(doc, "%s; --max-stat-num 0 shows them", wp_doc_take(doc, &rest)));
+    wp_doc_line(view->doc, facts, "Causes",
+                count == 0 && diagnosis->window_ns > 0 ? "none found that is worth 1 % of the time"
+                                                       : NULL);
     describe_verdict(view, profile, stats->rows->kernel, &diagnosis->verdicts[stats->rows->kernel],
                      facts);
-    add_line(view, facts, "Assumed", describe_assumption(doc, diagnosis->lacks, stats->device));
-    add_line(view, facts, "Unchecked", describe_lacks(doc, diagnosis->lacks, stats->device));
+    wp_doc_line(view->doc, facts, "Assumed",
+                describe_assumption(doc, diagnosis->lacks, stats->device));
+    wp_doc_line(view->doc, facts, "Unchecked",
+                describe_lacks(doc, diagnosis->lacks, stats->device));
 }

@@ -55,13 +55,6 @@ static const char *describe_step(struct wp_document *doc, const struct wp_occupa
     return wp_doc_take(doc, &text);
 }
 
-static void add_line(struct wp_document *doc, struct wp_section *facts, const char *label,
-                     const char *text)
-{
-    wp_doc_fact(doc, facts, (struct wp_column){"", label, WP_AS_PROSE, WP_FOR_PEOPLE, NULL},
-                wp_cell_text(text));
-}
-
 static void add_figures(struct wp_document *doc, const char *target, struct wp_demand demand,
                         const struct wp_occupancy *now)
 {
@@ -107,7 +100,7 @@ static void add_register_steps(struct wp_document *doc, struct wp_section *facts
             wp_buffer_printf(&text, "%s%u→%g", text.size ? "  " : "", demand.vgprs, waves);
         shown = fmax(shown, waves);
     }
-    add_line(doc, facts, "Registers→waves", wp_doc_take(doc, &text));
+    wp_doc_line(doc, facts, "Registers→waves", wp_doc_take(doc, &text));
 }
 
 void wp_view_occupancy(const struct wp_view *view, const char *target, const struct wp_core *core,
@@ -120,19 +113,19 @@ void wp_view_occupancy(const struct wp_view *view, const char *target, const str
         return;
     }
     struct wp_section *facts = wp_doc_section(doc, WP_SECTION_FACTS, NULL, NULL);
-    add_line(doc, facts, "Launch",
-             wp_doc_printf(doc, "%s, %u work-items in %u %s of %u, %u registers, %s of LDS", target,
-                           demand.workgroup, now.group_waves,
-                           wp_plural(now.group_waves, "wave", "waves"), demand.wave_size,
-                           now.registers,
-                           wp_doc_figure(doc, view->style, WP_AS_BYTES, demand.lds_bytes, NULL)));
-    add_line(doc, facts, "Occupancy",
-             wp_doc_printf(doc, "%s: %g of %u waves on each SIMD, %u %s on each %s",
-                           wp_doc_figure(doc, view->style, WP_AS_PERCENT, now.percent, NULL),
-                           now.waves_per_simd, now.slots, now.groups,
-                           wp_plural(now.groups, "workgroup", "workgroups"),
-                           core->wave_size == 32 && !demand.is_cu_mode ? "WGP" : "CU"));
-    add_line(doc, facts, "Limited by", describe_limit(doc, &now));
-    add_line(doc, facts, "Next step", describe_step(doc, &now, demand));
+    wp_doc_line(
+        doc, facts, "Launch",
+        wp_doc_printf(doc, "%s, %u work-items in %u %s of %u, %u registers, %s of LDS", target,
+                      demand.workgroup, now.group_waves,
+                      wp_plural(now.group_waves, "wave", "waves"), demand.wave_size, now.registers,
+                      wp_doc_figure(doc, view->style, WP_AS_BYTES, demand.lds_bytes, NULL)));
+    wp_doc_line(doc, facts, "Occupancy",
+                wp_doc_printf(doc, "%s: %g of %u waves on each SIMD, %u %s on each %s",
+                              wp_doc_figure(doc, view->style, WP_AS_PERCENT, now.percent, NULL),
+                              now.waves_per_simd, now.slots, now.groups,
+                              wp_plural(now.groups, "workgroup", "workgroups"),
+                              core->wave_size == 32 && !demand.is_cu_mode ? "WGP" : "CU"));
+    wp_doc_line(doc, facts, "Limited by", describe_limit(doc, &now));
+    wp_doc_line(doc, facts, "Next step", describe_step(doc, &now, demand));
     add_register_steps(doc, facts, core, demand);
 }

@@ -105,13 +105,6 @@ static void add_datum(struct wp_document *doc, struct wp_section *facts, const c
     wp_doc_fact(doc, facts, (struct wp_column){key, key, WP_AS_TEXT, WP_FOR_PROGRAMS, NULL}, value);
 }
 
-static void add_line(struct wp_document *doc, struct wp_section *facts, const char *label,
-                     const char *text)
-{
-    wp_doc_fact(doc, facts, (struct wp_column){label, label, WP_AS_PROSE, WP_FOR_PEOPLE, NULL},
-                wp_cell_text(text));
-}
-
 /* With as much of the command as the line has room for. */
 static const char *describe_origin(const struct wp_view *view, const struct wp_profile *profile)
 {
@@ -144,11 +137,11 @@ void wp_view_profile(const struct wp_view *view, const struct wp_selection *sele
         wp_doc_section(doc, WP_SECTION_FACTS, label ? "profiles" : "profile", NULL);
     facts->is_listed = label != NULL;
 
-    add_line(doc, facts, label ? label : "Profile",
-             label ? profile->path : describe_origin(view, profile));
-    add_line(doc, facts, "GPU", describe_gpu(view, system));
-    add_line(doc, facts, "Work",
-             describe_selection(view, selection, kernel_count, stats->total_ns));
+    wp_doc_line(doc, facts, label ? label : "Profile",
+                label ? profile->path : describe_origin(view, profile));
+    wp_doc_line(doc, facts, "GPU", describe_gpu(view, system));
+    wp_doc_line(doc, facts, "Work",
+                describe_selection(view, selection, kernel_count, stats->total_ns));
 
     add_datum(doc, facts, "path", wp_cell_text(profile->path));
     add_datum(doc, facts, "format", wp_cell_text(profile->format));

@@ -18,9 +18,7 @@ struct shape {
 
 static bool load(const struct shape *shape, const char *name)
 {
-    const struct wp_profile *profile = shape->inquiry->profile;
-    uint32_t counter = wp_profile_counter(profile, wp_span_of(name), "");
-    counter = counter == WP_NONE ? wp_profile_counter(profile, wp_span_of(name), "_sum") : counter;
+    uint32_t counter = wp_profile_counter_or_sum(shape->inquiry->profile, wp_span_of(name));
     for (size_t first = 0; counter != WP_NONE && first < shape->part->count;
          first += WP_MOST_LOADED)
         wp_load_any_pass(shape->inquiry->options->machine.simd, shape->part, counter, first,

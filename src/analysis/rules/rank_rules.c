@@ -3,14 +3,6 @@
 
 #include "analysis/rules/tally.h"
 
-static bool has_note(const struct wp_profile *profile, const char *topic)
-{
-    for (size_t i = 0; i < profile->notes.count; i++)
-        if (strcmp(profile->notes.items[i].topic, topic) == 0)
-            return true;
-    return false;
-}
-
 struct kernel_times {
     double own_ns, all_ns; /* on the slowest rank, and on all */
     double ranks;          /* that run it */
@@ -107,7 +99,7 @@ static double check_imbalance(struct wp_inquiry *inquiry, const struct wp_time_t
     double steady_ns = slowest->compute_ns - mean_ns;
     double waiting_ns = fmax(steady_ns, ranks == count ? wait_by_rounds(tally, ranks) : 0);
     if (ranks < 2 || !(waiting_ns > WP_SHARE(IMBALANCE) * mean_ns) ||
-        has_note(inquiry->profile, "different-gpus"))
+        wp_profile_note_on(inquiry->profile, "different-gpus"))
         return 0;
     const char *advice = advise(inquiry, slowest->rank, ranks);
     if (!advice)

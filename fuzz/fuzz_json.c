@@ -47,6 +47,16 @@ void fuzz(struct wp_span input)
     for (size_t i = 0; i < 2; i++)
         CHECK(slots[i].size == 0 ||
               (slots[i].data >= text && slots[i].data + slots[i].size <= skipped.end));
+    /* The second time, the keys are known. */
+    static struct wp_json_habits habits;
+    habits.count = 0;
+    for (int time = 0; time < 2; time++) {
+        struct wp_json learning = wp_json_over((struct wp_span){text, input.size});
+        struct wp_span again[2] = {{0}};
+        wp_json_pick_by_habit(&learning, &habits, fields, again);
+        check_same_end(&skipped, &learning);
+        CHECK(memcmp(again, slots, sizeof slots) == 0);
+    }
     wp_buffer_free(&room);
     free(text);
 }

@@ -63,6 +63,34 @@ struct wp_json_field {
 /* Passes over one value. If it is an object, puts the text of each field that it has in a slot. */
 void wp_json_pick(struct wp_json *json, const struct wp_json_field *fields, struct wp_span *slots);
 
+enum {
+    WP_JSON_MOST_HABITS = 1024
+};
+
+/* What once stood between two values: a comma, a key and a colon, with their blanks. */
+struct wp_json_habit {
+    char text[WP_JSON_PADDING];
+    const struct wp_json_field *field;
+    uint32_t mask; /* a bit for each byte of the text */
+    uint16_t size;
+    /* Places among the habits; 0 for none. */
+    uint16_t next, inner, alternative;
+};
+
+/*
+ * Records repeat their keys in a few orders, and comparing a key with those that have followed
+ * before is twice as fast as reading it. Starts out with a count of 0.
+ */
+struct wp_json_habits {
+    const struct wp_json_field *fields;
+    size_t count;
+    struct wp_json_habit items[WP_JSON_MOST_HABITS];
+};
+
+/* Does as wp_json_pick, and learns. */
+void wp_json_pick_by_habit(struct wp_json *json, struct wp_json_habits *habits,
+                           const struct wp_json_field *fields, struct wp_span *slots);
+
 /* A value without its quotes, if it has any. */
 static inline struct wp_span wp_json_bare(struct wp_span value)
 {

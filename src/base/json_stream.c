@@ -70,7 +70,9 @@ wp_status wp_json_seek(struct wp_json_stream *stream, uint64_t offset, struct wp
 
 void wp_json_stream_free(struct wp_json_stream *stream)
 {
+    free(stream->habits);
     free(stream->window);
+    stream->habits = NULL;
     stream->window = NULL;
 }
 
@@ -95,41 +97,52 @@ static wp_status recover(struct wp_json_stream *stream, struct wp_json before, s
                         WP_SPAN_ARGS(seen));
 }
 
-/* The body of a function that repeats a step until the window holds all that the step needs. */
+/* Ends a function by repeating a step until the window holds all that the step needs. */
 #define UNTIL_WHOLE(stream, err, step)            \
-    for (;;) {                                    \
+    do {                                          \
         struct wp_json before = (stream)->json;   \
         step;                                     \
         if (!(stream)->json.fault)                \
             return WP_OK;                         \
         WP_TRY(recover((stream), before, (err))); \
-    }
+    } while (true)
 
-wp_status wp_stream_peek(struct wp_json_stream *stream, char *first, struct wp_error *err){
-    UNTIL_WHOLE(stream, err, *first = wp_json_peek(&stream->json))}
+wp_status wp_stream_peek(struct wp_json_stream *stream, char *first, struct wp_error *err)
+{
+    UNTIL_WHOLE(stream, err, *first = wp_json_peek(&stream->json));
+}
 
-wp_status wp_stream_enter(struct wp_json_stream *stream, char bracket, struct wp_error *err){
-    UNTIL_WHOLE(stream, err, wp_json_enter(&stream->json, bracket))}
+wp_status wp_stream_enter(struct wp_json_stream *stream, char bracket, struct wp_error *err)
+{
+    UNTIL_WHOLE(stream, err, wp_json_enter(&stream->json, bracket));
+}
 
 wp_status wp_stream_item(struct wp_json_stream *stream, bool *has_item, struct wp_error *err)
 {
-    UNTIL_WHOLE(stream, err, *has_item = wp_json_item(&stream->json))
+    UNTIL_WHOLE(stream, err, *has_item = wp_json_item(&stream->json));
 }
 
 static wp_status stream_member(struct wp_json_stream *stream, struct wp_span *key, bool *has_member,
-                               struct wp_error *err){
-    UNTIL_WHOLE(stream, err, *has_member = wp_json_member(&stream->json, key))}
+                               struct wp_error *err)
+{
+    UNTIL_WHOLE(stream, err, *has_member = wp_json_member(&stream->json, key));
+}
 
-wp_status
-    wp_stream_value(struct wp_json_stream *stream, struct wp_span *value, struct wp_error *err){
-        UNTIL_WHOLE(stream, err, *value = wp_json_value(&stream->json))}
+wp_status wp_stream_value(struct wp_json_stream *stream, struct wp_span *value,
+                          struct wp_error *err)
+{
+    UNTIL_WHOLE(stream, err, *value = wp_json_value(&stream->json));
+}
 
-wp_status
-    wp_stream_pick(struct wp_json_stream *stream, const struct wp_json_field *fields,
-                   struct wp_span *slots, size_t slot_count,
-                   struct wp_error *err){UNTIL_WHOLE(stream, err,
-                                                     (memset(slots, 0, slot_count * sizeof *slots),
-                                                      wp_json_pick(&stream->json, fields, slots)))}
+wp_status wp_stream_pick(struct wp_json_stream *stream, const struct wp_json_field *fields,
+                         struct wp_span *slots, size_t slot_count, struct wp_error *err)
+{
+    if (!stream->habits && !(stream->habits = calloc(1, sizeof *stream->habits)))
+        return wp_fail_memory(err);
+    UNTIL_WHOLE(stream, err,
+                (memset(slots, 0, slot_count * sizeof *slots),
+                 wp_json_pick_by_habit(&stream->json, stream->habits, fields, slots)));
+}
 
 wp_status wp_stream_each(struct wp_json_stream *stream, wp_json_visitor *visit, void *context,
                          struct wp_error *err)

@@ -16,6 +16,7 @@ struct wp_json_stream {
     bool is_cut_short;
 
     struct wp_json json;
+    struct wp_json_habits *habits;
     char *window;
     size_t capacity;
     uint64_t offset; /* of the window in the text */

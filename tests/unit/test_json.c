@@ -143,6 +143,45 @@ static void fields_are_picked_at_their_own_level(void **state)
     assert_picks("[{\"n\": 1}]", "", "");
 }
 
+/* The keys come in so many orders that the habits overflow several times. */
+static void habits_change_nothing_that_is_picked(void **state)
+{
+    (void)state;
+    static const char *const members[] = {"\"n\": 1",
+                                          "\"n\":  2",
+                                          "\"n\":3",
+                                          "\"nn\": 4",
+                                          "\"id\": {\"handle\": 5}",
+                                          "\"id\": 6",
+                                          "\"id\": {}",
+                                          "\"n\": ",
+                                          "\"n\" : 7",
+                                          "\"id\": {\"n\": 8, \"handle\": 9}",
+                                          "\"x\": [10]",
+                                          "\"a key that is longer than any habit\": 11"};
+    static struct wp_json_habits habits;
+    uint64_t seed = 7;
+    for (int round = 0; round < 20000; round++) {
+        struct wp_buffer text = {0};
+        wp_buffer_putc(&text, '{');
+        for (size_t i = 0, count = random_below(&seed, 6); i < count; i++)
+            wp_buffer_printf(&text, "%s%s", i ? ", " : "",
+                             members[random_below(&seed, WP_COUNT(members))]);
+        wp_buffer_putc(&text, '}');
+        wp_buffer_truncate(&text, round % 5 ? text.size : 1 + random_below(&seed, text.size));
+        struct wp_json plain = over(wp_buffer_span(&text));
+        struct wp_json learning = plain;
+        struct wp_span expected[2] = {{0}};
+        struct wp_span found[2] = {{0}};
+        wp_json_pick(&plain, FIELDS, expected);
+        wp_json_pick_by_habit(&learning, &habits, FIELDS, found);
+        assert_ptr_equal(learning.fault_at, plain.fault_at);
+        assert_ptr_equal(learning.at, plain.at);
+        assert_memory_equal(found, expected, sizeof found);
+        wp_buffer_free(&text);
+    }
+}
+
 /* A made-up document, and what it means: each key and value on a line, between the brackets. */
 struct made {
     uint64_t seed;
@@ -456,6 +495,7 @@ int main(void)
         cmocka_unit_test(the_first_fault_is_kept_with_its_place),
         cmocka_unit_test(nesting_is_limited),
         cmocka_unit_test(fields_are_picked_at_their_own_level),
+        cmocka_unit_test(habits_change_nothing_that_is_picked),
         cmocka_unit_test(made_up_documents_read_back),
         cmocka_unit_test(text_that_is_cut_anywhere_fails_at_its_end),
         cmocka_unit_test(a_stream_reads_the_same_across_its_windows),

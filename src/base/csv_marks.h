@@ -12,6 +12,23 @@ struct wp_marks {
     uint64_t separators, quotes, breaks;
 };
 
+struct wp_block {
+    __m256i low, high;
+};
+
+WP_AVX2 WP_ALWAYS_INLINE struct wp_block wp_block_at(const char *text)
+{
+    return (struct wp_block){_mm256_loadu_si256((const void *)text),
+                             _mm256_loadu_si256((const void *)(text + 32))};
+}
+
+WP_AVX2 WP_ALWAYS_INLINE uint64_t wp_equal_bytes(struct wp_block block, char byte)
+{
+    __m256i wanted = _mm256_set1_epi8(byte);
+    return (uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(block.low, wanted)) |
+           (uint64_t)(uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(block.high, wanted)) << 32;
+}
+
 /* What one block of 64 bytes hands to the next. */
 struct wp_carry {
     uint64_t inside; /* all ones within quotes */

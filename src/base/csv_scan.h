@@ -31,12 +31,6 @@ struct wp_csv_line {
  */
 void wp_csv_split(enum wp_simd simd, char separator, struct wp_csv_line *line);
 
-/*
- * The same at every separator, also inside quotes, which is twice as fast. False if the machine or
- * the line does not allow it.
- */
-bool wp_csv_split_blindly(enum wp_simd simd, char separator, struct wp_csv_line *line);
-
 /* Sets of columns: column i is bit i % 16 of word i / 16. */
 struct wp_csv_columns {
     size_t count;            /* of all columns */

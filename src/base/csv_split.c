@@ -43,32 +43,16 @@ static void split_portable(char separator, struct wp_csv_line *line)
 
 #if WP_X86
 
-WP_AVX2 WP_ALWAYS_INLINE uint64_t equal_bytes(__m256i low, __m256i high, char byte)
-{
-    __m256i wanted = _mm256_set1_epi8(byte);
-    return (uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(low, wanted)) |
-           (uint64_t)(uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(high, wanted)) << 32;
-}
-
-/* Without regard to quotes, the marks before the first line break are all there is to it. */
-WP_ALWAYS_INLINE uint64_t ends_of(struct wp_marks marks, struct wp_carry *carry, bool heeds_quotes)
-{
-    return heeds_quotes ? wp_field_ends(marks, carry)
-                        : (marks.separators | marks.breaks) & (marks.breaks ^ (marks.breaks - 1));
-}
-
-WP_AVX2 WP_ALWAYS_INLINE bool split_avx2_body(char separator, struct wp_csv_line *line,
-                                              bool heeds_quotes)
+WP_AVX2 static bool split_avx2(char separator, struct wp_csv_line *line)
 {
     struct wp_carry carry = {.after_separator = 1};
     uint32_t *out = line->starts + 1;
     const uint32_t *limit = out + WP_CSV_MAX_COLUMNS;
     for (uint32_t at = 0; out <= limit; at += 64) {
-        __m256i low = _mm256_loadu_si256((const void *)(line->text + at));
-        __m256i high = _mm256_loadu_si256((const void *)(line->text + at + 32));
-        struct wp_marks marks = {equal_bytes(low, high, separator), equal_bytes(low, high, '"'),
-                                 equal_bytes(low, high, '\n')};
-        uint64_t ends = ends_of(marks, &carry, heeds_quotes);
+        struct wp_block block = wp_block_at(line->text + at);
+        struct wp_marks marks = {wp_equal_bytes(block, separator), wp_equal_bytes(block, '"'),
+                                 wp_equal_bytes(block, '\n')};
+        uint64_t ends = wp_field_ends(marks, &carry);
         uint32_t *next = out + __builtin_popcountll(ends);
         /* Writing a few too many is cheaper than a branch for each. */
         for (; out < next; out += 12) {
@@ -87,8 +71,7 @@ WP_AVX2 WP_ALWAYS_INLINE bool split_avx2_body(char separator, struct wp_csv_line
     return false;
 }
 
-WP_AVX512 WP_ALWAYS_INLINE bool split_avx512_body(char separator, struct wp_csv_line *line,
-                                                  bool heeds_quotes)
+WP_AVX512 static bool split_avx512(char separator, struct wp_csv_line *line)
 {
     const __m512i one_to_64 = wp_one_to_64();
     struct wp_carry carry = {.after_separator = 1};
@@ -97,7 +80,7 @@ WP_AVX512 WP_ALWAYS_INLINE bool split_avx512_body(char separator, struct wp_csv_
     const uint32_t *limit = out + WP_CSV_MAX_COLUMNS;
     for (__m512i base = _mm512_setzero_si512(); out <= limit; text += 64) {
         struct wp_marks marks = wp_marks_avx512(_mm512_loadu_si512(text), separator);
-        uint64_t ends = ends_of(marks, &carry, heeds_quotes);
+        uint64_t ends = wp_field_ends(marks, &carry);
         __m512i offsets = _mm512_mask_compress_epi8(one_to_64, ends, one_to_64);
         int count = __builtin_popcountll(ends);
         int done = 0;
@@ -117,40 +100,16 @@ WP_AVX512 WP_ALWAYS_INLINE bool split_avx512_body(char separator, struct wp_csv_
     return false;
 }
 
-WP_AVX2 static bool split_avx2(char separator, struct wp_csv_line *line, bool heeds_quotes)
-{
-    return heeds_quotes ? split_avx2_body(separator, line, true)
-                        : split_avx2_body(separator, line, false);
-}
-
-WP_AVX512 static bool split_avx512(char separator, struct wp_csv_line *line, bool heeds_quotes)
-{
-    return heeds_quotes ? split_avx512_body(separator, line, true)
-                        : split_avx512_body(separator, line, false);
-}
-
 #endif
-
-bool wp_csv_split_blindly(enum wp_simd simd, char separator, struct wp_csv_line *line)
-{
-    line->starts[0] = 0;
-#if WP_X86
-    if (simd != WP_SIMD_PORTABLE)
-        return (simd == WP_SIMD_AVX512 ? split_avx512 : split_avx2)(separator, line, false);
-#else
-    (void)simd, (void)separator;
-#endif
-    return false;
-}
 
 void wp_csv_split(enum wp_simd simd, char separator, struct wp_csv_line *line)
 {
     line->starts[0] = 0;
     line->open_quote = false;
 #if WP_X86
-    if (simd == WP_SIMD_AVX512 && split_avx512(separator, line, true))
+    if (simd == WP_SIMD_AVX512 && split_avx512(separator, line))
         return;
-    if (simd == WP_SIMD_AVX2 && split_avx2(separator, line, true))
+    if (simd == WP_SIMD_AVX2 && split_avx2(separator, line))
         return;
 #else
     (void)simd;

@@ -104,8 +104,11 @@ wp_status wp_group(const struct wp_selection *selection, enum wp_grouping by,
     }
     for (size_t i = 0; i < selection->count; i++) {
         size_t dispatch = wp_selected(selection, i);
-        members[ends[of_dispatch ? of_dispatch[dispatch] : of_launch[launches[dispatch]]]++] =
-            (uint32_t)dispatch;
+        uint32_t *member =
+            &members[ends[of_dispatch ? of_dispatch[dispatch] : of_launch[launches[dispatch]]]++];
+        *member = (uint32_t)dispatch;
+        /* The processor follows a few streams by itself, but not thousands. */
+        __builtin_prefetch(member + WP_MIN(16, members + selection->count - member), 1, 1);
     }
     groups->of_launch = of_launch;
     groups->parts = parts;

@@ -5,6 +5,7 @@
  */
 #include <stdlib.h>
 
+#include "base/csv_outline.h"
 #include "read/counter_table.h"
 
 #if WP_X86
@@ -14,7 +15,8 @@ enum {
     BUCKET_BITS = 12,
     WAYS = 4,
     SIZE_BITS = 20,
-    GROUP = 16 /* rows whose lookups overlap: with thousands of kernels, each misses the cache */
+    LONG_RUN = 384,
+    GROUP = 32 /* rows whose lookups overlap: with thousands of kernels, each misses the cache */
 };
 
 /* The texts that share a quick hash, the last learnt first. */
@@ -65,16 +67,14 @@ WP_AVX2 WP_ALWAYS_INLINE uint64_t digits(const char *start, const char *end, __m
     return (value & UINT32_MAX) * 100000000 + (value >> 32);
 }
 
-/* A row that was split at every separator: those of the kernel's name are too many. */
 struct fields {
     const char *text;
-    const uint32_t *starts, *later_starts;
-    uint32_t kernel;
+    const uint32_t *starts;
 };
 
 WP_ALWAYS_INLINE const char *start_of(struct fields row, uint32_t column)
 {
-    return row.text + (column > row.kernel ? row.later_starts : row.starts)[column];
+    return row.text + row.starts[column];
 }
 
 WP_AVX2 WP_ALWAYS_INLINE uint64_t number_in(struct fields row, uint32_t column, __m128i *faults)
@@ -116,8 +116,7 @@ WP_AVX2 static bool learn_row(const struct wp_counter_table *table, struct wp_ta
     if (!worker->likely_texts &&
         !(worker->likely_texts = calloc((size_t)1 << BUCKET_BITS, sizeof *worker->likely_texts)))
         return false;
-    struct quick_hash hash =
-        quick_hash(table, (struct fields){line->text, line->starts, line->starts, 0}, runs);
+    struct quick_hash hash = quick_hash(table, (struct fields){line->text, line->starts}, runs);
     struct wp_likely_texts *bucket = &worker->likely_texts[hash.bucket];
     const char *known = wp_intern_text(&worker->common_texts, text);
     size_t way = 0;
@@ -142,19 +141,38 @@ bool wp_table_learn_row(const struct wp_counter_table *table, struct wp_table_wo
     return table->csv->simd == WP_SIMD_PORTABLE || learn_row(table, worker, text);
 }
 
-WP_ALWAYS_INLINE bool is_same(const char *known, struct wp_span run)
+WP_AVX2 WP_ALWAYS_INLINE __m256i difference_at(const char *known, const char *text, size_t at)
 {
-    if (run.size - 16 > 16)
+    return _mm256_xor_si256(_mm256_loadu_si256((const void *)(known + at)),
+                            _mm256_loadu_si256((const void *)(text + at)));
+}
+
+/* Comparing the end several times costs less than a branch on the length of a name. */
+WP_AVX2 WP_ALWAYS_INLINE bool is_same(const char *known, struct wp_span run)
+{
+    if (run.size < 8 || run.size > LONG_RUN)
         return memcmp(known, run.data, run.size) == 0;
-    size_t last = run.size - 16;
-    return _mm_movemask_epi8(_mm_and_si128(
-               _mm_cmpeq_epi8(sixteen_at(known), sixteen_at(run.data)),
-               _mm_cmpeq_epi8(sixteen_at(known + last), sixteen_at(run.data + last)))) == 0xffff;
+    if (run.size < 32) {
+        uint64_t difference = 0;
+        for (size_t at = 0; at < 32; at += 8)
+            difference |= word_at(known + WP_MIN(at, run.size - 8)) ^
+                          word_at(run.data + WP_MIN(at, run.size - 8));
+        return difference == 0;
+    }
+    __m256i difference = _mm256_or_si256(difference_at(known, run.data, 0),
+                                         difference_at(known, run.data, run.size - 32));
+    if (run.size > 64) {
+#pragma GCC unroll 16
+        for (size_t at = 32; at < LONG_RUN - 32; at += 32)
+            difference = _mm256_or_si256(difference,
+                                         difference_at(known, run.data, WP_MIN(at, run.size - 32)));
+    }
+    return _mm256_testz_si256(difference, difference);
 }
 
 /* The text is known to have the right size. */
-WP_ALWAYS_INLINE bool is_text(const struct wp_counter_table *table, const char *known,
-                              const struct wp_span *runs)
+WP_AVX2 WP_ALWAYS_INLINE bool is_text(const struct wp_counter_table *table, const char *known,
+                                      const struct wp_span *runs)
 {
     if (!known || memcmp(known, &table->layout, sizeof table->layout) != 0)
         return false;
@@ -175,19 +193,16 @@ struct candidate {
 };
 
 WP_AVX2 WP_ALWAYS_INLINE bool take_candidate(const struct wp_counter_table *table,
-                                             struct wp_span ahead, uint32_t *starts,
+                                             struct wp_span line, uint32_t *room,
                                              struct candidate *candidate)
 {
     const struct wp_csv *csv = table->csv;
     const uint32_t *columns = table->fields;
-    struct wp_csv_line line = {.text = ahead.data, .starts = starts};
-    if (!wp_csv_split_blindly(csv->simd, csv->separator, &line) || line.count < csv->column_count ||
-        starts[line.count] > ahead.size)
+    struct fields row = {line.data, wp_csv_split_around(line, csv->separator, csv->column_count,
+                                                        columns[WP_FIELD_KERNEL], room)};
+    if (!row.starts)
         return false;
-    candidate->size = starts[line.count];
-    starts[line.count] -= line.text[candidate->size - 2] == '\r' ? 1 : 0;
-    struct fields row = {line.text, starts, starts + line.count - csv->column_count,
-                         columns[WP_FIELD_KERNEL]};
+    candidate->size = line.size;
     candidate->hash = quick_hash(table, row, candidate->runs);
 
     __m128i faults = _mm_setzero_si128();
@@ -210,12 +225,14 @@ WP_AVX2 static size_t read_group(const struct wp_counter_table *table,
     const struct wp_likely_texts *likely = worker->likely_texts;
     struct wp_span ahead = wp_csv_ahead(cursor);
     struct candidate group[GROUP];
+    uint32_t bounds[GROUP + 2];
+    size_t lines = wp_csv_find_lines(ahead, most, bounds);
     size_t count = 0;
-    for (; count < most && ahead.size > 0 &&
-           take_candidate(table, ahead, cursor->row.starts, &group[count]);
-         count++) {
+    for (; count < lines; count++) {
+        struct wp_span line = {ahead.data + bounds[count], bounds[count + 1] - bounds[count]};
+        if (!take_candidate(table, line, cursor->row.starts, &group[count]))
+            break;
         __builtin_prefetch(&likely[group[count].hash.bucket]);
-        ahead = (struct wp_span){ahead.data + group[count].size, ahead.size - group[count].size};
     }
     for (size_t i = 0; i < count; i++) {
         const struct wp_likely_texts *bucket = &likely[group[i].hash.bucket];
@@ -225,9 +242,10 @@ WP_AVX2 static size_t read_group(const struct wp_counter_table *table,
         unsigned way = (unsigned)__builtin_ctz(found | 1U << (WAYS - 1));
         group[i].known = found ? bucket->texts[way] : NULL;
         group[i].record.site = bucket->sites[way];
-        for (size_t at = 0; found && at < 320; at += 64)
-            __builtin_prefetch(bucket->texts[way] +
-                               WP_MIN(at, group[i].hash.tag % (1U << SIZE_BITS)));
+        size_t size = group[i].hash.tag % (1U << SIZE_BITS);
+#pragma GCC unroll 8
+        for (size_t at = 0; at < LONG_RUN; at += 64)
+            __builtin_prefetch(found ? bucket->texts[way] + WP_MIN(at, size) : NULL);
     }
     size_t done = 0;
     for (; done < count && wp_csv_ahead(cursor).size > 0; done++) {

@@ -4,6 +4,7 @@
 
 #include "base/array.h"
 #include "base/buffer.h"
+#include "base/csv_outline.h"
 #include "testing.h"
 
 enum {
@@ -454,6 +455,46 @@ static void lines_at_the_limits_of_the_sweep_are_read_rightly(void **state)
     }
 }
 
+#if WP_X86
+WP_AVX2 static void assert_outlined(uint64_t *seed)
+{
+    size_t count = 2 + random_below(seed, 40);
+    size_t wide = random_below(seed, count);
+    uint32_t expected[43];
+    struct wp_buffer text = {0};
+    for (size_t i = 0; i < count; i++) {
+        wp_buffer_puts(&text, i > 0 ? "," : "");
+        expected[i] = (uint32_t)text.size;
+        wp_buffer_repeat(&text, i == wide ? "f<a, b>" : "7", random_below(seed, 20));
+    }
+    expected[count] = (uint32_t)text.size + 1;
+    wp_buffer_puts(&text, random_below(seed, 2) ? "\r" : "");
+    char *memory = padded(wp_buffer_span(&text));
+    struct wp_span line = {memory + WP_CSV_PADDING, text.size + 1};
+    uint32_t bounds[6] = {0};
+    assert_int_equal(wp_csv_find_lines(line, 4, bounds), 1);
+    assert_int_equal(bounds[1], line.size);
+    const uint32_t *found = wp_csv_split_around(line, ',', count, wide, starts);
+    assert_non_null(found);
+    assert_memory_equal(found, expected, (count + 1) * sizeof *expected);
+    assert_null(wp_csv_split_around(line, ',', count + 20, wide, starts));
+    free(memory);
+    wp_buffer_free(&text);
+}
+#endif
+
+static void fields_are_found_around_a_wide_one(void **state)
+{
+    (void)state;
+    if (widest == WP_SIMD_PORTABLE)
+        skip();
+#if WP_X86
+    uint64_t seed = 11;
+    for (int round = 0; round < 5000; round++)
+        assert_outlined(&seed);
+#endif
+}
+
 int main(void)
 {
     widest = wp_machine_detect().simd;
@@ -464,6 +505,7 @@ int main(void)
         cmocka_unit_test(an_unclosed_quote_ends_with_the_line),
         cmocka_unit_test(any_marks_across_a_block_border_split_alike),
         cmocka_unit_test(random_lines_split_alike),
+        cmocka_unit_test(fields_are_found_around_a_wide_one),
         cmocka_unit_test(splitting_stops_past_the_column_limit),
         cmocka_unit_test(ordinary_rows_leave_nothing_over),
         cmocka_unit_test(the_shortest_and_longest_integers_are_read_in_runs),

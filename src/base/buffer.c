@@ -40,6 +40,12 @@ void wp_buffer_putc(struct wp_buffer *buffer, char c)
 void wp_buffer_repeat(struct wp_buffer *buffer, const char *text, size_t times)
 {
     struct wp_span span = wp_span_of(text);
+    if (span.size == 1 && make_room(buffer, times)) {
+        memset(buffer->data + buffer->size, text[0], times);
+        buffer->size += times;
+        buffer->data[buffer->size] = '\0';
+        return;
+    }
     for (size_t i = 0; i < times; i++)
         wp_buffer_add(buffer, span);
 }

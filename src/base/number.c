@@ -18,31 +18,14 @@ struct decimal {
     int exponent;
 };
 
-/* The first `size` of eight bytes at once: neighbours are joined into pairs, fours and the whole.
- */
-static bool parse_eight(const char *text, size_t size, uint64_t *value)
-{
-    uint64_t word;
-    memcpy(&word, text, sizeof word);
-#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
-    word = __builtin_bswap64(word);
-#endif
-    word = (word ^ 0x3030303030303030U) << (64 - 8 * size);
-    if ((word | (word + 0x0606060606060606U)) & 0xf0f0f0f0f0f0f0f0U)
-        return false;
-    word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ffU;
-    word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffffU;
-    *value = (word * 10000 + (word >> 32)) & 0xffffffffU;
-    return true;
-}
-
 bool wp_parse_digits(struct wp_span text, uint64_t *value)
 {
     if (text.size == 0 || text.size > 19)
         return false;
     uint64_t sum = 0;
     size_t at = 0;
-    if (text.size > 8 && text.size % 8 != 0 && !parse_eight(text.data, at = text.size % 8, &sum))
+    if (text.size > 8 && text.size % 8 != 0 &&
+        !wp_parse_eight_digits(text.data, at = text.size % 8, &sum))
         return false;
     for (; at < text.size % 8; at++) {
         if (!wp_is_digit(text.data[at]))
@@ -50,7 +33,7 @@ bool wp_parse_digits(struct wp_span text, uint64_t *value)
         sum = sum * 10 + (uint64_t)(text.data[at] - '0');
     }
     for (uint64_t eight; at < text.size; at += 8) {
-        if (!parse_eight(text.data + at, 8, &eight))
+        if (!wp_parse_eight_digits(text.data + at, 8, &eight))
             return false;
         sum = sum * 100000000 + eight;
     }

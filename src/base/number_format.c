@@ -7,13 +7,11 @@
 
 __extension__ typedef unsigned __int128 uint128;
 
-/* digits / 10^decimals, without zeros at the end of the fraction. */
+/* digits / 10^decimals */
 static void add_decimal(struct wp_buffer *out, uint64_t digits, int decimals)
 {
     char text[32];
     char *at = text + sizeof text;
-    for (; decimals > 0 && digits % 10 == 0; decimals--)
-        digits /= 10;
     for (int place = 0; digits > 0 || place <= decimals; place++, digits /= 10) {
         if (place == decimals && place > 0)
             *--at = '.';
@@ -40,7 +38,10 @@ static void add_fraction(struct wp_buffer *out, double size)
         uint128 error =
             digits << shift > exact ? (digits << shift) - exact : exact - (digits << shift);
         if (error * margin < scale) {
-            add_decimal(out, (uint64_t)digits, decimals);
+            uint64_t shortest = (uint64_t)digits;
+            for (; decimals > 0 && shortest % 10 == 0; decimals--)
+                shortest /= 10;
+            add_decimal(out, shortest, decimals);
             return;
         }
     }
@@ -69,4 +70,22 @@ void wp_format_exact(struct wp_buffer *out, double value)
     if (comma)
         *comma = '.';
     wp_buffer_puts(out, text);
+}
+
+void wp_format_fixed(struct wp_buffer *out, double value, int decimals)
+{
+    double size = fabs(value);
+    if (!((size >= 1e-4 && size < 1e14) || size == 0) || decimals > 4) {
+        wp_buffer_printf(out, "%.*f", decimals, value);
+        return;
+    }
+    int exponent;
+    uint128 exact = (uint64_t)ldexp(frexp(size, &exponent), 53);
+    int shift = 53 - exponent;
+    for (int i = 0; i < decimals; i++)
+        exact *= 10;
+    /* Halves go to the even neighbour. */
+    exact += ((uint128)1 << (shift - 1)) - 1 + (exact >> shift & 1);
+    wp_buffer_puts(out, signbit(value) ? "-" : "");
+    add_decimal(out, (uint64_t)(exact >> shift), decimals);
 }

@@ -85,9 +85,18 @@ static size_t width_of(uint32_t character)
     return 1;
 }
 
+static size_t ascii_run(struct wp_span text)
+{
+    size_t size = 0;
+    while (size < text.size && (unsigned char)text.data[size] < 0x80)
+        size++;
+    return size;
+}
+
 size_t wp_utf8_width(struct wp_span text)
 {
-    size_t width = 0;
+    size_t width = ascii_run(text);
+    text = (struct wp_span){text.data + width, text.size - width};
     while (text.size > 0)
         width += width_of(wp_utf8_take(&text));
     return width;
@@ -95,8 +104,8 @@ size_t wp_utf8_width(struct wp_span text)
 
 struct wp_span wp_utf8_head(struct wp_span text, size_t width)
 {
-    struct wp_span rest = text;
-    for (size_t used = 0; rest.size > 0;) {
+    size_t used = ascii_run((struct wp_span){text.data, WP_MIN(text.size, width)});
+    for (struct wp_span rest = {text.data + used, text.size - used}; rest.size > 0;) {
         const char *before = rest.data;
         used += width_of(wp_utf8_take(&rest));
         if (used > width)

@@ -2,7 +2,8 @@
 
 #include <float.h>
 #include <math.h>
-#include <stdio.h>
+
+#include "base/number.h"
 
 /* Units that differ by a constant step, smallest first. */
 static const struct family {
@@ -47,9 +48,13 @@ struct wp_scale wp_scale_for(const struct wp_style *style, const char *unit, dou
 static void add_grouped(struct wp_buffer *out, double value)
 {
     char digits[320];
-    int size = snprintf(digits, sizeof digits, "%.0f", fabs(value));
     wp_buffer_puts(out, value < 0 ? "-" : "");
-    for (int i = 0; i < size; i++) {
+    size_t start = out->size;
+    wp_format_fixed(out, fabs(value), 0);
+    size_t size = WP_MIN(out->size - start, sizeof digits);
+    memcpy(digits, wp_buffer_text(out) + start, size);
+    wp_buffer_truncate(out, start);
+    for (size_t i = 0; i < size; i++) {
         if (i > 0 && (size - i) % 3 == 0)
             wp_buffer_putc(out, ',');
         wp_buffer_putc(out, digits[i]);
@@ -65,7 +70,7 @@ static void add_brief(struct wp_buffer *out, double value)
     else if (size < 0.001)
         wp_buffer_printf(out, "%.1e", value);
     else
-        wp_buffer_printf(out, "%.*f", size >= 9.995 ? 1 : size >= 0.0995 ? 2 : 3, value);
+        wp_format_fixed(out, value, size >= 9.995 ? 1 : size >= 0.0995 ? 2 : 3);
 }
 
 static void add_real(struct wp_buffer *out, const struct wp_style *style, double value,
@@ -73,7 +78,7 @@ static void add_real(struct wp_buffer *out, const struct wp_style *style, double
 {
     static const char prefixes[] = "MGTPE";
     if (style->decimals != WP_DECIMALS_FITTING) {
-        wp_buffer_printf(out, "%.*f", style->decimals, value);
+        wp_format_fixed(out, value, style->decimals);
     } else if (fabs(value) >= 1e21) {
         wp_buffer_printf(out, "%.2e", value);
     } else if (may_shorten && fabs(value) >= 999999.5) {
@@ -94,7 +99,7 @@ static void add_percent(struct wp_buffer *out, const struct wp_style *style, dou
     else if (fabs(value) < 0.05)
         wp_buffer_puts(out, value > 0 ? "<0.1" : "-0.0");
     else
-        wp_buffer_printf(out, "%.1f", value);
+        wp_format_fixed(out, value, 1);
     wp_buffer_puts(out, " %");
 }
 
@@ -102,7 +107,7 @@ void wp_add_figure(struct wp_buffer *out, const struct wp_style *style, enum wp_
                    double value)
 {
     if (quantity == WP_AS_ID) {
-        wp_buffer_printf(out, "%.0f", value);
+        wp_format_fixed(out, value, 0);
     } else if (quantity == WP_AS_COUNT) {
         add_grouped(out, value);
     } else if (quantity == WP_AS_TIME_NS || quantity == WP_AS_BYTES) {
@@ -111,7 +116,8 @@ void wp_add_figure(struct wp_buffer *out, const struct wp_style *style, enum wp_
         fitting.decimals = WP_DECIMALS_FITTING;
         struct wp_scale scale = wp_scale_for(&fitting, quantity == WP_AS_BYTES ? "B" : "ns", value);
         add_real(out, quantity == WP_AS_BYTES ? &fitting : style, value * scale.factor, false);
-        wp_buffer_printf(out, " %s", scale.unit);
+        wp_buffer_putc(out, ' ');
+        wp_buffer_puts(out, scale.unit);
     } else if (quantity == WP_AS_MEASURE) {
         add_real(out, style, value, true);
     } else {

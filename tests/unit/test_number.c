@@ -231,6 +231,43 @@ static void exact_text_reads_back_the_same(void **state)
     wp_buffer_free(&out);
 }
 
+static void fixed_text_is_that_of_printf(void **state)
+{
+    (void)state;
+    uint64_t seed = 3;
+    struct wp_buffer out = {0};
+    for (int round = 0; round < 40000; round++) {
+        /* Small multiples of a power of two are often exact halves. */
+        int bits = round % 2 ? 53 : 8;
+        double value = ldexp((double)random_below(&seed, (uint64_t)1 << bits),
+                             (int)random_below(&seed, round % 2 ? 80 : 20) - 20 - bits / 9 * 10);
+        value = round % 3 ? value : -value;
+        int decimals = (int)random_below(&seed, 6);
+        char expected[80];
+        (void)snprintf(expected, sizeof expected, "%.*f", decimals, value);
+        wp_buffer_truncate(&out, 0);
+        wp_format_fixed(&out, value, decimals);
+        assert_string_equal(wp_buffer_text(&out), expected);
+    }
+    wp_buffer_free(&out);
+}
+
+static void padded_digits_end_at_any_other_byte(void **state)
+{
+    (void)state;
+    for (size_t size = 0; size <= 16; size++) {
+        for (int end = 0; end < 256; end++) {
+            char text[] = "9081726354453627181";
+            text[size] = '\0';
+            uint64_t expected = strtoull(text, NULL, 10);
+            uint64_t value;
+            text[size] = (char)(end >= '0' && end <= '9' ? '.' : end);
+            assert_int_equal(wp_take_padded_digits(text, &value), size);
+            assert_int_equal(value, expected);
+        }
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -249,6 +286,8 @@ int main(void)
         cmocka_unit_test(digits_are_at_most_nineteen_and_nothing_else),
         cmocka_unit_test(exact_text_has_no_needless_digits),
         cmocka_unit_test(exact_text_reads_back_the_same),
+        cmocka_unit_test(fixed_text_is_that_of_printf),
+        cmocka_unit_test(padded_digits_end_at_any_other_byte),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

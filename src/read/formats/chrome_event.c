@@ -60,41 +60,53 @@ enum {
 #define IS(span, literal) \
     ((span).size == sizeof(literal) - 1 && memcmp((span).data, literal, sizeof(literal) - 1) == 0)
 
-/* From microseconds, digit by digit: a double cannot hold a time since 1970 to the nanosecond. */
+/* All of these take values that lie in the window, and so are followed by its padding. */
+
+/* From microseconds, in whole numbers: a double cannot hold a time since 1970 to the nanosecond. */
 static int64_t nanoseconds(struct wp_span value)
 {
-    static const int64_t scales[] = {1000, 100, 10, 1};
+    static const uint64_t scales[] = {1000, 100, 10, 1};
     struct wp_span text = wp_json_bare(value);
-    size_t whole = 0;
-    int64_t time = 0;
-    for (; whole < WP_MIN(text.size, 17) && wp_is_digit(text.data[whole]); whole++)
-        time = time * 10 + (text.data[whole] - '0');
-    size_t at = whole + (whole < text.size && text.data[whole] == '.' ? 1 : 0);
+    if (text.size == 0)
+        return WP_NO_TIME;
+    uint64_t whole;
+    uint64_t fraction = 0;
     size_t decimals = 0;
-    bool is_in_range = whole > 0 && time < WP_LATEST_NS / 1000;
-    for (; is_in_range && at > whole && at < text.size && wp_is_digit(text.data[at]);
-         at++, decimals++)
-        time = decimals < 3 ? time * 10 + (text.data[at] - '0')
-                            : time + (decimals == 3 && text.data[at] >= '5');
-    if (is_in_range && at == text.size)
-        return time * scales[WP_MIN(decimals, 3)];
+    size_t at = wp_take_padded_digits(text.data, &whole);
+    if (at > 0 && text.data[at] == '.') {
+        decimals = wp_take_padded_digits(text.data + at + 1, &fraction);
+        at += 1 + decimals;
+    }
+    if (at == text.size && whole < WP_LATEST_NS / 1000) {
+        for (; decimals > 3; decimals--)
+            fraction = (fraction + (decimals == 4 ? 5 : 0)) / 10;
+        return (int64_t)(whole * 1000 + fraction * scales[decimals]);
+    }
     double real;
-    bool is_time =
-        text.size > 0 && wp_parse_real(text, ',', &real) == WP_PARSED && fabs(real) < 4e15;
+    bool is_time = wp_parse_real(text, ',', &real) == WP_PARSED && fabs(real) < 4e15;
     return is_time ? llround(real * 1000) : WP_NO_TIME;
 }
 
+WP_ALWAYS_INLINE bool is_plain_number(struct wp_span value, uint64_t *number)
+{
+    return value.size - 1 < 8 && wp_parse_eight_digits(value.data, value.size, number);
+}
+
 /* Processes and threads may have names instead of numbers. */
-static uint64_t identity(struct wp_span value)
+WP_ALWAYS_INLINE uint64_t identity(struct wp_span value)
 {
     uint64_t number;
     value = wp_json_bare(value);
-    return wp_parse_digits(value, &number) ? number : wp_hash(value);
+    return is_plain_number(value, &number) || wp_parse_digits(value, &number) ? number
+                                                                              : wp_hash(value);
 }
 
-static uint64_t whole(struct wp_span value)
+WP_ALWAYS_INLINE uint64_t whole(struct wp_span value)
 {
-    return value.size > 0 ? wp_json_whole(value, UINT64_MAX) : UINT64_MAX;
+    uint64_t number;
+    return is_plain_number(value, &number) ? number
+           : value.size > 0                ? wp_json_whole(value, UINT64_MAX)
+                                           : UINT64_MAX;
 }
 
 /* [256, 1, 1] */
@@ -103,8 +115,17 @@ static uint64_t size_of(struct wp_span value)
     if (value.size < 3 || value.data[0] != '[')
         return UINT64_MAX;
     uint64_t product = 1;
-    struct wp_json json = wp_json_over(value);
-    for (wp_json_enter(&json, '['); wp_json_item(&json);)
+    const char *at = value.data + 1;
+    uint64_t number;
+    for (size_t size;
+         (size = wp_take_padded_digits(at, &number)) > 0 && (at[size] == ',' || at[size] == ']');) {
+        product = wp_product(product, number, 1);
+        if (at[size] == ']')
+            return product == 0 ? UINT64_MAX : product;
+        at += size + (at[size + 1] == ' ' ? 2 : 1);
+    }
+    struct wp_json json = {.at = at, .end = value.data + value.size, .is_first = true};
+    while (wp_json_item(&json))
         product = wp_product(product, whole(wp_json_value(&json)), 1);
     return product == 0 ? UINT64_MAX : product;
 }

@@ -8,6 +8,7 @@ from __future__ import annotations
 import argparse
 import csv
 import shutil
+import statistics
 import subprocess
 import sys
 from dataclasses import dataclass, replace
@@ -221,17 +222,23 @@ def rocpd(bench: Bench) -> list[Target]:
 
 
 def distinct(bench: Bench) -> list[Target]:
-    """Showing a kernel costs time too, so the cost of a dispatch is the slope between two sizes."""
-    fewer, more = 1_000_000, 3_000_000
+    """Showing a kernel costs time too, so the cost of a dispatch is the slope between two sizes.
+
+    A slope doubles the noise, so the sizes lie far apart and there are many rounds.
+    """
+    fewer, more = 500_000, 6_000_000
 
     def of(kernels: int, count: int) -> Command:
-        path = bench.made(f"trace-{count}" + (f"-of-{kernels}" if kernels != 200 else ""),
+        path = bench.made(f"even-trace-{count}-of-{kernels}",
                           lambda to: inputs.trace_of_many_kernels(MAKE_LARGE, count, kernels, to))
         return replace(waveprof("kernels", path), label=f"{count:,} of {kernels:,} kernels")
 
-    few_short, few, many_short, many = bench.stopwatch.compare(
+    patient = replace(bench.stopwatch, rounds=max(bench.stopwatch.rounds, 15))
+    timings = patient.compare(
         *(of(kernels, count) for kernels in (200, 5000) for count in (fewer, more)))
-    slopes = (many.seconds - many_short.seconds) / (few.seconds - few_short.seconds)
+    slopes = statistics.median(
+        (many.seconds - many_short.seconds) / (few.seconds - few_short.seconds)
+        for few_short, few, many_short, many in zip(*(timing.runs for timing in timings)))
     return [at_most("a further dispatch, 5,000 over 200", slopes, 1 + NOISE, "x")]
 
 

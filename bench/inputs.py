@@ -12,11 +12,14 @@ RANK_HEADER = ('"Kind","Agent_Id","Queue_Id","Stream_Id","Thread_Id","Dispatch_I
 
 
 def trace_of_many_kernels(generator: Path, count: int, kernels: int, path: Path) -> None:
-    """The generator's own trace, but for the number of distinct kernels."""
+    """The generator's own trace, but for the number of distinct kernels.
+
+    The numbers in their names have four digits, so that more kernels do not mean longer names.
+    """
     trace = runpy.run_path(str(generator))["trace"]
     names = trace.__globals__
     names["KERNELS"] = kernels
-    names["NAMES"] = [names["kernel_name"](i) for i in range(kernels)]
+    names["NAMES"] = [names["kernel_name"](1000 + i) for i in range(kernels)]
     trace(count, path)
 
 

@@ -67,6 +67,8 @@ enum wp_section_kind {
     WP_SECTION_FACTS,          /* rows of a label and a value */
     WP_SECTION_MEMORY_DIAGRAM, /* a table that text can draw */
     WP_SECTION_HEADING,        /* a title and a caption, for people only */
+    WP_SECTION_ROOFS,          /* a table that text and svg draw, with the points that follow it */
+    WP_SECTION_POINTS,         /* only for that drawing; roofline_plot.h has the columns of both */
 };
 
 struct wp_section {

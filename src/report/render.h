@@ -1,4 +1,4 @@
-/* Documents as text, csv, json or Markdown. Renderers lay out; they compute nothing. */
+/* Documents as text, csv, json, Markdown or SVG. Renderers lay out; they compute nothing. */
 #ifndef WP_REPORT_RENDER_H
 #define WP_REPORT_RENDER_H
 
@@ -8,7 +8,8 @@ enum wp_format {
     WP_FORMAT_TEXT,
     WP_FORMAT_CSV,
     WP_FORMAT_JSON,
-    WP_FORMAT_MARKDOWN
+    WP_FORMAT_MARKDOWN,
+    WP_FORMAT_SVG
 };
 
 enum wp_time_unit {
@@ -35,7 +36,7 @@ struct wp_style {
 
 static inline bool wp_is_for_people(const struct wp_style *style)
 {
-    return style->format == WP_FORMAT_TEXT || style->format == WP_FORMAT_MARKDOWN;
+    return style->format != WP_FORMAT_CSV && style->format != WP_FORMAT_JSON;
 }
 
 /* Text and csv leave the document's notes to the caller. */

@@ -115,6 +115,8 @@ void wp_render_markdown(struct wp_renderer *renderer)
     const struct wp_document *doc = renderer->doc;
     renderer->label_width = LABEL_WIDTH;
     for (const struct wp_section *section = doc->first; section; section = section->next) {
+        if (section->kind == WP_SECTION_POINTS)
+            continue;
         bool is_heading = section->kind == WP_SECTION_HEADING;
         add_paragraph(renderer, is_heading ? "## " : "### ", wp_section_heading(renderer, section));
         add_paragraph(renderer, "", section->caption);

@@ -10,10 +10,9 @@ wp_status wp_render(const struct wp_document *doc, const struct wp_style *style,
                     struct wp_buffer *out, struct wp_error *err)
 {
     static void (*const renderers[])(struct wp_renderer *) = {
-        [WP_FORMAT_TEXT] = wp_render_text,
-        [WP_FORMAT_CSV] = wp_render_csv,
-        [WP_FORMAT_JSON] = wp_render_json,
-        [WP_FORMAT_MARKDOWN] = wp_render_markdown,
+        [WP_FORMAT_TEXT] = wp_render_text, [WP_FORMAT_CSV] = wp_render_csv,
+        [WP_FORMAT_JSON] = wp_render_json, [WP_FORMAT_MARKDOWN] = wp_render_markdown,
+        [WP_FORMAT_SVG] = wp_render_svg,
     };
     struct wp_renderer renderer = {.doc = doc, .style = style, .out = out};
     if (!doc->failed)

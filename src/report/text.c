@@ -1,6 +1,7 @@
 #include "report/text.h"
 
 #include "base/utf8.h"
+#include "report/roofline_plot.h"
 
 void wp_ink_on(struct wp_renderer *renderer, enum wp_ink ink)
 {
@@ -84,11 +85,15 @@ void wp_render_text(struct wp_renderer *renderer)
 {
     const struct wp_document *doc = renderer->doc;
     for (const struct wp_section *section = doc->first; section; section = section->next) {
+        if (section->kind == WP_SECTION_POINTS)
+            continue;
         wp_buffer_puts(renderer->out, section == doc->first ? "" : "\n");
         wp_text_paragraph(renderer, WP_INK_BOLD, "", wp_section_heading(renderer, section));
         wp_text_paragraph(renderer, WP_INK_PLAIN, "", section->caption);
         if (section->kind == WP_SECTION_FACTS)
             add_facts(renderer, section);
+        else if (section->kind == WP_SECTION_ROOFS)
+            wp_text_roofline(renderer, section);
         else if (section->kind == WP_SECTION_TABLE || (section->kind == WP_SECTION_MEMORY_DIAGRAM &&
                                                        !wp_text_memory_diagram(renderer, section)))
             wp_text_table(renderer, section);

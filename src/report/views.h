@@ -6,6 +6,7 @@
 #include "analysis/counter_stats.h"
 #include "analysis/diagnosis.h"
 #include "analysis/metric_values.h"
+#include "analysis/roofline.h"
 #include "analysis/timeline.h"
 #include "report/render.h"
 
@@ -44,6 +45,14 @@ void wp_view_dispatches(const struct wp_view *view, const struct wp_selection *s
 
 void wp_view_diagnosis(const struct wp_view *view, const struct wp_profile *profile,
                        const struct wp_kernel_stats *stats, const struct wp_diagnosis *diagnosis);
+
+struct wp_roofline_view {
+    unsigned levels, types; /* a bit for each roof to draw; 0 leaves the choice to the view */
+    bool names_points;
+};
+
+void wp_view_roofline(const struct wp_view *view, const struct wp_roofline *roofline,
+                      const struct wp_roofline_view *wish);
 
 void wp_view_occupancy(const struct wp_view *view, const char *target, const struct wp_core *core,
                        struct wp_demand demand);

@@ -75,13 +75,19 @@ static const char METRICS[] =
     "[table 50.4]\nkind = channel_mean\n"
     "[metric Channel hits]\nvalue = TCC_HIT[ch]\n";
 
+static const char ARITHMETIC[] =
+    "Dispatch_ID,Kernel_Name,Start_Timestamp,End_Timestamp,SQ_WAVES,SQ_INSTS_VALU_INT32,"
+    "FETCH_SIZE,WRITE_SIZE\n"
+    "0,hash,1000,3000,8,4000,100,50\n"
+    "1,scan,4000,5000,0,9000,20,10\n";
+
 static struct wp_arena lasting;
 static struct wp_hardware hardware;
 static struct wp_catalogue catalogue;
 
 struct analysis {
     const char *path;
-    bool is_trace;
+    bool is_trace, is_roofline;
     struct wp_choice choice;
     struct wp_machine machine;
     struct wp_style style;
@@ -95,6 +101,7 @@ struct analysis {
     struct wp_diagnosis diagnosis;
     struct wp_kernel_stats kernels;
     struct wp_tables tables;
+    struct wp_roofline roofline;
     struct wp_timeline timeline;
     struct wp_rank_spread ranks;
     struct wp_activity_stats activity;
@@ -156,6 +163,11 @@ static wp_status evaluate(struct analysis *analysis, struct wp_error *err)
     WP_TRY(wp_select(analysis->profile, &filter, &analysis->arena, &analysis->selection, err));
     WP_TRY(wp_kernel_stats(&analysis->selection, WP_BY_KERNEL, &analysis->device, analysis->machine,
                            &analysis->arena, &analysis->kernels, err));
+    if (analysis->is_roofline)
+        return wp_roofline(&analysis->selection, &analysis->kernels,
+                           &(struct wp_roofline_options){&catalogue, analysis->machine,
+                                                         !wp_is_for_people(&analysis->style), 0},
+                           &analysis->arena, &analysis->roofline, err);
     return wp_metric_values(&analysis->selection, &analysis->choice, &options, &analysis->arena,
                             &analysis->tables, err);
 }
@@ -173,6 +185,8 @@ static wp_status render(struct analysis *analysis, struct wp_error *err)
         wp_view_kernels(&view, &analysis->kernels, WP_KERNELS_FULL, analysis->diagnosis.verdicts);
         wp_view_diagnosis(&view, analysis->profile, &analysis->kernels, &analysis->diagnosis);
         wp_view_activity(&view, &analysis->activity);
+    } else if (analysis->is_roofline) {
+        wp_view_roofline(&view, &analysis->roofline, &(struct wp_roofline_view){0, 0, true});
     } else {
         wp_view_top_kernels(&view, &analysis->kernels);
         wp_view_metric_tables(&view, &about, &analysis->tables);
@@ -218,6 +232,7 @@ static void fail_each_allocation(const char *path, const char *block, enum stage
     struct analysis analysis = {
         .path = path,
         .is_trace = !block,
+        .is_roofline = strcmp(path, "arithmetic") == 0,
         .choice = {&catalogue, &block, 1, false},
         .machine = {1, wp_machine_detect().simd},
         .style = {.format = format, .decimals = WP_DECIMALS_FITTING, .width = 100}};
@@ -298,6 +313,14 @@ static void drawing_the_memory_diagram_fails_cleanly(void **state)
     fail_each_allocation("wide", "3.1", RENDERING, WP_FORMAT_TEXT);
 }
 
+static void the_roofline_fails_cleanly(void **state)
+{
+    (void)state;
+    fail_each_allocation("arithmetic", "1001", EVALUATING, WP_FORMAT_JSON);
+    for (enum wp_format format = WP_FORMAT_TEXT; format <= WP_FORMAT_SVG; format++)
+        fail_each_allocation("arithmetic", "1001", RENDERING, format);
+}
+
 static void reading_each_kind_of_trace_fails_cleanly(void **state)
 {
     (void)state;
@@ -340,7 +363,8 @@ static void loading_metrics_fails_cleanly(void **state)
 static int set_up(void **state)
 {
     struct wp_error err;
-    if (enter_scratch(state) != 0 || mkdir("wide", 0700) != 0 || mkdir("long", 0700) != 0)
+    if (enter_scratch(state) != 0 || mkdir("wide", 0700) != 0 || mkdir("long", 0700) != 0 ||
+        mkdir("arithmetic", 0700) != 0)
         return -1;
     write_file("metrics.txt", wp_span_of(METRICS));
     write_file("wide/sysinfo.csv", wp_span_of(SYSINFO));
@@ -351,10 +375,15 @@ static int set_up(void **state)
     write_file("long/results_pmc_perf_0.csv", wp_span_of(LONG));
     write_file("long/results_pmc_perf_1.csv", wp_span_of(SECOND_LONG));
     write_file("long/profiling_config.yaml", wp_span_of("join_type: kernel\n"));
+    write_file("arithmetic/sysinfo.csv", wp_span_of(SYSINFO));
+    write_file("arithmetic/pmc_perf.csv", wp_span_of(ARITHMETIC));
     write_small_traces();
+    struct wp_intern unused = {0};
     bool is_loaded = wp_hardware_load(&lasting, &hardware, &err) == WP_OK &&
                      wp_catalogue_load(&catalogue, &hardware, &err) == WP_OK &&
-                     wp_catalogue_add_file(&catalogue, "metrics.txt", &err) == WP_OK;
+                     wp_catalogue_add_file(&catalogue, "metrics.txt", &err) == WP_OK &&
+                     wp_roofline_prepare(&catalogue, &unused, &err) == WP_OK;
+    wp_intern_free(&unused);
     return is_loaded ? 0 : -1;
 }
 
@@ -374,6 +403,7 @@ int main(void)
         cmocka_unit_test(rendering_fails_cleanly_in_each_format),
         cmocka_unit_test(evaluating_built_in_metrics_fails_cleanly),
         cmocka_unit_test(drawing_the_memory_diagram_fails_cleanly),
+        cmocka_unit_test(the_roofline_fails_cleanly),
         cmocka_unit_test(reading_each_kind_of_trace_fails_cleanly),
         cmocka_unit_test(analysing_a_trace_fails_cleanly),
         cmocka_unit_test(rendering_a_trace_fails_cleanly),

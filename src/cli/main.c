@@ -24,6 +24,8 @@ static const struct command COMMANDS[] = {
      "one screen: where the time goes, why, and what a fix could gain"},
     {"kernels", "PATH", FOR_KERNELS, run_kernels, "time and launch resources of each kernel"},
     {"metrics", "PATH", FOR_METRICS, run_metrics, "the metric tables"},
+    {"roofline", "PATH", FOR_ROOFLINE, run_roofline,
+     "the kernels under the GPU's roofs of bandwidth and arithmetic, in the terminal or as SVG"},
     {"occupancy", "GPU", FOR_OCCUPANCY, run_occupancy,
      "how many waves fit with given registers and LDS, and what would fit more"},
     {"explain", "TERM [PATH]", FOR_EXPLAIN, run_explain,
@@ -129,6 +131,8 @@ static wp_status run(int count, char **arguments, struct context *context, struc
 
     context->doc.command = command->name;
     WP_TRY(context_start(context, err));
+    if (command->bit != FOR_ROOFLINE)
+        note_roofline_options(context);
     WP_TRY(command->run(context, err));
     return emit(context, err);
 }

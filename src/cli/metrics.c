@@ -143,8 +143,8 @@ static bool falls_back_on_counters(struct context *context, wp_status status,
     return true;
 }
 
-static void note_dead_counters(struct context *context, const struct loaded *loaded,
-                               struct wp_tables *tables)
+void note_dead_counters(struct context *context, const struct loaded *loaded,
+                        struct wp_tables *tables)
 {
     struct wp_dead_counters dead =
         wp_mark_uncounted(&loaded->selection, context->machine.simd, tables);

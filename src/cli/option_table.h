@@ -4,12 +4,16 @@
 
 #include "cli/options.h"
 
+#define LEVEL_WORDS "auto|ALL|HBM|L2|vL1D|LDS"
+#define DATA_TYPE_WORDS "auto|FP4|FP6|FP8|FP16|BF16|FP32|FP64|I8|I32|I64"
+
 enum option_type {
     OPTION_FLAG,
     OPTION_TEXT,
     OPTION_ARCH,   /* text that may be left out */
     OPTION_NUMBER, /* from `least` to `most` */
     OPTION_WORD,   /* one of those in `value` */
+    OPTION_WORDS,  /* any of them, in either case */
     OPTION_LIST,
     OPTION_FILTER, /* a list in the filter of the latest -p */
     OPTION_PATH,

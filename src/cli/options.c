@@ -1,4 +1,5 @@
 #include <stdlib.h>
+#include <strings.h>
 
 #include "base/directory.h"
 #include "base/number.h"
@@ -24,12 +25,15 @@ static int find_word(const char *words, struct wp_span word)
     return -1;
 }
 
-static const struct option *find_option(struct wp_span name)
+/* Of several rows with the name, the one for this command. */
+static const struct option *find_option(const struct parser *parser, struct wp_span name)
 {
+    const struct option *found = NULL;
     for (size_t i = 0; i < OPTION_COUNT; i++)
-        if (find_word(OPTIONS[i].names, name) >= 0)
-            return &OPTIONS[i];
-    return NULL;
+        if (find_word(OPTIONS[i].names, name) >= 0 &&
+            (!found || OPTIONS[i].commands & parser->command))
+            found = &OPTIONS[i];
+    return found;
 }
 
 static wp_status fail_unknown(const struct parser *parser, struct wp_span name)
@@ -66,6 +70,33 @@ static wp_status set_number(const struct parser *parser, const struct option *op
     return WP_OK;
 }
 
+static wp_status fail_word(const struct parser *parser, const struct option *option,
+                           struct wp_span name, const char *text)
+{
+    bool is_picture =
+        option->offset == offsetof(struct options, format) && strcmp(text, "svg") == 0;
+    return wp_fail(parser->err, WP_ERR_USAGE, "%.*s takes %s, not \"%.60s\"%s", WP_SPAN_ARGS(name),
+                   option->value, text, is_picture ? ": only `waveprof roofline` draws one" : "");
+}
+
+static wp_status add_words(const struct parser *parser, const struct option *option,
+                           struct wp_span name, const char *text, unsigned *chosen)
+{
+    struct wp_span typed = wp_span_of(text);
+    for (struct wp_span word; wp_span_next_word(&typed, ", ", &word);) {
+        struct wp_span rest = wp_span_of(option->value);
+        unsigned found = 0;
+        unsigned bit = 1;
+        for (struct wp_span each; wp_span_next_word(&rest, "|", &each); bit <<= 1)
+            if (each.size == word.size && strncasecmp(each.data, word.data, word.size) == 0)
+                found = bit;
+        if (!found)
+            return fail_word(parser, option, name, text);
+        *chosen |= found;
+    }
+    return WP_OK;
+}
+
 static wp_status add_path(const struct parser *parser, const char *path)
 {
     struct options *options = parser->options;
@@ -93,10 +124,9 @@ static wp_status set_value(const struct parser *parser, const struct option *opt
         if (wp_span_is(name, "--output-format") && strcmp(text, "stdout") == 0)
             text = "text"; /* rocprof-compute's word for it */
         *(int *)field = find_word(option->value, wp_span_of(text));
-        return *(int *)field >= 0
-                   ? WP_OK
-                   : wp_fail(parser->err, WP_ERR_USAGE, "%.*s takes %s, not \"%.60s\"",
-                             WP_SPAN_ARGS(name), option->value, text);
+        return *(int *)field >= 0 ? WP_OK : fail_word(parser, option, name, text);
+    case OPTION_WORDS:
+        return add_words(parser, option, name, text, field);
     case OPTION_LIST:
     case OPTION_FILTER:
         return WP_PUSH((wp_strings *)field, text) ? WP_OK : wp_fail_memory(parser->err);
@@ -126,8 +156,9 @@ static wp_status take_option(struct parser *parser, const char *argument)
     /* --name=value, -xVALUE, or a name whose value follows. */
     struct wp_span name = {argument, strcspn(argument, "=")};
     const char *attached = argument[name.size] ? argument + name.size + 1 : NULL;
-    const struct option *option = find_option(name);
-    if (!option && argument[1] != '-' && (option = find_option((struct wp_span){argument, 2}))) {
+    const struct option *option = find_option(parser, name);
+    if (!option && argument[1] != '-' &&
+        (option = find_option(parser, (struct wp_span){argument, 2}))) {
         name.size = 2;
         attached = argument + 2;
     }
@@ -157,10 +188,18 @@ static wp_status take_option(struct parser *parser, const char *argument)
     return WP_OK;
 }
 
+static enum wp_format implied_format(const struct options *options, unsigned command)
+{
+    const char *suffix = options->output ? strrchr(options->output, '.') : NULL;
+    return command == FOR_ROOFLINE && suffix && strcasecmp(suffix, ".svg") == 0 ? WP_FORMAT_SVG
+                                                                                : WP_FORMAT_TEXT;
+}
+
 wp_status parse_options(int count, char **arguments, unsigned command, const char *command_name,
                         struct options *options, struct wp_error *err)
 {
-    *options = (struct options){.name_level = -1,
+    *options = (struct options){.format = -1,
+                                .name_level = -1,
                                 .decimals = -1,
                                 .threads = -1,
                                 .most_rows = -1,
@@ -181,6 +220,8 @@ wp_status parse_options(int count, char **arguments, unsigned command, const cha
         else if (!WP_PUSH(&options->words, argument))
             return wp_fail_memory(err);
     }
+    if (options->format < 0)
+        options->format = (int)implied_format(options, command);
     return options->is_roofline_only && !WP_PUSH(&options->blocks, "4") ? wp_fail_memory(err)
                                                                         : WP_OK;
 }
@@ -209,7 +250,8 @@ void describe_options(unsigned command, size_t width, struct wp_buffer *out)
         for (struct wp_span name; wp_span_next_word(&rest, " ", &name);)
             wp_buffer_printf(&lead, "%s%.*s", lead.size ? ", " : "  ", WP_SPAN_ARGS(name));
         if (option->value)
-            wp_buffer_join(&lead, " ", option->value);
+            wp_buffer_join(&lead, lead.size + strlen(option->value) < width ? " " : "\n      ",
+                           option->value);
         if (lead.size >= HELP_COLUMN) {
             wp_buffer_printf(out, "%s\n", wp_buffer_text(&lead));
             wp_buffer_truncate(&lead, 0);

@@ -12,6 +12,7 @@ enum command_bit {
     FOR_EXPLAIN = 8,
     FOR_LIST = 16,
     FOR_OCCUPANCY = 32,
+    FOR_ROOFLINE = 64,
 };
 
 enum {
@@ -31,7 +32,8 @@ struct options {
     wp_strings blocks, metric_files;
 
     /* Each holds the place of its word in the option's list, which follows the enum's order. */
-    int format, normalization, average, system, grouping, time_unit, join;
+    int format, normalization, average, system, grouping, time_unit, join, sort;
+    unsigned levels, data_types; /* a bit for each such place */
     /* -1 where not given. */
     int name_level, decimals, threads, most_rows, roofs_device;
     int phase, step; /* from 1; 0 where not given */
@@ -40,6 +42,7 @@ struct options {
     const char *output, *corrections, *tables_directory, *arch, *gpu, *footprint;
     const char *metric_list; /* "" for --list-metrics with no architecture */
     bool lists_kernels, lists_stats, lists_counters, shows_specs, omits_roofline, is_roofline_only;
+    bool names_points;
     bool is_cu_mode, expands_channels, gives_details, is_quiet, wants_help, wants_version,
         is_ignored;
 };
@@ -48,6 +51,12 @@ enum {
     SYSTEM_CHECKED,
     SYSTEM_RECORDED
 };
+
+enum {
+    SORT_KERNELS,
+    SORT_DISPATCHES
+};
+
 /* `command` is one of the bits. The options borrow the arguments. */
 wp_status parse_options(int count, char **arguments, unsigned command, const char *command_name,
                         struct options *options, struct wp_error *err);

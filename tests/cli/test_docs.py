@@ -40,6 +40,10 @@ class Manual(unittest.TestCase):
         command, _, shown = fenced("README.md", "console").partition("\n")
         self.assertEqual(self.waveprof(*command.split()[2:]), shown)
 
+    def test_roofline_page_shows_the_real_output(self):
+        command, _, shown = fenced("docs/roofline.md", "console").partition("\n")
+        self.assertEqual(self.waveprof(*command.split()[2:]), shown)
+
     def test_example_metric_file_gives_a_value(self):
         (self.root / "mine.txt").write_text(fenced("docs/custom-metrics.md", "ini"))
         shown = self.waveprof("metrics", "build/sample", "--metrics-file", "mine.txt", "-b", "99")

@@ -80,10 +80,10 @@ struct wp_allocation {
     bool is_scratch;
 };
 
-/* The time in which the kernels of a graph launch must have run, if they were not recorded. */
+/* The time in which kernels must have run that were not recorded. */
 struct wp_blind_spot {
     int64_t start_ns, end_ns;
-    uint32_t call, lane;
+    uint32_t call, lane; /* the first is the launch of their graph, or WP_NONE */
 };
 
 /* A row of a file of statistics. */

@@ -13,4 +13,7 @@ wp_status wp_link_contexts(struct wp_reading *reading, const struct wp_keyed *ca
 wp_status wp_link_graphs(struct wp_reading *reading, const struct wp_keyed *calls,
                          struct wp_error *err);
 
+/* Marks the time in which dispatches ran that the trace lacks. */
+wp_status wp_link_lost_dispatches(struct wp_reading *reading, struct wp_error *err);
+
 #endif

@@ -456,7 +456,10 @@ wp_status wp_csv_next(struct wp_csv_cursor *cursor, struct wp_error *err)
         if (is_filler(csv, row))
             continue;
 
-        bool is_short = row->count < csv->column_count;
+        /* Where rows differ in length, only a closing quote shows that the last one is whole. */
+        const char *end = row->text + row->starts[row->count] - 1;
+        bool is_closed = csv->is_ragged && (end[-1] == '"' || memcmp(end - 2, "\",", 2) == 0);
+        bool is_short = row->count < csv->column_count && !is_closed;
         if (row->open_quote || (is_last && (is_short || wp_source_was_cut_short(csv->source)))) {
             cursor->dropped_last_row = true;
             break;

@@ -216,6 +216,11 @@ class Particulars(Case):
             self.assertEqual(self.kernels(path), [("f", 2, 200)])
             self.assertEqual([c["name"] for c in self.json(path)["calls"]], ["cudaLaunchKernel"])
 
+    def test_nsight_compute_keeps_a_short_last_row_that_has_no_line_break(self):
+        text = ('"ID","Process ID","Process Name","Kernel Name","Metric Name","Metric Unit",'
+                '"Metric Value","Rule Name"\n"0","1","a","f","Duration","nsecond","500"')
+        self.assertEqual(self.kernels(self.trace({"r.csv": text})), [("f", 1, 500)])
+
     def test_nsight_compute_in_both_pages(self):
         cells = self.metrics(self.trace(traces.ncu_csv(RUN)))
         self.assertEqual(cells.value("0.3", "Memory Throughput (byte/s)"), 1250.5e9)

@@ -18,6 +18,7 @@ build  header    libiberty/demangle.h,demangle.h libiberty-dev binutils-devel   
 python command   python3                         python3       python3           python3
 test   header    cmocka.h                        libcmocka-dev libcmocka-devel   libcmocka-devel
 test   sanitizer address,undefined               gcc           libasan,libubsan  gcc
+amdgpu command   clang-19,clang-22               clang-19      clang19           clang19
 fuzz   command   clang                           clang,libclang-rt-dev clang,compiler-rt clang
 lint   command   clang-format                    clang-format  clang-tools-extra clang-tools
 lint   command   clang-tidy                      clang-tidy    clang-tools-extra clang-tools
@@ -34,7 +35,11 @@ run_compiler() {
 }
 
 probe_command() {
-    command -v "$1"
+    local name
+    for name in ${1//,/ }; do
+        command -v "$name" && return 0
+    done
+    return 1
 }
 
 probe_compiler() {

@@ -148,7 +148,7 @@ void analyze(const struct wp_profile *profile, const struct wp_choice *choice, s
                              .decimals = WP_DECIMALS_FITTING,
                              .width = 40 + variant % 101};
     struct wp_document doc = {.command = "analyze"};
-    struct wp_view view = {&doc, &style, 5};
+    struct wp_view view = {&doc, &style, 5, false};
     struct wp_buffer output = {0};
     struct wp_error err;
     wp_doc_add_profile(&doc, profile, "");

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "analysis/dead_counters.h"
+
 struct job {
     const struct wp_selection *selection;
     enum wp_simd simd;
@@ -65,8 +67,12 @@ wp_status wp_counter_stats(const struct wp_selection *selection, struct wp_machi
     }
     WP_TRY(wp_parallel_for(machine.threads, profile->counters.count, tally_counter, &job, err));
     *stats = (struct wp_counter_stats){job.rows, 0};
-    for (size_t c = 0; c < profile->counters.count; c++)
-        if (job.rows[c].all.count > 0)
-            job.rows[stats->count++] = job.rows[c];
+    struct wp_dead_counters dead = wp_dead_counters(selection, machine.simd);
+    bool is_silent = wp_counted_nothing(selection, machine.simd, dead);
+    for (struct wp_counter_row *row = job.rows; row < job.rows + profile->counters.count; row++) {
+        row->is_dead = row->all.max == 0 && (is_silent || row->name == dead.witness);
+        if (row->all.count > 0)
+            job.rows[stats->count++] = *row;
+    }
     return WP_OK;
 }

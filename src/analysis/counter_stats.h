@@ -9,6 +9,7 @@
 struct wp_counter_row {
     const char *name;
     struct wp_summary all;
+    bool is_dead;  /* it is 0 because the GPU did not count */
     double *means; /* of each kernel, by its place in the top list; NaN where it has no value */
 };
 

@@ -18,6 +18,7 @@ struct wp_phase {
     double from_ns, to_ns;
     uint32_t kernel; /* its hottest */
     double kernel_count;
+    double short_gaps_ns;         /* as launching leaves them; 0 for the only phase */
     size_t step_count;            /* 0 if nothing repeats */
     double step_kernels, step_ns; /* the median time from one step to the next */
     const double *step_starts_ns; /* one more than there are steps */

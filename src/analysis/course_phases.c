@@ -153,6 +153,19 @@ static bool list_steps(const struct finder *finder, uint32_t anchor, struct wp_p
     return true;
 }
 
+static double short_gaps_in(const struct wp_work *work, size_t first, size_t end)
+{
+    double total_ns = 0;
+    int64_t reach_ns = work->order[first].key;
+    for (size_t i = first; i < end; i++) {
+        struct wp_piece piece = wp_work_at(work, i);
+        double gap_ns = (double)(piece.start_ns - reach_ns);
+        total_ns += gap_ns > 0 && gap_ns <= WP_NS(LONG_GAP) ? gap_ns : 0;
+        reach_ns = WP_MAX(reach_ns, piece.end_ns);
+    }
+    return total_ns;
+}
+
 /* `room` is the most phases that this part may become. */
 static bool add_phases(struct finder *finder, size_t first, size_t end, size_t room,
                        struct wp_phases *phases)
@@ -168,7 +181,8 @@ static bool add_phases(struct finder *finder, size_t first, size_t end, size_t r
     *phase = (struct wp_phase){
         .from_ns = (double)(finder->work->order[first].key - finder->origin_ns),
         .to_ns = (double)(wp_work_at(finder->work, end - 1).end_ns - finder->origin_ns),
-        .kernel_count = (double)kernel_count};
+        .kernel_count = (double)kernel_count,
+        .short_gaps_ns = room < WP_MOST_PHASES ? short_gaps_in(finder->work, first, end) : 0};
     for (uint32_t k = 0; k < finder->profile->kernels.keys.count; k++)
         if (finder->kernels[k].time_ns > finder->kernels[phase->kernel].time_ns)
             phase->kernel = k;

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "analysis/thresholds.h"
 #include "base/spelling.h"
 #include "model/counter_name.h"
 
@@ -96,16 +97,36 @@ static void mark_value(struct wp_value *value)
         return;
     for (size_t s = 0; s < WP_STAT_COUNT; s++)
         value->of[s] = s == WP_STAT_PEAK ? value->of[s] : NAN;
-    value->why_empty = "not counted";
+    value->why_empty = WP_NOT_COUNTED;
+}
+
+void wp_cast_doubt(struct wp_tables *tables, const char *doubt)
+{
+    for (struct wp_table_values *table = tables->items; table < tables->items + tables->count;
+         table++) {
+        for (size_t i = 0; i < table->metric_count * table->member_count; i++) {
+            struct wp_value *value =
+                &table->metrics[i / table->member_count].values[i % table->member_count];
+            value->doubt = value->doubt ? value->doubt : doubt;
+        }
+    }
+}
+
+/* On Instinct one counter can fail alone, and the zeros of the others are real. */
+bool wp_counted_nothing(const struct wp_selection *selection, enum wp_simd simd,
+                        struct wp_dead_counters dead)
+{
+    return dead.dead > 0 && dead.dead == dead.counted &&
+           (is_rdna(selection->profile) || are_all_zero(selection, simd).dead > 0);
 }
 
 struct wp_dead_counters wp_mark_uncounted(const struct wp_selection *selection, enum wp_simd simd,
                                           struct wp_tables *tables)
 {
     struct wp_dead_counters dead = wp_dead_counters(selection, simd);
-    /* On Instinct one counter can fail alone, and the zeros of the others are real. */
-    if (dead.dead == 0 || dead.dead < dead.counted ||
-        (!is_rdna(selection->profile) && are_all_zero(selection, simd).dead == 0))
+    if (dead.dead > 0 && (double)dead.dead >= WP_SHARE(TAINTING) * (double)dead.counted)
+        wp_cast_doubt(tables, "doubtful: some counters of these dispatches did not count");
+    if (!wp_counted_nothing(selection, simd, dead))
         return dead;
     for (size_t t = 0; t < tables->count; t++)
         for (size_t m = 0; m < tables->items[t].metric_count; m++)

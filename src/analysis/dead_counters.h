@@ -4,6 +4,8 @@
 
 #include "analysis/metric_values.h"
 
+#define WP_NOT_COUNTED "not counted"
+
 struct wp_dead_counters {
     const char *witness;  /* one that is 0; NULL if none is */
     size_t dead, counted; /* dispatches */
@@ -14,9 +16,17 @@ bool wp_want_witnesses(struct wp_intern *counters);
 
 struct wp_dead_counters wp_dead_counters(const struct wp_selection *selection, enum wp_simd simd);
 
-/* The same. If the GPU counted nothing at all, also empties the tables' zeros, and says why. */
+/* Whether no zero of these dispatches means anything. */
+bool wp_counted_nothing(const struct wp_selection *selection, enum wp_simd simd,
+                        struct wp_dead_counters dead);
+
+/* The same as wp_dead_counters. If the GPU counted nothing at all, also empties the tables' zeros,
+ * and says why. */
 struct wp_dead_counters wp_mark_uncounted(const struct wp_selection *selection, enum wp_simd simd,
                                           struct wp_tables *tables);
+
+/* Marks every value that has no doubt yet. */
+void wp_cast_doubt(struct wp_tables *tables, const char *doubt);
 
 const char *wp_dead_counter_remedy(const struct wp_profile *profile);
 

@@ -167,9 +167,9 @@ static unsigned lacks_of(const struct wp_inquiry *inquiry)
     lacks |= inquiry->device->are_units_known && !inquiry->device->assumed ? 0 : WP_LACKS_GPU;
     const struct wp_verdict *verdict = &inquiry->diagnosis->verdicts[hottest - inquiry->kernels];
     bool has_gaps = isnan(hottest->figures[WP_VALU_USE] + hottest->figures[WP_MEMORY_USE]);
-    return lacks | (!hottest->has_counters         ? WP_LACKS_COUNTERS
-                    : has_gaps && !verdict->caveat ? WP_LACKS_SOME_COUNTERS
-                                                   : 0);
+    return lacks | (!hottest->has_counters                                 ? WP_LACKS_COUNTERS
+                    : has_gaps && !verdict->caveat && hottest->time_ns > 0 ? WP_LACKS_SOME_COUNTERS
+                                                                           : 0);
 }
 
 static wp_status inquire(struct wp_inquiry *inquiry, struct wp_error *err)

@@ -43,7 +43,8 @@ struct wp_verdict {
     enum wp_verdict_kind kind;
     const char *evidence, *advice; /* NULL where there is nothing to say */
     double bound_ns;
-    const char *caveat; /* why the kernel's counters cannot all be trusted; or NULL */
+    const char *caveat;    /* why the kernel's counters cannot all be trusted; or NULL */
+    bool has_false_cycles; /* far more than its time can hold */
 };
 
 const char *wp_verdict_name(enum wp_verdict_kind kind);

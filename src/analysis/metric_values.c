@@ -220,7 +220,8 @@ static void fill_value(const struct job *job, const struct order *order)
                                series->quartiles[2], series->max, NAN, NAN},
                               series->why_empty,
                               NULL,
-                              is_pooled && series->pooled.is_estimate};
+                              is_pooled && series->pooled.is_estimate,
+                              NULL};
     }
     if (order->peak_series != WP_NONE) {
         double peak = all[order->peak_series].pooled.value;

@@ -34,6 +34,7 @@ struct wp_value {
     double of[WP_STAT_COUNT];
     const char *why_empty, *why_no_peak; /* NULL where nothing is amiss */
     bool is_estimate;
+    const char *doubt; /* what the audit holds against it, or NULL */
 };
 
 struct wp_metric_values {

@@ -8,6 +8,7 @@
     X(WORTH_SHOWING,       1,    "",                    "findings under # % of the time are hidden") \
     X(OVER_PEAK,           105,  "data.implausible",    "over # % of a theoretical peak") \
     X(OVER_CLOCK,          110,  "data.implausible",    "cycles over time above # % of the top clock") \
+    X(FALSE_CLOCK,         2,    "data.implausible",    "from # times that clock, what rests on cycles is marked") \
     X(WAVES_OFF,           5,    "data.implausible",    "waves over # % off the grid") \
     X(CACHED_OVER_MEMORY,  3.3,  "data.implausible",    "fabric traffic may reach # times the memory's peak behind an Infinity Cache") \
     X(OUTLIER_FACTOR,      10,   "data.outlier",        "a count of # times the median of identical launches") \

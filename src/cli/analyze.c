@@ -99,7 +99,8 @@ static bool has_any_value(const struct wp_table_values *table)
 
 /* Where the counters at hand feed no figure, they are shown as they are. */
 static wp_status view_hottest(struct context *context, const struct wp_view *view,
-                              const struct wp_choice *choice, struct wp_error *err)
+                              const struct wp_choice *choice, const struct wp_verdict *verdicts,
+                              struct wp_error *err)
 {
     const struct wp_profile *profile = context->loaded->profile;
     const struct wp_kernel_row *hottest = hottest_with_counters(context);
@@ -119,6 +120,11 @@ static wp_status view_hottest(struct context *context, const struct wp_view *vie
     if (status != WP_ERR_EMPTY) {
         WP_TRY(status);
         (void)wp_mark_uncounted(&hottest->dispatches, context->machine.simd, &tables);
+        const struct wp_verdict *verdict = &verdicts[hottest->kernel];
+        if (verdict->caveat || verdict->has_false_cycles)
+            wp_cast_doubt(&tables, verdict->caveat
+                                       ? "doubtful: its counters failed the audit"
+                                       : "doubtful: its cycles are far more than its time holds");
         bool says_enough = profile->is_workload || has_any_value(tables.items);
         if (says_enough || !wp_is_for_people(view->style))
             wp_view_speed_of_light(view, subject, tables.items);
@@ -133,7 +139,7 @@ static wp_status view_hottest(struct context *context, const struct wp_view *vie
                     wp_doc_printf(&context->doc, "No speed-of-light figures: %s.", cause));
     }
     struct wp_counter_stats counters;
-    struct wp_view longer = view_of(context, MOST_COUNTERS);
+    struct wp_view longer = view_of(context, context->is_brief ? TOP_KERNELS : MOST_COUNTERS);
     WP_TRY(
         wp_counter_stats(&hottest->dispatches, context->machine, &context->arena, &counters, err));
     if (counters.count > 0)
@@ -190,15 +196,12 @@ static const char *word_figure(void *context, double value, bool is_bytes)
                          NULL);
 }
 
-static wp_status diagnose(struct context *context, struct wp_diagnosis *diagnosis,
-                          struct wp_error *err)
+static wp_status diagnose(struct context *context, double footprint_bytes,
+                          struct wp_diagnosis *diagnosis, struct wp_error *err)
 {
     const struct loaded *loaded = context->loaded;
-    struct wp_diagnosis_options options = {
-        &context->catalogue, &loaded->device, context->machine, NAN, word_figure, context};
-    if (context->options.footprint)
-        WP_TRY(
-            parse_size("--footprint", context->options.footprint, &options.footprint_bytes, err));
+    struct wp_diagnosis_options options = {&context->catalogue, &loaded->device, context->machine,
+                                           footprint_bytes,     word_figure,     context};
     return wp_diagnose(&loaded->selection, &options, &context->arena, diagnosis, err);
 }
 
@@ -213,6 +216,9 @@ wp_status run_analyze(struct context *context, struct wp_error *err)
         return run_metrics(context, err);
 
     struct wp_choice choice = {&context->catalogue, GLANCE, .count = WP_COUNT(GLANCE)};
+    double footprint_bytes = NAN;
+    if (options->footprint)
+        WP_TRY(parse_size("--footprint", options->footprint, &footprint_bytes, err));
     WP_TRY(take_paths(context, 0, err));
     WP_TRY(load_catalogue(context, err));
     WP_TRY(wp_choice_counters(&choice, &context->counters, err));
@@ -220,21 +226,27 @@ wp_status run_analyze(struct context *context, struct wp_error *err)
     context->shows_activity = true;
     WP_TRY(load_profiles(context, err));
 
+    context->is_brief = context->style.format == WP_FORMAT_TEXT && !options->gives_details &&
+                        options->most_rows < 0 && context->loaded->selection.count > 0;
     struct wp_view view = view_of(context, TOP_KERNELS);
     context->has_notes_first = true;
     wp_view_profile(&view, &context->loaded->selection, &context->loaded->kernels, NULL);
     WP_TRY(view_time(context, err));
     const struct wp_profile *profile = context->loaded->profile;
     struct wp_diagnosis diagnosis;
-    WP_TRY(diagnose(context, &diagnosis, err));
+    WP_TRY(diagnose(context, footprint_bytes, &diagnosis, err));
     if (profile->dispatches.count > 0 || !wp_is_for_people(view.style))
         wp_view_kernels(&view, &context->loaded->kernels, WP_KERNELS_BRIEF, diagnosis.verdicts);
     WP_TRY(view_activity(context, err));
     if (profile->dispatches.count > 0)
         context->doc.next_step = next_step(context, "kernels", WP_NONE);
     if (profile->is_workload || profile->passes.count > 0)
-        WP_TRY(view_hottest(context, &view, &choice, err));
+        WP_TRY(view_hottest(context, &view, &choice, diagnosis.verdicts, err));
     view = view_of(context, TOP_OTHERS);
+    /* --phase and --step count those of the whole run, not those of a part. */
+    if (wp_is_for_people(view.style) &&
+        (options->step > 0 || !wp_filter_is_empty(&options->inputs->filter)))
+        diagnosis.phases.count = 0;
     wp_view_diagnosis(&view, profile, &context->loaded->kernels, &diagnosis);
     return WP_OK;
 }

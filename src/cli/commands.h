@@ -17,9 +17,10 @@ wp_status run_list(struct context *context, struct wp_error *err);
 /* For the commands that accept the options of the plot, as rocprof-compute's do, but draw none. */
 void note_roofline_options(struct context *context);
 
-/* Also empties the zeros of tables that counted nothing. */
-void note_dead_counters(struct context *context, const struct loaded *loaded,
-                        struct wp_tables *tables);
+/* Before reading and after: notes the counters that cannot be trusted, and marks the tables. */
+wp_status want_audited_counters(struct context *context, struct wp_error *err);
+wp_status audit_counters(struct context *context, const struct loaded *loaded,
+                         struct wp_tables *tables, struct wp_error *err);
 
 /* `list`, for an option of another command. `arch` may be NULL or empty. */
 wp_status show_list(struct context *context, enum wp_list what, const char *arch,

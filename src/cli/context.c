@@ -1,6 +1,7 @@
 #include "cli/context.h"
 
 #include <stdlib.h>
+#include <strings.h>
 #include <unistd.h>
 
 #include "base/spelling.h"
@@ -103,6 +104,12 @@ wp_status target_of_gpu(const struct context *context, const char *gpu, const ch
     *target = chip ? chip->target : gpu;
     if (chip || wp_hardware_core(hardware, close.typed) || wp_hardware_arch(hardware, close.typed))
         return WP_OK;
+    if (wp_words_have("V100 A100 H100 H200 B200 GH200 GB200 L40S T4", close.typed) ||
+        strncasecmp(gpu, "RTX", 3) == 0 || strncmp(gpu, "sm_", 3) == 0)
+        return wp_fail(err, WP_ERR_USAGE,
+                       "%.60s is NVIDIA's, and waveprof knows the hardware of AMD only; `waveprof "
+                       "list gpus` has it",
+                       gpu);
     for (size_t i = 0; i < hardware->chip_count; i++)
         wp_suggestions_offer(&close, wp_span_of(hardware->chips[i].name));
     wp_error_set(err, "\"%.60s\" is not a GPU model or a target that waveprof knows", gpu);
@@ -261,5 +268,6 @@ struct wp_metric_options metric_options(const struct context *context)
 struct wp_view view_of(struct context *context, size_t usual_rows)
 {
     int asked = context->options.most_rows;
-    return (struct wp_view){&context->doc, &context->style, asked < 0 ? usual_rows : (size_t)asked};
+    return (struct wp_view){&context->doc, &context->style, asked < 0 ? usual_rows : (size_t)asked,
+                            context->is_brief};
 }

@@ -23,6 +23,7 @@ struct context {
     struct loaded loaded[MOST_PROFILES];
     size_t loaded_count;
     struct wp_document doc;
+    bool is_brief;
     bool has_notes_first; /* where the output is short enough to keep them in sight */
 };
 

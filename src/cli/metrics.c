@@ -70,7 +70,7 @@ static wp_status save_tables(const struct context *context, const struct wp_tabl
     const char *directory = context->options.tables_directory;
     struct wp_document doc = {0};
     struct wp_style style = {.format = WP_FORMAT_CSV, .name_level = context->style.name_level};
-    struct wp_view view = {&doc, &style, 0};
+    struct wp_view view = {&doc, &style, 0, false};
     wp_doc_add_profile(&doc, context->loaded->profile, "");
     view_extras(&view, context->loaded, (struct extras){true, true, true, false});
     view_tables(context, &view, tables);
@@ -143,20 +143,6 @@ static bool falls_back_on_counters(struct context *context, wp_status status,
     return true;
 }
 
-void note_dead_counters(struct context *context, const struct loaded *loaded,
-                        struct wp_tables *tables)
-{
-    struct wp_dead_counters dead =
-        wp_mark_uncounted(&loaded->selection, context->machine.simd, tables);
-    if (dead.dead > 0)
-        wp_doc_note(
-            &context->doc, "dead-counters",
-            wp_doc_printf(&context->doc,
-                          "%s is 0 in %zu of %zu dispatches that ran: they were not counted. %s",
-                          dead.witness, dead.dead, dead.counted,
-                          wp_dead_counter_remedy(loaded->profile)));
-}
-
 static bool names_extra(const struct wp_choice *choice, unsigned number)
 {
     /* -b 0 has always meant the two lists. */
@@ -187,8 +173,8 @@ wp_status run_metrics(struct context *context, struct wp_error *err)
         return wp_fail_memory(err);
     if (has_metrics)
         WP_TRY(wp_choice_counters(&choice, &context->counters, err));
-    if (has_metrics && !wp_want_witnesses(&context->counters))
-        return wp_fail_memory(err);
+    if (has_metrics)
+        WP_TRY(want_audited_counters(context, err));
     if (!has_metrics && !extras.has_kernels && !extras.has_dispatches && !extras.has_system &&
         !extras.has_counters)
         return wp_fail(err, WP_ERR_USAGE, "--no-roof leaves out all that was asked for");
@@ -211,7 +197,7 @@ wp_status run_metrics(struct context *context, struct wp_error *err)
         } else {
             WP_TRY(status);
         }
-        note_dead_counters(context, loaded, &tables[i]);
+        WP_TRY(audit_counters(context, loaded, &tables[i], err));
         wp_view_profile(
             &view, &loaded->selection, &loaded->kernels,
             context->loaded_count > 1 ? wp_doc_printf(&context->doc, "%c", (char)('A' + i)) : NULL);

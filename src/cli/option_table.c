@@ -102,6 +102,8 @@ const struct option OPTIONS[] = {
      .help = "only what holds for one architecture or model"},
     {"--details", NULL, OPTION_FLAG, FIELD(gives_details), FOR_LIST,
      .help = "whole explanations instead of one line each"},
+    {"--details", NULL, OPTION_FLAG, FIELD(gives_details), FOR_ANALYZE,
+     .help = "tables of wall time, host calls, copies, ranges and operators instead of a line each"},
     {"--format | --output-format", "text|csv|json|md", OPTION_WORD, FIELD(format), EVERY & ~FOR_ROOFLINE,
      .help = "csv and json have every row, at full precision"},
     {"--format | --output-format", "text|csv|json|md|svg", OPTION_WORD, FIELD(format), FOR_ROOFLINE,

@@ -53,6 +53,7 @@ wp_status run_roofline(struct context *context, struct wp_error *err)
                        "-b 4` compares the figures of two");
     WP_TRY(load_catalogue(context, err));
     WP_TRY(wp_roofline_prepare(&context->catalogue, &context->counters, err));
+    WP_TRY(want_audited_counters(context, err));
     WP_TRY(load_profiles(context, err));
 
     const struct loaded *loaded = context->loaded;
@@ -64,7 +65,7 @@ wp_status run_roofline(struct context *context, struct wp_error *err)
     struct wp_roofline roofline;
     WP_TRY(
         wp_roofline(&loaded->selection, &loaded->kernels, &how, &context->arena, &roofline, err));
-    note_dead_counters(context, loaded, &(struct wp_tables){0});
+    WP_TRY(audit_counters(context, loaded, &(struct wp_tables){0}, err));
     note_unknown_types(context, &roofline);
     wp_view_profile(&view, &loaded->selection, &loaded->kernels, NULL);
     wp_view_roofline(&view, &roofline,

@@ -36,12 +36,28 @@ static wp_status fail_empty(const struct wp_profile *profile, struct wp_error *e
                            "program launched no kernel");
 }
 
+static wp_status override_system(struct wp_profile *profile, const char *corrections,
+                                 struct wp_error *err)
+{
+    struct wp_system *system = &profile->system;
+    const char *arch = wp_system_fact(system, "gpu_arch");
+    const char *vendor = wp_system_fact(system, "gpu_vendor");
+    WP_TRY(wp_system_override(system, corrections, &profile->arena, err));
+    const char *given = wp_system_fact(system, "gpu_arch");
+    const char *recorded = strcmp(vendor, "NVIDIA") == 0 ? vendor : arch;
+    if (!recorded[0] || strncmp(arch, given, WP_MAX(strcspn(given, ":"), 1)) == 0)
+        return WP_OK;
+    return wp_profile_note(profile, err, "other-gpu",
+                           "The profile is of %.40s, not of %.40s as you gave; the figures of the "
+                           "two are mixed.",
+                           recorded, given);
+}
+
 static wp_status settle_system(struct wp_profile *profile, const struct wp_read_options *options,
                                struct wp_error *err)
 {
     if (options->system_corrections)
-        WP_TRY(wp_system_override(&profile->system, options->system_corrections, &profile->arena,
-                                  err));
+        WP_TRY(override_system(profile, options->system_corrections, err));
     wp_system_settle(&profile->system, options->hardware, options->check_system);
     /* Only metrics rest on the figures that no trace records. */
     bool has_metrics =

@@ -5,6 +5,8 @@
 #include "report/figures.h"
 #include "report/views.h"
 
+static const double NOTICEABLE = 0.01; /* of the GPU time */
+
 static const char *figure(const struct wp_view *view, enum wp_quantity quantity, double value)
 {
     return wp_doc_figure(view->doc, view->style, quantity, value, NULL);
@@ -221,7 +223,9 @@ static void view_facts(const struct wp_view *view, const struct wp_activity_stat
     };
     if (wp_is_for_people(view->style) && !lines[0][1][0] && !lines[1][1] && !lines[2][1])
         return;
-    struct wp_section *facts = wp_doc_section(view->doc, WP_SECTION_FACTS, "activity", NULL);
+    struct wp_section *facts = view->is_brief
+                                   ? wp_brief_facts(view)
+                                   : wp_doc_section(view->doc, WP_SECTION_FACTS, "activity", NULL);
     for (size_t i = 0; i < WP_COUNT(lines); i++)
         wp_doc_fact(view->doc, facts,
                     (struct wp_column){"", lines[i][0], WP_AS_PROSE, WP_FOR_PEOPLE, NULL},
@@ -232,22 +236,86 @@ static void view_facts(const struct wp_view *view, const struct wp_activity_stat
                     wp_cell_number(data[i].value));
 }
 
-void wp_view_activity(const struct wp_view *view, const struct wp_activity_stats *stats)
+/* Adds the first entry of a line in any case, and others for as long as they fit. */
+static bool add_entry(const struct wp_view *view, struct wp_buffer *line, const char *name,
+                      const char *figures)
 {
-    const double noticeable = 0.01;
+    enum {
+        LABEL_WIDTH = 11
+    };
+    const char *entry =
+        wp_doc_printf(view->doc, "%s %s", name_for_people(view, name).text, figures);
+    bool fits = line->size == 0 || LABEL_WIDTH + wp_utf8_width(wp_buffer_span(line)) + 2 +
+                                           wp_utf8_width(wp_span_of(entry)) <=
+                                       view->style->width;
+    if (fits)
+        wp_buffer_join(line, ", ", entry);
+    return fits;
+}
+
+static void end_line(const struct wp_view *view, const char *label, struct wp_buffer *line)
+{
+    if (line->size > 0 || line->failed)
+        wp_doc_line(view->doc, wp_brief_facts(view), label, wp_doc_take(view->doc, line));
+}
+
+static void describe_scopes(const struct wp_view *view, const struct wp_host_rows *rows,
+                            bool are_operators)
+{
+    struct wp_buffer line = {0};
+    for (const struct wp_host_row *row = rows->items; row < rows->items + rows->count; row++) {
+        double gpu_ns = are_operators ? row->own_ns : time_of(row->caused);
+        if (gpu_ns == 0 || !add_entry(view, &line, row->name, figure(view, WP_AS_TIME_NS, gpu_ns)))
+            break;
+    }
+    end_line(view, are_operators ? "Operators" : "Ranges", &line);
+}
+
+static void describe_activity(const struct wp_view *view, const struct wp_activity_stats *stats)
+{
+    struct wp_buffer line = {0};
+    const struct wp_host_rows *calls = &stats->calls;
+    for (const struct wp_host_row *row = calls->items; row < calls->items + calls->count; row++)
+        if (!add_entry(view, &line, row->name, figure(view, WP_AS_TIME_NS, row->totals.total_ns)))
+            break;
+    end_line(view, "Calls", &line);
+    for (const struct wp_copy_row *row = stats->copies; row < stats->copies + stats->copy_count;
+         row++)
+        if (!add_entry(view, &line, row->name, figure(view, WP_AS_TIME_NS, row->totals.total_ns)))
+            break;
+    end_line(view, "Copies", &line);
+    describe_scopes(view, &stats->ranges, false);
+    describe_scopes(view, &stats->operators, true);
+}
+
+static const char *describe_unlinked(const struct wp_view *view,
+                                     const struct wp_activity_stats *stats)
+{
+    if (!(stats->unlinked_ns > NOTICEABLE * stats->gpu_ns && stats->unlinked_ns < stats->gpu_ns))
+        return NULL;
+    return wp_doc_printf(view->doc, "%s of the GPU time has no recorded call, and so no range",
+                         figure(view, WP_AS_PERCENT, 100 * stats->unlinked_ns / stats->gpu_ns));
+}
+
+static void view_tables(const struct wp_view *view, const struct wp_activity_stats *stats)
+{
     view_calls(view, &stats->calls);
     view_copies(view, stats);
     struct wp_section *ranges = view_scopes(view, &stats->ranges, stats->gpu_ns, false);
     struct wp_section *operators = view_scopes(view, &stats->operators, stats->gpu_ns, true);
     struct wp_section *last = operators ? operators : ranges;
-    if (last && stats->unlinked_ns > noticeable * stats->gpu_ns &&
-        stats->unlinked_ns < stats->gpu_ns)
-        last->footer = wp_doc_printf(
-            view->doc, "%s of the GPU time has no call in the trace, and so no range or operator",
-            figure(view, WP_AS_PERCENT, 100 * stats->unlinked_ns / stats->gpu_ns));
-    else if (ranges && stats->outside_ranges_ns > noticeable * stats->gpu_ns)
+    if (last)
+        last->footer = describe_unlinked(view, stats);
+    if (ranges && !last->footer && stats->outside_ranges_ns > NOTICEABLE * stats->gpu_ns)
         ranges->footer = wp_doc_printf(
             view->doc, "%s of the GPU time is in no range",
             figure(view, WP_AS_PERCENT, 100 * stats->outside_ranges_ns / stats->gpu_ns));
+}
+
+void wp_view_activity(const struct wp_view *view, const struct wp_activity_stats *stats)
+{
+    (view->is_brief ? describe_activity : view_tables)(view, stats);
+    if (view->is_brief && stats->ranges.count + stats->operators.count > 0)
+        wp_doc_line(view->doc, wp_brief_facts(view), "", describe_unlinked(view, stats));
     view_facts(view, stats);
 }

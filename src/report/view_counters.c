@@ -1,7 +1,34 @@
 /* The recorded counters, with no formula applied. */
 #include <math.h>
 
+#include "analysis/dead_counters.h"
+#include "report/figures.h"
 #include "report/views.h"
+
+static void describe_counters(const struct wp_view *view, const char *subject,
+                              const struct wp_counter_stats *stats)
+{
+    struct wp_buffer text = {0};
+    size_t shown = wp_rows_shown(view, stats->count);
+    wp_buffer_printf(&text, "of %s:", subject);
+    for (const struct wp_counter_row *row = stats->rows; row < stats->rows + shown; row++) {
+        wp_buffer_printf(&text, "%s %s ", row > stats->rows ? "," : "", row->name);
+        if (row->is_dead)
+            wp_buffer_puts(&text, WP_NOT_COUNTED);
+        else
+            wp_add_figure(&text, view->style, WP_AS_MEASURE, row->all.mean);
+    }
+    if (shown < stats->count)
+        wp_buffer_printf(&text, ", and %zu more", stats->count - shown);
+    wp_doc_line(view->doc, wp_brief_facts(view), "Counters", wp_doc_take(view->doc, &text));
+}
+
+static struct wp_cell counted(const struct wp_counter_row *row, double value)
+{
+    struct wp_cell cell = wp_cell_number(value);
+    cell.note = row->is_dead ? WP_NOT_COUNTED : NULL;
+    return cell;
+}
 
 void wp_view_counters(const struct wp_view *view, const char *subject,
                       const struct wp_counter_stats *stats)
@@ -14,6 +41,10 @@ void wp_view_counters(const struct wp_view *view, const char *subject,
         {"Sum", "", WP_AS_MEASURE, WP_FOR_PROGRAMS, NULL},
         {"Dispatches", "Dispatches", WP_AS_COUNT, WP_OPTIONAL, NULL},
     };
+    if (subject && view->is_brief) {
+        describe_counters(view, subject, stats);
+        return;
+    }
     struct wp_document *doc = view->doc;
     struct wp_section *table = subject
                                    ? wp_doc_section(doc, WP_SECTION_TABLE, "counters",
@@ -30,9 +61,9 @@ void wp_view_counters(const struct wp_view *view, const char *subject,
     size_t shown = subject ? wp_rows_shown(view, stats->count) : stats->count;
     for (const struct wp_counter_row *row = stats->rows; row < stats->rows + shown; row++) {
         const struct wp_cell cells[] = {
-            wp_cell_text(row->name),      wp_cell_number(row->all.mean),
-            wp_cell_number(row->all.min), wp_cell_number(row->all.max),
-            wp_cell_number(row->all.sum), wp_cell_number((double)row->all.count)};
+            wp_cell_text(row->name),    counted(row, row->all.mean),
+            counted(row, row->all.min), counted(row, row->all.max),
+            counted(row, row->all.sum), wp_cell_number((double)row->all.count)};
         (void)wp_doc_cells(doc, table, cells, WP_COUNT(cells));
     }
     if (shown < stats->count)
@@ -85,7 +116,7 @@ void wp_view_kernel_counters(const struct wp_view *view, const struct wp_profile
         size_t at = 2;
         (void)wp_doc_cells(doc, table, (struct wp_cell[]){name, wp_cell_number((double)place)}, at);
         for (size_t c = 0; c < stats->count; c++)
-            wp_doc_put(doc, table, &at, wp_cell_number(stats->rows[c].means[place]));
+            wp_doc_put(doc, table, &at, counted(&stats->rows[c], stats->rows[c].means[place]));
         wp_doc_put(doc, table, &at, name);
     }
     if (table->rows.count < count)

@@ -82,6 +82,8 @@ struct wp_cell wp_cell_of_value(const struct wp_metric *metric, const struct wp_
         cell.is_rough = true;
     } else if (cell.number > BELIEVABLE_PERCENT && is_share_with_no_peak(metric)) {
         cell.note = "above 100 %: passes that disagree, dual-issue work, or faulty counters";
+    } else if (value->doubt && (is_share || statistic == WP_STAT_AVERAGE)) {
+        cell.note = value->doubt;
     }
     return cell;
 }

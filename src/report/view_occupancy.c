@@ -42,7 +42,8 @@ static const char *describe_step(struct wp_document *doc, const struct wp_occupa
     const struct {
         uint32_t now, next;
         const char *what;
-    } steps[] = {{now->registers, now->next_registers, "registers"},
+    } steps[] = {{now->registers, now->next_registers,
+                  now->registers == now->next_registers + 1 ? "register" : "registers"},
                  {demand.sgprs, now->next_sgprs, "SGPRs"},
                  {demand.lds_bytes, now->next_lds_bytes, "bytes of LDS"}};
     struct wp_buffer text = {0};
@@ -50,8 +51,12 @@ static const char *describe_step(struct wp_document *doc, const struct wp_occupa
         if (steps[i].next > 0)
             wp_buffer_printf(&text, "%s%u fewer %s (%u)", text.size ? " and " : "",
                              steps[i].now - steps[i].next, steps[i].what, steps[i].next);
-    wp_buffer_printf(&text, " give %g waves instead of %g", now->next_waves_per_simd,
-                     now->waves_per_simd);
+    wp_buffer_printf(&text, " %s %g waves instead of %g",
+                     strncmp(wp_buffer_text(&text), "1 ", 2) == 0 &&
+                             !strstr(wp_buffer_text(&text), " and ")
+                         ? "gives"
+                         : "give",
+                     now->next_waves_per_simd, now->waves_per_simd);
     return wp_doc_take(doc, &text);
 }
 

@@ -30,6 +30,23 @@ static double percent_of(const struct wp_time_split *split, size_t use)
     return 100 * split->uses_ns[use] / split->wall_ns;
 }
 
+static void describe_only_split(const struct wp_view *view, const struct wp_timeline *timeline)
+{
+    const struct wp_time_split *split = timeline->splits;
+    struct wp_buffer text = {0};
+    wp_add_figure(&text, view->style, WP_AS_TIME_NS, split->wall_ns);
+    const char *separator = ": ";
+    for (size_t use = 0; use < WP_USES; use++) {
+        if (!is_worth_showing(timeline, use))
+            continue;
+        const char *heading = MEASURES[use].heading;
+        wp_buffer_printf(&text, "%s%c%s ", separator, wp_to_lower(heading[0]), heading + 1);
+        wp_add_figure(&text, view->style, WP_AS_PERCENT, percent_of(split, use));
+        separator = ", ";
+    }
+    wp_doc_line(view->doc, wp_brief_facts(view), "Wall", wp_doc_take(view->doc, &text));
+}
+
 /* One GPU has room for a line on each use. */
 static void view_only_split(const struct wp_view *view, const struct wp_timeline *timeline)
 {
@@ -71,7 +88,7 @@ void wp_view_timeline(const struct wp_view *view, const struct wp_profile *profi
     bool is_for_people = wp_is_for_people(view->style);
     size_t shown = wp_rows_shown(view, timeline->count);
     if (is_for_people && timeline->count == 1)
-        view_only_split(view, timeline);
+        (view->is_brief ? describe_only_split : view_only_split)(view, timeline);
     /* With many ranks, their spread says it better. */
     if (is_for_people &&
         (timeline->count <= 1 || (shown < timeline->count && profile->ranks.count > 1)))

@@ -14,6 +14,7 @@ struct wp_view {
     struct wp_document *doc;
     const struct wp_style *style;
     size_t most_rows; /* in a list of kernels or dispatches, for people; 0 for all */
+    bool is_brief;    /* side tables shrink to a line each */
 };
 
 /* How many of `count` rows to show. */
@@ -21,6 +22,15 @@ static inline size_t wp_rows_shown(const struct wp_view *view, size_t count)
 {
     return wp_is_for_people(view->style) && view->most_rows ? WP_MIN(view->most_rows, count)
                                                             : count;
+}
+
+/* The section that a line of a brief view goes into: the last, if that holds plain facts. */
+static inline struct wp_section *wp_brief_facts(const struct wp_view *view)
+{
+    struct wp_section *last = view->doc->last;
+    return last && last->kind == WP_SECTION_FACTS
+               ? last
+               : wp_doc_section(view->doc, WP_SECTION_FACTS, NULL, NULL);
 }
 
 /* What was read and selected, and from which GPU. `label` tells compared profiles apart, or is

@@ -126,7 +126,7 @@ class MendingFiles(Case):
             self.assertIn("hardware instances", self.stderr)
 
     def test_counter_that_two_passes_share_is_not_added(self):
-        rows = (long([launch(SQ_INSTS_SALU=4, SQ_WAVES=1)])
+        rows = (long([launch(SQ_INSTS_SALU=4, SQ_WAVES=16)])
                 + long([launch(SQ_INSTS_SALU=4, SQ_INSTS_SMEM=5)]))
         self.assertEqual(self.metrics(self.directory({"pmc_perf.csv": rows})).value(*SALU), 4)
         self.assertEqual(self.stderr, "")

@@ -236,6 +236,16 @@ class Audit(Rules):
         self.assertEqual(self.rules(*usual, kernel(SQ_INSTS_VALU=9 * 10**6)), {})
         self.assertEqual(self.rules(*usual, kernel(SQ_INSTS_VALU=11 * 10**6, ns=11 * 10**6)), {})
 
+    def test_metrics_marks_what_an_outlier_or_a_dead_gpu_gave(self):
+        usual = [kernel(SQ_INSTS_VALU=10**6, SQ_INSTS_MFMA=0)] * 4
+        path = self.workload(*usual, kernel(SQ_INSTS_VALU=11 * 10**6, SQ_INSTS_MFMA=0))
+        self.assertIn("doubtful", self.metrics(path, "-b", "10.1").note("10.1", "VALU"))
+        self.assertIn("dispatch 4 has 11 times", self.stderr)
+        self.assertEqual(self.metrics(path, "-b", "10.1", "-d", "0-3").note("10.1", "VALU"), "")
+        self.assertNotIn("dispatch 4", self.stderr)
+        dead = self.workload(kernel(SQ_WAVES=0, GRBM_COUNT=0, GL2C_HIT=0), arch="gfx1201")
+        self.assertEqual(self.metrics(dead, "--counters").note("0.3", "GL2C_HIT"), "not counted")
+
     def test_a_description_that_contradicts_itself(self):
         found = self.rules(kernel(), arch="gfx942", num_xcd=1)
         self.assertIn("num_xcd 8 (not 1)", found["data.system-mismatch"]["evidence"])

@@ -9,7 +9,7 @@ import subprocess
 import termios
 import unicodedata
 
-from support import WAVEPROF, Case, environment, launch, snapshot, write
+from support import WAVEPROF, Case, environment, launch, snapshot, wide, write
 
 LONG_NAMES = [f"void solver::{'very_long_' * 12}{n}<double, {n}>(double*)" for n in range(30)]
 
@@ -54,6 +54,13 @@ class Text(Case):
             lines = self.waveprof(path, COLUMNS="80").splitlines()
             self.assertLessEqual(len(lines), 36)
             self.assertRegex(lines[-1], r"^Next: waveprof ")
+
+    def test_a_bare_trace_with_a_finding_fits_24_lines(self):
+        rows = wide([launch(f"kernel_{i % 9}", 500, 2**20) for i in range(900)])
+        lines = self.waveprof(self.trace({"kernel_trace.csv": rows}), "--gpu", "MI210",
+                              COLUMNS="80").splitlines()
+        self.assertIn("time.launch-bound", "".join(lines))
+        self.assertLessEqual(len(lines), 24)
 
     def test_analyze_by_shape_says_that_its_figures_are_of_one_shape(self):
         path = self.workload(launch(grid=256, SQ_WAVES=4), launch(grid=512, SQ_WAVES=8))

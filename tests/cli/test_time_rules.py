@@ -1,7 +1,7 @@
 """Each rule on the timeline, where it fires and just short of that. Times are microseconds."""
 
 import traces
-from support import Case
+from support import Case, launch, wide
 from traces import COLLECTIVE, Call, Copy, Kernel, Range, Run
 
 
@@ -33,6 +33,26 @@ class Gaps(Rules):
         self.check("time.launch-bound", Run(loop(101, 8, 10.1)), 210, Run(loop(101, 8, 9.9)),
                    Run(loop(101, 8, 18) + loop(1, 1900, 0, "g", stream=2)))
         self.check("time.launch-bound", Run(loop(101, 20, 31)), 1100, Run(loop(101, 20, 29)))
+
+    def test_a_long_phase_does_not_hide_a_launch_bound_one(self):
+        def run(period):
+            return Run(loop(20, 1000, 1000, "prompt") + loop(300, 8, period, start=20_000))
+        self.check("time.launch-bound", run(13), 1495, run(11.5))
+
+    def test_a_run_that_repeats_no_kernel_has_no_warm_up(self):
+        self.check("time.idle-gap",
+                   Run([k._replace(name=f"f{k.id}") for k in loop(30, 200, 5200)]), 145_000)
+
+    def test_the_time_of_absent_dispatch_ids_is_not_idle(self):
+        def files(stride):
+            rows = wide([launch(ns=100_000, grid=2**24)] * 20)
+            for i, row in enumerate(rows):
+                row.update(Dispatch_ID=1 + i * stride, Start_Timestamp=10**9 + i * 999_000,
+                           End_Timestamp=10**9 + i * 999_000 + 100_000)
+            return {"kernel_trace.csv": rows}
+        self.assertEqual(list(self.findings(files(11))), ["data.incomplete"])
+        self.assertEqual(self.split(self.trace(files(11)))["unrecorded_ns"], 19 * 899_000)
+        self.assertEqual(list(self.findings(files(10))), ["time.idle-gap"])
 
     def test_a_graph_is_not_advised_twice(self):
         run = Run([k._replace(id=1) for k in loop(200, 8, 18)], [Call("hipGraphLaunch", 0, 1, 1)])
@@ -76,6 +96,10 @@ class Copies(Rules):
         self.check("time.copy-exposed", self.run_with(10, 130, 4 << 20), 1300,
                    self.run_with(10, 120, 4 << 20),
                    self.run_with(10, 500, 16 << 20, hidden=400), self.run_with(2, 900, 32 << 20))
+
+    def test_copies_that_outlast_the_kernels_can_still_be_dropped(self):
+        found = self.check("time.copy-exposed", self.run_with(10, 9000, 256 << 20), 90_000)
+        self.assertIn("hide only 11 ms", found["advice"])
 
     def test_pageable(self):
         self.check("time.copy-pageable", self.run_with(4, 210, 3_200_000), 440,
@@ -182,3 +206,10 @@ class Course(Rules):
                                             deviceProperties=[device]))
         self.assertEqual(list(found), ["time.launch-bound"])
         self.assertIn("cudaStreamBeginCapture", found["time.launch-bound"]["advice"])
+
+    def test_naming_another_gpu_than_the_recorded_one_gets_a_note(self):
+        path = self.trace(traces.rocpd(Run(loop(3, 8, 18))))
+        self.waveprof(path, "--gpu", "gfx1100")
+        self.assertIn("is of gfx942, not of gfx1100", self.stderr)
+        self.waveprof(path, "--gpu", "MI300X")
+        self.assertEqual(self.stderr, "")

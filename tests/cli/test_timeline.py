@@ -46,7 +46,10 @@ class WallTime(Case):
                                      unrecorded_ns=0))
 
     def test_the_screen(self):
-        self.assert_mentions(self.waveprof(self.trace(traces.kineto(RUN))), "Wall time: 390 us",
+        path = self.trace(traces.kineto(RUN))
+        self.assert_mentions(self.waveprof(path), "Wall 390 us: kernels 43.6 %, communication 25.6 %",
+                             "idle 20.5 %", "Calls hip", "Copies host to device", "Ranges step")
+        self.assert_mentions(self.waveprof(path, "--details"), "Wall time: 390 us",
                              "Kernels 170 us 43.6 %", "Communication 100 us 25.6 %",
                              "Idle 80 us 20.5 %", "hipDeviceSynchronize", "host to device",
                              "step 10")
@@ -156,7 +159,7 @@ class Graphs(Case):
         split = self.split(path)
         self.assertEqual((split["unrecorded_ns"], split["idle_ns"]), (150_000, 30_000))
         self.assert_mentions(self.stderr, "kernels of 1 graph launch are missing")
-        self.assert_mentions(self.waveprof(path), "Missing kernels 150 us")
+        self.assert_mentions(self.waveprof(path), "missing kernels 75.0 %")
 
     def test_also_after_the_last_kernel_that_was_recorded(self):
         calls = [Call("hipLaunchKernel", 1, 2, 1), Call("hipGraphLaunch", 20, 25, 2),

@@ -175,7 +175,7 @@ static wp_status evaluate(struct analysis *analysis, struct wp_error *err)
 static wp_status render(struct analysis *analysis, struct wp_error *err)
 {
     struct wp_document doc = {.command = "metrics"};
-    struct wp_view view = {&doc, &analysis->style, 0};
+    struct wp_view view = {&doc, &analysis->style, 0, false};
     struct wp_metric_view about = {analysis->profile, &analysis->choice, WP_PER_KERNEL, false};
     wp_doc_add_profile(&doc, analysis->profile, "");
     wp_view_profile(&view, &analysis->selection, &analysis->kernels, NULL);

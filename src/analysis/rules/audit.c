@@ -71,6 +71,7 @@ static void check_records(struct wp_inquiry *inquiry)
         const struct wp_note *note = &profile->notes.items[n];
         bool are_lost =
             strcmp(note->topic, "missing-graph-kernels") == 0 ||
+            strcmp(note->topic, "missing-dispatches") == 0 ||
             (strcmp(note->topic, "missing-kernels") == 0 && has_lost_kernels(&profile->activity));
         bool is_damaged =
             strcmp(note->topic, "unusable-times") == 0 ||
@@ -104,7 +105,7 @@ static void check_dead(struct wp_inquiry *inquiry, uint32_t kernel, const struct
     for (enum wp_figure f = 0; f < WP_FIGURES; f++)
         if (figures[f] == 0 || (f <= WP_CLOCK_MHZ && dead.dead < dead.counted))
             figures[f] = NAN;
-    inquiry->diagnosis->verdicts[kernel].caveat = "not counted";
+    inquiry->diagnosis->verdicts[kernel].caveat = WP_NOT_COUNTED;
 }
 
 static void add_implausible(struct wp_inquiry *inquiry, uint32_t kernel, const char *evidence)
@@ -143,15 +144,18 @@ static void check_peaks(struct wp_inquiry *inquiry, uint32_t kernel)
     }
     double clock = figures[WP_CLOCK_MHZ] / constants[WP_MAX_SCLK].value;
     facts->reads_low = clock > WP_SHARE(OVER_CLOCK);
+    bool is_false = clock > WP_LIMIT(FALSE_CLOCK);
+    inquiry->diagnosis->verdicts[kernel].has_false_cycles = is_false;
     if (facts->reads_low && facts->mean_ns >= WP_NS(SHORT_KERNEL) &&
         facts->time_ns >= WP_SHARE(WORTH_SHOWING) * inquiry->window_ns)
-        wp_add_fault(inquiry, "data.implausible", kernel,
-                     wp_say(inquiry,
-                            "Its cycles imply %.0f MHz on a GPU of %.0f, as counting outlasts its "
-                            "%s: utilisations read low.",
-                            figures[WP_CLOCK_MHZ], constants[WP_MAX_SCLK].value,
-                            wp_say_time(inquiry, facts->mean_ns)),
-                     "Profile a larger problem, so that the kernel runs longer.");
+        wp_add_fault(
+            inquiry, "data.implausible", kernel,
+            wp_say(inquiry,
+                   "Its cycles imply %.0f MHz on a GPU of %.0f, as counting %soutlasts its "
+                   "%s: utilisations read low.",
+                   figures[WP_CLOCK_MHZ], constants[WP_MAX_SCLK].value, is_false ? "far " : "",
+                   wp_say_time(inquiry, facts->mean_ns)),
+            "Profile a larger problem, so that the kernel runs longer.");
 }
 
 wp_status wp_audit(struct wp_inquiry *inquiry, struct wp_error *err)

@@ -4,8 +4,16 @@
 #include <stdlib.h>
 
 #include "analysis/dead_counters.h"
+#include "analysis/launch_audit.h"
 #include "analysis/rules/audit.h"
 #include "base/statistics.h"
+#include "model/counter_name.h"
+
+static const struct {
+    const char *name;
+    bool warms_up;
+} COMPARED[] = {{"SQ_WAVES", false}, {"SQ_INSTS_VALU", false}, {"GRBM_GUI_ACTIVE", false},
+                {"TCC_REQ", false},  {"TCC_EA0_RDREQ", true},  {"FETCH_SIZE", true}};
 
 struct shape {
     struct wp_inquiry *inquiry;
@@ -107,11 +115,6 @@ static void check_outliers(const struct shape *shape, const char *name, double u
 
 static void check_shape(const struct shape *shape)
 {
-    static const struct {
-        const char *name;
-        bool warms_up;
-    } counters[] = {{"SQ_WAVES", false}, {"SQ_INSTS_VALU", false}, {"GRBM_GUI_ACTIVE", false},
-                    {"TCC_REQ", false},  {"TCC_EA0_RDREQ", true},  {"FETCH_SIZE", true}};
     check_waves(shape);
     if ((double)shape->part->count < WP_LIMIT(OUTLIER_LAUNCHES))
         return;
@@ -120,8 +123,8 @@ static void check_shape(const struct shape *shape)
             shape->inquiry->profile->dispatches.duration_ns[shape->part->dispatches[i]];
     struct wp_summary summary;
     double usual_ns = median_of(shape, shape->durations_ns, &summary);
-    for (size_t i = 0; i < WP_COUNT(counters); i++)
-        check_outliers(shape, counters[i].name, usual_ns, counters[i].warms_up);
+    for (size_t i = 0; i < WP_COUNT(COMPARED); i++)
+        check_outliers(shape, COMPARED[i].name, usual_ns, COMPARED[i].warms_up);
 }
 
 void wp_audit_shapes(struct wp_inquiry *inquiry, const struct wp_groups *shapes)
@@ -144,4 +147,46 @@ void wp_audit_shapes(struct wp_inquiry *inquiry, const struct wp_groups *shapes)
             check_shape(&shape);
     }
     wp_arena_free(&arena);
+}
+
+bool wp_want_compared_counters(struct wp_intern *counters)
+{
+    for (size_t i = 0; i < WP_COUNT(COMPARED); i++)
+        if (!wp_counter_set_add(counters, wp_span_of(COMPARED[i].name), "") ||
+            !wp_counter_set_add(counters, wp_span_of(COMPARED[i].name), "_sum"))
+            return false;
+    return true;
+}
+
+wp_status wp_audit_launches(const struct wp_selection *selection, const struct wp_device *device,
+                            struct wp_machine machine, struct wp_arena *arena,
+                            struct wp_launch_audit *audit, struct wp_error *err)
+{
+    size_t kernel_count = selection->profile->kernels.keys.count;
+    *audit = (struct wp_launch_audit){0};
+    if (selection->profile->passes.count == 0 || device->is_nvidia)
+        return WP_OK;
+    struct wp_diagnosis diagnosis = {.verdicts = WP_NEW(arena, struct wp_verdict, kernel_count)};
+    struct wp_diagnosis_options options = {.device = device, .machine = machine};
+    struct wp_inquiry inquiry = {selection,
+                                 selection->profile,
+                                 &options,
+                                 device,
+                                 arena,
+                                 &diagnosis,
+                                 .kernels = WP_NEW(arena, struct wp_kernel_facts, kernel_count)};
+    struct wp_groups shapes;
+    WP_TRY(wp_group(selection, WP_BY_SHAPE, arena, &shapes, err));
+    if (!diagnosis.verdicts || !inquiry.kernels)
+        return wp_fail_memory(err);
+    for (size_t k = 0; k < kernel_count; k++)
+        inquiry.kernels[k].has_counters = true;
+    wp_audit_shapes(&inquiry, &shapes);
+    audit->faults = WP_NEW(arena, struct wp_finding, inquiry.findings.count);
+    for (; audit->faults && audit->count < inquiry.findings.count; audit->count++)
+        audit->faults[audit->count] = inquiry.findings.items[audit->count];
+    for (size_t k = 0; k < kernel_count; k++)
+        audit->is_tainted |= diagnosis.verdicts[k].caveat != NULL;
+    free(inquiry.findings.items);
+    return inquiry.failed || !audit->faults ? wp_fail_memory(err) : WP_OK;
 }

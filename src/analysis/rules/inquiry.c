@@ -11,8 +11,11 @@ void wp_add_finding(struct wp_inquiry *inquiry, struct wp_finding finding)
     if (finding.kernel != WP_NONE && !isnan(finding.bound_ns) &&
         strncmp(finding.rule, "time.", 5) != 0 && wp_is_library_kernel(inquiry, finding.kernel))
         finding.advice =
-            "This is a library's kernel: batch the calls or pad the sizes, and try the "
-            "library's tuning or a newer release.";
+            strcmp(finding.rule, "exec.matrix-unused") == 0
+                ? "This is a library's kernel: call it with types that have matrix instructions, "
+                  "or try hipBLASLt or a newer release."
+                : "This is a library's kernel: batch the calls or pad the sizes, and try the "
+                  "library's tuning or a newer release.";
     inquiry->failed |= !WP_PUSH(&inquiry->findings, finding);
 }
 

@@ -93,9 +93,9 @@ static void describe_tail(struct wp_inquiry *inquiry, const struct shape *shape,
     double at_once = inquiry->device->units * shape->occupancy.groups;
     finding->is_estimate = true;
     finding->evidence = wp_say(
-        inquiry, "%s workgroups run %s at a time, so the last of %.0f rounds is %.0f %% full.",
+        inquiry, "%s workgroups run %s at a time, so the last of %.0f rounds has only %s.",
         wp_say_count(inquiry, shape->groups), wp_say_count(inquiry, at_once),
-        ceil(rounds_of(inquiry, shape)), 100 * fmod(shape->groups, at_once) / at_once);
+        ceil(rounds_of(inquiry, shape)), wp_say_count(inquiry, fmod(shape->groups, at_once)));
     finding->advice =
         wp_say(inquiry, "Make the grid a multiple of %s workgroups, or use smaller tiles.",
                wp_say_count(inquiry, at_once));
@@ -234,15 +234,17 @@ static void describe_occupancy(struct wp_inquiry *inquiry, const struct shape *s
                                inquiry->profile->has_static_lds_only ? "static " : "")
                       : wp_say(inquiry, "%u registers", now->registers),
                now->waves_per_simd, now->slots);
+    uint32_t excess = now->registers - now->next_registers;
     finding->advice =
         is_lds
             ? wp_say(inquiry,
                      "%s bytes or fewer give %s; so does sharing the tile among more work-items.",
                      wp_say_count(inquiry, now->next_lds_bytes), gain)
             : wp_say(inquiry,
-                     "%u fewer registers (%u) give %s: unroll less, or ask for it with "
+                     "%u fewer %s (%u) give%s %s: unroll less, or ask for it with "
                      "__launch_bounds__.",
-                     now->registers - now->next_registers, now->next_registers, gain);
+                     excess, excess == 1 ? "register" : "registers", now->next_registers,
+                     excess == 1 ? "s" : "", gain);
 }
 
 static const struct rule RULES[] = {

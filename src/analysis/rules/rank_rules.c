@@ -41,7 +41,7 @@ static const char *advise(struct wp_inquiry *inquiry, const struct wp_rank *slow
     double excess_ns = 0;
     size_t worst = 0;
     size_t slower = 0;
-    size_t weighty = 0;
+    double slower_ns = 0;
     size_t count = times ? inquiry->profile->kernels.keys.count : 0;
     for (size_t k = 0; k < count; k++) {
         own_ns += times[k].own_ns;
@@ -52,16 +52,13 @@ static const char *advise(struct wp_inquiry *inquiry, const struct wp_rank *slow
         }
     }
     for (size_t k = 0; k < count; k++) {
-        bool is_weighty = times[k].own_ns >= WP_SHARE(IMBALANCE) * own_ns;
-        weighty += is_weighty ? 1 : 0;
-        slower +=
-            is_weighty && times[k].own_ns > (1 + WP_SHARE(IMBALANCE) / 2) * times[k].all_ns / ranks
-                ? 1
-                : 0;
+        bool is_slower = times[k].own_ns > (1 + WP_SHARE(IMBALANCE) / 2) * times[k].all_ns / ranks;
+        slower += is_slower && times[k].own_ns >= WP_SHARE(IMBALANCE) * own_ns ? 1 : 0;
+        slower_ns += is_slower ? times[k].own_ns : 0;
     }
     if (2 * common_ns <= own_ns)
         return NULL;
-    if (weighty > 1 && slower == weighty)
+    if (slower > 1 && slower_ns >= (1 - WP_SHARE(IMBALANCE)) * own_ns)
         return wp_say(inquiry,
                       "All main kernels are slower on rank %u: check that GPU's clocks and power, "
                       "then its share of the work.",

@@ -22,7 +22,8 @@ struct sweep {
     struct wp_time_tally *tally;
     struct wp_host_events host;
     WP_ARRAY(struct gpu_state) gpus;
-    bool *has_run; /* by kernel */
+    bool *has_run;        /* by kernel */
+    bool repeats_kernels; /* else every launch is a first, and that explains no gap */
     size_t round;
     double round_ns;
 };
@@ -237,7 +238,7 @@ static void run_sweep(struct sweep *sweep)
         bool is_new = false;
         if (dispatch != WP_NONE) {
             bool *has_run = &sweep->has_run[wp_launch_of(profile, dispatch)->kernel];
-            is_new = !*has_run;
+            is_new = !*has_run && sweep->repeats_kernels;
             *has_run = true;
             if (piece.use == WP_USE_KERNELS)
                 compare_with_first(sweep, dispatch, i >= sweep->steady.first);
@@ -256,7 +257,9 @@ void wp_tally_rank(struct wp_inquiry *inquiry, const struct wp_work *work, struc
                           steady,
                           tally,
                           wp_host_events_of(profile, work->rank),
-                          .has_run = calloc(profile->kernels.keys.count + 1, sizeof(bool))};
+                          .has_run = calloc(profile->kernels.keys.count + 1, sizeof(bool)),
+                          .repeats_kernels =
+                              profile->dispatches.count >= 2 * profile->kernels.keys.count};
     inquiry->failed |= !sweep.has_run;
     if (sweep.has_run)
         run_sweep(&sweep);

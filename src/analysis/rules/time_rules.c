@@ -74,26 +74,37 @@ static void check_stalls(struct wp_inquiry *inquiry, struct wp_time_tally *tally
         "and synchronise less often.");
 }
 
+/* A long prompt must not hide that the tokens after it are launch-bound. */
+static bool has_launch_bound_phase(const struct wp_phases *phases)
+{
+    for (const struct wp_phase *phase = phases->items;
+         phases->count > 1 && phase < phases->items + phases->count; phase++)
+        if (phase->kernel_count >= WP_LIMIT(MANY_KERNELS) &&
+            phase->short_gaps_ns >= WP_SHARE(LAUNCH_GAPS_LONGER) * (phase->to_ns - phase->from_ns))
+            return true;
+    return false;
+}
+
 static void check_launch_gaps(struct wp_inquiry *inquiry, const struct wp_time_tally *tally)
 {
     struct wp_sum gaps = tally->gaps[WP_GAP_UNEXPLAINED][0];
     double count = tally->kernels.count;
     bool are_short = 2 * tally->short_kernels > count;
     double least = are_short ? WP_SHARE(LAUNCH_GAPS) : WP_SHARE(LAUNCH_GAPS_LONGER);
-    if (count / inquiry->gpu_count < WP_LIMIT(MANY_KERNELS) ||
-        gaps.time_ns < least * inquiry->window_ns)
+    if (count / inquiry->gpu_count < WP_LIMIT(MANY_KERNELS) || gaps.count == 0 ||
+        (gaps.time_ns < least * inquiry->window_ns &&
+         !has_launch_bound_phase(&inquiry->diagnosis->phases)))
         return;
     add(inquiry, "time.launch-bound", gaps.time_ns,
         wp_say(
             inquiry,
-            "Gaps of %s on average between %s kernels, %s, take %s. Tracing widens them a little.",
+            "Gaps of %s on average between %s kernels (%s) take %s. Tracing widens them a little.",
             wp_say_time(inquiry, gaps.time_ns / gaps.count),
             wp_say_count(inquiry, count / inquiry->gpu_count),
             are_short
-                ? wp_say(inquiry, "%.0f %% of them under %s", 100 * tally->short_kernels / count,
+                ? wp_say(inquiry, "%.0f %% run under %s", 100 * tally->short_kernels / count,
                          wp_say_time(inquiry, WP_NS(SHORT_KERNEL)))
-                : wp_say(inquiry, "of %s each",
-                         wp_say_time(inquiry, tally->kernels.time_ns / count)),
+                : wp_say(inquiry, "%s each", wp_say_time(inquiry, tally->kernels.time_ns / count)),
             wp_say_part(inquiry, gaps.time_ns)),
         2 * tally->graph_kernels > count ? "They run from graphs already, so launch fewer: fuse "
                                            "neighbouring kernels, or batch their work."
@@ -129,15 +140,17 @@ static void check_idle(struct wp_inquiry *inquiry, const struct wp_time_tally *t
         gaps.time_ns < WP_SHARE(IDLE_SHARE) * inquiry->window_ns)
         return;
     const char *host = describe_host(inquiry, tally);
+    bool sets_up = !strstr(host, "the range") && (strstr(host, "Create") || strstr(host, "Load"));
     add(inquiry, "time.idle-gap", gaps.time_ns,
         wp_say(inquiry, "The GPU has no work for %s, in %s gaps of up to %s.%s",
                wp_say_part(inquiry, gaps.time_ns),
                wp_say_count(inquiry, gaps.count / inquiry->gpu_count),
                wp_say_time(inquiry, tally->longest_gap_ns), host),
-        wp_say(
-            inquiry,
-            "Overlap the host's work with the GPU's: prepare the next input while this one runs.%s",
-            host[0] ? "" : " Marker ranges would show what the host does then."));
+        sets_up ? "Create streams, events and modules once, before the work, and reuse them."
+                : wp_say(inquiry,
+                         "Overlap the host's work with the GPU's: prepare the next input while "
+                         "this one runs.%s",
+                         host[0] ? "" : " Marker ranges would show what the host does then."));
 }
 
 static void check_copies(struct wp_inquiry *inquiry, const struct wp_time_tally *tally)
@@ -159,12 +172,13 @@ static void check_copies(struct wp_inquiry *inquiry, const struct wp_time_tally 
     if (slow.count > 0 && !device->is_apu)
         add(inquiry, "time.copy-pageable",
             fmin(slow.time_ns, tally->slow_copies_ns - slow.bytes / device->link_gbs),
-            wp_say(inquiry,
-                   "Large host copies (%s, of %s on average) reach %.1f GB/s, where PCIe 4 gives "
-                   "%.0f.",
-                   wp_say_count(inquiry, slow.count / gpus),
-                   wp_say_size(inquiry, slow.bytes / slow.count),
-                   slow.bytes / tally->slow_copies_ns, device->link_gbs),
+            wp_say(
+                inquiry,
+                "Large host copies (%s, of %s on average) reach %.1f GB/s, where even PCIe 4 gives "
+                "%.0f.",
+                wp_say_count(inquiry, slow.count / gpus),
+                wp_say_size(inquiry, slow.bytes / slow.count), slow.bytes / tally->slow_copies_ns,
+                device->link_gbs),
             wp_say(inquiry,
                    "The host memory is probably pageable: allocate it with %s, or pin it with "
                    "%sHostRegister.",
@@ -178,13 +192,20 @@ static void check_copies(struct wp_inquiry *inquiry, const struct wp_time_tally 
                    wp_say_part(inquiry, small.time_ns)),
             "Pack them into one buffer and copy that, or pass small values as kernel arguments.");
     struct wp_sum all = tally->copies;
+    double kernels_ns = tally->covered_ns[WP_USE_KERNELS];
     if (!is_needless && all.count / gpus >= WP_LIMIT(FEWEST_COPIES) &&
         all.time_ns >= WP_SHARE(EXPOSED_COPIES) * window_ns)
-        add(inquiry, "time.copy-exposed", fmin(all.time_ns, tally->covered_ns[WP_USE_KERNELS]),
+        add(inquiry, "time.copy-exposed", all.time_ns,
             wp_say(inquiry, "%s copies run with no kernel beside them for %s.",
                    wp_say_count(inquiry, all.count / gpus), wp_say_part(inquiry, all.time_ns)),
-            "Keep the data on the GPU, or copy it in chunks from pinned memory on a second stream "
-            "while kernels run.");
+            kernels_ns < all.time_ns
+                ? wp_say(inquiry,
+                         "Keep the data on the GPU, or move less of it: a second stream could hide "
+                         "only %s behind the kernels.",
+                         wp_say_time(inquiry, kernels_ns / gpus))
+                : "Keep the data on the GPU, or copy it in chunks from pinned memory on a second "
+                  "stream "
+                  "while kernels run.");
 }
 
 static void check_communication(struct wp_inquiry *inquiry, const struct wp_time_tally *tally,

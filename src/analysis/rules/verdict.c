@@ -85,8 +85,13 @@ void wp_judge_kernel(struct wp_inquiry *inquiry, uint32_t kernel)
     }
     double waiting = figures[WP_WAIT_SHARE];
     verdict->evidence =
-        wp_say(inquiry, "The busiest resource is %s, at %.0f %%%s%s%s.", wp_resource_names[busiest],
-               100 * use,
+        wp_say(inquiry, "The busiest resource is %s, at %.0f %%%s%s%s%s.",
+               wp_resource_names[busiest], 100 * use,
+               busiest == WP_MEMORY_USE
+                   ? wp_say(inquiry, " of what it sustains (%.0f %% of the data sheet)",
+                            100 * use * inquiry->device->sustained_gbs /
+                                inquiry->profile->system.constants[WP_HBM_BW].value)
+                   : "",
                isnan(waiting) ? ""
                               : wp_say(inquiry, ", and waves wait for %.0f %% of their time",
                                        100 * fmin(waiting, 1)),

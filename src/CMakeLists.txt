@@ -9,7 +9,7 @@ add_custom_command(
 # Every layer but the command line. tests/cli/test_layers.py holds them to their order.
 file(GLOB core_sources CONFIGURE_DEPENDS
      base/*.c gpu/*.c model/*.c read/*.c read/formats/*.c metrics/*.c analysis/*.c
-     analysis/rules/*.c report/*.c)
+     analysis/rules/*.c report/*.c collect/*.c)
 add_library(waveprof_core STATIC ${core_sources} embedded_data.c)
 target_include_directories(waveprof_core PUBLIC .)
 target_link_libraries(waveprof_core PUBLIC Threads::Threads m waveprof::zlib waveprof::zstd

@@ -13,7 +13,8 @@ MAY_USE = {
     "metrics": {"base", "gpu", "model"},
     "analysis": {"base", "gpu", "model", "metrics"},
     "report": {"base", "gpu", "model", "metrics", "analysis"},
-    "cli": {"base", "gpu", "model", "read", "metrics", "analysis", "report"},
+    "collect": {"base", "gpu", "model", "read", "metrics"},
+    "cli": {"base", "gpu", "model", "read", "metrics", "analysis", "report", "collect"},
 }
 COMMENT_OR_LITERAL = re.compile(r"""/\*.*?\*/|//[^\n]*|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'""", re.S)
 PRINTS_OR_EXITS = re.compile(

@@ -44,6 +44,15 @@ static wp_status tally_counter(void *context, size_t worker, size_t index, struc
     return WP_OK;
 }
 
+static void mark_dead(const struct wp_selection *selection, enum wp_simd simd,
+                      struct wp_counter_stats *stats)
+{
+    struct wp_dead_counters dead = wp_dead_counters(selection, simd);
+    bool is_silent = wp_counted_nothing(selection, simd, dead);
+    for (struct wp_counter_row *row = stats->rows; row < stats->rows + stats->count; row++)
+        row->is_dead = row->all.max == 0 && (is_silent || row->name == dead.witness);
+}
+
 wp_status wp_counter_stats(const struct wp_selection *selection, struct wp_machine machine,
                            struct wp_arena *arena, struct wp_counter_stats *stats,
                            struct wp_error *err)
@@ -67,12 +76,13 @@ wp_status wp_counter_stats(const struct wp_selection *selection, struct wp_machi
     }
     WP_TRY(wp_parallel_for(machine.threads, profile->counters.count, tally_counter, &job, err));
     *stats = (struct wp_counter_stats){job.rows, 0};
-    struct wp_dead_counters dead = wp_dead_counters(selection, machine.simd);
-    bool is_silent = wp_counted_nothing(selection, machine.simd, dead);
-    for (struct wp_counter_row *row = job.rows; row < job.rows + profile->counters.count; row++) {
-        row->is_dead = row->all.max == 0 && (is_silent || row->name == dead.witness);
-        if (row->all.count > 0)
-            job.rows[stats->count++] = *row;
+    bool has_zeros = false;
+    for (size_t c = 0; c < profile->counters.count; c++) {
+        has_zeros |= job.rows[c].all.count > 0 && job.rows[c].all.max == 0;
+        if (job.rows[c].all.count > 0)
+            job.rows[stats->count++] = job.rows[c];
     }
+    if (has_zeros)
+        mark_dead(selection, machine.simd, stats);
     return WP_OK;
 }

@@ -22,8 +22,8 @@ static void note_faults(struct wp_document *doc, const struct wp_profile *profil
                               audit->count > 1 ? " `waveprof analyze` has more such faults." : ""));
 }
 
-wp_status audit_counters(struct context *context, const struct loaded *loaded,
-                         struct wp_tables *tables, struct wp_error *err)
+void note_dead_counters(struct context *context, const struct loaded *loaded,
+                        struct wp_tables *tables)
 {
     struct wp_document *doc = &context->doc;
     struct wp_dead_counters dead =
@@ -34,12 +34,45 @@ wp_status audit_counters(struct context *context, const struct loaded *loaded,
                         doc, "%s is 0 in %zu of %zu dispatches that ran: they were not counted. %s",
                         dead.witness, dead.dead, dead.counted,
                         wp_dead_counter_remedy(loaded->profile)));
+}
+
+struct audited_work {
+    struct context *context;
+    const struct loaded *loaded;
+    struct wp_tables *tables; /* NULL for the audit alone */
+    struct wp_arena arena;
     struct wp_launch_audit audit;
-    WP_TRY(wp_audit_launches(&loaded->selection, &loaded->device, context->machine, &context->arena,
-                             &audit, err));
-    if (audit.count > 0)
-        note_faults(doc, loaded->profile, &audit);
-    if (audit.is_tainted)
+};
+
+static wp_status do_part(void *context, size_t worker, size_t index, struct wp_error *err)
+{
+    struct audited_work *work = context;
+    const struct loaded *loaded = work->loaded;
+    (void)worker;
+    if (index == 0)
+        return wp_audit_launches(&loaded->selection, &loaded->device, work->context->machine,
+                                 &work->arena, &work->audit, err);
+    struct wp_choice choice = chosen_metrics(work->context);
+    struct wp_metric_options how = metric_options(work->context);
+    return wp_metric_values(&loaded->selection, &choice, &how, &work->context->arena, work->tables,
+                            err);
+}
+
+wp_status audit_counters(struct context *context, const struct loaded *loaded,
+                         struct wp_tables *tables, struct wp_error *err)
+{
+    struct audited_work work = {context, loaded, .tables = tables};
+    /* Without an architecture there will be no table to mark. */
+    wp_status status =
+        tables && !loaded->profile->system.arch
+            ? do_part(&work, 0, 1, err)
+            : wp_parallel_for(context->machine.threads, tables ? 2 : 1, do_part, &work, err);
+    wp_arena_adopt(&context->arena, &work.arena);
+    WP_TRY(status);
+    note_dead_counters(context, loaded, tables ? tables : &(struct wp_tables){0});
+    if (work.audit.count > 0)
+        note_faults(&context->doc, loaded->profile, &work.audit);
+    if (work.audit.is_tainted && tables)
         wp_cast_doubt(tables, "doubtful: it includes dispatches whose counters are out of line");
     return WP_OK;
 }

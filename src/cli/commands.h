@@ -17,10 +17,14 @@ wp_status run_list(struct context *context, struct wp_error *err);
 /* For the commands that accept the options of the plot, as rocprof-compute's do, but draw none. */
 void note_roofline_options(struct context *context);
 
-/* Before reading and after: notes the counters that cannot be trusted, and marks the tables. */
+/* Before reading: asks for the counters that the audit needs. */
 wp_status want_audited_counters(struct context *context, struct wp_error *err);
+/* Notes the counters that cannot be trusted. Meanwhile fills and marks `tables`, unless NULL. */
 wp_status audit_counters(struct context *context, const struct loaded *loaded,
                          struct wp_tables *tables, struct wp_error *err);
+/* The part of that which suits counters shown as they were recorded. */
+void note_dead_counters(struct context *context, const struct loaded *loaded,
+                        struct wp_tables *tables);
 
 /* `list`, for an option of another command. `arch` may be NULL or empty. */
 wp_status show_list(struct context *context, enum wp_list what, const char *arch,

@@ -180,15 +180,11 @@ wp_status run_metrics(struct context *context, struct wp_error *err)
         return wp_fail(err, WP_ERR_USAGE, "--no-roof leaves out all that was asked for");
     WP_TRY(load_profiles(context, err));
 
-    choice = chosen_metrics(context);
-    struct wp_metric_options how = metric_options(context);
     struct wp_tables tables[MOST_PROFILES] = {{0}};
     struct wp_view view = view_of(context, options->lists_stats ? 0 : USUAL_ROWS);
     for (size_t i = 0; i < context->loaded_count; i++) {
         const struct loaded *loaded = &context->loaded[i];
-        wp_status status = has_metrics ? wp_metric_values(&loaded->selection, &choice, &how,
-                                                          &context->arena, &tables[i], err)
-                                       : WP_OK;
+        wp_status status = has_metrics ? audit_counters(context, loaded, &tables[i], err) : WP_OK;
         if (has_metrics && status != WP_ERR_MEMORY &&
             falls_back_on_counters(context, status, err)) {
             has_metrics = false;
@@ -197,7 +193,8 @@ wp_status run_metrics(struct context *context, struct wp_error *err)
         } else {
             WP_TRY(status);
         }
-        WP_TRY(audit_counters(context, loaded, &tables[i], err));
+        if (!has_metrics)
+            note_dead_counters(context, loaded, &tables[i]);
         wp_view_profile(
             &view, &loaded->selection, &loaded->kernels,
             context->loaded_count > 1 ? wp_doc_printf(&context->doc, "%c", (char)('A' + i)) : NULL);

@@ -65,7 +65,7 @@ wp_status run_roofline(struct context *context, struct wp_error *err)
     struct wp_roofline roofline;
     WP_TRY(
         wp_roofline(&loaded->selection, &loaded->kernels, &how, &context->arena, &roofline, err));
-    WP_TRY(audit_counters(context, loaded, &(struct wp_tables){0}, err));
+    WP_TRY(audit_counters(context, loaded, NULL, err));
     note_unknown_types(context, &roofline);
     wp_view_profile(&view, &loaded->selection, &loaded->kernels, NULL);
     wp_view_roofline(&view, &roofline,

@@ -27,12 +27,12 @@ wp_status wp_store_begin(struct wp_store_builder *builder, struct wp_counter_sto
     builder->simd = simd;
     builder->column_count = column_count;
     /* An odd number of cache lines keeps the rows of one column out of the same cache set. */
-    builder->stride = ((column_count + 2 * (size_t)TILE - 1) / TILE | 1) * TILE;
+    builder->stride = ((column_count + TILE - 1) / TILE | 1) * TILE;
     size_t tiles = STAGING_BYTES / sizeof(uint32_t) / builder->stride / TILE + 1;
     builder->row_capacity = WP_MIN(tiles * TILE, MOST_ROWS);
     builder->row_count = builder->others.count = 0;
-    /* Whole tiles are read, also where they reach past the last row or column. */
-    if (!WP_RESERVE(&builder->rows, builder->row_capacity * builder->stride + TILE) ||
+    /* Whole tiles are written and read, also where they reach past the last row or column. */
+    if (!WP_RESERVE(&builder->rows, builder->row_capacity * builder->stride + 2 * (size_t)TILE) ||
         !WP_RESERVE(&builder->turned, builder->row_capacity * TILE))
         return wp_fail_memory(err);
     return WP_OK;
@@ -118,9 +118,18 @@ static void turn(const struct wp_store_builder *builder, size_t first)
         return;
     }
 #endif
-    for (size_t row = 0; row < builder->row_count; row++, from += builder->stride)
-        for (size_t i = 0; i < TILE; i++)
-            into[i * builder->row_capacity + row] = from[i];
+    /* The columns lie a power of two apart, so they are filled one by one, a few lines at a time.
+     */
+    size_t stride = builder->stride;
+    size_t rows = builder->row_count;
+    size_t columns = WP_MIN(TILE, builder->column_count - first);
+    for (size_t top = 0; top < rows; top += TILE) {
+        for (size_t i = 0; i < columns; i++) {
+            uint32_t *column = into + i * builder->row_capacity + top;
+            for (size_t row = 0; row < TILE; row++)
+                column[row] = from[(top + row) * stride + i];
+        }
+    }
 }
 
 WP_ALWAYS_INLINE void survey_body(const uint32_t *cells, size_t stride, size_t rows, size_t columns,

@@ -15,21 +15,6 @@ const char *const wp_launch_field_names[WP_LAUNCH_FIELD_COUNT] = {
     [WP_SCRATCH_PER_WORKITEM] = "Scratch_Per_Workitem",
 };
 
-double wp_launch_figure(const struct wp_launch *launch, enum wp_launch_field field)
-{
-    if (field == WP_GRID_SIZE)
-        return launch->grid == WP_NO_GRID ? NAN : (double)launch->grid;
-    const uint32_t figures[WP_LAUNCH_FIELD_COUNT] = {
-        [WP_WORKGROUP_SIZE] = launch->workgroup,
-        [WP_ARCH_VGPR] = launch->vgprs,
-        [WP_ACCUM_VGPR] = launch->agprs,
-        [WP_SGPR] = launch->sgprs,
-        [WP_LDS_PER_WORKGROUP] = launch->lds_bytes,
-        [WP_SCRATCH_PER_WORKITEM] = launch->scratch_bytes,
-    };
-    return figures[field] == WP_NONE ? NAN : (double)figures[field];
-}
-
 struct wp_profile *wp_profile_new(void)
 {
     return calloc(1, sizeof(struct wp_profile));

@@ -2,6 +2,8 @@
 #ifndef WP_MODEL_PROFILE_H
 #define WP_MODEL_PROFILE_H
 
+#include <math.h>
+
 #include "base/intern.h"
 #include "gpu/system.h"
 #include "model/activity.h"
@@ -204,6 +206,21 @@ enum wp_launch_field {
 extern const char *const wp_launch_field_names[WP_LAUNCH_FIELD_COUNT];
 
 /* NaN if it was not recorded. */
-double wp_launch_figure(const struct wp_launch *launch, enum wp_launch_field field);
+static inline double wp_launch_figure(const struct wp_launch *launch, enum wp_launch_field field)
+{
+    static const size_t offsets[WP_LAUNCH_FIELD_COUNT] = {
+        [WP_WORKGROUP_SIZE] = offsetof(struct wp_launch, workgroup),
+        [WP_ARCH_VGPR] = offsetof(struct wp_launch, vgprs),
+        [WP_ACCUM_VGPR] = offsetof(struct wp_launch, agprs),
+        [WP_SGPR] = offsetof(struct wp_launch, sgprs),
+        [WP_LDS_PER_WORKGROUP] = offsetof(struct wp_launch, lds_bytes),
+        [WP_SCRATCH_PER_WORKITEM] = offsetof(struct wp_launch, scratch_bytes),
+    };
+    if (field == WP_GRID_SIZE)
+        return launch->grid == WP_NO_GRID ? NAN : (double)launch->grid;
+    uint32_t figure;
+    memcpy(&figure, (const char *)launch + offsets[field], sizeof figure);
+    return figure == WP_NONE ? NAN : (double)figure;
+}
 
 #endif

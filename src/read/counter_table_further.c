@@ -4,12 +4,30 @@
  */
 #include "read/counter_table.h"
 
+typedef uint64_t sixteen_bytes __attribute__((vector_size(16), aligned(1), may_alias));
+
+/* A call of memcmp costs more than comparing a name or a pair of timestamps. */
+WP_ALWAYS_INLINE bool begins_with(const char *text, struct wp_span part)
+{
+    if (part.size < 8 || part.size > 48)
+        return memcmp(text, part.data, part.size) == 0;
+    if (part.size <= 16)
+        return (memcmp(text, part.data, 8) == 0) &
+               (memcmp(text + part.size - 8, part.data + part.size - 8, 8) == 0);
+    sixteen_bytes difference = {0};
+    const size_t places[] = {0, (part.size - 16) / 2, part.size - 16};
+    for (size_t i = 0; i < WP_COUNT(places); i++)
+        difference |= *(const sixteen_bytes *)(text + places[i]) ^
+                      *(const sixteen_bytes *)(part.data + places[i]);
+    return (difference[0] | difference[1]) == 0;
+}
+
 /* Past the name and its separator, or NULL. */
 WP_ALWAYS_INLINE const char *skip_name(const char *at, const char *end, struct wp_span name,
                                        char separator)
 {
     size_t quotes = *at == '"' ? 1 : 0;
-    if ((size_t)(end - at) < name.size + 3 || memcmp(at + quotes, name.data, name.size) != 0)
+    if ((size_t)(end - at) < name.size + 3 || !begins_with(at + quotes, name))
         return NULL;
     at += quotes + name.size;
     return (!quotes || *at == '"') && at[quotes] == separator ? at + quotes + 1 : NULL;
@@ -18,10 +36,8 @@ WP_ALWAYS_INLINE const char *skip_name(const char *at, const char *end, struct w
 /* Past a plain number that is not negative, or NULL. */
 WP_ALWAYS_INLINE const char *take_value(const char *start, char separator, double *value)
 {
-    const char *at = start;
-    uint64_t whole = 0;
-    for (; wp_is_digit(*at); at++)
-        whole = whole * 10 + (uint64_t)(*at - '0');
+    uint64_t whole;
+    const char *at = start + wp_take_padded_digits(start, &whole);
     if (at == start || at - start > 15)
         return NULL;
     *value = (double)(int64_t)whole;
@@ -56,7 +72,7 @@ bool wp_table_read_further_counters(const struct wp_counter_table *table,
         const char *at = skip_name(ahead.data + front.size, end,
                                    worker->counter_names.keys.items[next], separator);
         at = at ? take_value(at, separator, &value) : NULL;
-        if (!at || end - at < (ptrdiff_t)back.size + 2 || memcmp(at, back.data, back.size) != 0)
+        if (!at || end - at < (ptrdiff_t)back.size + 2 || !begins_with(at, back))
             break;
         at += back.size;
         at += *at == '\r' ? 1 : 0;

@@ -51,20 +51,31 @@ static bool fits_grid(const struct wp_launch *launch, double wave_size, double w
     return !(fabs(waves - *expected) > WP_SHARE(WAVES_OFF) * *expected);
 }
 
+/* Also true where that cannot be told. */
+static bool has_right_waves(const struct wp_inquiry *inquiry, const struct wp_launch *launch,
+                            double waves)
+{
+    const struct wp_core *core = inquiry->device->core;
+    double expected;
+    if (!core || launch->grid == WP_NO_GRID || launch->workgroup == WP_NONE ||
+        launch->workgroup == 0 || waves == 0)
+        return true;
+    /* On RDNA each kernel has its own wave size, which few profilers record. */
+    bool may_be_32 = core->wave_size == 32 || inquiry->device->assumed;
+    return (may_be_32 && fits_grid(launch, 32, waves, &expected)) ||
+           fits_grid(launch, 64, waves, &expected);
+}
+
 static void check_waves(const struct shape *shape)
 {
     struct wp_inquiry *inquiry = shape->inquiry;
     const struct wp_launch *launch = shape->launch;
-    if (shape->is_reported[0] || !inquiry->device->core || launch->grid == WP_NO_GRID ||
-        launch->workgroup == WP_NONE || launch->workgroup == 0 || !load(shape, "SQ_WAVES"))
+    if (shape->is_reported[0] || !load(shape, "SQ_WAVES"))
         return;
     struct wp_summary summary;
     double waves = median_of(shape, shape->values, &summary);
     double expected;
-    /* On RDNA each kernel has its own wave size, which few profilers record. */
-    bool may_be_32 = inquiry->device->core->wave_size == 32 || inquiry->device->assumed;
-    if (waves == 0 || (may_be_32 && fits_grid(launch, 32, waves, &expected)) ||
-        fits_grid(launch, 64, waves, &expected))
+    if (has_right_waves(inquiry, launch, waves))
         return;
     (void)fits_grid(launch, wp_launch_wave_size(inquiry->device, launch), waves, &expected);
     shape->is_reported[0] = true;
@@ -158,29 +169,76 @@ bool wp_want_compared_counters(struct wp_intern *counters)
     return true;
 }
 
+/* The least and the most that the dispatches of one launch count. */
+static bool take_extents(const struct wp_selection *selection, enum wp_simd simd, const char *name,
+                         struct wp_extent *extents)
+{
+    const struct wp_profile *profile = selection->profile;
+    uint32_t counter = wp_profile_counter_or_sum(profile, wp_span_of(name));
+    for (size_t l = 0; counter != WP_NONE && l < profile->launches.keys.count; l++)
+        extents[l] = (struct wp_extent){INFINITY, 0};
+    for (size_t first = 0; counter != WP_NONE && first < selection->count;
+         first += WP_MOST_LOADED) {
+        double values[WP_MOST_LOADED];
+        size_t count = WP_MIN(selection->count - first, WP_MOST_LOADED);
+        wp_load_any_pass(simd, selection, counter, first, count, values);
+        for (size_t i = 0; i < count; i++) {
+            struct wp_extent *extent =
+                &extents[profile->dispatches.launch[wp_selected(selection, first + i)]];
+            extent->min = values[i] < extent->min ? values[i] : extent->min;
+            extent->max = values[i] > extent->max ? values[i] : extent->max;
+        }
+    }
+    return counter != WP_NONE;
+}
+
+/* Medians are costly, and most kernels' extremes clear them. Gives whether any is left. */
+static bool mark_suspects(struct wp_inquiry *inquiry, struct wp_extent *extents)
+{
+    const struct wp_profile *profile = inquiry->profile;
+    bool has_any = false;
+    for (size_t c = 0; c < WP_COUNT(COMPARED); c++) {
+        if (!take_extents(inquiry->selection, inquiry->options->machine.simd, COMPARED[c].name,
+                          extents))
+            continue;
+        for (size_t l = 0; l < profile->launches.keys.count; l++) {
+            const struct wp_launch *launch = wp_launch_at(profile, l);
+            bool is_suspect = extents[l].max > WP_LIMIT(OUTLIER_FACTOR) * extents[l].min ||
+                              (strcmp(COMPARED[c].name, "SQ_WAVES") == 0 && extents[l].max > 0 &&
+                               !(has_right_waves(inquiry, launch, extents[l].min) &&
+                                 has_right_waves(inquiry, launch, extents[l].max)));
+            inquiry->kernels[launch->kernel].has_counters |= is_suspect;
+            has_any |= is_suspect;
+        }
+    }
+    return has_any;
+}
+
 wp_status wp_audit_launches(const struct wp_selection *selection, const struct wp_device *device,
                             struct wp_machine machine, struct wp_arena *arena,
                             struct wp_launch_audit *audit, struct wp_error *err)
 {
-    size_t kernel_count = selection->profile->kernels.keys.count;
+    const struct wp_profile *profile = selection->profile;
+    size_t kernel_count = profile->kernels.keys.count;
     *audit = (struct wp_launch_audit){0};
-    if (selection->profile->passes.count == 0 || device->is_nvidia)
+    if (profile->passes.count == 0 || device->is_nvidia)
         return WP_OK;
     struct wp_diagnosis diagnosis = {.verdicts = WP_NEW(arena, struct wp_verdict, kernel_count)};
     struct wp_diagnosis_options options = {.device = device, .machine = machine};
     struct wp_inquiry inquiry = {selection,
-                                 selection->profile,
+                                 profile,
                                  &options,
                                  device,
                                  arena,
                                  &diagnosis,
                                  .kernels = WP_NEW(arena, struct wp_kernel_facts, kernel_count)};
+    struct wp_extent *extents = WP_NEW(arena, struct wp_extent, profile->launches.keys.count);
+    if (!diagnosis.verdicts || !inquiry.kernels || !extents)
+        return wp_fail_memory(err);
+    if (!mark_suspects(&inquiry, extents))
+        return WP_OK;
     struct wp_groups shapes;
     WP_TRY(wp_group(selection, WP_BY_SHAPE, arena, &shapes, err));
-    if (!diagnosis.verdicts || !inquiry.kernels)
-        return wp_fail_memory(err);
-    for (size_t k = 0; k < kernel_count; k++)
-        inquiry.kernels[k].has_counters = true;
     wp_audit_shapes(&inquiry, &shapes);
     audit->faults = WP_NEW(arena, struct wp_finding, inquiry.findings.count);
     for (; audit->faults && audit->count < inquiry.findings.count; audit->count++)

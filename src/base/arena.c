@@ -120,6 +120,16 @@ void wp_arena_expect_much(struct wp_arena *arena)
     arena->left = 0;
 }
 
+void *wp_arena_grow(struct wp_arena *arena, void *items, size_t count, size_t *capacity,
+                    size_t item_size)
+{
+    void *moved = count < *capacity ? NULL : wp_arena_alloc(arena, 2 * count + 4, item_size);
+    if (!moved)
+        return items;
+    *capacity = 2 * count + 4;
+    return count > 0 ? memcpy(moved, items, count * item_size) : moved;
+}
+
 void wp_arena_adopt(struct wp_arena *arena, struct wp_arena *from)
 {
     struct wp_arena_block **end = &from->blocks;

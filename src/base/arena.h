@@ -26,6 +26,15 @@ char *wp_arena_vprintf(struct wp_arena *arena, const char *format, va_list args)
 
 #define WP_NEW(arena, type, count) ((type *)wp_arena_alloc((arena), (count), sizeof(type)))
 
+/* As wp_array_grow, by one item and into the arena. */
+void *wp_arena_grow(struct wp_arena *arena, void *items, size_t count, size_t *capacity,
+                    size_t item_size);
+
+/* WP_PUSH for an array that lives in the arena, and so is never freed by itself. */
+#define WP_ARENA_PUSH(arena, array, ...) \
+    (((array)->items = wp_arena_grow((arena), (void *)(array)->items, (array)->count, &(array)->capacity, sizeof(__typeof__(*(array)->items))), (array)->count < (array)->capacity) && \
+     (array)->items && ((array)->items[(array)->count] = (__VA_ARGS__), ++(array)->count))
+
 /* Says that megabytes will follow, so that huge pages serve from the start. */
 void wp_arena_expect_much(struct wp_arena *arena);
 

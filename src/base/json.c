@@ -362,6 +362,25 @@ struct wp_span wp_json_text(struct wp_span value, struct wp_buffer *room)
     return wp_buffer_span(room);
 }
 
+void wp_json_add_string(struct wp_buffer *out, const char *text)
+{
+    if (!text) {
+        wp_buffer_puts(out, "null");
+        return;
+    }
+    wp_buffer_putc(out, '"');
+    for (struct wp_span rest = wp_span_of(text); rest.size > 0;) {
+        uint32_t character = wp_utf8_take(&rest);
+        if (character == '"' || character == '\\')
+            wp_buffer_putc(out, '\\');
+        if (wp_utf8_is_control(character))
+            wp_buffer_printf(out, "\\u%04x", character);
+        else
+            wp_utf8_put(out, character);
+    }
+    wp_buffer_putc(out, '"');
+}
+
 uint64_t wp_json_whole(struct wp_span value, uint64_t absent)
 {
     uint64_t whole;

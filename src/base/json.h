@@ -102,6 +102,9 @@ static inline struct wp_span wp_json_bare(struct wp_span value)
 /* The same with its escapes undone, in `room` if it has any. Check `room->failed` afterwards. */
 struct wp_span wp_json_text(struct wp_span value, struct wp_buffer *room);
 
+/* Appends text in quotes, or null for NULL. Bytes that are no UTF-8 become U+FFFD. */
+void wp_json_add_string(struct wp_buffer *out, const char *text);
+
 /* A whole number, also in quotes or with a fraction of 0. `absent` for anything else. */
 uint64_t wp_json_whole(struct wp_span value, uint64_t absent);
 

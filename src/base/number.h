@@ -77,7 +77,6 @@ static inline size_t wp_take_padded_digits(const char *text, uint64_t *value)
     static const uint32_t tens[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000};
     *value = 0;
     size_t size = 0;
-#pragma GCC unroll 2
     for (size_t more = 8; more == 8 && size < 16; size += more) {
         uint64_t word = wp_digit_word(text + size);
         uint64_t others = wp_non_digits(word);

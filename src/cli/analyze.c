@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "base/number.h"
+#include "base/shell.h"
 #include "cli/commands.h"
 #include "report/figures.h"
 
@@ -14,25 +15,11 @@ enum {
 
 static const char *const GLANCE[] = {"glance"};
 
-/* So that the line can be pasted into a shell. */
-static void add_argument(struct wp_buffer *line, const char *text)
-{
-    bool is_plain = text[0] != '\0';
-    for (const char *c = text; *c; c++)
-        is_plain &= wp_is_word_char(*c) || strchr("/.-+:,=@", *c);
-    wp_buffer_puts(line, is_plain ? " " : " '");
-    for (const char *c = text; *c; c++)
-        wp_buffer_add(line, *c == '\'' ? wp_span_of("'\\''") : (struct wp_span){c, 1});
-    wp_buffer_puts(line, is_plain ? "" : "'");
-}
-
 static void add_option(struct wp_buffer *line, const char *name, const char *const *values,
                        size_t count)
 {
-    for (size_t i = 0; i < count; i++) {
-        add_argument(line, name);
-        add_argument(line, values[i]);
-    }
+    for (size_t i = 0; i < count; i++)
+        wp_add_shell_words(line, (const char *[]){name, values[i]}, 2);
 }
 
 /* The command that goes deeper into the same dispatches. */
@@ -43,8 +30,7 @@ static const char *next_step(struct context *context, const char *command, uint3
     const struct loaded *loaded = context->loaded;
     struct wp_buffer line = {0};
     wp_buffer_printf(&line, "waveprof %s", command);
-    for (size_t i = 0; i < input->paths.count; i++)
-        add_argument(&line, input->paths.items[i]);
+    wp_add_shell_words(&line, input->paths.items, input->paths.count);
     if (kernel != WP_NONE && loaded->profile->kernels.keys.count > 1)
         wp_buffer_printf(&line, " -k %u", loaded->profile->kernel_places[kernel]);
     add_option(&line, "-d", input->filter.dispatch_ids.items, input->filter.dispatch_ids.count);

@@ -1,9 +1,8 @@
 /* waveprof metrics: the metric tables, of one profile or of several side by side. */
 #include <errno.h>
 #include <limits.h>
-#include <sys/stat.h>
 
-#include "base/directory.h"
+#include "base/writing.h"
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "model/counter_name.h"
@@ -41,17 +40,6 @@ static void view_tables(const struct context *context, const struct wp_view *vie
         wp_view_metric_tables(view, &about, tables);
 }
 
-static wp_status make_directories(struct wp_document *doc, const char *path, struct wp_error *err)
-{
-    for (size_t end = 1; end <= strlen(path); end++) {
-        const char *part =
-            path[end] == '/' || !path[end] ? wp_doc_printf(doc, "%.*s", (int)end, path) : NULL;
-        if (part && !wp_path_is_directory(part) && mkdir(part, 0777) != 0)
-            return wp_fail(err, WP_ERR_IO, "cannot create %s: %s", part, strerror(errno));
-    }
-    return WP_OK;
-}
-
 /* Named as rocprof-compute names them, so that scripts find them. */
 static const char *file_name_for(struct wp_document *doc, const char *directory,
                                  const struct wp_section *table)
@@ -74,7 +62,7 @@ static wp_status save_tables(const struct context *context, const struct wp_tabl
     wp_doc_add_profile(&doc, context->loaded->profile, "");
     view_extras(&view, context->loaded, (struct extras){true, true, true, false});
     view_tables(context, &view, tables);
-    wp_status status = make_directories(&doc, directory, err);
+    wp_status status = wp_make_directories(directory) ? WP_OK : wp_fail(err, WP_ERR_IO, "cannot create %s: %s", directory, strerror(errno));
     for (doc.csv_section = doc.first; status == WP_OK && doc.csv_section;
          doc.csv_section = doc.csv_section->next)
         if (doc.csv_section->id)

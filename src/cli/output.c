@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/number.h"
+#include "base/writing.h"
 
 enum {
     USUAL_WIDTH = 100,
@@ -36,19 +37,6 @@ bool terminal_has_colour(int fd)
            !(terminal && strcmp(terminal, "dumb") == 0);
 }
 
-/* Sets errno when false. */
-static bool write_all(int fd, struct wp_span text)
-{
-    while (text.size > 0) {
-        ssize_t written = write(fd, text.data, text.size);
-        if (written < 0 && errno != EINTR)
-            return false;
-        size_t done = written < 0 ? 0 : (size_t)written;
-        text = (struct wp_span){text.data + done, text.size - done};
-    }
-    return true;
-}
-
 static wp_status fail_write(const char *path, struct wp_error *err)
 {
     return wp_fail(err, WP_ERR_IO, "cannot write %s: %s", path, strerror(errno));
@@ -58,7 +46,7 @@ wp_status print_text(const struct wp_buffer *text, struct wp_error *err)
 {
     if (text->failed)
         return wp_fail_memory(err);
-    return write_all(STDOUT_FILENO, wp_buffer_span(text)) ? WP_OK
+    return wp_write_all(STDOUT_FILENO, wp_buffer_span(text)) ? WP_OK
                                                           : fail_write("to standard output", err);
 }
 
@@ -68,7 +56,7 @@ static void print_aside(const char *lead, const char *text)
     struct wp_buffer line = {0};
     wp_add_wrapped(&line, lead, text,
                    isatty(STDERR_FILENO) ? terminal_width(STDERR_FILENO) : SIZE_MAX);
-    (void)write_all(STDERR_FILENO,
+    (void)wp_write_all(STDERR_FILENO,
                     line.failed ? wp_span_of("waveprof: out of memory\n") : wp_buffer_span(&line));
     wp_buffer_free(&line);
 }
@@ -103,7 +91,7 @@ static wp_status write_to(const char *path, int flags, struct wp_span text, cons
     int fd = open(path, O_WRONLY | O_CLOEXEC | flags, 0666);
     if (fd < 0)
         return fail_write(shown_path, err);
-    wp_status status = write_all(fd, text) ? WP_OK : fail_write(shown_path, err);
+    wp_status status = wp_write_all(fd, text) ? WP_OK : fail_write(shown_path, err);
     if (close(fd) != 0 && status == WP_OK)
         status = fail_write(shown_path, err);
     return status;

@@ -98,6 +98,7 @@ struct wp_profile {
     bool counts_vgprs_in_fours; /* as rocprof did before ROCm 5.3, whatever their granule */
     bool has_static_lds_only;   /* as in the CSV files that rocprofv3 writes itself */
     uint32_t gpus_of_host;      /* the most that any process saw; 0 if not recorded */
+    const uint32_t *gpu_ids;    /* as dispatches have them, for each of those; or NULL */
     struct wp_system system;
     WP_ARRAY(struct wp_roof) roofs;
     WP_ARRAY(struct wp_rank) ranks; /* at least one, by rising number */

@@ -157,6 +157,7 @@ wp_status wp_profile_absorb(struct wp_profile *job, struct wp_profile *part, str
                        INT32_MAX);
 
     job->counts_vgprs_in_fours |= part->counts_vgprs_in_fours;
+    job->gpu_ids = part->gpus_of_host > job->gpus_of_host ? part->gpu_ids : job->gpu_ids;
     job->gpus_of_host = WP_MAX(job->gpus_of_host, part->gpus_of_host);
     job->has_static_lds_only |= part->has_static_lds_only;
     rank.dispatches = (struct wp_slice){job->dispatches.count, part->dispatches.count};

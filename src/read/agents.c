@@ -117,6 +117,20 @@ uint32_t wp_gpu_count(const wp_agents *agents)
     return count;
 }
 
+const uint32_t *wp_gpu_ids(const wp_agents *agents, bool are_ordinals, struct wp_arena *arena)
+{
+    uint32_t *ids = WP_NEW(arena, uint32_t, agents->count);
+    for (uint32_t i = 0, count = 0; ids && i < agents->count; i++) {
+        const struct wp_agent *agent = &agents->items[i];
+        double id = number_of(agent, agent->facts[WP_AGENT_LOGICAL_NODE] ? WP_AGENT_LOGICAL_NODE : WP_AGENT_NODE);
+        if (is_gpu(agent)) {
+            ids[count] = !are_ordinals && id >= 0 && id < MOST_AGENTS ? (uint32_t)id : count;
+            count++;
+        }
+    }
+    return ids;
+}
+
 bool wp_agents_are_alike(const struct wp_agent *a, const struct wp_agent *b)
 {
     static const enum wp_agent_fact telling[] = {WP_AGENT_NAME, WP_AGENT_CUS,

@@ -48,6 +48,8 @@ wp_status wp_agents_add(wp_agents *agents, const struct wp_agent *agent, struct 
  */
 const struct wp_agent *wp_agent_of_gpu(const wp_agents *agents, uint32_t gpu, bool is_ordinal);
 uint32_t wp_gpu_count(const wp_agents *agents);
+/* What dispatches call each GPU. NULL when memory runs out. */
+const uint32_t *wp_gpu_ids(const wp_agents *agents, bool are_ordinals, struct wp_arena *arena);
 bool wp_agents_are_alike(const struct wp_agent *a, const struct wp_agent *b);
 
 /* Adds the agent's facts, in the words of sysinfo.csv. */

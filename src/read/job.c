@@ -14,6 +14,7 @@ struct part {
     size_t count;
     struct wp_rank rank;
     struct wp_profile *profile;
+    struct wp_intern recorded_names;
 };
 
 struct parts {
@@ -38,11 +39,14 @@ static wp_status read_part(void *context, size_t worker, size_t index, struct wp
         .note_prefix = parts->ranks.count == 1
                            ? ""
                            : wp_arena_printf(&part->profile->arena, "Rank %u: ", part->rank.number),
-        .wants_activity = parts->options->wants_activity,
+        .is_sampled = parts->job->is_sampled,
+.wants_activity = parts->options->wants_activity,
         .takes_first_times = main->is_named && main->reader->traits & WP_IS_PLAIN_TABLE};
     wp_status status = reading.note_prefix
                            ? wp_read_rank(&reading, part->recordings, part->count, &part->rank, err)
                            : wp_fail_memory(err);
+    part->recorded_names = reading.recorded_names;
+    reading.recorded_names = (struct wp_intern){0};
     wp_reading_free(&reading);
     return status;
 }
@@ -58,7 +62,7 @@ static bool list_parts(struct parts *parts)
             struct part part = {recording,
                                 0,
                                 {.number = recording->rank, .name = name, .host = recording->host},
-                                NULL};
+                                .profile = NULL};
             if (!WP_PUSH(&parts->ranks, part))
                 return false;
         }
@@ -213,6 +217,17 @@ static wp_status merge_parts(struct parts *parts, struct wp_error *err)
                : WP_OK;
 }
 
+static wp_status hand_out_names(const struct parts *parts, struct wp_intern *names,
+                                struct wp_error *err)
+{
+    for (const struct part *part = parts->ranks.items;
+         part < parts->ranks.items + parts->ranks.count; part++)
+        for (size_t i = 0; i < part->recorded_names.keys.count; i++)
+            if (wp_intern_add(names, part->recorded_names.keys.items[i]) == WP_NONE)
+                return wp_fail_memory(err);
+    return WP_OK;
+}
+
 wp_status wp_read_job(struct wp_job *job, const struct wp_read_options *options,
                       struct wp_error *err)
 {
@@ -223,8 +238,12 @@ wp_status wp_read_job(struct wp_job *job, const struct wp_read_options *options,
             wp_parallel_for(options->machine.threads, parts.ranks.count, read_part, &parts, err);
     if (status == WP_OK)
         status = merge_parts(&parts, err);
-    for (size_t i = 0; i < parts.ranks.count; i++)
+    if (status == WP_OK && options->recorded_names)
+        status = hand_out_names(&parts, options->recorded_names, err);
+    for (size_t i = 0; i < parts.ranks.count; i++) {
         wp_profile_free(parts.ranks.items[i].profile);
+        wp_intern_free(&parts.ranks.items[i].recorded_names);
+    }
     free(parts.ranks.items);
     return status;
 }

@@ -466,7 +466,8 @@ static wp_status run_join(struct join *join, struct wp_error *err)
     WP_TRY(add_dispatches(join, err));
     for (size_t p = 0; p < join->pass_count; p++)
         WP_TRY(hand_over(join, p, err));
-    WP_TRY(note_unmatched(join, err));
+    if (!join->reading->is_sampled)
+        WP_TRY(note_unmatched(join, err));
     WP_TRY(note_untraced(join, err));
     return note_missing_times(join, err);
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/directory.h"
+#include "read/collected.h"
 #include "read/recordings.h"
 #include "read/workload.h"
 
@@ -86,6 +87,13 @@ static wp_status read_traces(const char *const *paths, size_t count,
     return settle_system(profile, options, err);
 }
 
+static wp_status read_collected(const char *directory, const struct wp_read_options *options,
+                                struct wp_profile *profile, struct wp_error *err)
+{
+    WP_TRY(wp_read_collected(directory, options, profile, err));
+    return settle_system(profile, options, err);
+}
+
 /* A trace is read as one even where it lies in the directory of a workload. */
 static wp_status is_trace(const char *path, bool *answer, struct wp_error *err)
 {
@@ -110,11 +118,15 @@ static wp_status read_paths(const char *const *typed, size_t count,
         if (wp_path_is_directory(paths[i]) != wp_path_is_directory(paths[0]))
             return wp_fail(err, WP_ERR_USAGE, "give either directories or files, not both");
     }
-    WP_TRY(wp_find_workloads(paths, count, &profile->arena, workloads, err));
+    const char *collected = NULL;
+    if (count == 1)
+        WP_TRY(wp_find_collected(paths[0], &profile->arena, &collected, err));
+    if (!collected)
+        WP_TRY(wp_find_workloads(paths, count, &profile->arena, workloads, err));
     bool has_traces = workloads->count == 0;
     if (!has_traces)
         WP_TRY(is_trace(paths[0], &has_traces, err));
-    WP_TRY(has_traces ? read_traces(paths, count, options, profile, err)
+    WP_TRY(collected ? read_collected(collected, options, profile, err) : has_traces ? read_traces(paths, count, options, profile, err)
                       : wp_read_workloads(workloads, options, profile, err));
     WP_TRY(note_channel_gaps(profile, err));
     return wp_profile_finish(profile, err);

@@ -22,6 +22,10 @@ struct wp_read_options {
     enum wp_join join;
     uint32_t roofs_device;        /* WP_NONE for the first in the file */
     struct wp_progress *progress; /* or NULL */
+
+    /* For checking what a collector wrote. Each may be NULL. */
+    const char *only_run;             /* of a profile that waveprof collected */
+    struct wp_intern *recorded_names; /* gets the kernels' names as the files have them */
 };
 
 /*

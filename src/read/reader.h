@@ -39,6 +39,8 @@ struct wp_file {
     size_t part_count; /* the processes that are read from it one by one; mostly 1 */
     uint64_t counters; /* the same for the same set of counters; 0 for none */
     bool gpus_are_ordinals;
+    uint64_t first_kernel; /* a hash of its name; or 0 */
+    const char *level;     /* the counter that its SQ_ACCUM_PREV_HIRES adds up, if that is known */
 };
 
 struct wp_reader {

@@ -27,7 +27,7 @@ struct wp_reading {
     size_t threads;
     uint32_t rank;
     const char *note_prefix; /* names the rank, if there are several */
-    bool is_workload, wants_activity;
+    bool is_workload, is_sampled, wants_activity;
     bool takes_first_times; /* of several named tables, and not the median */
 
     struct wp_arena scratch; /* lasts until the rank is joined */

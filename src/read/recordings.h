@@ -28,6 +28,7 @@ struct wp_job {
     bool is_declared;    /* the user named several paths, and so said that they belong together */
     bool has_rank_names; /* else its ranks are merely numbered in order */
     bool may_be_runs;    /* their names do not settle that they are ranks; their times must */
+    bool is_sampled;     /* only some launches were meant to be counted */
 };
 
 /* Finds at least one recording. The paths are all files or all directories. */

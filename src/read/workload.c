@@ -6,6 +6,7 @@
 #include "base/directory.h"
 #include "base/number.h"
 #include "base/spelling.h"
+#include "read/manifest.h"
 #include "read/sysinfo.h"
 
 /* Enough for workloads/NAME/MODEL/RANK. */
@@ -289,7 +290,7 @@ wp_status wp_resolve_workload_path(const char **path, struct wp_arena *arena, st
     struct wp_workload workload;
     WP_TRY(sort_out(&directory, arena, &workload, err));
     *path = parent;
-    return workload.sysinfo || workload.pass_count > 0 ? WP_OK : missing;
+    return workload.sysinfo || workload.pass_count > 0 || wp_has_manifest(parent) ? WP_OK : missing;
 }
 
 static wp_status number_ranks(wp_workloads *workloads, struct wp_arena *arena, struct wp_error *err)

@@ -29,4 +29,8 @@ wp_status wp_find_workloads(const char *const *paths, size_t path_count, struct 
 wp_status wp_read_workloads(const wp_workloads *workloads, const struct wp_read_options *options,
                             struct wp_profile *profile, struct wp_error *err);
 
+/* A roofline.csv that cannot be read is a note. */
+wp_status wp_read_roofs(const char *path, uint32_t device, struct wp_profile *profile,
+ struct wp_error *err);
+
 #endif

@@ -80,6 +80,14 @@ static wp_status list_files(const struct wp_workload *workload, struct wp_profil
     return WP_OK;
 }
 
+wp_status wp_read_roofs(const char *path, uint32_t device, struct wp_profile *profile,
+                        struct wp_error *err)
+{
+    wp_status status = wp_read_roofline(path, device, profile, err);
+    profile->roofs.count = status == WP_OK ? profile->roofs.count : 0;
+    return wp_leave_out(status, profile, err);
+}
+
 static wp_status read_surroundings(const struct wp_workload *workload,
                                    const struct wp_read_options *options,
                                    struct wp_profile *profile, struct wp_workload_config *config,
@@ -87,13 +95,9 @@ static wp_status read_surroundings(const struct wp_workload *workload,
 {
     WP_TRY(read_system(workload, options, &profile->system, &profile->arena, err));
     WP_TRY(wp_note_system_changes(profile, "sysinfo.csv", err));
-    if (workload->roofline) {
-        wp_status status =
-            wp_read_roofline(workload->roofline, options->roofs_device, profile, err);
-        profile->roofs.count = status == WP_OK ? profile->roofs.count : 0;
-        WP_TRY(wp_leave_out(status, profile, err));
-    }
-    if (workload->config)
+        if (workload->roofline)
+        WP_TRY(wp_read_roofs(workload->roofline, options->roofs_device, profile, err));
+if (workload->config)
         WP_TRY(wp_leave_out(wp_read_workload_config(workload->config, &profile->arena, config, err),
                             profile, err));
     if (workload->perfmon)

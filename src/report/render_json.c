@@ -1,7 +1,7 @@
 #include <math.h>
 
+#include "base/json.h"
 #include "base/number.h"
-#include "base/utf8.h"
 #include "report/renderer.h"
 
 /* Raised only by a change that would break a reader; new fields do not. */
@@ -9,31 +9,12 @@ enum {
     SCHEMA = 1
 };
 
-static void add_string(struct wp_buffer *out, const char *text)
-{
-    if (!text) {
-        wp_buffer_puts(out, "null");
-        return;
-    }
-    wp_buffer_putc(out, '"');
-    for (struct wp_span rest = wp_span_of(text); rest.size > 0;) {
-        uint32_t character = wp_utf8_take(&rest);
-        if (character == '"' || character == '\\')
-            wp_buffer_putc(out, '\\');
-        if (wp_utf8_is_control(character))
-            wp_buffer_printf(out, "\\u%04x", character);
-        else
-            wp_utf8_put(out, character);
-    }
-    wp_buffer_putc(out, '"');
-}
-
 /* `separator` is what goes before the member, and becomes what goes before the next. */
 static void add_key(struct wp_buffer *out, const char **separator, const char *key)
 {
     wp_buffer_puts(out, *separator);
     *separator = ", ";
-    add_string(out, key);
+    wp_json_add_string(out, key);
     wp_buffer_puts(out, ": ");
 }
 
@@ -41,7 +22,7 @@ static void add_member(struct wp_buffer *out, const char **separator, const char
                        const char *text)
 {
     add_key(out, separator, key);
-    add_string(out, text);
+    wp_json_add_string(out, text);
 }
 
 static void add_value(struct wp_renderer *renderer, const struct wp_row *row,
@@ -49,7 +30,7 @@ static void add_value(struct wp_renderer *renderer, const struct wp_row *row,
 {
     const char *text = wp_plain_text(renderer, row, cell, quantity);
     if (text || isnan(cell->number))
-        add_string(renderer->out, text);
+        wp_json_add_string(renderer->out, text);
     else
         wp_format_exact(renderer->out, cell->number);
 }
@@ -134,7 +115,7 @@ void wp_render_json(struct wp_renderer *renderer)
     struct wp_buffer *out = renderer->out;
     const char *open_list = NULL;
     wp_buffer_printf(out, "{\"schema\": %d, \"command\": ", SCHEMA);
-    add_string(out, doc->command);
+    wp_json_add_string(out, doc->command);
     for (const struct wp_section *section = doc->first; section; section = section->next) {
         if (!section->key)
             continue;

@@ -9,7 +9,7 @@ enum {
 static wp_status read_as(struct wp_reading *reading, struct wp_file *file, enum wp_file_role role,
                          struct wp_error *err)
 {
-    struct wp_pass_file table = {file->path, file->name, role, NULL, &file->pipe};
+    struct wp_pass_file table = {file->path, file->name, role, file->level, &file->pipe};
     reading->gpus_are_ordinals |= file->gpus_are_ordinals;
     return wp_read_tables(reading, &table, 1, err);
 }
@@ -32,6 +32,9 @@ static void survey_first_row(struct wp_file *file, const struct wp_csv_cursor *c
 {
     size_t guid = wp_csv_column(cursor->csv, "Guid");
     size_t gpu = wp_csv_column(cursor->csv, "Agent_Id|GPU_ID");
+    size_t kernel = wp_csv_column(cursor->csv, "Kernel_Name|KernelName");
+    if (kernel != WP_CSV_NO_COLUMN)
+        file->first_kernel = wp_hash(wp_csv_raw(&cursor->row, kernel));
     if (guid != WP_CSV_NO_COLUMN)
         file->guid = wp_hash(wp_span_unquoted(wp_csv_raw(&cursor->row, guid)));
     struct wp_span rest =

@@ -92,6 +92,11 @@ void wp_suggestions_offer(struct wp_suggestions *suggestions, struct wp_span nam
     suggestions->distances[at] = far;
 }
 
+bool wp_suggestions_within(const struct wp_suggestions *suggestions, size_t slips)
+{
+    return suggestions->count > 0 && suggestions->distances[0] < (WP_MAX(slips, 1) + 1) * EDIT_COST;
+}
+
 void wp_suggestions_tell(const struct wp_suggestions *suggestions, const char *otherwise,
                          struct wp_error *err)
 {

@@ -21,6 +21,9 @@ struct wp_suggestions {
 
 void wp_suggestions_offer(struct wp_suggestions *suggestions, struct wp_span name);
 
+/* Whether the closest name contains what was typed, or is at most so many slips from it. */
+bool wp_suggestions_within(const struct wp_suggestions *suggestions, size_t slips);
+
 /* Adds "; did you mean a, b or c?" to the message, or else `otherwise`. */
 void wp_suggestions_tell(const struct wp_suggestions *suggestions, const char *otherwise,
                          struct wp_error *err);

@@ -1,5 +1,6 @@
 #include "metrics/glossary.h"
 
+#include "base/number.h"
 #include "base/spelling.h"
 
 static wp_status read_kind(const struct wp_stanza *stanza, enum wp_term_kind *kind,
@@ -79,16 +80,37 @@ bool wp_term_is_called(const struct wp_term *term, struct wp_span name)
     return wp_same_term(wp_span_of(term->name), name);
 }
 
+/* Of an item of `events`, such as gfx90a:4. */
+static wp_arch_set archs_of_event(struct wp_span event, const struct wp_hardware *hardware)
+{
+    /* The early silicon of gfx942 has the same counters. */
+    bool is_mi300 = event.size > 6 && memcmp(event.data, "gfx942", 6) == 0;
+    return wp_hardware_arch_set(hardware, is_mi300 ? wp_span_of("gfx94x") : event);
+}
+
 wp_arch_set wp_counter_archs(const struct wp_term *counter, const struct wp_hardware *hardware)
 {
     wp_arch_set archs = 0;
     struct wp_span rest = wp_span_of(counter->events ? counter->events : "");
-    for (struct wp_span event; wp_span_next_word(&rest, " ", &event);) {
-        /* The early silicon of gfx942 has the same counters. */
-        bool is_mi300 = event.size > 6 && memcmp(event.data, "gfx942", 6) == 0;
-        archs |= wp_hardware_arch_set(hardware, is_mi300 ? wp_span_of("gfx94x") : event);
-    }
+    for (struct wp_span event; wp_span_next_word(&rest, " ", &event);)
+        archs |= archs_of_event(event, hardware);
     return archs;
+}
+
+uint32_t wp_counter_event(const struct wp_term *counter, const struct wp_hardware *hardware,
+                          wp_arch_set arch, bool *is_stock)
+{
+    struct wp_span rest = wp_span_of(counter->events ? counter->events : "");
+    for (struct wp_span event; wp_span_next_word(&rest, " ", &event);) {
+        const char *colon = memchr(event.data, ':', event.size);
+        if (!colon || !(archs_of_event(event, hardware) & arch))
+            continue;
+        struct wp_span digits = wp_span_between(colon + 1, event.data + event.size);
+        uint64_t number;
+        *is_stock = !wp_span_take_suffix(&digits, "*");
+        return wp_parse_digits(digits, &number) && number < WP_NONE ? (uint32_t)number : WP_NONE;
+    }
+    return WP_NONE;
 }
 
 struct wp_span wp_summary_of(const char *about)

@@ -40,6 +40,10 @@ bool wp_term_is_called(const struct wp_term *term, struct wp_span name);
 /* The architectures on which a counter is known to exist. */
 wp_arch_set wp_counter_archs(const struct wp_term *counter, const struct wp_hardware *hardware);
 
+/* Its event number on one architecture, or WP_NONE, and whether rocprofv3 knows it by itself. */
+uint32_t wp_counter_event(const struct wp_term *counter, const struct wp_hardware *hardware,
+                          wp_arch_set arch, bool *is_stock);
+
 /* The first sentence of a description, which may be NULL. */
 struct wp_span wp_summary_of(const char *about);
 

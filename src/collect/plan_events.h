@@ -1,0 +1,63 @@
+/* The events that one GPU can count, and the slots that they compete for. */
+#ifndef WP_COLLECT_PLAN_EVENTS_H
+#define WP_COLLECT_PLAN_EVENTS_H
+
+#include "metrics/glossary.h"
+
+enum {
+    WP_MAX_EVENTS = 768,
+    WP_MAX_BLOCKS = 16,
+    WP_MAX_SLOTS = 16,
+};
+
+/* A stanza of data/slots.txt, for one architecture. */
+struct wp_block {
+    const char *prefix;
+    const char *name; /* in definitions */
+    uint32_t pool;    /* the block whose slots it takes; WP_NONE if the GPU has no such block */
+    const char *levels, *unnumbered; /* names, or NULL */
+    bool has_instances, has_channels;
+};
+
+struct wp_event {
+    const char *name;
+    const struct wp_block *block; /* NULL if there is no telling what it takes */
+    uint32_t number;              /* WP_NONE if it is taken on trust */
+    bool is_stock;
+};
+
+struct wp_events {
+    struct wp_block blocks[WP_MAX_BLOCKS];
+    unsigned slots[WP_MAX_BLOCKS];
+    size_t block_count;
+    struct wp_event items[WP_MAX_EVENTS];
+    struct wp_intern keys; /* numbered like the items */
+    struct wp_glossary glossary;
+};
+
+/*
+ * With no `arch` there are no events, and every block has few slots. `events` starts out as {0},
+ * and its keys need freeing even after a failure.
+ */
+wp_status wp_events_load(struct wp_events *events, const struct wp_hardware *hardware,
+                         const struct wp_arch *arch, struct wp_arena *arena, struct wp_error *err);
+
+/* Borrows the name. Of two spellings of one event, the stock one is kept. */
+wp_status wp_events_add(struct wp_events *events, struct wp_event event, uint32_t *id,
+                        struct wp_error *err);
+
+/* By any spelling without a suffix. WP_NONE if the GPU has none. */
+uint32_t wp_events_find(const struct wp_events *events, struct wp_span name);
+
+/* The block that a counter's name begins with, or NULL. */
+const struct wp_block *wp_events_block(const struct wp_events *events, struct wp_span name);
+
+bool wp_is_level(const struct wp_event *event);
+
+/* SQ_ACCUM_PREV and its like, which add up whatever is in the slot before. */
+static inline bool wp_is_accumulator(struct wp_span name)
+{
+    return wp_span_take_prefix(&name, "SQ_ACCUM_PREV");
+}
+
+#endif

@@ -2,6 +2,7 @@
  * Fails each allocation of an analysis in turn. The linker sends the library's calls of the
  * allocator here; the sanitizer's run of this test finds what leaks on the way out.
  */
+#include "collect/plan.h"
 #include "read/read.h"
 #include "report/views.h"
 #include "scratch.h"
@@ -360,6 +361,30 @@ static void loading_metrics_fails_cleanly(void **state)
     }
 }
 
+static void planning_fails_cleanly(void **state)
+{
+    (void)state;
+    const char *block = "18.2";
+    const char *counters = "SQ_NOVEL_THING,FETCH_SIZE,SQ_LEVEL_WAVES";
+    struct wp_plan_request request = {"gfx942",
+                                      WP_SET_DEFAULT,
+                                      {&block, 1, 1},
+                                      {&counters, 1, 1},
+                                      .counting = {.has_level_sums = true}};
+    for (size_t n = 0, made = 1; made >= n; n++) {
+        struct wp_arena arena = {0};
+        struct wp_plan plan;
+        struct wp_error err;
+        allocations = 0;
+        doomed = n;
+        wp_status status = wp_plan(&request, &catalogue, &arena, &plan, &err);
+        doomed = SIZE_MAX;
+        made = allocations;
+        wp_arena_free(&arena);
+        assert_int_equal(status, made > n ? WP_ERR_MEMORY : WP_OK);
+    }
+}
+
 static int set_up(void **state)
 {
     struct wp_error err;
@@ -408,6 +433,7 @@ int main(void)
         cmocka_unit_test(analysing_a_trace_fails_cleanly),
         cmocka_unit_test(rendering_a_trace_fails_cleanly),
         cmocka_unit_test(loading_metrics_fails_cleanly),
+        cmocka_unit_test(planning_fails_cleanly),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);
 }

@@ -4,7 +4,21 @@
 
 #include "gpu/system.h"
 
-/* One GPU node: a card, one of its partitions, or half of an MI250. */
+/* What sits at one PCI address. Text that is not known is "". */
+struct wp_card {
+    const char *address; /* as 0000:05:00.0 */
+    const struct wp_node_gpu *first;
+    size_t node_count;
+
+    bool can_be_partitioned;
+    uint32_t xcds;                            /* of the whole card; 0 if not known */
+    const char *compute_mode, *memory_mode;   /* as CPX and NPS1 */
+    const char *compute_modes, *memory_modes; /* those available, separated by spaces */
+    /* From the count of XCDs, because the driver does not tell. */
+    bool is_compute_mode_derived, are_compute_modes_derived;
+};
+
+/* One GPU node: a card, one of its partitions, or half of an MI250. Unknown text is "". */
 struct wp_node_gpu {
     uint32_t node;
     const char *target, *model;
@@ -13,11 +27,26 @@ struct wp_node_gpu {
     /* Under the keys of a system description, such as gpu_arch and cu_per_gpu. */
     const struct wp_system_fact *facts;
     size_t fact_count;
+
+    struct wp_system system; /* settled from the facts; it is not to be changed or freed */
+    const struct wp_card *card;
+    uint32_t partition;     /* its place among the nodes of its card */
+    uint32_t visible_index; /* the number by which a program knows it, if it is visible */
+    const char *hidden_by;  /* the variable, if it is not */
+    /* 0 where the driver does not tell. */
+    uint32_t chip_id, render_minor;
+    uint64_t unique_id, memory_bytes;
+    const char *drm_directory; /* with the files of its card, such as the power state */
 };
 
 struct wp_topology {
     const struct wp_node_gpu *gpus; /* by rising node */
     size_t count;
+    const struct wp_card *cards;
+    size_t card_count;
+    size_t unreadable_count; /* of nodes: a container shows those that it withholds so */
+    const char *directory;   /* of the nodes, whether or not it is there */
+    bool has_driver;
 };
 
 /*
@@ -27,5 +56,8 @@ struct wp_topology {
 wp_status wp_read_topology(const char *directory, const struct wp_hardware *hardware,
                            struct wp_arena *arena, struct wp_topology *topology,
                            struct wp_error *err);
+
+/* Into how many partitions a compute mode cuts a card of so many XCDs; 0 if that is not known. */
+uint32_t wp_partitions_in_mode(struct wp_span mode, uint32_t xcds);
 
 #endif

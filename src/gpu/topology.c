@@ -1,0 +1,362 @@
+#include "gpu/topology.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/directory.h"
+#include "base/number.h"
+#include "gpu/topology_parts.h"
+
+#define NODES_IN_SYS "/class/kfd/kfd/topology/nodes"
+#define REAL_NODES_IN_SYS "/devices/virtual/kfd/kfd/topology/nodes"
+
+enum {
+    AMD_VENDOR_ID = 0x1002,
+    LARGEST_FIGURE = 1 << 16, /* of counts and clocks; more is damage */
+    MOST_MEMORY_BANKS = 16,
+    LONGEST_NAME = 80,
+    PCI_BUS_AND_DEVICE = 0xfff8, /* the other bits of a location number the partitions */
+};
+
+/* What is kept of a node's directory while the topology is read. */
+struct node {
+    const char *path, *properties;
+};
+
+struct reading {
+    struct wp_probe probe;
+    const struct wp_hardware *hardware;
+    const char *drm; /* NULL if the tree has no such files */
+    struct node *nodes;
+    struct wp_node_gpu *gpus; /* one for each of the nodes */
+    struct wp_card *cards;
+    struct wp_topology *topology;
+};
+
+/* The driver's unique ids take all 64 bits, and so one digit more than wp_parse_digits reads. */
+static bool find_property(const char *properties, const char *name, uint64_t *value)
+{
+    struct wp_span rest = wp_span_of(properties);
+    for (struct wp_span line, key; wp_span_next_word(&rest, "\n", &line);) {
+        if (!wp_span_next_word(&line, " \t", &key) || !wp_span_is(key, name))
+            continue;
+        line = wp_span_trim(line);
+        if (!wp_span_is_digits(line))
+            return false;
+        errno = 0;
+        *value = strtoull(line.data, NULL, 10);
+        return errno == 0;
+    }
+    return false;
+}
+
+/* 0 if it is absent or damaged. */
+static uint64_t property(const char *properties, const char *name)
+{
+    uint64_t value;
+    return find_property(properties, name, &value) ? value : 0;
+}
+
+static uint32_t figure(const char *properties, const char *name)
+{
+    uint64_t value = property(properties, name);
+    return value < LARGEST_FIGURE ? (uint32_t)value : 0;
+}
+
+static uint32_t quotient(const char *properties, const char *dividend, const char *divisor)
+{
+    uint32_t by = figure(properties, divisor);
+    return by ? figure(properties, dividend) / by : 0;
+}
+
+/* 90010 is gfx90a. Old drivers do not tell. */
+static const char *target_of(struct wp_probe *probe, const char *properties)
+{
+    uint64_t version = property(properties, "gfx_target_version");
+    if (version < 10000 || version > 999999)
+        return "";
+    return wp_probe_printf(probe, "gfx%u%x%x", (unsigned)(version / 10000),
+                           (unsigned)(version / 100 % 100), (unsigned)(version % 100));
+}
+
+/* Of lines such as "1: 1300Mhz *". */
+static uint32_t top_clock_mhz(const char *levels)
+{
+    unsigned long top = 0;
+    for (const char *colon = levels; (colon = strchr(colon, ':')); colon++) {
+        unsigned long mhz = strtoul(colon + 1, NULL, 10);
+        top = mhz < LARGEST_FIGURE ? WP_MAX(top, mhz) : top;
+    }
+    return (uint32_t)top;
+}
+
+static const char *drm_file(struct reading *reading, const struct wp_node_gpu *gpu,
+                            const char *name)
+{
+    return gpu->drm_directory[0] ? wp_probe_read(&reading->probe, "%s/%s", gpu->drm_directory, name)
+                                 : "";
+}
+
+static bool is_same_card(const struct node *a, const struct node *b)
+{
+    uint64_t location = property(a->properties, "location_id");
+    uint64_t other = property(b->properties, "location_id");
+    return location && ((location ^ other) & PCI_BUS_AND_DEVICE) == 0 &&
+           property(a->properties, "domain") == property(b->properties, "domain");
+}
+
+static struct wp_card new_card(struct wp_probe *probe, const char *properties,
+                               const struct wp_node_gpu *first)
+{
+    uint64_t version = property(properties, "gfx_target_version");
+    /* From MI300 on. */
+    bool can_be_partitioned = version >= 90400 && version < 100000;
+    unsigned location = (unsigned)(property(properties, "location_id") & UINT16_MAX);
+    return (struct wp_card){
+        .address = location
+                       ? wp_probe_printf(probe, "%04x:%02x:%02x.%u",
+                                         (unsigned)property(properties, "domain"), location >> 8,
+                                         location >> 3 & 31, can_be_partitioned ? 0 : location & 7)
+                       : "",
+        .first = first,
+        .can_be_partitioned = can_be_partitioned,
+        .compute_mode = "",
+        .memory_mode = "",
+        .compute_modes = "",
+        .memory_modes = ""};
+}
+
+static struct wp_card *card_for(struct reading *reading, size_t gpu)
+{
+    struct wp_card *card = reading->cards;
+    for (; card < reading->cards + reading->topology->card_count; card++)
+        if (card->can_be_partitioned &&
+            is_same_card(&reading->nodes[card->first - reading->gpus], &reading->nodes[gpu]))
+            return card;
+    reading->topology->card_count++;
+    *card = new_card(&reading->probe, reading->nodes[gpu].properties, &reading->gpus[gpu]);
+    return card;
+}
+
+static void add_node(struct reading *reading, const char *path, uint32_t number)
+{
+    struct wp_probe *probe = &reading->probe;
+    const char *properties = wp_probe_read(probe, "%s/properties", path);
+    uint64_t simds;
+    if (property(properties, "cpu_cores_count") > 0)
+        return;
+    if (!find_property(properties, "simd_count", &simds)) {
+        reading->topology->unreadable_count++;
+        return;
+    }
+    uint32_t vendor = figure(properties, "vendor_id");
+    if (simds == 0 || (vendor && vendor != AMD_VENDOR_ID))
+        return;
+
+    size_t index = reading->topology->count++;
+    struct wp_node_gpu *gpu = &reading->gpus[index];
+    reading->nodes[index] = (struct node){path, properties};
+    struct wp_card *card = card_for(reading, index);
+    *gpu = (struct wp_node_gpu){.node = number,
+                                .is_visible = true,
+                                .card = card,
+                                .partition = (uint32_t)card->node_count++,
+                                .visible_index = (uint32_t)index,
+                                .chip_id = figure(properties, "device_id"),
+                                .render_minor = figure(properties, "drm_render_minor"),
+                                .unique_id = property(properties, "unique_id"),
+                                .drm_directory = ""};
+    if (reading->drm && gpu->render_minor) {
+        const char *own =
+            wp_probe_printf(probe, "%s/renderD%u/device", reading->drm, gpu->render_minor);
+        wp_read_modes(probe, own, card);
+        /* Only the first partition has the card's files. */
+        gpu->drm_directory = gpu == card->first ? own : card->first->drm_directory;
+    }
+}
+
+/* Gives the memory's clock, or 0. */
+static uint32_t read_memory(struct reading *reading, const struct node *node,
+                            struct wp_node_gpu *gpu)
+{
+    uint32_t mhz = 0;
+    for (unsigned i = 0; i < MOST_MEMORY_BANKS; i++) {
+        const char *bank =
+            wp_probe_read(&reading->probe, "%s/mem_banks/%u/properties", node->path, i);
+        uint32_t heap = figure(bank, "heap_type");
+        if (!bank[0])
+            break;
+        if (heap == 1 || heap == 2) {
+            gpu->memory_bytes += property(bank, "size_in_bytes");
+            mhz = WP_MAX(mhz, figure(bank, "mem_clk_max"));
+        }
+    }
+    uint64_t bytes;
+    if (gpu->memory_bytes == 0 && gpu->card->node_count == 1 &&
+        wp_parse_digits(wp_span_of(drm_file(reading, gpu, "mem_info_vram_total")), &bytes))
+        gpu->memory_bytes = bytes;
+    return mhz ? mhz : top_clock_mhz(drm_file(reading, gpu, "pp_dpm_mclk"));
+}
+
+static const char *number_text(struct wp_probe *probe, uint32_t number)
+{
+    return number ? wp_probe_printf(probe, "%u", number) : "";
+}
+
+static wp_status add_facts(struct reading *reading, const struct node *node,
+                           struct wp_node_gpu *gpu, struct wp_error *err)
+{
+    struct wp_probe *probe = &reading->probe;
+    const char *properties = node->properties;
+    uint32_t sclk_mhz = figure(properties, "max_engine_clk_fcompute");
+    uint32_t simds_per_cu = figure(properties, "simd_per_cu");
+    const char *const facts[][2] = {
+        {"gpu_arch", target_of(probe, properties)},
+        {"gpu_chip_id", number_text(probe, gpu->chip_id)},
+        {"cu_per_gpu", number_text(probe, quotient(properties, "simd_count", "simd_per_cu"))},
+        {"simd_per_cu", number_text(probe, simds_per_cu)},
+        {"se_per_gpu",
+         number_text(probe, quotient(properties, "array_count", "simd_arrays_per_engine"))},
+        {"num_xcd", number_text(probe, figure(properties, "num_xcc"))},
+        {"wave_size", number_text(probe, figure(properties, "wave_front_size"))},
+        {"max_waves_per_cu",
+         number_text(probe, figure(properties, "max_waves_per_simd") * simds_per_cu)},
+        {"max_sclk",
+         number_text(probe,
+                     sclk_mhz ? sclk_mhz : top_clock_mhz(drm_file(reading, gpu, "pp_dpm_sclk")))},
+        {"max_mclk", number_text(probe, read_memory(reading, node, gpu))},
+        {"compute_partition", gpu->card->compute_mode},
+        {"memory_partition", gpu->card->memory_mode},
+        {"vbios", drm_file(reading, gpu, "vbios_version")},
+        {"gpu_model", drm_file(reading, gpu, "product_name")},
+    };
+    for (size_t i = 0; i < WP_COUNT(facts); i++) {
+        struct wp_span value = {facts[i][1], WP_MIN(strcspn(facts[i][1], "\n"), LONGEST_NAME)};
+        if (value.size > 0)
+            WP_TRY(wp_system_add_fact(&gpu->system, wp_span_of(facts[i][0]), value, probe->arena,
+                                      err));
+    }
+    return WP_OK;
+}
+
+/* Moves the facts into the arena. The chip's name replaces the board's, which may be anything. */
+static void keep_facts(struct wp_probe *probe, struct wp_node_gpu *gpu)
+{
+    struct wp_system *system = &gpu->system;
+    struct wp_system_fact *facts =
+        WP_NEW(probe->arena, struct wp_system_fact, system->facts.count + 1);
+    size_t count = 0;
+    probe->failed |= !facts;
+    if (facts && gpu->model[0])
+        facts[count++] = (struct wp_system_fact){"gpu_model", gpu->model, false};
+    for (size_t i = 0; facts && i < system->facts.count; i++)
+        if (strcmp(system->facts.items[i].key, "gpu_model") != 0)
+            facts[count++] = system->facts.items[i];
+    free(system->facts.items);
+    gpu->facts = system->facts.items = facts;
+    gpu->fact_count = system->facts.count = system->facts.capacity = count;
+}
+
+static wp_status describe(struct reading *reading, const struct node *node, struct wp_node_gpu *gpu,
+                          struct wp_error *err)
+{
+    struct wp_system *system = &gpu->system;
+    wp_status status = add_facts(reading, node, gpu, err);
+    wp_system_settle(system, reading->hardware, true);
+    gpu->target = system->target;
+    gpu->model = wp_system_model(system);
+    keep_facts(&reading->probe, gpu);
+    gpu->identity = wp_probe_printf(
+        &reading->probe, "%s/%04x/%016" PRIx64 "/%s/%" PRIx64 "/%s/%s/%s", gpu->target,
+        gpu->chip_id, gpu->unique_id, gpu->card->address, property(node->properties, "location_id"),
+        wp_system_fact(system, "cu_per_gpu"), gpu->card->compute_mode, gpu->card->memory_mode);
+    return status;
+}
+
+static bool is_node(const struct wp_directory_entry *entry, uint32_t *number)
+{
+    uint64_t value;
+    if (!wp_parse_digits(wp_span_of(entry->name), &value) || value > UINT32_MAX)
+        return false;
+    *number = (uint32_t)value;
+    return true;
+}
+
+/* A saved tree may begin at any level from the root of the file system down to the nodes. */
+static const char *find_nodes(struct wp_probe *probe, const char *directory)
+{
+    static const char *const paths[] = {"/sys" NODES_IN_SYS, "/sys" REAL_NODES_IN_SYS};
+    for (size_t i = 0; i < WP_COUNT(paths); i++) {
+        for (const char *tail = paths[i]; tail; tail = strchr(tail + 1, '/')) {
+            const char *nodes = wp_probe_printf(probe, "%s%s", directory, tail);
+            if (wp_path_is_directory(nodes))
+                return nodes;
+        }
+    }
+    return directory;
+}
+
+/* Only inside the same tree: this machine's files say nothing about a saved one. */
+static const char *find_drm(struct wp_probe *probe, const char *nodes)
+{
+    static const char *const places[][2] = {{REAL_NODES_IN_SYS, "/class/drm"},
+                                            {"/kfd/kfd/topology/nodes", "/drm"},
+                                            {"/topology/nodes", "/drm"},
+                                            {"/nodes", "/drm"}};
+    const char *real = wp_probe_real_path(probe, nodes);
+    for (size_t i = 0; i < WP_COUNT(places); i++) {
+        struct wp_span top = wp_span_of(real);
+        if (wp_span_take_suffix(&top, places[i][0]))
+            return wp_probe_printf(probe, "%.*s%s", WP_SPAN_ARGS(top), places[i][1]);
+    }
+    return NULL;
+}
+
+static wp_status read_nodes(struct reading *reading, bool is_saved, struct wp_error *err)
+{
+    struct wp_topology *topology = reading->topology;
+    struct wp_arena *arena = reading->probe.arena;
+    struct wp_directory list;
+    WP_TRY(wp_directory_list(topology->directory, arena, &list, err));
+    reading->nodes = WP_NEW(arena, struct node, list.count);
+    topology->gpus = reading->gpus = WP_NEW(arena, struct wp_node_gpu, list.count);
+    topology->cards = reading->cards = WP_NEW(arena, struct wp_card, list.count);
+    if (!reading->nodes || !reading->gpus || !reading->cards)
+        return wp_fail_memory(err);
+    bool has_nodes = false;
+    for (size_t i = 0; i < list.count; i++) {
+        uint32_t number;
+        if (is_node(&list.entries[i], &number)) {
+            has_nodes = true;
+            add_node(reading, list.entries[i].path, number);
+        }
+    }
+    if (is_saved && !has_nodes)
+        return wp_fail(err, WP_ERR_FORMAT,
+                       "%.500s has no nodes of the driver; give a copy of "
+                       "/sys/class/kfd/kfd/topology, which has nodes/0/properties",
+                       topology->directory);
+    for (size_t i = 0; i < topology->count; i++)
+        WP_TRY(describe(reading, &reading->nodes[i], &reading->gpus[i], err));
+    for (size_t i = 0; i < topology->card_count; i++)
+        wp_derive_modes(&reading->probe, &reading->cards[i]);
+    if (!is_saved)
+        wp_apply_visibility(reading->gpus, topology->count);
+    return WP_OK;
+}
+
+wp_status wp_read_topology(const char *directory, const struct wp_hardware *hardware,
+                           struct wp_arena *arena, struct wp_topology *topology,
+                           struct wp_error *err)
+{
+    struct reading reading = {.probe = {arena, false}, .hardware = hardware, .topology = topology};
+    struct wp_probe *probe = &reading.probe;
+    const char *nodes = directory ? find_nodes(probe, directory)
+                                  : wp_probe_printf(probe, "%s/sys" NODES_IN_SYS, wp_sysroot());
+    *topology = (struct wp_topology){.directory = nodes, .has_driver = wp_path_is_directory(nodes)};
+    reading.drm = find_drm(probe, nodes);
+    if (directory || topology->has_driver)
+        WP_TRY(read_nodes(&reading, directory != NULL, err));
+    return probe->failed ? wp_fail_memory(err) : WP_OK;
+}

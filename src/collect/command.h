@@ -11,6 +11,7 @@ wp_status wp_find_program(const char *name, struct wp_arena *arena, const char *
 /*
  * Adds both of a program's outputs to `output`. `arguments` begins with its path and ends in NULL.
  * It gets no input, and is killed after `seconds`, which is a failure; its own status is none.
+ * A signal that ends it gives the status 128 + its number.
  */
 wp_status wp_capture_output(const char *const *arguments, double seconds, struct wp_buffer *output,
                             int *status, struct wp_error *err);

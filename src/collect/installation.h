@@ -19,6 +19,7 @@ struct wp_installation {
     const char *version; /* as it tells it; or "" */
     const char *help;    /* all that --help printed */
     bool is_named;       /* by --collector or ROCPROF, and not merely found */
+    const char *failure; /* why the collector cannot be used, if that is why the search failed */
 };
 
 /*
@@ -30,5 +31,8 @@ wp_status wp_find_installation(const char *named, struct wp_arena *arena,
 
 /* Whether its help has this option as a whole word. */
 bool wp_collector_offers(const struct wp_installation *installation, const char *option);
+
+/* Whether a version such as 6.2.4-120 is known, and comes before major.minor. */
+bool wp_version_is_before(const char *version, unsigned major, unsigned minor);
 
 #endif

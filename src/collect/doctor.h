@@ -30,8 +30,11 @@ struct wp_patient {
     bool wants_counters;
 };
 
-/* It lives in the arena. */
+/* Leaves out the checks that do not apply, or that an earlier failure makes pointless. It lives in
+ * the arena. */
 wp_status wp_examine(const struct wp_patient *patient, struct wp_arena *arena,
                      struct wp_checkup *checkup, struct wp_error *err);
+
+enum wp_health wp_worst_health(const struct wp_checkup *checkup);
 
 #endif

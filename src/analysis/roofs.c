@@ -75,6 +75,11 @@ static struct wp_ceiling from_data_sheet(const struct wp_system *system, const s
                                       : (struct wp_ceiling){NAN, "not known", false};
 }
 
+double wp_arithmetic_peak(const struct wp_system *system, const struct wp_core *core, size_t roof)
+{
+    return from_data_sheet(system, core, NULL, roof).value;
+}
+
 void wp_find_roofs(const struct wp_profile *profile, const struct wp_device *device,
                    const struct wp_table_values *peaks, struct wp_ceiling roofs[WP_ROOFS])
 {

@@ -51,6 +51,9 @@ unsigned wp_roofs_named(struct wp_span word);
 /* The values of the metric with this name, in a table of data/roofline.txt; NULL if it has none. */
 const struct wp_value *wp_values_named(const struct wp_table_values *table, const char *name);
 
+/* A roof of arithmetic as the data sheet gives it; NaN if not known. `core` may be NULL. */
+double wp_arithmetic_peak(const struct wp_system *system, const struct wp_core *core, size_t roof);
+
 /* Measured where the profile has them. `peaks` is the table of that name, and may be NULL. */
 void wp_find_roofs(const struct wp_profile *profile, const struct wp_device *device,
                    const struct wp_table_values *peaks, struct wp_ceiling roofs[WP_ROOFS]);

@@ -25,6 +25,7 @@ struct context {
     struct wp_document doc;
     bool is_brief;
     bool has_notes_first; /* where the output is short enough to keep them in sight */
+    int exit_status;      /* for a command that has a result to show, and yet must not give 0 */
 };
 
 /* After the options are parsed. */

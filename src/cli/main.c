@@ -28,6 +28,9 @@ static const struct command COMMANDS[] = {
      "the kernels under the GPU's roofs of bandwidth and arithmetic, in the terminal or as SVG"},
     {"occupancy", "GPU", FOR_OCCUPANCY, run_occupancy,
      "how many waves fit with given registers and LDS, and what would fit more"},
+    {"devices", "", FOR_DEVICES, run_devices, "this machine's GPUs, their partitions and peaks"},
+    {"doctor", "[PROGRAM]", FOR_DOCTOR, run_doctor,
+     "whether collecting will work here, and how to mend what will not"},
     {"explain", "TERM [PATH]", FOR_EXPLAIN, run_explain,
      "what a metric, counter, column, rule or word means; with a profile, its values too"},
     {"list", "WHAT [ARCH]", FOR_LIST, run_list,
@@ -58,8 +61,8 @@ static wp_status print_help(const struct command *command, struct wp_error *err)
     size_t width = terminal_width(STDOUT_FILENO);
     struct wp_buffer text = {0};
     if (command) {
-        wp_buffer_printf(&text, "Usage: waveprof %s %s [OPTIONS]\n", command->name,
-                         command->arguments);
+        wp_buffer_printf(&text, "Usage: waveprof %s%s%s [OPTIONS]\n", command->name,
+                         command->arguments[0] ? " " : "", command->arguments);
         wp_add_wrapped(&text, "Shows ", command->summary, width);
         wp_buffer_puts(&text, "\nOptions; of several words, the first is the default:\n");
         describe_options(command->bit, width, &text);
@@ -144,6 +147,7 @@ int main(int argc, char **argv)
     wp_status status = run(argc - 1, argv + 1, &context, &err);
     if (status != WP_OK)
         print_error(err.message);
+    int exit_status = context.exit_status;
     context_free(&context);
-    return status == WP_OK ? EXIT_SUCCESS : status == WP_ERR_USAGE ? EXIT_USAGE : EXIT_FAILURE;
+    return status == WP_OK ? exit_status : status == WP_ERR_USAGE ? EXIT_USAGE : EXIT_FAILURE;
 }

@@ -11,7 +11,7 @@ enum {
     REPORTS = TABLES | FOR_KERNELS,
     READERS = REPORTS | FOR_EXPLAIN | FOR_ROOFLINE,
     PLOTS = TABLES | FOR_ROOFLINE,
-    EVERY = READERS | FOR_LIST | FOR_OCCUPANCY,
+    EVERY = READERS | FOR_LIST | FOR_OCCUPANCY | FOR_DEVICES | FOR_DOCTOR,
 };
 
 /* clang-format off */
@@ -98,6 +98,12 @@ const struct option OPTIONS[] = {
      .help = "on RDNA, the lanes of a wave"},
     {"--cu-mode", NULL, OPTION_FLAG, FIELD(is_cu_mode), FOR_OCCUPANCY,
      .help = "on RDNA, for a kernel compiled with -mcumode"},
+    {"--topology", "DIR", OPTION_TEXT, FIELD(topology), FOR_DEVICES,
+     .help = "a saved copy of /sys/class/kfd/kfd/topology, instead of this machine's"},
+    {"--partition", "current|memory|accelerator", OPTION_WORD, FIELD(partition), FOR_DEVICES,
+     .help = "instead of the GPUs, the modes in force and those available: all, of memory, or of compute"},
+    {"--collector", "NAME|PATH", OPTION_TEXT, FIELD(collector), FOR_DOCTOR,
+     .help = "rocprofv3, rocprofv2, rocprof or the path of one; otherwise ROCPROF, or the newest that is found"},
     {"--arch", "ARCH", OPTION_TEXT, FIELD(arch), FOR_EXPLAIN | FOR_LIST | FOR_OCCUPANCY,
      .help = "only what holds for one architecture or model"},
     {"--details", NULL, OPTION_FLAG, FIELD(gives_details), FOR_LIST,

@@ -204,6 +204,7 @@ wp_status parse_options(int count, char **arguments, unsigned command, const cha
                                 .threads = -1,
                                 .most_rows = -1,
                                 .roofs_device = -1,
+                                .partition = -1,
                                 .workgroup = -1,
                                 .wave_size = -1,
                                 .vgprs = -1,

@@ -13,6 +13,8 @@ enum command_bit {
     FOR_LIST = 16,
     FOR_OCCUPANCY = 32,
     FOR_ROOFLINE = 64,
+    FOR_DEVICES = 128,
+    FOR_DOCTOR = 256,
 };
 
 enum {
@@ -35,11 +37,12 @@ struct options {
     int format, normalization, average, system, grouping, time_unit, join, sort;
     unsigned levels, data_types; /* a bit for each such place */
     /* -1 where not given. */
-    int name_level, decimals, threads, most_rows, roofs_device;
+    int name_level, decimals, threads, most_rows, roofs_device, partition;
     int phase, step; /* from 1; 0 where not given */
     int workgroup, wave_size, vgprs, agprs, sgprs, lds_bytes;
 
     const char *output, *corrections, *tables_directory, *arch, *gpu, *footprint;
+    const char *topology, *collector;
     const char *metric_list; /* "" for --list-metrics with no architecture */
     bool lists_kernels, lists_stats, lists_counters, shows_specs, omits_roofline, is_roofline_only;
     bool names_points;

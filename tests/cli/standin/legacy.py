@@ -1,0 +1,138 @@
+"""What rocprof and rocprofv2 share. Both are shell scripts that lose quoting and the status."""
+
+import os
+import re
+import sys
+
+from collector import Abort, Run, end_as, fail, read, refuse, say
+from machine import WITH_INSTANCES, Event, Machine
+
+LEVEL_SUM = "SQ_ACCUM_PREV_HIRES"
+
+
+def parse(tool, arguments, valued, flags):
+    """The options, and the command as text for a shell. Option values go through one too."""
+    options, rest = {}, " ".join(arguments)
+    while rest.lstrip().startswith("-"):
+        option, rest = (rest.split(None, 1) + [""])[:2]
+        if option in ("-h", "--help"):
+            say(f"Usage: {tool} [options] <program> [arguments]\nOptions:\n  -h, --help\n"
+                + "".join(f"  {name} <{value}>\n" for name, value in valued.items())
+                + "\n".join(f"  {name}" for name in flags), 1)
+            sys.exit(1)
+        if option in valued and rest:
+            value, rest = (rest.split(None, 1) + [""])[:2]
+            if re.search(r"[^\w./,:=+@%-]", value):
+                with os.popen(f"printf %s {value}") as shell:
+                    value = shell.read()
+            if valued[option] == "on|off" and value not in ("on", "off"):
+                fail(f"{tool}: {option} takes on or off")
+            options[option] = value
+        elif option in flags:
+            options[option] = True
+        else:
+            fail(f"{tool}: wrong option '{option}'")
+    if "-m" in options:
+        refuse("-m is not simulated")
+    return options, rest.strip()
+
+
+def input_lines(tool, options):
+    path = options.get("-i")
+    if path is not None and not (path.endswith(".txt") and os.path.isfile(path)):
+        fail(f"{tool}: input file '{path}' is not found, or is no .txt file")
+    return read(path).splitlines() if path else []
+
+
+def list_counters(basic, derived):
+    machine = Machine()
+    for name, (event, is_stock) in machine.events.items():
+        has_instances = event.block in WITH_INSTANCES
+        last = machine.shape(event)[-1][1] - 1
+        for text in ([name + f"[0-{last}]" * has_instances] * basic
+                     + [name + "_sum"] * (derived and has_instances)) * is_stock:
+            say(f"  gpu-agent{machine.node(0)} : {text} : A counter.", 1)
+    sys.exit(1)
+
+
+def kernel_name(kernel, suffix):
+    return kernel.name + (suffix if "(" in kernel.name else ".kd")
+
+
+class Pass(Run):
+    def __init__(self, counters):
+        super().__init__()
+        self.counters, self.known = counters, None
+        self.is_counting, self.is_checked = bool(counters), True
+
+    def run(self, command):
+        self.execute(["/bin/sh", "-c", command])
+        if self.signalled:
+            end_as(-self.signalled)
+        return self
+
+    def is_wanted(self, kernel):
+        return True
+
+    def event(self, name):
+        """These tools know the stock names, and whatever they once recorded."""
+        machine = self.machine
+        event, is_stock = machine.events.get(name) or (
+            Event(name.split("_")[0].replace("SQC", "SQ"), name, [name]), False)
+        return event if is_stock or machine.names and name.isupper() and machine.has(
+            Event("", 0, [name]), "", "_sum", "[0]") else None
+
+    def columns(self):
+        """For each name, a function from a dispatch to its sum, or to a list of it on each XCD."""
+        if self.known is not None:
+            return self.known
+        machine, columns, slots, previous = self.machine, {}, [], None
+        if machine.arch == "gfx950":
+            raise Abort("error: gfx950 is not supported")
+        for name in self.counters:
+            base, suffix, index = re.fullmatch(r"(.*?)(_sum|\[(\d+)\])?", name).groups()
+            event = self.event(base)
+            if not event or bool(suffix) != (event.block in WITH_INSTANCES):
+                raise Abort(f"error: input metric '{name}' is not supported on {machine.arch}")
+            if name == LEVEL_SUM:
+                if name in columns:
+                    raise Abort(f"error: input metric '{name}' is repeated")
+                is_there = not previous or machine.has(previous, "_ACCUM")
+                columns[name] = lambda k, e=previous: machine.level_sum(k, e) if e else 0
+            elif index:
+                size = machine.instances(event) // machine.gpu.num_xcd
+                places = range(int(index), machine.instances(event), size)
+                is_there = int(index) < size and machine.has(event, suffix)
+                columns[name] = lambda k, e=event, p=places: [machine.instance(k, e, i) for i in p]
+            else:
+                is_there = machine.has(event, "", "_sum", "[0]")
+                columns[name] = lambda k, e=event: machine.total(k, e)
+            if not is_there:
+                raise Abort(f"error: input metric '{name}' is not supported on {machine.arch}")
+            previous = event if event.block == "SQ" and "LEVEL" in name else None
+            slots.append((event, False))
+        overfull = machine.overfull(slots)
+        if overfull:
+            raise Abort(f"error: input metrics out of HW limit in block {overfull[0]}")
+        self.known = {name: read for name, read in columns.items() if not self.is_dropped(name)}
+        return self.known
+
+    def is_sound(self):
+        try:
+            self.columns()
+        except Abort:
+            return False
+        return True
+
+    def check(self, process, kernel):
+        if self.is_wanted(kernel):
+            self.columns()
+
+    def values(self, kernel):
+        values = {name: read(kernel) for name, read in self.columns().items()}
+        return {name: sum(value) if isinstance(value, list) else value
+                for name, value in values.items()}
+
+
+def copy_name(copy):
+    return "Copy" + copy.direction.title().replace("_", "")

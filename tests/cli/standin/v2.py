@@ -1,0 +1,106 @@
+"""rocprofv2."""
+
+import os
+import re
+
+import legacy
+from collector import bare_name, fail, log_call, refuse, say
+from machine import spread
+
+VALUED = {"-i": "file.txt", "-o": "name", "-d": "directory", "-m": "file", "--plugin": "name"}
+FLAGS = ["--version", "--list-counters", "--basenames", "--hip-api", "--hip-trace", "--hsa-api",
+         "--hsa-trace", "--kernel-trace", "--roctx-trace", "--sys-trace"]
+
+
+def table(rows, gap=""):
+    quoted = ("Kernel_Name", "Message")
+    return ",".join(rows[0]) + "\n" + gap + "".join(
+        ",".join(f'"{value}"' if key in quoted else str(value) for key, value in row.items()) + "\n"
+        for row in rows)
+
+
+class Pass(legacy.Pass):
+    def __init__(self, options, counters, subdirectory):
+        super().__init__(counters)
+        self.options, self.subdirectory = options, subdirectory
+
+    def traces(self, *options):
+        return any(option in self.options for option in (*options, "--sys-trace"))
+
+    def name(self, kernel):
+        return (bare_name(kernel.name) if "--basenames" in self.options
+                else legacy.kernel_name(kernel, " (.kd)"))
+
+    def kernel_rows(self, process, k):
+        row = dict(
+            Dispatch_ID=k.index + (not self.counters), GPU_ID=self.machine.node(k.gpu),
+            Queue_ID=k.stream + 1, PID=process.pid, TID=process.pid, Grid_Size=k.items,
+            Workgroup_Size=k.group_items, LDS_Per_Workgroup=k.lds, Scratch_Per_Workitem=k.scratch,
+            Arch_VGPR=k.vgpr, Accum_VGPR=k.agpr, SGPR=k.sgpr, Wave_Size=self.machine.gpu.wave_size,
+            Kernel_Name=self.name(k), Start_Timestamp=k.start, End_Timestamp=k.end,
+            Correlation_ID=k.id if self.traces("--hip-api", "--hip-trace") else 0)
+        if not self.counters or os.environ.get("ROCPROFILER_INDIVIDUAL_XCC_MODE") != "1":
+            return [dict(row, **{name: f"{value:.6f}" for name, value in self.values(k).items()})]
+        dies = self.machine.gpu.num_xcd
+        values = {name: value if isinstance(value, list) else spread(value, dies)
+                  for name, read in self.columns().items() for value in [read(k)]}
+        return [dict(row, XCC_Index=die, **{name: f"{v[die]:.6f}" for name, v in values.items()})
+                for die in range(dies)]
+
+    def output(self, process):
+        def operation(name, event, **more):
+            return dict(Domain="HIP_OPS_DOMAIN", Operation=name, **more,
+                        Start_Timestamp=event.start, Stop_Timestamp=event.end,
+                        Correlation_ID=event.id)
+
+        tables = {}
+        if (self.counters or "--kernel-trace" in self.options) and self.is_sound():
+            tables["results"] = [row for kernel in process.kernels
+                                 for row in self.kernel_rows(process, kernel)]
+        if self.traces("--hip-api", "--hip-trace"):
+            tables["hip_api_trace"] = [
+                dict(Domain="HIP_API_DOMAIN", Function=call.name, Start_Timestamp=call.start,
+                     End_Timestamp=call.end, Correlation_ID=call.id) for call in process.calls]
+        if self.traces("--hip-trace"):
+            tables["hcc_ops_trace"] = [
+                *(operation("KernelExecution", k, Kernel_Name=k.name) for k in process.kernels),
+                *(operation(legacy.copy_name(c), c, Kernel_Name="") for c in process.copies)]
+        if self.traces("--hsa-trace"):
+            tables["async_copy_trace"] = [dict(operation(legacy.copy_name(c), c),
+                                               Domain="HSA_OPS_DOMAIN") for c in process.copies]
+        if self.traces("--roctx-trace"):
+            tables["roctx_trace"] = [
+                dict(Domain="ROCTX_DOMAIN", ROCTX_ID=number, Message=text, Timestamp=at)
+                for at, number, text in sorted(
+                    mark for r in process.ranges
+                    for mark in [(r.start, r.id, r.name), (r.end, r.id, "")])]
+        for kind, rows in tables.items():
+            if not self.options.keys() & {"-d", "-o"}:
+                for row in rows:
+                    say(", ".join(f'{key}("{value}")' if key == "Kernel_Name" else f"{key}({value})"
+                                  for key, value in row.items()).replace("Start_T", "Begin_T"), 1)
+            elif rows:
+                self.write(os.path.join(self.options.get("-d", "."), self.subdirectory,
+                                        f"{kind}_{self.options.get('-o', process.pid)}.csv"),
+                           table(rows, "\n" * (kind == "results")))
+
+
+def main(arguments):
+    log_call("rocprofv2", arguments)
+    options, command = legacy.parse("rocprofv2", arguments, VALUED, FLAGS)
+    if "--version" in options:
+        return say("ROCm version: 6.1.0\nROCProfiler version: 2.0", 1)
+    if "--list-counters" in options:
+        legacy.list_counters(True, True)
+    if options.get("--plugin", "file") != "file":
+        refuse(f"the plugin {options['--plugin']} is not simulated")
+    if not command:
+        fail("rocprofv2: no application was given")
+    lines = [line for line in legacy.input_lines("rocprofv2", options) if "pmc" in line]
+    for number, line in enumerate(lines, 1):
+        counters = re.findall(r"[^\s,]+", line.split("#")[0].partition(":")[2])
+        say("ROCProfilerV2: Collecting the following counters:"
+            + "".join(f"\n- {name}" for name in counters), 1)
+        Pass(options, counters, f"pmc_{number}").run(command)
+    if not lines:
+        Pass(options, [], "").run(command)

@@ -7,6 +7,7 @@
 #include "report/reference.h"
 
 wp_status run_analyze(struct context *context, struct wp_error *err);
+wp_status run_profile(struct context *context, struct wp_error *err);
 wp_status run_kernels(struct context *context, struct wp_error *err);
 wp_status run_metrics(struct context *context, struct wp_error *err);
 wp_status run_roofline(struct context *context, struct wp_error *err);

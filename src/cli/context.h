@@ -24,6 +24,7 @@ struct context {
     size_t loaded_count;
     struct wp_document doc;
     bool is_brief;
+    bool is_silent;       /* it has no document to write */
     bool has_notes_first; /* where the output is short enough to keep them in sight */
     int exit_status;      /* for a command that has a result to show, and yet must not give 0 */
 };

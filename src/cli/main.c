@@ -22,6 +22,8 @@ struct command {
 static const struct command COMMANDS[] = {
     {"analyze", "PATH", FOR_ANALYZE, run_analyze,
      "one screen: where the time goes, why, and what a fix could gain"},
+    {"profile", "-- APP", FOR_PROFILE, run_profile,
+     "why a program is slow, after running it a few times under the vendor's collector"},
     {"kernels", "PATH", FOR_KERNELS, run_kernels, "time and launch resources of each kernel"},
     {"metrics", "PATH", FOR_METRICS, run_metrics, "the metric tables"},
     {"roofline", "PATH", FOR_ROOFLINE, run_roofline,
@@ -41,9 +43,6 @@ static const struct command COMMANDS[] = {
 static const struct {
     const char *name, *advice;
 } FOREIGN_COMMANDS[] = {
-    {"profile", "waveprof does not record yet. `rocprofv3 --runtime-trace -- APP` records a trace "
-                "and `rocprof-compute profile -n NAME -- APP` counters; give waveprof the "
-                "directory that either writes"},
     {"database", "`waveprof metrics PATH --format csv` gives a table to load into any database"},
 };
 
@@ -61,8 +60,11 @@ static wp_status print_help(const struct command *command, struct wp_error *err)
     size_t width = terminal_width(STDOUT_FILENO);
     struct wp_buffer text = {0};
     if (command) {
-        wp_buffer_printf(&text, "Usage: waveprof %s%s%s [OPTIONS]\n", command->name,
-                         command->arguments[0] ? " " : "", command->arguments);
+        wp_buffer_printf(&text,
+                         command->bit == FOR_PROFILE
+                             ? "Usage: waveprof %s [OPTIONS]%s%s [ARGUMENTS]\n"
+                             : "Usage: waveprof %s%s%s [OPTIONS]\n",
+                         command->name, command->arguments[0] ? " " : "", command->arguments);
         wp_add_wrapped(&text, "Shows ", command->summary, width);
         wp_buffer_puts(&text, "\nOptions; of several words, the first is the default:\n");
         describe_options(command->bit, width, &text);
@@ -70,7 +72,8 @@ static wp_status print_help(const struct command *command, struct wp_error *err)
         wp_buffer_puts(&text,
                        "Usage: waveprof PATH\n       waveprof COMMAND [ARGUMENTS] [OPTIONS]\n\n");
         wp_add_wrapped(&text, "",
-                       "Analyses profiles of AMD GPUs. PATH is a file or a directory that "
+                       "Profiles programs on AMD GPUs, and analyses their profiles. PATH is a file "
+                       "or a directory that "
                        "rocprofv3, rocprofv2, rocprof, rocprof-compute, Omniperf, rocmProfileData, "
                        "PyTorch or Nsight wrote.",
                        width);
@@ -137,7 +140,7 @@ static wp_status run(int count, char **arguments, struct context *context, struc
     if (command->bit != FOR_ROOFLINE)
         note_roofline_options(context);
     WP_TRY(command->run(context, err));
-    return emit(context, err);
+    return context->is_silent ? WP_OK : emit(context, err);
 }
 
 int main(int argc, char **argv)
@@ -149,5 +152,7 @@ int main(int argc, char **argv)
         print_error(err.message);
     int exit_status = context.exit_status;
     context_free(&context);
-    return status == WP_OK ? exit_status : status == WP_ERR_USAGE ? EXIT_USAGE : EXIT_FAILURE;
+    return status == WP_OK || exit_status != 0 ? exit_status
+           : status == WP_ERR_USAGE            ? EXIT_USAGE
+                                               : EXIT_FAILURE;
 }

@@ -5,6 +5,7 @@
 #include "base/number.h"
 #include "base/spelling.h"
 #include "cli/option_table.h"
+#include "collect/command.h"
 
 struct parser {
     char **next, **end;
@@ -138,10 +139,24 @@ static wp_status set_value(const struct parser *parser, const struct option *opt
     }
 }
 
+static bool is_program(const char *name)
+{
+    struct wp_arena arena = {0};
+    struct wp_error ignored; /* running it will tell */
+    const char *path = NULL;
+    bool answer =
+        strchr(name, '/') || (wp_find_program(name, &arena, &path, &ignored) == WP_OK && path);
+    wp_arena_free(&arena);
+    return answer;
+}
+
 /* Where an option takes several values, tells one more of them from a path that follows. */
 static bool is_further_value(const struct parser *parser)
 {
     const char *text = parser->next < parser->end ? *parser->next : "-";
+    for (char **rest = parser->next; parser->command == FOR_PROFILE; rest++)
+        if (rest == parser->end || strcmp(*rest, "--") == 0)
+            return text[0] != '-' && (rest < parser->end || !is_program(text));
     if (text[0] == '-' || strchr(text, '/') || parser->command == FOR_EXPLAIN)
         return text[0] != '-' && wp_span_is_digits(wp_span_of(text));
     bool has_profile = parser->options->input_count + parser->options->words.count > 0;
@@ -198,7 +213,8 @@ static enum wp_format implied_format(const struct options *options, unsigned com
 wp_status parse_options(int count, char **arguments, unsigned command, const char *command_name,
                         struct options *options, struct wp_error *err)
 {
-    *options = (struct options){.format = -1,
+    *options = (struct options){.collecting = {.set = -1, .cover_percent = -1, .launches = -1},
+                                .format = -1,
                                 .name_level = -1,
                                 .decimals = -1,
                                 .threads = -1,
@@ -220,6 +236,8 @@ wp_status parse_options(int count, char **arguments, unsigned command, const cha
             WP_TRY(take_option(&parser, argument));
         else if (!WP_PUSH(&options->words, argument))
             return wp_fail_memory(err);
+        else
+            has_options &= command != FOR_PROFILE; /* the rest is the program's */
     }
     if (options->format < 0)
         options->format = (int)implied_format(options, command);
@@ -233,6 +251,8 @@ void options_free(struct options *options)
         free((void *)options->inputs[i].paths.items);
         wp_filter_free(&options->inputs[i].filter);
     }
+    free((void *)options->collecting.counters.items);
+    free((void *)options->collecting.tracing.others.items);
     free((void *)options->words.items);
     free((void *)options->blocks.items);
     free((void *)options->metric_files.items);

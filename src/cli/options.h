@@ -2,6 +2,7 @@
 #ifndef WP_CLI_OPTIONS_H
 #define WP_CLI_OPTIONS_H
 
+#include "collect/collect.h"
 #include "read/read.h"
 #include "report/views.h"
 
@@ -15,6 +16,7 @@ enum command_bit {
     FOR_ROOFLINE = 64,
     FOR_DEVICES = 128,
     FOR_DOCTOR = 256,
+    FOR_PROFILE = 512,
 };
 
 enum {
@@ -27,7 +29,16 @@ struct input {
     struct wp_filter filter;
 };
 
+struct collecting_options {
+    const char *name, *launcher, *timeout, *ignored;
+    wp_strings counters;
+    int set, cover_percent, launches; /* -1 where not given */
+    bool only_plans, is_single_run, resumes, overwrites;
+    struct wp_tracing tracing;
+};
+
 struct options {
+    struct collecting_options collecting;
     wp_strings words; /* the arguments that are not options */
     struct input inputs[MOST_PROFILES];
     size_t input_count;

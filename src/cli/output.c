@@ -46,18 +46,18 @@ wp_status print_text(const struct wp_buffer *text, struct wp_error *err)
 {
     if (text->failed)
         return wp_fail_memory(err);
-    return wp_write_all(STDOUT_FILENO, wp_buffer_span(text)) ? WP_OK
-                                                          : fail_write("to standard output", err);
+    return wp_write_all(STDOUT_FILENO, wp_buffer_span(text))
+               ? WP_OK
+               : fail_write("to standard output", err);
 }
 
-/* One line in a log, so that it can be searched for; wrapped on a terminal. */
-static void print_aside(const char *lead, const char *text)
+void print_aside(const char *lead, const char *text)
 {
     struct wp_buffer line = {0};
     wp_add_wrapped(&line, lead, text,
                    isatty(STDERR_FILENO) ? terminal_width(STDERR_FILENO) : SIZE_MAX);
-    (void)wp_write_all(STDERR_FILENO,
-                    line.failed ? wp_span_of("waveprof: out of memory\n") : wp_buffer_span(&line));
+    (void)wp_write_all(STDERR_FILENO, line.failed ? wp_span_of("waveprof: out of memory\n")
+                                                  : wp_buffer_span(&line));
     wp_buffer_free(&line);
 }
 

@@ -9,6 +9,8 @@ size_t terminal_width(int fd);
 bool terminal_has_colour(int fd);
 
 wp_status print_text(const struct wp_buffer *text, struct wp_error *err);
+/* To standard error: one line in a log, so that it can be searched for; wrapped on a terminal. */
+void print_aside(const char *lead, const char *text);
 void print_error(const char *message);
 
 /* Renders a document into a file, which appears whole or not at all, and is never an input. */

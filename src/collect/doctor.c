@@ -1,5 +1,6 @@
 #include "collect/doctor.h"
 
+#include "base/shell.h"
 #include "collect/examination.h"
 
 static const struct {
@@ -27,15 +28,8 @@ void wp_pass_check(struct wp_examination *exam, const char *found)
 const char *wp_shell_word(struct wp_probe *probe, const char *text)
 {
     struct wp_buffer word = {0};
-    bool is_plain = text[0] != '\0';
-    for (const char *c = text; *c; c++) {
-        is_plain &= wp_is_word_char(*c) || strchr("/.-+,:@", *c);
-        if (*c == '\'')
-            wp_buffer_puts(&word, "'\\'");
-        wp_buffer_putc(&word, *c);
-    }
-    const char *inner = wp_probe_take(probe, &word);
-    return is_plain ? inner : wp_probe_printf(probe, "'%s'", inner);
+    wp_add_shell_word(&word, text);
+    return wp_probe_take(probe, &word);
 }
 
 wp_status wp_examine(const struct wp_patient *patient, struct wp_arena *arena,

@@ -77,10 +77,11 @@ struct wp_section {
     const char *key;
     bool is_listed;
     const char *id, *title;
-    const char *file_title; /* for naming a file, where the title varies; else NULL */
-    const char *caption;    /* below the title */
-    const char *footer;     /* for people */
-    bool is_transposed;     /* in tidy csv, columns name the metrics and rows the kernels */
+    const char *file_title;   /* for naming a file, where the title varies; else NULL */
+    const char *caption;      /* below the title */
+    const char *footer;       /* for people */
+    bool is_transposed;       /* in tidy csv, columns name the metrics and rows the kernels */
+    bool are_rows_word_lists; /* in json, a row is a list of the words in its last cell */
     WP_ARRAY(struct wp_column) columns;
     WP_ARRAY(struct wp_row) rows;
     struct wp_section *next;

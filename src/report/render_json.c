@@ -63,12 +63,30 @@ static void add_row(struct wp_renderer *renderer, const struct wp_section *secti
     wp_buffer_puts(out, inner ? "}}" : "}");
 }
 
+static void add_words(struct wp_renderer *renderer, const char *words)
+{
+    struct wp_span rest = wp_span_of(words);
+    const char *separator = "";
+    wp_buffer_putc(renderer->out, '[');
+    for (struct wp_span word; wp_span_next_word(&rest, " ", &word); separator = ", ") {
+        const char *text = wp_arena_copy(&renderer->arena, word);
+        renderer->out->failed |= !text;
+        wp_buffer_puts(renderer->out, separator);
+        wp_json_add_string(renderer->out, text);
+    }
+    wp_buffer_putc(renderer->out, ']');
+}
+
 static void add_rows(struct wp_renderer *renderer, const struct wp_section *section)
 {
     wp_buffer_putc(renderer->out, '[');
     for (size_t r = 0; r < section->rows.count; r++) {
         wp_buffer_puts(renderer->out, r > 0 ? ",\n    " : "\n    ");
-        add_row(renderer, section, &section->rows.items[r]);
+        const struct wp_row *row = &section->rows.items[r];
+        if (section->are_rows_word_lists)
+            add_words(renderer, row->cells[section->columns.count - 1].text);
+        else
+            add_row(renderer, section, row);
     }
     wp_buffer_putc(renderer->out, ']');
 }

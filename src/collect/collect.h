@@ -1,0 +1,58 @@
+/* Runs a program under a collector, as few times as will do, into a profile's directory. */
+#ifndef WP_COLLECT_COLLECT_H
+#define WP_COLLECT_COLLECT_H
+
+#include "base/machine.h"
+#include "collect/collector.h"
+
+#define WP_SET_WORDS "default|trace|full|roofline"
+
+enum {
+    WP_USUAL_COVER_PERCENT = 95,
+    WP_USUAL_LAUNCHES = 10
+};
+
+/* Text that was not given is NULL, and a number NaN. */
+struct wp_collect_request {
+    const char *directory;
+    wp_strings command;
+    const char *collector, *launcher;
+    const char *target, *model; /* where the user names the GPU */
+    struct wp_wishes wishes;
+    struct wp_tracing tracing;
+    double most_seconds; /* of one run */
+    bool is_single_run, resumes, overwrites;
+    int program_output; /* the descriptor for it */
+
+    const char *version;                  /* waveprof's */
+    const struct wp_catalogue *catalogue; /* as wp_plan needs it */
+    struct wp_machine machine;
+    /* Gets each sentence that the user should see meanwhile; NULL for one that memory lacked for.
+     */
+    void (*say)(void *context, bool is_warning, const char *text);
+    void *context;
+};
+
+struct wp_collect_result {
+    int exit_status;     /* the program's, if it failed */
+    bool can_be_shown;   /* something was recorded, and this process is the one to show it */
+    const char *earlier; /* where the profile of that name has gone; or NULL */
+};
+
+/* A program that fails is no failure of this. The result is set in any case. */
+wp_status wp_collect(const struct wp_collect_request *request, struct wp_arena *arena,
+                     struct wp_collect_result *result, struct wp_error *err);
+
+struct wp_forecast {
+    const char *target;
+    struct wp_plan plan;
+    uint32_t channels; /* of the L2 cache */
+    bool has_trace;
+    size_t run_count;
+};
+
+/* What wp_collect would do. It runs nothing but the collector's help, and writes nothing. */
+wp_status wp_forecast(const struct wp_collect_request *request, struct wp_arena *arena,
+                      struct wp_forecast *forecast, struct wp_error *err);
+
+#endif

@@ -1,0 +1,113 @@
+/* What the steps of collecting share. */
+#ifndef WP_COLLECT_COLLECTION_H
+#define WP_COLLECT_COLLECTION_H
+
+#include <time.h>
+
+#include "collect/collect.h"
+#include "collect/folder.h"
+#include "collect/launcher.h"
+#include "collect/replay.h"
+#include "gpu/topology.h"
+
+/* How often a kernel was launched, and a hash of its launch sizes in any order. */
+struct wp_launch_count {
+    size_t count;
+    uint64_t sizes;
+};
+
+/* Starts out as {0}. */
+struct wp_census {
+    struct wp_intern kernels;
+    WP_ARRAY(struct wp_launch_count) counts;
+};
+
+struct wp_collection {
+    const struct wp_collect_request *request;
+    struct wp_collect_result *result;
+    struct wp_arena *arena;
+
+    const char *program; /* its path */
+    struct wp_installation installation;
+    const struct wp_collector *collector; /* NULL only for a forecast */
+    struct wp_topology topology;          /* empty where the ranks run on other machines */
+    struct wp_placement placement;
+    struct wp_intern program_files;
+    time_t began;
+
+    struct wp_folder folder;
+    struct wp_manifest manifest;
+    struct wp_replay replay;
+    bool replays_input;
+
+    struct wp_sample sample;
+    struct wp_census census; /* of the trace */
+    size_t runs_made, runs_in_all;
+    double seconds_spent;
+    bool is_stopped; /* the program failed or was interrupted, and that has been said */
+};
+
+static inline bool wp_is_rank(const struct wp_collection *collection)
+{
+    return collection->placement.rank != WP_NONE;
+}
+
+void wp_tell(const struct wp_collection *collection, bool is_warning, const char *format, ...)
+    WP_PRINTF(3, 4);
+
+/* preflight.c: finds the program, the collector and the GPUs, and fills a new manifest. */
+wp_status wp_look_around(struct wp_collection *collection, bool will_run, struct wp_error *err);
+
+/* gpu_choice.c: keeps the manifest's description of the GPU. */
+const char *wp_gpu_fact(const struct wp_manifest *manifest, const char *key); /* "" if none */
+wp_status wp_expect_gpu(struct wp_collection *collection, struct wp_error *err);
+wp_status wp_learn_gpu(struct wp_collection *collection, const struct wp_profile *trace,
+                       struct wp_error *err);
+/* The GPU of a later run in words, if it is not the manifest's; else NULL. */
+wp_status wp_find_other_gpu(const struct wp_collection *collection, const struct wp_profile *run,
+                            const char **other, struct wp_error *err);
+wp_status wp_count_channels(const struct wp_collection *collection, uint32_t *channels,
+                            uint32_t *xcds, struct wp_error *err);
+
+/* passes.c */
+bool wp_wishes_counters(const struct wp_wishes *wishes);
+const char *wp_sample_key(const struct wp_collection *collection, bool *failed); /* NULL for all */
+/* For the manifest's GPU, less what its finished runs have. */
+wp_status wp_plan_remaining(const struct wp_collection *collection, struct wp_plan *plan,
+                            struct wp_error *err);
+/* Before the GPU is certain: the most passes, and whether it can be no fewer. */
+wp_status wp_bound_passes(const struct wp_collection *collection, size_t *most, bool *is_exact,
+                          struct wp_error *err);
+
+/* resume.c: takes over the folder's manifest, or says why its data would be stale. */
+wp_status wp_resume(struct wp_collection *collection, struct wp_error *err);
+
+/* run.c: makes the manifest's run at `place`, checks what arrived, and saves the manifest. */
+wp_status wp_make_run(struct wp_collection *collection, size_t place,
+                      const struct wp_planned_pass *groups, size_t group_count,
+                      struct wp_error *err);
+/* Sets what the manifest's run will ask for. */
+wp_status wp_describe_run(struct wp_collection *collection, size_t place,
+                          const struct wp_planned_pass *groups, size_t group_count,
+                          struct wp_error *err);
+
+/* script.c: the arguments that start a run, with NULL last. May add files to the invocation. */
+wp_status wp_command_of_run(const struct wp_collection *collection,
+                            const struct wp_task_sheet *sheet, const char *base,
+                            struct wp_invocation *invocation, const char *const **arguments,
+                            struct wp_error *err);
+
+/* arrival.c */
+/* Gives NULL for a run that recorded nothing. With no name, it reads all ranks and runs. */
+wp_status wp_read_run(const struct wp_collection *collection, const char *name,
+                      struct wp_intern *recorded_names, struct wp_profile **profile,
+                      struct wp_error *err);
+wp_status wp_take_census(const struct wp_profile *profile, struct wp_census *census,
+                         struct wp_error *err);
+void wp_census_free(struct wp_census *census);
+/* For a run that ended with status 0: sets its state, its problem and the counters it lacks. */
+wp_status wp_check_arrival(struct wp_collection *collection, const struct wp_task_sheet *sheet,
+                           const struct wp_invocation *invocation, struct wp_run *run,
+                           struct wp_error *err);
+
+#endif

@@ -1,0 +1,30 @@
+/* The files that make up a program, so that a later run can tell whether it is still the same. */
+#ifndef WP_COLLECT_FINGERPRINT_H
+#define WP_COLLECT_FINGERPRINT_H
+
+#include <sys/types.h>
+
+#include "base/intern.h"
+#include "read/manifest.h"
+
+/*
+ * Adds the program's path, the scripts and programs among its arguments, their interpreters, and
+ * the libraries that all of those are linked to.
+ */
+wp_status wp_find_program_files(const char *program, const wp_strings *command,
+                                struct wp_intern *paths, struct wp_error *err);
+
+/* Adds the libraries that a running process and its children have loaded, as far as it can. */
+void wp_add_loaded_libraries(pid_t pid, struct wp_intern *paths);
+
+#define WP_ANY_TIME ((time_t)INT64_MAX)
+
+/* Adds those that the manifest lacks, but for any that were written since `since`. */
+wp_status wp_take_fingerprints(const struct wp_intern *paths, time_t since, struct wp_arena *arena,
+                               struct wp_manifest *manifest, struct wp_error *err);
+
+/* Gives a file that differs from the manifest's, or is among `paths` and new; else NULL. */
+wp_status wp_find_changed_file(const struct wp_manifest *manifest, const struct wp_intern *paths,
+                               struct wp_arena *arena, const char **changed, struct wp_error *err);
+
+#endif

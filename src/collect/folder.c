@@ -1,0 +1,355 @@
+#include "collect/folder.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/directory.h"
+#include "base/number.h"
+#include "base/writing.h"
+#include "collect/files.h"
+
+enum {
+    STALE_LOCK_SECONDS = 60
+};
+
+static wp_status join(struct wp_arena *arena, const char *directory, const char *name,
+                      const char **path, struct wp_error *err)
+{
+    *path = wp_arena_printf(arena, "%s/%s", directory, name);
+    return *path ? WP_OK : wp_fail_memory(err);
+}
+
+wp_status wp_folder_open(struct wp_folder *folder, bool is_shared, struct wp_error *err)
+{
+    folder->own = folder->top;
+    if (!wp_make_directories(folder->top) ||
+        (folder->fd = open(folder->top, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0)
+        return wp_fail_file("create", folder->top, err);
+    /* Some cluster file systems have no such locks, and must do without. */
+    if (flock(folder->fd, (is_shared ? LOCK_SH : LOCK_EX) | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+        return wp_fail(err, WP_ERR_IO,
+                       "another waveprof is collecting into %s; wait for it, or name another place "
+                       "with -n",
+                       folder->top);
+    return WP_OK;
+}
+
+void wp_folder_close(struct wp_folder *folder)
+{
+    if (folder->fd >= 0)
+        (void)close(folder->fd);
+    folder->fd = -1;
+}
+
+static wp_status save(const char *directory, const struct wp_manifest *manifest,
+                      struct wp_arena *arena, struct wp_error *err)
+{
+    const char *path;
+    struct wp_buffer text = {0};
+    WP_TRY(join(arena, directory, WP_MANIFEST_NAME, &path, err));
+    wp_add_manifest(&text, manifest);
+    wp_status status = wp_replace_file(path, &text, err);
+    wp_buffer_free(&text);
+    return status;
+}
+
+wp_status wp_folder_save(const struct wp_folder *folder, const struct wp_manifest *manifest,
+                         struct wp_error *err)
+{
+    return save(folder->own, manifest, folder->arena, err);
+}
+
+/* The directories of one run, from `base` on: one, or one for each rank. */
+static wp_status find_run(const char *base, const struct wp_manifest *manifest, const char *run,
+                          struct wp_arena *arena, wp_strings *places, struct wp_error *err)
+{
+    if (!manifest->launcher)
+        return WP_ARENA_PUSH(arena, places, run) ? WP_OK : wp_fail_memory(err);
+    struct wp_directory listed;
+    WP_TRY(wp_directory_list(base, arena, &listed, err));
+    for (size_t i = 0; i < listed.count; i++) {
+        const char *place;
+        uint32_t rank;
+        WP_TRY(join(arena, listed.entries[i].name, run, &place, err));
+        if (wp_is_rank_directory(listed.entries[i].name, &rank) &&
+            !WP_ARENA_PUSH(arena, places, place))
+            return wp_fail_memory(err);
+    }
+    return WP_OK;
+}
+
+static wp_status list_run(const char *base, const struct wp_manifest *manifest, const char *run,
+                          struct wp_arena *arena, wp_strings *paths, struct wp_error *err)
+{
+    wp_strings places = {0};
+    WP_TRY(find_run(base, manifest, run, arena, &places, err));
+    for (size_t i = 0; i < places.count; i++)
+        WP_TRY(wp_list_files(base, places.items[i], arena, paths, err));
+    return WP_OK;
+}
+
+wp_status wp_folder_list_run(const struct wp_folder *folder, const struct wp_manifest *manifest,
+                             const char *run, struct wp_arena *arena, wp_strings *paths,
+                             struct wp_error *err)
+{
+    return list_run(folder->own, manifest, run, arena, paths, err);
+}
+
+static wp_status move(struct wp_arena *arena, const char *from, const char *to, const char *name,
+                      struct wp_error *err)
+{
+    WP_TRY(join(arena, from, name, &from, err));
+    WP_TRY(join(arena, to, name, &to, err));
+    const char *parent = wp_arena_copy(arena, wp_path_parent(to));
+    if (!parent)
+        return wp_fail_memory(err);
+    if (wp_path_exists(from) && (!wp_make_directories(parent) || rename(from, to) != 0))
+        return wp_fail_file("move", from, err);
+    return WP_OK;
+}
+
+/* Makes `path.N`, with a higher number than any before. */
+static wp_status make_numbered(const char *path, struct wp_arena *arena, const char **made,
+                               struct wp_error *err)
+{
+    struct wp_span name = wp_path_name(path);
+    const char *parent = wp_arena_copy(arena, wp_path_parent(path));
+    const char *prefix = wp_arena_printf(arena, "%.*s.", WP_SPAN_ARGS(name));
+    struct wp_directory beside;
+    if (!parent || !prefix)
+        return wp_fail_memory(err);
+    WP_TRY(wp_directory_list(parent, arena, &beside, err));
+    uint64_t last = 0;
+    for (size_t i = 0; i < beside.count; i++) {
+        struct wp_span rest = wp_span_of(beside.entries[i].name);
+        uint64_t number;
+        if (wp_span_take_prefix(&rest, prefix) && wp_parse_digits(rest, &number) &&
+            number < INT32_MAX)
+            last = WP_MAX(last, number);
+    }
+    do {
+        *made = wp_arena_printf(arena, "%.*s.%u", (int)(name.data + name.size - path), path,
+                                (unsigned)++last);
+        if (!*made)
+            return wp_fail_memory(err);
+        if (mkdir(*made, 0777) == 0)
+            return WP_OK;
+    } while (errno == EEXIST);
+    return wp_fail_file("create", *made, err);
+}
+
+wp_status wp_folder_set_run_aside(const struct wp_folder *folder,
+                                  const struct wp_manifest *manifest, const char *run,
+                                  struct wp_error *err)
+{
+    struct wp_arena *arena = folder->arena;
+    wp_strings places = {0};
+    const char *shelf;
+    WP_TRY(find_run(folder->own, manifest, run, arena, &places, err));
+    WP_TRY(join(arena, folder->own, WP_UNFINISHED_DIRECTORY, &shelf, err));
+    if (!wp_make_directories(shelf))
+        return wp_fail_file("create", shelf, err);
+    WP_TRY(join(arena, shelf, run, &shelf, err));
+    WP_TRY(make_numbered(shelf, arena, &shelf, err));
+    for (size_t i = 0; i < places.count; i++)
+        WP_TRY(move(arena, folder->own, shelf, places.items[i], err));
+    return WP_OK;
+}
+
+/* The entries of a directory that its manifest accounts for, that itself last. */
+static wp_status list_own_entries(const char *directory, const struct wp_manifest *manifest,
+                                  struct wp_arena *arena, wp_strings *names, struct wp_error *err)
+{
+    struct wp_directory listed;
+    WP_TRY(wp_directory_list(directory, arena, &listed, err));
+    for (size_t i = 0; i < listed.count; i++) {
+        const char *name = listed.entries[i].name;
+        uint32_t rank;
+        bool is_own = strcmp(name, WP_SETUP_DIRECTORY) == 0 ||
+                      strcmp(name, WP_UNFINISHED_DIRECTORY) == 0 ||
+                      (wp_has_rank_directories(manifest) && wp_is_rank_directory(name, &rank));
+        for (size_t r = 0; r < manifest->runs.count; r++)
+            is_own |= strcmp(name, manifest->runs.items[r].name) == 0;
+        if (is_own && !WP_ARENA_PUSH(arena, names, name))
+            return wp_fail_memory(err);
+    }
+    return WP_ARENA_PUSH(arena, names, WP_MANIFEST_NAME) ? WP_OK : wp_fail_memory(err);
+}
+
+static wp_status move_aside(struct wp_folder *folder, const struct wp_manifest *earlier,
+                            struct wp_error *err)
+{
+    wp_strings names = {0};
+    const char *path = folder->top;
+    char whole[PATH_MAX];
+    /* "." has no name to put a number to. */
+    if (wp_path_name(path).data[0] == '.' && realpath(path, whole))
+        path = whole;
+    WP_TRY(list_own_entries(folder->top, earlier, folder->arena, &names, err));
+    WP_TRY(make_numbered(path, folder->arena, &folder->moved_to, err));
+    for (size_t i = 0; i < names.count; i++)
+        WP_TRY(move(folder->arena, folder->top, folder->moved_to, names.items[i], err));
+    return WP_OK;
+}
+
+static bool is_listed(const wp_strings *list, const char *text)
+{
+    for (size_t i = 0; i < list->count; i++)
+        if (strcmp(list->items[i], text) == 0)
+            return true;
+    return false;
+}
+
+/* Goes by the files that are there, so that no link leads the removal elsewhere. */
+static wp_status list_own_files(const char *directory, const struct wp_manifest *manifest,
+                                struct wp_arena *arena, wp_strings *files, struct wp_error *err)
+{
+    for (size_t r = 0; r < manifest->runs.count; r++) {
+        const struct wp_run *run = &manifest->runs.items[r];
+        wp_strings present = {0};
+        WP_TRY(list_run(directory, manifest, run->name, arena, &present, err));
+        /* A run that never ended has listed nothing. */
+        for (size_t i = 0; i < present.count; i++)
+            if ((run->state == WP_RUN_STARTED || is_listed(&run->files, present.items[i])) &&
+                !WP_ARENA_PUSH(arena, files, present.items[i]))
+                return wp_fail_memory(err);
+    }
+    WP_TRY(wp_list_files(directory, WP_SETUP_DIRECTORY, arena, files, err));
+    return wp_list_files(directory, WP_UNFINISHED_DIRECTORY, arena, files, err);
+}
+
+static wp_status remove_profile(const char *directory, struct wp_arena *arena, struct wp_error *err)
+{
+    struct wp_manifest manifest;
+    wp_strings files = {0};
+    wp_strings names = {0};
+    const char *path;
+    WP_TRY(wp_read_manifest(directory, arena, &manifest, err));
+    WP_TRY(list_own_entries(directory, &manifest, arena, &names, err));
+    WP_TRY(list_own_files(directory, &manifest, arena, &files, err));
+    for (size_t i = 0; i < files.count; i++) {
+        WP_TRY(join(arena, directory, files.items[i], &path, err));
+        if (unlink(path) != 0)
+            return wp_fail_file("remove", path, err);
+    }
+    for (size_t i = 0; i < names.count; i++) {
+        struct stat about;
+        WP_TRY(join(arena, directory, names.items[i], &path, err));
+        if (lstat(path, &about) == 0 && S_ISDIR(about.st_mode) && wp_has_manifest(path))
+            WP_TRY(remove_profile(path, arena, err));
+        wp_prune_directory(path, arena);
+        if (i + 1 == names.count && unlink(path) != 0)
+            return wp_fail_file("remove", path, err);
+    }
+    return WP_OK;
+}
+
+/* With a directory of one of our names there, its files would pass for ours. */
+static wp_status check_vacant(const struct wp_folder *folder, bool may_share, struct wp_error *err)
+{
+    struct wp_directory listed;
+    WP_TRY(wp_directory_list(folder->top, folder->arena, &listed, err));
+    if (listed.count > 0 && !may_share)
+        return wp_fail(err, WP_ERR_IO,
+                       "%s holds files that waveprof did not write, such as %s; name another place "
+                       "with -n or -p, or write beside them with --overwrite",
+                       folder->top, listed.entries->name);
+    for (size_t i = 0; i < listed.count; i++) {
+        struct wp_span name = wp_span_of(listed.entries[i].name);
+        bool is_numbered =
+            (wp_span_take_prefix(&name, "pass_") || wp_span_take_prefix(&name, WP_RANK_PREFIX)) &&
+            wp_span_is_digits(name);
+        if (is_numbered ||
+            wp_words_have("trace pc_samples " WP_SETUP_DIRECTORY " " WP_UNFINISHED_DIRECTORY, name))
+            return wp_fail(err, WP_ERR_IO,
+                           "%s is in the way, and holds what waveprof did not write; move it, or "
+                           "name another place with -n or -p",
+                           listed.entries[i].path);
+    }
+    return WP_OK;
+}
+
+wp_status wp_folder_clear(struct wp_folder *folder, bool overwrites, struct wp_error *err)
+{
+    struct wp_manifest earlier;
+    if (!wp_has_manifest(folder->top))
+        return check_vacant(folder, overwrites, err);
+    WP_TRY(wp_read_manifest(folder->top, folder->arena, &earlier, err));
+    WP_TRY(overwrites ? remove_profile(folder->top, folder->arena, err)
+                      : move_aside(folder, &earlier, err));
+    return check_vacant(folder, true, err);
+}
+
+/* Making a directory is atomic on every file system. A rank that died may have left its own. */
+static wp_status take_turn(const struct wp_folder *folder, struct wp_error *err)
+{
+    while (mkdirat(folder->fd, ".turn", 0777) != 0) {
+        struct stat about;
+        if (errno != EEXIST)
+            return wp_fail_file("write in", folder->top, err);
+        if (fstatat(folder->fd, ".turn", &about, 0) == 0 &&
+            time(NULL) - about.st_mtime > STALE_LOCK_SECONDS &&
+            unlinkat(folder->fd, ".turn", AT_REMOVEDIR) != 0 && errno != ENOENT)
+            return wp_fail_file("write in", folder->top, err);
+        (void)usleep(5000);
+    }
+    return WP_OK;
+}
+
+static wp_status end_turn(const struct wp_folder *folder, wp_status status)
+{
+    (void)unlinkat(folder->fd, ".turn", AT_REMOVEDIR);
+    return status;
+}
+
+/* Some launchers give a job no name; then a rank that finds itself there starts a new one. */
+static wp_status join_job(struct wp_folder *folder, const struct wp_manifest *own, bool overwrites,
+                          struct wp_error *err)
+{
+    struct wp_manifest job = wp_empty_manifest();
+    if (wp_has_manifest(folder->top))
+        WP_TRY(wp_read_manifest(folder->top, folder->arena, &job, err));
+    folder->own =
+        wp_arena_printf(folder->arena, "%s/" WP_RANK_PREFIX "%.0f", folder->top, own->rank);
+    if (!folder->own)
+        return wp_fail_memory(err);
+    if (!job.job || !wp_has_rank_directories(&job) || strcmp(job.job, own->job) != 0 ||
+        job.ranks_ended >= job.rank_count || wp_path_exists(folder->own)) {
+        WP_TRY(wp_folder_clear(folder, overwrites, err));
+        job = *own;
+        job.rank = NAN;
+        job.ranks_ended = 0;
+        job.runs.count = 0;
+        WP_TRY(save(folder->top, &job, folder->arena, err));
+    }
+    return mkdir(folder->own, 0777) == 0 ? WP_OK : wp_fail_file("create", folder->own, err);
+}
+
+wp_status wp_folder_join(struct wp_folder *folder, const struct wp_manifest *own, bool overwrites,
+                         struct wp_error *err)
+{
+    WP_TRY(take_turn(folder, err));
+    return end_turn(folder, join_job(folder, own, overwrites, err));
+}
+
+static wp_status count_off(const struct wp_folder *folder, bool *is_last, struct wp_error *err)
+{
+    struct wp_manifest job;
+    WP_TRY(wp_read_manifest(folder->top, folder->arena, &job, err));
+    *is_last = ++job.ranks_ended == job.rank_count;
+    return save(folder->top, &job, folder->arena, err);
+}
+
+wp_status wp_folder_leave(struct wp_folder *folder, bool *is_last, struct wp_error *err)
+{
+    WP_TRY(take_turn(folder, err));
+    return end_turn(folder, count_off(folder, is_last, err));
+}

@@ -1,0 +1,151 @@
+/* All that can be known, and can go wrong, before the program runs. */
+#include <limits.h>
+#include <math.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/directory.h"
+#include "collect/collection.h"
+#include "collect/command.h"
+#include "collect/doctor.h"
+#include "collect/fingerprint.h"
+
+static wp_status find_program(struct wp_collection *collection, struct wp_error *err)
+{
+    const wp_strings *command = &collection->request->command;
+    const char *name = command->items[0];
+    WP_TRY(wp_find_program(name, collection->arena, &collection->program, err));
+    if (!collection->program)
+        return wp_fail(err, WP_ERR_IO, "cannot run \"%.200s\": %s", name,
+                       !wp_path_is_file(name) ? "there is no such program"
+                       : strchr(name, '/')    ? "it is not executable"
+                                              : "it is not on PATH; put ./ before it");
+    return wp_is_rank(collection) ? WP_OK
+                                  : wp_find_program_files(collection->program, command,
+                                                          &collection->program_files, err);
+}
+
+/* With a collector that was named, or ranks that run elsewhere, this machine need not be fit. */
+static wp_status examine(struct wp_collection *collection, struct wp_error *err)
+{
+    const struct wp_installation *installation = &collection->installation;
+    struct wp_patient patient = {installation, &collection->topology, collection->program,
+                                 wp_wishes_counters(&collection->manifest.wishes)};
+    struct wp_checkup checkup;
+    WP_TRY(wp_examine(&patient, collection->arena, &checkup, err));
+    bool is_excused =
+        installation->is_named || (collection->request->launcher && installation->path);
+    for (size_t i = 0; i < checkup.count; i++) {
+        const struct wp_check *check = &checkup.checks[i];
+        if (check->health == WP_BROKEN && !is_excused)
+            return wp_fail(err, WP_ERR_IO,
+                           "cannot collect here: %s. Needed: %s. Remedy: %s. `waveprof doctor` has "
+                           "all checks",
+                           check->found, check->needed, check->remedy);
+    }
+    bool is_blind = collection->topology.count == 0;
+    if (is_blind && !collection->request->launcher)
+        wp_tell(collection, true,
+                "No AMD GPU is visible here; %s runs all the same, as you named it.",
+                installation->name);
+    for (size_t i = 0; i < checkup.count && !is_blind && !collection->request->launcher; i++)
+        if (checkup.checks[i].health != WP_HEALTHY)
+            wp_tell(collection, true, "Found: %s. Needed: %s. Remedy: %s.", checkup.checks[i].found,
+                    checkup.checks[i].needed, checkup.checks[i].remedy);
+    return WP_OK;
+}
+
+/* Without the driver's files, the variables that pick a GPU must do to tell a change. */
+static bool list_devices(struct wp_collection *collection)
+{
+    static const char *const variables[] = {"ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES",
+                                            "CUDA_VISIBLE_DEVICES"};
+    wp_strings *devices = &collection->manifest.devices;
+    for (size_t i = 0; i < collection->topology.count; i++)
+        if (collection->topology.gpus[i].is_visible &&
+            !WP_ARENA_PUSH(collection->arena, devices, collection->topology.gpus[i].identity))
+            return false;
+    for (size_t i = 0; collection->topology.count == 0 && i < WP_COUNT(variables); i++) {
+        const char *value = getenv(variables[i]);
+        const char *text =
+            wp_arena_printf(collection->arena, "%s=%s", variables[i], value ? value : "");
+        if (!text || (value && !WP_ARENA_PUSH(collection->arena, devices, text)))
+            return false;
+    }
+    return true;
+}
+
+static const char *name_job(const struct wp_collection *collection)
+{
+    const wp_strings *command = &collection->request->command;
+    struct wp_buffer text = {0};
+    wp_add_job_identity(&text);
+    /* The ranks of one job may run different programs, so only a nameless one goes by that. */
+    if (text.size == 0)
+        wp_buffer_printf(&text, "%u ranks of %.*s", collection->placement.rank_count,
+                         WP_SPAN_BRIEF(wp_path_name(command->items[0])));
+    return wp_buffer_finish(&text, collection->arena);
+}
+
+static wp_status fill_manifest(struct wp_collection *collection, struct wp_error *err)
+{
+    const struct wp_collect_request *request = collection->request;
+    struct wp_manifest *manifest = &collection->manifest;
+    struct wp_arena *arena = collection->arena;
+    char started[32] = "";
+    char host[HOST_NAME_MAX + 1] = "";
+    char directory[PATH_MAX] = "";
+    struct tm moment;
+    if (gmtime_r(&collection->began, &moment))
+        (void)strftime(started, sizeof started, "%Y-%m-%dT%H:%M:%SZ", &moment);
+    (void)gethostname(host, sizeof host - 1);
+    manifest->waveprof_version = request->version;
+    manifest->started = wp_arena_copy(arena, wp_span_of(started));
+    manifest->host = wp_arena_copy(arena, wp_span_of(host));
+    manifest->directory =
+        wp_arena_copy(arena, wp_span_of(getcwd(directory, sizeof directory) ? directory : ""));
+    manifest->command = request->command;
+    manifest->launcher = request->launcher;
+    manifest->collector = collection->installation.name;
+    manifest->collector_version = collection->installation.version;
+    manifest->rocm_version = collection->installation.rocm_version;
+    if (wp_is_rank(collection)) {
+        struct wp_placement placement = collection->placement;
+        manifest->job = name_job(collection);
+        manifest->rank = placement.rank;
+        manifest->rank_count = placement.rank_count == WP_NONE ? NAN : (double)placement.rank_count;
+    }
+    if (!manifest->started || !manifest->host || !manifest->directory ||
+        (wp_is_rank(collection) && !manifest->job) || !list_devices(collection))
+        return wp_fail_memory(err);
+    return wp_expect_gpu(collection, err);
+}
+
+wp_status wp_look_around(struct wp_collection *collection, bool will_run, struct wp_error *err)
+{
+    const struct wp_collect_request *request = collection->request;
+    struct wp_installation *installation = &collection->installation;
+    collection->began = time(NULL);
+    collection->placement =
+        request->launcher || !will_run ? (struct wp_placement){WP_NONE, WP_NONE} : wp_placement();
+    collection->manifest = wp_empty_manifest();
+    collection->manifest.wishes = request->wishes;
+    if (will_run)
+        WP_TRY(find_program(collection, err));
+    /* A plan for a GPU that is named is for some other machine, whose collector may be newer. */
+    if (will_run || request->collector || getenv("ROCPROF") || !request->target)
+        WP_TRY(wp_find_installation(request->collector, collection->arena, installation, err));
+    WP_TRY(wp_read_topology(NULL, request->catalogue->hardware, collection->arena,
+                            &collection->topology, err));
+    if (will_run)
+        WP_TRY(examine(collection, err));
+    if (will_run && !installation->path)
+        return wp_fail(err, WP_ERR_IO,
+                       "no collector was found; `waveprof doctor` says what to install");
+    if (request->launcher)
+        collection->topology.count = 0;
+    collection->collector = installation->path ? wp_collector_of(installation) : NULL;
+    if (collection->collector)
+        WP_TRY(collection->collector->check(installation, &request->tracing, err));
+    return fill_manifest(collection, err);
+}

@@ -1,0 +1,96 @@
+/*
+ * Turns an invocation into a command. Mostly that is the collector and then the program. Where a
+ * launcher comes first, or the collector needs a wrapper, small shell scripts do the rest.
+ */
+#include "base/shell.h"
+#include "collect/collection.h"
+
+#define SHELL "/bin/sh"
+#define STATUS "\"$WAVEPROF_STATUS\""
+
+/* The program's words stand in the script, so that no shell of the collector's splits them. */
+static const char *write_wrapper(const struct wp_collection *collection,
+                                 const struct wp_task_sheet *sheet,
+                                 struct wp_invocation *invocation)
+{
+    const wp_strings *command = &collection->request->command;
+    struct wp_buffer text = {0};
+    wp_buffer_puts(&text, "(exec");
+    wp_add_shell_words(&text, command->items, command->count);
+    wp_buffer_puts(&text, ")\nset -- $?\n[ $1 = 0 ] || echo $1 >" STATUS "\nexit $1\n");
+    return wp_invocation_file(invocation, sheet, ".program.sh", &text);
+}
+
+static void add_place(const struct wp_collection *collection, const struct wp_task_sheet *sheet,
+                      const char *base, struct wp_buffer *text)
+{
+    if (collection->request->launcher) {
+        wp_buffer_puts(text, "waveprof_rank=");
+        wp_add_rank_expression(text);
+        wp_buffer_puts(text, "\n[ -n \"$waveprof_rank\" ] ||\n"
+                             "    { echo 'waveprof: the launcher tells no rank' >&2; exit 1; }\n");
+    }
+    wp_buffer_puts(text, "waveprof_output=");
+    wp_add_shell_word(text, base);
+    wp_buffer_printf(text, "%s/%s\nmkdir -p \"$waveprof_output\" || exit\n",
+                     collection->request->launcher ? "/" WP_RANK_PREFIX "$waveprof_rank" : "",
+                     sheet->name);
+}
+
+/* `own` is the number of the collector's arguments. */
+static const char *write_script(const struct wp_collection *collection,
+                                const struct wp_task_sheet *sheet, const char *base, size_t own,
+                                struct wp_invocation *invocation)
+{
+    struct wp_buffer text = {0};
+    add_place(collection, sheet, base, &text);
+    for (size_t i = 0; i < invocation->variables.count; i++)
+        wp_buffer_printf(&text, "export %s\n", invocation->variables.items[i]);
+    wp_buffer_puts(&text, invocation->needs_wrapper
+                              ? "export WAVEPROF_STATUS=\"$waveprof_output/.status\"\ncommand"
+                              : "exec");
+    for (size_t i = 0; i < invocation->arguments.count; i++) {
+        const char *argument = invocation->arguments.items[i];
+        if (i < own && argument[0] == WP_OUTPUT[0])
+            wp_buffer_printf(&text, " \"$waveprof_output\"%s", argument + 1);
+        else
+            wp_add_shell_words(&text, &argument, 1);
+    }
+    wp_buffer_puts(&text, invocation->needs_wrapper ? "\nset -- $?\n[ ! -s " STATUS
+                                                      " ] || set -- $(cat " STATUS ")\nexit $1\n"
+                                                    : "\n");
+    return wp_invocation_file(invocation, sheet, ".sh", &text);
+}
+
+wp_status wp_command_of_run(const struct wp_collection *collection,
+                            const struct wp_task_sheet *sheet, const char *base,
+                            struct wp_invocation *invocation, const char *const **arguments,
+                            struct wp_error *err)
+{
+    const struct wp_collect_request *request = collection->request;
+    wp_strings *words = &invocation->arguments;
+    size_t own = words->count;
+    if (invocation->needs_wrapper)
+        WP_PASS_ON(invocation, SHELL, write_wrapper(collection, sheet, invocation));
+    else
+        wp_pass_on(invocation, request->command.items, request->command.count);
+
+    if (request->launcher || invocation->needs_wrapper || invocation->variables.count > 0) {
+        const char *script = write_script(collection, sheet, base, own, invocation);
+        words->count = own = 0;
+        /* The launcher is a piece of a command line, as the user would type it. */
+        if (request->launcher)
+            WP_PASS_ON(invocation, SHELL, "-c",
+                       wp_invocation_printf(invocation, "%s \"$@\"", request->launcher),
+                       "launcher");
+        WP_PASS_ON(invocation, SHELL, script);
+    }
+    for (size_t i = 0; i < own; i++)
+        if (words->items[i][0] == WP_OUTPUT[0])
+            words->items[i] =
+                wp_invocation_printf(invocation, "%s/%s%s", base, sheet->name, words->items[i] + 1);
+    if (invocation->failed || !WP_ARENA_PUSH(invocation->arena, words, NULL))
+        return wp_fail_memory(err);
+    *arguments = words->items;
+    return WP_OK;
+}

@@ -1,0 +1,19 @@
+/* Holds the user's filters against what a program really launched. */
+#ifndef WP_COLLECT_WANTED_H
+#define WP_COLLECT_WANTED_H
+
+#include "model/selection.h"
+#include "read/manifest.h"
+
+/* Fails with WP_ERR_EMPTY, and says what there is, if the filters select nothing. */
+wp_status wp_select_wanted(const struct wp_profile *trace, const struct wp_wishes *wishes,
+                           struct wp_arena *arena, struct wp_selection *selection,
+                           struct wp_error *err);
+
+/* A kernel's name that `typed` may be what a shell has left of; NULL if there is none. */
+const char *wp_name_with_eaten_dollar(const struct wp_profile *trace, const char *typed);
+
+#define WP_DOLLAR_ADVICE \
+    "a shell removes $ and the word after it unless the name is in single quotes"
+
+#endif

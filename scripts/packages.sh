@@ -19,6 +19,7 @@ python command   python3                         python3       python3          
 test   header    cmocka.h                        libcmocka-dev libcmocka-devel   libcmocka-devel
 test   sanitizer address,undefined               gcc           libasan,libubsan  gcc
 amdgpu command   clang-19,clang-22               clang-19      clang19           clang19
+mpi    command   mpicc                           openmpi-bin,libopenmpi-dev openmpi-devel openmpi4-devel
 fuzz   command   clang                           clang,libclang-rt-dev clang,compiler-rt clang
 lint   command   clang-format                    clang-format  clang-tools-extra clang-tools
 lint   command   clang-tidy                      clang-tidy    clang-tools-extra clang-tools

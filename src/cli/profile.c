@@ -142,7 +142,7 @@ static const char *list_names(const struct context *context, struct wp_document 
         if (counter->forms & WP_WANTED_LEVEL_SUM)
             wp_buffer_join(&text, " ", wp_doc_printf(doc, "%s_ACCUM", counter->name));
         if (counter->forms & WP_WANTED_CHANNELS && is_brief)
-            wp_buffer_join(&text, " ", wp_doc_printf(doc, "%s[0-%u]", counter->name, channels - 1));
+            wp_buffer_join(&text, " ", wp_doc_printf(doc, "%s[*]", counter->name));
         for (uint32_t i = 0; counter->forms & WP_WANTED_CHANNELS && !is_brief && i < channels; i++)
             wp_buffer_join(&text, " ", wp_doc_printf(doc, "%s[%u]", counter->name, i));
     }

@@ -49,7 +49,9 @@ static wp_status plan_for(const struct wp_collection *collection, const char *ta
         wishes->counters,
         wishes->omits_roofline,
         collection->collector ? collection->collector->counting(&collection->installation)
-                              : (struct wp_counting){true, true, true, false},
+                              : (struct wp_counting){.has_level_sums = true,
+                                                     .has_channels = true,
+                                                     .has_definitions = true},
         collected};
     return wp_plan(&request, collection->request->catalogue, collection->arena, plan, err);
 }

@@ -43,7 +43,7 @@ enum wp_counter_set {
 /* What a collector can count. */
 struct wp_counting {
     bool has_level_sums, has_channels, has_definitions;
-    bool has_one_level_a_pass;
+    bool has_one_level_a_pass, lacks_newer_counters;
 };
 
 struct wp_plan_request {

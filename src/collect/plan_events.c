@@ -17,7 +17,7 @@ static wp_status add_block(struct wp_events *events, const struct wp_stanza *sta
                            const struct wp_hardware *hardware, const struct wp_arch *arch,
                            struct wp_error *err)
 {
-    WP_TRY(wp_stanza_check(stanza, "within instances levels", "slots unnumbered", err));
+    WP_TRY(wp_stanza_check(stanza, "within instances levels", "slots unnumbered newer", err));
     const char *within = wp_stanza_get(stanza, "within");
     const char *instances = wp_stanza_get(stanza, "instances");
     const struct wp_block *outer = within ? wp_events_block(events, wp_span_of(within)) : NULL;
@@ -36,6 +36,8 @@ static wp_status add_block(struct wp_events *events, const struct wp_stanza *sta
         bool applies = lists_arch(entry, hardware, arch);
         if (applies && strcmp(entry->key, "unnumbered") == 0)
             block->unnumbered = entry->value;
+        if (applies && strcmp(entry->key, "newer") == 0)
+            block->newer = entry->value;
         if (strcmp(entry->key, "slots") != 0)
             continue;
         uint64_t slots;

@@ -15,7 +15,7 @@ struct wp_block {
     const char *prefix;
     const char *name; /* in definitions */
     uint32_t pool;    /* the block whose slots it takes; WP_NONE if the GPU has no such block */
-    const char *levels, *unnumbered; /* names, or NULL */
+    const char *levels, *unnumbered, *newer; /* names, or NULL */
     bool has_instances, has_channels;
 };
 

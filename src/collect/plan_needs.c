@@ -13,7 +13,11 @@ void wp_needs_add(struct wp_needs *needs, const struct wp_needs *more)
 unsigned wp_countable_forms(const struct wp_planner *planner, size_t event)
 {
     const struct wp_counting *counting = &planner->request->counting;
-    if (!planner->events.items[event].is_stock && !counting->has_definitions)
+    const struct wp_event *own = &planner->events.items[event];
+    if (!own->is_stock && !counting->has_definitions)
+        return 0;
+    if (counting->lacks_newer_counters && own->block &&
+        wp_words_have(own->block->newer, wp_span_of(own->name)))
         return 0;
     return WP_WANTED_TOTAL | (counting->has_channels ? WP_WANTED_CHANNELS : 0U) |
            (counting->has_level_sums ? WP_WANTED_LEVEL_SUM : 0U);

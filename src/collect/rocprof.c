@@ -7,8 +7,10 @@
 static struct wp_counting counting(const struct wp_installation *installation)
 {
     (void)installation;
-    return (struct wp_counting){
-        .has_level_sums = true, .has_channels = true, .has_one_level_a_pass = true};
+    return (struct wp_counting){.has_level_sums = true,
+                                .has_channels = true,
+                                .has_one_level_a_pass = true,
+                                .lacks_newer_counters = true};
 }
 
 static wp_status check(const struct wp_installation *installation, const struct wp_tracing *tracing,
@@ -23,6 +25,17 @@ static wp_status check(const struct wp_installation *installation, const struct 
                   : WP_OK;
 }
 
+/* Before gfx940, these two know the fabric's counters only as TCC_EA_. */
+static const char *spelled(const struct wp_task_sheet *sheet, struct wp_invocation *invocation,
+                           const char *name)
+{
+    struct wp_span rest = wp_span_of(name);
+    bool is_older = wp_words_have("gfx906 gfx908 gfx90a", wp_span_of(sheet->target));
+    return is_older && wp_span_take_prefix(&rest, "TCC_EA0_")
+               ? wp_invocation_printf(invocation, "TCC_EA_%s", rest.data)
+               : name;
+}
+
 /* Channels are named for one die. A level's sum is counted in the slot that follows it. */
 static void add_counters(const struct wp_task_sheet *sheet, struct wp_invocation *invocation,
                          struct wp_buffer *text)
@@ -31,12 +44,13 @@ static void add_counters(const struct wp_task_sheet *sheet, struct wp_invocation
     wp_buffer_puts(text, "pmc:");
     for (const struct wp_planned_counter *counter = sheet->groups->counters;
          counter < sheet->groups->counters + sheet->groups->count; counter++) {
+        const char *name = spelled(sheet, invocation, counter->name);
         if (counter->forms & WP_WANTED_TOTAL)
-            wp_buffer_printf(text, " %s%s", counter->name, counter->has_instances ? "_sum" : "");
+            wp_buffer_printf(text, " %s%s", name, counter->has_instances ? "_sum" : "");
         for (uint32_t i = 0; counter->forms & WP_WANTED_CHANNELS && i < channels; i++)
-            wp_buffer_printf(text, " %s[%u]", counter->name, i);
+            wp_buffer_printf(text, " %s[%u]", name, i);
         if (counter->forms & WP_WANTED_LEVEL_SUM) {
-            wp_buffer_printf(text, " %s SQ_ACCUM_PREV_HIRES", counter->name);
+            wp_buffer_printf(text, " %s SQ_ACCUM_PREV_HIRES", name);
             invocation->level = counter->name;
         }
     }

@@ -18,7 +18,8 @@ static bool is_of_rocm_7(const struct wp_installation *installation)
 static struct wp_counting counting(const struct wp_installation *installation)
 {
     bool can_define = has_definitions(installation);
-    return (struct wp_counting){can_define, can_define, can_define, false};
+    return (struct wp_counting){
+        .has_level_sums = can_define, .has_channels = can_define, .has_definitions = can_define};
 }
 
 static wp_status check(const struct wp_installation *installation, const struct wp_tracing *tracing,

@@ -92,9 +92,10 @@ class Collecting(Case):
     def counted(self, counter="SQ_WAVES", path="workloads/p"):
         """For each kernel that has the counter, in how many launches."""
         counts = {}
-        for row in self.rows("kernels", path):
-            done = subprocess.run([WAVEPROF, "metrics", path, "--counters", "-k", row["index"],
-                                   "--format", "json"], cwd=self.root, capture_output=True)
+        for row in self.json("kernels", path)["kernels"]:
+            done = subprocess.run([WAVEPROF, "metrics", path, "--counters", "-k",
+                                   str(row["index"]), "--format", "json"],
+                                  cwd=self.root, capture_output=True)
             for table in json.loads(done.stdout)["tables"][:1] if done.returncode == 0 else []:
                 counts.update({row["name"]: each["Dispatches"] for each in table["rows"]
                                if each["Counter"] == counter})

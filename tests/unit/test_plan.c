@@ -13,8 +13,8 @@ static struct wp_hardware hardware;
 static struct wp_catalogue catalogue;
 static struct wp_glossary glossary;
 
-static const struct wp_counting ABLE = {true, true, true, false};
-static const struct wp_counting OLD = {true, true, false, true};
+static const struct wp_counting ABLE = {true, true, true, false, false};
+static const struct wp_counting OLD = {true, true, false, true, false};
 
 static const struct target {
     const char *name, *column; /* of the event numbers */

@@ -102,13 +102,15 @@ class Pass(Run):
             elif index:
                 size = machine.instances(event) // machine.gpu.num_xcd
                 places = range(int(index), machine.instances(event), size)
-                is_there = int(index) < size and machine.has(event, suffix)
+                if int(index) >= size:
+                    raise Abort(f"error: input metric '{name}' is not supported on {machine.arch}")
+                is_there = machine.has(event, suffix)
                 columns[name] = lambda k, e=event, p=places: [machine.instance(k, e, i) for i in p]
             else:
                 is_there = machine.has(event, "", "_sum", "[0]")
                 columns[name] = lambda k, e=event: machine.total(k, e)
-            if not is_there:
-                raise Abort(f"error: input metric '{name}' is not supported on {machine.arch}")
+            if not is_there:  # the GPU has it, but the workload being replayed does not
+                del columns[name]
             previous = event if event.block == "SQ" and "LEVEL" in name else None
             slots.append((event, False))
         overfull = machine.overfull(slots)

@@ -73,8 +73,14 @@ def zstd(content: bytes) -> bytes:
     return b"\x28\xb5\x2f\xfd\x00\x58" + (len(content) << 3 | 1).to_bytes(3, "little") + content
 
 
+def collected() -> bytes:
+    stored = Path(__file__).resolve().parents[1] / "tests/cli/stored/profile-1"
+    return CUT.join(next(stored.glob(pattern)).read_bytes() for pattern in (
+        "waveprof.json", "trace/*/*kernel_trace.csv", "pass_1/*/*counter_collection.csv"))
+
+
 def all_seeds(traces: Path) -> dict[str, list[bytes]]:
-    seeds = defaultdict(list, INLINE, database_log=[database_log()])
+    seeds = defaultdict(list, INLINE, database_log=[database_log()], manifest=[collected()])
     kinds = {".csv": "csv", ".json": "json", ".txt": "text", ".log": "text"}
     recordings = defaultdict(list)
     for path in sorted(traces.iterdir()):

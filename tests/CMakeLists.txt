@@ -21,6 +21,8 @@ foreach(source IN LISTS unit_tests)
     target_link_libraries(${name} PRIVATE waveprof_core waveprof::cmocka)
     waveprof_add_test(unit/${name} "${CMAKE_CURRENT_BINARY_DIR}" ${name})
 endforeach()
+target_compile_definitions(test_allocation_failure PRIVATE
+                           STORED="${CMAKE_CURRENT_SOURCE_DIR}/cli/stored")
 target_link_options(test_allocation_failure PRIVATE
                     LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup)
 

@@ -213,7 +213,7 @@ const struct foreign_option FOREIGN_OPTIONS[] = {
     {"--target", "use --gpu MODEL"},
     {"--output-name", "use -o FILE"},
     {"--spatial-multiplexing", "leave it out: counters that only some dispatches have are always pooled"},
-    {"--pc-sampling-sorting-type", "leave it out: PC samples are not read"},
+    {"--pc-sampling-sorting-type", "leave it out: PC samples are kept, but not analysed"},
     {"--plugin", "choose the output with --format csv, json or md"},
 };
 /* clang-format on */

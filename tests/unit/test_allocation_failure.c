@@ -246,7 +246,7 @@ static void fail_each_allocation(const char *path, const char *block, enum stage
     must_run(&analysis, stage + 1, STAGES);
     struct wp_buffer expected = analysis.output;
     analysis.output = (struct wp_buffer){0};
-    if (analysis.is_trace) /* else a file may have been passed over */
+    if (analysis.is_trace && !strstr(path, STORED)) /* else a file may have been passed over */
         assert_true(analysis.activity.calls.count > 0 && analysis.activity.ranges.count > 0 &&
                     analysis.activity.copy_count > 0 && analysis.timeline.count > 0);
 
@@ -325,7 +325,8 @@ static void the_roofline_fails_cleanly(void **state)
 static void reading_each_kind_of_trace_fails_cleanly(void **state)
 {
     (void)state;
-    static const char *const paths[] = {"tables", "results.json", "ranks", "trace.rpd"};
+    static const char *const paths[] = {"tables", "results.json", "ranks", "trace.rpd",
+                                        STORED "/profile-1"};
     for (size_t i = 0; i < WP_COUNT(paths); i++)
         fail_each_allocation(paths[i], NULL, READING, WP_FORMAT_JSON);
 }

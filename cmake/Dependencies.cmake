@@ -19,3 +19,14 @@ waveprof_find_library(zstd zstd.h zstd)
 waveprof_find_library(yaml yaml.h yaml)
 waveprof_find_library(iberty demangle.h iberty libiberty)
 waveprof_find_library(sqlite sqlite3.h sqlite3)
+
+# Only the headers: the loader is opened when it is needed, so analysis runs without one.
+find_path(opencl_INCLUDE_DIR CL/cl_icd.h)
+if(NOT opencl_INCLUDE_DIR)
+    message(FATAL_ERROR "OpenCL's headers (CL/cl_icd.h) were not found. "
+                        "scripts/build installs them, or says which package has them.")
+endif()
+add_library(waveprof::opencl INTERFACE IMPORTED)
+set_target_properties(waveprof::opencl PROPERTIES
+    INTERFACE_INCLUDE_DIRECTORIES "${opencl_INCLUDE_DIR}"
+    INTERFACE_COMPILE_DEFINITIONS CL_TARGET_OPENCL_VERSION=300)

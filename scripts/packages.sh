@@ -21,6 +21,11 @@ test   header    cmocka.h                        libcmocka-dev libcmocka-devel  
 test   sanitizer address,undefined               gcc           libasan,libubsan  gcc
 amdgpu command   clang-19,clang-22               clang-19      clang19           clang19
 mpi    command   mpicc                           openmpi-bin,libopenmpi-dev openmpi-devel openmpi4-devel
+pocl   file      /etc/OpenCL/vendors/pocl.icd    pocl-opencl-icd,ocl-icd-libopencl1 pocl,ocl-icd pocl,libOpenCL1
+opencl library   OpenCL                          ocl-icd-opencl-dev ocl-icd-devel ocl-icd-devel
+peers  command   clpeak                          clpeak        clpeak            clpeak
+peers  command   clblast_test_xaxpy              clblast-tests clblast           clblast
+peers  module    pyopencl                        python3-pyopencl python3-pyopencl python3-pyopencl
 fuzz   command   clang                           clang,libclang-rt-dev clang,compiler-rt clang
 lint   command   clang-format                    clang-format  clang-tools-extra clang-tools
 lint   command   clang-tidy                      clang-tidy    clang-tools-extra clang-tools
@@ -59,6 +64,19 @@ probe_header() {
         run_compiler -E -x c - <<<"#include <$header>" && return 0
     done
     return 1
+}
+
+probe_file() {
+    [[ -f $1 ]]
+}
+
+probe_library() {
+    run_compiler -x c -o /dev/null - "-l$1" <<<'int main(void) { return 0; }'
+}
+
+# Packages install for the system's Python, which need not be the first on PATH.
+probe_module() {
+    /usr/bin/python3 -c "import $1"
 }
 
 probe_sanitizer() {

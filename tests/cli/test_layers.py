@@ -9,11 +9,12 @@ MAY_USE = {
     "base": set(),
     "gpu": {"base"},
     "model": {"base", "gpu"},
-    "read": {"base", "gpu", "model"},
+    "tracer": set(),
+    "read": {"base", "gpu", "model", "tracer"},
     "metrics": {"base", "gpu", "model"},
     "analysis": {"base", "gpu", "model", "metrics"},
     "report": {"base", "gpu", "model", "metrics", "analysis"},
-    "collect": {"base", "gpu", "model", "read", "metrics"},
+    "collect": {"base", "gpu", "model", "tracer", "read", "metrics"},
     "cli": {"base", "gpu", "model", "read", "metrics", "analysis", "report", "collect"},
 }
 COMMENT_OR_LITERAL = re.compile(r"""/\*.*?\*/|//[^\n]*|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'""", re.S)

@@ -10,6 +10,8 @@ static const char *const COPY_NAMES[WP_COPY_KINDS + 2][2] = {
     [WP_COPY_ON_HOST] = {"host_to_host", "host to host"},
     [WP_COPY_PEER] = {"peer_to_peer", "between GPUs"},
     [WP_COPY_FILL] = {"fill", "fill"},
+    [WP_COPY_MAP] = {"map", "map"},
+    [WP_COPY_UNMAP] = {"unmap", "unmap"},
     [WP_COPY_KINDS] = {"copy_kernel", "copy, as a kernel"},
     [WP_COPY_KINDS + 1] = {"fill_kernel", "fill, as a kernel"},
 };

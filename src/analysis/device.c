@@ -78,11 +78,15 @@ struct wp_device wp_device_of(const struct wp_profile *profile, const struct wp_
 {
     const struct wp_system *system = &profile->system;
     const struct wp_chip *chip = system->chip;
-    struct wp_device device = {.is_nvidia =
-                                   strcmp(wp_system_fact(system, "gpu_vendor"), "NVIDIA") == 0,
+    bool is_foreign = wp_system_is_foreign(system);
+    struct wp_device device = {.api = wp_system_runs_opencl(system) ? WP_API_OPENCL
+                                      : is_foreign                  ? WP_API_CUDA
+                                                                    : WP_API_HIP,
+                               .is_foreign = is_foreign,
+                               .is_apu = strcmp(wp_system_fact(system, "unified_memory"), "1") == 0,
                                .link_gbs = USUAL_LINK_GBS};
     find_sustained(profile, &device);
-    if (device.is_nvidia)
+    if (is_foreign)
         return device;
     const char *target = chip && system->chip_is_certain ? chip->target : system->target;
     if (!target[0])
@@ -96,7 +100,7 @@ struct wp_device wp_device_of(const struct wp_profile *profile, const struct wp_
     device.units = cus > 0   ? ceil(cus / (is_rdna ? 2 : 1))
                    : is_rdna ? FEWEST_RDNA_UNITS
                              : FEWEST_CDNA_UNITS;
-    device.is_apu = (chip && chip->is_apu) || wp_words_have(device.core->apus, wp_span_of(target));
+    device.is_apu |= (chip && chip->is_apu) || wp_words_have(device.core->apus, wp_span_of(target));
     device.registers = reading_of(profile, device.core);
     return device;
 }

@@ -12,9 +12,17 @@ enum wp_register_reading {
     WP_REGISTERS_MAYBE_HALVED,
 };
 
+enum wp_api {
+    WP_API_HIP,
+    WP_API_CUDA,
+    WP_API_OPENCL,
+};
+
 struct wp_device {
-    const struct wp_core *core; /* NULL on NVIDIA, and for a target that is not known */
-    bool is_nvidia, is_apu;
+    const struct wp_core *core; /* NULL if it is foreign, and for a target that is not known */
+    enum wp_api api;
+    bool is_foreign;     /* it is no AMD GPU */
+    bool is_apu;         /* it shares the host's memory */
     const char *assumed; /* the target, if the profile names none; else NULL */
     /* Those that hold a workgroup: CUs, or their pairs on RDNA. If assumed, the fewest likely. */
     double units;

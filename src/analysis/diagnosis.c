@@ -153,7 +153,7 @@ static unsigned lacks_of(const struct wp_inquiry *inquiry)
                                                        : 0;
     if (activity->copies.count > 0 && activity->copies.items->bytes == WP_NO_BYTES)
         lacks |= WP_LACKS_COPY_SIZES;
-    if (inquiry->device->is_nvidia)
+    if (inquiry->device->is_foreign)
         return lacks;
     const struct wp_kernel_facts *hottest = NULL;
     for (uint32_t k = 0; k < profile->kernels.keys.count; k++)

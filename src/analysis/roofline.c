@@ -233,11 +233,13 @@ wp_status wp_roofline(const struct wp_selection *selection, const struct wp_kern
     struct survey survey = {selection, options, arena, .roofline = roofline};
     *roofline =
         (struct wp_roofline){profile, kernels->device, .is_by_dispatch = options->is_by_dispatch};
-    if (kernels->device->is_nvidia)
+    if (kernels->device->is_foreign)
         return wp_fail(err, WP_ERR_EMPTY,
-                       "%s is from an NVIDIA GPU, and the roofline needs AMD's counters. `waveprof "
+                       "%s is from %s, and the roofline needs AMD's counters. `waveprof "
                        "profile -- APP` collects them on an AMD GPU",
-                       profile->path);
+                       profile->path,
+                       kernels->device->api == WP_API_CUDA ? "an NVIDIA GPU"
+                                                           : "a device that is no AMD GPU");
     if (!was_counted(selection))
         return fail_uncounted(
             selection, profile->passes.count > 0 ? "none for these dispatches" : "no counters",

@@ -71,6 +71,10 @@ static void add_summary(struct wp_document *doc, const struct wp_installation *i
     };
     struct wp_section *facts = wp_doc_section(doc, WP_SECTION_FACTS, "summary", NULL);
     wp_doc_line(doc, facts, "Verdict", verdicts[health]);
+    if (health == WP_BROKEN && installation->generation != WP_OPENCL)
+        wp_doc_line(doc, facts, "OpenCL",
+                    "such programs need no ROCm collector; `waveprof doctor --collector opencl` "
+                    "checks for them");
     for (size_t i = 0; i < WP_COUNT(data); i++)
         wp_doc_fact(doc, facts,
                     (struct wp_column){data[i][0], "", WP_AS_TEXT, WP_FOR_PROGRAMS, NULL},

@@ -165,7 +165,7 @@ const struct option OPTIONS[] = {
     {"--partition", "current|memory|accelerator", OPTION_WORD, FIELD(partition), FOR_DEVICES,
      .help = "instead of the GPUs, the modes in force and those available: all, of memory, or of compute"},
     {"--collector", "NAME|PATH", OPTION_TEXT, FIELD(collector), FOR_DOCTOR | FOR_PROFILE,
-     .help = "rocprofv3, rocprofv2, rocprof or the path of one; otherwise ROCPROF, or the newest that is found"},
+     .help = "rocprofv3, rocprofv2, rocprof, the path of one, or opencl; otherwise ROCPROF, or the first that is found"},
     {"--arch", "ARCH", OPTION_TEXT, FIELD(arch), FOR_EXPLAIN | FOR_LIST | FOR_OCCUPANCY,
      .help = "only what holds for one architecture or model"},
     {"--details", NULL, OPTION_FLAG, FIELD(gives_details), FOR_LIST,

@@ -194,10 +194,14 @@ static wp_status check_nothing(const struct wp_collection *collection, struct wp
         return fail_run(collection, run,
                         "the collector recorded no kernel, though the trace has some",
                         "Its status was 0; see its messages above", err);
-    return fail_run(collection, run, "no kernel was recorded",
-                    "Either the program launched no kernel, or it ended before the collector could "
-                    "write, as it does through _exit",
-                    err);
+    const struct wp_collector *collector = collection->collector;
+    return fail_run(
+        collection, run, "no kernel was recorded",
+        collector->explain_silence
+            ? collector->explain_silence(collection->folder.own, &run->files)
+            : "Either the program launched no kernel, or it ended before the collector could "
+              "write, as it does through _exit",
+        err);
 }
 
 wp_status wp_check_arrival(struct wp_collection *collection, const struct wp_task_sheet *sheet,
@@ -215,7 +219,8 @@ wp_status wp_check_arrival(struct wp_collection *collection, const struct wp_tas
     }
     if (!profile)
         return check_nothing(collection, run, err);
-    const char *damage = wp_profile_note_on(profile, "cut-short");
+    const char *damage = wp_profile_note_on(
+        profile, collection->collector->writes_as_it_goes ? "no-space" : "cut-short");
     damage = damage ? damage : wp_profile_note_on(profile, "unreadable-file");
     if (damage)
         status = fail_run(collection, run, "a file of the collector's is incomplete", damage, err);

@@ -6,6 +6,7 @@ const struct wp_collector *wp_collector_of(const struct wp_installation *install
         [WP_ROCPROFV3] = &wp_rocprofv3,
         [WP_ROCPROFV2] = &wp_rocprofv2,
         [WP_ROCPROF] = &wp_rocprof,
+        [WP_OPENCL] = &wp_opencl,
     };
     return collectors[installation->generation];
 }

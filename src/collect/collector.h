@@ -6,7 +6,10 @@
 #include "collect/plan.h"
 #include "collect/sample.h"
 
-/* Stands for the directory of the run's output, which under a launcher only each rank knows. */
+/*
+ * Stands for the directory of the run's output, which under a launcher only each rank knows. It
+ * begins an argument or follows NAME=, and what comes after it must be plain.
+ */
 #define WP_OUTPUT "\x01"
 
 /* Options that are passed on. Text may be NULL. */
@@ -22,7 +25,8 @@ struct wp_task_sheet {
     const struct wp_tracing *tracing;
     const char *name;
     enum wp_run_kind kind;
-    const char *setup; /* the directory for the files that it is given */
+    const char *program; /* as typed */
+    const char *setup;   /* the directory for the files that it is given */
 
     /* For counters. Several groups take turns within the run. */
     const struct wp_planned_pass *groups;
@@ -53,6 +57,7 @@ struct wp_invocation {
 };
 
 struct wp_collector {
+    /* NULL where it has no counters. */
     struct wp_counting (*counting)(const struct wp_installation *installation);
     /* NULL where it never can. */
     bool (*can_rotate)(const struct wp_installation *installation);
@@ -61,9 +66,16 @@ struct wp_collector {
                        struct wp_error *err);
     void (*prepare)(const struct wp_task_sheet *sheet, struct wp_invocation *invocation);
     bool (*takes_path)(const char *path); /* as it stands */
+
+    /* Optional: fails where it cannot see the program's kernels. `files` are its libraries. */
+    wp_status (*check_program)(const char *program, const struct wp_intern *files,
+                               const char **warning, struct wp_error *err);
+    /* Optional: why a run that left these files in a directory has no kernel. */
+    const char *(*explain_silence)(const char *directory, const wp_strings *files);
+    bool writes_as_it_goes; /* so that a file which is cut short is no failure of its own */
 };
 
-extern const struct wp_collector wp_rocprofv3, wp_rocprofv2, wp_rocprof;
+extern const struct wp_collector wp_rocprofv3, wp_rocprofv2, wp_rocprof, wp_opencl;
 
 const struct wp_collector *wp_collector_of(const struct wp_installation *installation);
 

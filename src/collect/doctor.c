@@ -11,6 +11,7 @@ static const struct {
     {"permissions", wp_check_permissions}, {"rocm", wp_check_rocm},
     {"collector", wp_check_collector},     {"support", wp_check_support},
     {"pytorch", wp_check_pytorch},         {"power", wp_check_power},
+    {"opencl", wp_check_opencl},
 };
 
 void wp_fault_check(struct wp_examination *exam, enum wp_health health, const char *found,
@@ -40,7 +41,8 @@ wp_status wp_examine(const struct wp_patient *patient, struct wp_arena *arena,
                                   .checks = WP_NEW(arena, struct wp_check, WP_COUNT(CHECKS))};
     for (size_t i = 0; exam.checks && i < WP_COUNT(CHECKS); i++) {
         exam.name = CHECKS[i].name;
-        CHECKS[i].run(&exam);
+        if (patient->installation->generation != WP_OPENCL || CHECKS[i].run == wp_check_opencl)
+            CHECKS[i].run(&exam);
     }
     *checkup = (struct wp_checkup){exam.checks, exam.count};
     return !exam.checks || exam.probe.failed ? wp_fail_memory(err) : WP_OK;

@@ -28,6 +28,8 @@ void wp_check_power(struct wp_examination *exam);
 void wp_check_rocm(struct wp_examination *exam);
 void wp_check_collector(struct wp_examination *exam);
 void wp_check_support(struct wp_examination *exam);
+/* doctor_opencl.c */
+void wp_check_opencl(struct wp_examination *exam);
 /* doctor_pytorch.c */
 void wp_check_pytorch(struct wp_examination *exam);
 

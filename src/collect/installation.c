@@ -7,6 +7,8 @@
 #include "collect/command.h"
 #include "collect/interview.h"
 
+#define TRACER "libwaveprof-opencl.so"
+
 static const char *const SPELLINGS[WP_GENERATIONS] = {
     [WP_ROCPROFV3] = "rocprofv3 v3 rocprofiler-sdk",
     [WP_ROCPROFV2] = "rocprofv2 v2",
@@ -86,9 +88,36 @@ static wp_status find_named(struct search *search, const char *named, bool is_op
     if (strchr(named, '/'))
         return wp_fail(err, WP_ERR_IO, "%s asks for %.500s, which %s", by, named,
                        wp_path_exists(named) ? "is not an executable file" : "does not exist");
-    return wp_fail(err, is_option ? WP_ERR_USAGE : WP_ERR_IO,
-                   "%s takes rocprofv3, rocprofv2, rocprof or the path of one, not \"%.60s\"", by,
-                   named);
+    return wp_fail(
+        err, is_option ? WP_ERR_USAGE : WP_ERR_IO,
+        "%s takes rocprofv3, rocprofv2, rocprof, the path of one, or opencl, not \"%.60s\"", by,
+        named);
+}
+
+wp_status wp_take_tracer(struct wp_arena *arena, struct wp_installation *installation,
+                         struct wp_error *err)
+{
+    static const char *const places[] = {"", "/../lib/waveprof", "/../lib64/waveprof"};
+    struct wp_probe probe = {arena, false};
+    const char *own = wp_probe_parent(&probe, wp_probe_real_path(&probe, "/proc/self/exe"));
+    for (size_t i = 0; i < WP_COUNT(places); i++) {
+        const char *path =
+            wp_probe_real_path(&probe, wp_probe_printf(&probe, "%s%s/" TRACER, own, places[i]));
+        if (probe.failed || !wp_path_is_file(path))
+            continue;
+        if (strchr(path, ':'))
+            return wp_fail(err, WP_ERR_IO, "%s cannot be loaded from a path with a colon in it",
+                           path);
+        installation->path = path;
+        installation->generation = WP_OPENCL;
+        installation->name = "opencl";
+        return WP_OK;
+    }
+    return probe.failed ? wp_fail_memory(err)
+                        : wp_fail(err, WP_ERR_IO,
+                                  "the collector opencl needs " TRACER ", which is not in %s or "
+                                  "../lib/waveprof; it is built with waveprof",
+                                  own);
 }
 
 static wp_status find_collector(struct search *search, const char *option,
@@ -96,6 +125,8 @@ static wp_status find_collector(struct search *search, const char *option,
 {
     const char *named = option ? option : variable("ROCPROF");
     installation->is_named = named != NULL;
+    if (named && wp_words_have("opencl", wp_span_of(named)))
+        return wp_take_tracer(search->probe.arena, installation, err);
     if (named)
         WP_TRY(find_named(search, named, option != NULL, &installation->path, err));
     for (size_t i = 0; !installation->path && i < WP_GENERATIONS; i++)

@@ -8,6 +8,7 @@ enum wp_generation {
     WP_ROCPROFV3,
     WP_ROCPROFV2,
     WP_ROCPROF,
+    WP_OPENCL, /* our own tracer, whose path is that of its library */
 };
 
 struct wp_installation {
@@ -15,7 +16,7 @@ struct wp_installation {
 
     const char *path; /* of the collector, absolute; NULL if there is none */
     enum wp_generation generation;
-    const char *name;    /* "rocprofv3", "rocprofv2" or "rocprof" */
+    const char *name;    /* "rocprofv3", "rocprofv2", "rocprof" or "opencl" */
     const char *version; /* as it tells it; or "" */
     const char *help;    /* all that --help printed */
     bool is_named;       /* by --collector or ROCPROF, and not merely found */
@@ -28,6 +29,10 @@ struct wp_installation {
  */
 wp_status wp_find_installation(const char *named, struct wp_arena *arena,
                                struct wp_installation *installation, struct wp_error *err);
+
+/* Makes our own tracer the collector. It lies beside this program, or in ../lib/waveprof. */
+wp_status wp_take_tracer(struct wp_arena *arena, struct wp_installation *installation,
+                         struct wp_error *err);
 
 /* Whether its help has this option as a whole word. */
 bool wp_collector_offers(const struct wp_installation *installation, const char *option);

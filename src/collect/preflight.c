@@ -33,8 +33,7 @@ static wp_status examine(struct wp_collection *collection, struct wp_error *err)
                                  wp_wishes_counters(&collection->manifest.wishes)};
     struct wp_checkup checkup;
     WP_TRY(wp_examine(&patient, collection->arena, &checkup, err));
-    bool is_excused =
-        installation->is_named || (collection->request->launcher && installation->path);
+    bool is_excused = installation->is_named || collection->request->launcher;
     for (size_t i = 0; i < checkup.count; i++) {
         const struct wp_check *check = &checkup.checks[i];
         if (check->health == WP_BROKEN && !is_excused)
@@ -43,7 +42,7 @@ static wp_status examine(struct wp_collection *collection, struct wp_error *err)
                            "all checks",
                            check->found, check->needed, check->remedy);
     }
-    bool is_blind = collection->topology.count == 0;
+    bool is_blind = collection->topology.count == 0 && installation->generation != WP_OPENCL;
     if (is_blind && !collection->request->launcher)
         wp_tell(collection, true,
                 "No AMD GPU is visible here; %s runs all the same, as you named it.",
@@ -121,6 +120,36 @@ static wp_status fill_manifest(struct wp_collection *collection, struct wp_error
     return wp_expect_gpu(collection, err);
 }
 
+/* With no counters to be had, the usual set is the trace. */
+static wp_status limit_to_trace(struct wp_collection *collection, struct wp_error *err)
+{
+    struct wp_wishes *wishes = &collection->manifest.wishes;
+    bool is_usual = wishes->blocks.count + wishes->counters.count == 0 &&
+                    (!wishes->set || strcmp(wishes->set, "default") == 0);
+    if (!is_usual && wp_wishes_counters(wishes))
+        return wp_fail(err, WP_ERR_EMPTY,
+                       "the collector %s has no hardware counters; rocprofv3 has, on an AMD GPU. "
+                       "%s, or leave out --set, -b and --pmc",
+                       collection->installation.name,
+                       collection->installation.is_named ? "Use --collector rocprofv3"
+                                                         : "Install it, as `waveprof doctor` says");
+    wishes->set = "trace";
+    return WP_OK;
+}
+
+static wp_status check_collector(struct wp_collection *collection, struct wp_error *err)
+{
+    const struct wp_collector *collector = collection->collector;
+    const char *warning = NULL;
+    WP_TRY(collector->check(&collection->installation, &collection->request->tracing, err));
+    if (collector->check_program && collection->program)
+        WP_TRY(collector->check_program(collection->program, &collection->program_files, &warning,
+                                        err));
+    if (warning)
+        wp_tell(collection, true, "%s", warning);
+    return collector->counting ? WP_OK : limit_to_trace(collection, err);
+}
+
 wp_status wp_look_around(struct wp_collection *collection, bool will_run, struct wp_error *err)
 {
     const struct wp_collect_request *request = collection->request;
@@ -137,15 +166,16 @@ wp_status wp_look_around(struct wp_collection *collection, bool will_run, struct
         WP_TRY(wp_find_installation(request->collector, collection->arena, installation, err));
     WP_TRY(wp_read_topology(NULL, request->catalogue->hardware, collection->arena,
                             &collection->topology, err));
-    if (will_run)
-        WP_TRY(examine(collection, err));
-    if (will_run && !installation->path)
-        return wp_fail(err, WP_ERR_IO,
-                       "no collector was found; `waveprof doctor` says what to install");
-    if (request->launcher)
-        collection->topology.count = 0;
+    /* A plan for a GPU is about its counters, whether or not their collector is here. */
+    if (!installation->path && (will_run || (!request->target && collection->topology.count == 0)))
+        WP_TRY(wp_take_tracer(collection->arena, installation, err));
     collection->collector = installation->path ? wp_collector_of(installation) : NULL;
     if (collection->collector)
-        WP_TRY(collection->collector->check(installation, &request->tracing, err));
+        WP_TRY(check_collector(collection, err));
+    if (will_run)
+        WP_TRY(examine(collection, err));
+    /* OpenCL numbers its devices in its own way. */
+    if (request->launcher || installation->generation == WP_OPENCL)
+        collection->topology.count = 0;
     return fill_manifest(collection, err);
 }

@@ -113,5 +113,7 @@ static void prepare_v2(const struct wp_task_sheet *sheet, struct wp_invocation *
     WP_PASS_ON(invocation, "-i", wp_invocation_file(invocation, sheet, ".txt", &text));
 }
 
-const struct wp_collector wp_rocprof = {counting, NULL, check, prepare_v1, wp_is_plain_word};
-const struct wp_collector wp_rocprofv2 = {counting, NULL, check, prepare_v2, wp_is_plain_word};
+const struct wp_collector wp_rocprof = {counting, NULL, check, prepare_v1,
+                                        .takes_path = wp_is_plain_word};
+const struct wp_collector wp_rocprofv2 = {counting, NULL, check, prepare_v2,
+                                          .takes_path = wp_is_plain_word};

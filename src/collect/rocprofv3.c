@@ -239,4 +239,5 @@ static void prepare(const struct wp_task_sheet *sheet, struct wp_invocation *inv
     WP_PASS_ON(invocation, "--");
 }
 
-const struct wp_collector wp_rocprofv3 = {counting, is_of_rocm_7, check, prepare, takes_path};
+const struct wp_collector wp_rocprofv3 = {counting, is_of_rocm_7, check, prepare,
+                                          .takes_path = takes_path};

@@ -37,6 +37,13 @@ static void add_place(const struct wp_collection *collection, const struct wp_ta
                      sheet->name);
 }
 
+/* It begins an argument, or the value of a variable. */
+static const char *mark_in(const char *argument)
+{
+    const char *at = argument + strspn(argument, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_=");
+    return *at == WP_OUTPUT[0] ? at : NULL;
+}
+
 /* `own` is the number of the collector's arguments. */
 static const char *write_script(const struct wp_collection *collection,
                                 const struct wp_task_sheet *sheet, const char *base, size_t own,
@@ -51,8 +58,10 @@ static const char *write_script(const struct wp_collection *collection,
                               : "exec");
     for (size_t i = 0; i < invocation->arguments.count; i++) {
         const char *argument = invocation->arguments.items[i];
-        if (i < own && argument[0] == WP_OUTPUT[0])
-            wp_buffer_printf(&text, " \"$waveprof_output\"%s", argument + 1);
+        const char *mark = i < own ? mark_in(argument) : NULL;
+        if (mark)
+            wp_buffer_printf(&text, " %.*s\"$waveprof_output\"%s", (int)(mark - argument), argument,
+                             mark + 1);
         else
             wp_add_shell_words(&text, &argument, 1);
     }
@@ -85,10 +94,13 @@ wp_status wp_command_of_run(const struct wp_collection *collection,
                        "launcher");
         WP_PASS_ON(invocation, SHELL, script);
     }
-    for (size_t i = 0; i < own; i++)
-        if (words->items[i][0] == WP_OUTPUT[0])
-            words->items[i] =
-                wp_invocation_printf(invocation, "%s/%s%s", base, sheet->name, words->items[i] + 1);
+    for (size_t i = 0; i < own; i++) {
+        const char *word = words->items[i];
+        const char *mark = mark_in(word);
+        if (mark)
+            words->items[i] = wp_invocation_printf(invocation, "%.*s%s/%s%s", (int)(mark - word),
+                                                   word, base, sheet->name, mark + 1);
+    }
     if (invocation->failed || !WP_ARENA_PUSH(invocation->arena, words, NULL))
         return wp_fail_memory(err);
     *arguments = words->items;

@@ -183,6 +183,17 @@ const char *wp_system_model(const struct wp_system *system)
     return system->chip_is_certain ? system->chip->name : wp_system_fact(system, "gpu_model");
 }
 
+bool wp_system_is_foreign(const struct wp_system *system)
+{
+    return wp_words_have("NVIDIA other " WP_VENDOR_OF_CPU,
+                         wp_span_of(wp_system_fact(system, "gpu_vendor")));
+}
+
+bool wp_system_runs_opencl(const struct wp_system *system)
+{
+    return strcmp(wp_system_fact(system, "runtime"), "OpenCL") == 0;
+}
+
 void wp_system_free(struct wp_system *system)
 {
     free(system->facts.items);

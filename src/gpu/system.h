@@ -75,6 +75,12 @@ void wp_system_settle(struct wp_system *system, const struct wp_hardware *hardwa
 /* The chip's name where that is certain, else the recorded model, else "". */
 const char *wp_system_model(const struct wp_system *system);
 
+#define WP_VENDOR_OF_CPU "CPU" /* as the fact gpu_vendor, whoever made it */
+
+/* Whether the device is known to be no AMD GPU. */
+bool wp_system_is_foreign(const struct wp_system *system);
+bool wp_system_runs_opencl(const struct wp_system *system);
+
 void wp_system_free(struct wp_system *system);
 
 #endif

@@ -218,7 +218,9 @@ void wp_system_settle(struct wp_system *system, const struct wp_hardware *hardwa
 
     system->target = wp_system_fact(system, "gpu_arch");
     system->arch = wp_hardware_arch(hardware, wp_span_of(system->target));
-    identify_chip(system, hardware);
+    /* A processor's name may mention the GPU that is built into it. */
+    if (system->target[0] || !wp_system_is_foreign(system))
+        identify_chip(system, hardware);
     if (system->chip && (!system->target[0] || (names_family(system) && system->chip_is_certain))) {
         system->target = system->chip->target;
         system->arch = wp_hardware_arch(hardware, wp_span_of(system->target));

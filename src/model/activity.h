@@ -63,6 +63,8 @@ enum wp_copy_kind {
     WP_COPY_ON_HOST,
     WP_COPY_PEER,
     WP_COPY_FILL,
+    WP_COPY_MAP, /* OpenCL's, which move the bytes only where the device has a memory of its own */
+    WP_COPY_UNMAP,
     WP_COPY_KINDS,
 };
 

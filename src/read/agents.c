@@ -33,6 +33,16 @@ static const char *const KEYS[WP_AGENT_FACTS] = {
     [WP_AGENT_MINOR] = "computeminor",
 };
 
+wp_status wp_agent_take(struct wp_agent *agent, enum wp_agent_fact fact, struct wp_span value,
+                        struct wp_arena *arena, struct wp_error *err)
+{
+    value = wp_span_trim(value);
+    value.size = WP_MIN(value.size, LONGEST_FACT);
+    return value.size == 0 || (agent->facts[fact] = wp_arena_copy(arena, value))
+               ? WP_OK
+               : wp_fail_memory(err);
+}
+
 wp_status wp_agent_set(struct wp_agent *agent, struct wp_span key, struct wp_span value,
                        struct wp_arena *arena, struct wp_error *err)
 {
@@ -41,11 +51,9 @@ wp_status wp_agent_set(struct wp_agent *agent, struct wp_span key, struct wp_spa
     for (size_t i = 0; i < key.size && plain.size < sizeof letters; i++)
         if (wp_is_word_char(key.data[i]) && key.data[i] != '_')
             letters[plain.size++] = key.data[i];
-    value = wp_span_trim(value);
-    value.size = WP_MIN(value.size, LONGEST_FACT);
-    for (size_t f = 0; f < WP_AGENT_FACTS && value.size > 0; f++)
+    for (enum wp_agent_fact f = 0; f < WP_AGENT_FACTS; f++)
         if (!agent->facts[f] && wp_words_have(KEYS[f], plain))
-            return (agent->facts[f] = wp_arena_copy(arena, value)) ? WP_OK : wp_fail_memory(err);
+            return wp_agent_take(agent, f, value, arena, err);
     return WP_OK;
 }
 
@@ -122,7 +130,8 @@ const uint32_t *wp_gpu_ids(const wp_agents *agents, bool are_ordinals, struct wp
     uint32_t *ids = WP_NEW(arena, uint32_t, agents->count);
     for (uint32_t i = 0, count = 0; ids && i < agents->count; i++) {
         const struct wp_agent *agent = &agents->items[i];
-        double id = number_of(agent, agent->facts[WP_AGENT_LOGICAL_NODE] ? WP_AGENT_LOGICAL_NODE : WP_AGENT_NODE);
+        double id = number_of(agent, agent->facts[WP_AGENT_LOGICAL_NODE] ? WP_AGENT_LOGICAL_NODE
+                                                                         : WP_AGENT_NODE);
         if (is_gpu(agent)) {
             ids[count] = !are_ordinals && id >= 0 && id < MOST_AGENTS ? (uint32_t)id : count;
             count++;
@@ -181,13 +190,17 @@ wp_status wp_agent_describe(const struct wp_agent *agent, struct wp_system *syst
                            : target_by_version(major, minor, multiprocessors));
     target[strcspn(target, ":")] = '\0';
     const char *const texts[][2] = {
+        {"gpu_vendor", text_of(agent, WP_AGENT_VENDOR)},
         {"gpu_vendor", is_cuda ? "NVIDIA" : "AMD"},
         {"gpu_arch", target},
         {"gpu_model", name_is_target ? text_of(agent, WP_AGENT_PRODUCT) : name},
+        {"pci_address", agent->facts[WP_AGENT_PCI_ADDRESS]},
+        {"unified_memory", agent->facts[WP_AGENT_SHARES_MEMORY]},
     };
     for (size_t i = 0; i < WP_COUNT(texts); i++)
-        WP_TRY(wp_system_add_fact(system, wp_span_of(texts[i][0]), wp_span_of(texts[i][1]), arena,
-                                  err));
+        if (texts[i][1])
+            WP_TRY(wp_system_add_fact(system, wp_span_of(texts[i][0]), wp_span_of(texts[i][1]),
+                                      arena, err));
 
     /* On Radeon GPUs, HIP counts pairs of CUs. */
     double cus =

@@ -25,6 +25,10 @@ enum wp_agent_fact {
     WP_AGENT_BYTES_PER_SECOND,
     WP_AGENT_MAJOR,
     WP_AGENT_MINOR,
+    /* Only our own tracer tells these. */
+    WP_AGENT_VENDOR,
+    WP_AGENT_PCI_ADDRESS,
+    WP_AGENT_SHARES_MEMORY,
     WP_AGENT_FACTS,
 };
 
@@ -34,6 +38,8 @@ struct wp_agent {
 
 typedef WP_ARRAY(struct wp_agent) wp_agents;
 
+wp_status wp_agent_take(struct wp_agent *agent, enum wp_agent_fact fact, struct wp_span value,
+                        struct wp_arena *arena, struct wp_error *err);
 /* Both take any tool's keys, and pass over those of no use. The first value for a fact stands. */
 wp_status wp_agent_set(struct wp_agent *agent, struct wp_span key, struct wp_span value,
                        struct wp_arena *arena, struct wp_error *err);

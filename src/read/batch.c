@@ -80,13 +80,20 @@ static uint32_t thread_of(struct wp_batch *batch, const struct wp_event *event)
 
 void wp_batch_call(struct wp_batch *batch, struct wp_span name, const struct wp_event *event)
 {
+    wp_batch_call_of_kind(batch, name, WP_CALL_OTHER, event);
+}
+
+void wp_batch_call_of_kind(struct wp_batch *batch, struct wp_span name, enum wp_call_kind kind,
+                           const struct wp_event *event)
+{
     if (!check_time(batch, event) || !check_name(batch, name))
         return;
     struct wp_call call = {.start_ns = event->start_ns,
                            .end_ns = event->end_ns,
                            .name = wp_intern_add(&batch->names, name),
                            .thread = thread_of(batch, event),
-                           .context = WP_NONE};
+                           .context = WP_NONE,
+                           .kind = (uint8_t)kind};
     batch->failed |= call.name == WP_NONE || call.thread == WP_NONE ||
                      !WP_PUSH(&batch->calls, call) ||
                      !WP_PUSH(&batch->call_correlations, event->correlation);

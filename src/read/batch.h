@@ -90,6 +90,9 @@ void wp_batch_kernel(struct wp_batch *batch, struct wp_span name, struct wp_laun
 /* For the kernel that is added next. Values of one name add up, as hardware instances do. */
 void wp_batch_counter(struct wp_batch *batch, struct wp_span name, double value);
 void wp_batch_call(struct wp_batch *batch, struct wp_span name, const struct wp_event *event);
+/* For a call whose name does not tell its kind. */
+void wp_batch_call_of_kind(struct wp_batch *batch, struct wp_span name, enum wp_call_kind kind,
+                           const struct wp_event *event);
 /* A mark, which has no length, is passed over. */
 void wp_batch_scope(struct wp_batch *batch, struct wp_span name, enum wp_scope_kind kind,
                     const struct wp_event *event);

@@ -39,7 +39,7 @@ static bool take_any_suffix(struct wp_span *name, const char *suffixes)
 
 #define COMPRESSED ".gz .zst .zstd"
 #define PROFILE_ENDINGS \
-    ".csv .tsv .json .db .sqlite .sqlite3 .rpd .nsys-rep .ncu-rep .qdrep .pftrace"
+    ".csv .tsv .json .db .sqlite .sqlite3 .rpd .nsys-rep .ncu-rep .qdrep .pftrace .wpr"
 
 struct wp_span wp_recording_stem(struct wp_span name)
 {
@@ -77,7 +77,7 @@ static bool has_kernels(const struct wp_file *file)
          i++)
         if (wp_span_has(kind, other_statistics[i]))
             return false;
-    return file->reader->traits & WP_HAS_KERNELS;
+    return file->reader->traits & WP_HAS_KERNELS && !file->is_idle;
 }
 
 static bool is_readable(const struct wp_file *file)
@@ -255,7 +255,7 @@ static bool hand_on(const struct wp_job *job, const struct wp_recording *orphan,
 {
     struct wp_recording *only = NULL;
     size_t heirs = 0;
-    if (wp_span_is_digits(wp_span_of(orphan->stem)) && orphan->top) {
+    if (orphan->main->is_idle || (wp_span_is_digits(wp_span_of(orphan->stem)) && orphan->top)) {
         *left_out += is_system(orphan) ? 0 : 1;
         return true;
     }

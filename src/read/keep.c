@@ -82,7 +82,8 @@ static wp_status keep_activity(struct wp_reading *reading, struct wp_batch *batc
     WP_TRY(number_names(reading, batch, err));
     for (size_t i = 0; i < batch->calls.count; i++) {
         struct wp_call *call = &batch->calls.items[i];
-        call->kind = batch->known_names.items[call->name].call_kind;
+        if (call->kind == WP_CALL_OTHER)
+            call->kind = batch->known_names.items[call->name].call_kind;
         call->name = batch->known_names.items[call->name].number;
         call->thread = batch->thread_numbers.items[call->thread];
     }

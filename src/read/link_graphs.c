@@ -125,6 +125,9 @@ wp_status wp_link_graphs(struct wp_reading *reading, const struct wp_keyed *call
     struct missing missing = mark_captures(&profile->activity, calls);
     if (missing.graphs > 0 && profile->dispatches.count > 0)
         WP_TRY(add_blind_spots(reading, calls, err));
+    /* Our own tracer counts what it has lost, and says why. */
+    if (wp_system_runs_opencl(&profile->system))
+        return WP_OK;
     if (missing.graphs > 0)
         WP_TRY(wp_profile_note(
             profile, err, "missing-graph-kernels",

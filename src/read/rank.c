@@ -235,8 +235,9 @@ static wp_status describe_gpu(struct wp_reading *reading, struct wp_error *err)
     const struct wp_dispatches *all = &profile->dispatches;
     const struct wp_agent *busiest = wp_agent_of_gpu(&reading->agents, WP_NONE, false);
     bool differ = false;
-    profile->gpus_of_host = wp_gpu_count(&reading->agents);
-    if (!(profile->gpu_ids = wp_gpu_ids(&reading->agents, reading->gpus_are_ordinals, &profile->arena)))
+    profile->gpus_of_host = reading->lists_only_used_gpus ? 0 : wp_gpu_count(&reading->agents);
+    if (!(profile->gpu_ids =
+              wp_gpu_ids(&reading->agents, reading->gpus_are_ordinals, &profile->arena)))
         return wp_fail_memory(err);
     for (size_t i = 0; busiest && i < reading->agents.count && !differ; i++) {
         const struct wp_agent *other = wp_agent_of_gpu(&reading->agents, (uint32_t)i, true);

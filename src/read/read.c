@@ -45,7 +45,7 @@ static wp_status override_system(struct wp_profile *profile, const char *correct
     const char *vendor = wp_system_fact(system, "gpu_vendor");
     WP_TRY(wp_system_override(system, corrections, &profile->arena, err));
     const char *given = wp_system_fact(system, "gpu_arch");
-    const char *recorded = strcmp(vendor, "NVIDIA") == 0 ? vendor : arch;
+    const char *recorded = wp_system_is_foreign(system) ? vendor : arch;
     if (!recorded[0] || strncmp(arch, given, WP_MAX(strcspn(given, ":"), 1)) == 0)
         return WP_OK;
     return wp_profile_note(profile, err, "other-gpu",
@@ -126,8 +126,9 @@ static wp_status read_paths(const char *const *typed, size_t count,
     bool has_traces = workloads->count == 0;
     if (!has_traces)
         WP_TRY(is_trace(paths[0], &has_traces, err));
-    WP_TRY(collected ? read_collected(collected, options, profile, err) : has_traces ? read_traces(paths, count, options, profile, err)
-                      : wp_read_workloads(workloads, options, profile, err));
+    WP_TRY(collected    ? read_collected(collected, options, profile, err)
+           : has_traces ? read_traces(paths, count, options, profile, err)
+                        : wp_read_workloads(workloads, options, profile, err));
     WP_TRY(note_channel_gaps(profile, err));
     return wp_profile_finish(profile, err);
 }

@@ -8,7 +8,7 @@
 /* One run is often kept in several ways. It is read in the first of them that has kernels. */
 enum wp_kept_as {
     WP_KEPT_DATABASE,
-    WP_KEPT_RECORDS, /* rocprofv3's JSON */
+    WP_KEPT_RECORDS, /* rocprofv3's JSON, and our tracer's */
     WP_KEPT_TABLES,  /* a file for each kind of event */
     WP_KEPT_DRAWING, /* for a trace viewer */
     WP_KEPT_SUMMARY,
@@ -25,6 +25,7 @@ enum wp_reader_trait {
     WP_IS_PLAIN_TABLE = 16, /* it could be a pass of a workload */
     WP_IS_REPORT = 32,      /* titles and other text stand between its rows */
     WP_IS_COUNTER_TABLE = 64,
+    WP_MAY_BE_IDLE = 128, /* a process with no kernels leaves one too; its survey tells */
 };
 
 struct wp_file {
@@ -38,7 +39,7 @@ struct wp_file {
     uint64_t guid;     /* a hash of the id that rocprofv3 gave the recording; 0 for none */
     size_t part_count; /* the processes that are read from it one by one; mostly 1 */
     uint64_t counters; /* the same for the same set of counters; 0 for none */
-    bool gpus_are_ordinals;
+    bool gpus_are_ordinals, is_idle;
     uint64_t first_kernel; /* a hash of its name; or 0 */
     const char *level;     /* the counter that its SQ_ACCUM_PREV_HIRES adds up, if that is known */
 };

@@ -2,6 +2,7 @@
 #include "base/csv.h"
 #include "base/directory.h"
 #include "read/formats/formats.h"
+#include "tracer/record.h"
 
 enum {
     FIRST_LOOK = 16 << 10,
@@ -11,6 +12,11 @@ enum {
 static bool begins_with(struct wp_span head, const char *magic, size_t size)
 {
     return head.size >= size && memcmp(head.data, magic, size) == 0;
+}
+
+static bool is_of_tracer(struct wp_span head)
+{
+    return wp_span_take_prefix(&head, WP_TRACE_MAGIC);
 }
 
 static bool is_rocprofv3_json(struct wp_span head)
@@ -97,6 +103,7 @@ static const struct wp_reader READERS[] = {
     {"rocprof-compute's analysis database", WP_KEPT_FOREIGN, .tables = "compute_",
      .advice = "it holds results and not the profile; give waveprof the workload directory that `rocprof-compute profile` wrote"},
 
+    {"OpenCL trace", WP_KEPT_RECORDS, WP_HAS_KERNELS | WP_PER_PROCESS | WP_MAY_BE_IDLE, .probe = is_of_tracer, .read = wp_read_tracer_records, .survey = wp_survey_tracer_records},
     {"rocprofv3 JSON", WP_KEPT_RECORDS, ROCPROF_KERNELS, .probe = is_rocprofv3_json, .read = wp_read_rocprofv3_json},
     {"Chrome trace", WP_KEPT_DRAWING, WP_HAS_KERNELS, .probe = is_chrome_trace, .read = wp_read_chrome_trace},
     {"an Nsight Systems report", WP_KEPT_FOREIGN, .probe = is_nsys_report,
@@ -267,6 +274,8 @@ wp_status wp_identify(struct wp_file *file, struct wp_error *err)
     wp_status status = identify_source(file, source, err);
     if (!file->pipe)
         wp_source_close(source);
+    if (status == WP_OK && !file->pipe && file->reader && file->reader->traits & WP_MAY_BE_IDLE)
+        status = file->reader->survey(file, NULL, err);
     return status;
 }
 

@@ -45,7 +45,7 @@ struct wp_reading {
     wp_hints hints;
     struct wp_dispatches summaries; /* the kernels of a file of statistics */
     wp_agents agents;
-    bool gpus_are_ordinals;
+    bool gpus_are_ordinals, lists_only_used_gpus;
     bool has_no_timeline; /* though it may have no counters either */
     const char *format;   /* in words, where the reader knows better than its name */
 };

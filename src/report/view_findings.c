@@ -161,8 +161,9 @@ static const char *describe_lacks(struct wp_document *doc, unsigned lacks,
     for (size_t i = 0; i < WP_COUNT(missing); i++)
         if (lacks & 1U << i)
             wp_buffer_join(&text, ", ", missing[i]);
-    if (text.size > 0 && !device->is_nvidia)
-        wp_buffer_printf(&text, ". `waveprof profile %s-- APP` would record them",
+    if (text.size > 0 && !device->is_foreign)
+        wp_buffer_printf(&text, ". `waveprof profile %s%s-- APP` would record them",
+                         device->api == WP_API_OPENCL ? "--collector rocprofv3 " : "",
                          lacks & (WP_LACKS_COUNTERS | WP_LACKS_SOME_COUNTERS) ? ""
                                                                               : "--set trace ");
     return text.size || text.failed ? wp_doc_take(doc, &text) : NULL;

@@ -24,7 +24,9 @@ static const char *describe_gpu(const struct wp_view *view, const struct wp_syst
                                                   : "not recorded");
     if (!isnan(constants[WP_CU_PER_GPU].value))
         wp_buffer_printf(&text, ", %g %s", constants[WP_CU_PER_GPU].value,
-                         is_nvidia ? "SMs" : "CUs");
+                         is_nvidia                      ? "SMs"
+                         : wp_system_is_foreign(system) ? "compute units"
+                                                        : "CUs");
     if (constants[WP_NUM_XCD].value > 1)
         wp_buffer_printf(&text, " on %g XCDs", constants[WP_NUM_XCD].value);
     const char *compute_mode = wp_system_fact(system, "compute_partition");

@@ -162,7 +162,7 @@ wp_status wp_audit(struct wp_inquiry *inquiry, struct wp_error *err)
 {
     check_system(inquiry);
     check_records(inquiry);
-    if (inquiry->profile->passes.count == 0 || inquiry->device->is_nvidia)
+    if (inquiry->profile->passes.count == 0 || inquiry->device->is_foreign)
         return WP_OK;
     struct wp_groups groups;
     WP_TRY(wp_group(inquiry->selection, WP_BY_KERNEL, inquiry->arena, &groups, err));

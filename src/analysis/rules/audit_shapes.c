@@ -221,7 +221,7 @@ wp_status wp_audit_launches(const struct wp_selection *selection, const struct w
     const struct wp_profile *profile = selection->profile;
     size_t kernel_count = profile->kernels.keys.count;
     *audit = (struct wp_launch_audit){0};
-    if (profile->passes.count == 0 || device->is_nvidia)
+    if (profile->passes.count == 0 || device->is_foreign)
         return WP_OK;
     struct wp_diagnosis diagnosis = {.verdicts = WP_NEW(arena, struct wp_verdict, kernel_count)};
     struct wp_diagnosis_options options = {.device = device, .machine = machine};

@@ -18,7 +18,7 @@ wp_status wp_take_figures(struct wp_inquiry *inquiry, struct wp_error *err)
 {
     const struct wp_selection *selection = inquiry->selection;
     const struct wp_profile *profile = inquiry->profile;
-    if (profile->passes.count == 0 || inquiry->device->is_nvidia)
+    if (profile->passes.count == 0 || inquiry->device->is_foreign)
         return WP_OK;
     for (size_t i = 0; i < selection->count; i++) {
         size_t d = wp_selected(selection, i);

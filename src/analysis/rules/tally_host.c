@@ -18,6 +18,12 @@ static enum role role_of(const struct wp_activity *activity, const struct wp_cal
     /* The asynchronous forms draw on a pool, or return at once. */
     if (call->kind != WP_CALL_OTHER || wp_span_has(name, "Async"))
         return OTHER;
+    if (wp_span_take_prefix(&name, "cl"))
+        return wp_span_has(name, "CreateBuffer") || wp_span_has(name, "CreateImage") ||
+                       wp_span_is(name, "SVMAlloc")
+                   ? ALLOCATES
+               : wp_words_have("ReleaseMemObject SVMFree", name) ? FREES
+                                                                 : OTHER;
     return wp_span_has(name, "Memcpy")                                 ? BLOCKS
            : wp_span_has(name, "Malloc") || wp_span_has(name, "Alloc") ? ALLOCATES
            : wp_span_has(name, "Free")                                 ? FREES

@@ -4,9 +4,25 @@
 
 #include "analysis/rules/tally.h"
 
-static const char *api_of(const struct wp_inquiry *inquiry)
+/* The parts of advice that name a runtime's functions. */
+struct wording {
+    const char *pool, *graph, *pinning, *sharing;
+};
+
+static const struct wording *wording_of(const struct wp_inquiry *inquiry)
 {
-    return inquiry->device->is_nvidia ? "cuda" : "hip";
+    static const struct wording wordings[] = {
+        [WP_API_HIP] = {"draw on a pool with hipMallocAsync", "a graph (hipStreamBeginCapture)",
+                        "allocate it with hipHostMalloc, or pin it with hipHostRegister",
+                        "allocate once with hipMalloc or hipHostMalloc"},
+        [WP_API_CUDA] = {"draw on a pool with cudaMallocAsync", "a graph (cudaStreamBeginCapture)",
+                         "allocate it with cudaMallocHost, or pin it with cudaHostRegister",
+                         "allocate once with cudaMallocManaged"},
+        [WP_API_OPENCL] = {"cut them from one with clCreateSubBuffer",
+                           "a command buffer (cl_khr_command_buffer)",
+                           "take it from a mapped buffer with CL_MEM_ALLOC_HOST_PTR",
+                           "allocate once with CL_MEM_ALLOC_HOST_PTR, map it"}};
+    return &wordings[inquiry->device->api];
 }
 
 static void add(struct wp_inquiry *inquiry, const char *rule, double bound_ns, const char *evidence,
@@ -43,9 +59,7 @@ static void check_allocations(struct wp_inquiry *inquiry, struct wp_time_tally *
     add(inquiry, "time.alloc-in-loop", idle_ns,
         wp_say(inquiry, "%s allocations and frees between kernels leave the GPU idle for %s.",
                wp_say_count(inquiry, pairs), wp_say_part(inquiry, idle_ns)),
-        wp_say(inquiry,
-               "Allocate once and reuse the buffers, or draw on a pool with %sMallocAsync.",
-               api_of(inquiry)));
+        wp_say(inquiry, "Allocate once and reuse the buffers, or %s.", wording_of(inquiry)->pool));
 }
 
 static const char *name_at(const struct wp_inquiry *inquiry, size_t name)
@@ -69,9 +83,10 @@ static void check_stalls(struct wp_inquiry *inquiry, struct wp_time_tally *tally
             inquiry,
             "%s blocking calls, most of them %.60s, empty the GPU, which then waits %s for work.",
             wp_say_count(inquiry, count), name_at(inquiry, most), wp_say_part(inquiry, idle_ns)),
-        "Queue the next work before waiting: order streams with events, keep scalars on the "
-        "device, "
-        "and synchronise less often.");
+        wp_say(inquiry,
+               "Queue the next work before waiting: order %s with events, keep scalars on the "
+               "device, and synchronise less often.",
+               inquiry->device->api == WP_API_OPENCL ? "queues" : "streams"));
 }
 
 /* A long prompt must not hide that the tokens after it are launch-bound. */
@@ -110,8 +125,8 @@ static void check_launch_gaps(struct wp_inquiry *inquiry, const struct wp_time_t
                                            "neighbouring kernels, or batch their work."
                                          : wp_say(inquiry,
                                                   "Launch fewer: fuse or batch the kernels, or "
-                                                  "replay them as a graph (%sStreamBeginCapture).",
-                                                  api_of(inquiry)));
+                                                  "replay them as %s.",
+                                                  wording_of(inquiry)->graph));
 }
 
 /* The narrowest call or range that covers much of the idle time; "" if none does. */
@@ -140,17 +155,22 @@ static void check_idle(struct wp_inquiry *inquiry, const struct wp_time_tally *t
         gaps.time_ns < WP_SHARE(IDLE_SHARE) * inquiry->window_ns)
         return;
     const char *host = describe_host(inquiry, tally);
-    bool sets_up = !strstr(host, "the range") && (strstr(host, "Create") || strstr(host, "Load"));
+    bool sets_up = !strstr(host, "the range") &&
+                   (strstr(host, "Create") || strstr(host, "Load") || strstr(host, "Program"));
     add(inquiry, "time.idle-gap", gaps.time_ns,
         wp_say(inquiry, "The GPU has no work for %s, in %s gaps of up to %s.%s",
                wp_say_part(inquiry, gaps.time_ns),
                wp_say_count(inquiry, gaps.count / inquiry->gpu_count),
                wp_say_time(inquiry, tally->longest_gap_ns), host),
-        sets_up ? "Create streams, events and modules once, before the work, and reuse them."
+        sets_up ? wp_say(inquiry, "Create %s once, before the work, and reuse them.",
+                         inquiry->device->api == WP_API_OPENCL ? "queues, programs and kernels"
+                                                               : "streams, events and modules")
                 : wp_say(inquiry,
                          "Overlap the host's work with the GPU's: prepare the next input while "
                          "this one runs.%s",
-                         host[0] ? "" : " Marker ranges would show what the host does then."));
+                         host[0] || inquiry->device->api == WP_API_OPENCL
+                             ? ""
+                             : " Marker ranges would show what the host does then."));
 }
 
 static void check_copies(struct wp_inquiry *inquiry, const struct wp_time_tally *tally)
@@ -167,8 +187,8 @@ static void check_copies(struct wp_inquiry *inquiry, const struct wp_time_tally 
             wp_say(inquiry,
                    "%s copies between host and device take %s, though both use one memory.",
                    wp_say_count(inquiry, host.count / gpus), wp_say_part(inquiry, host.time_ns)),
-            "Drop the copies: allocate once with hipMalloc or hipHostMalloc, and use the buffer on "
-            "both sides.");
+            wp_say(inquiry, "Drop the copies: %s, and use the buffer on both sides.",
+                   wording_of(inquiry)->sharing));
     if (slow.count > 0 && !device->is_apu)
         add(inquiry, "time.copy-pageable",
             fmin(slow.time_ns, tally->slow_copies_ns - slow.bytes / device->link_gbs),
@@ -179,10 +199,8 @@ static void check_copies(struct wp_inquiry *inquiry, const struct wp_time_tally 
                 wp_say_count(inquiry, slow.count / gpus),
                 wp_say_size(inquiry, slow.bytes / slow.count), slow.bytes / tally->slow_copies_ns,
                 device->link_gbs),
-            wp_say(inquiry,
-                   "The host memory is probably pageable: allocate it with %s, or pin it with "
-                   "%sHostRegister.",
-                   device->is_nvidia ? "cudaMallocHost" : "hipHostMalloc", api_of(inquiry)));
+            wp_say(inquiry, "The host memory is probably pageable: %s.",
+                   wording_of(inquiry)->pinning));
     if (small.count / gpus >= WP_LIMIT(SMALL_COPIES) &&
         small.time_ns >= WP_SHARE(SMALL_COPY_SHARE) * window_ns)
         add(inquiry, "time.copy-small", small.time_ns - small.bytes / device->link_gbs,

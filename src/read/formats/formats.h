@@ -24,6 +24,8 @@ wp_read_file wp_read_chrome_trace;
 wp_read_file wp_read_nsys_database;
 wp_read_file wp_read_nsys_gpu_trace, wp_read_nsys_api_trace, wp_read_nsys_ranges;
 wp_read_file wp_read_ncu;
+wp_read_file wp_read_tracer_records;
+wp_survey_file wp_survey_tracer_records;
 
 typedef wp_status wp_json_reader(void *context, struct wp_json_stream *stream,
                                  struct wp_error *err);

@@ -1,4 +1,5 @@
 /* waveprof profile: collects, and then analyses. */
+#include <errno.h>
 #include <math.h>
 #include <unistd.h>
 
@@ -121,6 +122,9 @@ static wp_status make_request(struct context *context, struct wp_collect_request
     take_blocks(options, request);
     if (own->resumes && own->overwrites)
         return wp_fail(err, WP_ERR_USAGE, "give --resume or --overwrite, but not both");
+    if (own->set == WP_SET_TRACE && request->wishes.blocks.count + own->counters.count > 0)
+        return wp_fail(err, WP_ERR_USAGE,
+                       "--set trace is one run with no counters; leave it out for -b or --pmc");
     if (options->is_roofline_only && options->omits_roofline)
         return wp_fail(err, WP_ERR_USAGE, "--no-roof leaves out all that was asked for");
     if (own->timeout)
@@ -163,12 +167,14 @@ static wp_status show_plan(struct context *context, const struct wp_collect_requ
                 wp_cell_text(forecast.target));
     wp_doc_fact(doc, facts, (struct wp_column){"runs", "", WP_AS_COUNT, WP_FOR_PROGRAMS, NULL},
                 wp_cell_number((double)forecast.run_count));
-    wp_doc_line(doc, facts, "Runs",
-                !forecast.has_trace
-                    ? "1, in which these groups take turns"
-                    : wp_doc_printf(doc, "%zu: a trace, and %zu counter %s%s", forecast.run_count,
-                                    plan->count, wp_plural(plan->count, "pass", "passes"),
-                                    request->tracing.pc_method ? ", then PC sampling" : ""));
+    wp_doc_line(
+        doc, facts, "Runs",
+        forecast.is_single_run
+            ? "1, in which these groups take turns"
+            : wp_doc_printf(doc, "%zu: %s%zu counter %s%s", forecast.run_count,
+                            forecast.has_trace ? "a trace, and " : "the trace is there, and lacks ",
+                            plan->count, wp_plural(plan->count, "pass", "passes"),
+                            request->tracing.pc_method ? ", then PC sampling" : ""));
     for (size_t i = 0; i < plan->note_count; i++)
         wp_doc_note(doc, "plan", plan->notes[i]);
     if (plan->count == 0 && wp_is_for_people(&context->style))
@@ -191,16 +197,35 @@ static void offer_comparison(struct context *context, const char *earlier, const
     struct wp_buffer line = {0};
     wp_add_shell_words(&line, (const char *[]){"waveprof", "metrics", "-p", earlier, "-p", newest},
                        6);
-    wp_doc_note(&context->doc, "earlier-profile",
-                wp_doc_printf(&context->doc, "For a diff against the earlier profile: %s",
-                              wp_doc_take(&context->doc, &line)));
+    const char *offer = wp_doc_printf(&context->doc, "For a diff against the earlier profile: %s",
+                                      wp_doc_take(&context->doc, &line));
+    if (context->is_silent)
+        say(context, false, offer);
+    else
+        wp_doc_note(&context->doc, "earlier-profile", offer);
 }
 
-/* The filters said what to count; the analysis is of the whole run. */
+/* The runs may take hours, and their report must then have somewhere to go. */
+static wp_status check_output(struct context *context, const char *directory, struct wp_error *err)
+{
+    const char *path = context->options.output;
+    if (!path || strcmp(path, "-") == 0 || strncmp(path, directory, strlen(directory)) == 0)
+        return WP_OK;
+    const char *place =
+        wp_path_exists(path) ? path : wp_arena_copy(&context->arena, wp_path_parent(path));
+    if (!place)
+        return wp_fail_memory(err);
+    return access(place, W_OK) == 0
+               ? WP_OK
+               : wp_fail(err, WP_ERR_IO, "cannot write %s: %s", path, strerror(errno));
+}
+
+/* A program that failed may never have reached the kernels that the filters name. */
 static wp_status show_profile(struct context *context, const char *directory, struct wp_error *err)
 {
     struct options *options = &context->options;
-    wp_filter_free(&options->inputs->filter);
+    if (context->exit_status != 0)
+        wp_filter_free(&options->inputs->filter);
     options->inputs->paths.count = options->words.count = options->blocks.count = 0;
     options->input_count = 1;
     options->gpu = NULL; /* the manifest has it */
@@ -221,18 +246,20 @@ wp_status run_profile(struct context *context, struct wp_error *err)
     if (options->metric_list)
         return run_metrics(context, err);
     WP_TRY(make_request(context, &request, err));
-    if (options->collecting.only_plans)
-        return show_plan(context, &request, err);
-    if (options->words.count == 0)
+    bool only_plans = options->collecting.only_plans;
+    bool has_place = options->collecting.name || options->input_count > 0;
+    if (options->words.count == 0 && (!only_plans || (request.resumes && !has_place)))
         return wp_fail(err, WP_ERR_USAGE, "which program? Put it after --, as in " EXAMPLE);
-    WP_TRY(find_directory(context, &request.directory, err));
+    if (!only_plans || request.resumes)
+        WP_TRY(find_directory(context, &request.directory, err));
+    if (only_plans)
+        return show_plan(context, &request, err);
+    WP_TRY(check_output(context, request.directory, err));
     wp_status status = wp_collect(&request, &context->arena, &result, err);
     context->exit_status = status == WP_OK ? result.exit_status : 0;
     WP_TRY(status);
     context->is_silent = !result.can_be_shown;
-    if (context->is_silent)
-        return WP_OK;
     if (result.earlier)
         offer_comparison(context, result.earlier, request.directory);
-    return show_profile(context, request.directory, err);
+    return context->is_silent ? WP_OK : show_profile(context, request.directory, err);
 }

@@ -29,6 +29,13 @@ wp_status wp_read_run(const struct wp_collection *collection, const char *name,
     return status == WP_ERR_EMPTY ? WP_OK : status;
 }
 
+const char *wp_damage_of(const struct wp_collection *collection, const struct wp_profile *profile)
+{
+    bool may_be_cut = collection->collector && collection->collector->writes_as_it_goes;
+    const char *damage = wp_profile_note_on(profile, may_be_cut ? "no-space" : "cut-short");
+    return damage ? damage : wp_profile_note_on(profile, "unreadable-file");
+}
+
 wp_status wp_take_census(const struct wp_profile *profile, struct wp_census *census,
                          struct wp_error *err)
 {
@@ -148,7 +155,9 @@ static wp_status check_counters(struct wp_collection *collection, const struct w
                                 struct wp_error *err)
 {
     bool has_trace = collection->census.counts.count > 0;
-    bool lists_all = collection->installation.generation != WP_ROCPROF;
+    bool lists_all = collection->installation.generation == WP_ROCPROFV2;
+    for (size_t i = 0; i < run->files.count; i++)
+        lists_all |= strstr(run->files.items[i], "kernel_trace") != NULL;
     struct wp_census own = {0};
     struct wp_buffer text = {0};
     WP_TRY(has_trace ? check_gpu(collection, profile, run, err)
@@ -219,9 +228,7 @@ wp_status wp_check_arrival(struct wp_collection *collection, const struct wp_tas
     }
     if (!profile)
         return check_nothing(collection, run, err);
-    const char *damage = wp_profile_note_on(
-        profile, collection->collector->writes_as_it_goes ? "no-space" : "cut-short");
-    damage = damage ? damage : wp_profile_note_on(profile, "unreadable-file");
+    const char *damage = wp_damage_of(collection, profile);
     if (damage)
         status = fail_run(collection, run, "a file of the collector's is incomplete", damage, err);
     else if (run->kind == WP_RUN_COUNTERS)

@@ -157,8 +157,9 @@ static wp_status keep_trace(const struct wp_collection *collection, wp_status st
 {
     struct wp_error cause = *err;
     WP_TRY(wp_folder_save(&collection->folder, &collection->manifest, err));
-    wp_error_set(err, "%.1600s. The trace is kept in %s, and --resume goes on from it",
-                 cause.message, collection->folder.top);
+    wp_error_set(
+        err, "%.1600s. The trace is kept in %s, and --resume with other options goes on from it",
+        cause.message, collection->folder.top);
     return status;
 }
 
@@ -259,6 +260,14 @@ static wp_status collect_once(struct wp_collection *collection, const struct wp_
     return wp_make_run(collection, 0, plan->passes, plan->count, err);
 }
 
+static bool has_trace(const char *directory, struct wp_arena *arena)
+{
+    struct wp_manifest manifest;
+    struct wp_error ignored; /* it only decides on an offer */
+    return directory && wp_read_manifest(directory, arena, &manifest, &ignored) == WP_OK &&
+           (manifest.job || (manifest.runs.count > 0 && manifest.runs.items->state == WP_RUN_DONE));
+}
+
 static wp_status take_folder(struct wp_collection *collection, struct wp_error *err)
 {
     const struct wp_collect_request *request = collection->request;
@@ -267,10 +276,11 @@ static wp_status take_folder(struct wp_collection *collection, struct wp_error *
     if (wp_is_rank(collection))
         WP_TRY(wp_folder_join(folder, &collection->manifest, request->overwrites, err));
     else if (request->resumes && wp_has_manifest(folder->top))
-        WP_TRY(wp_resume(collection, err));
+        WP_TRY(wp_resume(collection, true, err));
     else
         WP_TRY(wp_folder_clear(folder, request->overwrites, err));
-    collection->result->earlier = folder->moved_to;
+    collection->result->earlier =
+        has_trace(folder->moved_to, collection->arena) ? folder->moved_to : NULL;
     if (folder->moved_to)
         request->say(
             request->context, false,
@@ -288,10 +298,11 @@ static void tell_of_stop(const struct wp_collection *collection)
     while (run->state == WP_RUN_DONE)
         run++;
     const char *ending = wp_run_ending(run, collection->arena);
-    bool can_resume = !wp_is_rank(collection) && !request->is_single_run;
+    bool can_resume =
+        !wp_is_rank(collection) && !request->is_single_run && run->kind != WP_RUN_TRACE;
     request->say(request->context, true,
                  wp_arena_printf(collection->arena,
-                                 "The run %s%s%s. What was recorded is kept in %s%s.",
+                                 "The run %s%s%s. Whatever was recorded is kept in %s%s.",
                                  ending ? ending : "", run->problem ? ": " : "",
                                  run->problem ? run->problem : "", collection->folder.own,
                                  can_resume ? ", and --resume goes on from there" : ""));
@@ -335,9 +346,10 @@ static wp_status collect(struct wp_collection *collection, struct wp_error *err)
 
 static struct wp_collection start(const struct wp_collect_request *request, struct wp_arena *arena)
 {
-    return (struct wp_collection){request, .arena = arena,
-                                  .folder = {request->directory, .fd = -1, .arena = arena},
-                                  .replay = {.spool = -1, .pipe = -1}};
+    return (struct wp_collection){
+        request, .arena = arena,
+        .folder = {request->directory, request->directory, .fd = -1, .arena = arena},
+        .replay = {.spool = -1, .pipe = -1}};
 }
 
 wp_status wp_collect(const struct wp_collect_request *request, struct wp_arena *arena,
@@ -354,18 +366,34 @@ wp_status wp_collect(const struct wp_collect_request *request, struct wp_arena *
     return status;
 }
 
+static wp_status foresee(struct wp_collection *collection, struct wp_forecast *forecast,
+                         struct wp_error *err)
+{
+    const struct wp_collect_request *request = collection->request;
+    uint32_t xcds;
+    WP_TRY(wp_look_around(collection, false, err));
+    if (request->resumes && wp_has_manifest(request->directory))
+        WP_TRY(wp_resume(collection, false, err));
+    settle_wishes(&collection->manifest.wishes);
+    bool is_traced = find_run(&collection->manifest, TRACE) != NULL;
+    if (is_traced)
+        WP_TRY(study_trace(collection, false, err));
+    WP_TRY(wp_plan_remaining(collection, &forecast->plan, err));
+    WP_TRY(wp_count_channels(collection, &forecast->channels, &xcds, err));
+    forecast->target = wp_planning_target(collection);
+    forecast->is_single_run = request->is_single_run && forecast->plan.count > 0;
+    forecast->has_trace = !is_traced && !forecast->is_single_run;
+    forecast->run_count = forecast->is_single_run ? 1
+                                                  : (is_traced ? 0U : 1U) + forecast->plan.count +
+                                                        (wants_pc_samples(collection) ? 1 : 0);
+    return WP_OK;
+}
+
 wp_status wp_forecast(const struct wp_collect_request *request, struct wp_arena *arena,
                       struct wp_forecast *forecast, struct wp_error *err)
 {
     struct wp_collection collection = start(request, arena);
-    uint32_t xcds;
-    WP_TRY(wp_look_around(&collection, false, err));
-    WP_TRY(wp_plan_remaining(&collection, &forecast->plan, err));
-    WP_TRY(wp_count_channels(&collection, &forecast->channels, &xcds, err));
-    forecast->target = wp_gpu_fact(&collection.manifest, "gpu_arch");
-    forecast->has_trace = !request->is_single_run || forecast->plan.count == 0;
-    forecast->run_count = request->is_single_run
-                              ? 1
-                              : 1 + forecast->plan.count + (request->tracing.pc_method ? 1 : 0);
-    return WP_OK;
+    wp_status status = foresee(&collection, forecast, err);
+    wp_census_free(&collection.census);
+    return status;
 }

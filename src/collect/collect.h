@@ -47,7 +47,7 @@ struct wp_forecast {
     const char *target;
     struct wp_plan plan;
     uint32_t channels; /* of the L2 cache */
-    bool has_trace;
+    bool has_trace, is_single_run;
     size_t run_count;
 };
 

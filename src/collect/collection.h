@@ -72,7 +72,8 @@ wp_status wp_count_channels(const struct wp_collection *collection, uint32_t *ch
 /* passes.c */
 bool wp_wishes_counters(const struct wp_wishes *wishes);
 const char *wp_sample_key(const struct wp_collection *collection, bool *failed); /* NULL for all */
-/* For the manifest's GPU, less what its finished runs have. */
+const char *wp_planning_target(const struct wp_collection *collection);          /* "" if none */
+/* For that GPU, less what its finished runs have. */
 wp_status wp_plan_remaining(const struct wp_collection *collection, struct wp_plan *plan,
                             struct wp_error *err);
 /* Before the GPU is certain: the most passes, and whether it can be no fewer. */
@@ -80,7 +81,7 @@ wp_status wp_bound_passes(const struct wp_collection *collection, size_t *most, 
                           struct wp_error *err);
 
 /* resume.c: takes over the folder's manifest, or says why its data would be stale. */
-wp_status wp_resume(struct wp_collection *collection, struct wp_error *err);
+wp_status wp_resume(struct wp_collection *collection, bool will_run, struct wp_error *err);
 
 /* run.c: makes the manifest's run at `place`, checks what arrived, and saves the manifest. */
 wp_status wp_make_run(struct wp_collection *collection, size_t place,
@@ -102,6 +103,8 @@ wp_status wp_command_of_run(const struct wp_collection *collection,
 wp_status wp_read_run(const struct wp_collection *collection, const char *name,
                       struct wp_intern *recorded_names, struct wp_profile **profile,
                       struct wp_error *err);
+/* The note that tells of an incomplete file; or NULL. */
+const char *wp_damage_of(const struct wp_collection *collection, const struct wp_profile *profile);
 wp_status wp_take_census(const struct wp_profile *profile, struct wp_census *census,
                          struct wp_error *err);
 void wp_census_free(struct wp_census *census);

@@ -1,4 +1,4 @@
-/* The files that make up a program, so that a later run can tell whether it is still the same. */
+/* Stamps the files of a program, so that a later run can tell whether it is still the same. */
 #ifndef WP_COLLECT_FINGERPRINT_H
 #define WP_COLLECT_FINGERPRINT_H
 
@@ -6,16 +6,6 @@
 
 #include "base/intern.h"
 #include "read/manifest.h"
-
-/*
- * Adds the program's path, the scripts and programs among its arguments, their interpreters, and
- * the libraries that all of those are linked to.
- */
-wp_status wp_find_program_files(const char *program, const wp_strings *command,
-                                struct wp_intern *paths, struct wp_error *err);
-
-/* Adds the libraries that a running process and its children have loaded, as far as it can. */
-void wp_add_loaded_libraries(pid_t pid, struct wp_intern *paths);
 
 #define WP_ANY_TIME ((time_t)INT64_MAX)
 

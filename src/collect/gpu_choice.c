@@ -65,6 +65,11 @@ wp_status wp_learn_gpu(struct wp_collection *collection, const struct wp_profile
     const struct wp_system *seen = &trace->system;
     const struct wp_node_gpu *best = NULL;
     uint32_t node = wp_lane_of(trace, 0)->gpu;
+    const char *named = collection->request->target;
+    if (named && seen->target[0] && strcmp(named, seen->target) != 0)
+        wp_tell(collection, true,
+                "The program ran on %s, not on %s as you gave; the former counts.", seen->target,
+                named);
     for (size_t i = 0; i < collection->topology.count; i++) {
         const struct wp_node_gpu *gpu = &collection->topology.gpus[i];
         bool is_alike =

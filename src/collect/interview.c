@@ -31,13 +31,20 @@ static bool is_option_char(char c)
     return wp_is_word_char(c) || c == '-';
 }
 
-bool wp_collector_offers(const struct wp_installation *installation, const char *option)
+static bool lists(const char *help, const char *option)
 {
-    const char *help = installation->help;
     for (const char *found = help; found && option[0] && (found = strstr(found, option)); found++)
         if ((found == help || !is_option_char(found[-1])) && !is_option_char(found[strlen(option)]))
             return true;
     return false;
+}
+
+/* Every rocprofv3 traces kernels, so help that does not say so is a wrapper's, and tells nothing.
+ */
+bool wp_collector_offers(const struct wp_installation *installation, const char *option)
+{
+    return lists(installation->help, option) || (installation->generation == WP_ROCPROFV3 &&
+                                                 !lists(installation->help, "--kernel-trace"));
 }
 
 const char *wp_version_in(struct wp_probe *probe, struct wp_span text)
@@ -96,7 +103,7 @@ static wp_status ask(struct wp_probe *probe, const char *path, const char *optio
 static bool tell_by_help(struct wp_installation *installation)
 {
     for (size_t i = 0; i < WP_COUNT(TELLING_OPTIONS); i++) {
-        if (wp_collector_offers(installation, TELLING_OPTIONS[i].option)) {
+        if (lists(installation->help, TELLING_OPTIONS[i].option)) {
             installation->generation = TELLING_OPTIONS[i].generation;
             return true;
         }

@@ -101,14 +101,29 @@ static bool is_in_vain(const struct wp_plan *plan, const struct wp_intern *asked
     return true;
 }
 
+/* rocprofv3 only warns of a counter that the GPU lacks, so with it a guess does no harm. */
+const char *wp_planning_target(const struct wp_collection *collection)
+{
+    const struct wp_wishes *wishes = &collection->manifest.wishes;
+    const char *target = wp_gpu_fact(&collection->manifest, "gpu_arch");
+    bool may_guess = collection->collector == &wp_rocprofv3 && wp_wishes_counters(wishes);
+    return !target[0] && may_guess ? "gfx942" : target;
+}
+
 wp_status wp_plan_remaining(const struct wp_collection *collection, struct wp_plan *plan,
                             struct wp_error *err)
 {
-    const char *target = wp_gpu_fact(&collection->manifest, "gpu_arch");
+    const struct wp_wishes *wishes = &collection->manifest.wishes;
+    const char *target = wp_planning_target(collection);
     *plan = (struct wp_plan){0};
-    if (!wp_wishes_counters(&collection->manifest.wishes))
+    if (!wp_wishes_counters(wishes))
         return WP_OK;
-    if (!target[0])
+    if (strcmp(target, wp_gpu_fact(&collection->manifest, "gpu_arch")) != 0)
+        wp_tell(collection, true,
+                "Nothing tells the GPU beforehand, so the counters are those of %s; --gpu MODEL "
+                "names it.",
+                target);
+    if (!target[0] && (set_of(wishes) != WP_SET_NAMED || wishes->blocks.count > 0))
         return wp_fail(
             err, WP_ERR_EMPTY,
             "the counters depend on the GPU, and nothing tells which it is; name it as in "

@@ -8,7 +8,8 @@
 #include "collect/collection.h"
 #include "collect/command.h"
 #include "collect/doctor.h"
-#include "collect/fingerprint.h"
+#include "collect/program_files.h"
+#include "model/selection.h"
 
 static wp_status find_program(struct wp_collection *collection, struct wp_error *err)
 {
@@ -159,6 +160,8 @@ wp_status wp_look_around(struct wp_collection *collection, bool will_run, struct
         request->launcher || !will_run ? (struct wp_placement){WP_NONE, WP_NONE} : wp_placement();
     collection->manifest = wp_empty_manifest();
     collection->manifest.wishes = request->wishes;
+    for (size_t i = 0; i < request->wishes.kernel_patterns.count; i++)
+        WP_TRY(wp_check_kernel_pattern(request->wishes.kernel_patterns.items[i], err));
     if (will_run)
         WP_TRY(find_program(collection, err));
     /* A plan for a GPU that is named is for some other machine, whose collector may be newer. */
@@ -174,6 +177,8 @@ wp_status wp_look_around(struct wp_collection *collection, bool will_run, struct
         WP_TRY(check_collector(collection, err));
     if (will_run)
         WP_TRY(examine(collection, err));
+    if (will_run && !wp_is_rank(collection))
+        WP_TRY(wp_add_indirect_files(&request->command, &collection->program_files, err));
     /* OpenCL numbers its devices in its own way. */
     if (request->launcher || installation->generation == WP_OPENCL)
         collection->topology.count = 0;

@@ -93,12 +93,28 @@ static struct wp_wishes merged(struct wp_wishes before, struct wp_wishes now)
     return now;
 }
 
-wp_status wp_resume(struct wp_collection *collection, struct wp_error *err)
+/* Its files may have been removed or damaged since. */
+static wp_status check_intact(const struct wp_collection *collection, const struct wp_run *run,
+                              bool *is_intact, struct wp_error *err)
+{
+    struct wp_profile *profile = NULL;
+    *is_intact = run->state == WP_RUN_DONE;
+    if (!*is_intact || run->kind != WP_RUN_COUNTERS)
+        return WP_OK;
+    wp_status status = wp_read_run(collection, run->name, NULL, &profile, err);
+    *is_intact = status == WP_OK && profile && !wp_damage_of(collection, profile) &&
+                 (profile->counters.count > 0 || run->missing.count == run->counters.count);
+    wp_profile_free(profile);
+    return status == WP_ERR_MEMORY ? status : WP_OK;
+}
+
+wp_status wp_resume(struct wp_collection *collection, bool will_run, struct wp_error *err)
 {
     struct wp_manifest earlier;
     struct wp_manifest *manifest = &collection->manifest;
     WP_TRY(wp_read_manifest(collection->folder.top, collection->arena, &earlier, err));
-    WP_TRY(check_unchanged(collection, &earlier, err));
+    if (will_run)
+        WP_TRY(check_unchanged(collection, &earlier, err));
     for (size_t r = 0; r < earlier.runs.count; r++)
         if (earlier.runs.items[r].kind == WP_RUN_OF_LATER_KIND ||
             earlier.runs.items[r].state == WP_RUN_IN_LATER_STATE ||
@@ -110,9 +126,11 @@ wp_status wp_resume(struct wp_collection *collection, struct wp_error *err)
     size_t kept = 0;
     for (size_t r = 0; r < earlier.runs.count; r++) {
         const struct wp_run *run = &earlier.runs.items[r];
-        if (run->state == WP_RUN_DONE)
+        bool is_intact;
+        WP_TRY(check_intact(collection, run, &is_intact, err));
+        if (is_intact)
             earlier.runs.items[kept++] = *run;
-        else if (run->state != WP_RUN_PLANNED)
+        else if (will_run && run->state != WP_RUN_PLANNED)
             WP_TRY(wp_folder_set_run_aside(&collection->folder, &earlier, run->name, err));
     }
     earlier.runs.count = kept;

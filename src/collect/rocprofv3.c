@@ -12,7 +12,9 @@ static bool has_definitions(const struct wp_installation *installation)
  */
 static bool is_of_rocm_7(const struct wp_installation *installation)
 {
-    return strstr(installation->help, "rocpd") != NULL;
+    return wp_collector_offers(installation, "rocpd") ||
+           (installation->rocm_version[0] &&
+            !wp_version_is_before(installation->rocm_version, 7, 0));
 }
 
 static struct wp_counting counting(const struct wp_installation *installation)
@@ -25,7 +27,7 @@ static struct wp_counting counting(const struct wp_installation *installation)
 static wp_status check(const struct wp_installation *installation, const struct wp_tracing *tracing,
                        struct wp_error *err)
 {
-    const char *const needed[] = {"--kernel-trace", tracing->has_kokkos ? "--kokkos-trace" : NULL,
+    const char *const needed[] = {tracing->has_kokkos ? "--kokkos-trace" : NULL,
                                   tracing->has_selected_regions ? "--selected-regions" : NULL,
                                   tracing->pc_method ? "--pc-sampling-method" : NULL};
     for (size_t i = 0; i < WP_COUNT(needed); i++)

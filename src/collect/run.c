@@ -10,6 +10,7 @@
 #include "collect/collection.h"
 #include "collect/files.h"
 #include "collect/fingerprint.h"
+#include "collect/program_files.h"
 
 enum {
     SIGNAL_STATUS = 128
@@ -61,7 +62,7 @@ static wp_status prepare(struct wp_collection *collection, size_t place,
         groups,
         group_count,
         &collection->sample,
-        wp_gpu_fact(&collection->manifest, "gpu_arch"),
+        wp_planning_target(collection),
         .device = isnan(device) ? WP_NONE : (uint32_t)device};
     WP_TRY(wp_count_channels(collection, &sheet->channels, &sheet->xcds, err));
     collection->collector->prepare(sheet, &attempt->invocation);

@@ -220,17 +220,30 @@ static wp_status mark_by_name(const struct wp_sieve *sieve, const char *text, bo
     return found ? WP_OK : mark_by_label(sieve, text, marks, err);
 }
 
+static wp_status compile(const char *pattern, regex_t *regex, struct wp_error *err)
+{
+    char reason[128];
+    int failure = regcomp(regex, pattern, REG_EXTENDED | REG_NOSUB);
+    if (!failure)
+        return WP_OK;
+    (void)regerror(failure, regex, reason, sizeof reason);
+    return wp_fail(err, WP_ERR_USAGE, "--kernel-regex \"%.200s\": %s; -k takes literal text",
+                   pattern, reason);
+}
+
+wp_status wp_check_kernel_pattern(const char *pattern, struct wp_error *err)
+{
+    regex_t regex;
+    WP_TRY(compile(pattern, &regex, err));
+    regfree(&regex);
+    return WP_OK;
+}
+
 static wp_status mark_by_pattern(const struct wp_profile *profile, const char *pattern, bool *marks,
                                  struct wp_error *err)
 {
     regex_t regex;
-    int failure = regcomp(&regex, pattern, REG_EXTENDED | REG_NOSUB);
-    if (failure) {
-        char reason[128];
-        (void)regerror(failure, &regex, reason, sizeof reason);
-        return wp_fail(err, WP_ERR_USAGE, "--kernel-regex \"%.200s\": %s; -k takes literal text",
-                       pattern, reason);
-    }
+    WP_TRY(compile(pattern, &regex, err));
     bool found = false;
     for (size_t k = 0; k < profile->kernels.keys.count; k++)
         if (regexec(&regex, wp_intern_text(&profile->kernels, k), 0, NULL, 0) == 0)

@@ -42,6 +42,8 @@ wp_status wp_select(const struct wp_profile *profile, const struct wp_filter *fi
                     struct wp_arena *arena, struct wp_selection *selection, struct wp_error *err);
 
 bool wp_filter_is_empty(const struct wp_filter *filter);
+/* Fails with WP_ERR_USAGE on one that is no regular expression. */
+wp_status wp_check_kernel_pattern(const char *pattern, struct wp_error *err);
 void wp_filter_free(struct wp_filter *filter);
 
 enum wp_grouping {

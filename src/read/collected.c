@@ -184,9 +184,15 @@ static wp_status add_run(struct gathering *gathering, const struct wp_collected_
     const char *path = wp_arena_printf(&profile->arena, "%s/%s", rank->directory, run->name);
     if (!path)
         return wp_fail_memory(err);
-    if (run->kind > WP_RUN_COUNTERS || (only && strcmp(only, run->name) != 0) ||
-        !wp_path_is_directory(path))
+    if (run->kind > WP_RUN_COUNTERS || (only && strcmp(only, run->name) != 0))
         return WP_OK;
+    if (!wp_path_is_directory(path))
+        return run->state != WP_RUN_DONE
+                   ? WP_OK
+                   : wp_profile_note(profile, err, "missing-run",
+                                     "%s was collected, but is gone; the same `waveprof profile` "
+                                     "with --resume makes it again.",
+                                     path);
     struct wp_job found = {.profile = profile};
     wp_status status = wp_find_recordings(&path, 1, &found, err);
     if (status == WP_OK && !take_over(gathering, rank, run, &found))
@@ -204,12 +210,13 @@ static int by_process_and_run(const void *left, const void *right)
 }
 
 static wp_status fail_empty(const struct gathering *gathering, const char *directory,
-                            struct wp_error *err)
+                            const struct wp_manifest *top, struct wp_error *err)
 {
     struct wp_profile *profile = gathering->job.profile;
     const char *cause = wp_profile_note_on(profile, "unreadable-file");
-    for (size_t r = 0; !cause && !gathering->options->only_run && r < gathering->ranks.count; r++) {
-        const struct wp_manifest *manifest = &gathering->ranks.items[r].manifest;
+    for (size_t r = 0; !cause && !gathering->options->only_run && r <= gathering->ranks.count;
+         r++) {
+        const struct wp_manifest *manifest = r == 0 ? top : &gathering->ranks.items[r - 1].manifest;
         if (manifest->runs.count > 0 && manifest->runs.items->state != WP_RUN_DONE)
             cause = wp_run_ending(manifest->runs.items, &profile->arena);
     }
@@ -238,7 +245,7 @@ static wp_status read_all(struct gathering *gathering, const char *directory, st
     if (job->recordings.count > 0)
         WP_TRY(wp_read_job(job, gathering->options, err));
     if (profile->ranks.count == 0)
-        return fail_empty(gathering, directory, err);
+        return fail_empty(gathering, directory, &top, err);
     if (gathering->options->only_run)
         return WP_OK;
     const char *own = wp_arena_printf(&profile->arena, "%s/" WP_MANIFEST_NAME, directory);
@@ -247,7 +254,8 @@ static wp_status read_all(struct gathering *gathering, const char *directory, st
         return wp_fail_memory(err);
     if (wp_path_is_file(roofs))
         WP_TRY(wp_read_roofs(roofs, gathering->options->roofs_device, profile, err));
-    return wp_describe_collected(&top, gathering->ranks.items, gathering->ranks.count, profile, err);
+    return wp_describe_collected(&top, gathering->ranks.items, gathering->ranks.count, profile,
+                                 err);
 }
 
 wp_status wp_read_collected(const char *directory, const struct wp_read_options *options,

@@ -126,6 +126,30 @@ class Course(Collecting):
         self.assertEqual(self.runs(), [])
         self.profile("--single-run", "--gpu", "MI300X", *ONE_PASS, STANDIN_ROCM="6.4")
 
+    def test_a_single_run_with_no_gpu_in_sight_goes_by_a_guess(self):
+        self.profile("--single-run", *ONE_PASS, STANDIN_GPU="gfx90a")
+        self.assertIn("those of gfx942", self.stderr)
+        self.assertEqual(self.counted(), {HOT: 3, "scale": 3})
+
+    def test_a_wrapper_whose_help_says_nothing(self):
+        wrapper = write(self.root / "bin/rocprofv3",
+                        '#!/bin/sh\n[ "$1" = --help ] && exec echo usage: rocprofv3 -- app\n'
+                        f'exec {STANDIN}/rocprofv3 "$@"\n')
+        wrapper.chmod(0o755)
+        self.profile("-k", "scale", *ONE_PASS, ROCPROF=str(wrapper))
+        self.assertEqual(self.counted(), {"scale": 3})
+
+    def test_the_analysis_is_of_the_kernel_that_was_named(self):
+        report = json.loads(self.profile("-k", "scale", "--format", "json"))
+        self.assertEqual([kernel["name"] for kernel in report["kernels"]], ["scale"])
+        self.assertIsNone(report["diagnosis"]["unchecked"])
+
+    def test_mistakes_that_need_no_run_cost_none(self):
+        for options, status in ((["-o", "absent/report"], 1), (["--kernel-regex", "("], 2),
+                                (["--set", "trace", "-b", "17"], 2)):
+            self.profile(*options, status=status)
+        self.assertFalse((self.root / "workloads").exists())
+
     def test_pc_sampling_gets_a_run_of_its_own(self):
         self.profile("-b", "21", "--pc-sampling-interval", "65536")
         self.assertEqual(self.states(), {"trace": "done", "pc_samples": "done"})

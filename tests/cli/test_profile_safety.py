@@ -6,6 +6,7 @@ import pty
 import shutil
 import signal
 import subprocess
+import sys
 import time
 import unittest
 
@@ -219,6 +220,34 @@ class Resuming(Collecting):
         self.with_gpus()
         script.write_text(script.read_text() + "\n")
         self.refused("run.sh changed", command=["sh", "run.sh"])
+
+    def test_what_the_command_only_mentions_counts_too(self):
+        write(self.root / "inner", f"#!/bin/sh\nexec {APP} scenario.json\n").chmod(0o755)
+        write(self.root / "bin/outer.sh", '"$(dirname "$0")/../inner"\n')
+        write(self.root / "helper.py", "import os\nos.system('./inner')\n")
+        write(self.root / "entry.py", "import helper\n")
+        for command, changed in ((["sh", "bin/outer.sh"], "inner"),
+                                 (["sh", "-c", "true; ./inner 1"], "inner"),
+                                 ([sys.executable, "-m", "entry"], "helper.py")):
+            self.profile("--set", "trace", command=command)
+            self.profile("--resume", "--set", "trace", command=command)
+            with open(self.root / changed, "a") as file:
+                file.write("\n")
+            self.refused(f"/{changed} changed", command=command)
+
+    def test_a_pass_that_is_gone_or_cut_is_made_again(self):
+        self.profile(*TWO_PASSES)
+        shutil.rmtree(self.root / "workloads/p/pass_1")
+        self.waveprof("workloads/p")
+        self.assertIn("pass_1 was collected, but is gone", self.stderr)
+        (file,) = (self.root / "workloads/p/pass_2").rglob("*counter_collection.csv")
+        file.write_text(file.read_text()[:-30])
+        before = snapshot(self.root / "workloads")
+        self.assertRegex(self.profile("--resume", "--plan"), r"Runs +2: the trace is there")
+        self.assertEqual(snapshot(self.root / "workloads"), before)
+        self.profile("--resume")
+        self.assertEqual((len(self.runs()), self.counted()), (5, {HOT: 3, "scale": 3}))
+        self.assertRegex(self.profile("--resume", "--plan"), r"Runs +0")
 
     def test_a_gpu_that_only_the_collector_sees_change(self):
         self.profile("--set", "trace")

@@ -1,2 +1,11 @@
 add_executable(make-sample make_sample.c)
 set_target_properties(make-sample PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+# Only this example links to an OpenCL loader, so waveprof builds without one.
+find_library(opencl_LIBRARY OpenCL)
+if(opencl_LIBRARY)
+    add_executable(swarm swarm.c)
+    target_compile_definitions(swarm PRIVATE CL_USE_DEPRECATED_OPENCL_1_2_APIS)
+    target_link_libraries(swarm PRIVATE waveprof::opencl "${opencl_LIBRARY}")
+    set_target_properties(swarm PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+endif()

@@ -81,7 +81,7 @@ def collected() -> bytes:
 
 def all_seeds(traces: Path) -> dict[str, list[bytes]]:
     seeds = defaultdict(list, INLINE, database_log=[database_log()], manifest=[collected()])
-    kinds = {".csv": "csv", ".json": "json", ".txt": "text", ".log": "text"}
+    kinds = {".csv": "csv", ".json": "json", ".txt": "text", ".log": "text", ".wpr": "records"}
     recordings = defaultdict(list)
     for path in sorted(traces.iterdir()):
         seeds["profile-" + kinds.get(path.suffix, "sqlite")].append(path.read_bytes())

@@ -10,11 +10,14 @@ enum {
 
 const char *wp_run_ending(const struct wp_run *run, struct wp_arena *arena)
 {
-    static const char *const endings[] = {
-        [WP_RUN_PLANNED] = "has not run",         [WP_RUN_STARTED] = "has not ended, or waveprof was killed",
-        [WP_RUN_DONE] = "ran to its end",         [WP_RUN_FAILED] = "failed",
-        [WP_RUN_INTERRUPTED] = "was interrupted", [WP_RUN_TIMED_OUT] = "ran out of time",
-        [WP_RUN_IN_LATER_STATE] = "did not end well"};
+    static const char *const endings[] = {[WP_RUN_PLANNED] = "has not run",
+                                          [WP_RUN_STARTED] =
+                                              "has not ended, or waveprof was killed",
+                                          [WP_RUN_DONE] = "ran to its end",
+                                          [WP_RUN_FAILED] = "failed",
+                                          [WP_RUN_INTERRUPTED] = "was interrupted",
+                                          [WP_RUN_TIMED_OUT] = "ran out of time",
+                                          [WP_RUN_IN_LATER_STATE] = "did not end well"};
     if (run->state == WP_RUN_FAILED && run->exit_status > 0)
         return wp_arena_printf(arena, "%s ended with status %.0f", run->name, run->exit_status);
     return wp_arena_printf(arena, "%s %s", run->name, endings[run->state]);
@@ -65,6 +68,11 @@ static wp_status note_run(struct course *course, const char *prefix, const struc
     course->planned += run->state == WP_RUN_PLANNED ? 1 : 0;
     if (run->state == WP_RUN_PLANNED)
         return WP_OK;
+    if (run->kind == WP_RUN_OF_LATER_KIND && course->notes++ < MOST_NOTES)
+        return wp_profile_note(
+            profile, err, "unread-run",
+            "%sThe run %s is of a kind that this waveprof does not know, and is left out.", prefix,
+            run->name);
     course->is_sampled |= run->sample != NULL;
     course->rotates |= run->rotates;
     course->has_trace |= run->kind == WP_RUN_TRACE;
@@ -75,10 +83,11 @@ static wp_status note_run(struct course *course, const char *prefix, const struc
         return wp_profile_note(profile, err, "run-problem", "%sIn %s, %.600s.", prefix, run->name,
                                run->problem);
     const char *ending = wp_run_ending(run, &profile->arena);
-    return ending ? wp_profile_note(profile, err, "unfinished-run",
-                                    "%sThe run %s%s%.600s; what it recorded is included.", prefix, ending,
-                                    run->problem ? ": " : "", run->problem ? run->problem : "")
-                  : wp_fail_memory(err);
+    return ending
+               ? wp_profile_note(profile, err, "unfinished-run",
+                                 "%sThe run %s%s%.600s; what it recorded is included.", prefix,
+                                 ending, run->problem ? ": " : "", run->problem ? run->problem : "")
+               : wp_fail_memory(err);
 }
 
 static wp_status note_sample(struct wp_profile *profile, struct wp_error *err)
@@ -104,7 +113,8 @@ static wp_status note_sample(struct wp_profile *profile, struct wp_error *err)
     return wp_profile_note(profile, err, "sampled",
                            "Counters are of %zu of %zu launches, from kernels with %.0f %% of the "
                            "time. Figures for the other launches are extrapolated, and marked ~.",
-                           counted, all->count, 100 * times_ns[1] / fmax(times_ns[0] + times_ns[1], 1));
+                           counted, all->count,
+                           100 * times_ns[1] / fmax(times_ns[0] + times_ns[1], 1));
 }
 
 static wp_status note_ranks(const struct wp_manifest *top, const struct wp_collected_rank *ranks,
@@ -119,7 +129,8 @@ static wp_status note_ranks(const struct wp_manifest *top, const struct wp_colle
     for (size_t r = 0, next = 0; r < count; r++) {
         while (next < profile->ranks.count && profile->ranks.items[next].number < ranks[r].number)
             next++;
-        if ((next == profile->ranks.count || profile->ranks.items[next].number != ranks[r].number) &&
+        if ((next == profile->ranks.count ||
+             profile->ranks.items[next].number != ranks[r].number) &&
             idle++ == 0)
             first = ranks[r].number;
     }
@@ -130,9 +141,9 @@ static wp_status note_ranks(const struct wp_manifest *top, const struct wp_colle
                                idle, count, first));
     if (profile->ranks.count + idle <= count || profile->ranks.count < 2)
         return WP_OK;
-    return wp_profile_note(profile, err, "child-processes",
-                           "%zu processes used a GPU; each counts as a rank%s.", profile->ranks.count,
-                           count > 1 ? ", and children are numbered after the job's own" : "");
+    return wp_profile_note(
+        profile, err, "child-processes", "%zu processes used a GPU; each counts as a rank%s.",
+        profile->ranks.count, count > 1 ? ", and children are numbered after the job's own" : "");
 }
 
 wp_status wp_describe_collected(const struct wp_manifest *top,

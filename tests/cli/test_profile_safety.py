@@ -180,6 +180,7 @@ class Directories(Collecting):
         write(self.root / "workloads/p/waveprof.json", json.dumps({**manifest, "more": {"a": 1}}))
         before = snapshot(self.root / "workloads")
         self.assertEqual(self.counted(), {HOT: 3, "scale": 3})
+        self.assertIn("run later is of a kind that this waveprof does not know", self.stderr)
         self.refusal("workloads/p", "-q", "-o", "workloads/p/waveprof.json", status=2)
         self.assertEqual(snapshot(self.root / "workloads"), before)
         write(self.root / "workloads/p/waveprof.json", json.dumps({**manifest, "version": 2}))

@@ -6,10 +6,15 @@
 #include "cli/context.h"
 #include "report/reference.h"
 
+enum {
+    EXIT_REGRESSION = 3
+};
+
 wp_status run_analyze(struct context *context, struct wp_error *err);
 wp_status run_profile(struct context *context, struct wp_error *err);
 wp_status run_kernels(struct context *context, struct wp_error *err);
 wp_status run_metrics(struct context *context, struct wp_error *err);
+wp_status run_diff(struct context *context, struct wp_error *err);
 wp_status run_roofline(struct context *context, struct wp_error *err);
 wp_status run_occupancy(struct context *context, struct wp_error *err);
 wp_status run_devices(struct context *context, struct wp_error *err);

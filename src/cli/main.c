@@ -26,6 +26,8 @@ static const struct command COMMANDS[] = {
      "why a program is slow, after running it a few times under the vendor's collector"},
     {"kernels", "PATH", FOR_KERNELS, run_kernels, "time and launch resources of each kernel"},
     {"metrics", "PATH", FOR_METRICS, run_metrics, "the metric tables"},
+    {"diff", "BASE NEW", FOR_DIFF, run_diff,
+     "what changed between two profiles or two binaries, and whether that is more than noise"},
     {"roofline", "PATH", FOR_ROOFLINE, run_roofline,
      "the kernels under the GPU's roofs of bandwidth and arithmetic, in the terminal or as SVG"},
     {"occupancy", "GPU", FOR_OCCUPANCY, run_occupancy,

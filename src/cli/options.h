@@ -17,6 +17,10 @@ enum command_bit {
     FOR_DEVICES = 128,
     FOR_DOCTOR = 256,
     FOR_PROFILE = 512,
+    FOR_ROOFS = 1024,
+    FOR_DIFF = 2048,
+    FOR_INSPECT = 4096,
+    FOR_HOTSPOTS = 8192,
 };
 
 enum {
@@ -43,6 +47,8 @@ struct options {
     struct input inputs[MOST_PROFILES];
     size_t input_count;
     wp_strings blocks, metric_files;
+    wp_strings pairs;
+    const char *threshold;
 
     /* Each holds the place of its word in the option's list, which follows the enum's order. */
     int format, normalization, average, system, grouping, time_unit, join, sort;

@@ -22,12 +22,12 @@ static wp_status take_sides(struct options *options, struct wp_error *err)
         options->input_count + options->words.count == 0)
         return wp_fail(err, WP_ERR_USAGE,
                        "give two profiles or two binaries, as in `waveprof diff BASE NEW`");
-    for (size_t i = 0; i < options->words.count; i++)
-        if (!WP_PUSH(&options->inputs[options->input_count++].paths, options->words.items[i]))
+    for (size_t i = 0; options->input_count < 2; i++, options->input_count++) {
+        const char *path =
+            i < options->words.count ? options->words.items[i] : options->inputs->paths.items[0];
+        if (!WP_PUSH(&options->inputs[options->input_count].paths, path))
             return wp_fail_memory(err);
-    if (options->input_count == 1 &&
-        !WP_PUSH(&options->inputs[options->input_count++].paths, options->inputs->paths.items[0]))
-        return wp_fail_memory(err);
+    }
     return WP_OK;
 }
 

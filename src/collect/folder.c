@@ -164,6 +164,14 @@ wp_status wp_folder_set_run_aside(const struct wp_folder *folder,
     return WP_OK;
 }
 
+static bool is_listed(const wp_strings *list, const char *text)
+{
+    for (size_t i = 0; i < list->count; i++)
+        if (strcmp(list->items[i], text) == 0)
+            return true;
+    return false;
+}
+
 /* The entries of a directory that its manifest accounts for, that itself last. */
 static wp_status list_own_entries(const char *directory, const struct wp_manifest *manifest,
                                   struct wp_arena *arena, wp_strings *names, struct wp_error *err)
@@ -173,7 +181,8 @@ static wp_status list_own_entries(const char *directory, const struct wp_manifes
     for (size_t i = 0; i < listed.count; i++) {
         const char *name = listed.entries[i].name;
         uint32_t rank;
-        bool is_own = strcmp(name, WP_SETUP_DIRECTORY) == 0 ||
+        bool is_own = is_listed(&manifest->additions, name) ||
+                      strcmp(name, WP_SETUP_DIRECTORY) == 0 ||
                       strcmp(name, WP_UNFINISHED_DIRECTORY) == 0 ||
                       (wp_has_rank_directories(manifest) && wp_is_rank_directory(name, &rank));
         for (size_t r = 0; r < manifest->runs.count; r++)
@@ -182,6 +191,21 @@ static wp_status list_own_entries(const char *directory, const struct wp_manifes
             return wp_fail_memory(err);
     }
     return WP_ARENA_PUSH(arena, names, WP_MANIFEST_NAME) ? WP_OK : wp_fail_memory(err);
+}
+
+wp_status wp_folder_claim(const struct wp_folder *folder, const char *name, const char **path,
+                          struct wp_error *err)
+{
+    struct wp_manifest top;
+    WP_TRY(join(folder->arena, folder->top, name, path, err));
+    if (wp_path_exists(*path)) {
+        *path = NULL;
+        return WP_OK;
+    }
+    WP_TRY(wp_read_manifest(folder->top, folder->arena, &top, err));
+    if (!is_listed(&top.additions, name) && !WP_ARENA_PUSH(folder->arena, &top.additions, name))
+        return wp_fail_memory(err);
+    return save(folder->top, &top, folder->arena, err);
 }
 
 static wp_status move_aside(struct wp_folder *folder, const struct wp_manifest *earlier,
@@ -198,14 +222,6 @@ static wp_status move_aside(struct wp_folder *folder, const struct wp_manifest *
     for (size_t i = 0; i < names.count; i++)
         WP_TRY(move(folder->arena, folder->top, folder->moved_to, names.items[i], err));
     return WP_OK;
-}
-
-static bool is_listed(const wp_strings *list, const char *text)
-{
-    for (size_t i = 0; i < list->count; i++)
-        if (strcmp(list->items[i], text) == 0)
-            return true;
-    return false;
 }
 
 /* Goes by the files that are there, so that no link leads the removal elsewhere. */
@@ -246,7 +262,8 @@ static wp_status remove_profile(const char *directory, struct wp_arena *arena, s
         if (lstat(path, &about) == 0 && S_ISDIR(about.st_mode) && wp_has_manifest(path))
             WP_TRY(remove_profile(path, arena, err));
         wp_prune_directory(path, arena);
-        if (i + 1 == names.count && unlink(path) != 0)
+        bool is_file = i + 1 == names.count || is_listed(&manifest.additions, names.items[i]);
+        if (is_file && unlink(path) != 0)
             return wp_fail_file("remove", path, err);
     }
     return WP_OK;

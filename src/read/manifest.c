@@ -56,24 +56,25 @@ static const struct field RUN[] = {
     {FIELD(wp_run, "files", TEXTS, files)},
     {0}};
 
-static const struct field FINGERPRINT[] = {
-    {FIELD(wp_fingerprint, "path", TEXT, path)}, {FIELD(wp_fingerprint, "stamp", TEXT, stamp)}, {0}};
+static const struct field FINGERPRINT[] = {{FIELD(wp_fingerprint, "path", TEXT, path)},
+                                           {FIELD(wp_fingerprint, "stamp", TEXT, stamp)},
+                                           {0}};
 
-static const struct field FACT[] = {
-    {FIELD(wp_manifest_fact, "key", TEXT, key)}, {FIELD(wp_manifest_fact, "value", TEXT, value)}, {0}};
+static const struct field FACT[] = {{FIELD(wp_manifest_fact, "key", TEXT, key)},
+                                    {FIELD(wp_manifest_fact, "value", TEXT, value)},
+                                    {0}};
 
-static const struct field WISHES[] = {
-    {FIELD(wp_wishes, "set", TEXT, set)},
-    {FIELD(wp_wishes, "blocks", TEXTS, blocks)},
-    {FIELD(wp_wishes, "counters", TEXTS, counters)},
-    {FIELD(wp_wishes, "no_roof", FLAG, omits_roofline)},
-    {FIELD(wp_wishes, "kernels", TEXTS, kernels)},
-    {FIELD(wp_wishes, "kernel_regexes", TEXTS, kernel_patterns)},
-    {FIELD(wp_wishes, "dispatches", TEXTS, dispatches)},
-    {FIELD(wp_wishes, "device", NUMBER, device)},
-    {FIELD(wp_wishes, "cover", NUMBER, cover_percent)},
-    {FIELD(wp_wishes, "launches", NUMBER, launches)},
-    {0}};
+static const struct field WISHES[] = {{FIELD(wp_wishes, "set", TEXT, set)},
+                                      {FIELD(wp_wishes, "blocks", TEXTS, blocks)},
+                                      {FIELD(wp_wishes, "counters", TEXTS, counters)},
+                                      {FIELD(wp_wishes, "no_roof", FLAG, omits_roofline)},
+                                      {FIELD(wp_wishes, "kernels", TEXTS, kernels)},
+                                      {FIELD(wp_wishes, "kernel_regexes", TEXTS, kernel_patterns)},
+                                      {FIELD(wp_wishes, "dispatches", TEXTS, dispatches)},
+                                      {FIELD(wp_wishes, "device", NUMBER, device)},
+                                      {FIELD(wp_wishes, "cover", NUMBER, cover_percent)},
+                                      {FIELD(wp_wishes, "launches", NUMBER, launches)},
+                                      {0}};
 
 static const struct field MANIFEST[] = {
     {FIELD(wp_manifest, "waveprof", TEXT, waveprof_version)},
@@ -91,8 +92,10 @@ static const struct field MANIFEST[] = {
     {FIELD(wp_manifest, "ranks_ended", NUMBER, ranks_ended)},
     {FIELD(wp_manifest, "options", OBJECT, wishes), .inner = WISHES},
     {FIELD(wp_manifest, "devices", TEXTS, devices)},
-    {FIELD(wp_manifest, "gpu", OBJECTS, gpu), .inner = FACT, .size = sizeof(struct wp_manifest_fact)},
+    {FIELD(wp_manifest, "gpu", OBJECTS, gpu), .inner = FACT,
+     .size = sizeof(struct wp_manifest_fact)},
     {FIELD(wp_manifest, "runs", OBJECTS, runs), .inner = RUN, .size = sizeof(struct wp_run)},
+    {FIELD(wp_manifest, "additions", TEXTS, additions)},
     {FIELD(wp_manifest, "program_files", OBJECTS, program_files), .inner = FINGERPRINT,
      .size = sizeof(struct wp_fingerprint)},
     {0}};
@@ -317,16 +320,17 @@ static bool is_sound(const struct wp_manifest *manifest)
 static wp_status parse(const char *path, struct wp_span text, struct wp_arena *arena,
                        struct wp_manifest *manifest, struct wp_error *err)
 {
-    static const struct wp_json_field head[] = {WP_JSON_FIELD("format", 0),
-                                                WP_JSON_FIELD("version", 1), {0}};
+    static const struct wp_json_field head[] = {
+        WP_JSON_FIELD("format", 0), WP_JSON_FIELD("version", 1), {0}};
     struct wp_span slots[2] = {{0}};
     struct wp_json json = wp_json_over(text);
     wp_json_pick(&json, head, slots);
     uint64_t version = wp_json_whole(slots[1], 0);
     if (version > WP_MANIFEST_VERSION)
-        return wp_fail(err, WP_ERR_FORMAT,
-                       "%s has format version %.*s, and this waveprof reads up to %d; use a newer one",
-                       path, WP_SPAN_BRIEF(slots[1]), WP_MANIFEST_VERSION);
+        return wp_fail(
+            err, WP_ERR_FORMAT,
+            "%s has format version %.*s, and this waveprof reads up to %d; use a newer one", path,
+            WP_SPAN_BRIEF(slots[1]), WP_MANIFEST_VERSION);
     struct parser parser = {wp_json_over(text), arena, .failed = false};
     take_object(&parser, MANIFEST, (char *)manifest);
     wp_buffer_free(&parser.room);
@@ -334,10 +338,11 @@ static wp_status parse(const char *path, struct wp_span text, struct wp_arena *a
         return wp_fail_memory(err);
     if (parser.json.fault || version == 0 || !wp_span_is(wp_json_bare(slots[0]), FORMAT) ||
         !is_sound(manifest))
-        return wp_fail(err, WP_ERR_FORMAT,
-                       "%s is damaged, or is not waveprof's; the directories beside it can still be "
-                       "read one by one",
-                       path);
+        return wp_fail(
+            err, WP_ERR_FORMAT,
+            "%s is damaged, or is not waveprof's; the directories beside it can still be "
+            "read one by one",
+            path);
     return WP_OK;
 }
 

@@ -80,6 +80,7 @@ struct wp_manifest {
     WP_ARRAY(struct wp_manifest_fact) gpu;
     WP_ARRAY(struct wp_fingerprint) program_files;
     WP_ARRAY(struct wp_run) runs;
+    wp_strings additions; /* the names of files that waveprof has put beside it */
 };
 
 struct wp_manifest wp_empty_manifest(void);

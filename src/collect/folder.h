@@ -34,7 +34,6 @@ wp_status wp_folder_leave(struct wp_folder *folder, bool *is_last, struct wp_err
 wp_status wp_folder_save(const struct wp_folder *folder, const struct wp_manifest *manifest,
                          struct wp_error *err);
 
-/* The files of one run, from `own` on. */
 /*
  * After the last run: makes a file beside the profile's manifest one of ours, and gives the path to
  * write it at; or NULL if there is such a file already.
@@ -42,6 +41,7 @@ wp_status wp_folder_save(const struct wp_folder *folder, const struct wp_manifes
 wp_status wp_folder_claim(const struct wp_folder *folder, const char *name, const char **path,
                           struct wp_error *err);
 
+/* The files of one run, from `own` on. */
 wp_status wp_folder_list_run(const struct wp_folder *folder, const struct wp_manifest *manifest,
                              const char *run, struct wp_arena *arena, wp_strings *paths,
                              struct wp_error *err);

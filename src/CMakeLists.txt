@@ -20,3 +20,6 @@ add_executable(waveprof ${cli_sources})
 target_compile_definitions(waveprof PRIVATE WAVEPROF_VERSION="${PROJECT_VERSION}")
 target_link_libraries(waveprof PRIVATE waveprof_core)
 set_target_properties(waveprof PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+add_subdirectory(tracer)
+add_dependencies(waveprof waveprof-opencl)

@@ -1,5 +1,5 @@
 # Run with -P: writes OUTPUT, a C file that holds every text file under DATA_DIR.
-file(GLOB_RECURSE names RELATIVE "${DATA_DIR}" "${DATA_DIR}/*.txt")
+file(GLOB_RECURSE names RELATIVE "${DATA_DIR}" "${DATA_DIR}/*.txt" "${DATA_DIR}/*.cl")
 list(SORT names)
 set(rows "")
 foreach(name IN LISTS names)

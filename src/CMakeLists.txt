@@ -1,4 +1,5 @@
-file(GLOB_RECURSE data_files CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/data/*.txt")
+file(GLOB_RECURSE data_files CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/data/*.txt"
+     "${PROJECT_SOURCE_DIR}/data/*.cl")
 add_custom_command(
     OUTPUT embedded_data.c
     COMMAND ${CMAKE_COMMAND} -DDATA_DIR=${PROJECT_SOURCE_DIR}/data -DOUTPUT=embedded_data.c
@@ -13,7 +14,8 @@ file(GLOB core_sources CONFIGURE_DEPENDS
 add_library(waveprof_core STATIC ${core_sources} embedded_data.c)
 target_include_directories(waveprof_core PUBLIC .)
 target_link_libraries(waveprof_core PUBLIC Threads::Threads m waveprof::zlib waveprof::zstd
-                      waveprof::yaml waveprof::iberty waveprof::sqlite)
+                      waveprof::yaml waveprof::iberty waveprof::sqlite waveprof::opencl
+                      ${CMAKE_DL_LIBS})
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(waveprof ${cli_sources})

@@ -16,6 +16,7 @@ wp_status run_kernels(struct context *context, struct wp_error *err);
 wp_status run_metrics(struct context *context, struct wp_error *err);
 wp_status run_diff(struct context *context, struct wp_error *err);
 wp_status run_roofline(struct context *context, struct wp_error *err);
+wp_status run_roofs(struct context *context, struct wp_error *err);
 wp_status run_occupancy(struct context *context, struct wp_error *err);
 wp_status run_devices(struct context *context, struct wp_error *err);
 wp_status run_doctor(struct context *context, struct wp_error *err);

@@ -30,6 +30,8 @@ static const struct command COMMANDS[] = {
      "what changed between two profiles or two binaries, and whether that is more than noise"},
     {"roofline", "PATH", FOR_ROOFLINE, run_roofline,
      "the kernels under the GPU's roofs of bandwidth and arithmetic, in the terminal or as SVG"},
+    {"roofs", "", FOR_ROOFS, run_roofs,
+     "a device's bandwidths and arithmetic peaks, measured with OpenCL and kept in a roofline.csv"},
     {"occupancy", "GPU", FOR_OCCUPANCY, run_occupancy,
      "how many waves fit with given registers and LDS, and what would fit more"},
     {"devices", "", FOR_DEVICES, run_devices, "this machine's GPUs, their partitions and peaks"},

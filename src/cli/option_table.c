@@ -12,7 +12,7 @@ enum {
     REPORTS = TABLES | FOR_KERNELS,
     READERS = REPORTS | FOR_EXPLAIN | FOR_ROOFLINE | FOR_DIFF,
     PLOTS = TABLES | FOR_ROOFLINE,
-    EVERY = READERS | FOR_LIST | FOR_OCCUPANCY | FOR_DEVICES | FOR_DOCTOR | FOR_PROFILE,
+    EVERY = READERS | FOR_LIST | FOR_OCCUPANCY | FOR_DEVICES | FOR_DOCTOR | FOR_PROFILE | FOR_ROOFS,
 };
 
 /* clang-format off */
@@ -164,6 +164,12 @@ const struct option OPTIONS[] = {
     {"--sort", "kernels|dispatches", OPTION_WORD, FIELD(sort), FOR_PROFILE, .help = NULL},
     {"--kernel-names", NULL, OPTION_FLAG, FIELD(names_points), FOR_PROFILE, .help = NULL},
     {"--format-rocprof-output", "FORMAT", OPTION_TEXT, OWN(ignored), FOR_PROFILE, .help = NULL},
+    {"--device", "N|TEXT", OPTION_TEXT, FIELD(measured_device), FOR_ROOFS,
+     .help = "an OpenCL device by its place from 0, its PCI address, or part of its name or target; otherwise the first GPU"},
+    {"--cached", NULL, OPTION_FLAG, FIELD(takes_cached_roofs), FOR_ROOFS,
+     .help = "measure only if this device was not measured before"},
+    {"-o --output", "FILE", OPTION_TEXT, FIELD(output), FOR_ROOFS,
+     .help = "write or replace this file instead of a new ./roofline.csv; - shows it instead of the table"},
     {"--topology", "DIR", OPTION_TEXT, FIELD(topology), FOR_DEVICES,
      .help = "a saved copy of /sys/class/kfd/kfd/topology, instead of this machine's"},
     {"--partition", "current|memory|accelerator", OPTION_WORD, FIELD(partition), FOR_DEVICES,
@@ -180,7 +186,7 @@ const struct option OPTIONS[] = {
      .help = "csv and json have every row, at full precision"},
     {"--format | --output-format", "text|csv|json|md|svg", OPTION_WORD, FIELD(format), FOR_ROOFLINE,
      .help = "csv and json have every row, at full precision; -o FILE.svg implies svg"},
-    {"-o --output", "FILE", OPTION_TEXT, FIELD(output), EVERY,
+    {"-o --output", "FILE", OPTION_TEXT, FIELD(output), EVERY & ~FOR_ROOFS,
      .help = "write there instead of to standard output"},
     {"--save-dfs", "DIR", OPTION_TEXT, FIELD(tables_directory), TABLES,
      .help = "also write each table to a CSV file of its own"},

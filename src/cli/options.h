@@ -17,7 +17,7 @@ enum command_bit {
     FOR_DEVICES = 128,
     FOR_DOCTOR = 256,
     FOR_PROFILE = 512,
-    FOR_ROOFS = 1024,
+    FOR_ROOFS = 2048,
     FOR_DIFF = 2048,
     FOR_INSPECT = 4096,
     FOR_HOTSPOTS = 8192,
@@ -60,6 +60,8 @@ struct options {
 
     const char *output, *corrections, *tables_directory, *arch, *gpu, *footprint;
     const char *topology, *collector;
+    const char *measured_device;
+    bool takes_cached_roofs;
     const char *metric_list; /* "" for --list-metrics with no architecture */
     bool lists_kernels, lists_stats, lists_counters, shows_specs, omits_roofline, is_roofline_only;
     bool names_points;

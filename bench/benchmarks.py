@@ -19,6 +19,7 @@ from typing import Callable
 import inputs
 from harness import (BenchError, Command, Stopwatch, Target, at_least, at_most, describe_machine,
                      print_targets)
+from roofs import against_clpeak
 
 ROOT = Path(__file__).resolve().parent.parent
 WAVEPROF = ROOT / "build" / "waveprof"
@@ -251,6 +252,10 @@ def ranks(bench: Bench) -> list[Target]:
     return [at_most("time for eight times the ranks", many.seconds / few.seconds, 9, "x")]
 
 
+def roofs(bench: Bench) -> list[Target]:
+    return against_clpeak(WAVEPROF, bench.cache)
+
+
 BENCHMARKS: dict[str, tuple[Callable[[Bench], list[Target]], str]] = {
     "small": (small, "every table of vcopy-mi300x"),
     "large": (large, "every table of 20,000 dispatches; the others only read pmc_perf.csv"),
@@ -263,6 +268,7 @@ BENCHMARKS: dict[str, tuple[Callable[[Bench], list[Target]], str]] = {
     "rocpd": (rocpd, "a rocpd database of 1,000,000 dispatches"),
     "distinct": (distinct, "traces with 200 and with 5,000 distinct kernels"),
     "ranks": (ranks, "a kernel trace of 2,000 dispatches for each rank"),
+    "roofs": (roofs, "the roofs of the first OpenCL device, beside clpeak's figures"),
 }
 
 

@@ -13,8 +13,8 @@
 enum {
     PARTICLES = 256,
     WORKGROUP = 256,
-    STEPS = 24, /* between two frames */
-    FIELD_SIDE = 1024,
+    STEPS = 32, /* between two frames */
+    FIELD_SIDE = 512,
     PICTURE_SIDE = 192,
     BRUSH = 12,
     USUAL_FRAMES = 1000,
@@ -25,9 +25,11 @@ static const char *SOURCE =
     "kernel void advance(global uint *places, global const uint *field, int steps)\n"
     "{\n"
     "    uint place = places[get_global_id(0)];\n"
-    "    for (int step = 0; step < steps; step++)\n"
-    "        for (int i = 0; i < 12; i++)\n"
-    "            place = place * 1664525u + field[place >> 22];\n"
+    "    for (int step = 0; step < steps; step++) {\n"
+    "        uint force = field[place >> 14];\n"
+    "        for (int i = 0; i < 6; i++)\n"
+    "            place = (place ^ place >> 15) * 1664525u + force;\n"
+    "    }\n"
     "    places[get_global_id(0)] = place;\n"
     "}\n";
 

@@ -33,6 +33,9 @@ foreach(source IN LISTS cli_tests)
                       "${Python3_EXECUTABLE}" -B -m unittest ${name})
 endforeach()
 
+# Which faults the example shows depends on its having the machine to itself.
+set_tests_properties(cli/test_example PROPERTIES RUN_SERIAL ON)
+
 # Real profiles are too large for the repository, so they are checked only where they lie beside it.
 set(check_corpus "${PROJECT_SOURCE_DIR}/../shared/tools/check-corpus")
 waveprof_add_test(corpus "${CMAKE_CURRENT_BINARY_DIR}"

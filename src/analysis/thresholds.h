@@ -27,7 +27,7 @@
     X(STEP_COVER,          50,   "",                    "repeating steps hold # % of a phase's kernels") \
     X(MANY_KERNELS,        100,  "time.launch-bound",   "at least # kernels") \
     X(SHORT_KERNEL_US,     10,   "time.launch-bound launch.grid-small launch.tail bound.latency", "a kernel under # us is short") \
-    X(LAUNCH_GAPS,         20,   "time.launch-bound",   "gaps take # % of the time where most kernels are short") \
+    X(LAUNCH_GAPS,         20,   "time.launch-bound",   "gaps take # % of the time that waits and allocations leave, where most kernels are short") \
     X(LAUNCH_GAPS_LONGER,  33,   "time.launch-bound",   "or # % where they are not") \
     X(LONG_GAP_US,         100,  "time.idle-gap time.launch-bound", "a gap over # us is too long for a launch") \
     X(IDLE_SHARE,          10,   "time.idle-gap",       "long gaps take # % of the time") \

@@ -23,7 +23,7 @@ static const struct command COMMANDS[] = {
     {"analyze", "PATH", FOR_ANALYZE, run_analyze,
      "one screen: where the time goes, why, and what a fix could gain"},
     {"profile", "-- APP", FOR_PROFILE, run_profile,
-     "why a program is slow, after running it a few times under the vendor's collector"},
+     "why a program is slow, after running it under AMD's collector or our own OpenCL tracer"},
     {"kernels", "PATH", FOR_KERNELS, run_kernels, "time and launch resources of each kernel"},
     {"metrics", "PATH", FOR_METRICS, run_metrics, "the metric tables"},
     {"diff", "BASE NEW", FOR_DIFF, run_diff,

@@ -113,6 +113,7 @@ static wp_status make_request(struct context *context, struct wp_collect_request
         .is_single_run = own->is_single_run,
         .resumes = own->resumes,
         .overwrites = own->overwrites,
+        .is_quiet = options->is_quiet,
         .program_output = prints_data ? STDERR_FILENO : STDOUT_FILENO,
         .version = WAVEPROF_VERSION,
         .catalogue = &context->catalogue,

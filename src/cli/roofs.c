@@ -222,7 +222,7 @@ static void note_doubts(struct wp_document *doc, const struct wp_measured_roofs 
     if (names[0])
         wp_doc_note(doc, "roofs",
                     wp_doc_printf(doc,
-                                  "%s may be too low, as the device seems to have had other work; "
+                                  "The roofs of %s may be too low, as the device had other work; "
                                   "run `waveprof roofs` again when it is idle",
                                   names));
 }
@@ -248,7 +248,10 @@ wp_status run_roofs(struct context *context, struct wp_error *err)
                        "shows only the table");
 
     WP_TRY(check_destination(context, &survey, err));
-    WP_TRY(find_device(context, &survey, err));
+    wp_status found = find_device(context, &survey, err);
+    context->is_silent = found != WP_OK && found != WP_ERR_MEMORY && options->may_lack_device;
+    if (found != WP_OK)
+        return context->is_silent ? WP_OK : found;
     wp_plan_roofs(survey.device, survey.measured.plans);
     survey.is_cached =
         options->takes_cached_roofs && wp_load_cached_roofs(survey.device, &survey.measured);

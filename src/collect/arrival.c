@@ -228,6 +228,7 @@ wp_status wp_check_arrival(struct wp_collection *collection, const struct wp_tas
     }
     if (!profile)
         return check_nothing(collection, run, err);
+    wp_remember_device(collection, profile);
     const char *damage = wp_damage_of(collection, profile);
     if (damage)
         status = fail_run(collection, run, "a file of the collector's is incomplete", damage, err);

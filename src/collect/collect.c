@@ -340,8 +340,12 @@ static wp_status collect(struct wp_collection *collection, struct wp_error *err)
     else if (wp_is_rank(collection) && collection->placement.rank_count == WP_NONE)
         wp_tell(collection, false, "Once all ranks have ended, `waveprof %s` shows them together.",
                 collection->folder.top);
-    return is_once && *can_be_shown && !collection->is_stopped ? check_filters(collection, err)
-                                                               : WP_OK;
+    if (!*can_be_shown || collection->is_stopped)
+        return WP_OK;
+    if (is_once)
+        WP_TRY(check_filters(collection, err));
+    bool may_have_peers = wp_is_rank(collection) && collection->placement.rank_count == WP_NONE;
+    return may_have_peers ? WP_OK : wp_add_roofs(collection, err);
 }
 
 static struct wp_collection start(const struct wp_collect_request *request, struct wp_arena *arena)

@@ -21,7 +21,7 @@ struct wp_collect_request {
     struct wp_wishes wishes;
     struct wp_tracing tracing;
     double most_seconds; /* of one run */
-    bool is_single_run, resumes, overwrites;
+    bool is_single_run, resumes, overwrites, is_quiet;
     int program_output; /* the descriptor for it */
 
     const char *version;                  /* waveprof's */

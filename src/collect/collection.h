@@ -44,6 +44,8 @@ struct wp_collection {
     struct wp_census census; /* of the trace */
     size_t runs_made, runs_in_all;
     double seconds_spent;
+    const char *device; /* that a run used, as `waveprof roofs` takes it; or NULL */
+    bool has_left_processes;
     bool is_stopped; /* the program failed or was interrupted, and that has been said */
 };
 
@@ -61,6 +63,9 @@ wp_status wp_look_around(struct wp_collection *collection, bool will_run, struct
 /* gpu_choice.c: keeps the manifest's description of the GPU. */
 const char *wp_gpu_fact(const struct wp_manifest *manifest, const char *key); /* "" if none */
 wp_status wp_expect_gpu(struct wp_collection *collection, struct wp_error *err);
+/* The one of this machine that a run used; or NULL. */
+const struct wp_node_gpu *wp_gpu_of_run(const struct wp_collection *collection,
+                                        const struct wp_profile *run);
 wp_status wp_learn_gpu(struct wp_collection *collection, const struct wp_profile *trace,
                        struct wp_error *err);
 /* The GPU of a later run in words, if it is not the manifest's; else NULL. */
@@ -97,6 +102,11 @@ wp_status wp_command_of_run(const struct wp_collection *collection,
                             const struct wp_task_sheet *sheet, const char *base,
                             struct wp_invocation *invocation, const char *const **arguments,
                             struct wp_error *err);
+
+/* roofs_step.c */
+void wp_remember_device(struct wp_collection *collection, const struct wp_profile *run);
+/* Only once no rank runs any more. A measurement that fails is a warning. */
+wp_status wp_add_roofs(struct wp_collection *collection, struct wp_error *err);
 
 /* arrival.c */
 /* Gives NULL for a run that recorded nothing. With no name, it reads all ranks and runs. */

@@ -59,17 +59,12 @@ wp_status wp_expect_gpu(struct wp_collection *collection, struct wp_error *err)
 }
 
 /* The older collectors do not describe the GPU, but give its node. */
-wp_status wp_learn_gpu(struct wp_collection *collection, const struct wp_profile *trace,
-                       struct wp_error *err)
+const struct wp_node_gpu *wp_gpu_of_run(const struct wp_collection *collection,
+                                        const struct wp_profile *run)
 {
-    const struct wp_system *seen = &trace->system;
+    const struct wp_system *seen = &run->system;
     const struct wp_node_gpu *best = NULL;
-    uint32_t node = wp_lane_of(trace, 0)->gpu;
-    const char *named = collection->request->target;
-    if (named && seen->target[0] && strcmp(named, seen->target) != 0)
-        wp_tell(collection, true,
-                "The program ran on %s, not on %s as you gave; the former counts.", seen->target,
-                named);
+    uint32_t node = wp_lane_of(run, 0)->gpu;
     for (size_t i = 0; i < collection->topology.count; i++) {
         const struct wp_node_gpu *gpu = &collection->topology.gpus[i];
         bool is_alike =
@@ -77,6 +72,19 @@ wp_status wp_learn_gpu(struct wp_collection *collection, const struct wp_profile
         if (seen->target[0] ? is_alike && (!best || gpu->node == node) : gpu->node == node)
             best = gpu;
     }
+    return best;
+}
+
+wp_status wp_learn_gpu(struct wp_collection *collection, const struct wp_profile *trace,
+                       struct wp_error *err)
+{
+    const struct wp_system *seen = &trace->system;
+    const struct wp_node_gpu *best = wp_gpu_of_run(collection, trace);
+    const char *named = collection->request->target;
+    if (named && seen->target[0] && strcmp(named, seen->target) != 0)
+        wp_tell(collection, true,
+                "The program ran on %s, not on %s as you gave; the former counts.", seen->target,
+                named);
     return best              ? adopt(collection, best->facts, best->fact_count, err)
            : seen->target[0] ? adopt(collection, seen->facts.items, seen->facts.count, err)
                              : WP_OK;

@@ -8,6 +8,7 @@
 #include "base/writing.h"
 #include "collect/child.h"
 #include "collect/collection.h"
+#include "collect/device_lock.h"
 #include "collect/files.h"
 #include "collect/fingerprint.h"
 #include "collect/program_files.h"
@@ -202,6 +203,7 @@ static void take_ending(const struct attempt *attempt, const struct wp_ending *e
                                        : WP_RUN_DONE;
     collection->seconds_spent += ending->seconds;
     collection->runs_made++;
+    collection->has_left_processes |= ending->has_left_processes;
     if (ending->has_left_processes)
         wp_tell(collection, true,
                 "Some of the program's processes still run; their data is lacking.");
@@ -230,8 +232,15 @@ static wp_status start(struct attempt *attempt, struct wp_ending *ending, struct
     WP_TRY(write_setup(attempt, err));
     attempt->run->state = WP_RUN_STARTED;
     WP_TRY(wp_folder_save(&collection->folder, &collection->manifest, err));
+    struct wp_device_lock lock = {0};
+    if (!wp_share_devices(&lock, false)) {
+        wp_tell(collection, false, "Waiting for a measurement of roofs to end.");
+        (void)wp_share_devices(&lock, true);
+    }
     announce(attempt);
-    return wp_run_child(&child, ending, err);
+    wp_status status = wp_run_child(&child, ending, err);
+    wp_release_devices(&lock);
+    return status;
 }
 
 wp_status wp_make_run(struct wp_collection *collection, size_t place,

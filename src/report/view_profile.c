@@ -141,7 +141,9 @@ void wp_view_profile(const struct wp_view *view, const struct wp_selection *sele
 
     wp_doc_line(doc, facts, label ? label : "Profile",
                 label ? profile->path : describe_origin(view, profile));
-    wp_doc_line(doc, facts, "GPU", describe_gpu(view, system));
+    wp_doc_line(doc, facts,
+                strcmp(wp_system_fact(system, "gpu_vendor"), WP_VENDOR_OF_CPU) == 0 ? "CPU" : "GPU",
+                describe_gpu(view, system));
     wp_doc_line(doc, facts, "Work",
                 describe_selection(view, selection, kernel_count, stats->total_ns));
 

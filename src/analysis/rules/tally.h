@@ -60,6 +60,7 @@ struct wp_round {
 struct wp_time_tally {
     struct wp_sum gaps[WP_GAP_CAUSES][2]; /* short ones, and long ones */
     double longest_gap_ns;
+    double explained_ns; /* of the gaps that allocations and waits have a finding for */
     struct wp_sum kernels;
     double short_kernels, graph_kernels;
     double covered_ns[WP_USE_FILTERED]; /* by each use or an earlier one */

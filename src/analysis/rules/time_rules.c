@@ -56,6 +56,7 @@ static void check_allocations(struct wp_inquiry *inquiry, struct wp_time_tally *
         release_gaps(tally, WP_GAP_ALLOCATING);
         return;
     }
+    tally->explained_ns += idle_ns;
     add(inquiry, "time.alloc-in-loop", idle_ns,
         wp_say(inquiry, "%s allocations and frees between kernels leave the GPU idle for %s.",
                wp_say_count(inquiry, pairs), wp_say_part(inquiry, idle_ns)),
@@ -75,6 +76,7 @@ static void check_stalls(struct wp_inquiry *inquiry, struct wp_time_tally *tally
         release_gaps(tally, WP_GAP_AFTER_WAIT);
         return;
     }
+    tally->explained_ns += idle_ns;
     size_t most = 0;
     for (size_t n = 0; n < inquiry->profile->activity.names.keys.count; n++)
         most = tally->names[n].stalls > tally->names[most].stalls ? n : most;
@@ -106,9 +108,10 @@ static void check_launch_gaps(struct wp_inquiry *inquiry, const struct wp_time_t
     double count = tally->kernels.count;
     bool are_short = 2 * tally->short_kernels > count;
     double least = are_short ? WP_SHARE(LAUNCH_GAPS) : WP_SHARE(LAUNCH_GAPS_LONGER);
+    /* A larger fault must not hide this one, which would come to light once that is mended. */
+    double rest_ns = inquiry->window_ns - (are_short ? tally->explained_ns : 0);
     if (count / inquiry->gpu_count < WP_LIMIT(MANY_KERNELS) || gaps.count == 0 ||
-        (gaps.time_ns < least * inquiry->window_ns &&
-         !has_launch_bound_phase(&inquiry->diagnosis->phases)))
+        (gaps.time_ns < least * rest_ns && !has_launch_bound_phase(&inquiry->diagnosis->phases)))
         return;
     add(inquiry, "time.launch-bound", gaps.time_ns,
         wp_say(

@@ -1,0 +1,47 @@
+"""Runs `waveprof profile` for real, with our own tracer and PoCL's device."""
+
+import json
+import os
+import tempfile
+import unittest
+from pathlib import Path
+
+import machine
+from support import WAVEPROF, Case, write
+
+POCL = Path("/etc/OpenCL/vendors/pocl.icd")
+SWARM = Path(WAVEPROF).parent / "swarm"
+
+
+@unittest.skipUnless(POCL.exists() and SWARM.exists(), "needs PoCL and an OpenCL loader")
+class Live(Case):
+    @classmethod
+    def setUpClass(cls):
+        if not hasattr(Live, "shared"):
+            directory = tempfile.TemporaryDirectory()
+            unittest.addModuleCleanup(directory.cleanup)
+            Live.shared = Path(directory.name)
+            write(cls.shared / "vendors/pocl.icd", POCL.read_bytes())
+            write(cls.shared / "leaks", "leak:libpocl\nleak:libLLVM\nleak:libclang\n")
+
+    def setUp(self):
+        super().setUp()
+        machine.forget_the_real_one()
+        self.variables = dict(
+            WAVEPROF_SYSROOT=str(self.root / "no-machine"), XDG_CACHE_HOME=str(self.root / "cache"),
+            OCL_ICD_VENDORS=str(self.shared / "vendors"), POCL_CACHE_DIR=str(self.shared / "pocl"),
+            # LLVM swaps the signal stack that ASan means to free.
+            ASAN_OPTIONS=os.environ.get("ASAN_OPTIONS", "") + ":use_sigaltstack=0",
+            LSAN_OPTIONS=f"suppressions={self.shared / 'leaks'}:print_suppressions=0")
+
+    def waveprof(self, *arguments, status=0, **variables):
+        return super().waveprof(*arguments, status=status, **{**self.variables, **variables})
+
+    def profile(self, *command, options=("--no-roof",), **how):
+        return self.waveprof("profile", "-p", "p", *options, "--", *command, **how)
+
+    def counts(self, path="p"):
+        return {name: count for name, count, _ in self.kernels(path)}
+
+    def manifest(self, path="p"):
+        return json.loads((self.root / path / "waveprof.json").read_text())

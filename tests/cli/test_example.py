@@ -1,0 +1,26 @@
+"""The example's faults are named, and are gone once they are mended."""
+
+import re
+
+from live import SWARM, Live
+from support import CHECKOUT
+
+FAULTS = {"time.launch-bound", "time.sync-stall", "time.alloc-in-loop"}
+
+
+class Example(Live):
+    def findings(self, mode):
+        shown = self.profile(SWARM, mode, "400")
+        return ({finding["rule"] for finding in self.json("p")["findings"]},
+                re.search(r"checksum \w+", shown)[0])
+
+    def test_the_findings_go_away_and_the_result_stays(self):
+        slow, result = self.findings("slow")
+        self.assertEqual(self.counts(), {"advance": 1 + 400 * 32})
+        mended, same_result = self.findings("mended")
+        self.assertEqual(self.counts(), {"advance": 1 + 400})
+        self.assertEqual((slow & FAULTS, mended & FAULTS, same_result), (FAULTS, set(), result))
+
+    def test_the_readme_shows_these_findings(self):
+        shown = re.search(r"```console\n(.*?)```", (CHECKOUT / "README.md").read_text(), re.S)[1]
+        self.assertEqual(set(re.findall(r"Cause \d +([\w.-]+):", shown)), FAULTS)

@@ -17,7 +17,7 @@ enum command_bit {
     FOR_DEVICES = 128,
     FOR_DOCTOR = 256,
     FOR_PROFILE = 512,
-    FOR_ROOFS = 2048,
+    FOR_ROOFS = 1024,
     FOR_DIFF = 2048,
     FOR_INSPECT = 4096,
     FOR_HOTSPOTS = 8192,

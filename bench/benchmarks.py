@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Callable
 
 import inputs
+from example import prediction
 from harness import (BenchError, Command, Stopwatch, Target, at_least, at_most, describe_machine,
                      print_targets)
 from roofs import against_clpeak
@@ -256,6 +257,10 @@ def roofs(bench: Bench) -> list[Target]:
     return against_clpeak(WAVEPROF, bench.cache)
 
 
+def example(bench: Bench) -> list[Target]:
+    return prediction(WAVEPROF, bench.stopwatch.rounds)
+
+
 BENCHMARKS: dict[str, tuple[Callable[[Bench], list[Target]], str]] = {
     "small": (small, "every table of vcopy-mi300x"),
     "large": (large, "every table of 20,000 dispatches; the others only read pmc_perf.csv"),
@@ -268,6 +273,7 @@ BENCHMARKS: dict[str, tuple[Callable[[Bench], list[Target]], str]] = {
     "rocpd": (rocpd, "a rocpd database of 1,000,000 dispatches"),
     "distinct": (distinct, "traces with 200 and with 5,000 distinct kernels"),
     "ranks": (ranks, "a kernel trace of 2,000 dispatches for each rank"),
+    "example": (example, "the example program, slow and mended"),
     "roofs": (roofs, "the roofs of the first OpenCL device, beside clpeak's figures"),
 }
 

@@ -100,7 +100,7 @@ static wp_status check_names(const struct wp_profile *trace, const wp_strings *t
 static wp_status find_gpu(const struct wp_profile *trace, uint32_t device, uint32_t *gpu,
                           struct wp_error *err)
 {
-    *gpu = WP_NONE;
+    *gpu = wp_system_runs_opencl(&trace->system) ? device : WP_NONE;
     if (trace->gpus_of_host == 0)
         return WP_OK;
     if (device >= trace->gpus_of_host)

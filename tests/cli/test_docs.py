@@ -36,8 +36,8 @@ class Manual(unittest.TestCase):
             self.assertTrue(page.read_bytes() == kept.read_bytes(),
                             f"{kept} is stale: run scripts/generate-docs")
 
-    def test_readme_shows_the_real_output(self):
-        command, _, shown = fenced("README.md", "console").partition("\n")
+    def test_findings_page_shows_the_real_output(self):
+        command, _, shown = fenced("docs/diagnosis.md", "console").partition("\n")
         self.assertEqual(self.waveprof(*command.split()[2:]), shown)
 
     def test_roofline_page_shows_the_real_output(self):

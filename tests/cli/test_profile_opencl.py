@@ -16,7 +16,7 @@ PYTHON = "/usr/bin/python3"
 HAS_PYOPENCL = os.path.exists(PYTHON) and subprocess.run(
     [PYTHON, "-c", "import pyopencl"], capture_output=True).returncode == 0
 SCRIPT = """
-import os, signal, sys, time
+import ctypes, os, sys, time
 import numpy, pyopencl as cl
 context = cl.Context(cl.get_platforms()[0].get_devices()[-1:])
 queue = cl.CommandQueue(context)
@@ -63,7 +63,7 @@ class Python(Live):
                          ("opencl", ["done"]))
 
     def test_an_aborted_program_keeps_its_trace(self):
-        for line, status in (("os.abort()", 134), ("os.kill(os.getpid(), 11)", 139),
+        for line, status in (("os.abort()", 134), ("ctypes.string_at(8)", 139),
                              ("os.kill(os.getpid(), 9)", 137), ("os._exit(3)", 3),
                              ("os._exit(0)", 0)):
             with self.subTest(line):
@@ -92,7 +92,7 @@ class Course(Live):
     def test_a_wrong_name_costs_one_run_and_keeps_the_trace(self):
         shown = self.profile(SWARM, "mended", "5", options=["-k", "advanse"], status=1)
         self.assertEqual(shown.count("5 frames"), 1)
-        self.assertIn('no kernel named "advanse"; the closest are "advance"', self.stderr)
+        self.assertIn('no kernel named "advanse"; the only one is "advance"', self.stderr)
         self.assertEqual(self.counts(), {"advance": 6})
 
     def test_it_has_no_counters_and_says_who_has(self):
@@ -163,7 +163,7 @@ class Course(Live):
         done = subprocess.run([*MPIRUN, WAVEPROF, "profile", "--no-roof", "-p", "p", "--", *command],
                               cwd=self.root, env=environment(**self.variables), text=True,
                               stdin=subprocess.DEVNULL, capture_output=True, timeout=300)
-        self.assertEqual((done.returncode, done.stdout.count("4 ranks")), (0, 1), done.stderr)
+        self.assertEqual((done.returncode, done.stdout.count("Findings")), (0, 1), done.stderr)
         self.profile(*command, options=["--no-roof", "--launcher", " ".join(MPIRUN)])
         for path in "p.1", "p":
             self.assertEqual((self.counts(path), self.counts(f"{path}/rank_3")),

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Callable
 
 import inputs
-from example import prediction
+from example import gate_rates, prediction
 from harness import (BenchError, Command, Stopwatch, Target, at_least, at_most, describe_machine,
                      print_targets)
 from roofs import against_clpeak
@@ -261,6 +261,10 @@ def example(bench: Bench) -> list[Target]:
     return prediction(WAVEPROF, bench.stopwatch.rounds)
 
 
+def gate(bench: Bench) -> list[Target]:
+    return gate_rates(WAVEPROF, 20 * bench.stopwatch.rounds)
+
+
 BENCHMARKS: dict[str, tuple[Callable[[Bench], list[Target]], str]] = {
     "small": (small, "every table of vcopy-mi300x"),
     "large": (large, "every table of 20,000 dispatches; the others only read pmc_perf.csv"),
@@ -274,6 +278,7 @@ BENCHMARKS: dict[str, tuple[Callable[[Bench], list[Target]], str]] = {
     "distinct": (distinct, "traces with 200 and with 5,000 distinct kernels"),
     "ranks": (ranks, "a kernel trace of 2,000 dispatches for each rank"),
     "example": (example, "the example program, slow and mended"),
+    "gate": (gate, "diff --fail-over on live runs of the example program"),
     "roofs": (roofs, "the roofs of the first OpenCL device, beside clpeak's figures"),
 }
 

@@ -52,3 +52,20 @@ def prediction(waveprof: Path, rounds: int) -> list[Target]:
             at_most("gain over its bound", (slow_ms - mended_ms) / bound_ms, 1, "x"),
             at_least("faults named", named, len(FAULTS), ""),
             at_most("faults left after mending", left, 0, "")]
+
+
+def gate_rates(waveprof: Path, trials: int) -> list[Target]:
+    """Each trial is three fresh runs: a base, the same again, and one with a fifth more steps."""
+    failures = {"same": 0, "slower": 0}
+    with tempfile.TemporaryDirectory() as directory:
+        for _ in range(trials):
+            for name, steps in ("base", "30"), ("same", "30"), ("slower", "36"):
+                record(waveprof, Path(directory, name), "mended", "1000", steps)
+            for name in failures:
+                failures[name] += output_of(waveprof, "diff", Path(directory, "base"),
+                                            Path(directory, name), "--fail-over", "10",
+                                            statuses=(0, 3))[0] == 3
+    print(f"  of {trials} trials at --fail-over 10: {failures['same']} failed on no change, "
+          f"{failures['slower']} on 20 % more work")
+    return [at_most("false alarms", 100 * failures["same"] / trials, 5, "%"),
+            at_least("regressions caught", 100 * failures["slower"] / trials, 90, "%")]

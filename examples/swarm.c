@@ -1,5 +1,5 @@
 /*
- * Usage: swarm [slow|mended] [FRAMES]
+ * Usage: swarm [slow|mended] [FRAMES [STEPS]]
  * Particles drift through a field of forces, and the host draws each frame. Both modes compute the
  * same pictures; the slow one has three common faults, which waveprof names.
  */
@@ -13,12 +13,12 @@
 enum {
     PARTICLES = 256,
     WORKGROUP = 256,
-    STEPS = 32, /* between two frames */
+    USUAL_STEPS = 32, /* between two frames */
     FIELD_SIDE = 512,
     PICTURE_SIDE = 192,
     BRUSH = 12,
     USUAL_FRAMES = 1000,
-    MOST_FRAMES = 100000
+    MOST = 100000
 };
 
 static const char *SOURCE =
@@ -40,7 +40,7 @@ struct swarm {
     cl_mem places;
     cl_uint *field;
     cl_uint (*frames)[PARTICLES];
-    int frame_count;
+    int frame_count, steps;
     uint32_t checksum;
 };
 
@@ -107,7 +107,7 @@ static void run_slow(struct swarm *swarm)
         /* Fault 1: a new buffer for a field that never changes. */
         cl_mem field = upload(swarm, swarm->field, (size_t)FIELD_SIDE * FIELD_SIDE);
         /* Fault 2: a launch for each tiny step. */
-        for (int step = 0; step < STEPS; step++)
+        for (int step = 0; step < swarm->steps; step++)
             advance(swarm, field, 1);
         /* Fault 3: the device has nothing to do while the host draws. */
         read_frame(swarm, frame, CL_TRUE, NULL);
@@ -121,7 +121,7 @@ static void run_mended(struct swarm *swarm)
     cl_mem field = upload(swarm, swarm->field, (size_t)FIELD_SIDE * FIELD_SIDE);
     cl_event *arrivals = allocate((size_t)swarm->frame_count, sizeof(cl_event));
     for (int frame = 0; frame < swarm->frame_count; frame++) {
-        advance(swarm, field, STEPS);
+        advance(swarm, field, swarm->steps);
         read_frame(swarm, frame, CL_FALSE, &arrivals[frame]);
     }
     for (int frame = 0; frame < swarm->frame_count; frame++) {
@@ -187,12 +187,14 @@ int main(int argc, char **argv)
     static struct swarm swarm;
     const char *mode = argc > 1 ? argv[1] : "slow";
     long frames = argc > 2 ? strtol(argv[2], NULL, 10) : USUAL_FRAMES;
-    if ((strcmp(mode, "slow") != 0 && strcmp(mode, "mended") != 0) || frames < 1 ||
-        frames > MOST_FRAMES) {
-        (void)fputs("usage: swarm [slow|mended] [FRAMES]\n", stderr);
+    long steps = argc > 3 ? strtol(argv[3], NULL, 10) : USUAL_STEPS;
+    if (steps < 1 || steps > MOST || (strcmp(mode, "slow") != 0 && strcmp(mode, "mended") != 0) ||
+        frames < 1 || frames > MOST) {
+        (void)fputs("usage: swarm [slow|mended] [FRAMES [STEPS]]\n", stderr);
         return 2;
     }
     swarm.frame_count = (int)frames;
+    swarm.steps = (int)steps;
     set_up(&swarm);
     double start = seconds_now();
     (strcmp(mode, "slow") == 0 ? run_slow : run_mended)(&swarm);

@@ -175,22 +175,6 @@ static wp_status parse_size(const char *option, const char *typed, double *bytes
     return WP_OK;
 }
 
-static const char *word_figure(void *context, double value, bool is_bytes)
-{
-    struct context *own = context;
-    return wp_doc_figure(&own->doc, &own->style, is_bytes ? WP_AS_BYTES : WP_AS_TIME_NS, value,
-                         NULL);
-}
-
-static wp_status diagnose(struct context *context, double footprint_bytes,
-                          struct wp_diagnosis *diagnosis, struct wp_error *err)
-{
-    const struct loaded *loaded = context->loaded;
-    struct wp_diagnosis_options options = {&context->catalogue, &loaded->device, context->machine,
-                                           footprint_bytes,     word_figure,     context};
-    return wp_diagnose(&loaded->selection, &options, &context->arena, diagnosis, err);
-}
-
 wp_status run_analyze(struct context *context, struct wp_error *err)
 {
     const struct options *options = &context->options;
@@ -220,7 +204,7 @@ wp_status run_analyze(struct context *context, struct wp_error *err)
     WP_TRY(view_time(context, err));
     const struct wp_profile *profile = context->loaded->profile;
     struct wp_diagnosis diagnosis;
-    WP_TRY(diagnose(context, footprint_bytes, &diagnosis, err));
+    WP_TRY(diagnose(context, context->loaded, footprint_bytes, &diagnosis, err));
     if (profile->dispatches.count > 0 || !wp_is_for_people(view.style))
         wp_view_kernels(&view, &context->loaded->kernels, WP_KERNELS_BRIEF, diagnosis.verdicts);
     WP_TRY(view_activity(context, err));

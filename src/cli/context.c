@@ -7,6 +7,7 @@
 #include "base/spelling.h"
 #include "cli/output.h"
 #include "cli/progress.h"
+#include "report/figures.h"
 
 /* WAVEPROF_SIMD can only narrow the choice: it is for comparing the code paths. */
 static wp_status narrow_simd(struct wp_machine *machine, struct wp_error *err)
@@ -227,6 +228,21 @@ wp_status load_profiles(struct context *context, struct wp_error *err)
     for (; context->loaded_count < context->options.input_count; context->loaded_count++)
         WP_TRY(load_profile(context, context->loaded_count, err));
     return WP_OK;
+}
+
+static const char *word_figure(void *context, double value, bool is_bytes)
+{
+    struct context *own = context;
+    return wp_doc_figure(&own->doc, &own->style, is_bytes ? WP_AS_BYTES : WP_AS_TIME_NS, value,
+                         NULL);
+}
+
+wp_status diagnose(struct context *context, const struct loaded *loaded, double footprint_bytes,
+                   struct wp_diagnosis *diagnosis, struct wp_error *err)
+{
+    struct wp_diagnosis_options options = {&context->catalogue, &loaded->device, context->machine,
+                                           footprint_bytes,     word_figure,     context};
+    return wp_diagnose(&loaded->selection, &options, &context->arena, diagnosis, err);
 }
 
 wp_status chosen_archs(const struct context *context, const char *name, wp_arch_set *archs,

@@ -43,6 +43,10 @@ wp_status take_paths(struct context *context, size_t first, struct wp_error *err
  */
 wp_status load_profiles(struct context *context, struct wp_error *err);
 
+/* After wp_diagnosis_prepare. `footprint_bytes` may be NaN. */
+wp_status diagnose(struct context *context, const struct loaded *loaded, double footprint_bytes,
+                   struct wp_diagnosis *diagnosis, struct wp_error *err);
+
 /* The architectures that --arch or `name` stand for; else the profile's; else all. */
 wp_status chosen_archs(const struct context *context, const char *name, wp_arch_set *archs,
                        struct wp_error *err);

@@ -9,7 +9,7 @@ wp_status run_kernels(struct context *context, struct wp_error *err)
     WP_TRY(take_paths(context, 0, err));
     if (options->input_count > 1)
         return wp_fail(err, WP_ERR_USAGE,
-                       "kernels are listed for one profile at a time; `waveprof metrics -p A -p B` "
+                       "kernels are listed for one profile at a time; `waveprof diff A B` "
                        "compares two");
     WP_TRY(load_profiles(context, err));
 

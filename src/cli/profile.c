@@ -196,10 +196,9 @@ static wp_status show_plan(struct context *context, const struct wp_collect_requ
 static void offer_comparison(struct context *context, const char *earlier, const char *newest)
 {
     struct wp_buffer line = {0};
-    wp_add_shell_words(&line, (const char *[]){"waveprof", "metrics", "-p", earlier, "-p", newest},
-                       6);
-    const char *offer = wp_doc_printf(&context->doc, "For a diff against the earlier profile: %s",
-                                      wp_doc_take(&context->doc, &line));
+    wp_add_shell_words(&line, (const char *[]){"waveprof", "diff", earlier, newest}, 4);
+    const char *offer =
+        wp_doc_printf(&context->doc, "To see what changed: %s", wp_doc_take(&context->doc, &line));
     if (context->is_silent)
         say(context, false, offer);
     else

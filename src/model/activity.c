@@ -99,3 +99,14 @@ enum wp_kernel_kind wp_kernel_kind_of(const char *name)
             return WP_KERNEL_COMMUNICATION;
     return WP_KERNEL_COMPUTE;
 }
+
+bool wp_is_named_for_matrices(const char *name)
+{
+    struct wp_span head = {name, strcspn(name, "(")};
+    struct wp_span rest =
+        wp_span_of("Cijk_ gemm Gemm matmul mul_mat_q mma attn attention fmha flash_fwd nvjet_");
+    for (struct wp_span word; wp_span_next_word(&rest, " ", &word);)
+        if (memmem(head.data, head.size, word.data, word.size))
+            return true;
+    return false;
+}

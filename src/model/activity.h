@@ -135,5 +135,7 @@ enum wp_kernel_kind {
 };
 
 enum wp_kernel_kind wp_kernel_kind_of(const char *name);
+/* Whether it is called like a product of matrices, or attention. */
+bool wp_is_named_for_matrices(const char *name);
 
 #endif

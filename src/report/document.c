@@ -143,6 +143,11 @@ struct wp_cell wp_cell_text(const char *text)
     return (struct wp_cell){text, NAN, NAN, NULL, false};
 }
 
+struct wp_cell wp_cell_flag(bool is_true)
+{
+    return wp_cell_text(is_true ? "true" : "false");
+}
+
 struct wp_cell wp_cell_number(double number)
 {
     return (struct wp_cell){NULL, isfinite(number) ? number : NAN, NAN, NULL, false};

@@ -18,12 +18,14 @@ enum wp_quantity {
     WP_AS_ID,    /* a whole number that is a name */
     WP_AS_COUNT, /* a whole number, shown in full */
     WP_AS_TIME_NS,
+    WP_AS_TIME_CHANGE, /* the same with its sign */
     WP_AS_BYTES,
     WP_AS_PERCENT,
     WP_AS_CHANGE,  /* a percentage with its sign */
     WP_AS_SHARE,   /* a percentage with a bar */
     WP_AS_MEASURE, /* in the unit of its row */
     WP_AS_UNIT,    /* the unit of the row; its cells are not filled */
+    WP_AS_FLAG,    /* true or false */
 };
 
 enum wp_column_flag {
@@ -145,6 +147,7 @@ void wp_doc_add_profile(struct wp_document *doc, const struct wp_profile *profil
 
 struct wp_cell wp_cell_text(const char *text); /* empty for NULL */
 struct wp_cell wp_cell_number(double number);
+struct wp_cell wp_cell_flag(bool is_true);
 struct wp_cell wp_cell_kernel(struct wp_document *doc, const struct wp_profile *profile,
                               uint32_t kernel);
 bool wp_cell_is_empty(const struct wp_cell *cell);

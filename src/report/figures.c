@@ -110,6 +110,9 @@ void wp_add_figure(struct wp_buffer *out, const struct wp_style *style, enum wp_
         wp_format_fixed(out, value, 0);
     } else if (quantity == WP_AS_COUNT) {
         add_grouped(out, value);
+    } else if (quantity == WP_AS_TIME_CHANGE) {
+        wp_buffer_puts(out, value > 0 ? "+" : value < 0 ? "-" : "");
+        wp_add_figure(out, style, WP_AS_TIME_NS, fabs(value));
     } else if (quantity == WP_AS_TIME_NS || quantity == WP_AS_BYTES) {
         /* Fixed decimals suit measures; a size or a time still needs its unit chosen. */
         struct wp_style fitting = *style;

@@ -43,7 +43,7 @@ const char *wp_printable(struct wp_renderer *renderer, const char *text)
 const char *wp_kernel_label(struct wp_renderer *renderer, const struct wp_cell *cell, size_t width)
 {
     int level = renderer->style->name_level;
-    if (level == WP_NAME_LEVEL_WHOLE ||
+    if (isnan(cell->number) || level == WP_NAME_LEVEL_WHOLE ||
         (level == WP_NAME_LEVEL_AUTO && !wp_is_for_people(renderer->style)))
         return cell->text;
     width = level == WP_NAME_LEVEL_AUTO ? width : 0;

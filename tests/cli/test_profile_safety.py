@@ -140,8 +140,8 @@ class Directories(Collecting):
                          [1, 2, 3])
         self.assertFalse((self.root / "workloads/p.1/notes.txt").exists())
         self.profile(*ONE_PASS)
-        offered = self.stderr.partition("diff against the earlier profile: waveprof ")[2]
-        self.assertIn("B vs A", self.waveprof(*offered.splitlines()[0].split()))
+        offered = self.stderr.partition("what changed: waveprof ")[2]
+        self.assertIn("too few launches", self.waveprof(*offered.splitlines()[0].split()))
 
     def test_overwrite_removes_only_our_own_files(self):
         self.profile(*TWO_PASSES)

@@ -94,8 +94,7 @@ bool wp_is_matrix_kernel(const struct wp_inquiry *inquiry, uint32_t kernel)
     if (!isnan(facts->figures[WP_MATRIX_USE]) && core && core->agprs == WP_AGPRS_SHARED)
         return facts->figures[WP_MATRIX_USE] > 0;
     return (core && core->agprs == WP_AGPRS_SHARED && agprs != WP_NONE && agprs >= PADDING_AGPRS) ||
-           is_called(inquiry, kernel, "Cijk_ gemm Gemm matmul mul_mat_q mma attn attention fmha",
-                     "(");
+           wp_is_named_for_matrices(wp_intern_text(&inquiry->profile->kernels, kernel));
 }
 
 bool wp_is_own_kernel(const struct wp_inquiry *inquiry, uint32_t kernel)

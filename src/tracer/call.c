@@ -17,6 +17,7 @@ bool wp_call_begin(struct wp_call *call)
         return false;
     wp_thread_is_busy = true;
     call->record = (struct wp_trace_call){.head = {sizeof call->record, WP_TRACE_CALL, 0}};
+    call->opening = NULL;
     call->finished = NULL;
     call->record.start_ns = wp_now_ns();
     return true;

@@ -16,6 +16,7 @@ struct wp_call {
     struct wp_trace_call record;
     int saved_errno;
     cl_event *event, own_event;
+    cl_event opening;          /* of a marker just before the command, if any; taken over with it */
     cl_command_queue finished; /* that the call has drained, if any */
 };
 

@@ -14,7 +14,7 @@
 #define MORE "..."
 
 enum {
-    LONGEST_NAME = 240,
+    LONGEST_NAME = 200,
     FIRST_KNOWN_REVISION = CL_MAKE_VERSION(0, 9, 0),
     LAST_KNOWN_REVISION = CL_MAKE_VERSION(0, 9, 7),
 };
@@ -27,7 +27,8 @@ struct buffer_name {
 
 struct buffer {
     struct wp_handle_entry entry;
-    size_t references; /* the program's */
+    size_t references;        /* the program's */
+    cl_command_queue to_mark; /* its queue, if replays need an opening marker */
     struct buffer_name name;
 };
 
@@ -68,6 +69,22 @@ bool wp_buffer_recorder_is_known(cl_platform_id platform)
     return known > 0 && unknown == 0;
 }
 
+/* On PoCL, a replay's event times only a marker after the last command. */
+static bool times_only_the_end(cl_command_queue queue)
+{
+    cl_device_id device;
+    cl_platform_id platform;
+    char name[256] = "";
+
+    return wp_next->clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof(cl_device_id), &device,
+                                          NULL) == CL_SUCCESS &&
+           wp_next->clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform,
+                                    NULL) == CL_SUCCESS &&
+           wp_next->clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof name - 1, name, NULL) ==
+               CL_SUCCESS &&
+           strcmp(name, "Portable Computing Language") == 0;
+}
+
 void *wp_buffer_create(wp_buffer_maker *make, cl_uint queue_count, const cl_command_queue *queues,
                        const cl_ulong *list, cl_int *status)
 {
@@ -81,7 +98,11 @@ void *wp_buffer_create(wp_buffer_maker *make, cl_uint queue_count, const cl_comm
     int saved_errno = errno;
     struct buffer *buffer = malloc(sizeof *buffer);
     if (buffer)
-        *buffer = (struct buffer){.entry.handle = handle, .references = 1, .name = plain_name};
+        *buffer = (struct buffer){
+            .entry.handle = handle,
+            .references = 1,
+            .to_mark = queue_count > 0 && times_only_the_end(queues[0]) ? queues[0] : NULL,
+            .name = plain_name};
     wp_handles_lock();
     void *gone =
         buffer ? wp_handles_replace(&buffers, &buffer->entry) : wp_handles_remove(&buffers, handle);
@@ -179,6 +200,21 @@ static void track(struct wp_call *call, const void *buffer)
     wp_pending_add(call, queue ? wp_queue_look_up(queue, &facts) : NULL, &record);
 }
 
+static cl_event enqueue_opening(const void *buffer, cl_command_queue chosen, cl_uint wait_count,
+                                const cl_event *waits)
+{
+    wp_handles_lock();
+    const struct buffer *known = wp_handles_find(&buffers, buffer);
+    cl_command_queue own = known ? known->to_mark : NULL;
+    wp_handles_unlock();
+
+    cl_event opening;
+    if (!own || wp_next->clEnqueueMarkerWithWaitList(chosen ? chosen : own, wait_count, waits,
+                                                     &opening) != CL_SUCCESS)
+        return NULL;
+    return opening;
+}
+
 cl_int wp_buffer_replay(wp_buffer_replayer *replay, cl_uint queue_count, cl_command_queue *queues,
                         void *buffer, WP_EVENT_PARAMETERS)
 {
@@ -186,8 +222,12 @@ cl_int wp_buffer_replay(wp_buffer_replayer *replay, cl_uint queue_count, cl_comm
     if (!wp_call_begin(&call))
         return replay(queue_count, queues, buffer, WP_EVENT_ARGUMENTS);
     event = wp_call_event(&call, event);
+    call.opening =
+        enqueue_opening(buffer, queue_count > 0 && queues ? queues[0] : NULL, wait_count, waits);
     if (wp_call_returned(&call, replay(queue_count, queues, buffer, WP_EVENT_ARGUMENTS)))
         track(&call, buffer);
+    if (call.opening)
+        (void)wp_next->clReleaseEvent(call.opening);
     WP_CALL_END(&call, clEnqueueCommandBufferKHR, false);
     return call.record.status;
 }

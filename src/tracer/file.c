@@ -100,6 +100,9 @@ static bool move_window(int descriptor, size_t needed)
     if (window == MAP_FAILED)
         return false;
     (void)madvise(window, end - start, MADV_DONTFORK);
+#ifdef MADV_POPULATE_WRITE
+    (void)madvise(window, end - start, MADV_POPULATE_WRITE); /* cheaper than a fault a page */
+#endif
     if (file.window)
         (void)munmap(file.window, file.window_end - file.window_start);
     file.window = window;

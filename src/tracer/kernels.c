@@ -15,15 +15,16 @@ void wp_kernel_ask_name(cl_kernel kernel, struct wp_kernel_name *name)
 {
     size_t size;
 
+    name->text = "unnamed kernel";
     name->long_text = NULL;
-    if (ask_name(kernel, sizeof name->short_text, name->short_text, NULL)) {
-        name->short_text[sizeof name->short_text - 1] = 0;
-        name->text = name->short_text;
-    } else if (ask_name(kernel, 0, NULL, &size) && (name->long_text = calloc(size + 1, 1)) &&
-               ask_name(kernel, size, name->long_text, NULL)) {
-        name->text = name->long_text;
-    } else {
-        name->text = "unnamed kernel";
+    if (!ask_name(kernel, 0, NULL, &size))
+        return;
+    char *text = name->short_text;
+    if (size >= sizeof name->short_text)
+        text = name->long_text = malloc(size + 1);
+    if (text && ask_name(kernel, size, text, NULL)) {
+        text[size] = 0;
+        name->text = text;
     }
 }
 

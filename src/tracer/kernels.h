@@ -7,7 +7,7 @@
 struct wp_kernel_name {
     const char *text;
     char *long_text;
-    char short_text[256];
+    char short_text[128];
 };
 
 /* It always gives some name. Free `long_text` afterwards. */

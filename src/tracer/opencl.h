@@ -112,7 +112,8 @@ bool wp_loader_is_mapped(void);
  * hook. Both lists are in parentheses.
  */
 #define WP_HOOK_RETURNING(type, if_missing, name, parameters, arguments) \
-    WP_EXPORT type name parameters                                       \
+    WP_EXPORT __typeof__(name) wp_entry_##name __asm__(#name);           \
+    type wp_entry_##name parameters                                      \
     {                                                                    \
         const cl_icd_dispatch *route = wp_preload_route();               \
         return route->name ? route->name arguments : (if_missing);       \

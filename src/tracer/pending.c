@@ -17,7 +17,7 @@ enum {
 
 struct command {
     struct command *earlier, *later;
-    cl_event event;
+    cl_event event, opening;
     cl_command_queue queue;
     bool out_of_order;
     union wp_command_record record;
@@ -126,6 +126,16 @@ static bool ask_time(cl_event event, cl_profiling_info what, int64_t *ns)
     return wp_next->clGetEventProfilingInfo(event, what, sizeof *ns, ns, NULL) == CL_SUCCESS;
 }
 
+static void start_at_opening(cl_event opening, struct wp_trace_command *record)
+{
+    int64_t queued_ns, end_ns;
+    if (ask_time(opening, CL_PROFILING_COMMAND_END, &end_ns) && end_ns < record->start_ns &&
+        ask_time(opening, CL_PROFILING_COMMAND_QUEUED, &queued_ns)) {
+        record->queued_ns = queued_ns;
+        record->start_ns = end_ns;
+    }
+}
+
 static bool write_if_timed(struct command *command)
 {
     struct wp_trace_command *record = &command->record.command;
@@ -133,6 +143,8 @@ static bool write_if_timed(struct command *command)
         !ask_time(command->event, CL_PROFILING_COMMAND_START, &record->start_ns) ||
         !ask_time(command->event, CL_PROFILING_COMMAND_QUEUED, &record->queued_ns))
         return false;
+    if (command->opening)
+        start_at_opening(command->opening, record);
     wp_file_append(&record->head);
     return true;
 }
@@ -190,6 +202,8 @@ static void release(struct command *done)
         struct command *command = done;
         done = command->later;
         (void)wp_next->clReleaseEvent(command->event);
+        if (command->opening)
+            (void)wp_next->clReleaseEvent(command->opening);
         free(command);
     }
 }
@@ -251,6 +265,8 @@ void wp_pending_add(struct wp_call *call, const struct wp_queue_facts *queue,
     }
     call->record.command = ++pending.last_number;
     command->event = event;
+    command->opening = call->opening;
+    call->opening = NULL;
     command->queue = queue->handle;
     command->out_of_order = queue->out_of_order;
     command->record = *record;

@@ -237,7 +237,9 @@ WP_HOOK(clReleaseCommandQueue, (cl_command_queue handle), (handle))
     wp_handles_unlock();
     free(forgotten);
 
+    wp_thread_is_busy = true;
     cl_int status = wp_next->clReleaseCommandQueue(handle);
+    wp_thread_is_busy = false;
     /* Events keep their queue and context alive, and some runtimes have just waited for them. */
     if (last)
         wp_pending_collect_all(WP_ASK_TIMES);

@@ -26,6 +26,7 @@ target_compile_definitions(test_allocation_failure PRIVATE
 target_link_options(test_allocation_failure PRIVATE
                     LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup)
 
+add_subdirectory(cli/opencl)
 file(GLOB cli_tests CONFIGURE_DEPENDS cli/test_*.py)
 foreach(source IN LISTS cli_tests)
     get_filename_component(name "${source}" NAME_WE)

@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Callable
 
 import inputs
+import tracer_overhead
 from example import gate_rates, prediction
 from harness import (BenchError, Command, Stopwatch, Target, at_least, at_most, describe_machine,
                      print_targets)
@@ -265,6 +266,11 @@ def gate(bench: Bench) -> list[Target]:
     return gate_rates(WAVEPROF, 20 * bench.stopwatch.rounds)
 
 
+def tracer(bench: Bench) -> list[Target]:
+    return tracer_overhead.measure(bench.stopwatch, WAVEPROF.with_name("libwaveprof-opencl.so"),
+                                   bench.cache)
+
+
 BENCHMARKS: dict[str, tuple[Callable[[Bench], list[Target]], str]] = {
     "small": (small, "every table of vcopy-mi300x"),
     "large": (large, "every table of 20,000 dispatches; the others only read pmc_perf.csv"),
@@ -280,6 +286,7 @@ BENCHMARKS: dict[str, tuple[Callable[[Bench], list[Target]], str]] = {
     "example": (example, "the example program, slow and mended"),
     "gate": (gate, "diff --fail-over on live runs of the example program"),
     "roofs": (roofs, "the roofs of the first OpenCL device, beside clpeak's figures"),
+    "tracer": (tracer, "OpenCL programs with and without the tracer"),
 }
 
 

@@ -21,6 +21,10 @@ enum command_bit {
     FOR_DIFF = 2048,
     FOR_INSPECT = 4096,
     FOR_HOTSPOTS = 8192,
+    FOR_REPORT = 16384,
+    FOR_VIEW = 32768,
+    FOR_EXPORT = 65536,
+    FOR_QUERY = 131072,
 };
 
 enum {

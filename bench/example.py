@@ -36,7 +36,7 @@ def bare_ms(waveprof: Path, mode: str) -> float:
 
 def prediction(waveprof: Path, rounds: int) -> list[Target]:
     """The gain is that of the program with no profiler."""
-    rows = []
+    rows: list[tuple[float, ...]] = []
     with tempfile.TemporaryDirectory() as directory:
         for _ in range(rounds):
             slow, mended = (json.loads(record(waveprof, Path(directory, mode), mode))["findings"]
@@ -45,7 +45,8 @@ def prediction(waveprof: Path, rounds: int) -> list[Target]:
                          sum(f["bound_ns"] for f in slow if f["rule"] in FAULTS) / 1e6,
                          sum(f["rule"] in FAULTS for f in slow),
                          sum(f["rule"] in FAULTS for f in mended)))
-    slow_ms, mended_ms, bound_ms, named, left = map(statistics.median, zip(*rows))
+    slow_ms, mended_ms, bound_ms, named, left = (float(statistics.median(each))
+                                                 for each in zip(*rows))
     print(f"  medians of {rounds}: slow {slow_ms:.0f} ms, mended {mended_ms:.0f} ms, "
           f"predicted gain at most {bound_ms:.0f} ms")
     return [at_least("slow over mended", slow_ms / mended_ms, 1.5, "x"),

@@ -141,7 +141,7 @@ static cl_device_id find_device(void)
     cl_device_id device;
     (void)clGetPlatformIDs(16, platforms, &count);
     count = count < 16 ? count : 16;
-    for (cl_uint i = 0; i < 2 * count; i++)
+    for (cl_uint i = 0; count > 0 && i < 2 * count; i++)
         if (clGetDeviceIDs(platforms[i % count],
                            i < count ? CL_DEVICE_TYPE_GPU : CL_DEVICE_TYPE_ALL, 1, &device,
                            NULL) == CL_SUCCESS)

@@ -9,6 +9,10 @@
 /* A kernel that loses less of the total than this is not worth failing a build for. */
 static const double LEAST_GATED_SHARE = 0.01;
 
+/* Even a single cold launch is not so many times slower. */
+static const double BEYOND_CHANCE = 20;
+static const double RESTRUCTURED = 1.25; /* the factor between the counts of launches */
+
 typedef WP_ARRAY(double) times;
 typedef WP_ARRAY(struct wp_keyed) launches;
 
@@ -103,7 +107,8 @@ static bool weigh(const struct wp_difference *difference, enum wp_simd simd,
         change->counts[side] = change->times_ns[side] = NAN;
         for (size_t r = 0; r < match->rows[side].count; r++) {
             const struct wp_kernel_row *row = match->rows[side].items[r];
-            change->counts[side] = fmax(change->counts[side], 0) + row->count;
+            change->counts[side] =
+                fmax(change->counts[side], 0) + row->count / difference->gpu_counts[side];
             if (!isnan(row->total_ns))
                 change->times_ns[side] =
                     fmax(change->times_ns[side], 0) + row->total_ns / difference->gpu_counts[side];
@@ -124,6 +129,8 @@ static bool weigh(const struct wp_difference *difference, enum wp_simd simd,
     if (change->noise.judgement == WP_TOO_FEW && most >= WP_FEWEST_COMPARED &&
         most >= 2 * fmin(change->counts[WP_BEFORE], change->counts[WP_AFTER]) &&
         (ratio > 2 || ratio < 0.5))
+        change->noise.judgement = WP_REAL;
+    if (change->noise.judgement == WP_TOO_FEW && fmax(ratio, 1 / ratio) > BEYOND_CHANCE)
         change->noise.judgement = WP_REAL;
     return true;
 }
@@ -164,6 +171,14 @@ static bool has_whole_timeline(const struct wp_profile *profile)
     return true;
 }
 
+/* A counter pass that failed leaves the times whole. */
+static bool is_cut_short(const struct wp_profile *profile)
+{
+    return wp_profile_note_on(profile, "no-space") ||
+           (profile->passes.count == 0 && (wp_profile_note_on(profile, "cut-short") ||
+                                           wp_profile_note_on(profile, "unfinished-run")));
+}
+
 static wp_status find_totals(struct wp_difference *difference, bool may_use_wall_time,
                              struct wp_arena *arena, struct wp_error *err)
 {
@@ -182,6 +197,7 @@ static wp_status find_totals(struct wp_difference *difference, bool may_use_wall
                            "%s has no times to compare; `waveprof metrics -p A -p B` compares "
                            "counters",
                            own->selection->profile->path);
+        difference->is_cut_short[side] = is_cut_short(own->selection->profile);
         difference->gpu_counts[side] = 1;
         if (difference->is_of_wall_time)
             split_wall(difference, side, &timelines[side]);
@@ -251,12 +267,16 @@ struct wp_gate wp_gate(const struct wp_difference *difference, double percent)
 {
     double total_percent = wp_percent_change(difference->totals_ns);
     struct wp_gate gate = {.is_total_slower =
-                               difference->noise.judgement == WP_REAL && total_percent > percent};
+                               difference->noise.judgement == WP_REAL && total_percent > percent,
+                           .is_cut_short = difference->is_cut_short[WP_AFTER] &&
+                                           !difference->is_cut_short[WP_BEFORE] && !isnan(percent)};
     for (const struct wp_kernel_change *change = difference->changes;
          change < difference->changes + difference->count; change++) {
         /* It may have taken over the work of other launches. */
         bool is_restructured =
-            total_percent < 0 && change->counts[WP_BEFORE] != change->counts[WP_AFTER];
+            total_percent < 0 &&
+            fmax(change->counts[WP_BEFORE], change->counts[WP_AFTER]) >
+                RESTRUCTURED * fmin(change->counts[WP_BEFORE], change->counts[WP_AFTER]);
         if (!(wp_percent_change(change->times_ns) > percent) || is_restructured ||
             change->part_ns < LEAST_GATED_SHARE * difference->totals_ns[WP_BEFORE])
             continue;

@@ -30,7 +30,7 @@ typedef WP_ARRAY(struct wp_finding_change) wp_finding_changes;
 
 struct wp_kernel_change {
     const struct wp_match *match;
-    double counts[WP_SIDES], times_ns[WP_SIDES]; /* NaN where it is absent, or has no times */
+    double counts[WP_SIDES], times_ns[WP_SIDES]; /* likewise for one GPU; NaN where it has none */
     double part_ns;                              /* of the change in the total */
     struct wp_noise noise;
     WP_ARRAY(struct wp_trait) traits; /* those that differ; metrics last, by how far they moved */
@@ -54,6 +54,7 @@ enum wp_part {
 struct wp_difference {
     struct wp_side sides[WP_SIDES];
     bool is_of_wall_time; /* else of the time in kernels, and all other parts are 0 */
+    bool is_cut_short[WP_SIDES];
     double gpu_counts[WP_SIDES];
     double totals_ns[WP_SIDES];
     double parts_ns[WP_PARTS][WP_SIDES];
@@ -92,10 +93,16 @@ static inline double wp_percent_change(const double values[WP_SIDES])
 
 struct wp_gate {
     bool is_total_slower;
+    bool is_cut_short;                    /* the new run, unlike the base */
     size_t kernel_count;                  /* of those that are */
     const struct wp_kernel_change *worst; /* NULL if none is */
     size_t undecided;                     /* kernels that would be, had they enough launches */
 };
+
+static inline bool wp_gate_fails(struct wp_gate gate)
+{
+    return gate.is_total_slower || gate.is_cut_short || gate.worst;
+}
 
 /* What is slower by more than the percentage, and by more than noise. */
 struct wp_gate wp_gate(const struct wp_difference *difference, double percent);

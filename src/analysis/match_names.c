@@ -84,7 +84,7 @@ void wp_match_by_name(struct wp_matcher *matcher)
             wp_kernel_stem(name, &stem);
             uint32_t id = wp_intern_add(&stems, stem.size > 0 ? wp_buffer_span(&stem) : name);
             matcher->failed = stem.failed || id == WP_NONE ||
-                              (id == families.count &&
+                              (id >= families.count &&
                                !WP_ARENA_PUSH(matcher->arena, &families, (struct family){0})) ||
                               !WP_ARENA_PUSH(matcher->arena, &families.items[id].members[side],
                                              member_of(name, r));

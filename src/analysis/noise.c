@@ -54,7 +54,8 @@ static double least_margin_of(struct wp_series before, struct wp_series after)
                 fmin(launch_ns * (double)WP_MIN(before.count, after.count), most_share * total_ns));
 }
 
-/* With as many launches, the stretches did the same work, and what they share is no scatter. */
+/* The stretches at one place in the two runs did the same work, and what they share is no scatter.
+ */
 static double margin_of(struct wp_series before, struct wp_series after, const double caps_ns[2])
 {
     size_t count = WP_MIN(WP_MIN(before.count, after.count), MOST_STRETCHES);
@@ -62,14 +63,31 @@ static double margin_of(struct wp_series before, struct wp_series after, const d
     double b[MOST_STRETCHES] = {0};
     cut(before, caps_ns[0], count, a);
     cut(after, caps_ns[1], count, b);
-    double variance = variance_of_mean(a, count) + variance_of_mean(b, count);
-    if (before.count == after.count) {
-        for (size_t s = 0; s < count; s++)
-            b[s] -= a[s];
-        variance = variance_of_mean(b, count);
-    }
-    return fmax(CRITICAL_T[count - WP_FEWEST_COMPARED] * sqrt(variance),
+    for (size_t s = 0; s < count; s++)
+        b[s] -= a[s];
+    return fmax(CRITICAL_T[WP_MAX(count, WP_FEWEST_COMPARED) - WP_FEWEST_COMPARED] *
+                    sqrt(variance_of_mean(b, count)),
                 least_margin_of(before, after));
+}
+
+/*
+ * A change in only a part of the run would pass for scatter. So many launches that take twice as
+ * long as their counterparts are no accident, if they make most of a large change.
+ */
+static bool has_slow_part(struct wp_series fast, struct wp_series slow)
+{
+    size_t count = 0;
+    double excess_ns = 0;
+    double fast_ns = total_of(fast, INFINITY);
+    double change_ns = total_of(slow, INFINITY) - fast_ns;
+    for (size_t i = 0; i < slow.count; i++) {
+        double counterpart_ns =
+            fmax(fast.times_ns[i * fast.count / slow.count], fast_ns / (double)fast.count);
+        count += slow.times_ns[i] > 2 * counterpart_ns ? 1 : 0;
+        excess_ns += slow.times_ns[i] > 2 * counterpart_ns ? slow.times_ns[i] - counterpart_ns : 0;
+    }
+    return count >= WP_MAX(WP_FEWEST_COMPARED, slow.count / 20) && change_ns > fast_ns / 2 &&
+           excess_ns > change_ns / 2;
 }
 
 /* Tukey's fence; NaN when memory runs out. */
@@ -93,6 +111,9 @@ bool wp_judge_change(struct wp_series before, struct wp_series after, enum wp_si
     double change_ns = total_of(after, INFINITY) - total_of(before, INFINITY);
     noise->margin_ns = margin_of(before, after, (const double[]){INFINITY, INFINITY});
     noise->judgement = fabs(change_ns) > noise->margin_ns ? WP_REAL : WP_NOISE;
+    if (noise->judgement == WP_NOISE &&
+        (change_ns > 0 ? has_slow_part(before, after) : has_slow_part(after, before)))
+        *noise = (struct wp_noise){WP_REAL, NAN};
     if (noise->judgement == WP_REAL)
         return true;
 

@@ -218,6 +218,13 @@ static wp_status load_profile(struct context *context, size_t input, struct wp_e
                            context->machine, &context->arena, &loaded->kernels, err);
 }
 
+wp_status load_next_profile(struct context *context, struct wp_error *err)
+{
+    WP_TRY(load_profile(context, context->loaded_count, err));
+    context->loaded_count++;
+    return WP_OK;
+}
+
 wp_status load_profiles(struct context *context, struct wp_error *err)
 {
     if (context->options.input_count == 0)
@@ -225,8 +232,8 @@ wp_status load_profiles(struct context *context, struct wp_error *err)
             err, WP_ERR_USAGE,
             "which profile? Give its file or directory, as in `waveprof %s workloads/NAME`",
             context->doc.command);
-    for (; context->loaded_count < context->options.input_count; context->loaded_count++)
-        WP_TRY(load_profile(context, context->loaded_count, err));
+    while (context->loaded_count < context->options.input_count)
+        WP_TRY(load_next_profile(context, err));
     return WP_OK;
 }
 

@@ -39,6 +39,8 @@ wp_status load_catalogue(struct context *context, struct wp_error *err);
 /* Makes the words from `first` on the paths of one profile, where no -p was given. */
 wp_status take_paths(struct context *context, size_t first, struct wp_error *err);
 
+/* Only the next one. */
+wp_status load_next_profile(struct context *context, struct wp_error *err);
 /* Reads and filters each profile, with the counters in `context->counters`. Fails if there is none.
  */
 wp_status load_profiles(struct context *context, struct wp_error *err);

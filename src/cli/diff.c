@@ -83,6 +83,24 @@ static wp_status choose_pairs(struct context *context, struct wp_error *err)
     return WP_OK;
 }
 
+/* A place in the top list that is meant for both is the base's, since the order may have changed.
+ */
+static void name_places(struct context *context)
+{
+    struct input *inputs = context->options.inputs;
+    const struct wp_profile *base = context->loaded->profile;
+    if (wp_filter_is_empty(&inputs[0].filter) == wp_filter_is_empty(&inputs[1].filter))
+        return;
+    wp_strings *typed = &inputs[wp_filter_is_empty(&inputs[0].filter) ? 1 : 0].filter.kernels;
+    for (size_t i = 0; i < typed->count; i++) {
+        uint64_t place;
+        bool is_place = wp_parse_digits(wp_span_of(typed->items[i]), &place);
+        for (size_t k = 0; is_place && k < base->kernels.keys.count; k++)
+            if (base->kernel_places[k] == place)
+                typed->items[i] = wp_intern_text(&base->kernels, k);
+    }
+}
+
 /* Between the launches that such a filter leaves, the GPU did other work. */
 static bool keeps_wall_time(const struct options *options)
 {
@@ -127,7 +145,9 @@ static wp_status diff_profiles(struct context *context, double threshold_percent
     WP_TRY(wp_difference_prepare(&context->catalogue, &context->counters, err));
     WP_TRY(wp_diagnosis_prepare(&context->catalogue, &context->counters, err));
     context->shows_activity = context->has_notes_first = true;
-    WP_TRY(load_profiles(context, err));
+    WP_TRY(load_next_profile(context, err));
+    name_places(context);
+    WP_TRY(load_next_profile(context, err));
     context->is_brief = options->most_rows < 0;
     struct wp_view view = view_of(context, TOP_CHANGES);
     for (size_t side = 0; side < WP_SIDES; side++) {
@@ -146,7 +166,7 @@ static wp_status diff_profiles(struct context *context, double threshold_percent
     if (context->style.format == WP_FORMAT_TEXT)
         offer_next_step(context, &difference);
     struct wp_gate gate = wp_gate(&difference, threshold_percent);
-    context->exit_status = gate.is_total_slower || gate.worst ? EXIT_REGRESSION : 0;
+    context->exit_status = wp_gate_fails(gate) ? EXIT_REGRESSION : 0;
     return WP_OK;
 }
 

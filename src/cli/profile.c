@@ -259,6 +259,10 @@ wp_status run_profile(struct context *context, struct wp_error *err)
     context->exit_status = status == WP_OK ? result.exit_status : 0;
     WP_TRY(status);
     context->is_silent = !result.can_be_shown;
+    if (result.is_device_an_id && options->roofs_device >= 0 &&
+        !WP_PUSH(&context->options.inputs->filter.gpus,
+                 wp_doc_printf(&context->doc, "%d", options->roofs_device)))
+        return wp_fail_memory(err);
     if (result.earlier)
         offer_comparison(context, result.earlier, request.directory);
     return context->is_silent ? WP_OK : show_profile(context, request.directory, err);

@@ -62,7 +62,7 @@ void wp_census_free(struct wp_census *census)
 static struct wp_launch_count count_in(const struct wp_census *census, struct wp_span kernel)
 {
     uint32_t id = wp_intern_find(&census->kernels, kernel);
-    return id == WP_NONE ? (struct wp_launch_count){0} : census->counts.items[id];
+    return id >= census->counts.count ? (struct wp_launch_count){0} : census->counts.items[id];
 }
 
 /* A run that lists only the kernels that it counted can be held to only those. */

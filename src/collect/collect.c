@@ -316,6 +316,7 @@ static wp_status collect(struct wp_collection *collection, struct wp_error *err)
     bool *can_be_shown = &collection->result->can_be_shown;
     struct wp_plan plan = {0};
     WP_TRY(wp_look_around(collection, true, err));
+    collection->result->is_device_an_id = collection->installation.generation == WP_OPENCL;
     bool is_once = request->is_single_run || wp_is_rank(collection);
     size_t ignored;
     bool is_exact;

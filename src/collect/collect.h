@@ -34,9 +34,10 @@ struct wp_collect_request {
 };
 
 struct wp_collect_result {
-    int exit_status;     /* the program's, if it failed */
-    bool can_be_shown;   /* something was recorded, and this process is the one to show it */
-    const char *earlier; /* where the profile of that name has gone; or NULL */
+    int exit_status;      /* the program's, if it failed */
+    bool can_be_shown;    /* something was recorded, and this process is the one to show it */
+    bool is_device_an_id; /* --device is also what the dispatches call their GPU */
+    const char *earlier;  /* where the profile of that name has gone; or NULL */
 };
 
 /* A program that fails is no failure of this. The result is set in any case. */

@@ -36,7 +36,8 @@ static const char *stamp_of(const char *path, struct wp_arena *arena, time_t *ch
 static bool has_file(const struct wp_manifest *manifest, const char *path)
 {
     for (size_t i = 0; i < manifest->program_files.count; i++)
-        if (strcmp(manifest->program_files.items[i].path, path) == 0)
+        if (manifest->program_files.items[i].path &&
+            strcmp(manifest->program_files.items[i].path, path) == 0)
             return true;
     return false;
 }

@@ -31,9 +31,10 @@ static wp_status check_program(const char *program, const struct wp_intern *file
 {
     unsigned runtimes = wp_runtimes_of(program, files);
     if (runtimes == WP_USES_HIP)
-        return wp_fail(err, WP_ERR_EMPTY,
-                       "%s is a HIP program, and the collector opencl sees only OpenCL; " FOR_HIP,
-                       program);
+        return wp_fail(
+            err, WP_ERR_EMPTY,
+            "%s is or starts a HIP program, and the collector opencl sees only OpenCL; " FOR_HIP,
+            program);
     if (runtimes & WP_USES_HIP)
         *warning = "The program uses HIP too, whose kernels only rocprofv3 would see.";
     return WP_OK;

@@ -79,8 +79,8 @@ static void add_filters(const struct wp_task_sheet *sheet, struct wp_invocation 
 static void prepare_v1(const struct wp_task_sheet *sheet, struct wp_invocation *invocation)
 {
     const struct wp_tracing *tracing = sheet->tracing;
-    WP_PASS_ON(invocation, sheet->installation->path, "--timestamp", "on", "-o",
-               WP_OUTPUT "/results.csv");
+    const char *results = WP_OUTPUT "/results.csv";
+    WP_PASS_ON(invocation, sheet->installation->path, "--timestamp", "on", "-o", results);
     invocation->needs_wrapper = true;
     if (sheet->kind == WP_RUN_TRACE) {
         wp_pass_on_offered(invocation, sheet, "--stats");

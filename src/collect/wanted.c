@@ -100,7 +100,16 @@ static wp_status check_names(const struct wp_profile *trace, const wp_strings *t
 static wp_status find_gpu(const struct wp_profile *trace, uint32_t device, uint32_t *gpu,
                           struct wp_error *err)
 {
-    *gpu = wp_system_runs_opencl(&trace->system) ? device : WP_NONE;
+    *gpu = WP_NONE;
+    if (wp_system_runs_opencl(&trace->system)) {
+        for (size_t lane = 0; lane < trace->lanes.keys.count; lane++)
+            *gpu = wp_lane_at(trace, lane)->gpu == device ? device : *gpu;
+        return *gpu != WP_NONE
+                   ? WP_OK
+                   : wp_fail(err, WP_ERR_EMPTY,
+                             "--device %u selects nothing: the program used others, such as %u",
+                             device, wp_lane_of(trace, 0)->gpu);
+    }
     if (trace->gpus_of_host == 0)
         return WP_OK;
     if (device >= trace->gpus_of_host)

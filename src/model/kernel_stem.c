@@ -37,6 +37,22 @@ static void add_words(struct wp_span name, struct wp_buffer *out)
     }
 }
 
+/* Only the innermost, and none that is anonymous or has a library's version in it. */
+static void add_scope(const struct wp_name_syntax *syntax, struct wp_name_outline outline,
+                      struct wp_buffer *out)
+{
+    struct wp_span scope = {0};
+    for (uint32_t t = outline.scope; t < outline.name; t = WP_MAX(wp_name_skip(syntax, t), t + 1)) {
+        struct wp_span word = wp_name_text(syntax, t, t + 1);
+        bool is_plain = syntax->tokens.items[t].kind == WP_TOKEN_WORD && word.data[0] != '(';
+        for (size_t i = 0; i < word.size; i++)
+            is_plain &= !wp_is_digit(word.data[i]);
+        scope = is_plain ? word : scope;
+    }
+    if (scope.size > 0)
+        add_words(scope, out);
+}
+
 void wp_kernel_stem(struct wp_span whole, struct wp_buffer *out)
 {
     struct wp_name_syntax syntax = {0};
@@ -50,6 +66,7 @@ void wp_kernel_stem(struct wp_span whole, struct wp_buffer *out)
         struct wp_functor functor;
         if (wp_name_find_functor(&syntax, outline, &functor))
             outline = functor.outline;
+        add_scope(&syntax, outline, out);
         add_words(wp_name_text(&syntax, outline.name, outline.arguments), out);
     } else {
         out->failed = true;

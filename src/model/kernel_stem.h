@@ -5,8 +5,8 @@
 #include "base/buffer.h"
 
 /*
- * Appends the name of the function, or of the user's functor in a library's wrapper, without scope,
- * template arguments, parameters or the tile sizes that generators put into it.
+ * Appends the name of the function, or of the user's functor in a library's wrapper, without outer
+ * scopes, template arguments, parameters or the tile sizes that generators put into it.
  */
 void wp_kernel_stem(struct wp_span whole, struct wp_buffer *out);
 

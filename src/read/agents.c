@@ -117,6 +117,11 @@ const struct wp_agent *wp_agent_of_gpu(const wp_agents *agents, uint32_t gpu, bo
     return agent ? agent : nth_gpu(agents, 0);
 }
 
+const char *wp_agent_name(const struct wp_agent *agent)
+{
+    return text_of(agent, agent->facts[WP_AGENT_PRODUCT] ? WP_AGENT_PRODUCT : WP_AGENT_NAME);
+}
+
 uint32_t wp_gpu_count(const wp_agents *agents)
 {
     uint32_t count = 0;

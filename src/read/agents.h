@@ -53,6 +53,7 @@ wp_status wp_agents_add(wp_agents *agents, const struct wp_agent *agent, struct 
  * only GPUs. NULL if there is no GPU.
  */
 const struct wp_agent *wp_agent_of_gpu(const wp_agents *agents, uint32_t gpu, bool is_ordinal);
+const char *wp_agent_name(const struct wp_agent *agent);
 uint32_t wp_gpu_count(const wp_agents *agents);
 /* What dispatches call each GPU. NULL when memory runs out. */
 const uint32_t *wp_gpu_ids(const wp_agents *agents, bool are_ordinals, struct wp_arena *arena);

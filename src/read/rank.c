@@ -248,23 +248,25 @@ static wp_status describe_gpu(struct wp_reading *reading, struct wp_error *err)
         return wp_fail_memory(err);
     for (size_t d = 0; counts && d < all->count; d++)
         counts[all->lane[d]]++;
-    bool has_used_several = false;
+    const struct wp_agent *rival = NULL;
     for (size_t lane = 0, most = 0; counts && lane < profile->lanes.keys.count; lane++) {
         if (counts[lane] == 0)
             continue;
         const struct wp_agent *agent = wp_agent_of_gpu(
             &reading->agents, wp_lane_at(profile, lane)->gpu, reading->gpus_are_ordinals);
-        has_used_several |= most > 0 && !wp_agents_are_alike(agent, busiest);
+        if (most > 0 && !wp_agents_are_alike(agent, busiest))
+            rival = counts[lane] > most ? busiest : agent;
         busiest = counts[lane] > most ? agent : busiest;
         most = WP_MAX(most, counts[lane]);
     }
     if (busiest)
         WP_TRY(wp_agent_describe(busiest, &profile->system, &profile->arena, err));
-    return has_used_several
+    return rival
                ? wp_profile_note(profile, err, "different-gpus",
-                                 "%sKernels ran on GPUs of different models. Peaks are those of "
-                                 "the one that ran the most; --specs-correction names another.",
-                                 reading->note_prefix)
+                                 "%sKernels ran on GPUs of different models, such as %s and %s. "
+                                 "The description is of "
+                                 "the first, which ran the most; --specs-correction names another.",
+                                 reading->note_prefix, wp_agent_name(busiest), wp_agent_name(rival))
                : WP_OK;
 }
 

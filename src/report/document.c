@@ -3,6 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "model/kernel_labels.h"
+
 void wp_doc_free(struct wp_document *doc)
 {
     for (struct wp_section *section = doc->first; section; section = section->next) {
@@ -160,6 +162,25 @@ struct wp_cell wp_cell_kernel(struct wp_document *doc, const struct wp_profile *
     uint32_t id = wp_intern_add(&doc->kernels, profile->kernels.keys.items[kernel]);
     doc->failed |= id == WP_NONE;
     return (struct wp_cell){wp_intern_text(&profile->kernels, kernel), id, NAN, NULL, false};
+}
+
+const char *wp_doc_label(struct wp_document *doc, int name_level, const struct wp_profile *profile,
+                         uint32_t kernel)
+{
+    enum {
+        LABEL_WIDTH = 56
+    };
+    struct wp_cell cell = wp_cell_kernel(doc, profile, kernel);
+    size_t count = doc->kernels.keys.count;
+    struct wp_error ignored; /* it can only be memory */
+    if (!doc->failed && doc->label_count != count) {
+        doc->labels = WP_NEW(&doc->arena, const char *, count);
+        doc->label_count = count;
+        doc->failed = !doc->labels || wp_kernel_labels(doc->kernels.keys.items, count, name_level,
+                                                       name_level ? 0 : LABEL_WIDTH, &doc->arena,
+                                                       doc->labels, &ignored) != WP_OK;
+    }
+    return doc->failed ? "" : doc->labels[(size_t)cell.number];
 }
 
 bool wp_cell_is_empty(const struct wp_cell *cell)

@@ -101,6 +101,8 @@ struct wp_document {
     const struct wp_section *csv_section;
     WP_ARRAY(struct wp_note) notes;
     struct wp_intern kernels; /* every name that labels must tell apart */
+    const char **labels;      /* of the first `label_count` of those, for sentences */
+    size_t label_count;
     const char *next_step;
 
     bool failed;
@@ -150,6 +152,9 @@ struct wp_cell wp_cell_number(double number);
 struct wp_cell wp_cell_flag(bool is_true);
 struct wp_cell wp_cell_kernel(struct wp_document *doc, const struct wp_profile *profile,
                               uint32_t kernel);
+/* For a sentence: a label that tells it from all kernels of the document. Never NULL. */
+const char *wp_doc_label(struct wp_document *doc, int name_level, const struct wp_profile *profile,
+                         uint32_t kernel);
 bool wp_cell_is_empty(const struct wp_cell *cell);
 
 static inline bool wp_is_numeric(enum wp_quantity quantity)

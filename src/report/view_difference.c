@@ -3,11 +3,9 @@
 
 #include <math.h>
 
-#include "model/kernel_labels.h"
 #include "report/figures.h"
 
 enum {
-    LABEL_WIDTH = 48,
     MOST_DETAILED = 3,
     MOST_LISTED = 4
 };
@@ -25,17 +23,11 @@ static const char *say_percent(const struct wp_view *view, const double times_ns
 static const char *label_of(const struct wp_view *view, const struct wp_kernel_row *row)
 {
     const struct wp_profile *profile = row->dispatches.profile;
-    const char *label = NULL;
-    struct wp_error ignored; /* it can only be memory */
-    view->doc->failed |=
-        wp_kernel_labels(&profile->kernels.keys.items[row->kernel], 1, view->style->name_level,
-                         view->style->name_level ? 0 : LABEL_WIDTH, &view->doc->arena, &label,
-                         &ignored) != WP_OK;
+    const char *label = wp_doc_label(view->doc, view->style->name_level, profile, row->kernel);
     /* In a pull request, a number after # would lead to some issue. */
     if (view->style->format == WP_FORMAT_MARKDOWN)
-        return label ? label : "";
-    return wp_doc_printf(view->doc, "#%u %s", profile->kernel_places[row->kernel],
-                         label ? label : "");
+        return label;
+    return wp_doc_printf(view->doc, "#%u %s", profile->kernel_places[row->kernel], label);
 }
 
 /* The new one, unless it went. */
@@ -50,9 +42,13 @@ static const char *describe_total(const struct wp_view *view,
 {
     const double *totals_ns = difference->totals_ns;
     struct wp_noise noise = difference->noise;
+    if (difference->is_cut_short[WP_BEFORE] != difference->is_cut_short[WP_AFTER])
+        noise.margin_ns = NAN;
     bool has_several = difference->gpu_counts[WP_BEFORE] + difference->gpu_counts[WP_AFTER] > 2;
     const char *verdict =
-        noise.judgement == WP_TOO_FEW ? "too few launches to tell from noise"
+        difference->is_cut_short[WP_BEFORE] != difference->is_cut_short[WP_AFTER]
+            ? "not comparable, as one run is cut short"
+        : noise.judgement == WP_TOO_FEW ? "too few launches to tell from noise"
         : noise.judgement == WP_NOISE
             ? "no more than noise"
             : wp_judgement_word(WP_REAL, totals_ns[WP_AFTER] - totals_ns[WP_BEFORE]);
@@ -73,6 +69,8 @@ static const char *describe_gate(const struct wp_view *view, const struct wp_dif
 {
     struct wp_document *doc = view->doc;
     struct wp_gate gate = wp_gate(difference, percent);
+    if (gate.is_cut_short)
+        return "FAILED: the new run is cut short, so it shows nothing";
     if (gate.worst)
         return wp_doc_printf(
             doc, "FAILED: %s is over %g %% slower (%s)%s%s", label_of(view, face_of(gate.worst)),

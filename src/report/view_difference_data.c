@@ -79,8 +79,8 @@ static void list_summary(struct wp_document *doc, const struct wp_difference *di
         {NUMBER("new_gpus"), wp_cell_number(difference->gpu_counts[WP_AFTER])},
         {NUMBER("bandwidth_ratio"), wp_cell_number(difference->bandwidth_ratio)},
         {NUMBER("matrix_ratio"), wp_cell_number(difference->matrix_ratio)},
-        {FLAG("failed"), isnan(gate_percent) ? wp_cell_text(NULL)
-                                             : wp_cell_flag(gate.is_total_slower || gate.worst)}};
+        {FLAG("failed"),
+         isnan(gate_percent) ? wp_cell_text(NULL) : wp_cell_flag(wp_gate_fails(gate))}};
     struct wp_section *section = wp_doc_section(doc, WP_SECTION_FACTS, "summary", NULL);
     for (size_t i = 0; i < WP_COUNT(facts); i++)
         wp_doc_fact(doc, section, facts[i].column, facts[i].cell);

@@ -200,12 +200,15 @@ static void list_findings(struct wp_document *doc, const struct wp_profile *prof
                 found->kernel == WP_NONE ? wp_cell_text(NULL)
                                          : wp_cell_kernel(doc, profile, found->kernel),
                 wp_cell_number(found->bound_ns),
-                wp_cell_number(100 * found->bound_ns / diagnosis->window_ns),
+                /* What is set apart lies outside the window, and may be longer. */
+                wp_cell_number(cause->kind == WP_CAUSE_SET_APART &&
+                                       found->bound_ns > diagnosis->window_ns
+                                   ? NAN
+                                   : 100 * found->bound_ns / diagnosis->window_ns),
                 wp_cell_text(found->is_hint       ? "hint"
                              : found->is_estimate ? "estimate"
                                                   : "measured"),
-                wp_cell_text(found->evidence),
-                wp_cell_text(found->advice)};
+                wp_cell_text(found->evidence), wp_cell_text(found->advice)};
             (void)wp_doc_cells(doc, table, cells, WP_COUNT(cells));
         }
     }

@@ -38,11 +38,12 @@ class Comparing(Case):
 
 class Matching(Comparing):
     def matched(self, base, new, *options):
-        return self.pairs(self.diff(*([(name, 10 * US, {}) for name in side] for side in (base, new)),
-                                    *options))
+        sides = ([(name, 10 * US, {}) for name in side] for side in (base, new))
+        return self.pairs(self.diff(*sides, *options))
 
     def test_identity_comes_before_likeness(self):
-        self.assertEqual(self.matched(["void f<1>()", "void f<2>()"], ["void f<2>()", "void f<3>()"]),
+        self.assertEqual(self.matched(["void f<1>()", "void f<2>()"],
+                                      ["void f<2>()", "void f<3>()"]),
                          {("void f<2>()", "void f<2>()"): "identity",
                           ("void f<1>()", "void f<3>()"): "name"})
 
@@ -55,6 +56,17 @@ class Matching(Comparing):
                  "step_cuda_kernel": "step_hip_kernel", "conv_32x32_fwd": "conv_64x16_fwd"}
         self.assertEqual(self.matched(alike, reversed(alike.values())),
                          {pair: "name" for pair in alike.items()})
+
+    def test_another_scope_is_another_kernel(self):
+        self.assertEqual(set(self.matched(["fwd::run(int)", "a"], ["bwd::run(int)", "b"]).values()),
+                         {None})
+        self.matched(["fwd::run(int)"], ["bwd::run(int)"])
+        self.assertRegex(self.waveprof("diff", "a", "b"), r"#0 bwd::run.*\n +Was +#0 fwd::run")
+
+    def test_a_place_in_the_top_list_is_the_bases(self):
+        report = self.diff(kernel("f", 9 * US) + kernel("g", US),
+                           kernel("f", US) + kernel("g", 9 * US), "-k", "0")
+        self.assertEqual(self.pairs(report), {("f", "f"): "identity"})
 
     def test_one_wrapper_around_other_functors_is_no_match(self):
         def wrapped(*functors):
@@ -87,7 +99,7 @@ class Matching(Comparing):
 
     def test_libraries_are_matched_through_their_operator_or_range(self):
         def trace(path, category, work):
-            events = [dict(ph="X", cat="user_annotation", name="step", pid=1, tid=1, ts=0, dur=9999)]
+            events = [dict(ph="X", cat="user_annotation", name="step", pid=1, tid=1, ts=0, dur=999)]
             for i, (scope, name, length) in enumerate(work, 1):
                 host = dict(ph="X", pid=1, tid=1, args=dict(correlation=i))
                 events += [dict(host, cat=category, name=scope, ts=100 * i, dur=50, args={}),
@@ -178,6 +190,13 @@ class Noise(Comparing):
     def test_launches_that_grow_alike_in_both_runs_are_no_scatter(self):
         base, new = ([("f", factor * i * US, {}) for i in range(10, 200)] for factor in (1, 1.1))
         self.assertIs(self.diff(base, new)["kernels"][0]["significant"], True)
+        self.assertIs(self.diff(base, new + new[-1:])["kernels"][0]["significant"], True)
+
+    def test_a_change_in_a_part_of_the_run(self):
+        report = self.diff(kernel("f", 100 * US, 200),
+                           kernel("f", 100 * US, 160) + kernel("f", 1000 * US, 40))
+        self.assertEqual([report["summary"]["verdict"], report["kernels"][0]["verdict"]],
+                         ["slower"] * 2)
 
     def test_one_interrupted_launch_neither_makes_nor_hides_a_change(self):
         usual, spike = kernel("f", 100 * US, 200), kernel("f", 3000 * US)
@@ -208,6 +227,15 @@ class Gate(Comparing):
         self.run_of("b", kernel("f", 100 * US, 10) + steady, gap=200 * US)
         self.assertIn("the total is over 25 %", self.gate("25", 3))
         self.refusal("diff", "a", "b", "--fail-over", "much", status=2)
+
+    def test_a_run_that_crashed_early_is_no_win(self):
+        self.diff(kernel("f", 100 * US, 50), kernel("f", 100 * US, 10))
+        (self.root / "b").write_bytes((self.root / "b").read_bytes()[:-8])
+        self.assert_mentions(self.gate("5", 3), "not comparable", "the new run is cut short")
+
+    def test_one_launch_is_enough_for_a_thousandfold(self):
+        self.diff(kernel("old", 10 * US), kernel("new", 10_000 * US))
+        self.gate("5", 3)
 
     def test_a_trifle_does_not_and_nor_does_fusing(self):
         steady = kernel("g", 900 * US, 10)

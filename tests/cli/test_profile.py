@@ -111,7 +111,7 @@ class Course(Collecting):
 
     def test_a_single_run_rotates_through_a_loop_of_any_even_length(self):
         self.with_gpus()
-        self.program([{"repeat": 10, "steps": [{"launch": f"k{i}", "ns": 10**5} for i in range(4)]}])
+        self.program([{"repeat": 10, "steps": [{"launch": k, "ns": 10**5} for k in "abcd"]}])
         self.profile("--single-run")
         self.assertEqual(len(self.runs()), 1)
         self.assertIn("no clean timeline", self.stderr)
@@ -274,8 +274,8 @@ class Planning(Collecting):
             self.assertLessEqual(len(self.passes("--arch", arch)), 4)
 
     def test_just_what_is_named(self):
-        self.assertEqual([sorted(names) for names in self.passes("--gpu", "MI300X", "-b", "17.1.2")],
-                         [["TCC_HIT", "TCC_MISS"]])
+        (names,) = self.passes("--gpu", "MI300X", "-b", "17.1.2")
+        self.assertEqual(sorted(names), ["TCC_HIT", "TCC_MISS"])
 
     def test_every_gpu_accepts_its_full_set(self):
         for arch in "gfx908", "gfx950", "gfx1030", "gfx1201":

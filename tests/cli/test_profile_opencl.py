@@ -105,7 +105,7 @@ class Course(Live):
         program = self.build('__attribute__((section(".hip_fatbin"), used)) const char fat[8];\n'
                              "int main(void) { return 9; }")
         self.profile(program, status=1)
-        self.assert_mentions(self.stderr, "is a HIP program", "install rocprofv3")
+        self.assert_mentions(self.stderr, "a HIP program", "install rocprofv3")
         self.assertFalse((self.root / "p").exists())
 
     def test_each_kind_of_silence_has_its_reason(self):
@@ -160,9 +160,9 @@ class Course(Live):
     @unittest.skipUnless(shutil.which("mpirun"), "needs Open MPI")
     def test_ranks(self):
         command = [SWARM, "mended", "4"]
-        done = subprocess.run([*MPIRUN, WAVEPROF, "profile", "--no-roof", "-p", "p", "--", *command],
-                              cwd=self.root, env=environment(**self.variables), text=True,
-                              stdin=subprocess.DEVNULL, capture_output=True, timeout=300)
+        done = subprocess.run([*MPIRUN, WAVEPROF, "profile", "--no-roof", "-p", "p", "--",
+                               *command], cwd=self.root, env=environment(**self.variables),
+                              text=True, stdin=subprocess.DEVNULL, capture_output=True, timeout=300)
         self.assertEqual((done.returncode, done.stdout.count("Findings")), (0, 1), done.stderr)
         self.profile(*command, options=["--no-roof", "--launcher", " ".join(MPIRUN)])
         for path in "p.1", "p":

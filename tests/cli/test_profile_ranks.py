@@ -57,7 +57,8 @@ class Launchers(Collecting):
 class OpenMpi(Collecting):
     def setUp(self):
         super().setUp()
-        subprocess.run(["mpicc", STANDIN / "allreduce.c", "-o", self.root / "allreduce"], check=True)
+        subprocess.run(["mpicc", STANDIN / "allreduce.c", "-o", self.root / "allreduce"],
+                       check=True)
 
     def mpirun(self, *options):
         done = subprocess.run([*MPIRUN, WAVEPROF, *self.words(*options, command=["./allreduce"])],
@@ -78,7 +79,8 @@ class OpenMpi(Collecting):
     def test_inside_mpirun(self):
         self.check_job(self.mpirun(), 1)
         self.mpirun("--gpu", "MI300X", *ONE_PASS)
-        self.assertEqual(self.counted(), {name: count for name, count, _ in self.kernels("workloads/p.1")})
+        self.assertEqual(self.counted(),
+                         {name: count for name, count, _ in self.kernels("workloads/p.1")})
 
     def test_through_the_launcher_option_and_resumed(self):
         def profile(*options):

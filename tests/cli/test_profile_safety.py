@@ -34,7 +34,8 @@ class Failures(Collecting):
         for name, release in ("rocprofv3", "6.2"), ("rocprofv2", "7.0"), ("rocprof", "7.0"):
             (self.root / "app.log").unlink(missing_ok=True)
             self.program([*WORK, {"exit": 42, "run": 2}])
-            self.profile("--collector", STANDIN / name, *TWO_PASSES, status=42, STANDIN_ROCM=release)
+            self.profile("--collector", STANDIN / name, *TWO_PASSES, status=42,
+                         STANDIN_ROCM=release)
             self.assertEqual(len(self.runs()), 2)
 
     def test_what_an_aborted_trace_flushed_is_analysed(self):

@@ -47,7 +47,8 @@ class WallTime(Case):
 
     def test_the_screen(self):
         path = self.trace(traces.kineto(RUN))
-        self.assert_mentions(self.waveprof(path), "Wall 390 us: kernels 43.6 %, communication 25.6 %",
+        self.assert_mentions(self.waveprof(path),
+                             "Wall 390 us: kernels 43.6 %, communication 25.6 %",
                              "idle 20.5 %", "Calls hip", "Copies host to device", "Ranges step")
         self.assert_mentions(self.waveprof(path, "--details"), "Wall time: 390 us",
                              "Kernels 170 us 43.6 %", "Communication 100 us 25.6 %",

@@ -325,8 +325,8 @@ static void the_roofline_fails_cleanly(void **state)
 static void reading_each_kind_of_trace_fails_cleanly(void **state)
 {
     (void)state;
-    static const char *const paths[] = {"tables", "results.json", "ranks", "trace.rpd",
-                                        STORED "/profile-1"};
+    static const char *const paths[] = {"tables", "results.json", "ranks", "trace.rpd"};
+    fail_each_allocation(STORED "/profile-1", NULL, READING, WP_FORMAT_JSON);
     for (size_t i = 0; i < WP_COUNT(paths); i++)
         fail_each_allocation(paths[i], NULL, READING, WP_FORMAT_JSON);
 }

@@ -185,12 +185,12 @@ static void align_clock(struct device *device, const struct wp_trace_command *co
     int64_t most_ns = has_queued && command->returned_ns >= command->called_ns
                           ? command->returned_ns - command->queued_ns
                           : INT64_MAX - resolution_ns;
-    if (device->offset_ns < least_ns - resolution_ns)
+    /* With no bound above, a second's delay is too much for one and the same clock. */
+    bool is_far_ahead = !device->has_offset && most_ns > WP_LATEST_NS && least_ns < -1000000000;
+    if (device->offset_ns < least_ns - resolution_ns || is_far_ahead)
         device->offset_ns = least_ns;
     else if (device->offset_ns > most_ns + resolution_ns)
         device->offset_ns = device->has_offset ? most_ns : least_ns;
-    else if (!device->has_offset && most_ns > WP_LATEST_NS && least_ns < -1000000000)
-        device->offset_ns = least_ns; /* no bound above, and too late to be the same clock */
     device->has_offset = true;
 }
 

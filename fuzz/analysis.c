@@ -1,7 +1,7 @@
 #include "analysis.h"
 
 #include "read/read.h"
-#include "report/views.h"
+#include "report/view_hotspots.h"
 #include "support.h"
 
 const struct wp_hardware *known_hardware(void)
@@ -42,6 +42,9 @@ struct wp_profile *read_profile(const char *path, const struct wp_choice *choice
                                       .hardware = known_hardware(),
                                       .counters = counters,
                                       .wants_activity = variant % 11 != 0,
+                                      .samples = variant % 2 ? WP_WANTS_ONLY_SAMPLES
+                                                             : WP_WANTS_SAMPLES_TOO,
+                                      .keeps_sampled_dispatches = variant % 3 == 0,
                                       .check_system = true,
                                       .roofs_device = WP_NONE};
     struct wp_profile *profile = NULL;
@@ -60,6 +63,7 @@ struct analysis {
     struct wp_selection selection;
     struct wp_device device;
     struct wp_diagnosis diagnosis;
+    struct wp_hotspots hotspots;
     struct wp_kernel_stats kernels;
     struct wp_timeline timeline;
     struct wp_rank_spread ranks;
@@ -118,6 +122,10 @@ static wp_status view_trace(struct analysis *analysis, const struct wp_view *vie
     struct wp_diagnosis_options options = {rules(), &analysis->device, analysis->machine,
                                            1e6,     any_figure,        NULL};
     WP_TRY(wp_diagnose(selection, &options, &analysis->arena, &analysis->diagnosis, err));
+    WP_TRY(wp_hotspots(selection, &analysis->device, &analysis->arena, &analysis->hotspots, err));
+    analysis->diagnosis.hotspots = &analysis->hotspots;
+    if (analysis->hotspots.count > 0)
+        wp_view_hotspots(view, &analysis->hotspots, true);
     wp_view_diagnosis(view, selection->profile, &analysis->kernels, &analysis->diagnosis);
     if (selection->count > 0) {
         wp_view_kernels(view, &analysis->kernels, WP_KERNELS_FULL, analysis->diagnosis.verdicts);

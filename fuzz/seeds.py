@@ -28,13 +28,29 @@ WORKLOAD = [
     b"sdk:\n  counters:\n  - name: SQ_WAVES\n    definitions:\n"
     b"    - {architectures: [gfx942], expression: c}\n"]
 
+# Whether an input is of odd size decides how its samples are read, so some are there twice.
+SAMPLES = (b"Sample_Timestamp,Exec_Mask,Dispatch_Id,Instruction,Instruction_Comment,Correlation_Id,"
+           b"Wave_Issued_Instruction,Stall_Reason\n1500,18446744073709551615,1,s_waitcnt vmcnt(0),"
+           b'a.hip:3:1 -> b.hip:9,1,0,WAITCNT\n1600,0xff,0,"ds_read_b32 v1, v2",,1,1,OTHER_WAIT\n')
+SAMPLED_KERNEL = (b"Kind,Dispatch_Id,Kernel_Name,Correlation_Id,Start_Timestamp,End_Timestamp\n"
+                  b"KERNEL_DISPATCH,1,add,1,1000,3000\n")
+SAMPLE_RECORDS = (
+    b'{"rocprofiler-sdk-tool": [{"strings": {"pc_sample_instructions": ["s_barrier"], '
+    b'"pc_sample_comments": ["a.hip:3"]}, "buffer_records": {"kernel_dispatch": ['
+    b'{"start_timestamp": 1000, "end_timestamp": 3000, "dispatch_info": {"dispatch_id": 1}}], '
+    b'"pc_sample_stochastic": [{"inst_index": 0, "record": {"pc": {"code_object_offset": 64}, '
+    b'"exec_mask": 255, "dispatch_id": 1, "corr_id": {"internal": 1}, "wave_issued": 0, '
+    b'"snapshot": {"stall_reason": "BARRIER_WAIT"}}}, {"inst_index": -1, "record": {}}]}}]}')
+
 INLINE: dict[str, list[bytes]] = {
     "workload": [CUT.join(WORKLOAD), CUT.join([
         b"workload_name,gpu_soc,numSE,numCU,sclk,L2Banks,name\nw,gfx90a,8,104,1700,32,mi200\n",
         b"Index,KernelName,gpu-id,grd,wgr,SQ_WAVES,BeginNs,EndNs\n0,add.kd,2,256,64,4,10,30\n"])],
     "profile-text": [b"HSA Agents\n*******\nAgent 1\n*******\n  Name: gfx942\n  Node: 2\n"
                      b"  Device Type: GPU\n  Compute Unit: 304\n"],
-    "profile-csv": [b'"Name","Calls","TotalDurationNs","AverageNs"\n"add.kd",2,3000,1500\n'],
+    "profile-csv": [b'"Name","Calls","TotalDurationNs","AverageNs"\n"add.kd",2,3000,1500\n',
+                    SAMPLES, SAMPLES + b"\n", SAMPLED_KERNEL + CUT + SAMPLES],
+    "profile-json": [SAMPLE_RECORDS, SAMPLE_RECORDS + b"\n"],
     "json": [rb'{"name": "a\n\u00e9\ud83d\ude00", "id": {"handle": 7}, "x": [1.5e3, nan, {},]}'],
     "csv": [b'# note\nName,a,b\n"say ""hi""",1,2.000000\n"two\nlines",,1e3\r\n',
             b"Id;a;b\n1;1.234,5;N/A\n",

@@ -3,6 +3,7 @@
 #define WP_ANALYSIS_DIAGNOSIS_H
 
 #include "analysis/course.h"
+#include "analysis/hotspots.h"
 #include "analysis/kernel_stats.h"
 #include "metrics/catalogue.h"
 
@@ -71,6 +72,7 @@ struct wp_diagnosis {
     double start_up_ns, warm_up_ns, pauses_ns, shutdown_ns;
     struct wp_phases phases;
     unsigned lacks;
+    const struct wp_hotspots *hotspots; /* for findings to cite; the caller may set it */
 };
 
 struct wp_diagnosis_options {

@@ -22,8 +22,7 @@ static void add_option(struct wp_buffer *line, const char *name, const char *con
         wp_add_shell_words(line, (const char *[]){name, values[i]}, 2);
 }
 
-/* The command that goes deeper into the same dispatches. */
-static const char *next_step(struct context *context, const char *command, uint32_t kernel)
+const char *next_step(struct context *context, const char *command, uint32_t kernel)
 {
     const struct options *options = &context->options;
     const struct input *input = options->inputs;
@@ -33,6 +32,13 @@ static const char *next_step(struct context *context, const char *command, uint3
     wp_add_shell_words(&line, input->paths.items, input->paths.count);
     if (kernel != WP_NONE && loaded->profile->kernels.keys.count > 1)
         wp_buffer_printf(&line, " -k %u", loaded->profile->kernel_places[kernel]);
+    if (strcmp(command, "hotspots") == 0) {
+        add_option(&line, "--source", options->source_directories.items,
+                   options->source_directories.count);
+        /* The filters spoke of the trace, whose ids and times another run does not share. */
+        if (loaded->profile->sampled_run)
+            return wp_doc_take(&context->doc, &line);
+    }
     add_option(&line, "-d", input->filter.dispatch_ids.items, input->filter.dispatch_ids.count);
     add_option(&line, "--gpu-id", input->filter.gpus.items, input->filter.gpus.count);
     add_option(&line, "--stream", input->filter.streams.items, input->filter.streams.count);
@@ -194,6 +200,7 @@ wp_status run_analyze(struct context *context, struct wp_error *err)
     WP_TRY(wp_choice_counters(&choice, &context->counters, err));
     WP_TRY(wp_diagnosis_prepare(&context->catalogue, &context->counters, err));
     context->shows_activity = true;
+    WP_TRY(want_samples(context, WP_WANTS_SAMPLES_TOO, err));
     WP_TRY(load_profiles(context, err));
 
     context->is_brief = context->style.format == WP_FORMAT_TEXT && !options->gives_details &&
@@ -205,6 +212,7 @@ wp_status run_analyze(struct context *context, struct wp_error *err)
     const struct wp_profile *profile = context->loaded->profile;
     struct wp_diagnosis diagnosis;
     WP_TRY(diagnose(context, context->loaded, footprint_bytes, &diagnosis, err));
+    WP_TRY(hotspots_to_cite(context, &diagnosis.hotspots, err));
     if (profile->dispatches.count > 0 || !wp_is_for_people(view.style))
         wp_view_kernels(&view, &context->loaded->kernels, WP_KERNELS_BRIEF, diagnosis.verdicts);
     WP_TRY(view_activity(context, err));
@@ -212,6 +220,8 @@ wp_status run_analyze(struct context *context, struct wp_error *err)
         context->doc.next_step = next_step(context, "kernels", WP_NONE);
     if (profile->is_workload || profile->passes.count > 0)
         WP_TRY(view_hottest(context, &view, &choice, diagnosis.verdicts, err));
+    if (diagnosis.hotspots)
+        context->doc.next_step = next_step(context, "hotspots", WP_NONE);
     view = view_of(context, TOP_OTHERS);
     /* --phase and --step count those of the whole run, not those of a part. */
     if (wp_is_for_people(view.style) &&

@@ -14,6 +14,7 @@ wp_status run_analyze(struct context *context, struct wp_error *err);
 wp_status run_profile(struct context *context, struct wp_error *err);
 wp_status run_kernels(struct context *context, struct wp_error *err);
 wp_status run_metrics(struct context *context, struct wp_error *err);
+wp_status run_hotspots(struct context *context, struct wp_error *err);
 wp_status run_diff(struct context *context, struct wp_error *err);
 wp_status run_roofline(struct context *context, struct wp_error *err);
 wp_status run_roofs(struct context *context, struct wp_error *err);
@@ -34,6 +35,17 @@ wp_status audit_counters(struct context *context, const struct loaded *loaded,
 /* The part of that which suits counters shown as they were recorded. */
 void note_dead_counters(struct context *context, const struct loaded *loaded,
                         struct wp_tables *tables);
+
+/* The command that goes deeper into the same dispatches, and into one kernel unless WP_NONE. */
+const char *next_step(struct context *context, const char *command, uint32_t kernel);
+
+/* Before reading. */
+wp_status want_samples(struct context *context, enum wp_sample_wish wish, struct wp_error *err);
+/* After reading. Gives NULL if there are no PC samples. */
+wp_status hotspots_to_cite(struct context *context, const struct wp_hotspots **cited,
+                           struct wp_error *err);
+/* Takes rocprof-compute's block of PC samples from -b, and says whether it was the only one. */
+bool take_sampling_block(struct context *context);
 
 /* `list`, for an option of another command. `arch` may be NULL or empty. */
 wp_status show_list(struct context *context, enum wp_list what, const char *arch,

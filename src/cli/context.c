@@ -181,6 +181,10 @@ static wp_status load_profile(struct context *context, size_t input, struct wp_e
         .wants_activity = context->shows_activity || options->grouping == WP_BY_RANGE ||
                           filter->ranges.count + filter->times.count > 0 ||
                           options->phase + options->step > 0,
+        .samples = context->samples,
+        .keeps_sampled_dispatches =
+            filter->dispatch_ids.count + filter->ranges.count + filter->times.count > 0 ||
+            options->phase + options->step > 0,
         .progress = &line.progress,
         .check_system = options->system == SYSTEM_CHECKED,
 

@@ -20,6 +20,7 @@ struct context {
     struct wp_catalogue catalogue; /* empty until loaded */
     struct wp_intern counters;     /* the keys of those to read */
     bool shows_activity;           /* and so can do with a trace that has no kernels */
+    enum wp_sample_wish samples;
     struct loaded loaded[MOST_PROFILES];
     size_t loaded_count;
     struct wp_document doc;

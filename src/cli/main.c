@@ -26,6 +26,8 @@ static const struct command COMMANDS[] = {
      "why a program is slow, after running it under AMD's collector or our own OpenCL tracer"},
     {"kernels", "PATH", FOR_KERNELS, run_kernels, "time and launch resources of each kernel"},
     {"metrics", "PATH", FOR_METRICS, run_metrics, "the metric tables"},
+    {"hotspots", "PATH", FOR_HOTSPOTS, run_hotspots,
+     "the hottest source lines and instructions of each kernel, from PC samples"},
     {"diff", "BASE NEW", FOR_DIFF, run_diff,
      "what changed between two profiles or two binaries, and whether that is more than noise"},
     {"roofline", "PATH", FOR_ROOFLINE, run_roofline,

@@ -144,6 +144,8 @@ wp_status run_metrics(struct context *context, struct wp_error *err)
         return show_list(context, WP_LIST_METRICS, options->metric_list, err);
     if (options->lists_kernels && !options->lists_stats)
         return run_kernels(context, err);
+    if (options->metric_files.count == 0 && take_sampling_block(context))
+        return run_hotspots(context, err);
     WP_TRY(take_paths(context, 0, err));
     WP_TRY(load_catalogue(context, err));
     struct wp_choice choice = chosen_metrics(context);

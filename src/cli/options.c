@@ -256,6 +256,7 @@ void options_free(struct options *options)
     free((void *)options->words.items);
     free((void *)options->blocks.items);
     free((void *)options->pairs.items);
+    free((void *)options->source_directories.items);
     free((void *)options->metric_files.items);
 }
 

@@ -52,6 +52,8 @@ struct options {
     size_t input_count;
     wp_strings blocks, metric_files;
     wp_strings pairs;
+    wp_strings source_directories;
+    int sample_order;
     const char *threshold;
 
     /* Each holds the place of its word in the option's list, which follows the enum's order. */
@@ -81,6 +83,11 @@ enum {
 enum {
     SORT_KERNELS,
     SORT_DISPATCHES
+};
+
+enum {
+    SAMPLES_BY_COUNT,
+    SAMPLES_BY_OFFSET
 };
 
 /* `command` is one of the bits. The options borrow the arguments. */

@@ -32,6 +32,8 @@ void wp_profile_free(struct wp_profile *profile)
     wp_intern_free(&profile->lanes);
     wp_dispatches_free(&profile->dispatches);
     wp_activity_free(&profile->activity);
+    wp_samples_free(&profile->samples);
+    wp_profile_free(profile->sampled_run);
     for (size_t i = 0; i < profile->passes.count; i++)
         wp_store_free(&profile->passes.items[i].store);
     free(profile->passes.items);

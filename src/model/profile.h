@@ -8,6 +8,7 @@
 #include "gpu/system.h"
 #include "model/activity.h"
 #include "model/counter_store.h"
+#include "model/samples.h"
 
 enum {
     WP_MAX_KERNEL_NAME = 1 << 20
@@ -110,6 +111,9 @@ struct wp_profile {
     struct wp_intern lanes;
     struct wp_dispatches dispatches;
     struct wp_activity activity;
+    struct wp_samples samples;
+    /* Holds the samples instead, if they were taken in a run of their own; else NULL. */
+    struct wp_profile *sampled_run;
 
     WP_ARRAY(struct wp_pass) passes;
     struct wp_intern counter_keys;

@@ -165,6 +165,7 @@ wp_status wp_profile_absorb(struct wp_profile *job, struct wp_profile *part, str
     rank.blind_spots =
         (struct wp_slice){job->activity.blind_spots.count, activity->blind_spots.count};
     if (!is_ready || !WP_PUSH(&job->ranks, rank) ||
+        !wp_samples_append(&job->samples, &part->samples, job->dispatches.count) ||
         !move_activity(&job->activity, &part->activity, rank.number))
         return wp_fail_memory(err);
     WP_TRY(move_counters(job, part, err));

@@ -143,6 +143,11 @@ static inline uint64_t wp_correlation_in(uint64_t process, uint64_t correlation)
     return correlation == WP_NO_ID ? WP_NO_ID : correlation + (process << 40);
 }
 
+static inline uint64_t wp_process_of(uint64_t correlation)
+{
+    return correlation >> 40;
+}
+
 /* Converted files start every dispatch at 0. Before a clock reading, 0 is a lost start. */
 static inline bool wp_is_usable_time(int64_t start_ns, double duration_ns)
 {

@@ -21,6 +21,7 @@ struct gathering {
     WP_ARRAY(struct wp_collected_rank) ranks; /* in the profile's arena */
     WP_ARRAY(struct process) processes;       /* of the rank at hand */
     uint32_t spare_number;                    /* for a process that is not its rank's first */
+    bool is_for_samples;
 };
 
 wp_status wp_find_collected(const char *path, struct wp_arena *arena, const char **directory,
@@ -184,7 +185,9 @@ static wp_status add_run(struct gathering *gathering, const struct wp_collected_
     const char *path = wp_arena_printf(&profile->arena, "%s/%s", rank->directory, run->name);
     if (!path)
         return wp_fail_memory(err);
-    if (run->kind > WP_RUN_COUNTERS || (only && strcmp(only, run->name) != 0))
+    if ((gathering->is_for_samples ? run->kind != WP_RUN_PC_SAMPLES
+                                   : run->kind > WP_RUN_COUNTERS) ||
+        (only && strcmp(only, run->name) != 0))
         return WP_OK;
     if (!wp_path_is_directory(path))
         return run->state != WP_RUN_DONE
@@ -245,7 +248,7 @@ static wp_status read_all(struct gathering *gathering, const char *directory, st
     if (job->recordings.count > 0)
         WP_TRY(wp_read_job(job, gathering->options, err));
     if (profile->ranks.count == 0)
-        return fail_empty(gathering, directory, &top, err);
+        return gathering->is_for_samples ? WP_OK : fail_empty(gathering, directory, &top, err);
     if (gathering->options->only_run)
         return WP_OK;
     const char *own = wp_arena_printf(&profile->arena, "%s/" WP_MANIFEST_NAME, directory);
@@ -258,12 +261,25 @@ static wp_status read_all(struct gathering *gathering, const char *directory, st
                                  err);
 }
 
-wp_status wp_read_collected(const char *directory, const struct wp_read_options *options,
-                            struct wp_profile *profile, struct wp_error *err)
+static wp_status gather(const char *directory, const struct wp_read_options *options,
+                        bool is_for_samples, struct wp_profile *profile, struct wp_error *err)
 {
-    struct gathering gathering = {options, .job = {.profile = profile, .has_rank_names = true}};
+    struct gathering gathering = {options, .job = {.profile = profile, .has_rank_names = true},
+                                  .is_for_samples = is_for_samples};
     wp_status status = read_all(&gathering, directory, err);
     wp_job_free(&gathering.job);
     free(gathering.processes.items);
     return status;
+}
+
+wp_status wp_read_collected(const char *directory, const struct wp_read_options *options,
+                            struct wp_profile *profile, struct wp_error *err)
+{
+    return gather(directory, options, false, profile, err);
+}
+
+wp_status wp_read_collected_samples(const char *directory, const struct wp_read_options *options,
+                                    struct wp_profile *profile, struct wp_error *err)
+{
+    return gather(directory, options, true, profile, err);
 }

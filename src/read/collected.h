@@ -12,6 +12,10 @@ wp_status wp_find_collected(const char *path, struct wp_arena *arena, const char
 wp_status wp_read_collected(const char *directory, const struct wp_read_options *options,
                             struct wp_profile *profile, struct wp_error *err);
 
+/* The same for its run of PC samples. If it has none, the profile is left without ranks. */
+wp_status wp_read_collected_samples(const char *directory, const struct wp_read_options *options,
+                                    struct wp_profile *profile, struct wp_error *err);
+
 /* The runs of one rank, or of a program that has no ranks. */
 struct wp_collected_rank {
     uint32_t number;

@@ -107,8 +107,10 @@ static void choose_stand_ins(struct wp_counter_table *table, const struct wp_rea
     fields[WP_FIELD_QUEUE] = WP_NONE;
     if (fields[WP_FIELD_ID] == WP_NONE && table->file->role == WP_FILE_TRACE)
         fields[WP_FIELD_ID] = fields[WP_FIELD_CORRELATION];
-    /* Counters without times find theirs in the kernel trace by this id. */
-    if (reading->is_workload || (!reading->wants_activity && fields[WP_FIELD_START] != WP_NONE))
+    /* Counters without times find theirs in the kernel trace by this id, and PC samples may. */
+    bool is_linked = reading->wants_activity || (table->file->role == WP_FILE_TRACE &&
+                                                 reading->options->samples != WP_WANTS_NO_SAMPLES);
+    if (reading->is_workload || (!is_linked && fields[WP_FIELD_START] != WP_NONE))
         fields[WP_FIELD_CORRELATION] = WP_NONE;
 }
 

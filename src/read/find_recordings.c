@@ -54,7 +54,7 @@ struct wp_span wp_recording_stem(struct wp_span name)
         "_memory_allocation_trace _scratch_memory_trace _agent_info _kernel_stats _hip_api_stats "
         "_hsa_api_stats _marker_api_stats _rccl_api_stats _rocdecode_api_stats _rocjpeg_api_stats "
         "_memory_copy_stats _memory_allocation_stats _scratch_memory_stats _hip_domain_stats "
-        "_domain_stats "
+        "_domain_stats _pc_sampling_host_trap _pc_sampling_stochastic "
         "_hip_stats "
         "_hsa_stats _summary .stats .hip_stats .hsa_stats .copy_stats .sysinfo _cuda_gpu_trace "
         "_cuda_api_trace _cuda_gpu_kern_sum _cuda_api_sum _cuda_gpu_mem_time_sum "
@@ -174,6 +174,11 @@ static bool completes(const struct wp_file *other, const struct wp_file *named)
     enum wp_kept_as way = named->reader->kept_as;
     if (other->reader->kept_as == WP_KEPT_SYSTEM)
         return true;
+    if (other->reader->kept_as == WP_KEPT_SAMPLES)
+        return has_kernels(named);
+    if (way == WP_KEPT_SAMPLES)
+        return other->reader->kept_as == WP_KEPT_TABLES &&
+               !(other->reader->traits & WP_IS_COUNTER_TABLE);
     if (other->reader->kept_as != way || !has_kernels(named))
         return false;
     if (way == WP_KEPT_SUMMARY)

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "read/link.h"
-#include "read/recordings.h"
+#include "read/samples.h"
 
 /* How far from the kernels the events of their run can lie. A file beyond is left from another. */
 static const double CALLS_REACH_NS = 10e9;
@@ -354,6 +354,7 @@ wp_status wp_read_rank(struct wp_reading *reading, const struct wp_recording *re
     if (profile->dispatches.count == 0)
         WP_TRY(wp_dispatches_append(&profile->dispatches, &reading->summaries, err));
     WP_TRY(describe_gpu(reading, err));
+    WP_TRY(wp_read_samples(reading, recordings, err));
     WP_TRY(wp_link_activity(reading, err));
     return rank->has_timeline ? wp_link_lost_dispatches(reading, err) : WP_OK;
 }

@@ -5,7 +5,7 @@
 #include "base/directory.h"
 #include "read/collected.h"
 #include "read/recordings.h"
-#include "read/workload.h"
+#include "read/sampled_run.h"
 
 static wp_status note_channel_gaps(struct wp_profile *profile, struct wp_error *err)
 {
@@ -26,6 +26,9 @@ static wp_status note_channel_gaps(struct wp_profile *profile, struct wp_error *
 
 static wp_status fail_empty(const struct wp_profile *profile, struct wp_error *err)
 {
+    const char *samples = wp_profile_note_on(profile, "samples-only");
+    if (samples)
+        return wp_fail(err, WP_ERR_EMPTY, "%s", samples);
     const char *cause = wp_profile_note_on(profile, "unreadable-file");
     cause = cause ? cause : wp_profile_note_on(profile, "unusable-times");
     const char *cut = wp_profile_note_on(profile, "cut-short");
@@ -104,6 +107,45 @@ static wp_status is_trace(const char *path, bool *answer, struct wp_error *err)
     return status == WP_ERR_MEMORY ? status : WP_OK;
 }
 
+/* A profile that has no such run, or none that can be read, is whole without it. */
+static wp_status read_sampled_run(const char *collected, const wp_strings *files,
+                                  const struct wp_read_options *options, struct wp_profile *profile,
+                                  struct wp_error *err)
+{
+    struct wp_read_options own = *options;
+    struct wp_profile *run = profile->sampled_run = wp_profile_new();
+    if (!run || !(run->path = wp_arena_copy(&run->arena, wp_span_of(profile->path))))
+        return wp_fail_memory(err);
+    own.counters = NULL;
+    if (options->samples == WP_WANTS_SAMPLES_TOO)
+        own.wants_activity = own.keeps_sampled_dispatches = false;
+    wp_status status = collected ? wp_read_collected_samples(collected, &own, run, err)
+                                 : read_traces(files->items, files->count, &own, run, err);
+    if (status == WP_OK && collected && run->ranks.count > 0)
+        status = settle_system(run, &own, err);
+    if (status == WP_OK && run->samples.tallies.count > 0) {
+        WP_TRY(wp_profile_finish(run, err));
+        return wp_take_notes_and_files(profile, run, err);
+    }
+    WP_TRY(status == WP_ERR_EMPTY ? WP_OK : wp_leave_out(status, profile, err));
+    WP_TRY(wp_take_notes_and_files(profile, run, err));
+    wp_profile_free(run);
+    profile->sampled_run = NULL;
+    return WP_OK;
+}
+
+static wp_status find_sampled_run(const char *collected, const wp_workloads *workloads,
+                                  const struct wp_read_options *options, struct wp_profile *profile,
+                                  struct wp_error *err)
+{
+    wp_strings files = {0};
+    wp_status status = wp_list_sampled_files(workloads, &profile->arena, &files, err);
+    if (status == WP_OK && (collected || files.count > 0))
+        status = read_sampled_run(collected, &files, options, profile, err);
+    free((void *)files.items);
+    return status;
+}
+
 static wp_status read_paths(const char *const *typed, size_t count,
                             const struct wp_read_options *options, struct wp_profile *profile,
                             wp_workloads *workloads, struct wp_error *err)
@@ -126,9 +168,20 @@ static wp_status read_paths(const char *const *typed, size_t count,
     bool has_traces = workloads->count == 0;
     if (!has_traces)
         WP_TRY(is_trace(paths[0], &has_traces, err));
-    WP_TRY(collected    ? read_collected(collected, options, profile, err)
-           : has_traces ? read_traces(paths, count, options, profile, err)
-                        : wp_read_workloads(workloads, options, profile, err));
+    wp_status status = collected    ? read_collected(collected, options, profile, err)
+                       : has_traces ? read_traces(paths, count, options, profile, err)
+                                    : wp_read_workloads(workloads, options, profile, err);
+    if ((status == WP_OK || status == WP_ERR_EMPTY) && options->samples != WP_WANTS_NO_SAMPLES &&
+        (collected || (!has_traces && wp_path_is_directory(paths[0])))) {
+        struct wp_error cause = status == WP_OK ? (struct wp_error){""} : *err;
+        WP_TRY(find_sampled_run(collected, workloads, options, profile, err));
+        *err = cause;
+        /* rocprof-compute's -b 21 records nothing else. */
+        if (status != WP_OK && wp_profile_note_on(profile, "samples-only"))
+            return fail_empty(profile, err);
+        status = profile->sampled_run ? WP_OK : status;
+    }
+    WP_TRY(status);
     WP_TRY(note_channel_gaps(profile, err));
     return wp_profile_finish(profile, err);
 }
@@ -143,6 +196,16 @@ wp_status wp_read_profile(const char *const *paths, size_t path_count,
     wp_workloads workloads = {0};
     wp_status status = read_paths(paths, path_count, options, *profile, &workloads, err);
     free(workloads.items);
+    struct wp_profile *run = (*profile)->sampled_run;
+    if (status == WP_OK && run)
+        status = wp_align_sampled_run(run, *profile, err);
+    if (status == WP_OK && run &&
+        (options->samples == WP_WANTS_ONLY_SAMPLES || (*profile)->dispatches.count == 0)) {
+        (*profile)->sampled_run = NULL;
+        wp_arena_adopt(&run->arena, &(*profile)->arena); /* the names of its files are there */
+        wp_profile_free(*profile);
+        *profile = run;
+    }
     if (status != WP_OK) {
         wp_profile_free(*profile);
         *profile = NULL;

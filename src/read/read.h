@@ -12,11 +12,21 @@ enum wp_join {
     WP_JOIN_BY_KERNEL,   /* the same without the grid */
 };
 
+enum wp_sample_wish {
+    WP_WANTS_NO_SAMPLES,
+    WP_WANTS_SAMPLES_TOO,
+    /* The profile is the run that was sampled, with an unknown kernel for samples that have none.
+     */
+    WP_WANTS_ONLY_SAMPLES,
+};
+
 struct wp_read_options {
     struct wp_machine machine;
     const struct wp_hardware *hardware; /* must outlive the profile */
     const struct wp_intern *counters;   /* the keys of those to load; NULL for none */
     bool wants_activity; /* host calls, copies and ranges; else they may be left out */
+    enum wp_sample_wish samples;
+    bool keeps_sampled_dispatches; /* apart, as filters on their ids, ranges or times need */
     bool check_system;
     const char *system_corrections; /* "key:value,..." or NULL */
     enum wp_join join;

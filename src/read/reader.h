@@ -13,6 +13,7 @@ enum wp_kept_as {
     WP_KEPT_DRAWING, /* for a trace viewer */
     WP_KEPT_SUMMARY,
     WP_KEPT_WAYS,
+    WP_KEPT_SAMPLES, /* a table of PC samples, which adds to any of those */
     WP_KEPT_SYSTEM,  /* no way to keep a run: a description of the machine */
     WP_KEPT_FOREIGN, /* known, but not readable */
 };
@@ -26,6 +27,14 @@ enum wp_reader_trait {
     WP_IS_REPORT = 32,      /* titles and other text stand between its rows */
     WP_IS_COUNTER_TABLE = 64,
     WP_MAY_BE_IDLE = 128, /* a process with no kernels leaves one too; its survey tells */
+    WP_MAY_HAVE_SAMPLES = 256,
+};
+
+/* What reading a file for its kernels has shown. */
+enum wp_file_samples {
+    WP_SAMPLES_UNSEEN,
+    WP_SAMPLES_ABSENT,
+    WP_SAMPLES_SEEN,
 };
 
 struct wp_file {
@@ -40,6 +49,7 @@ struct wp_file {
     size_t part_count; /* the processes that are read from it one by one; mostly 1 */
     uint64_t counters; /* the same for the same set of counters; 0 for none */
     bool gpus_are_ordinals, is_idle;
+    enum wp_file_samples samples;
     uint64_t first_kernel; /* a hash of its name; or 0 */
     const char *level;     /* the counter that its SQ_ACCUM_PREV_HIRES adds up, if that is known */
 };

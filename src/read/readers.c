@@ -104,7 +104,7 @@ static const struct wp_reader READERS[] = {
      .advice = "it holds results and not the profile; give waveprof the workload directory that `rocprof-compute profile` wrote"},
 
     {"OpenCL trace", WP_KEPT_RECORDS, WP_HAS_KERNELS | WP_PER_PROCESS | WP_MAY_BE_IDLE, .probe = is_of_tracer, .read = wp_read_tracer_records, .survey = wp_survey_tracer_records},
-    {"rocprofv3 JSON", WP_KEPT_RECORDS, ROCPROF_KERNELS, .probe = is_rocprofv3_json, .read = wp_read_rocprofv3_json},
+    {"rocprofv3 JSON", WP_KEPT_RECORDS, ROCPROF_KERNELS | WP_MAY_HAVE_SAMPLES, .probe = is_rocprofv3_json, .read = wp_read_rocprofv3_json},
     {"Chrome trace", WP_KEPT_DRAWING, WP_HAS_KERNELS, .probe = is_chrome_trace, .read = wp_read_chrome_trace},
     {"an Nsight Systems report", WP_KEPT_FOREIGN, .probe = is_nsys_report,
      .advice = "`nsys export --type sqlite FILE` makes a readable one"},
@@ -128,8 +128,7 @@ static const struct wp_reader READERS[] = {
     {"rocprofv3 CSV", WP_KEPT_TABLES, ROCPROF, "Direction," START, .read = wp_read_copy_trace},
     {"rocprofv3 CSV", WP_KEPT_TABLES, ROCPROF, "Operation,Allocation_Size|Alloc_Flags," START, .read = wp_read_allocation_trace},
     {"rocprofv3's list of agents", WP_KEPT_SYSTEM, ROCPROF, "Node_Id,Agent_Type", .read = wp_read_agent_info},
-    {"a list of PC samples", WP_KEPT_FOREIGN, 0, "Sample_Timestamp,Instruction",
-     .advice = "it names no kernels; `rocprofv3 --kernel-trace --output-format csv -- APP` records those"},
+    {"rocprofv3 CSV", WP_KEPT_SAMPLES, ROCPROF, .columns = "Sample_Timestamp|Exec_Mask,Instruction"},
 
     {"rocprofv2 CSV", WP_KEPT_TABLES, ROCPROF | WP_SPANS_RUN, "Domain,Function," START, .read = wp_read_api_trace},
     {"rocprofv2 CSV", WP_KEPT_TABLES, ROCPROF_KERNELS, "Domain,Operation,Kernel_Name," START, .read = wp_read_operation_trace},

@@ -3,7 +3,7 @@
 
 #include "model/kernel_labels.h"
 #include "report/figures.h"
-#include "report/views.h"
+#include "report/view_hotspots.h"
 
 static const char *time_text(const struct wp_view *view, double time_ns)
 {
@@ -116,11 +116,36 @@ static const char *describe_evidence(const struct wp_view *view, const struct wp
                                 : "");
 }
 
+static struct wp_citation cite(const struct wp_profile *profile,
+                               const struct wp_diagnosis *diagnosis, uint32_t kernel,
+                               const char *rule)
+{
+    return wp_cite(diagnosis->hotspots,
+                   kernel == WP_NONE ? WP_NONE : profile->kernel_places[kernel], rule);
+}
+
+/* For the hottest kernel with samples. */
+static void describe_hotspot(const struct wp_view *view, const struct wp_profile *profile,
+                             const struct wp_kernel_stats *stats,
+                             const struct wp_diagnosis *diagnosis, struct wp_section *facts)
+{
+    for (size_t i = 0; diagnosis->hotspots && i < stats->count; i++) {
+        uint32_t kernel = stats->rows[i].kernel;
+        const char *text = wp_citation_text(view, cite(profile, diagnosis, kernel, NULL));
+        if (!text)
+            continue;
+        wp_doc_line(view->doc, facts, "Samples",
+                    wp_doc_printf(view->doc, "%s: %s", name_kernel(view, profile, kernel), text));
+        return;
+    }
+}
+
 static void describe_cause(const struct wp_view *view, const struct wp_profile *profile,
-                           double window_ns, struct wp_cause cause, size_t number,
-                           struct wp_section *facts)
+                           const struct wp_diagnosis *diagnosis, struct wp_cause cause,
+                           size_t number, struct wp_section *facts)
 {
     struct wp_document *doc = view->doc;
+    double window_ns = diagnosis->window_ns;
     const struct wp_finding *first = cause.findings;
     if (cause.kind == WP_CAUSE_DATA) {
         wp_doc_line(view->doc, facts, "Data",
@@ -134,6 +159,8 @@ static void describe_cause(const struct wp_view *view, const struct wp_profile *
                               first->is_estimate ? "~" : "", time_text(view, cause.bound_ns),
                               100 * cause.bound_ns / window_ns));
     wp_doc_line(view->doc, facts, "", describe_evidence(view, profile, cause));
+    wp_doc_line(doc, facts, "  Where",
+                wp_citation_text(view, cite(profile, diagnosis, first->kernel, first->rule)));
     wp_doc_line(view->doc, facts, "  Fix", first->advice);
 }
 
@@ -191,6 +218,7 @@ static void list_findings(struct wp_document *doc, const struct wp_profile *prof
         {"advice", "", WP_AS_PROSE, 0, NULL}};
     struct wp_section *table = wp_doc_section(doc, WP_SECTION_TABLE, "findings", NULL);
     wp_doc_columns(doc, table, columns, WP_COUNT(columns));
+    wp_citation_columns(doc, table);
     for (const struct wp_cause *cause = diagnosis->causes;
          cause < diagnosis->causes + diagnosis->cause_count; cause++) {
         for (const struct wp_finding *found = cause->findings;
@@ -210,6 +238,8 @@ static void list_findings(struct wp_document *doc, const struct wp_profile *prof
                                                   : "measured"),
                 wp_cell_text(found->evidence), wp_cell_text(found->advice)};
             (void)wp_doc_cells(doc, table, cells, WP_COUNT(cells));
+            wp_citation_cells(doc, table, WP_COUNT(cells),
+                              cite(profile, diagnosis, found->kernel, found->rule));
         }
     }
 }
@@ -261,7 +291,7 @@ void wp_view_diagnosis(const struct wp_view *view, const struct wp_profile *prof
             continue;
         count += cause.kind == WP_CAUSE_SLOWNESS ? 1 : 0;
         if (wp_rows_shown(view, count) == count)
-            describe_cause(view, profile, diagnosis->window_ns, cause, count, facts);
+            describe_cause(view, profile, diagnosis, cause, count, facts);
         else
             wp_buffer_printf(&rest, "%s%s %.0f %%", rest.size ? ", " : "", cause.findings->rule,
                              100 * cause.bound_ns / diagnosis->window_ns);
@@ -274,6 +304,7 @@ void wp_view_diagnosis(const struct wp_view *view, const struct wp_profile *prof
                                                        : NULL);
     describe_verdict(view, profile, stats->rows->kernel, &diagnosis->verdicts[stats->rows->kernel],
                      facts);
+    describe_hotspot(view, profile, stats, diagnosis, facts);
     wp_doc_line(view->doc, facts, "Assumed",
                 describe_assumption(doc, diagnosis->lacks, stats->device));
     wp_doc_line(view->doc, facts, "Unchecked",

@@ -127,6 +127,18 @@ static const char *describe_origin(const struct wp_view *view, const struct wp_p
                          shown.size < command.size ? "…" : "");
 }
 
+void wp_view_origin(const struct wp_view *view, const struct wp_profile *profile)
+{
+    struct wp_document *doc = view->doc;
+    struct wp_section *facts = wp_doc_section(doc, WP_SECTION_FACTS, "profile", NULL);
+    wp_doc_line(doc, facts, "Profile", describe_origin(view, profile));
+    wp_doc_line(doc, facts, "GPU", describe_gpu(view, &profile->system));
+    add_datum(doc, facts, "path", wp_cell_text(profile->path));
+    add_datum(doc, facts, "format", wp_cell_text(profile->format));
+    add_datum(doc, facts, "gpu_model", wp_cell_text(wp_system_model(&profile->system)));
+    add_datum(doc, facts, "gpu_arch", wp_cell_text(profile->system.target));
+}
+
 void wp_view_profile(const struct wp_view *view, const struct wp_selection *selection,
                      const struct wp_kernel_stats *stats, const char *label)
 {

@@ -37,6 +37,8 @@ static inline struct wp_section *wp_brief_facts(const struct wp_view *view)
  * NULL. */
 void wp_view_profile(const struct wp_view *view, const struct wp_selection *selection,
                      const struct wp_kernel_stats *stats, const char *label);
+/* The same without the work. */
+void wp_view_origin(const struct wp_view *view, const struct wp_profile *profile);
 /* Table 1.1: the system description, with what was changed in it. */
 void wp_view_system(const struct wp_view *view, const struct wp_profile *profile);
 

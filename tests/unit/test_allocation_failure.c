@@ -4,7 +4,7 @@
  */
 #include "collect/plan.h"
 #include "read/read.h"
-#include "report/views.h"
+#include "report/view_hotspots.h"
 #include "scratch.h"
 #include "small_traces.h"
 #include "testing.h"
@@ -82,13 +82,31 @@ static const char ARITHMETIC[] =
     "0,hash,1000,3000,8,4000,100,50\n"
     "1,scan,4000,5000,0,9000,20,10\n";
 
+static const char SAMPLES[] =
+    "Sample_Timestamp,Exec_Mask,Dispatch_Id,Instruction,Instruction_Comment,Correlation_Id,"
+    "Wave_Issued_Instruction,Stall_Reason\n"
+    "1500,255,1,\"ds_read_b32 v1, v2\",/moved/add.hip:1,1,0,WAITCNT\n"
+    "1600,255,1,s_endpgm,,1,1,OTHER_WAIT\n"
+    "1700,255,9,s_endpgm,gone.hip:2,9,1,OTHER_WAIT\n";
+
+static const char SAMPLED_KERNEL[] =
+    "Kind,Dispatch_Id,Kernel_Name,Correlation_Id,Start_Timestamp,End_Timestamp\n"
+    "KERNEL_DISPATCH,1,add,1,1000,3000\n";
+
+static const char SAMPLE_RECORDS[] =
+    "{\"rocprofiler-sdk-tool\": [{\"strings\": {\"pc_sample_instructions\": [\"s_\\u0062arrier\"], "
+    "\"pc_sample_comments\": [\"add.hip:1\"]}, \"buffer_records\": {\"kernel_dispatch\": "
+    "[{\"start_timestamp\": 1000, \"end_timestamp\": 3000, \"dispatch_info\": {\"dispatch_id\": "
+    "1}}], \"pc_sample_host_trap\": [{\"inst_index\": 0, \"record\": {\"exec_mask\": 255, "
+    "\"dispatch_id\": 1}}, {\"inst_index\": -1, \"record\": {}}]}}]}";
+
 static struct wp_arena lasting;
 static struct wp_hardware hardware;
 static struct wp_catalogue catalogue;
 
 struct analysis {
     const char *path;
-    bool is_trace, is_roofline;
+    bool is_trace, is_roofline, is_sampled;
     struct wp_choice choice;
     struct wp_machine machine;
     struct wp_style style;
@@ -102,6 +120,7 @@ struct analysis {
     struct wp_diagnosis diagnosis;
     struct wp_kernel_stats kernels;
     struct wp_tables tables;
+    struct wp_hotspots hotspots;
     struct wp_roofline roofline;
     struct wp_timeline timeline;
     struct wp_rank_spread ranks;
@@ -123,6 +142,8 @@ static wp_status read_profile(struct analysis *analysis, struct wp_error *err)
                                       .hardware = &hardware,
                                       .counters = &analysis->counters,
                                       .wants_activity = analysis->is_trace,
+                                      .samples = analysis->is_sampled ? WP_WANTS_ONLY_SAMPLES
+                                                                      : WP_WANTS_SAMPLES_TOO,
                                       .check_system = true,
                                       .system_corrections = "total_l2_chan:2",
                                       .roofs_device = WP_NONE};
@@ -153,9 +174,23 @@ static wp_status evaluate_trace(struct analysis *analysis, struct wp_error *err)
     return wp_activity_stats(selection, arena, &analysis->activity, err);
 }
 
+static wp_status evaluate_samples(struct analysis *analysis, struct wp_error *err)
+{
+    const struct wp_profile *profile = analysis->profile;
+    const char *directory = ".";
+    analysis->selection = (struct wp_selection){profile, NULL, profile->dispatches.count, NULL};
+    WP_TRY(wp_hotspots(&analysis->selection, &analysis->device, &analysis->arena,
+                       &analysis->hotspots, err));
+    assert_int_equal(analysis->hotspots.count, 2);
+    return wp_find_source_lines(&analysis->hotspots, &(wp_strings){&directory, 1, 1},
+                                &analysis->arena, err);
+}
+
 static wp_status evaluate(struct analysis *analysis, struct wp_error *err)
 {
     analysis->device = wp_device_of(analysis->profile, &hardware);
+    if (analysis->is_sampled)
+        return evaluate_samples(analysis, err);
     if (analysis->is_trace)
         return evaluate_trace(analysis, err);
     const char *ids[] = {"0-2"};
@@ -179,8 +214,12 @@ static wp_status render(struct analysis *analysis, struct wp_error *err)
     struct wp_view view = {&doc, &analysis->style, 0, false};
     struct wp_metric_view about = {analysis->profile, &analysis->choice, WP_PER_KERNEL, false};
     wp_doc_add_profile(&doc, analysis->profile, "");
-    wp_view_profile(&view, &analysis->selection, &analysis->kernels, NULL);
-    if (analysis->is_trace) {
+    if (!analysis->is_sampled)
+        wp_view_profile(&view, &analysis->selection, &analysis->kernels, NULL);
+    if (analysis->is_sampled) {
+        wp_view_hotspots(&view, &analysis->hotspots, true);
+        wp_doc_note(&doc, "cited", wp_citation_text(&view, wp_cite(&analysis->hotspots, 0, NULL)));
+    } else if (analysis->is_trace) {
         wp_view_timeline(&view, analysis->profile, &analysis->timeline);
         wp_view_ranks(&view, &analysis->ranks);
         wp_view_kernels(&view, &analysis->kernels, WP_KERNELS_FULL, analysis->diagnosis.verdicts);
@@ -232,7 +271,8 @@ static void fail_each_allocation(const char *path, const char *block, enum stage
     struct wp_error err;
     struct analysis analysis = {
         .path = path,
-        .is_trace = !block,
+        .is_trace = !block && !strstr(path, "sampled"),
+        .is_sampled = strstr(path, "sampled") != NULL,
         .is_roofline = strcmp(path, "arithmetic") == 0,
         .choice = {&catalogue, &block, 1, false},
         .machine = {1, wp_machine_detect().simd},
@@ -345,6 +385,15 @@ static void rendering_a_trace_fails_cleanly(void **state)
     fail_each_allocation("ranks", NULL, RENDERING, WP_FORMAT_JSON);
 }
 
+static void hotspots_fail_cleanly(void **state)
+{
+    (void)state;
+    fail_each_allocation("sampled-workload", NULL, READING, WP_FORMAT_JSON);
+    for (enum stage stage = READING; stage < STAGES; stage++)
+        fail_each_allocation("sampled", NULL, stage, WP_FORMAT_JSON);
+    fail_each_allocation("sampled", NULL, RENDERING, WP_FORMAT_TEXT);
+}
+
 static void loading_metrics_fails_cleanly(void **state)
 {
     (void)state;
@@ -390,7 +439,8 @@ static int set_up(void **state)
 {
     struct wp_error err;
     if (enter_scratch(state) != 0 || mkdir("wide", 0700) != 0 || mkdir("long", 0700) != 0 ||
-        mkdir("arithmetic", 0700) != 0)
+        mkdir("arithmetic", 0700) != 0 || mkdir("sampled", 0700) != 0 ||
+        mkdir("sampled-workload", 0700) != 0)
         return -1;
     write_file("metrics.txt", wp_span_of(METRICS));
     write_file("wide/sysinfo.csv", wp_span_of(SYSINFO));
@@ -403,6 +453,12 @@ static int set_up(void **state)
     write_file("long/profiling_config.yaml", wp_span_of("join_type: kernel\n"));
     write_file("arithmetic/sysinfo.csv", wp_span_of(SYSINFO));
     write_file("arithmetic/pmc_perf.csv", wp_span_of(ARITHMETIC));
+    write_file("add.hip", wp_span_of("a[i] += b[i];\n"));
+    write_file("sampled/1_kernel_trace.csv", wp_span_of(SAMPLED_KERNEL));
+    write_file("sampled/1_pc_sampling_stochastic.csv", wp_span_of(SAMPLES));
+    write_file("sampled-workload/sysinfo.csv", wp_span_of(SYSINFO));
+    write_file("sampled-workload/pmc_perf.csv", wp_span_of(ARITHMETIC));
+    write_file("sampled-workload/ps_file_results.json", wp_span_of(SAMPLE_RECORDS));
     write_small_traces();
     struct wp_intern unused = {0};
     bool is_loaded = wp_hardware_load(&lasting, &hardware, &err) == WP_OK &&
@@ -433,6 +489,7 @@ int main(void)
         cmocka_unit_test(reading_each_kind_of_trace_fails_cleanly),
         cmocka_unit_test(analysing_a_trace_fails_cleanly),
         cmocka_unit_test(rendering_a_trace_fails_cleanly),
+        cmocka_unit_test(hotspots_fail_cleanly),
         cmocka_unit_test(loading_metrics_fails_cleanly),
         cmocka_unit_test(planning_fails_cleanly),
     };

@@ -27,6 +27,9 @@ wp_read_file wp_read_ncu;
 wp_read_file wp_read_tracer_records;
 wp_survey_file wp_survey_tracer_records;
 
+/* How the keys of the lists of PC samples begin in rocprofv3's JSON. */
+#define WP_SAMPLE_LIST "pc_sample_"
+
 typedef wp_status wp_json_reader(void *context, struct wp_json_stream *stream,
                                  struct wp_error *err);
 

@@ -124,7 +124,7 @@ struct reader {
     enum list list;
     struct wp_span slots[SLOTS];
     struct wp_batch counted; /* a pass of their own, since the kernels may be traced as well */
-    bool has_several_hosts;
+    bool has_several_hosts, has_samples;
 };
 
 static uint64_t number(const struct reader *reader, enum slot slot)
@@ -196,6 +196,15 @@ static wp_status read_record(void *context, struct wp_json_stream *stream, struc
                : wp_fail_memory(err);
 }
 
+/* They are read later, and only if there are any and a command wants them. */
+static wp_status skip_sample(void *context, struct wp_json_stream *stream, struct wp_span key,
+                             struct wp_error *err)
+{
+    (void)key;
+    ((struct reader *)context)->has_samples = true;
+    return wp_stream_skip(stream, err);
+}
+
 static wp_status read_list(void *context, struct wp_json_stream *stream, struct wp_span key,
                            struct wp_error *err)
 {
@@ -210,6 +219,8 @@ static wp_status read_list(void *context, struct wp_json_stream *stream, struct 
         reader->list = COPIES;
     else if (wp_span_is(key, "memory_allocation") || wp_span_is(key, "scratch_memory"))
         reader->list = ALLOCATIONS;
+    else if (wp_span_take_prefix(&key, WP_SAMPLE_LIST))
+        return wp_stream_each(stream, skip_sample, reader, err);
     else if (wp_span_take_suffix(&key, "_api"))
         reader->list = CALLS;
     else
@@ -468,6 +479,7 @@ wp_status wp_read_rocprofv3_json(struct wp_reading *reading, struct wp_file *fil
     struct reader reader = {.reading = reading};
     (void)part;
     wp_status status = wp_with_json(reading, file, read_document, &reader, err);
+    file->samples = status == WP_OK && reader.has_samples ? WP_SAMPLES_SEEN : WP_SAMPLES_ABSENT;
     if (status == WP_OK)
         status = wp_reading_end_pass(reading, file->name, err);
     if (status == WP_OK)

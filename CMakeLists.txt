@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.16)
 project(waveprof VERSION 0.1.0 LANGUAGES C)
 
 option(WAVEPROF_TESTS "Build the tests (needs cmocka and Python 3)" OFF)
+option(WAVEPROF_CURSES "Build the terminal UI if ncursesw is found" ON)
 option(WAVEPROF_WERROR "Treat compiler warnings as errors" OFF)
 option(WAVEPROF_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(WAVEPROF_FUZZ "Build the libFuzzer targets (needs clang)" OFF)

@@ -20,6 +20,23 @@ waveprof_find_library(yaml yaml.h yaml)
 waveprof_find_library(iberty demangle.h iberty libiberty)
 waveprof_find_library(sqlite sqlite3.h sqlite3)
 
+# Optional. Some systems keep terminfo in a library of its own, which may have a wide variant.
+find_path(curses_INCLUDE_DIR NAMES ncursesw/curses.h curses.h)
+find_library(curses_LIBRARY ncursesw)
+find_library(tinfo_LIBRARY NAMES tinfow tinfo)
+if(WAVEPROF_CURSES AND curses_INCLUDE_DIR AND curses_LIBRARY)
+    add_library(waveprof::curses INTERFACE IMPORTED)
+    target_link_libraries(waveprof::curses INTERFACE "${curses_LIBRARY}"
+                          "$<$<BOOL:${tinfo_LIBRARY}>:${tinfo_LIBRARY}>")
+    target_compile_definitions(waveprof::curses INTERFACE NCURSES_WIDECHAR=1)
+    if(EXISTS "${curses_INCLUDE_DIR}/ncursesw/curses.h")
+        target_include_directories(waveprof::curses INTERFACE "${curses_INCLUDE_DIR}/ncursesw")
+    endif()
+    target_include_directories(waveprof::curses INTERFACE "${curses_INCLUDE_DIR}")
+else()
+    message(STATUS "Building without ncursesw: `waveprof view` will not be available")
+endif()
+
 # Only the headers: the loader is opened when it is needed, so analysis runs without one.
 find_path(opencl_INCLUDE_DIR CL/cl_icd.h)
 if(NOT opencl_INCLUDE_DIR)

@@ -16,6 +16,8 @@ build  header    yaml.h                          libyaml-dev   libyaml-devel    
 build  header    sqlite3.h                       libsqlite3-dev sqlite-devel     sqlite3-devel
 build  header    libiberty/demangle.h,demangle.h libiberty-dev binutils-devel    binutils-devel
 build  header    CL/cl_icd.h                     opencl-c-headers opencl-headers opencl-headers
+curses header    ncursesw/curses.h,curses.h      libncurses-dev ncurses-devel    ncurses-devel
+tmux   command   tmux                            tmux          tmux              tmux
 python command   python3                         python3       python3           python3
 test   header    cmocka.h                        libcmocka-dev libcmocka-devel   libcmocka-devel
 test   sanitizer address,undefined               gcc           libasan,libubsan  gcc

@@ -10,7 +10,7 @@ add_custom_command(
 # Every layer but the command line. tests/cli/test_layers.py holds them to their order.
 file(GLOB core_sources CONFIGURE_DEPENDS
      base/*.c gpu/*.c model/*.c read/*.c read/formats/*.c metrics/*.c analysis/*.c
-     analysis/rules/*.c report/*.c collect/*.c)
+     analysis/rules/*.c report/*.c tui/*.c collect/*.c)
 add_library(waveprof_core STATIC ${core_sources} embedded_data.c)
 target_include_directories(waveprof_core PUBLIC .)
 target_link_libraries(waveprof_core PUBLIC Threads::Threads m waveprof::zlib waveprof::zstd
@@ -18,7 +18,13 @@ target_link_libraries(waveprof_core PUBLIC Threads::Threads m waveprof::zlib wav
                       ${CMAKE_DL_LIBS})
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
+if(TARGET waveprof::curses)
+    list(FILTER cli_sources EXCLUDE REGEX "/terminal_absent\\.c$")
+else()
+    list(FILTER cli_sources EXCLUDE REGEX "/terminal\\.c$")
+endif()
 add_executable(waveprof ${cli_sources})
+target_link_libraries(waveprof PRIVATE $<TARGET_NAME_IF_EXISTS:waveprof::curses>)
 target_compile_definitions(waveprof PRIVATE WAVEPROF_VERSION="${PROJECT_VERSION}")
 target_link_libraries(waveprof PRIVATE waveprof_core)
 set_target_properties(waveprof PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

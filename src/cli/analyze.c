@@ -184,13 +184,20 @@ static wp_status parse_size(const char *option, const char *typed, double *bytes
 wp_status run_analyze(struct context *context, struct wp_error *err)
 {
     const struct options *options = &context->options;
+    if (options->wants_view)
+        return run_view(context, err);
     /* rocprof-compute's users ask this command for tables. */
     if (options->blocks.count > 0 || options->input_count > 1 || options->tables_directory ||
         options->metric_list || options->lists_kernels || options->lists_stats ||
         options->lists_counters || options->shows_specs || options->expands_channels ||
         options->metric_files.count > 0 || options->normalization != WP_PER_KERNEL)
         return run_metrics(context, err);
+    return summarize(context, err);
+}
 
+wp_status summarize(struct context *context, struct wp_error *err)
+{
+    const struct options *options = &context->options;
     struct wp_choice choice = {&context->catalogue, GLANCE, .count = WP_COUNT(GLANCE)};
     double footprint_bytes = NAN;
     if (options->footprint)
@@ -213,6 +220,7 @@ wp_status run_analyze(struct context *context, struct wp_error *err)
     struct wp_diagnosis diagnosis;
     WP_TRY(diagnose(context, context->loaded, footprint_bytes, &diagnosis, err));
     WP_TRY(hotspots_to_cite(context, &diagnosis.hotspots, err));
+    context->diagnosis = diagnosis;
     if (profile->dispatches.count > 0 || !wp_is_for_people(view.style))
         wp_view_kernels(&view, &context->loaded->kernels, WP_KERNELS_BRIEF, diagnosis.verdicts);
     WP_TRY(view_activity(context, err));
@@ -222,7 +230,7 @@ wp_status run_analyze(struct context *context, struct wp_error *err)
         WP_TRY(view_hottest(context, &view, &choice, diagnosis.verdicts, err));
     if (diagnosis.hotspots)
         context->doc.next_step = next_step(context, "hotspots", WP_NONE);
-    view = view_of(context, TOP_OTHERS);
+    view = view_of(context, context->shows_all_causes ? 0 : TOP_OTHERS);
     /* --phase and --step count those of the whole run, not those of a part. */
     if (wp_is_for_people(view.style) &&
         (options->step > 0 || !wp_filter_is_empty(&options->inputs->filter)))

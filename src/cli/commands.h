@@ -15,6 +15,7 @@ wp_status run_profile(struct context *context, struct wp_error *err);
 wp_status run_kernels(struct context *context, struct wp_error *err);
 wp_status run_metrics(struct context *context, struct wp_error *err);
 wp_status run_hotspots(struct context *context, struct wp_error *err);
+wp_status run_view(struct context *context, struct wp_error *err);
 wp_status run_diff(struct context *context, struct wp_error *err);
 wp_status run_roofline(struct context *context, struct wp_error *err);
 wp_status run_roofs(struct context *context, struct wp_error *err);
@@ -23,6 +24,12 @@ wp_status run_devices(struct context *context, struct wp_error *err);
 wp_status run_doctor(struct context *context, struct wp_error *err);
 wp_status run_explain(struct context *context, struct wp_error *err);
 wp_status run_list(struct context *context, struct wp_error *err);
+
+/* What analyze does unless it is asked for tables: reads the profile, and sums it up. */
+wp_status summarize(struct context *context, struct wp_error *err);
+/* Adds what is known of a term, also from the profile if one is loaded. Fails if nothing is. */
+wp_status explain_term(struct context *context, const struct wp_reference *reference,
+                       struct wp_span term, struct wp_error *err);
 
 /* For the commands that accept the options of the plot, as rocprof-compute's do, but draw none. */
 void note_roofline_options(struct context *context);

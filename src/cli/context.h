@@ -24,7 +24,8 @@ struct context {
     struct loaded loaded[MOST_PROFILES];
     size_t loaded_count;
     struct wp_document doc;
-    bool is_brief;
+    struct wp_diagnosis diagnosis; /* that the summary rests on */
+    bool is_brief, shows_all_causes;
     bool is_silent;       /* it has no document to write */
     bool has_notes_first; /* where the output is short enough to keep them in sight */
     int exit_status;      /* for a command that has a result to show, and yet must not give 0 */

@@ -53,6 +53,17 @@ static wp_status ask_profile(struct context *context, const struct wp_reference 
                                       definition.expression, definition.file, err);
 }
 
+wp_status explain_term(struct context *context, const struct wp_reference *reference,
+                       struct wp_span term, struct wp_error *err)
+{
+    size_t found;
+    WP_TRY(wp_explain(reference, term, &found, err));
+    if (found > 0)
+        return WP_OK;
+    return reference->selection ? ask_profile(context, reference, term, err)
+                                : wp_fail_unknown_term(reference, term, err);
+}
+
 wp_status run_explain(struct context *context, struct wp_error *err)
 {
     struct wp_span term;
@@ -72,10 +83,5 @@ wp_status run_explain(struct context *context, struct wp_error *err)
                                      .options = metric_options(context),
                                      .selection = has_profile ? &context->loaded->selection : NULL};
     WP_TRY(chosen_archs(context, NULL, &reference.archs, err));
-    size_t found;
-    WP_TRY(wp_explain(&reference, term, &found, err));
-    if (found > 0)
-        return WP_OK;
-    return has_profile ? ask_profile(context, &reference, term, err)
-                       : wp_fail_unknown_term(&reference, term, err);
+    return explain_term(context, &reference, term, err);
 }

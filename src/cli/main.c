@@ -28,6 +28,8 @@ static const struct command COMMANDS[] = {
     {"metrics", "PATH", FOR_METRICS, run_metrics, "the metric tables"},
     {"hotspots", "PATH", FOR_HOTSPOTS, run_hotspots,
      "the hottest source lines and instructions of each kernel, from PC samples"},
+    {"view", "PATH", FOR_VIEW, run_view,
+     "findings, kernels and their metrics in a terminal UI, to browse, sort and search"},
     {"diff", "BASE NEW", FOR_DIFF, run_diff,
      "what changed between two profiles or two binaries, and whether that is more than noise"},
     {"roofline", "PATH", FOR_ROOFLINE, run_roofline,

@@ -62,6 +62,9 @@ struct wp_row {
     const char *key;                /* of a fact */
     enum wp_quantity fact_quantity; /* likewise */
     unsigned fact_flags;
+    /* Where the row leads, for a view that has a cursor, if its cells do not tell. */
+    const char *term;   /* for `explain` */
+    const char *kernel; /* a whole name */
 };
 
 enum wp_section_kind {

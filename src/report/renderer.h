@@ -4,6 +4,15 @@
 
 #include "report/render.h"
 
+/* From this offset on, the text is that of a row; or with none, the rest of its section. */
+struct wp_text_origin {
+    size_t offset;
+    const struct wp_section *section;
+    const struct wp_row *row;
+};
+
+typedef WP_ARRAY(struct wp_text_origin) wp_text_origins;
+
 /* Running out of memory anywhere marks `out`. */
 struct wp_renderer {
     const struct wp_document *doc;
@@ -12,6 +21,7 @@ struct wp_renderer {
     struct wp_arena arena;
     const char **labels; /* for the document's kernels; NULL until asked for */
     size_t label_width;
+    wp_text_origins *origins; /* for the text renderer to fill; may be NULL */
 };
 
 void wp_render_text(struct wp_renderer *renderer);

@@ -16,6 +16,13 @@ void wp_ink_off(struct wp_renderer *renderer, enum wp_ink ink)
         wp_buffer_puts(renderer->out, "\x1b[0m");
 }
 
+void wp_text_origin(struct wp_renderer *renderer, const struct wp_section *section,
+                    const struct wp_row *row)
+{
+    struct wp_text_origin origin = {renderer->out->size, section, row};
+    renderer->out->failed |= renderer->origins && !WP_PUSH(renderer->origins, origin);
+}
+
 struct wp_span wp_take_line(struct wp_span *text, size_t width)
 {
     struct wp_span line = wp_utf8_head(*text, WP_MAX(width, 2));
@@ -74,11 +81,13 @@ static void add_facts(struct wp_renderer *renderer, const struct wp_section *sec
         if (!wp_is_shown(renderer, row->fact_flags))
             continue;
         struct wp_buffer lead = {0};
+        wp_text_origin(renderer, section, row);
         wp_buffer_printf(&lead, "%s%-*s  ", section->title ? "  " : "", (int)label_width,
                          row->cells[0].text);
         wp_text_paragraph(renderer, WP_INK_PLAIN, wp_renderer_take(renderer, &lead),
                           wp_shown_text(renderer, section, row, 1));
     }
+    wp_text_origin(renderer, section, NULL);
 }
 
 void wp_render_text(struct wp_renderer *renderer)
@@ -88,6 +97,7 @@ void wp_render_text(struct wp_renderer *renderer)
         if (section->kind == WP_SECTION_POINTS)
             continue;
         wp_buffer_puts(renderer->out, section == doc->first ? "" : "\n");
+        wp_text_origin(renderer, section, NULL);
         wp_text_paragraph(renderer, WP_INK_BOLD, "", wp_section_heading(renderer, section));
         wp_text_paragraph(renderer, WP_INK_PLAIN, "", section->caption);
         if (section->kind == WP_SECTION_FACTS)

@@ -15,6 +15,10 @@ enum wp_ink {
 void wp_ink_on(struct wp_renderer *renderer, enum wp_ink ink);
 void wp_ink_off(struct wp_renderer *renderer, enum wp_ink ink);
 
+/* Says where the text that follows comes from. `row` may be NULL. */
+void wp_text_origin(struct wp_renderer *renderer, const struct wp_section *section,
+                    const struct wp_row *row);
+
 /* Wrapped to the terminal. NULL adds nothing. */
 void wp_text_paragraph(struct wp_renderer *renderer, enum wp_ink ink, const char *lead,
                        const char *text);

@@ -301,6 +301,7 @@ static void add_row(struct layout *layout, size_t line, struct wp_span *rests)
                                                 place->width < place->natural ? place->width : 0));
         rests[p] = wp_span_of(place->is_shown ? text : "");
     }
+    wp_text_origin(renderer, layout->section, row);
     for (bool is_first = true, has_more = true; has_more; is_first = false) {
         has_more = false;
         wp_ink_on(renderer, row ? WP_INK_PLAIN : WP_INK_FAINT);
@@ -347,6 +348,7 @@ static void add_part(struct layout *layout, int half)
     }
     for (size_t line = 0; rests && line <= layout->section->rows.count; line++)
         add_row(layout, line, rests);
+    wp_text_origin(layout->renderer, layout->section, NULL);
 }
 
 void wp_text_table(struct wp_renderer *renderer, const struct wp_section *section)

@@ -25,6 +25,17 @@ static const char *name_kernel(const struct wp_view *view, const struct wp_profi
     return wp_doc_printf(view->doc, "#%u %s", profile->kernel_places[kernel], label ? label : "");
 }
 
+/* Of the rows from `first` on. */
+static void set_leads(struct wp_section *facts, size_t first, const char *term,
+                      const struct wp_profile *profile, uint32_t kernel)
+{
+    for (size_t r = first; r < facts->rows.count; r++) {
+        facts->rows.items[r].term = term;
+        facts->rows.items[r].kernel =
+            kernel == WP_NONE ? NULL : wp_intern_text(&profile->kernels, kernel);
+    }
+}
+
 static void list_course(struct wp_document *doc, const struct wp_profile *profile,
                         const struct wp_diagnosis *diagnosis)
 {
@@ -175,6 +186,7 @@ static void describe_verdict(const struct wp_view *view, const struct wp_profile
                               wp_verdict_name(verdict->kind), verdict->advice ? "-bound" : "",
                               verdict->evidence, verdict->advice ? " " : "",
                               verdict->advice ? verdict->advice : ""));
+    set_leads(facts, facts->rows.count - 1, "verdict", profile, kernel);
 }
 
 static const char *describe_lacks(struct wp_document *doc, unsigned lacks,
@@ -290,11 +302,13 @@ void wp_view_diagnosis(const struct wp_view *view, const struct wp_profile *prof
         if (cause.count == 0 || cause.kind == WP_CAUSE_SET_APART)
             continue;
         count += cause.kind == WP_CAUSE_SLOWNESS ? 1 : 0;
+        size_t first_row = facts->rows.count;
         if (wp_rows_shown(view, count) == count)
             describe_cause(view, profile, diagnosis, cause, count, facts);
         else
             wp_buffer_printf(&rest, "%s%s %.0f %%", rest.size ? ", " : "", cause.findings->rule,
                              100 * cause.bound_ns / diagnosis->window_ns);
+        set_leads(facts, first_row, cause.findings->rule, profile, cause.findings->kernel);
     }
     if (rest.size > 0 || rest.failed)
         wp_doc_line(view->doc, facts, "Smaller",

@@ -14,8 +14,9 @@ MAY_USE = {
     "metrics": {"base", "gpu", "model"},
     "analysis": {"base", "gpu", "model", "metrics"},
     "report": {"base", "gpu", "model", "metrics", "analysis"},
+    "tui": {"base", "gpu", "model", "metrics", "analysis", "report"},
     "collect": {"base", "gpu", "model", "tracer", "read", "metrics"},
-    "cli": {"base", "gpu", "model", "read", "metrics", "analysis", "report", "collect"},
+    "cli": {"base", "gpu", "model", "read", "metrics", "analysis", "report", "tui", "collect"},
 }
 COMMENT_OR_LITERAL = re.compile(r"""/\*.*?\*/|//[^\n]*|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'""", re.S)
 PRINTS_OR_EXITS = re.compile(

@@ -105,6 +105,16 @@ class Packages(unittest.TestCase):
         machine = Machine(self, "apt-get", ["cmocka.h", "python3", "clang-tidy", "-fsanitize"])
         self.assert_installs(machine, machine.build())
 
+    def test_a_build_gets_ncurses_if_it_can_and_otherwise_does_without(self):
+        headers = ["ncursesw/curses.h", "curses.h"]
+        machine = Machine(self, "apt-get", headers)
+        self.assert_installs(machine, machine.build(),
+                             "apt-get update", f"{APT_INSTALL} libncurses-dev")
+        machine = Machine(self, "dnf", headers, uid=1000)
+        done = machine.build()
+        self.assert_installs(machine, done)
+        self.assertIn("without the terminal UI", done.stderr)
+
     def test_each_manager_gets_its_own_names_once(self):
         expected = {
             "apt-get": ["apt-get update",

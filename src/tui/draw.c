@@ -1,0 +1,88 @@
+/* The picture: where one is on the first line, the screen, and a prompt or hints on the last. */
+#include "tui/state.h"
+
+/* The lines around the screen give way to it in a very low terminal. */
+enum {
+    LINES_FOR_LAST = 2,
+    LINES_FOR_FIRST = 4,
+    COLUMNS_FOR_TABS = 48
+};
+
+static const char *const TAB_NAMES[WP_TAB_COUNT] = {" Findings ", " Kernels ", " Metrics "};
+
+static void draw_first_line(struct wp_tui *tui, struct wp_frame *frame, struct wp_buffer *place)
+{
+    struct wp_screen *screen = wp_top_screen(tui);
+    const struct wp_viewport *viewport = wp_viewport_of(screen);
+    struct wp_pen pen = wp_pen_at(frame, 0, 0, 0);
+    for (size_t tab = 0; tab < WP_TAB_COUNT; tab++) {
+        pen.look = tab == tui->tab ? WP_LOOK_REVERSE | WP_LOOK_BOLD | WP_LOOK_ACCENT : 0;
+        if (tab == tui->tab || (frame->width >= COLUMNS_FOR_TABS && tui->depth == 0))
+            (void)wp_pen_write(&pen, wp_span_of(TAB_NAMES[tab]));
+    }
+
+    if (screen->list.table && screen->sought.size > 0)
+        wp_buffer_printf(place, " with \"%s\"", wp_buffer_text(&screen->sought));
+    for (size_t depth = 1; depth <= tui->depth; depth++) {
+        const char *title = wp_screen_at(tui, depth)->title;
+        wp_buffer_printf(place, " › %s", title ? title : "");
+    }
+    /* The title of a long table has long scrolled away. */
+    const struct wp_section *section = wp_page_line(&screen->page).section;
+    if (section && section->id && section->title)
+        wp_buffer_printf(place, " › %s %s", section->id, section->title);
+
+    struct wp_buffer position = {0};
+    wp_buffer_printf(&position, " %zu/%zu", WP_MIN(viewport->cursor + 1, viewport->count),
+                     viewport->count);
+    pen.look = WP_LOOK_BOLD;
+    wp_pen_field(&pen, wp_buffer_text(place), wp_less(frame->width, pen.x + position.size), false);
+    pen.look = WP_LOOK_FAINT;
+    if (pen.x + position.size <= pen.end)
+        (void)wp_pen_write(&pen, wp_buffer_span(&position));
+    place->failed |= position.failed;
+    wp_buffer_free(&position);
+}
+
+static void draw_last_line(struct wp_tui *tui, struct wp_frame *frame)
+{
+    struct wp_pen pen = wp_pen_at(frame, frame->height - 1, 0, WP_LOOK_BOLD);
+    if (tui->is_typing) {
+        struct wp_span text = wp_buffer_span(&wp_top_screen(tui)->sought);
+        pen.skip = wp_less(wp_utf8_width(text) + 2, frame->width);
+        (void)wp_pen_write(&pen, wp_span_of("/"));
+        (void)wp_pen_write(&pen, text);
+        wp_frame_mark(frame, pen.y, pen.x, 1, WP_LOOK_REVERSE);
+        pen.x += 3;
+    }
+    if (tui->is_typing || tui->message.message[0])
+        wp_pen_field(&pen, tui->message.message, frame->width, false);
+    else
+        wp_draw_hints(tui, wp_pen_at(frame, pen.y, 0, 0));
+}
+
+wp_status wp_tui_draw(struct wp_tui *tui, size_t width, size_t height, struct wp_frame *frame,
+                      struct wp_error *err)
+{
+    size_t first = height >= LINES_FOR_FIRST ? 1 : 0;
+    size_t last = height >= LINES_FOR_LAST ? 1 : 0;
+    if (!wp_frame_clear(frame, width, height))
+        return wp_fail_memory(err);
+    tui->style.width = width;
+    tui->body_height = height - first - last;
+    WP_TRY(wp_screen_refresh(tui, err));
+    struct wp_screen *screen = wp_top_screen(tui);
+    if (screen->list.table)
+        WP_TRY(wp_list_draw(&screen->list, frame, first, tui->body_height, err));
+    else
+        wp_page_draw(&screen->page, wp_buffer_text(&screen->sought), frame, first,
+                     tui->body_height);
+    if (last)
+        draw_last_line(tui, frame);
+    struct wp_buffer place = {0};
+    if (first)
+        draw_first_line(tui, frame, &place);
+    bool has_failed = place.failed;
+    wp_buffer_free(&place);
+    return has_failed ? wp_fail_memory(err) : WP_OK;
+}

@@ -1,0 +1,300 @@
+#include "tui/list.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <strings.h>
+
+enum {
+    GAP = 2,
+    NARROWEST_NAME = 12,
+    LINES_FOR_DETAIL = 8 /* from this height on, a line says more about the cursor's row */
+};
+
+static const struct wp_column *column_at(const struct wp_kernel_list *list, size_t place)
+{
+    return &list->table->columns.items[list->columns.items[place].index];
+}
+
+static const struct wp_cell *cell_at(const struct wp_kernel_list *list, size_t row, size_t place)
+{
+    return &list->table->rows.items[row].cells[list->columns.items[place].index];
+}
+
+/* The place in the top list, the name, what text never leaves out, and then the rest. */
+static int group_of(const struct wp_section *table, size_t index)
+{
+    const struct wp_column *column = &table->columns.items[index];
+    if (index + 1 == table->columns.count)
+        return 1;
+    if (strcmp(column->heading, "#") == 0)
+        return 0;
+    return column->flags & (WP_OPTIONAL | WP_SECOND_HALF) ? 3 : 2;
+}
+
+static const char *cell_text(struct wp_renderer *renderer, const struct wp_section *table,
+                             size_t row, size_t index)
+{
+    const struct wp_cell *cell = &table->rows.items[row].cells[index];
+    return wp_cell_is_empty(cell) && cell->note
+               ? "–"
+               : wp_shown_text(renderer, table, &table->rows.items[row], index);
+}
+
+/* With room for the arrow of the order. */
+static size_t measure(struct wp_kernel_list *list, size_t index)
+{
+    struct wp_renderer renderer = {.doc = list->doc, .style = &list->style, .out = &list->failure};
+    size_t width = wp_utf8_width(wp_span_of(list->table->columns.items[index].heading)) + 1;
+    for (size_t r = 0; r < list->table->rows.count; r++) {
+        size_t own = wp_utf8_width(wp_span_of(cell_text(&renderer, list->table, r, index)));
+        width = WP_MAX(width, own);
+    }
+    wp_arena_free(&renderer.arena);
+    return width;
+}
+
+wp_status wp_list_open(struct wp_kernel_list *list, const struct wp_document *doc,
+                       const struct wp_section *table, const struct wp_style *style,
+                       struct wp_error *err)
+{
+    *list = (struct wp_kernel_list){.doc = doc, .table = table, .style = *style};
+    list->labeller = (struct wp_renderer){.doc = doc, .style = &list->style, .out = &list->failure};
+    if (!WP_RESERVE(&list->columns, table->columns.count) ||
+        !WP_RESERVE(&list->shown, table->rows.count + 1))
+        return wp_fail_memory(err);
+    for (int group = 0; group <= 3; group++) {
+        for (size_t c = 0; c < table->columns.count; c++) {
+            const struct wp_column *column = &table->columns.items[c];
+            if (group_of(table, c) != group || column->flags & WP_FOR_PROGRAMS)
+                continue;
+            list->name = group == 1 ? list->columns.count : list->name;
+            list->sorted =
+                strcmp(column->key, "total_ns") == 0 ? list->columns.count : list->sorted;
+            list->columns.items[list->columns.count++] =
+                (struct wp_list_column){c, group == 1 ? 0 : measure(list, c)};
+        }
+    }
+    list->chosen = list->sorted;
+    wp_list_filter(list, "");
+    return wp_list_lay_out(list, style, err);
+}
+
+void wp_list_free(struct wp_kernel_list *list)
+{
+    free(list->columns.items);
+    free(list->shown.items);
+    wp_arena_free(&list->labeller.arena);
+    *list = (struct wp_kernel_list){0};
+}
+
+/* As it is in the profile, and so not yet printable. */
+static const char *label_of(struct wp_kernel_list *list, size_t row)
+{
+    const struct wp_cell *cell = cell_at(list, row, list->name);
+    return cell->text ? wp_kernel_label(&list->labeller, cell, list->name_room) : "";
+}
+
+static int compare_rows(const void *left, const void *right, void *context)
+{
+    struct wp_kernel_list *list = context;
+    size_t rows[] = {*(const size_t *)left, *(const size_t *)right};
+    const struct wp_cell *a = cell_at(list, rows[0], list->sorted);
+    const struct wp_cell *b = cell_at(list, rows[1], list->sorted);
+    /* What is unknown stands last in either direction. */
+    int order = WP_ORDER(wp_cell_is_empty(a), wp_cell_is_empty(b));
+    if (order != 0)
+        return order;
+    if (list->sorted == list->name)
+        order = strcasecmp(label_of(list, rows[0]), label_of(list, rows[1]));
+    else if (a->text && b->text)
+        order = strcasecmp(a->text, b->text);
+    else if (list->is_ascending)
+        order = WP_ORDER(a->number, b->number);
+    else
+        order = WP_ORDER(fmax(a->number, a->up_to), fmax(b->number, b->up_to));
+    order = list->is_ascending ? WP_ORDER(order, 0) : WP_ORDER(0, order);
+    return order != 0 ? order : WP_ORDER(rows[0], rows[1]);
+}
+
+/* The cursor goes to the table's `row`, or else to the top. */
+static void put_in_order(struct wp_kernel_list *list, size_t row)
+{
+    qsort_r(list->shown.items, list->shown.count, sizeof *list->shown.items, compare_rows, list);
+    list->viewport.count = list->shown.count;
+    list->viewport.cursor = 0;
+    for (size_t i = 0; i < list->shown.count; i++)
+        list->viewport.cursor = list->shown.items[i] == row ? i : list->viewport.cursor;
+}
+
+void wp_list_filter(struct wp_kernel_list *list, const char *text)
+{
+    size_t row = wp_list_row(list);
+    list->shown.count = 0;
+    for (size_t r = 0; r < list->table->rows.count; r++) {
+        const char *name = cell_at(list, r, list->name)->text;
+        if (strcasestr(name ? name : "", text))
+            list->shown.items[list->shown.count++] = r;
+    }
+    put_in_order(list, text[0] ? SIZE_MAX : row);
+}
+
+void wp_list_sort(struct wp_kernel_list *list)
+{
+    bool starts_low = list->chosen <= list->name || !wp_is_numeric(wp_list_chosen(list)->quantity);
+    list->is_ascending = list->sorted == list->chosen ? !list->is_ascending : starts_low;
+    list->sorted = list->chosen;
+    put_in_order(list, SIZE_MAX);
+}
+
+size_t wp_list_row(const struct wp_kernel_list *list)
+{
+    return list->viewport.cursor < list->shown.count ? list->shown.items[list->viewport.cursor]
+                                                     : SIZE_MAX;
+}
+
+const struct wp_column *wp_list_chosen(const struct wp_kernel_list *list)
+{
+    return column_at(list, list->chosen);
+}
+
+static size_t width_between(const struct wp_kernel_list *list, size_t from, size_t to)
+{
+    size_t width = 0;
+    for (size_t place = from; place < to; place++)
+        width += GAP + list->columns.items[place].width;
+    return width;
+}
+
+wp_status wp_list_lay_out(struct wp_kernel_list *list, const struct wp_style *style,
+                          struct wp_error *err)
+{
+    size_t rest = wp_less(style->width, width_between(list, 0, list->name) + GAP);
+    size_t others = width_between(list, list->name + 1, list->columns.count);
+    size_t room = WP_MAX(wp_less(rest, others), WP_MAX(style->width * 2 / 5, NARROWEST_NAME));
+    room = list->chosen == list->name ? WP_MAX(rest, NARROWEST_NAME) : room;
+    bool is_new_level = style->name_level != list->style.name_level;
+    if (room != list->name_room || is_new_level) {
+        if (is_new_level || style->name_level == 0) {
+            wp_arena_free(&list->labeller.arena);
+            list->labeller.labels = NULL;
+        }
+        list->style = *style;
+        list->name_room = room;
+        size_t width = wp_utf8_width(wp_span_of(column_at(list, list->name)->heading)) + 1;
+        for (size_t r = 0; r < list->table->rows.count && width < room; r++) {
+            struct wp_buffer safe = {0};
+            wp_utf8_add_printable(&safe, wp_span_of(label_of(list, r)));
+            width = WP_MAX(width, wp_utf8_width(wp_buffer_span(&safe)));
+            list->failure.failed |= safe.failed;
+            wp_buffer_free(&safe);
+        }
+        list->columns.items[list->name].width = WP_MIN(width, room);
+        if (is_new_level && list->sorted == list->name)
+            put_in_order(list, wp_list_row(list));
+    }
+    return list->failure.failed ? wp_fail_memory(err) : WP_OK;
+}
+
+/* Brings the chosen column into sight, and gives the place after the last that fits. */
+static size_t scroll_columns(struct wp_kernel_list *list, size_t width)
+{
+    size_t room = wp_less(width, width_between(list, 0, list->name + 1));
+    size_t least = list->name + 1;
+    size_t first = WP_MAX(WP_MIN(list->first_scrolled, list->chosen), least);
+    while (first < list->chosen && width_between(list, first, list->chosen + 1) > room)
+        first++;
+    while (first > least && width_between(list, first - 1, list->columns.count) <= room)
+        first--;
+    size_t end = WP_MAX(first, list->chosen + 1);
+    while (end < list->columns.count && width_between(list, first, end + 1) <= room)
+        end++;
+    list->first_scrolled = first;
+    return end;
+}
+
+static size_t next_place(const struct wp_kernel_list *list, size_t place)
+{
+    return place == list->name ? list->first_scrolled : place + 1;
+}
+
+static void draw_headings(const struct wp_kernel_list *list, struct wp_renderer *renderer,
+                          struct wp_pen pen, size_t end)
+{
+    for (size_t place = 0; place < end; place = next_place(list, place)) {
+        const struct wp_column *column = column_at(list, place);
+        size_t width = list->columns.items[place].width;
+        bool is_numeric = wp_is_numeric(column->quantity);
+        const char *arrow = place != list->sorted ? "" : list->is_ascending ? "↑" : "↓";
+        struct wp_buffer text = {0};
+        wp_buffer_printf(&text, "%s%s%s", is_numeric ? arrow : "", column->heading,
+                         is_numeric ? "" : arrow);
+        bool follows_hidden = place == list->first_scrolled && place > list->name + 1;
+        wp_pen_field(&pen, follows_hidden ? "‹" : "", place == 0 ? 1 : GAP, false);
+        size_t start = pen.x;
+        wp_pen_field(&pen, wp_renderer_take(renderer, &text), width, is_numeric);
+        if (place == list->chosen)
+            wp_frame_mark(pen.frame, pen.y, start, width, WP_LOOK_UNDERLINE);
+    }
+    pen.x = WP_MAX(pen.x, wp_less(pen.end, 1));
+    (void)wp_pen_write(&pen, wp_span_of(end < list->columns.count ? "›" : ""));
+}
+
+static void draw_row(struct wp_kernel_list *list, struct wp_renderer *renderer, struct wp_pen pen,
+                     size_t row, size_t end)
+{
+    for (size_t place = 0; place < end; place = next_place(list, place)) {
+        const struct wp_list_column *column = &list->columns.items[place];
+        const struct wp_cell *cell = cell_at(list, row, place);
+        wp_pen_field(&pen,
+                     place == list->name ? wp_printable(renderer, label_of(list, row))
+                                         : cell_text(renderer, list->table, row, column->index),
+                     column->width, wp_is_numeric(column_at(list, place)->quantity));
+        wp_pen_field(&pen, cell->note && !wp_cell_is_empty(cell) ? "*" : "", GAP, false);
+    }
+}
+
+/* The note on the chosen cell, or else as much of the whole name as fits. */
+static const char *detail_of(const struct wp_kernel_list *list, struct wp_renderer *renderer)
+{
+    size_t row = wp_list_row(list);
+    if (row == SIZE_MAX)
+        return "";
+    const char *note = cell_at(list, row, list->chosen)->note;
+    const char *name = cell_at(list, row, list->name)->text;
+    struct wp_buffer text = {0};
+    if (note)
+        wp_buffer_printf(&text, "%s: ", wp_list_chosen(list)->heading);
+    wp_utf8_add_printable(&text, wp_span_of(note ? note : name ? name : ""));
+    return wp_renderer_take(renderer, &text);
+}
+
+size_t wp_list_rows_in(size_t height)
+{
+    return height - (height > 1 ? 1 : 0) - (height >= LINES_FOR_DETAIL ? 1 : 0);
+}
+
+wp_status wp_list_draw(struct wp_kernel_list *list, struct wp_frame *frame, size_t y, size_t height,
+                       struct wp_error *err)
+{
+    struct wp_renderer renderer = {.doc = list->doc, .style = &list->style, .out = &list->failure};
+    struct wp_viewport *viewport = &list->viewport;
+    size_t end = scroll_columns(list, frame->width);
+    size_t rows = wp_list_rows_in(height);
+    wp_viewport_settle(viewport, rows);
+    if (height > 1)
+        draw_headings(list, &renderer, wp_pen_at(frame, y++, 0, WP_LOOK_BOLD), end);
+    for (size_t i = 0; i < rows && viewport->top + i < viewport->count; i++)
+        draw_row(list, &renderer, wp_pen_at(frame, y + i, 1, 0),
+                 list->shown.items[viewport->top + i], end);
+    struct wp_pen pen = wp_pen_at(frame, y, 1, 0);
+    if (viewport->count == 0)
+        (void)wp_pen_write(&pen, wp_span_of("No name has this text. Esc shows all."));
+    else
+        wp_frame_mark(frame, y + viewport->cursor - viewport->top, 0, frame->width,
+                      WP_LOOK_REVERSE);
+    pen = wp_pen_at(frame, y + rows, 1, WP_LOOK_FAINT);
+    if (height >= LINES_FOR_DETAIL)
+        wp_pen_field(&pen, detail_of(list, &renderer), frame->width, false);
+    wp_arena_free(&renderer.arena);
+    return list->failure.failed ? wp_fail_memory(err) : WP_OK;
+}

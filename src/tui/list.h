@@ -1,0 +1,57 @@
+/*
+ * A table of kernels to sort and search, one line a row. Its number and its name stay in sight
+ * while the other columns scroll. Only the rows in sight are worded, so its length costs little.
+ */
+#ifndef WP_TUI_LIST_H
+#define WP_TUI_LIST_H
+
+#include "report/renderer.h"
+#include "tui/frame.h"
+#include "tui/viewport.h"
+
+struct wp_list_column {
+    size_t index; /* in the table */
+    size_t width;
+};
+
+/* Starts out as {0}, and must not move once it is open. */
+struct wp_kernel_list {
+    const struct wp_document *doc;
+    const struct wp_section *table;
+    WP_ARRAY(struct wp_list_column) columns;
+    size_t name, chosen, sorted, first_scrolled; /* among `columns` */
+    bool is_ascending;
+    WP_ARRAY(size_t) shown; /* the table's rows that match, in order */
+    struct wp_viewport viewport;
+
+    struct wp_style style;
+    struct wp_renderer labeller; /* keeps the labels from one picture to the next */
+    struct wp_buffer failure;    /* marked when memory runs out */
+    size_t name_room;
+};
+
+/* The table's last column holds the names. */
+wp_status wp_list_open(struct wp_kernel_list *list, const struct wp_document *doc,
+                       const struct wp_section *table, const struct wp_style *style,
+                       struct wp_error *err);
+void wp_list_free(struct wp_kernel_list *list);
+
+/* Follows a change of the width or the name level. */
+wp_status wp_list_lay_out(struct wp_kernel_list *list, const struct wp_style *style,
+                          struct wp_error *err);
+
+/* Keeps the rows with this text in their whole name, in any letter case. */
+void wp_list_filter(struct wp_kernel_list *list, const char *text);
+/* By the chosen column; the other way round if it is sorted by that already. */
+void wp_list_sort(struct wp_kernel_list *list);
+
+/* The table's row under the cursor, or SIZE_MAX. */
+size_t wp_list_row(const struct wp_kernel_list *list);
+const struct wp_column *wp_list_chosen(const struct wp_kernel_list *list);
+
+/* How many rows are in sight in so many lines. */
+size_t wp_list_rows_in(size_t height);
+wp_status wp_list_draw(struct wp_kernel_list *list, struct wp_frame *frame, size_t y, size_t height,
+                       struct wp_error *err);
+
+#endif

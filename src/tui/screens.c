@@ -1,0 +1,174 @@
+/* The life of screens: they are filled when first shown, and stacked over the tabs. */
+#include <stdlib.h>
+
+#include "tui/state.h"
+
+static void clear_screen(struct wp_screen *screen)
+{
+    wp_list_free(&screen->list);
+    wp_page_free(&screen->page);
+    wp_doc_free(&screen->doc);
+    wp_buffer_free(&screen->sought);
+    *screen = (struct wp_screen){.request = screen->request};
+}
+
+static void list_contents(struct wp_document *doc, const struct wp_document *listed)
+{
+    struct wp_section *facts = wp_doc_section(doc, WP_SECTION_FACTS, NULL, NULL);
+    for (const struct wp_section *section = listed->first; section; section = section->next)
+        if (section->title)
+            wp_doc_line(doc, facts, section->id ? section->id : "",
+                        section->title[0] ? section->title : " ");
+}
+
+const struct wp_section *wp_section_at_cursor(const struct wp_screen *contents,
+                                              const struct wp_document *doc)
+{
+    struct wp_line line = wp_page_line(&contents->page);
+    size_t left = line.row ? (size_t)(line.row - line.section->rows.items) : SIZE_MAX;
+    for (const struct wp_section *section = doc->first; section; section = section->next)
+        if (section->title && left-- == 0)
+            return section;
+    return NULL;
+}
+
+static wp_status fill_document(struct wp_tui *tui, struct wp_screen *screen, struct wp_error *err)
+{
+    struct wp_document *doc = &screen->doc;
+    switch (screen->request.kind) {
+    case WP_SCREEN_HELP:
+        screen->title = "Help";
+        wp_describe_keys(doc);
+        return WP_OK;
+    case WP_SCREEN_NAME:
+        screen->title = "Whole name";
+        wp_doc_section(doc, WP_SECTION_HEADING, NULL, NULL)->caption =
+            screen->request.subject.kernel;
+        return WP_OK;
+    case WP_SCREEN_CONTENTS:
+        screen->title = "Tables";
+        list_contents(doc, &wp_screen_at(tui, tui->depth - 1)->doc);
+        return WP_OK;
+    default:
+        return tui->source.fill(tui->source.context, &screen->request, doc, &screen->title, err);
+    }
+}
+
+/* After a failure the screen is empty. */
+static wp_status fill(struct wp_tui *tui, struct wp_screen *screen, struct wp_error *err)
+{
+    screen->request.normalization = tui->normalization;
+    wp_status status = fill_document(tui, screen, err);
+    if (status == WP_OK && screen->doc.failed)
+        status = wp_fail_memory(err);
+    if (status == WP_OK && screen->request.kind == WP_SCREEN_KERNELS)
+        status = wp_list_open(&screen->list, &screen->doc, screen->doc.first, &tui->style, err);
+    if (status != WP_OK)
+        clear_screen(screen);
+    screen->is_filled = status == WP_OK;
+    return status;
+}
+
+/* A tab is shown in any case: if need be, with the reason why it has nothing. */
+static wp_status fill_or_excuse(struct wp_tui *tui, struct wp_screen *screen, struct wp_error *err)
+{
+    struct wp_error why;
+    if (fill(tui, screen, &why) != WP_OK)
+        wp_doc_section(&screen->doc, WP_SECTION_HEADING, NULL, "Nothing to show")->caption =
+            wp_doc_printf(&screen->doc, "%s", why.message);
+    screen->is_filled = true;
+    return screen->doc.failed ? wp_fail_memory(err) : WP_OK;
+}
+
+/* Another normalisation gives the same sections and rows, so the cursor keeps their numbers. */
+static wp_status fill_again(struct wp_tui *tui, struct wp_screen *screen, struct wp_error *err)
+{
+    struct wp_line was = wp_page_line(&screen->page);
+    size_t from_top = wp_less(screen->page.viewport.cursor, screen->page.viewport.top);
+    size_t row = was.row ? (size_t)(was.row - was.section->rows.items) : SIZE_MAX;
+    size_t number = 0;
+    for (const struct wp_section *at = screen->doc.first; at && at != was.section; at = at->next)
+        number++;
+    struct wp_buffer sought = screen->sought;
+    screen->sought = (struct wp_buffer){0};
+    clear_screen(screen);
+    wp_status status = fill_or_excuse(tui, screen, err);
+    screen->sought = sought;
+    WP_TRY(status);
+
+    struct wp_page *page = &screen->page;
+    WP_TRY(wp_page_lay_out(page, &screen->doc, &tui->style, err));
+    const struct wp_section *section = screen->doc.first;
+    for (; section && number > 0; number--)
+        section = section->next;
+    wp_page_go_to(page, section);
+    for (size_t i = page->lines.count; section && row < section->rows.count && i-- > 0;)
+        if (page->lines.items[i].row == &section->rows.items[row])
+            page->viewport.cursor = i;
+    page->viewport.top = wp_less(page->viewport.cursor, from_top);
+    return WP_OK;
+}
+
+wp_status wp_screen_refresh(struct wp_tui *tui, struct wp_error *err)
+{
+    struct wp_screen *screen = wp_top_screen(tui);
+    enum wp_screen_kind kind = screen->request.kind;
+    if (!screen->is_filled)
+        WP_TRY(fill_or_excuse(tui, screen, err));
+    else if (kind >= WP_SCREEN_METRICS && kind <= WP_SCREEN_EXPLANATION &&
+             screen->request.normalization != tui->normalization)
+        WP_TRY(fill_again(tui, screen, err));
+    return screen->list.table ? wp_list_lay_out(&screen->list, &tui->style, err)
+                              : wp_page_lay_out(&screen->page, &screen->doc, &tui->style, err);
+}
+
+void wp_screen_open(struct wp_tui *tui, struct wp_request request)
+{
+    if (tui->depth == WP_MOST_OPENED) {
+        wp_error_set(&tui->message, "Too many screens are open; Esc closes one.");
+        return;
+    }
+    struct wp_screen *screen = &tui->opened[tui->depth++];
+    struct wp_error why;
+    screen->request = request;
+    if (fill(tui, screen, &why) != WP_OK) {
+        tui->message = why;
+        tui->depth--;
+    }
+}
+
+void wp_screen_close(struct wp_tui *tui)
+{
+    clear_screen(&tui->opened[--tui->depth]);
+}
+
+wp_status wp_tui_open(struct wp_tui_source source, const struct wp_style *style,
+                      enum wp_normalization normalization, struct wp_tui **tui,
+                      struct wp_error *err)
+{
+    *tui = calloc(1, sizeof **tui);
+    if (!*tui)
+        return wp_fail_memory(err);
+    (*tui)->source = source;
+    (*tui)->style = *style;
+    (*tui)->normalization = normalization;
+    for (size_t tab = 0; tab < WP_TAB_COUNT; tab++)
+        (*tui)->tabs[tab].request.kind = (enum wp_screen_kind)tab;
+    return WP_OK;
+}
+
+void wp_tui_close(struct wp_tui *tui)
+{
+    if (!tui)
+        return;
+    while (tui->depth > 0)
+        wp_screen_close(tui);
+    for (size_t tab = 0; tab < WP_TAB_COUNT; tab++)
+        clear_screen(&tui->tabs[tab]);
+    free(tui);
+}
+
+bool wp_tui_is_done(const struct wp_tui *tui)
+{
+    return tui->is_done;
+}

@@ -1,0 +1,78 @@
+/* The terminal UI without the terminal: keys go in, and pictures come out. */
+#ifndef WP_TUI_TUI_H
+#define WP_TUI_TUI_H
+
+#include "analysis/metric_values.h"
+#include "report/render.h"
+#include "tui/frame.h"
+
+/* A key is a character, or one of these. */
+enum wp_key {
+    WP_KEY_ENTER = '\n',
+    WP_KEY_ESCAPE = 0x1b,
+    WP_KEY_BACKSPACE = 0x7f,
+    WP_KEY_UP = 0x110000,
+    WP_KEY_DOWN,
+    WP_KEY_LEFT,
+    WP_KEY_RIGHT,
+    WP_KEY_PAGE_UP,
+    WP_KEY_PAGE_DOWN,
+    WP_KEY_HOME,
+    WP_KEY_END,
+    WP_KEY_BACK_TAB,
+};
+
+enum wp_screen_kind {
+    WP_SCREEN_FINDINGS, /* the three tabs */
+    WP_SCREEN_KERNELS,
+    WP_SCREEN_METRICS,
+    WP_SCREEN_KERNEL,
+    WP_SCREEN_EXPLANATION,
+    WP_SCREEN_HELP, /* from here on, they need no source */
+    WP_SCREEN_NAME,
+    WP_SCREEN_CONTENTS,
+};
+
+enum {
+    WP_MOST_TERMS = 3
+};
+
+/* Whose figures a screen shows. With neither member, those of all that is selected. */
+struct wp_subject {
+    size_t row;         /* of the kernels' table, from 1 */
+    const char *kernel; /* a whole name; it counts only where there is no row */
+};
+
+struct wp_request {
+    enum wp_screen_kind kind;
+    struct wp_subject subject;
+    enum wp_normalization normalization;
+    const char *terms[WP_MOST_TERMS]; /* to explain the first that is known; any may be NULL */
+};
+
+struct wp_tui_source {
+    /*
+     * Fills an empty document, and may give it a title that lasts as long. The kernels' document
+     * begins with their table. A failure is shown to the user, who can go on.
+     */
+    wp_status (*fill)(void *context, const struct wp_request *request, struct wp_document *doc,
+                      const char **title, struct wp_error *err);
+    void *context;
+};
+
+struct wp_tui;
+
+/* The functions that take `err` fail only when memory runs out. */
+wp_status wp_tui_open(struct wp_tui_source source, const struct wp_style *style,
+                      enum wp_normalization normalization, struct wp_tui **tui,
+                      struct wp_error *err);
+void wp_tui_close(struct wp_tui *tui); /* accepts NULL */
+
+wp_status wp_tui_press(struct wp_tui *tui, uint32_t key, struct wp_error *err);
+bool wp_tui_is_done(const struct wp_tui *tui);
+
+/* Any size will do. */
+wp_status wp_tui_draw(struct wp_tui *tui, size_t width, size_t height, struct wp_frame *frame,
+                      struct wp_error *err);
+
+#endif

@@ -23,8 +23,10 @@ foreach(source IN LISTS unit_tests)
 endforeach()
 target_compile_definitions(test_allocation_failure PRIVATE
                            STORED="${CMAKE_CURRENT_SOURCE_DIR}/cli/stored")
-target_link_options(test_allocation_failure PRIVATE
-                    LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup)
+foreach(name test_allocation_failure test_tui)
+    target_link_options(${name} PRIVATE
+                        LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup)
+endforeach()
 
 add_subdirectory(cli/opencl)
 file(GLOB cli_tests CONFIGURE_DEPENDS cli/test_*.py)

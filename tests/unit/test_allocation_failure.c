@@ -3,33 +3,12 @@
  * allocator here; the sanitizer's run of this test finds what leaks on the way out.
  */
 #include "collect/plan.h"
+#include "failing_allocator.h"
 #include "read/read.h"
 #include "report/view_hotspots.h"
 #include "scratch.h"
 #include "small_traces.h"
 #include "testing.h"
-
-static size_t allocations;
-static size_t doomed = SIZE_MAX;
-
-static bool is_doomed(void)
-{
-    return allocations++ == doomed;
-}
-
-/* NOLINTBEGIN(bugprone-reserved-identifier): the linker chooses these names. */
-#define WRAP(type, name, parameters, arguments)              \
-    type __real_##name parameters;                           \
-    type __wrap_##name parameters;                           \
-    type __wrap_##name parameters                            \
-    {                                                        \
-        return is_doomed() ? NULL : __real_##name arguments; \
-    }
-WRAP(void *, malloc, (size_t size), (size))
-WRAP(void *, calloc, (size_t count, size_t size), (count, size))
-WRAP(void *, realloc, (void *memory, size_t size), (memory, size))
-WRAP(char *, strdup, (const char *text), (text))
-/* NOLINTEND(bugprone-reserved-identifier) */
 
 static const char SYSINFO[] =
     "workload_name,gpu_model,gpu_arch,cu_per_gpu,se_per_gpu,num_xcd,total_l2_chan,max_sclk\n"

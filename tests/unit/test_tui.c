@@ -1,6 +1,7 @@
 /* The terminal UI on made-up documents, with no terminal. */
 #include <stdlib.h>
 
+#include "failing_allocator.h"
 #include "testing.h"
 #include "tui/tui.h"
 
@@ -24,7 +25,9 @@ struct fixture {
 
 static struct wp_cell kernel_cell(struct wp_document *doc, const char *name)
 {
-    return (struct wp_cell){name, wp_intern_add(&doc->kernels, wp_span_of(name)), NAN, NULL, false};
+    uint32_t id = wp_intern_add(&doc->kernels, wp_span_of(name));
+    doc->failed |= id == WP_NONE;
+    return (struct wp_cell){name, id, NAN, NULL, false};
 }
 
 static void list_kernels(const struct fixture *fixture, struct wp_document *doc)
@@ -81,6 +84,8 @@ static wp_status fill(void *context, const struct wp_request *request, struct wp
     if (request->kind == WP_SCREEN_FINDINGS) {
         struct wp_section *facts = wp_doc_section(doc, WP_SECTION_FACTS, NULL, "Findings");
         wp_doc_line(doc, facts, "Cause 1", "the grid is small");
+        if (doc->failed)
+            return wp_fail_memory(err);
         facts->rows.items->term = "launch.grid-small";
         facts->rows.items->kernel = NAMES[1];
     } else if (request->kind == WP_SCREEN_EXPLANATION) {
@@ -308,6 +313,33 @@ static void any_keys_at_any_sizes_give_a_whole_picture(void **state)
     }
 }
 
+static wp_status visit_every_screen(struct fixture *fixture, struct wp_error *err)
+{
+    for (const char *key = "j\nut\n\t5/a\nw?"; *key; key++) {
+        WP_TRY(wp_tui_press(fixture->tui, (uint32_t)*key, err));
+        WP_TRY(wp_tui_draw(fixture->tui, 50, 8, &fixture->frame, err));
+    }
+    return WP_OK;
+}
+
+/* The sanitizer's run finds what leaks on the way out. */
+static void any_allocation_may_fail(void **state)
+{
+    (void)state;
+    for (size_t number = 0, made = 1; number < made; number++) {
+        struct fixture fixture;
+        struct wp_error err;
+        start(&fixture, 2);
+        allocations = 0;
+        doomed = number;
+        wp_status status = visit_every_screen(&fixture, &err);
+        doomed = SIZE_MAX;
+        made = allocations > number ? number + 2 : 0;
+        assert_true(status == WP_OK || (status == WP_ERR_MEMORY && made > 0));
+        finish(&fixture);
+    }
+}
+
 static void drawing_has_stand_ins_in_ascii(void **state)
 {
     struct wp_span rest = wp_span_of("┌─│█·…↑↓²⁷行a");
@@ -328,6 +360,7 @@ int main(void)
         cmocka_unit_test(help_fits_the_usual_terminal),
         cmocka_unit_test(a_tab_with_nothing_says_why),
         cmocka_unit_test(any_keys_at_any_sizes_give_a_whole_picture),
+        cmocka_unit_test(any_allocation_may_fail),
         cmocka_unit_test(drawing_has_stand_ins_in_ascii),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

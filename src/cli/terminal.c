@@ -6,13 +6,15 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
-#include <term.h>
 #include <termios.h>
 #include <unistd.h>
 #include <wchar.h>
 
 #include "base/writing.h"
 #include "cli/output.h"
+
+/* Last, since it makes macros of such words as "lines". */
+#include <term.h>
 
 #define INSTEAD "`waveprof analyze` prints the findings as text"
 

@@ -1,15 +1,10 @@
 #include "collect/runtimes.h"
 
-#include <elf.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "base/directory.h"
-
-enum {
-    LARGEST_TABLE = 64 << 20
-};
+#include "gpu/elf_file.h"
 
 static unsigned runtimes_in(struct wp_span names)
 {
@@ -18,39 +13,33 @@ static unsigned runtimes_in(struct wp_span names)
            (wp_span_has(names, "libOpenCL.so") ? WP_USES_OPENCL : 0U);
 }
 
-static bool read_at(int fd, void *into, size_t size, uint64_t offset)
-{
-    return offset < INT64_MAX && pread(fd, into, size, (off_t)offset) == (ssize_t)size;
-}
-
 /* Its tables of strings name its sections, and the libraries that it needs, installed or not. */
-static unsigned runtimes_of_elf(int fd)
+static unsigned runtimes_of_elf(const char *path)
 {
-    Elf64_Ehdr header;
-    unsigned runtimes = 0;
-    if (!read_at(fd, &header, sizeof header, 0) || memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 ||
-        header.e_ident[EI_CLASS] != ELFCLASS64)
+    struct wp_bytes bytes;
+    struct wp_elf elf;
+    struct wp_error ignored; /* a script shows nothing, and neither does a damaged program */
+    if (wp_bytes_open(path, &bytes, &ignored) != WP_OK)
         return 0;
-    Elf64_Shdr section;
-    for (size_t i = 0; i < header.e_shnum &&
-                       read_at(fd, &section, sizeof section, header.e_shoff + i * sizeof section);
-         i++) {
-        bool tells = section.sh_type == SHT_STRTAB && section.sh_size < LARGEST_TABLE &&
-                     (section.sh_flags & SHF_ALLOC || i == header.e_shstrndx);
-        char *names = tells ? malloc(section.sh_size + 1) : NULL;
-        if (names && read_at(fd, names, section.sh_size, section.sh_offset))
-            runtimes |= runtimes_in((struct wp_span){names, section.sh_size});
-        free(names);
+    wp_room room = {0};
+    unsigned runtimes =
+        wp_elf_open(bytes, &elf, &ignored) == WP_OK ? runtimes_in(elf.section_names) : 0;
+    for (size_t i = 0; i < elf.sections.count; i++) {
+        struct wp_span names;
+        if (elf.sections.items[i].sh_type == SHT_STRTAB &&
+            elf.sections.items[i].sh_flags & SHF_ALLOC &&
+            wp_elf_load_section(&elf, i, &room, &names, &ignored) == WP_OK)
+            runtimes |= runtimes_in(names);
     }
+    free(room.items);
+    wp_elf_close(&elf);
+    (void)close(bytes.fd);
     return runtimes;
 }
 
 unsigned wp_runtimes_of(const char *program, const struct wp_intern *files)
 {
-    int fd = open(program, O_RDONLY | O_CLOEXEC);
-    unsigned runtimes = fd < 0 ? 0 : runtimes_of_elf(fd);
-    if (fd >= 0)
-        (void)close(fd);
+    unsigned runtimes = runtimes_of_elf(program);
     for (size_t i = 0; i < files->keys.count; i++)
         runtimes |= runtimes_in(wp_path_name(wp_intern_text(files, i)));
     return runtimes;

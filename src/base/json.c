@@ -370,6 +370,13 @@ void wp_json_add_string(struct wp_buffer *out, const char *text)
     }
     wp_buffer_putc(out, '"');
     for (struct wp_span rest = wp_span_of(text); rest.size > 0;) {
+        const char *end = rest.data;
+        while (*end >= ' ' && *end <= '~' && *end != '"' && *end != '\\')
+            end++;
+        wp_buffer_add(out, wp_span_between(rest.data, end));
+        rest = wp_span_between(end, rest.data + rest.size);
+        if (rest.size == 0)
+            break;
         uint32_t character = wp_utf8_take(&rest);
         if (character == '"' || character == '\\')
             wp_buffer_putc(out, '\\');

@@ -85,33 +85,46 @@ static bool is_input(const struct context *context, const struct stat *file)
     return is_among(file, &context->options.metric_files);
 }
 
-static wp_status write_to(const char *path, int flags, struct wp_span text, const char *shown_path,
+struct writing {
+    const struct wp_document *doc;
+    const struct wp_style *style;
+    const char *shown_path;
+    int fd;
+};
+
+static wp_status write_piece(void *context, struct wp_span text, struct wp_error *err)
+{
+    const struct writing *writing = context;
+    return wp_write_all(writing->fd, text) ? WP_OK : fail_write(writing->shown_path, err);
+}
+
+static wp_status write_to(const char *path, int flags, struct writing *writing,
                           struct wp_error *err)
 {
-    int fd = open(path, O_WRONLY | O_CLOEXEC | flags, 0666);
-    if (fd < 0)
-        return fail_write(shown_path, err);
-    wp_status status = wp_write_all(fd, text) ? WP_OK : fail_write(shown_path, err);
-    if (close(fd) != 0 && status == WP_OK)
-        status = fail_write(shown_path, err);
+    writing->fd = open(path, O_WRONLY | O_CLOEXEC | flags, 0666);
+    if (writing->fd < 0)
+        return fail_write(writing->shown_path, err);
+    wp_status status = wp_render_to(writing->doc, writing->style, write_piece, writing, err);
+    if (close(writing->fd) != 0 && status == WP_OK)
+        status = fail_write(writing->shown_path, err);
     return status;
 }
 
-static wp_status write_file(const struct context *context, const char *path, struct wp_span text,
-                            struct wp_error *err)
+static wp_status write_file(const struct context *context, const char *path,
+                            struct writing *writing, struct wp_error *err)
 {
     struct stat file;
     if (stat(path, &file) == 0 && S_ISREG(file.st_mode) && is_input(context, &file))
         return wp_fail(err, WP_ERR_USAGE, "%s is an input, and will not be written over", path);
     /* A device, a pipe or a link is written through, not replaced. */
     if (lstat(path, &file) == 0 && !S_ISREG(file.st_mode))
-        return write_to(path, O_CREAT | O_TRUNC, text, path, err);
+        return write_to(path, O_CREAT | O_TRUNC, writing, err);
 
     struct wp_buffer name = {0};
     wp_buffer_printf(&name, "%s.%ld.part", path, (long)getpid());
     if (name.failed)
         return wp_fail_memory(err);
-    wp_status status = write_to(name.data, O_CREAT | O_EXCL, text, path, err);
+    wp_status status = write_to(name.data, O_CREAT | O_EXCL, writing, err);
     if (status == WP_OK && rename(name.data, path) != 0)
         status = fail_write(path, err);
     if (status != WP_OK)
@@ -123,13 +136,9 @@ static wp_status write_file(const struct context *context, const char *path, str
 wp_status write_document(const struct context *context, const struct wp_document *doc,
                          const struct wp_style *style, const char *path, struct wp_error *err)
 {
-    struct wp_buffer text = {0};
-    wp_status status = wp_render(doc, style, &text, err);
-    if (status == WP_OK)
-        status =
-            path ? write_file(context, path, wp_buffer_span(&text), err) : print_text(&text, err);
-    wp_buffer_free(&text);
-    return status;
+    struct writing writing = {doc, style, path ? path : "to standard output", STDOUT_FILENO};
+    return path ? write_file(context, path, &writing, err)
+                : wp_render_to(doc, style, write_piece, &writing, err);
 }
 
 static void print_notes(const struct context *context)

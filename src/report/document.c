@@ -156,12 +156,17 @@ struct wp_cell wp_cell_number(double number)
 }
 
 /* Its number is its place among the document's kernels, for finding its label. */
+struct wp_cell wp_cell_of_name(struct wp_document *doc, struct wp_span name)
+{
+    uint32_t id = wp_intern_add(&doc->kernels, name);
+    doc->failed |= id == WP_NONE;
+    return (struct wp_cell){name.data, id, NAN, NULL, false};
+}
+
 struct wp_cell wp_cell_kernel(struct wp_document *doc, const struct wp_profile *profile,
                               uint32_t kernel)
 {
-    uint32_t id = wp_intern_add(&doc->kernels, profile->kernels.keys.items[kernel]);
-    doc->failed |= id == WP_NONE;
-    return (struct wp_cell){wp_intern_text(&profile->kernels, kernel), id, NAN, NULL, false};
+    return wp_cell_of_name(doc, profile->kernels.keys.items[kernel]);
 }
 
 const char *wp_doc_label(struct wp_document *doc, int name_level, const struct wp_profile *profile,

@@ -76,6 +76,16 @@ enum wp_section_kind {
     WP_SECTION_POINTS,         /* only for that drawing; roofline_plot.h has the columns of both */
 };
 
+/*
+ * Rows of a table too long to hold, which are made as they are written. Only csv and json take
+ * them. `make` fills every cell, with any new text in the arena, and is false when memory runs out.
+ */
+struct wp_row_maker {
+    bool (*make)(const void *context, size_t row, struct wp_arena *arena, struct wp_cell *cells);
+    const void *context;
+    size_t count;
+};
+
 struct wp_section {
     enum wp_section_kind kind;
     /* Its member in json; NULL to leave it out. A run of listed sections shares one array. */
@@ -89,6 +99,7 @@ struct wp_section {
     bool are_rows_word_lists; /* in json, a row is a list of the words in its last cell */
     WP_ARRAY(struct wp_column) columns;
     WP_ARRAY(struct wp_row) rows;
+    struct wp_row_maker maker; /* of those that follow them */
     struct wp_section *next;
 };
 
@@ -158,6 +169,8 @@ struct wp_cell wp_cell_kernel(struct wp_document *doc, const struct wp_profile *
 /* For a sentence: a label that tells it from all kernels of the document. Never NULL. */
 const char *wp_doc_label(struct wp_document *doc, int name_level, const struct wp_profile *profile,
                          uint32_t kernel);
+/* For a name that lasts as long as the document, and ends in a NUL. */
+struct wp_cell wp_cell_of_name(struct wp_document *doc, struct wp_span name);
 bool wp_cell_is_empty(const struct wp_cell *cell);
 
 static inline bool wp_is_numeric(enum wp_quantity quantity)

@@ -46,7 +46,10 @@ static void add_cell(struct wp_renderer *renderer, const struct wp_section *sect
 
 static void add_grid(struct wp_renderer *renderer, const struct wp_section *section)
 {
-    for (size_t r = 0; r <= section->rows.count; r++) {
+    struct wp_row row;
+    for (size_t r = 0; r <= wp_row_count(section); r++) {
+        if (r > 0 && !wp_get_row(renderer, section, r - 1, &row))
+            return;
         const char *separator = "";
         for (size_t c = 0; c < section->columns.count; c++) {
             if (!wp_is_shown(renderer, section->columns.items[c].flags))
@@ -56,7 +59,7 @@ static void add_grid(struct wp_renderer *renderer, const struct wp_section *sect
             if (r == 0)
                 add_text(renderer, section->columns.items[c].key);
             else
-                add_cell(renderer, section, &section->rows.items[r - 1], c);
+                add_cell(renderer, section, &row, c);
         }
         wp_buffer_putc(renderer->out, '\n');
     }

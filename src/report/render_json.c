@@ -82,13 +82,13 @@ static void add_words(struct wp_renderer *renderer, const char *words)
 static void add_rows(struct wp_renderer *renderer, const struct wp_section *section)
 {
     wp_buffer_putc(renderer->out, '[');
-    for (size_t r = 0; r < section->rows.count; r++) {
+    struct wp_row row;
+    for (size_t r = 0; r < wp_row_count(section) && wp_get_row(renderer, section, r, &row); r++) {
         wp_buffer_puts(renderer->out, r > 0 ? ",\n    " : "\n    ");
-        const struct wp_row *row = &section->rows.items[r];
         if (section->are_rows_word_lists)
-            add_words(renderer, row->cells[section->columns.count - 1].text);
+            add_words(renderer, row.cells[section->columns.count - 1].text);
         else
-            add_row(renderer, section, row);
+            add_row(renderer, section, &row);
     }
     wp_buffer_putc(renderer->out, ']');
 }

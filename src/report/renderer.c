@@ -1,24 +1,69 @@
 #include "report/renderer.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "base/utf8.h"
 #include "model/kernel_labels.h"
 #include "report/figures.h"
 
-wp_status wp_render(const struct wp_document *doc, const struct wp_style *style,
-                    struct wp_buffer *out, struct wp_error *err)
+static wp_status render(struct wp_renderer *renderer, struct wp_error *err)
 {
     static void (*const renderers[])(struct wp_renderer *) = {
         [WP_FORMAT_TEXT] = wp_render_text, [WP_FORMAT_CSV] = wp_render_csv,
         [WP_FORMAT_JSON] = wp_render_json, [WP_FORMAT_MARKDOWN] = wp_render_markdown,
         [WP_FORMAT_SVG] = wp_render_svg,
     };
-    struct wp_renderer renderer = {.doc = doc, .style = style, .out = out};
-    if (!doc->failed)
-        renderers[style->format](&renderer);
-    wp_arena_free(&renderer.arena);
-    return doc->failed || out->failed ? wp_fail_memory(err) : WP_OK;
+    renderer->err = err;
+    if (!renderer->doc->failed)
+        renderers[renderer->style->format](renderer);
+    wp_arena_free(&renderer->arena);
+    wp_arena_free(&renderer->row_arena);
+    free(renderer->row_cells.items);
+    WP_TRY(renderer->status);
+    return renderer->doc->failed || renderer->out->failed ? wp_fail_memory(err) : WP_OK;
+}
+
+wp_status wp_render(const struct wp_document *doc, const struct wp_style *style,
+                    struct wp_buffer *out, struct wp_error *err)
+{
+    return render(&(struct wp_renderer){.doc = doc, .style = style, .out = out}, err);
+}
+
+wp_status wp_render_to(const struct wp_document *doc, const struct wp_style *style,
+                       wp_text_taker *take, void *context, struct wp_error *err)
+{
+    struct wp_buffer out = {0};
+    struct wp_renderer renderer = {doc, style, &out, .take = take, .taker_context = context};
+    wp_status status = render(&renderer, err);
+    if (status == WP_OK)
+        status = take(context, wp_buffer_span(&out), err);
+    wp_buffer_free(&out);
+    return status;
+}
+
+bool wp_get_row(struct wp_renderer *renderer, const struct wp_section *section, size_t place,
+                struct wp_row *row)
+{
+    enum {
+        PIECE = 256 << 10
+    };
+    struct wp_buffer *out = renderer->out;
+    if (place < section->rows.count) {
+        *row = section->rows.items[place];
+        return true;
+    }
+    if (out->size >= PIECE && !out->failed && renderer->take && renderer->status == WP_OK) {
+        renderer->status =
+            renderer->take(renderer->taker_context, wp_buffer_span(out), renderer->err);
+        wp_buffer_truncate(out, 0);
+        wp_arena_free(&renderer->row_arena);
+    }
+    out->failed |= !WP_RESERVE(&renderer->row_cells, section->columns.count) ||
+                   !section->maker.make(section->maker.context, place - section->rows.count,
+                                        &renderer->row_arena, renderer->row_cells.items);
+    *row = (struct wp_row){.cells = renderer->row_cells.items};
+    return !out->failed && renderer->status == WP_OK;
 }
 
 bool wp_is_shown(const struct wp_renderer *renderer, unsigned flags)

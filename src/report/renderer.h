@@ -22,7 +22,24 @@ struct wp_renderer {
     const char **labels; /* for the document's kernels; NULL until asked for */
     size_t label_width;
     wp_text_origins *origins; /* for the text renderer to fill; may be NULL */
+
+    wp_text_taker *take; /* or NULL */
+    void *taker_context;
+    wp_status status; /* of taking */
+    struct wp_error *err;
+    struct wp_arena row_arena;
+    WP_ARRAY(struct wp_cell) row_cells;
 };
+
+/* With those that are made on demand. */
+static inline size_t wp_row_count(const struct wp_section *section)
+{
+    return section->rows.count + section->maker.count;
+}
+
+/* The row lasts until the next call. False once rendering has failed. */
+bool wp_get_row(struct wp_renderer *renderer, const struct wp_section *section, size_t place,
+                struct wp_row *row);
 
 void wp_render_text(struct wp_renderer *renderer);
 void wp_render_csv(struct wp_renderer *renderer);

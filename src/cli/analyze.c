@@ -186,6 +186,14 @@ wp_status run_analyze(struct context *context, struct wp_error *err)
     const struct options *options = &context->options;
     if (options->wants_view)
         return run_view(context, err);
+    if (options->words.count == 1 && options->input_count == 0 &&
+        wp_is_binary(options->words.items[0])) {
+        wp_doc_note(&context->doc, "binary",
+                    "This is a binary and no profile, so `waveprof inspect` has read it. `waveprof "
+                    "profile -- APP` runs a program.");
+        context->doc.command = "inspect";
+        return run_inspect(context, err);
+    }
     /* rocprof-compute's users ask this command for tables. */
     if (options->blocks.count > 0 || options->input_count > 1 || options->tables_directory ||
         options->metric_list || options->lists_kernels || options->lists_stats ||

@@ -20,6 +20,7 @@ wp_status run_diff(struct context *context, struct wp_error *err);
 wp_status run_roofline(struct context *context, struct wp_error *err);
 wp_status run_roofs(struct context *context, struct wp_error *err);
 wp_status run_occupancy(struct context *context, struct wp_error *err);
+wp_status run_inspect(struct context *context, struct wp_error *err);
 wp_status run_devices(struct context *context, struct wp_error *err);
 wp_status run_doctor(struct context *context, struct wp_error *err);
 wp_status run_explain(struct context *context, struct wp_error *err);
@@ -30,6 +31,12 @@ wp_status summarize(struct context *context, struct wp_error *err);
 /* Adds what is known of a term, also from the profile if one is loaded. Fails if nothing is. */
 wp_status explain_term(struct context *context, const struct wp_reference *reference,
                        struct wp_span term, struct wp_error *err);
+/* Whether either of diff's two inputs is a binary, and diff for that case. */
+bool has_binary_side(const struct options *options);
+wp_status diff_binaries(struct context *context, double threshold_percent, struct wp_error *err);
+/* Reads one as the options say, and notes what was left out. */
+wp_status load_binary(struct context *context, const char *path, bool minds_machine,
+                      struct wp_inspection *inspection, struct wp_error *err);
 
 /* For the commands that accept the options of the plot, as rocprof-compute's do, but draw none. */
 void note_roofline_options(struct context *context);

@@ -50,6 +50,8 @@ void context_free(struct context *context)
     wp_doc_free(&context->doc);
     for (size_t i = 0; i < MOST_PROFILES; i++)
         wp_profile_free(context->loaded[i].profile);
+    for (size_t i = 0; i < WP_COUNT(context->inspected); i++)
+        wp_inspection_free(&context->inspected[i]);
     wp_intern_free(&context->counters);
     wp_catalogue_free(&context->catalogue);
     wp_arena_free(&context->arena);

@@ -2,6 +2,7 @@
 #ifndef WP_CLI_CONTEXT_H
 #define WP_CLI_CONTEXT_H
 
+#include "analysis/inspection.h"
 #include "cli/options.h"
 
 struct loaded {
@@ -23,6 +24,7 @@ struct context {
     enum wp_sample_wish samples;
     struct loaded loaded[MOST_PROFILES];
     size_t loaded_count;
+    struct wp_inspection inspected[2];
     struct wp_document doc;
     struct wp_diagnosis diagnosis; /* that the summary rests on */
     bool is_brief, shows_all_causes;

@@ -178,6 +178,8 @@ wp_status run_diff(struct context *context, struct wp_error *err)
     bool has_two_parts = false;
     WP_TRY(parse_threshold(options->threshold, &threshold_percent, err));
     WP_TRY(take_sides(options, err));
+    if (has_binary_side(options))
+        return diff_binaries(context, threshold_percent, err);
     if (is_one_profile(options)) {
         WP_TRY(share_filters(context, &has_two_parts, err));
         if (!has_two_parts && wp_filter_is_empty(&options->inputs->filter))

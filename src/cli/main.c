@@ -36,6 +36,8 @@ static const struct command COMMANDS[] = {
      "the kernels under the GPU's roofs of bandwidth and arithmetic, in the terminal or as SVG"},
     {"roofs", "", FOR_ROOFS, run_roofs,
      "a device's bandwidths and arithmetic peaks, measured with OpenCL and kept in a roofline.csv"},
+    {"inspect", "BINARY", FOR_INSPECT, run_inspect,
+     "the registers, LDS, spills and occupancy of a program's or a library's kernels, with no GPU"},
     {"occupancy", "GPU", FOR_OCCUPANCY, run_occupancy,
      "how many waves fit with given registers and LDS, and what would fit more"},
     {"devices", "", FOR_DEVICES, run_devices, "this machine's GPUs, their partitions and peaks"},

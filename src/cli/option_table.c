@@ -2,6 +2,8 @@
 
 #include <limits.h>
 
+#include "gpu/kernel_code.h"
+
 #define FIELD(name) offsetof(struct options, name)
 #define OWN(name) FIELD(collecting.name)
 #define FILTER(name) offsetof(struct wp_filter, name)
@@ -12,16 +14,17 @@ enum {
     REPORTS = TABLES | FOR_KERNELS,
     READERS = REPORTS | FOR_EXPLAIN | FOR_ROOFLINE | FOR_DIFF | FOR_HOTSPOTS | FOR_VIEW,
     PLOTS = TABLES | FOR_ROOFLINE,
-    EVERY = READERS | FOR_LIST | FOR_OCCUPANCY | FOR_DEVICES | FOR_DOCTOR | FOR_PROFILE | FOR_ROOFS,
+    EVERY = READERS | FOR_INSPECT | FOR_LIST | FOR_OCCUPANCY | FOR_DEVICES | FOR_DOCTOR |
+            FOR_PROFILE | FOR_ROOFS,
 };
 
 /* clang-format off */
 const struct option OPTIONS[] = {
     {"-p --path", "PATH", OPTION_PATH, 0, READERS | FOR_LIST,
      .help = "a profile; give two or more to compare their tables, each with its own filters if you like"},
-    {"-k --kernel", "N|TEXT", OPTION_FILTER, FILTER(kernels), READERS, .takes_several = true,
+    {"-k --kernel", "N|TEXT", OPTION_FILTER, FILTER(kernels), READERS | FOR_INSPECT, .takes_several = true,
      .help = "a kernel, by its place in the top list (from 0) or by text in its name; repeatable"},
-    {"--kernel-regex", "REGEX", OPTION_FILTER, FILTER(kernel_patterns), READERS,
+    {"--kernel-regex", "REGEX", OPTION_FILTER, FILTER(kernel_patterns), READERS | FOR_INSPECT,
      .help = "kernels whose names match"},
     {"-d --dispatch", "IDS", OPTION_FILTER, FILTER(dispatch_ids), READERS, .takes_several = true,
      .help = "dispatches by id, as in 3, 1,4, 2-5 or '> 2'"},
@@ -67,6 +70,12 @@ const struct option OPTIONS[] = {
      .help = "correct what is impossible in the system description, or take it as it stands"},
     {"--gpu", "MODEL", OPTION_TEXT, FIELD(gpu), READERS | FOR_OCCUPANCY,
      .help = "the GPU, where the profile does not name it: a model such as MI300X, or a target such as gfx1100"},
+    {"--gpu", "MODEL", OPTION_TEXT, FIELD(gpu), FOR_INSPECT,
+     .help = "the GPU that is to run it, as in MI300X or gfx90a:xnack+; otherwise this machine's"},
+    {"--arch", "ARCH", OPTION_TEXT, FIELD(arch), FOR_INSPECT | FOR_DIFF,
+     .help = "only a binary's code for one target or model, or with `all` for every one"},
+    {"--workgroup | --block-size", "N", OPTION_NUMBER, FIELD(workgroup), FOR_INSPECT | FOR_DIFF, .least = 1, .most = WP_DEFAULT_BOUND,
+     .help = "the work-items that a binary's kernels run with, where they allow it; otherwise the best for each"},
     {"--specs-correction", "NAME:VALUE,...", OPTION_TEXT, FIELD(corrections), READERS,
      .help = "set figures of the system description"},
     {"--join-type", "auto|grid|kernel", OPTION_WORD, FIELD(join), READERS,
@@ -198,15 +207,15 @@ const struct option OPTIONS[] = {
      .help = "write there instead of to standard output"},
     {"--save-dfs", "DIR", OPTION_TEXT, FIELD(tables_directory), TABLES,
      .help = "also write each table to a CSV file of its own"},
-    {"--kernel-verbose | --kernelVerbose", "1..5", OPTION_NUMBER, FIELD(name_level), REPORTS | FOR_HOTSPOTS | FOR_DIFF | FOR_ROOFLINE | FOR_PROFILE | FOR_VIEW, .least = 1, .most = 5,
+    {"--kernel-verbose | --kernelVerbose", "1..5", OPTION_NUMBER, FIELD(name_level), REPORTS | FOR_HOTSPOTS | FOR_DIFF | FOR_ROOFLINE | FOR_PROFILE | FOR_VIEW | FOR_INSPECT, .least = 1, .most = 5,
      .help = "kernel names from bare (1) to whole (5); otherwise as short as tells them apart"},
-    {"--max-stat-num | --max-kernel-num", "N", OPTION_NUMBER, FIELD(most_rows), REPORTS | FOR_HOTSPOTS | FOR_DIFF | FOR_ROOFLINE | FOR_VIEW, .most = INT_MAX,
+    {"--max-stat-num | --max-kernel-num", "N", OPTION_NUMBER, FIELD(most_rows), REPORTS | FOR_HOTSPOTS | FOR_DIFF | FOR_ROOFLINE | FOR_VIEW | FOR_INSPECT, .most = INT_MAX,
      .help = "rows in lists of kernels, dispatches and hotspots in text and md; 0 for all"},
     {"--decimal", "N", OPTION_NUMBER, FIELD(decimals), READERS, .most = 15,
      .help = "decimals in text and md; metrics then keep their units unscaled"},
     {"-t --time-unit", "auto|ns|us|ms|s", OPTION_WORD, FIELD(time_unit), READERS,
      .help = "the unit of times in text and md"},
-    {"--threads", "N", OPTION_NUMBER, FIELD(threads), READERS | FOR_PROFILE, .least = 1, .most = WP_MAX_THREADS,
+    {"--threads", "N", OPTION_NUMBER, FIELD(threads), READERS | FOR_INSPECT | FOR_PROFILE, .least = 1, .most = WP_MAX_THREADS,
      .help = "otherwise one for each core; results do not depend on it"},
     {"-q --quiet", NULL, OPTION_FLAG, FIELD(is_quiet), EVERY,
      .help = "no notes on standard error"},

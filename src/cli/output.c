@@ -82,6 +82,11 @@ static bool is_input(const struct context *context, const struct stat *file)
         if (is_among(file, &context->loaded[i].profile->files) ||
             is_among(file, &context->loaded[i].profile->definition_files))
             return true;
+    for (size_t i = 0; i < WP_COUNT(context->inspected); i++) {
+        const char *path = context->inspected[i].path;
+        if (path && is_among(file, &(wp_strings){&path, 1, 1}))
+            return true;
+    }
     return is_among(file, &context->options.metric_files);
 }
 

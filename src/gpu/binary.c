@@ -299,8 +299,7 @@ wp_status wp_binary_read_bytes(struct wp_binary *binary, const char *path, struc
     enum kind kind;
     WP_TRY(sniff(bytes, &kind, err));
     if (kind == UNKNOWN)
-        return wp_fail(err, WP_ERR_FORMAT,
-                       "%.500s is %s", path,
+        return wp_fail(err, WP_ERR_FORMAT, "%.500s is %s", path,
                        bytes.size == 0 ? "empty"
                                        : "not a program, a library, an object file, an offload "
                                          "bundle or a code object");
@@ -347,12 +346,12 @@ wp_status wp_binary_check_code(const struct wp_binary *binary, const char *path,
 {
     if (binary->object_count > 0)
         return WP_OK;
-    return wp_fail(err, WP_ERR_EMPTY, "%.500s has no AMDGPU code: %s", path,
-                   binary->lacks_contents
-                       ? "its section of GPU code is empty, as in a file of debug symbols"
-                   : binary->has_cuda
-                       ? "it was built for NVIDIA's GPUs"
-                       : "its kernels may be in a library that it loads, or be compiled as it runs");
+    return wp_fail(
+        err, WP_ERR_EMPTY, "%.500s has no AMDGPU code: %s", path,
+        binary->lacks_contents ? "its section of GPU code is empty, as in a file of debug symbols"
+        : binary->has_cuda
+            ? "it was built for NVIDIA's GPUs"
+            : "its kernels may be in a library that it loads, or be compiled as it runs");
 }
 
 const char *wp_binary_damage(const struct wp_binary *binary, struct wp_arena *arena)

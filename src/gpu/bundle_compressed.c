@@ -139,9 +139,9 @@ wp_status wp_read_compressed_bundle(struct wp_bytes bytes, uint64_t *allowance,
     *allowance -= WP_MIN(unpacking.made, *allowance);
     *size = total ? total : unpacking.header_size + unpacking.used;
     if (status == WP_OK)
-        status = visit(context, wp_span_of(""),
-                       wp_bytes_in_memory((struct wp_span){unpacking.out, (size_t)unpacking.size}),
-                       err);
+        status =
+            visit(context, wp_span_of(""),
+                  wp_bytes_in_memory((struct wp_span){unpacking.out, (size_t)unpacking.size}), err);
     free(unpacking.out);
     return status;
 }

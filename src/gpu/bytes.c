@@ -17,7 +17,9 @@ wp_status wp_bytes_open(const char *path, struct wp_bytes *bytes, struct wp_erro
         return WP_OK;
     }
     wp_error_set(err, "cannot read %.500s: %s", path,
-                 !is_known ? strerror(errno) : S_ISDIR(about.st_mode) ? "it is a directory" : "it is not a regular file");
+                 !is_known                ? strerror(errno)
+                 : S_ISDIR(about.st_mode) ? "it is a directory"
+                                          : "it is not a regular file");
     if (fd >= 0)
         (void)close(fd);
     return WP_ERR_IO;

@@ -5,7 +5,10 @@
 #include "gpu/msgpack.h"
 #include "gpu/target.h"
 
-#define FIELD(key, member) {key, sizeof(key) - 1, offsetof(struct wp_kernel_code, member)}
+#define FIELD(key, member)                                            \
+    {                                                                 \
+        key, sizeof(key) - 1, offsetof(struct wp_kernel_code, member) \
+    }
 
 static const struct {
     const char *key;

@@ -64,7 +64,8 @@ bool wp_code_demand(const struct wp_core *core, const struct wp_kernel_code *cod
     if (used.workgroup > WP_DEFAULT_BOUND)
         return false;
     *demand = sized(core, used, code->launch_bound);
-    /* To keep to a most for waves per SIMD, the compiler allocates registers that it does not use. */
+    /* To keep to a most for waves per SIMD, the compiler allocates registers that it does not use.
+     */
     if (code->allocated != WP_NONE && code->allocated > code->registers) {
         used.vgprs = code->allocated;
         used = sized(core, used, code->launch_bound);

@@ -26,7 +26,7 @@ static const struct {
     {WHOLE, 1, 0},  {WHOLE, 2, 0},   {WHOLE, 4, 0},  {WHOLE, 8, 0},  /* uint */
     {SIGNED, 1, 0}, {SIGNED, 2, 0},  {SIGNED, 4, 0}, {SIGNED, 8, 0}, /* int */
     {OPAQUE, 0, 2}, {OPAQUE, 0, 3},  {OPAQUE, 0, 5}, {OPAQUE, 0, 9}, {OPAQUE, 0, 17}, /* fixext */
-    {STRING, 1, 0}, {STRING, 2, 0},  {STRING, 4, 0},                 /* str */
+    {STRING, 1, 0}, {STRING, 2, 0},  {STRING, 4, 0},                                  /* str */
     {ARRAY, 2, 0},  {ARRAY, 4, 0},   {MAP, 2, 0},    {MAP, 4, 0},
 };
 

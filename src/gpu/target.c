@@ -1,6 +1,9 @@
 #include "gpu/target.h"
 
+#include <stdlib.h>
+
 #include "base/array.h"
+#include "base/number.h"
 
 /* The first member has the fewest registers. */
 static const struct generic {
@@ -62,6 +65,45 @@ enum wp_fit wp_target_fit(const char *code, const char *gpu)
     if (setting_of(code, ":xnack") == '+' && !setting_of(gpu, ":xnack"))
         return WP_FITS_WITH_XNACK;
     return is_same ? WP_FITS : WP_FITS_AS_GENERIC;
+}
+
+/* "10.3.0" is gfx1030. */
+static bool parse_override(const char *text, uint64_t numbers[3])
+{
+    struct wp_span rest = wp_span_of(text ? text : "");
+    struct wp_span word;
+    for (size_t i = 0; i < 3; i++)
+        if (!wp_span_next_word(&rest, ".", &word) || !wp_parse_digits(word, &numbers[i]) ||
+            numbers[i] > 99)
+            return false;
+    return true;
+}
+
+const char *wp_target_of_node(const struct wp_node_gpu *gpu, struct wp_arena *arena)
+{
+    enum {
+        HAS_SRAM_ECC = 0x04000000
+    };
+    uint64_t version[3];
+    const char *processor = parse_override(getenv("HSA_OVERRIDE_GFX_VERSION"), version)
+                                ? wp_arena_printf(arena, "gfx%u%x%x", (unsigned)version[0],
+                                                  (unsigned)version[1], (unsigned)version[2])
+                                : gpu->target;
+    if (!processor || strncmp(processor, "gfx9", 4) != 0)
+        return processor;
+    /* With neither value the driver decides, and does not tell. */
+    const char *asked = getenv("HSA_XNACK");
+    const char *xnack = !asked                    ? ""
+                        : strcmp(asked, "1") == 0 ? ":xnack+"
+                        : strcmp(asked, "0") == 0 ? ":xnack-"
+                                                  : "";
+    bool has_ecc = gpu->capabilities &&
+                   !wp_words_have("gfx900 gfx902 gfx904 gfx909 gfx90c", wp_span_of(processor));
+    return wp_arena_printf(arena, "%s%s%s", processor,
+                           !has_ecc                           ? ""
+                           : gpu->capabilities & HAS_SRAM_ECC ? ":sramecc+"
+                                                              : ":sramecc-",
+                           xnack);
 }
 
 const struct wp_core *wp_target_core(const struct wp_hardware *hardware, const char *target)

@@ -2,7 +2,7 @@
 #ifndef WP_GPU_TARGET_H
 #define WP_GPU_TARGET_H
 
-#include "gpu/hardware.h"
+#include "gpu/topology.h"
 
 /* Without its features. */
 struct wp_span wp_target_processor(const char *target);
@@ -21,6 +21,10 @@ enum wp_fit {
 
 /* A feature that `gpu` does not name may be either way. */
 enum wp_fit wp_target_fit(const char *code, const char *gpu);
+
+/* With the features, and any HSA_OVERRIDE_GFX_VERSION, that a program here would get; or "". NULL
+ * when memory runs out. */
+const char *wp_target_of_node(const struct wp_node_gpu *gpu, struct wp_arena *arena);
 
 /* For a generic target, that of its smallest member. NULL if it is not known. */
 const struct wp_core *wp_target_core(const struct wp_hardware *hardware, const char *target);

@@ -165,6 +165,7 @@ static void add_node(struct reading *reading, const char *path, uint32_t number)
                                 .visible_index = (uint32_t)index,
                                 .chip_id = figure(properties, "device_id"),
                                 .render_minor = figure(properties, "drm_render_minor"),
+                                .capabilities = property(properties, "capability"),
                                 .unique_id = property(properties, "unique_id"),
                                 .drm_directory = ""};
     if (reading->drm && gpu->render_minor) {

@@ -35,6 +35,7 @@ struct wp_node_gpu {
     const char *hidden_by;  /* the variable, if it is not */
     /* 0 where the driver does not tell. */
     uint32_t chip_id, render_minor;
+    uint64_t capabilities; /* the HSA_CAP bits of linux/kfd_sysfs.h */
     uint64_t unique_id, memory_bytes;
     const char *drm_directory; /* with the files of its card, such as the power state */
 };

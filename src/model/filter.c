@@ -170,15 +170,15 @@ static wp_status keep_numbers(struct wp_sieve *sieve, const struct property *pro
 }
 
 /* A label that the user copied from the screen need not be part of the name. */
-static wp_status mark_by_label(const struct wp_sieve *sieve, const char *text, bool *marks,
+static wp_status mark_by_label(const struct wp_kernel_list *list, const char *text, bool *marks,
                                struct wp_error *err)
 {
-    const struct wp_intern *kernels = &sieve->profile->kernels;
-    const char **labels = WP_NEW(sieve->arena, const char *, kernels->keys.count);
+    const struct wp_intern *kernels = list->names;
+    const char **labels = WP_NEW(list->arena, const char *, kernels->keys.count);
     if (!labels)
         return wp_fail_memory(err);
     WP_TRY(wp_kernel_labels(kernels->keys.items, kernels->keys.count, WP_NAME_LEVEL_AUTO, 0,
-                            sieve->arena, labels, err));
+                            list->arena, labels, err));
     struct wp_suggestions close = {.typed = wp_span_of(text)};
     bool found = false;
     for (size_t k = 0; k < kernels->keys.count; k++) {
@@ -189,15 +189,14 @@ static wp_status mark_by_label(const struct wp_sieve *sieve, const char *text, b
     if (found)
         return WP_OK;
     wp_error_set(err, "no kernel named \"%.200s\"", text);
-    wp_suggestions_tell(&close, "; `waveprof kernels` lists them", err);
+    wp_suggestions_tell(&close, list->hint, err);
     return WP_ERR_EMPTY;
 }
 
-static wp_status mark_by_name(const struct wp_sieve *sieve, const char *text, bool *marks,
+static wp_status mark_by_name(const struct wp_kernel_list *list, const char *text, bool *marks,
                               struct wp_error *err)
 {
-    const struct wp_profile *profile = sieve->profile;
-    size_t count = profile->kernels.keys.count;
+    size_t count = list->names->keys.count;
     uint64_t place;
     bool is_place = wp_parse_digits(wp_span_of(text), &place);
     if (is_place && place >= count)
@@ -207,17 +206,16 @@ static wp_status mark_by_name(const struct wp_sieve *sieve, const char *text, bo
     /* A name pasted from a profiler's file may be mangled or decorated. */
     struct wp_buffer whole = {0};
     wp_kernel_name_normalize(wp_span_of(text), &whole);
-    const char *pasted = wp_buffer_finish(&whole, sieve->arena);
+    const char *pasted = wp_buffer_finish(&whole, list->arena);
     if (!pasted)
         return wp_fail_memory(err);
     bool found = false;
     for (size_t k = 0; k < count; k++) {
-        const char *name = wp_intern_text(&profile->kernels, k);
-        if (is_place ? profile->kernel_places[k] == place
-                     : strstr(name, text) || strcmp(name, pasted) == 0)
+        const char *name = wp_intern_text(list->names, k);
+        if (is_place ? list->places[k] == place : strstr(name, text) || strcmp(name, pasted) == 0)
             found = marks[k] = true;
     }
-    return found ? WP_OK : mark_by_label(sieve, text, marks, err);
+    return found ? WP_OK : mark_by_label(list, text, marks, err);
 }
 
 static wp_status compile(const char *pattern, regex_t *regex, struct wp_error *err)
@@ -239,19 +237,29 @@ wp_status wp_check_kernel_pattern(const char *pattern, struct wp_error *err)
     return WP_OK;
 }
 
-static wp_status mark_by_pattern(const struct wp_profile *profile, const char *pattern, bool *marks,
-                                 struct wp_error *err)
+static wp_status mark_by_pattern(const struct wp_kernel_list *list, const char *pattern,
+                                 bool *marks, struct wp_error *err)
 {
     regex_t regex;
     WP_TRY(compile(pattern, &regex, err));
     bool found = false;
-    for (size_t k = 0; k < profile->kernels.keys.count; k++)
-        if (regexec(&regex, wp_intern_text(&profile->kernels, k), 0, NULL, 0) == 0)
+    for (size_t k = 0; k < list->names->keys.count; k++)
+        if (regexec(&regex, wp_intern_text(list->names, k), 0, NULL, 0) == 0)
             found = marks[k] = true;
     regfree(&regex);
-    return found ? WP_OK
-                 : wp_fail(err, WP_ERR_EMPTY,
-                           "no kernel matches \"%.200s\"; `waveprof kernels` lists them", pattern);
+    return found
+               ? WP_OK
+               : wp_fail(err, WP_ERR_EMPTY, "no kernel matches \"%.200s\"%s", pattern, list->hint);
+}
+
+wp_status wp_mark_kernels(const struct wp_kernel_list *list, const struct wp_filter *filter,
+                          bool *marks, struct wp_error *err)
+{
+    for (size_t i = 0; i < filter->kernels.count; i++)
+        WP_TRY(mark_by_name(list, filter->kernels.items[i], marks, err));
+    for (size_t i = 0; i < filter->kernel_patterns.count; i++)
+        WP_TRY(mark_by_pattern(list, filter->kernel_patterns.items[i], marks, err));
+    return WP_OK;
 }
 
 static wp_status keep_kernels(struct wp_sieve *sieve, const struct wp_filter *filter,
@@ -262,10 +270,9 @@ static wp_status keep_kernels(struct wp_sieve *sieve, const struct wp_filter *fi
     bool *marks = WP_NEW(sieve->arena, bool, sieve->profile->kernels.keys.count);
     if (!marks)
         return wp_fail_memory(err);
-    for (size_t i = 0; i < filter->kernels.count; i++)
-        WP_TRY(mark_by_name(sieve, filter->kernels.items[i], marks, err));
-    for (size_t i = 0; i < filter->kernel_patterns.count; i++)
-        WP_TRY(mark_by_pattern(sieve->profile, filter->kernel_patterns.items[i], marks, err));
+    struct wp_kernel_list list = {&sieve->profile->kernels, sieve->profile->kernel_places,
+                                  "; `waveprof kernels` lists them", sieve->arena};
+    WP_TRY(wp_mark_kernels(&list, filter, marks, err));
     size_t kept = 0;
     for (size_t i = 0; i < sieve->count; i++)
         if (marks[wp_launch_of(sieve->profile, sieve->kept[i])->kernel])

@@ -41,6 +41,17 @@ static inline size_t wp_selected(const struct wp_selection *selection, size_t i)
 wp_status wp_select(const struct wp_profile *profile, const struct wp_filter *filter,
                     struct wp_arena *arena, struct wp_selection *selection, struct wp_error *err);
 
+struct wp_kernel_list {
+    const struct wp_intern *names;
+    const uint32_t *places; /* what -k with a number goes by */
+    const char *hint;       /* ends the message for a name that is not there */
+    struct wp_arena *arena;
+};
+
+/* Sets the marks of those that the filter's kernels and patterns name. Each must name some. */
+wp_status wp_mark_kernels(const struct wp_kernel_list *list, const struct wp_filter *filter,
+                          bool *marks, struct wp_error *err);
+
 bool wp_filter_is_empty(const struct wp_filter *filter);
 /* Fails with WP_ERR_USAGE on one that is no regular expression. */
 wp_status wp_check_kernel_pattern(const char *pattern, struct wp_error *err);

@@ -179,7 +179,7 @@ class WithProfile(Case):
 class Rules(Case):
     def test_every_rule_in_the_source_has_its_entry(self):
         sources = "".join(path.read_text() for path in (CHECKOUT / "src/analysis").rglob("*.[ch]"))
-        used = set(re.findall(r"(?<=[\" ])(?:data|time|launch|exec|mem|bound)\.[a-z0-9-]{3,}"
+        used = set(re.findall(r"(?<=[\" ])(?:data|time|launch|exec|mem|bound|binary)\.[a-z0-9-]{3,}"
                               r"(?=[\" ])", sources))
         entries = self.json("list", "rules", "--details")["entries"]
         self.assertEqual({entry["name"] for entry in entries}, used)

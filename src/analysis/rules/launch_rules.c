@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "analysis/rules/inquiry.h"
+#include "analysis/rules/resource_words.h"
 
 struct shape {
     const struct wp_launch *launch;
@@ -21,6 +22,12 @@ struct rule {
                      struct wp_finding *finding);
     unsigned unchanged; /* the resources whose work the fix leaves as it is */
 };
+
+static const char *kept(struct wp_inquiry *inquiry, const char *text)
+{
+    inquiry->failed |= !text;
+    return text ? text : "";
+}
 
 static const char *unit_name(const struct wp_inquiry *inquiry)
 {
@@ -111,16 +118,10 @@ static void describe_partial_wave(struct wp_inquiry *inquiry, const struct shape
                                   struct wp_finding *finding)
 {
     uint32_t size = shape->launch->workgroup;
-    double fill = wp_lane_fill(inquiry, shape->launch);
-    finding->evidence = wp_say(inquiry, "%u work-items fill %s of %s %.0f-wide wave%s.", size,
-                               fill == 0.5 ? "half" : wp_say(inquiry, "%.0f %%", 100 * fill),
-                               size > shape->wave_size ? "their" : "a", shape->wave_size,
-                               size > shape->wave_size ? "s" : "");
+    finding->evidence =
+        kept(inquiry, wp_say_partial_wave(inquiry->arena, size, (uint32_t)shape->wave_size));
     finding->advice =
-        wp_say(inquiry, "Use %.0f, or another multiple of %.0f.%s", size / fill, shape->wave_size,
-               size % 32 == 0 ? " In a CUDA port, also check warp-size constants, shuffle widths "
-                                "and 32-bit ballot masks."
-                              : "");
+        kept(inquiry, wp_advise_on_partial_wave(inquiry->arena, size, (uint32_t)shape->wave_size));
 }
 
 static bool is_at_cap(const struct wp_inquiry *inquiry, const struct shape *shape,
@@ -131,15 +132,11 @@ static bool is_at_cap(const struct wp_inquiry *inquiry, const struct shape *shap
                wp_register_cap(inquiry->device->core, workgroup, shape->demand.wave_size);
 }
 
-enum {
-    DEFAULT_BOUND = 1024 /* the workgroup that a kernel is compiled for unless it says otherwise */
-};
-
 /* With registers to spare, a little scratch is a stack or a small array, and no spilling. */
 static double scratch_loss(const struct wp_inquiry *inquiry, const struct shape *shape)
 {
     uint32_t bytes = shape->launch->scratch_bytes;
-    bool may_spill = is_at_cap(inquiry, shape, DEFAULT_BOUND) ||
+    bool may_spill = is_at_cap(inquiry, shape, WP_DEFAULT_BOUND) ||
                      is_at_cap(inquiry, shape, shape->demand.workgroup);
     if (bytes == WP_NONE || bytes == 0 || (bytes < WP_LIMIT(LEAST_SCRATCH) && !may_spill))
         return 0;
@@ -149,7 +146,7 @@ static double scratch_loss(const struct wp_inquiry *inquiry, const struct shape 
 static double no_bounds_loss(const struct wp_inquiry *inquiry, const struct shape *shape)
 {
     return shape->facts->largest_workgroup <= WP_LIMIT(BOUNDED_WORKGROUP) &&
-                   is_at_cap(inquiry, shape, DEFAULT_BOUND) &&
+                   is_at_cap(inquiry, shape, WP_DEFAULT_BOUND) &&
                    !is_at_cap(inquiry, shape, shape->facts->largest_workgroup)
                ? scratch_loss(inquiry, shape)
                : 0;
@@ -172,10 +169,7 @@ static void describe_scratch(struct wp_inquiry *inquiry, const struct shape *sha
     finding->is_explained = no_bounds_loss(inquiry, shape) > 0;
     finding->evidence = wp_say(inquiry, "%s%s.", describe_spill(inquiry, shape),
                                is_full ? ", the most it can have: it spills" : "");
-    finding->advice =
-        is_full ? "Keep fewer values live: use smaller tiles, unroll less, or split the kernel."
-                : "Avoid private arrays that are indexed at run time, and calls that are not "
-                  "inlined; if it spills, unroll less.";
+    finding->advice = is_full ? WP_ADVICE_ON_SPILLS : WP_ADVICE_ON_SCRATCH;
 }
 
 static void describe_no_bounds(struct wp_inquiry *inquiry, const struct shape *shape,
@@ -185,19 +179,16 @@ static void describe_no_bounds(struct wp_inquiry *inquiry, const struct shape *s
     finding->is_estimate = true;
     finding->evidence = wp_say(
         inquiry, "%s: just the cap of a kernel compiled for %d work-items, though it runs with %u.",
-        describe_spill(inquiry, shape), DEFAULT_BOUND, size);
-    finding->advice =
-        wp_say(inquiry,
-               "Declare __launch_bounds__(%u), which allows up to %u registers. In HIP a second "
-               "argument means waves per SIMD, not blocks.",
-               size, wp_register_cap(inquiry->device->core, size, shape->demand.wave_size));
+        describe_spill(inquiry, shape), WP_DEFAULT_BOUND, size);
+    finding->advice = wp_say(inquiry, "Declare " WP_ADVICE_ON_BOUNDS, size,
+                             wp_register_cap(inquiry->device->core, size, shape->demand.wave_size));
 }
 
 static double occupancy_loss(const struct wp_inquiry *inquiry, const struct shape *shape,
                              enum wp_limiter limiter)
 {
     const struct wp_occupancy *now = &shape->occupancy;
-    double enough = WP_SHARE(LOW_OCCUPANCY) * (inquiry->device->core->wave_size == 32 ? 16 : 8);
+    double enough = wp_enough_waves(inquiry->device->core);
     bool is_low = now->waves_per_simd < enough ||
                   (now->waves_per_simd == enough && shape->verdict->kind == WP_VERDICT_LATENCY);
     if (now->limiters != limiter || !is_low || !shape->is_long ||
@@ -223,8 +214,6 @@ static void describe_occupancy(struct wp_inquiry *inquiry, const struct shape *s
 {
     const struct wp_occupancy *now = &shape->occupancy;
     bool is_lds = now->limiters == WP_LIMIT_LDS;
-    const char *gain =
-        wp_say(inquiry, "%g waves instead of %g", now->next_waves_per_simd, now->waves_per_simd);
     finding->is_estimate = true;
     finding->is_hint = shape->verdict->kind != WP_VERDICT_LATENCY;
     finding->evidence =
@@ -234,17 +223,7 @@ static void describe_occupancy(struct wp_inquiry *inquiry, const struct shape *s
                                inquiry->profile->has_static_lds_only ? "static " : "")
                       : wp_say(inquiry, "%u registers", now->registers),
                now->waves_per_simd, now->slots);
-    uint32_t excess = now->registers - now->next_registers;
-    finding->advice =
-        is_lds
-            ? wp_say(inquiry,
-                     "%s bytes or fewer give %s; so does sharing the tile among more work-items.",
-                     wp_say_count(inquiry, now->next_lds_bytes), gain)
-            : wp_say(inquiry,
-                     "%u fewer %s (%u) give%s %s: unroll less, or ask for it with "
-                     "__launch_bounds__.",
-                     excess, excess == 1 ? "register" : "registers", now->next_registers,
-                     excess == 1 ? "s" : "", gain);
+    finding->advice = kept(inquiry, wp_advise_on_occupancy(inquiry->arena, now));
 }
 
 static const struct rule RULES[] = {

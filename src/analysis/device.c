@@ -44,6 +44,8 @@ static enum wp_register_reading reading_of(const struct wp_profile *profile,
     bool has_odd_count = false;
     for (size_t i = 0; i < profile->launches.keys.count; i++) {
         const struct wp_launch *launch = wp_launch_at(profile, i);
+        if (wp_code_of(profile, launch->kernel))
+            continue;
         has_vgprs |= launch->vgprs != WP_NONE;
         has_agpr_column |= launch->agprs != WP_NONE;
         has_agprs |= launch->agprs != WP_NONE && launch->agprs > 0;
@@ -84,7 +86,8 @@ struct wp_device wp_device_of(const struct wp_profile *profile, const struct wp_
                                                                     : WP_API_HIP,
                                .is_foreign = is_foreign,
                                .is_apu = strcmp(wp_system_fact(system, "unified_memory"), "1") == 0,
-                               .link_gbs = USUAL_LINK_GBS};
+                               .link_gbs = USUAL_LINK_GBS,
+                               .profile = profile};
     find_sustained(profile, &device);
     if (is_foreign)
         return device;
@@ -105,7 +108,12 @@ struct wp_device wp_device_of(const struct wp_profile *profile, const struct wp_
     return device;
 }
 
-const char *wp_register_caveat(const struct wp_device *device)
+enum wp_register_reading wp_reading_of_kernel(const struct wp_device *device, uint32_t kernel)
+{
+    return wp_code_of(device->profile, kernel) ? WP_REGISTERS_AS_RECORDED : device->registers;
+}
+
+const char *wp_register_caveat(const struct wp_device *device, uint32_t kernel)
 {
     static const char *const caveats[] = {
         [WP_REGISTERS_AS_RECORDED] = NULL,
@@ -114,7 +122,7 @@ const char *wp_register_caveat(const struct wp_device *device)
         [WP_REGISTERS_MAYBE_HALVED] =
             "some profilers record half of gfx950's registers; occupancy spans both readings",
     };
-    return caveats[device->registers];
+    return caveats[wp_reading_of_kernel(device, kernel)];
 }
 
 uint32_t wp_launch_wave_size(const struct wp_device *device, const struct wp_launch *launch)
@@ -134,6 +142,9 @@ bool wp_launch_demand(const struct wp_device *device, const struct wp_launch *la
         SGPR_ROUNDING = 16
     };
     const struct wp_core *core = device->core;
+    const struct wp_kernel_code *code = wp_code_of(device->profile, launch->kernel);
+    if (core && code)
+        return wp_code_demand(core, code, or_zero(launch->workgroup), launch->lds_bytes, demand);
     if (!core || launch->vgprs > UINT16_MAX || launch->workgroup == WP_NONE)
         return false;
     /* On gfx908 the AGPR column only repeats the other. */

@@ -29,14 +29,16 @@ struct wp_device {
     bool are_units_known;
     double sustained_gbs; /* of memory; NaN if not known */
     const char *sustained_origin;
-    double link_gbs; /* to the host, in one direction */
-    enum wp_register_reading registers;
+    double link_gbs;                    /* to the host, in one direction */
+    enum wp_register_reading registers; /* of kernels that have no exact figures */
+    const struct wp_profile *profile;
 };
 
 struct wp_device wp_device_of(const struct wp_profile *profile, const struct wp_hardware *hardware);
 
-/* Why the recorded registers cannot be taken as they stand; NULL if they can. */
-const char *wp_register_caveat(const struct wp_device *device);
+enum wp_register_reading wp_reading_of_kernel(const struct wp_device *device, uint32_t kernel);
+/* Why a kernel's registers cannot be taken as they stand; NULL if they can. */
+const char *wp_register_caveat(const struct wp_device *device, uint32_t kernel);
 
 /*
  * What a launch really needs, or the least that it may. False if the profile does not tell, or

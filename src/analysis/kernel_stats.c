@@ -67,7 +67,7 @@ static void take_occupancy(const struct wp_device *device, const struct wp_launc
     if (row->lowest.groups == 0 || occupancy.percent < row->lowest.percent)
         row->lowest = occupancy;
     demand.vgprs *= 2;
-    double least = device->registers == WP_REGISTERS_MAYBE_HALVED
+    double least = wp_reading_of_kernel(device, launch->kernel) == WP_REGISTERS_MAYBE_HALVED
                        ? wp_occupancy(device->core, demand).percent
                        : 0;
     row->occupancy_percent =

@@ -49,6 +49,7 @@ const char *next_step(struct context *context, const char *command, uint32_t ker
         wp_buffer_printf(&line, " --phase %d", options->phase);
     if (options->step > 0)
         wp_buffer_printf(&line, " --step %d", options->step);
+    add_option(&line, "--binary", input->binaries.items, input->binaries.count);
     add_option(&line, "--gpu", &options->gpu, options->gpu ? 1 : 0);
     add_option(&line, "--specs-correction", &options->corrections, options->corrections ? 1 : 0);
     wp_buffer_puts(&line, options->system == SYSTEM_RECORDED ? " --system recorded" : "");

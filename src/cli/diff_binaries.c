@@ -29,7 +29,8 @@ static wp_status check_usage(const struct options *options, struct wp_error *err
                            "%.500s is a binary, but %.500s is not: give two binaries or two "
                            "profiles. --binary adds a binary's figures to a profile",
                            path_of(options, 1 - side), path);
-        if (!wp_filter_is_empty(&others) || options->pairs.count > 0 ||
+        if (!wp_filter_is_empty(&others) ||
+            options->pairs.count + options->inputs[side].binaries.count > 0 ||
             options->phase + options->step > 0)
             return wp_fail(err, WP_ERR_USAGE,
                            "binaries have no dispatches, and are matched by name; choose with -k, "

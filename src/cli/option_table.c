@@ -46,6 +46,8 @@ const struct option OPTIONS[] = {
      .help = "exit with 3 on a regression of more than this that is no noise"},
     {"--pair", "BASE=NEW", OPTION_LIST, FIELD(pairs), FOR_DIFF,
      .help = "match two kernels, each by its place in the top list or by text in its name; repeatable"},
+    {"--binary", "FILE", OPTION_BINARY, 0, READERS,
+     .help = "the program or a library that ran, for exact registers, spills and launch bounds; repeatable, and after a -p for that profile"},
     {"--footprint", "SIZE", OPTION_TEXT, FIELD(footprint), FOR_ANALYZE | FOR_VIEW,
      .help = "the data that one launch reads, as in 512M, to tell whether it is read more than once"},
     {"--tui", NULL, OPTION_FLAG, FIELD(wants_view), FOR_ANALYZE,

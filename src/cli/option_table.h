@@ -16,6 +16,7 @@ enum option_type {
     OPTION_WORDS,  /* any of them, in either case */
     OPTION_LIST,
     OPTION_FILTER, /* a list in the filter of the latest -p */
+    OPTION_BINARY, /* likewise, beside that filter */
     OPTION_PATH,
 };
 

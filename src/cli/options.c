@@ -131,6 +131,9 @@ static wp_status set_value(const struct parser *parser, const struct option *opt
     case OPTION_LIST:
     case OPTION_FILTER:
         return WP_PUSH((wp_strings *)field, text) ? WP_OK : wp_fail_memory(parser->err);
+    case OPTION_BINARY:
+        options->has_own_binaries |= options->input_count > 0;
+        return WP_PUSH(&latest->binaries, text) ? WP_OK : wp_fail_memory(parser->err);
     case OPTION_PATH:
         return add_path(parser, text);
     default:
@@ -249,6 +252,7 @@ void options_free(struct options *options)
 {
     for (size_t i = 0; i < MOST_PROFILES; i++) {
         free((void *)options->inputs[i].paths.items);
+        free((void *)options->inputs[i].binaries.items);
         wp_filter_free(&options->inputs[i].filter);
     }
     free((void *)options->collecting.counters.items);

@@ -341,6 +341,7 @@ static wp_status collect(struct wp_collection *collection, struct wp_error *err)
     else if (wp_is_rank(collection) && collection->placement.rank_count == WP_NONE)
         wp_tell(collection, false, "Once all ranks have ended, `waveprof %s` shows them together.",
                 collection->folder.top);
+    wp_keep_kernel_resources(collection);
     if (!*can_be_shown || collection->is_stopped)
         return WP_OK;
     if (is_once)

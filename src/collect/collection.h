@@ -108,6 +108,9 @@ void wp_remember_device(struct wp_collection *collection, const struct wp_profil
 /* Only once no rank runs any more. A measurement that fails is a warning. */
 wp_status wp_add_roofs(struct wp_collection *collection, struct wp_error *err);
 
+/* kernel_resources.c: after the last run, stores what the binaries say of its kernels, or warns. */
+void wp_keep_kernel_resources(const struct wp_collection *collection);
+
 /* arrival.c */
 /* Gives NULL for a run that recorded nothing. With no name, it reads all ranks and runs. */
 wp_status wp_read_run(const struct wp_collection *collection, const char *name,

@@ -107,6 +107,21 @@ static void take_descriptor(struct family family, const struct descriptor *descr
         code->agprs = code->registers - WP_MIN(first_agpr, code->registers);
 }
 
+/* One read for all descriptors, unless they lie among large tables of constants. */
+static wp_status take_into_memory(struct wp_code_object *object, struct wp_bytes *section,
+                                  struct wp_error *err)
+{
+    enum {
+        MOST_BYTES_FOR_A_KERNEL = 2048
+    };
+    struct wp_span loaded;
+    if (section->size > object->kernels.count * MOST_BYTES_FOR_A_KERNEL)
+        return WP_OK;
+    WP_TRY(wp_bytes_load(*section, "the kernel descriptors", &object->descriptors, &loaded, err));
+    *section = wp_bytes_in_memory(loaded);
+    return WP_OK;
+}
+
 static wp_status read_descriptors(struct wp_code_object *object, const struct wp_elf *elf,
                                   size_t table, struct wp_error *err)
 {
@@ -118,9 +133,10 @@ static wp_status read_descriptors(struct wp_code_object *object, const struct wp
     WP_TRY(wp_elf_load_section(elf, elf->sections.items[table].sh_link, &object->strings, &strings,
                                err));
     Elf64_Sym symbol;
+    struct wp_bytes section = {0};
+    size_t section_number = SIZE_MAX;
     for (size_t at = 0; at + sizeof symbol <= symbols.size; at += sizeof symbol) {
         struct descriptor descriptor;
-        struct wp_bytes section;
         memcpy(&symbol, symbols.data + at, sizeof symbol);
         if (symbol.st_size != sizeof descriptor || symbol.st_shndx >= SHN_LORESERVE)
             continue;
@@ -129,7 +145,11 @@ static wp_status read_descriptors(struct wp_code_object *object, const struct wp
             wp_span_take_suffix(&name, ".kd") ? wp_intern_find(&object->symbols, name) : WP_NONE;
         if (kernel == WP_NONE)
             continue;
-        WP_TRY(wp_elf_section(elf, symbol.st_shndx, &section, err));
+        if (symbol.st_shndx != section_number)
+            WP_TRY(wp_elf_section(elf, symbol.st_shndx, &section, err));
+        if (section_number == SIZE_MAX)
+            WP_TRY(take_into_memory(object, &section, err));
+        section_number = symbol.st_shndx;
         WP_TRY(wp_bytes_read(section,
                              symbol.st_value - elf->sections.items[symbol.st_shndx].sh_addr,
                              &descriptor, sizeof descriptor, "a kernel descriptor", err));
@@ -178,4 +198,5 @@ void wp_code_object_free(struct wp_code_object *object)
     wp_intern_free(&object->symbols);
     free(object->room.items);
     free(object->strings.items);
+    free(object->descriptors.items);
 }

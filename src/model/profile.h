@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "base/intern.h"
+#include "gpu/kernel_code.h"
 #include "gpu/system.h"
 #include "model/activity.h"
 #include "model/counter_store.h"
@@ -104,9 +105,10 @@ struct wp_profile {
     WP_ARRAY(struct wp_roof) roofs;
     WP_ARRAY(struct wp_rank) ranks; /* at least one, by rising number */
 
-    struct wp_intern kernels; /* whole names */
-    uint32_t *kernel_places;  /* in the top list, from 0, by falling total time */
-    uint8_t *kernel_kinds;    /* each an enum wp_kernel_kind */
+    struct wp_intern kernels;                  /* whole names */
+    uint32_t *kernel_places;                   /* in the top list, from 0, by falling total time */
+    uint8_t *kernel_kinds;                     /* each an enum wp_kernel_kind */
+    const struct wp_kernel_code *kernel_codes; /* see wp_code_of */
     struct wp_intern launches;
     struct wp_intern lanes;
     struct wp_dispatches dispatches;
@@ -174,6 +176,15 @@ double wp_counter_total(const struct wp_profile *profile, const struct wp_counte
 
 /* NaN if the profile has no such roof. */
 double wp_profile_roof(const struct wp_profile *profile, struct wp_span name);
+
+/* What a binary says of a kernel, whose launches then have exact figures; else NULL. */
+static inline const struct wp_kernel_code *wp_code_of(const struct wp_profile *profile,
+                                                      uint32_t kernel)
+{
+    return profile->kernel_codes && profile->kernel_codes[kernel].wave_size
+               ? &profile->kernel_codes[kernel]
+               : NULL;
+}
 
 static inline const struct wp_launch *wp_launch_at(const struct wp_profile *profile, size_t launch)
 {

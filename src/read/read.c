@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/directory.h"
+#include "read/code_match.h"
 #include "read/collected.h"
 #include "read/recordings.h"
 #include "read/sampled_run.h"
@@ -183,7 +184,8 @@ static wp_status read_paths(const char *const *typed, size_t count,
     }
     WP_TRY(status);
     WP_TRY(note_channel_gaps(profile, err));
-    return wp_profile_finish(profile, err);
+    WP_TRY(wp_profile_finish(profile, err));
+    return wp_take_exact_figures(collected, options, profile, err);
 }
 
 wp_status wp_read_profile(const char *const *paths, size_t path_count,

@@ -32,6 +32,7 @@ struct wp_read_options {
     enum wp_join join;
     uint32_t roofs_device;        /* WP_NONE for the first in the file */
     struct wp_progress *progress; /* or NULL */
+    wp_strings binaries;          /* whose figures replace those that were recorded */
 
     /* For checking what a collector wrote. Each may be NULL. */
     const char *only_run;             /* of a profile that waveprof collected */

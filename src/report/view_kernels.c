@@ -43,6 +43,8 @@ static const struct {
     {{"next_registers", "", WP_AS_ID, WP_FOR_PROGRAMS, NULL}, WP_KERNELS_FULL},
     {{"next_lds_bytes", "", WP_AS_ID, WP_FOR_PROGRAMS, NULL}, WP_KERNELS_FULL},
     {{"next_waves_per_simd", "", WP_AS_TEXT, WP_FOR_PROGRAMS, NULL}, WP_KERNELS_FULL},
+    {{"vgpr_spills", "Spills", WP_AS_ID, RESOURCE, NULL}, WP_KERNELS_FULL},
+    {{"launch_bound", "", WP_AS_ID, WP_FOR_PROGRAMS, NULL}, WP_KERNELS_FULL},
     {{"", "Occ %", WP_AS_ID, WP_SECOND_HALF | WP_FOR_PEOPLE, NULL}, WP_KERNELS_FULL},
     {{"", "Limit", WP_AS_TEXT, WP_SECOND_HALF | WP_FOR_PEOPLE, NULL}, WP_KERNELS_FULL},
     {{"verdict", "", WP_AS_TEXT, WP_FOR_PROGRAMS | OF_VERDICT, NULL}, WP_KERNELS_BRIEF},
@@ -144,7 +146,11 @@ static void add_kernel(const struct wp_view *view, struct wp_section *table,
     bool fits = lowest->groups > 0;
     struct wp_cell occupancy = extent_cell(row->occupancy_percent);
     occupancy.note = NULL;
-    occupancy.is_rough = device->assumed || device->registers == WP_REGISTERS_LACK_AGPRS;
+    occupancy.is_rough = device->assumed ||
+                         wp_reading_of_kernel(device, row->kernel) == WP_REGISTERS_LACK_AGPRS ||
+                         isnan(row->launch[WP_WORKGROUP_SIZE].min);
+    const struct wp_kernel_code *code =
+        row->range ? NULL : wp_code_of(device->profile, row->kernel);
     struct wp_cell name = name_cell(doc, row);
     struct wp_cell place = place_cell(row);
     const struct wp_cell cells[WP_COUNT(KERNEL_COLUMNS)] = {
@@ -159,7 +165,7 @@ static void add_kernel(const struct wp_view *view, struct wp_section *table,
         time_cell(row->percent),
         extent_cell(row->launch[WP_GRID_SIZE]),
         extent_cell(row->launch[WP_WORKGROUP_SIZE]),
-        caveated(extent_cell(row->launch[WP_ARCH_VGPR]), wp_register_caveat(device)),
+        caveated(extent_cell(row->launch[WP_ARCH_VGPR]), wp_register_caveat(device, row->kernel)),
         extent_cell(row->launch[WP_ACCUM_VGPR]),
         extent_cell(row->launch[WP_SGPR]),
         extent_cell(row->launch[WP_LDS_PER_WORKGROUP]),
@@ -177,6 +183,8 @@ static void add_kernel(const struct wp_view *view, struct wp_section *table,
         wp_cell_of_step(lowest->next_registers),
         wp_cell_of_step(lowest->next_lds_bytes),
         wp_cell_number(fits ? lowest->next_waves_per_simd : NAN),
+        wp_cell_number(code && code->vgpr_spills != WP_NONE ? (double)code->vgpr_spills : NAN),
+        wp_cell_number(code ? (double)code->launch_bound : NAN),
         occupancy,
         limit_cell(view, lowest),
         kind,
@@ -209,11 +217,16 @@ static const char *with_legend(struct wp_document *doc, const struct wp_kernel_s
 {
     bool has_launches = false;
     bool has_occupancy = false;
+    bool has_code = false;
+    bool has_unsized = false;
     for (size_t i = 0; i < shown; i++) {
         has_launches |= !isnan(stats->rows[i].launch[WP_GRID_SIZE].min);
+        has_code |= wp_code_of(stats->device->profile, stats->rows[i].kernel) != NULL;
+        has_unsized |=
+            stats->rows[i].lowest.groups > 0 && isnan(stats->rows[i].launch[WP_WORKGROUP_SIZE].min);
         has_occupancy |= stats->rows[i].lowest.groups > 0;
     }
-    if (!has_launches)
+    if (!has_launches && !has_code)
         return footer;
     struct wp_buffer text = {0};
     wp_buffer_puts(&text, footer ? footer : "");
@@ -226,6 +239,10 @@ static const char *with_legend(struct wp_document *doc, const struct wp_kernel_s
             " Occ is the occupancy that these allow; getting down to the Limit would raise it.");
     if (has_occupancy && stats->rows->dispatches.profile->has_static_lds_only)
         wp_buffer_puts(&text, " The profiler left out dynamic LDS.");
+    if (has_unsized)
+        wp_buffer_puts(&text, " Where no WG was recorded, it is that of the best size.");
+    if (has_code)
+        wp_buffer_puts(&text, " Kernels that show Spills have the exact figures of their binary.");
     if (has_occupancy && stats->device->assumed)
         wp_buffer_printf(&text, " It assumes %s; --gpu names the GPU.", stats->device->assumed);
     return wp_doc_take(doc, &text);

@@ -1,7 +1,9 @@
 #include "analysis/rules/code_rules.h"
 
-#include "model/activity.h"
+#include <stdio.h>
+
 #include "analysis/rules/resource_words.h"
+#include "model/activity.h"
 
 const char *const wp_code_rule_names[WP_CODE_RULES] = {"launch.no-bounds", "launch.scratch",
                                                        "launch.vgpr-limited", "launch.lds-limited",
@@ -12,16 +14,23 @@ static uint32_t likely_workgroup(const struct wp_assessment *it)
     return it->known_workgroup ? it->known_workgroup : WP_USUAL_WORKGROUP;
 }
 
+bool wp_spills_for_its_bound(const struct wp_core *core, const struct wp_kernel_code *code,
+                             uint32_t workgroup)
+{
+    if (wp_code_spills(code) == 0 || code->required_workgroup || workgroup == 0 ||
+        workgroup > WP_LIMIT(BOUNDED_WORKGROUP))
+        return false;
+    uint32_t cap = wp_register_cap(core, code->launch_bound, code->wave_size);
+    /* A kernel that spills may stay a few registers short of its cap. */
+    return code->registers + core->vgpr_granule > cap &&
+           wp_register_cap(core, workgroup, code->wave_size) > cap;
+}
+
+/* With no launch to go by, a bound that was declared is taken at its word. */
 static bool lacks_bounds(const struct wp_assessment *it)
 {
-    const struct wp_kernel_code *code = it->code;
-    if (!it->core || wp_code_spills(code) == 0 || code->launch_bound < WP_DEFAULT_BOUND ||
-        code->required_workgroup || likely_workgroup(it) > WP_LIMIT(BOUNDED_WORKGROUP))
-        return false;
-    uint32_t cap = wp_register_cap(it->core, WP_DEFAULT_BOUND, code->wave_size);
-    /* A kernel that spills may stay a few registers short of its cap. */
-    return code->registers + it->core->vgpr_granule > cap &&
-           wp_register_cap(it->core, likely_workgroup(it), code->wave_size) > cap;
+    return it->core && (it->known_workgroup || it->code->launch_bound == WP_DEFAULT_BOUND) &&
+           wp_spills_for_its_bound(it->core, it->code, likely_workgroup(it));
 }
 
 static bool is_limited_by(const struct wp_assessment *it, enum wp_limiter limiter)
@@ -108,10 +117,12 @@ bool wp_describe_code(const struct wp_assessment *assessment, enum wp_code_rule 
 {
     const struct wp_kernel_code *code = assessment->code;
     uint32_t size = likely_workgroup(assessment);
+    char ending[64];
     switch (rule) {
     case WP_CODE_NO_BOUNDS:
-        *evidence =
-            describe_scratch(code, ", at the cap of a kernel compiled for 1024 work-items", arena);
+        (void)snprintf(ending, sizeof ending, ", as it was compiled for %u work-items",
+                       code->launch_bound);
+        *evidence = describe_scratch(code, ending, arena);
         *advice = wp_arena_printf(
             arena, "%s " WP_ADVICE_ON_BOUNDS,
             assessment->known_workgroup ? "Declare" : "If it runs with fewer, declare them, as in",

@@ -29,6 +29,10 @@ struct wp_assessment {
 struct wp_assessment wp_assess_code(const struct wp_core *core, const struct wp_kernel_code *code,
                                     uint32_t workgroup);
 
+/* Whether it spills at the cap of its launch bound, which a bound of `workgroup` would raise. */
+bool wp_spills_for_its_bound(const struct wp_core *core, const struct wp_kernel_code *code,
+                             uint32_t workgroup);
+
 /* The rules that still apply to a kernel of that name. */
 unsigned wp_rules_for_name(const struct wp_assessment *assessment, const char *name);
 

@@ -1,6 +1,7 @@
 /* The rules on launch shapes and resources. Each shape is weighed, and the worst is described. */
 #include <math.h>
 
+#include "analysis/rules/code_rules.h"
 #include "analysis/rules/inquiry.h"
 #include "analysis/rules/resource_words.h"
 
@@ -10,6 +11,7 @@ struct shape {
     const struct wp_verdict *verdict;
     double groups, wave_size; /* NaN if not recorded */
     bool is_long, is_alone;
+    const struct wp_kernel_code *code; /* NULL unless a binary has the kernel */
     struct wp_demand demand;
     struct wp_occupancy occupancy; /* with 0 groups if not known */
 };
@@ -84,7 +86,7 @@ static double tail_loss(const struct wp_inquiry *inquiry, const struct shape *sh
     const struct wp_device *device = inquiry->device;
     if (!shape->is_long || !shape->is_alone || shape->occupancy.groups == 0 ||
         !device->are_units_known || device->assumed ||
-        device->registers == WP_REGISTERS_MAYBE_HALVED)
+        wp_reading_of_kernel(device, shape->launch->kernel) == WP_REGISTERS_MAYBE_HALVED)
         return 0;
     double rounds = rounds_of(inquiry, shape);
     double loss = 1 - rounds / ceil(rounds);
@@ -132,12 +134,18 @@ static bool is_at_cap(const struct wp_inquiry *inquiry, const struct shape *shap
                wp_register_cap(inquiry->device->core, workgroup, shape->demand.wave_size);
 }
 
+static bool knows_spills(const struct shape *shape)
+{
+    return shape->code && shape->code->vgpr_spills != WP_NONE;
+}
+
 /* With registers to spare, a little scratch is a stack or a small array, and no spilling. */
 static double scratch_loss(const struct wp_inquiry *inquiry, const struct shape *shape)
 {
     uint32_t bytes = shape->launch->scratch_bytes;
-    bool may_spill = is_at_cap(inquiry, shape, WP_DEFAULT_BOUND) ||
-                     is_at_cap(inquiry, shape, shape->demand.workgroup);
+    bool may_spill = knows_spills(shape) ? wp_code_spills(shape->code) > 0
+                                         : is_at_cap(inquiry, shape, WP_DEFAULT_BOUND) ||
+                                               is_at_cap(inquiry, shape, shape->demand.workgroup);
     if (bytes == WP_NONE || bytes == 0 || (bytes < WP_LIMIT(LEAST_SCRATCH) && !may_spill))
         return 0;
     return fmin(shape->facts->figures[WP_BUFFER_SHARE], 1);
@@ -145,6 +153,11 @@ static double scratch_loss(const struct wp_inquiry *inquiry, const struct shape 
 
 static double no_bounds_loss(const struct wp_inquiry *inquiry, const struct shape *shape)
 {
+    if (knows_spills(shape))
+        return wp_spills_for_its_bound(inquiry->device->core, shape->code,
+                                       shape->facts->largest_workgroup)
+                   ? scratch_loss(inquiry, shape)
+                   : 0;
     return shape->facts->largest_workgroup <= WP_LIMIT(BOUNDED_WORKGROUP) &&
                    is_at_cap(inquiry, shape, WP_DEFAULT_BOUND) &&
                    !is_at_cap(inquiry, shape, shape->facts->largest_workgroup)
@@ -167,6 +180,12 @@ static void describe_scratch(struct wp_inquiry *inquiry, const struct shape *sha
     bool is_full = is_at_cap(inquiry, shape, shape->demand.workgroup);
     finding->is_estimate = true;
     finding->is_explained = no_bounds_loss(inquiry, shape) > 0;
+    if (knows_spills(shape)) {
+        finding->evidence = wp_say(inquiry, "%s%s.", describe_spill(inquiry, shape),
+                                   kept(inquiry, wp_say_scratch_use(inquiry->arena, shape->code)));
+        finding->advice = wp_advise_on_scratch(shape->code);
+        return;
+    }
     finding->evidence = wp_say(inquiry, "%s%s.", describe_spill(inquiry, shape),
                                is_full ? ", the most it can have: it spills" : "");
     finding->advice = is_full ? WP_ADVICE_ON_SPILLS : WP_ADVICE_ON_SCRATCH;
@@ -177,9 +196,16 @@ static void describe_no_bounds(struct wp_inquiry *inquiry, const struct shape *s
 {
     uint32_t size = shape->facts->largest_workgroup;
     finding->is_estimate = true;
-    finding->evidence = wp_say(
-        inquiry, "%s: just the cap of a kernel compiled for %d work-items, though it runs with %u.",
-        describe_spill(inquiry, shape), WP_DEFAULT_BOUND, size);
+    finding->evidence =
+        knows_spills(shape)
+            ? wp_say(inquiry, "%s%s, as it was compiled for %u work-items, though it runs with %u.",
+                     describe_spill(inquiry, shape),
+                     kept(inquiry, wp_say_scratch_use(inquiry->arena, shape->code)),
+                     shape->code->launch_bound, size)
+            : wp_say(inquiry,
+                     "%s: just the cap of a kernel compiled for %d work-items, though it runs with "
+                     "%u.",
+                     describe_spill(inquiry, shape), WP_DEFAULT_BOUND, size);
     finding->advice = wp_say(inquiry, "Declare " WP_ADVICE_ON_BOUNDS, size,
                              wp_register_cap(inquiry->device->core, size, shape->demand.wave_size));
 }
@@ -250,6 +276,7 @@ static struct shape shape_of(const struct wp_inquiry *inquiry, size_t number)
                           wp_launch_wave_size(inquiry->device, launch),
                           time->total_ns >= WP_NS(SHORT_KERNEL) * time->count,
                           .is_alone = time->overlapped_ns < WP_SHARE(OVERLAPPED) * time->total_ns};
+    shape.code = wp_code_of(inquiry->profile, launch->kernel);
     if (wp_launch_demand(inquiry->device, launch, &shape.demand))
         shape.occupancy = wp_occupancy(inquiry->device->core, shape.demand);
     return shape;

@@ -1,0 +1,158 @@
+/* Keeps the compiler's figures of the kernels that ran, since the program may soon be rebuilt. */
+#include "base/directory.h"
+#include "collect/collection.h"
+#include "collect/files.h"
+#include "collect/fingerprint.h"
+#include "read/stored_code.h"
+
+enum {
+    MOST_SECONDS = 5 /* kernels that were compiled as the program ran are in none of its files */
+};
+
+struct search {
+    struct wp_code_matcher matcher; /* first, for wp_matcher_wants_target */
+    time_t deadline;
+};
+
+static time_t seconds_now(void)
+{
+    struct timespec now = {0};
+    (void)clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec;
+}
+
+static bool is_late(void *search)
+{
+    return seconds_now() > ((const struct search *)search)->deadline;
+}
+
+static bool wants_none(void *context, const char *target)
+{
+    (void)context, (void)target;
+    return false;
+}
+
+static bool has_code(void *binary)
+{
+    return ((const struct wp_binary *)binary)->object_count > 0;
+}
+
+/* The place of the first file with AMDGPU code, or their count. */
+static size_t find_code(const struct wp_intern *files)
+{
+    size_t f = 0;
+    for (; f < files->keys.count; f++) {
+        struct wp_binary binary = {0};
+        struct wp_error ignored; /* a script is no binary */
+        (void)wp_binary_read(&binary, wp_intern_text(files, f),
+                             &(struct wp_binary_wish){wants_none, has_code, &binary}, &ignored);
+        bool is_found = has_code(&binary);
+        wp_binary_free(&binary);
+        if (is_found)
+            break;
+    }
+    return f;
+}
+
+/* The runtime loads rocBLAS's Tensile kernels from files of their own. */
+static bool is_any_missing(const struct wp_code_matcher *matcher)
+{
+    for (size_t k = 0; k < matcher->profile->kernels.keys.count; k++)
+        if (matcher->matches[k].is_wanted && matcher->matches[k].state < WP_MATCH_AMBIGUOUS &&
+            strncmp(wp_intern_text(&matcher->profile->kernels, k), "Cijk_", 5) != 0)
+            return true;
+    return false;
+}
+
+static wp_status search_file(const struct wp_collection *collection, struct search *search,
+                             const char *path, struct wp_error *err)
+{
+    struct wp_binary binary = {0};
+    wp_status status = wp_binary_read(
+        &binary, path, &(struct wp_binary_wish){wp_matcher_wants_target, is_late, search}, err);
+    if (status == WP_OK)
+        status = wp_matcher_offer(&search->matcher, &binary, err);
+    wp_binary_free(&binary);
+    if (status == WP_OK && is_late(search))
+        wp_tell(collection, false,
+                "The search for the kernels' exact registers ended after %d s, in %s; --binary "
+                "FILE adds them later.",
+                MOST_SECONDS, path);
+    /* Scripts are among the files, and libraries that are gone. */
+    return status == WP_ERR_MEMORY ? status : WP_OK;
+}
+
+static wp_status store(const struct wp_collection *collection, struct search *search, size_t first,
+                       struct wp_error *err)
+{
+    const struct wp_intern *files = &collection->program_files;
+    size_t counts[WP_MATCH_STATES];
+    const char *path;
+    for (size_t f = first;
+         f < files->keys.count && is_any_missing(&search->matcher) && !is_late(search); f++)
+        WP_TRY(search_file(collection, search, wp_intern_text(files, f), err));
+    wp_matcher_count(&search->matcher, counts);
+    if (counts[WP_MATCH_CONTRADICTED] > 0) {
+        const char *contradiction = wp_matcher_contradiction(&search->matcher, collection->arena);
+        if (!contradiction)
+            return wp_fail_memory(err);
+        wp_tell(collection, true,
+                "The program's files do not agree with its trace: %s. The trace's figures stand "
+                "where they differ.",
+                contradiction);
+    }
+    if (counts[WP_MATCH_FOUND] == 0)
+        return WP_OK;
+    WP_TRY(wp_folder_claim(&collection->folder, WP_STORED_CODE_NAME, &path, err));
+    struct wp_buffer text = {0};
+    wp_add_stored_code(&text, &search->matcher);
+    wp_status status = path ? wp_replace_file(path, &text, err) : WP_OK;
+    wp_buffer_free(&text);
+    return status;
+}
+
+static wp_status keep(const struct wp_collection *collection, struct wp_error *err)
+{
+    const struct wp_manifest *manifest = &collection->manifest;
+    const char *path =
+        wp_arena_printf(collection->arena, "%s/" WP_STORED_CODE_NAME, collection->folder.top);
+    if (!path)
+        return wp_fail_memory(err);
+    if (wp_path_exists(path) || manifest->runs.count == 0)
+        return WP_OK;
+    size_t first = find_code(&collection->program_files);
+    if (first == collection->program_files.keys.count)
+        return WP_OK;
+    const char *changed;
+    WP_TRY(
+        wp_find_changed_file(manifest, &(struct wp_intern){0}, collection->arena, &changed, err));
+    if (changed && wp_is_binary(changed))
+        return wp_fail(err, WP_ERR_IO, "%.500s changed while the program ran", changed);
+    struct wp_profile *trace = NULL;
+    /* The first run has every kernel, but a rank's own has only that rank's. */
+    WP_TRY(wp_read_run(collection, wp_is_rank(collection) ? NULL : manifest->runs.items->name, NULL,
+                       &trace, err));
+    if (!trace || wp_system_is_foreign(&trace->system)) {
+        wp_profile_free(trace);
+        return WP_OK;
+    }
+    struct search search = {.deadline = seconds_now() + MOST_SECONDS};
+    wp_status status =
+        wp_matcher_begin(&search.matcher, trace, collection->request->catalogue->hardware, err);
+    const char *expected = wp_gpu_fact(manifest, "gpu_arch");
+    search.matcher.gpu = search.matcher.gpu[0] ? search.matcher.gpu : expected;
+    if (status == WP_OK)
+        status = store(collection, &search, first, err);
+    wp_matcher_free(&search.matcher);
+    wp_profile_free(trace);
+    return status;
+}
+
+void wp_keep_kernel_resources(const struct wp_collection *collection)
+{
+    struct wp_error err;
+    /* Only the last rank sees all kernels, and has the manifest to itself. */
+    bool may_have_peers = wp_is_rank(collection) && collection->placement.rank_count == WP_NONE;
+    if (collection->result->can_be_shown && !may_have_peers && keep(collection, &err) != WP_OK)
+        wp_tell(collection, true, "The kernels' exact registers were not kept: %s.", err.message);
+}

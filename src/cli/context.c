@@ -194,6 +194,11 @@ static wp_status load_profile(struct context *context, size_t input, struct wp_e
         .join = (enum wp_join)options->join,
         .roofs_device = options->roofs_device < 0 ? WP_NONE : (uint32_t)options->roofs_device,
     };
+    if (wp_is_binary(paths->items[0]))
+        return wp_fail(err, WP_ERR_FORMAT,
+                       "%.500s is a binary and no profile; `waveprof inspect` reads it, and "
+                       "--binary adds it to a profile",
+                       paths->items[0]);
     WP_TRY(list_corrections(context, &reading.system_corrections, err));
     progress_start(&line, options->is_quiet);
     wp_status status = wp_read_profile(paths->items, paths->count, &reading, &loaded->profile, err);

@@ -15,7 +15,7 @@ static const struct {
     [WP_SPILLS_LESS] = {"fewer-spills", "spilled less"},
     [WP_LESS_SCRATCH] = {"less-scratch", "took less scratch"},
     [WP_GAINED_OCCUPANCY] = {"gained-occupancy", "gained occupancy"},
-    [WP_OTHER_FIGURES] = {"other", "changed to no effect"},
+    [WP_OTHER_FIGURES] = {"other", "changed otherwise"},
     [WP_SAME_CODE] = {"same", "stayed the same"},
 };
 
@@ -139,7 +139,7 @@ static const struct wp_column COLUMNS[] = {{"", "Change", WP_AS_TEXT, 0, NULL},
                                            {"", "Arch", WP_AS_TEXT, 0, NULL},
                                            {"", "Registers", WP_AS_ID, WP_OPTIONAL, NULL},
                                            {"", "LDS B", WP_AS_ID, WP_OPTIONAL | IF_USED, NULL},
-                                           {"", "Scratch B", WP_AS_ID, WP_OPTIONAL | IF_USED, NULL},
+                                           {"", "Scratch B", WP_AS_ID, IF_USED, NULL},
                                            {"", "Spills", WP_AS_ID, IF_USED, NULL},
                                            {"", "Waves", WP_AS_ID, IF_USED, NULL},
                                            {"", "Kernel", WP_AS_KERNEL, 0, NULL}};

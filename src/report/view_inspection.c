@@ -289,10 +289,8 @@ static void show_kernels(const struct wp_view *view, const struct wp_inspection 
                          size_t count)
 {
     struct wp_document *doc = view->doc;
-    struct wp_section *table = wp_doc_section(doc, WP_SECTION_TABLE, NULL, NULL);
     bool *is_shown = WP_NEW(&doc->arena, bool, inspection->names.keys.count);
     doc->failed |= !is_shown;
-    wp_doc_columns(doc, table, COLUMNS, WP_COUNT(COLUMNS));
     size_t most = wp_rows_shown(view, count);
     bool has_targets = false;
     bool has_kernels = false;
@@ -300,6 +298,12 @@ static void show_kernels(const struct wp_view *view, const struct wp_inspection 
         has_targets |= inspection->rows[r].target != inspection->rows->target;
         has_kernels |= inspection->rows[r].name != inspection->rows->name;
     }
+    /* A label has only the other rows to differ from, and so would not tell which this is. */
+    if (!has_kernels && inspection->names.keys.count > 1)
+        wp_doc_line(doc, wp_brief_facts(view), "Kernel",
+                    wp_intern_text(&inspection->names, inspection->rows->name));
+    struct wp_section *table = wp_doc_section(doc, WP_SECTION_TABLE, NULL, NULL);
+    wp_doc_columns(doc, table, COLUMNS, WP_COUNT(COLUMNS));
     for (size_t r = 0; r < count && table->rows.count < most && is_shown; r++) {
         const struct wp_inspected *row = &inspection->rows[r];
         if (most == count || !has_kernels || !is_shown[row->name])

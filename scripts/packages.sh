@@ -22,6 +22,11 @@ python command   python3                         python3       python3          
 test   header    cmocka.h                        libcmocka-dev libcmocka-devel   libcmocka-devel
 test   sanitizer address,undefined               gcc           libasan,libubsan  gcc
 amdgpu command   clang-19,clang-22               clang-19      clang19           clang19
+amdgpu command   ld.lld-19,ld.lld-22             lld-19        lld19             lld19
+amdgpu command   llvm-readelf-19,llvm-readelf-22 llvm-19       llvm19            llvm19
+amdgpu command   clang-offload-bundler-19,clang-offload-bundler-22 clang-tools-19 clang19-tools-extra clang19
+amdgpu shared    librocrand.so.1                 librocrand1   rocrand           librocrand1
+sparse shared    librocsparse.so.0               librocsparse0 rocsparse         librocsparse0
 mpi    command   mpicc                           openmpi-bin,libopenmpi-dev openmpi-devel openmpi4-devel
 pocl   file      /etc/OpenCL/vendors/pocl.icd    pocl-opencl-icd,ocl-icd-libopencl1 pocl,ocl-icd pocl,libOpenCL1
 opencl library   OpenCL                          ocl-icd-opencl-dev ocl-icd-devel ocl-icd-devel
@@ -74,6 +79,11 @@ probe_file() {
 
 probe_library() {
     run_compiler -x c -o /dev/null - "-l$1" <<<'int main(void) { return 0; }'
+}
+
+# A library to read and not to link to, which the compiler finds among the system's.
+probe_shared() {
+    [[ $(run_compiler "-print-file-name=$1") == /* ]]
 }
 
 # Packages install for the system's Python, which need not be the first on PATH.

@@ -22,7 +22,11 @@ foreach(source IN LISTS unit_tests)
     waveprof_add_test(unit/${name} "${CMAKE_CURRENT_BINARY_DIR}" ${name})
 endforeach()
 target_compile_definitions(test_allocation_failure PRIVATE
-                           STORED="${CMAKE_CURRENT_SOURCE_DIR}/cli/stored")
+                           STORED="${CMAKE_CURRENT_SOURCE_DIR}/cli/stored"
+                           BINARIES="${CMAKE_CURRENT_BINARY_DIR}/binaries")
+add_custom_command(OUTPUT binaries/stored_code/seed-0 DEPENDS cli/binaries.py VERBATIM
+    COMMAND "${Python3_EXECUTABLE}" -B "${CMAKE_CURRENT_SOURCE_DIR}/cli/binaries.py" binaries)
+target_sources(test_allocation_failure PRIVATE binaries/stored_code/seed-0)
 foreach(name test_allocation_failure test_tui)
     target_link_options(${name} PRIVATE
                         LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup)

@@ -5,6 +5,8 @@
 #include "collect/plan.h"
 #include "failing_allocator.h"
 #include "read/read.h"
+#include "read/stored_code.h"
+#include "report/view_binaries.h"
 #include "report/view_hotspots.h"
 #include "scratch.h"
 #include "small_traces.h"
@@ -414,6 +416,92 @@ static void planning_fails_cleanly(void **state)
     }
 }
 
+static void expect_only_lack_of_memory(wp_status (*work)(size_t variety, struct wp_error *err),
+                                       size_t variety)
+{
+    for (size_t n = 0, made = 1; n < made; n++) {
+        struct wp_error err;
+        allocations = 0;
+        doomed = n;
+        wp_status status = work(variety, &err);
+        doomed = SIZE_MAX;
+        made = allocations;
+        assert_int_equal(status, made > n ? WP_ERR_MEMORY : WP_OK);
+    }
+}
+
+static wp_status show_binaries(struct wp_inspection sides[2], enum wp_format format,
+                               struct wp_document *doc, struct wp_buffer *out, struct wp_error *err)
+{
+    /* An archive with programs in it, and a compressed bundle. */
+    const char *const paths[] = {BINARIES "/binary-elf/seed-4", BINARIES "/binary-bundle/seed-3"};
+    const char *gpu = "gfx942";
+    const char *pattern = "k|tile";
+    struct wp_inspection_request request = {&hardware, {1, WP_SIMD_PORTABLE}, .gpus = {&gpu, 1, 1}};
+    struct wp_filter filter = {.kernel_patterns = {&pattern, 1, 1}};
+    struct wp_style style = {format, .decimals = WP_DECIMALS_FITTING, .width = 100};
+    struct wp_view view = {doc, &style, 0, false};
+    struct wp_binary_diff diff;
+    for (size_t side = 0; side < 2; side++)
+        WP_TRY(wp_inspect(paths[side], &request, &sides[side], err));
+    WP_TRY(wp_check_common_target(&sides[0], &sides[1], &doc->arena, err));
+    WP_TRY(wp_select_in_both(&sides[0], &sides[1], &filter, err));
+    WP_TRY(wp_inspection_select(&sides[0], &filter, err));
+    sides[1].count--;
+    WP_TRY(wp_diff_binaries(&sides[0], &sides[1], 5, &doc->arena, &diff, err));
+    wp_view_inspection(&view, &sides[0], false);
+    wp_view_binary_diff(&view, &diff);
+    return wp_render(doc, &style, out, err);
+}
+
+static wp_status inspect_and_compare(size_t format, struct wp_error *err)
+{
+    struct wp_inspection sides[2] = {0};
+    struct wp_document doc = {.command = "inspect"};
+    struct wp_buffer out = {0};
+    wp_status status = show_binaries(sides, (enum wp_format)format, &doc, &out, err);
+    wp_buffer_free(&out);
+    wp_doc_free(&doc);
+    wp_inspection_free(&sides[0]);
+    wp_inspection_free(&sides[1]);
+    return status;
+}
+
+static void inspecting_binaries_fails_cleanly(void **state)
+{
+    (void)state;
+    expect_only_lack_of_memory(inspect_and_compare, WP_FORMAT_TEXT);
+    expect_only_lack_of_memory(inspect_and_compare, WP_FORMAT_JSON);
+}
+
+/* Only what follows the reading of the profile may fail. */
+static wp_status take_exact_figures(size_t unused, struct wp_error *err)
+{
+    (void)unused;
+    const char *path = "wide";
+    const char *binary = BINARIES "/binary-bundle/seed-1";
+    struct wp_read_options options = {{1, WP_SIMD_PORTABLE}, &hardware, .roofs_device = WP_NONE};
+    struct wp_profile *profile;
+    size_t chosen = doomed;
+    doomed = SIZE_MAX;
+    assert_int_equal(wp_read_profile(&path, 1, &options, &profile, err), WP_OK);
+    options.binaries = (wp_strings){&binary, 1, 1};
+    allocations = 0;
+    doomed = chosen;
+    wp_status status = wp_take_exact_figures("stored", &options, profile, err);
+    assert_true(status != WP_OK || profile->kernel_codes);
+    wp_profile_free(profile);
+    return status;
+}
+
+static void taking_exact_figures_fails_cleanly(void **state)
+{
+    (void)state;
+    assert_int_equal(mkdir("stored", 0700), 0);
+    assert_int_equal(symlink(BINARIES "/stored_code/seed-0", "stored/" WP_STORED_CODE_NAME), 0);
+    expect_only_lack_of_memory(take_exact_figures, 0);
+}
+
 static int set_up(void **state)
 {
     struct wp_error err;
@@ -469,6 +557,8 @@ int main(void)
         cmocka_unit_test(analysing_a_trace_fails_cleanly),
         cmocka_unit_test(rendering_a_trace_fails_cleanly),
         cmocka_unit_test(hotspots_fail_cleanly),
+        cmocka_unit_test(inspecting_binaries_fails_cleanly),
+        cmocka_unit_test(taking_exact_figures_fails_cleanly),
         cmocka_unit_test(loading_metrics_fails_cleanly),
         cmocka_unit_test(planning_fails_cleanly),
     };

@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Callable
 
 import inputs
+import inspecting
 import tracer_overhead
 from example import gate_rates, prediction
 from harness import (BenchError, Command, Stopwatch, Target, at_least, at_most, describe_machine,
@@ -271,6 +272,10 @@ def tracer(bench: Bench) -> list[Target]:
                                    bench.cache)
 
 
+def inspect(bench: Bench) -> list[Target]:
+    return inspecting.compare(bench.stopwatch, WAVEPROF)
+
+
 BENCHMARKS: dict[str, tuple[Callable[[Bench], list[Target]], str]] = {
     "small": (small, "every table of vcopy-mi300x"),
     "large": (large, "every table of 20,000 dispatches; the others only read pmc_perf.csv"),
@@ -283,6 +288,7 @@ BENCHMARKS: dict[str, tuple[Callable[[Bench], list[Target]], str]] = {
     "rocpd": (rocpd, "a rocpd database of 1,000,000 dispatches"),
     "distinct": (distinct, "traces with 200 and with 5,000 distinct kernels"),
     "ranks": (ranks, "a kernel trace of 2,000 dispatches for each rank"),
+    "inspect": (inspect, "the 777 code objects of Debian's librocsparse, 1.3 GB"),
     "example": (example, "the example program, slow and mended"),
     "gate": (gate, "diff --fail-over on live runs of the example program"),
     "roofs": (roofs, "the roofs of the first OpenCL device, beside clpeak's figures"),

@@ -1,0 +1,56 @@
+"""`waveprof inspect` on a large library, beside LLVM's way to the same metadata."""
+
+from __future__ import annotations
+
+import shutil
+import subprocess
+from pathlib import Path
+
+from harness import BenchError, Command, Stopwatch, Target, at_most
+
+PACKAGES = Path(__file__).resolve().parent.parent / "scripts" / "packages.sh"
+
+# llvm-readelf takes no fat binary. Cutting the code objects out for it is not timed, and it prints
+# each kernel's metadata but computes no occupancy.
+READELF_TIMER = """\
+import mmap, os, struct, subprocess, sys, tempfile, time
+readelf, library = sys.argv[1:]
+with open(library, "rb") as file, tempfile.TemporaryDirectory() as directory:
+    data, paths, at = mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ), [], 0
+    while (start := data.find(b"__CLANG_OFFLOAD_BUNDLE__", at)) >= 0:
+        entry = at = start + 32
+        for _ in range(*struct.unpack_from("<Q", data, start + 24)):
+            offset, size, id_size = struct.unpack_from("<3Q", data, entry)
+            entry += 24 + id_size
+            at = max(at, start + offset + size)
+            if size:
+                paths.append(f"{directory}/{len(paths)}")
+                with open(paths[-1], "wb") as part:
+                    os.sendfile(part.fileno(), file.fileno(), start + offset, size)
+        data.madvise(mmap.MADV_DONTNEED)
+    began = time.perf_counter()
+    subprocess.run([readelf, "--notes", *paths], stdout=subprocess.DEVNULL, check=True)
+    print(time.perf_counter() - began)
+"""
+
+
+def compare(stopwatch: Stopwatch, waveprof: Path) -> list[Target]:
+    library = subprocess.run(
+        ["bash", "-c", 'source "$0" && require_packages amdgpu sparse && '
+         "run_compiler -print-file-name=librocsparse.so.0", str(PACKAGES)],
+        check=True, stdout=subprocess.PIPE, text=True).stdout.strip()
+    readelf = shutil.which("llvm-readelf-19") or shutil.which("llvm-readelf-22")
+    if not readelf:
+        raise BenchError("llvm-readelf 19 or 22 is missing")
+    ours = stopwatch.compare(*(
+        Command(f"waveprof, {form}",
+                [waveprof, "inspect", library, "--arch", "all", "--format", form])
+        for form in ("text", "csv", "json")))
+    # It takes so long that one run tells.
+    peer = stopwatch.run(Command("", ["python3", "-c", READELF_TIMER, readelf, library],
+                                 times_itself=True))
+    print(f"  {Path(readelf).name} --notes, once: {1000 * peer.seconds:,.1f} ms, "
+          f"{peer.seconds / ours[0].seconds:.1f} times waveprof's text")
+    return [target for timing in ours for target in (
+        at_most(f"{timing.label}, time", timing.seconds, 1, "s"),
+        at_most(f"{timing.label}, memory", timing.peak_mb, 100, "MB"))]

@@ -33,7 +33,7 @@ static const struct wp_column LEADING_COLUMNS[] = {{"base_name", "", WP_AS_KERNE
                                                    {"new_name", "", WP_AS_KERNEL, 0, NULL},
                                                    {"arch", "", WP_AS_TEXT, 0, NULL},
                                                    {"change", "", WP_AS_TEXT, 0, NULL},
-                                                   {"fails_gate", "", WP_AS_TEXT, 0, NULL},
+                                                   {"fails_gate", "", WP_AS_FLAG, 0, NULL},
                                                    {"workgroup", "", WP_AS_TEXT, 0, NULL},
                                                    {"base_waves_per_simd", "", WP_AS_TEXT, 0, NULL},
                                                    {"new_waves_per_simd", "", WP_AS_TEXT, 0, NULL}};
@@ -50,7 +50,8 @@ static bool make_pair(const void *context, size_t place, struct wp_arena *arena,
         pair->newer ? listing->new_names[pair->newer->name] : wp_cell_text(NULL),
         wp_cell_text(either ? either->target : NULL),
         wp_cell_text(CHANGES[pair->change].key),
-        wp_cell_number(isnan(listing->diff->threshold_percent) ? NAN : (double)pair->fails_gate),
+        isnan(listing->diff->threshold_percent) ? wp_cell_text(NULL)
+                                                : wp_cell_flag(pair->fails_gate),
         wp_cell_of_step(pair->workgroup ? pair->workgroup : listing->diff->newer->workgroup),
         wp_cell_number(pair->base_waves),
         wp_cell_number(pair->new_waves)};

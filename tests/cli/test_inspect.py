@@ -226,7 +226,8 @@ class Diff(Binaries):
              for row in self.json("diff", *paths)["kernels"]],
             [("f(int)", "f(long)", "began-scratch"), (None, "young", "came"), ("old", None, "went"),
              ("g(float)", None, "went"), ("g(int)", "g(int)", "same")])
-        self.assertEqual(len(self.rows("diff", *paths, "-k", "old", "--fail-over", 0)), 1)
+        (gone,) = self.json("diff", *paths, "-k", "old", "--fail-over", 0)["kernels"]
+        self.assertIs(gone["fails_gate"], False)
         self.assertIn("| took scratch | gfx90a | 8 | 0→8 | 8 | `f` |",
                       self.waveprof("diff", *paths, "--format", "md"))
 

@@ -86,8 +86,9 @@ unsigned wp_rules_for_name(const struct wp_assessment *assessment, const char *n
 {
     /* Matrix code trades waves for tiles. */
     unsigned traded = 1U << WP_CODE_VGPR_LIMITED | 1U << WP_CODE_LDS_LIMITED;
-    return assessment->rules & traded && wp_is_named_for_matrices(name) ? assessment->rules & ~traded
-                                                                 : assessment->rules;
+    return assessment->rules & traded && wp_is_named_for_matrices(name)
+               ? assessment->rules & ~traded
+               : assessment->rules;
 }
 
 static const char *describe_scratch(const struct wp_kernel_code *code, const char *ending,

@@ -9,3 +9,7 @@ if(opencl_LIBRARY)
     target_link_libraries(swarm PRIVATE waveprof::opencl "${opencl_LIBRARY}")
     set_target_properties(swarm PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 endif()
+
+add_library(folded MODULE folded.c)
+target_include_directories(folded PRIVATE ../include)
+set_target_properties(folded PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -10,9 +10,9 @@ add_custom_command(
 # Every layer but the command line. tests/cli/test_layers.py holds them to their order.
 file(GLOB core_sources CONFIGURE_DEPENDS
      base/*.c gpu/*.c model/*.c read/*.c read/formats/*.c metrics/*.c analysis/*.c
-     analysis/rules/*.c report/*.c tui/*.c collect/*.c)
+     analysis/rules/*.c report/*.c tui/*.c export/*.c collect/*.c)
 add_library(waveprof_core STATIC ${core_sources} embedded_data.c)
-target_include_directories(waveprof_core PUBLIC .)
+target_include_directories(waveprof_core PUBLIC . ../include)
 target_link_libraries(waveprof_core PUBLIC Threads::Threads m waveprof::zlib waveprof::zstd
                       waveprof::yaml waveprof::iberty waveprof::sqlite waveprof::opencl
                       ${CMAKE_DL_LIBS})
@@ -28,6 +28,10 @@ target_link_libraries(waveprof PRIVATE $<TARGET_NAME_IF_EXISTS:waveprof::curses>
 target_compile_definitions(waveprof PRIVATE WAVEPROF_VERSION="${PROJECT_VERSION}")
 target_link_libraries(waveprof PRIVATE waveprof_core)
 set_target_properties(waveprof PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+include(GNUInstallDirs)
+install(FILES ../include/waveprof/plugin.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/waveprof
+        COMPONENT development)
 
 add_subdirectory(tracer)
 add_dependencies(waveprof waveprof-opencl)

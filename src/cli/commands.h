@@ -24,6 +24,8 @@ wp_status run_inspect(struct context *context, struct wp_error *err);
 wp_status run_devices(struct context *context, struct wp_error *err);
 wp_status run_doctor(struct context *context, struct wp_error *err);
 wp_status run_explain(struct context *context, struct wp_error *err);
+wp_status run_export(struct context *context, struct wp_error *err);
+wp_status run_query(struct context *context, struct wp_error *err);
 wp_status run_list(struct context *context, struct wp_error *err);
 
 /* What analyze does unless it is asked for tables: reads the profile, and sums it up. */

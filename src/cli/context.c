@@ -187,6 +187,7 @@ static wp_status load_profile(struct context *context, size_t input, struct wp_e
         .keeps_sampled_dispatches =
             filter->dispatch_ids.count + filter->ranges.count + filter->times.count > 0 ||
             options->phase + options->step > 0,
+        .wants_dimensions = context->wants_dimensions,
         .progress = &line.progress,
         .binaries = options->inputs[options->has_own_binaries ? input : 0].binaries,
         .check_system = options->system == SYSTEM_CHECKED,

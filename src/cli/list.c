@@ -2,6 +2,7 @@
 #include "base/directory.h"
 #include "base/spelling.h"
 #include "cli/commands.h"
+#include "cli/exporting.h"
 
 static const char *const LISTS[] = {
     [WP_LIST_METRICS] = "metrics", [WP_LIST_TABLES] = "tables", [WP_LIST_COUNTERS] = "counters",
@@ -38,6 +39,9 @@ wp_status run_list(struct context *context, struct wp_error *err)
     const wp_strings *words = &context->options.words;
     const char *typed = words->count > 0 ? words->items[0] : "";
     struct wp_suggestions close = {.typed = wp_span_of(typed)};
+    if (strcmp(typed, "plugins") == 0)
+        return list_plugins(context, err);
+    wp_suggestions_offer(&close, wp_span_of("plugins"));
     for (size_t i = 0; i < WP_COUNT(LISTS); i++) {
         wp_suggestions_offer(&close, wp_span_of(LISTS[i]));
         if (strcmp(typed, LISTS[i]) != 0)
@@ -46,7 +50,7 @@ wp_status run_list(struct context *context, struct wp_error *err)
         WP_TRY(take_paths(context, names_arch ? 2 : 1, err));
         return show_for_archs(context, (enum wp_list)i, names_arch ? words->items[1] : NULL, err);
     }
-    wp_error_set(err, "list takes metrics, tables, counters, terms, rules or gpus");
+    wp_error_set(err, "list takes metrics, tables, counters, terms, rules, gpus or plugins");
     wp_suggestions_tell(&close, "", err);
     return WP_ERR_USAGE;
 }

@@ -34,6 +34,10 @@ static const struct command COMMANDS[] = {
      "what changed between two profiles or two binaries, and whether that is more than noise"},
     {"roofline", "PATH", FOR_ROOFLINE, run_roofline,
      "the kernels under the GPU's roofs of bandwidth and arithmetic, in the terminal or as SVG"},
+    {"export", "PATH", FOR_EXPORT, run_export,
+     "a profile in another tool's format: perfetto, chrome, csv, sqlite, hatchet, or a plugin's"},
+    {"query", "PATH SQL", FOR_QUERY, run_query,
+     "the answer to a SELECT over the kernels, dispatches, counters, metrics, calls and copies"},
     {"roofs", "", FOR_ROOFS, run_roofs,
      "a device's bandwidths and arithmetic peaks, measured with OpenCL and kept in a roofline.csv"},
     {"inspect", "BINARY", FOR_INSPECT, run_inspect,
@@ -46,14 +50,14 @@ static const struct command COMMANDS[] = {
     {"explain", "TERM [PATH]", FOR_EXPLAIN, run_explain,
      "what a metric, counter, column, rule or word means; with a profile, its values too"},
     {"list", "WHAT [ARCH]", FOR_LIST, run_list,
-     "the metrics, tables, counters, terms, rules or gpus that waveprof knows"},
+     "the metrics, tables, counters, terms, rules, gpus or plugins that waveprof knows"},
 };
 
 /* Commands of other profilers. */
 static const struct {
     const char *name, *advice;
 } FOREIGN_COMMANDS[] = {
-    {"database", "`waveprof metrics PATH --format csv` gives a table to load into any database"},
+    {"database", "`waveprof export PATH --to sqlite -o FILE` makes one, and `--to csv` tables to load into any other"},
 };
 
 static const struct command *find_command(const char *name)

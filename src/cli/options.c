@@ -160,6 +160,8 @@ static bool is_further_value(const struct parser *parser)
     for (char **rest = parser->next; parser->command == FOR_PROFILE; rest++)
         if (rest == parser->end || strcmp(*rest, "--") == 0)
             return text[0] != '-' && (rest < parser->end || !is_program(text));
+    if (parser->command == FOR_QUERY && strpbrk(text, " \t\n")) /* the SQL */
+        return false;
     if (text[0] == '-' || strchr(text, '/') || parser->command == FOR_EXPLAIN)
         return text[0] != '-' && wp_span_is_digits(wp_span_of(text));
     bool has_profile = parser->options->input_count + parser->options->words.count > 0;
@@ -255,6 +257,8 @@ void options_free(struct options *options)
         free((void *)options->inputs[i].binaries.items);
         wp_filter_free(&options->inputs[i].filter);
     }
+    free((void *)options->plugins.items);
+    free((void *)options->plugin_options.items);
     free((void *)options->collecting.counters.items);
     free((void *)options->collecting.tracing.others.items);
     free((void *)options->words.items);

@@ -68,6 +68,9 @@ struct options {
     const char *output, *corrections, *tables_directory, *arch, *gpu, *footprint;
     const char *topology, *collector;
     const char *measured_device;
+    wp_strings plugins, plugin_options;
+    const char *exported_table;
+    bool shows_schema;
     bool takes_cached_roofs, may_lack_device;
     const char *metric_list; /* "" for --list-metrics with no architecture */
     bool lists_kernels, lists_stats, lists_counters, shows_specs, omits_roofline, is_roofline_only;

@@ -90,6 +90,14 @@ static bool is_input(const struct context *context, const struct stat *file)
     return is_among(file, &context->options.metric_files);
 }
 
+wp_status check_not_input(const struct context *context, const char *path, struct wp_error *err)
+{
+    struct stat file;
+    if (stat(path, &file) == 0 && S_ISREG(file.st_mode) && is_input(context, &file))
+        return wp_fail(err, WP_ERR_USAGE, "%s is an input, and will not be written over", path);
+    return WP_OK;
+}
+
 struct writing {
     const struct wp_document *doc;
     const struct wp_style *style;
@@ -119,8 +127,7 @@ static wp_status write_file(const struct context *context, const char *path,
                             struct writing *writing, struct wp_error *err)
 {
     struct stat file;
-    if (stat(path, &file) == 0 && S_ISREG(file.st_mode) && is_input(context, &file))
-        return wp_fail(err, WP_ERR_USAGE, "%s is an input, and will not be written over", path);
+    WP_TRY(check_not_input(context, path, err));
     /* A device, a pipe or a link is written through, not replaced. */
     if (lstat(path, &file) == 0 && !S_ISREG(file.st_mode))
         return write_to(path, O_CREAT | O_TRUNC, writing, err);
@@ -146,7 +153,7 @@ wp_status write_document(const struct context *context, const struct wp_document
                 : wp_render_to(doc, style, write_piece, &writing, err);
 }
 
-static void print_notes(const struct context *context)
+void print_notes(const struct context *context)
 {
     for (size_t i = 0; !context->options.is_quiet && i < context->doc.notes.count; i++)
         print_aside("note: ", context->doc.notes.items[i].text);

@@ -13,10 +13,13 @@ wp_status print_text(const struct wp_buffer *text, struct wp_error *err);
 void print_aside(const char *lead, const char *text);
 void print_error(const char *message);
 
+wp_status check_not_input(const struct context *context, const char *path, struct wp_error *err);
+
 /* Renders a document into a file, which appears whole or not at all, and is never an input. */
 wp_status write_document(const struct context *context, const struct wp_document *doc,
                          const struct wp_style *style, const char *path, struct wp_error *err);
 
+void print_notes(const struct context *context);
 /* The context's document to where the options say, and its notes to standard error. */
 wp_status emit(const struct context *context, struct wp_error *err);
 

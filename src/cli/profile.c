@@ -8,6 +8,7 @@
 #include "base/number.h"
 #include "base/shell.h"
 #include "cli/commands.h"
+#include "cli/exporting.h"
 #include "cli/output.h"
 #include "collect/collect.h"
 
@@ -255,6 +256,7 @@ wp_status run_profile(struct context *context, struct wp_error *err)
     if (only_plans)
         return show_plan(context, &request, err);
     WP_TRY(check_output(context, request.directory, err));
+    WP_TRY(check_plugins(context, err));
     wp_status status = wp_collect(&request, &context->arena, &result, err);
     context->exit_status = status == WP_OK ? result.exit_status : 0;
     WP_TRY(status);
@@ -263,6 +265,8 @@ wp_status run_profile(struct context *context, struct wp_error *err)
         !WP_PUSH(&context->options.inputs->filter.gpus,
                  wp_doc_printf(&context->doc, "%d", options->roofs_device)))
         return wp_fail_memory(err);
+    if (result.can_be_shown)
+        export_collected(context, request.directory);
     if (result.earlier)
         offer_comparison(context, result.earlier, request.directory);
     return context->is_silent ? WP_OK : show_profile(context, request.directory, err);

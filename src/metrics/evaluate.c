@@ -333,6 +333,7 @@ wp_status wp_evaluation_run(struct wp_evaluation *evaluation, struct wp_arena *a
                       .workers = WP_NEW(arena, struct worker, threads)};
     if (!run.constants || !run.workers)
         return wp_fail_memory(err);
+    evaluation->constants = run.constants;
     wp_status status = group_dispatches(&run, arena, err);
     if (status == WP_OK)
         status = compute_constants(&run, err);

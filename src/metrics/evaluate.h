@@ -32,6 +32,7 @@ struct wp_evaluation {
     WP_ARRAY(struct wp_series) series;
     WP_ARRAY(uint32_t) series_of_node;
     struct wp_groups kernels; /* of the selection */
+    const double *constants;  /* after running, the value of each node that does not vary */
 };
 
 /* Gives the node's place in `series`. Asking twice for one node computes it once. */

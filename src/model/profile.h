@@ -17,6 +17,11 @@ enum {
 
 #define WP_NO_GRID UINT64_MAX
 
+/* The x and y of a launch's sizes, from which z follows. Each pair is 0 where it is not known. */
+struct wp_dimensions {
+    uint32_t grid[2], workgroup[2];
+};
+
 /* What was launched. Many dispatches share one. A figure that was not recorded is WP_NONE. */
 struct wp_launch {
     uint64_t grid; /* work-items, or WP_NO_GRID */
@@ -25,11 +30,12 @@ struct wp_launch {
     uint32_t lds_bytes, scratch_bytes;
     uint32_t vgprs, agprs, sgprs;
     uint32_t wave_size;
+    struct wp_dimensions dimensions; /* only if the profile was read with wants_dimensions */
 };
 
 #define WP_UNKNOWN_LAUNCH                                                                    \
     ((struct wp_launch){WP_NO_GRID, 0, WP_NONE, WP_NONE, WP_NONE, WP_NONE, WP_NONE, WP_NONE, \
-                        WP_NONE})
+                        WP_NONE, .dimensions = {.grid = {0}}})
 
 /* Where it ran. Many dispatches share one. WP_NONE where not recorded. */
 struct wp_lane {

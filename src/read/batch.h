@@ -28,6 +28,7 @@ struct wp_hint {
     uint64_t grid;  /* as the call gave it, or WP_NO_GRID */
     uint32_t workgroup;
     bool grid_is_work_items; /* and not workgroups */
+    struct wp_dimensions dimensions;
 };
 
 /* Starts out as {0}. */
@@ -135,6 +136,25 @@ static inline uint64_t wp_product(uint64_t x, uint64_t y, uint64_t z)
                       __builtin_mul_overflow(x, y, &product) ||
                       __builtin_mul_overflow(product, z, &product);
     return is_unknown ? UINT64_MAX : product;
+}
+
+/* From the x and y of each size, as the file has them. */
+static inline struct wp_dimensions wp_dimensions_of(uint64_t grid_x, uint64_t grid_y,
+                                                    uint64_t workgroup_x, uint64_t workgroup_y)
+{
+    bool has_grid = grid_x < WP_NONE && grid_y < WP_NONE;
+    bool has_workgroup = workgroup_x < WP_NONE && workgroup_y < WP_NONE;
+    return (struct wp_dimensions){
+        {has_grid ? (uint32_t)grid_x : 0, has_grid ? (uint32_t)grid_y : 0},
+        {has_workgroup ? (uint32_t)workgroup_x : 0, has_workgroup ? (uint32_t)workgroup_y : 0}};
+}
+
+/* For a grid that was given in workgroups. */
+static inline struct wp_dimensions wp_in_work_items(struct wp_dimensions given)
+{
+    return wp_dimensions_of((uint64_t)given.grid[0] * given.workgroup[0],
+                            (uint64_t)given.grid[1] * given.workgroup[1], given.workgroup[0],
+                            given.workgroup[1]);
 }
 
 /* Each process counts its calls by itself. */

@@ -65,8 +65,12 @@ static struct wp_launch with_hint(struct wp_launch launch, const struct wp_hint 
         launch.grid = hint->grid_is_work_items     ? hint->grid
                       : hint->workgroup == WP_NONE ? WP_NO_GRID
                                                    : wp_product(hint->grid, hint->workgroup, 1);
+        launch.dimensions =
+            hint->grid_is_work_items ? hint->dimensions : wp_in_work_items(hint->dimensions);
     } else if (launch.grid != WP_NO_GRID && hint->grid_is_work_items && launch.workgroup > 0) {
         launch.grid /= launch.workgroup;
+        for (size_t i = 0; i < 2; i++)
+            launch.dimensions.grid[i] /= WP_MAX(launch.dimensions.workgroup[i], 1);
     }
     return launch;
 }
@@ -84,6 +88,8 @@ static wp_status apply_hints(struct wp_reading *reading, struct wp_error *err)
         if (hint == WP_NONE)
             continue;
         struct wp_launch launch = with_hint(*wp_launch_of(profile, d), &reading->hints.items[hint]);
+        if (!reading->options->wants_dimensions)
+            launch.dimensions = WP_UNKNOWN_LAUNCH.dimensions;
         all->launch[d] = wp_intern_add(&profile->launches, WP_BYTES_OF(launch));
         is_sound = all->launch[d] != WP_NONE;
     }

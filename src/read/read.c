@@ -76,15 +76,20 @@ static wp_status read_traces(const char *const *paths, size_t count,
 {
     struct wp_job job = {.profile = profile};
     wp_status status = wp_find_recordings(paths, count, &job, err);
-    if (status == WP_OK)
-        status = wp_arrange_recordings(&job, err);
-    if (status == WP_OK)
+    struct wp_file *only = count == 1 && job.files.count == 1 ? job.files.items[0] : NULL;
+    if (status == WP_ERR_FORMAT && only && only->reader && only->reader->read_whole) {
+        profile->format = only->reader->name;
+        status = WP_PUSH(&profile->files, only->path)
+                     ? only->reader->read_whole(only, options, profile, err)
+                     : wp_fail_memory(err);
+    } else if (status == WP_OK && (status = wp_arrange_recordings(&job, err)) == WP_OK) {
         status = wp_read_job(&job, options, err);
+    }
     wp_job_free(&job);
     WP_TRY(status);
     if (profile->ranks.count == 0)
         return fail_empty(profile, err);
-    if (profile->dispatches.totals)
+    if (profile->dispatches.totals && !wp_profile_note_on(profile, "summary-only"))
         WP_TRY(wp_profile_note(
             profile, err, "summary-only",
             "The files hold only totals: no single launches, no launch sizes and no timeline."));

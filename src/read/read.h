@@ -27,6 +27,8 @@ struct wp_read_options {
     bool wants_activity; /* host calls, copies and ranges; else they may be left out */
     enum wp_sample_wish samples;
     bool keeps_sampled_dispatches; /* apart, as filters on their ids, ranges or times need */
+    /* Launches that differ only in these are then no longer one, so analysis goes without. */
+    bool wants_dimensions;
     bool check_system;
     const char *system_corrections; /* "key:value,..." or NULL */
     enum wp_join join;

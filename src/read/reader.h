@@ -70,6 +70,9 @@ struct wp_reader {
     /* Optional: fills in what it can of the file. `database` is NULL for other files. */
     wp_status (*survey)(struct wp_file *file, struct wp_database *database, struct wp_error *err);
     const char *advice; /* for a foreign file: how to get a readable one */
+    /* For a foreign file that is a whole profile, and so is read only where it is named alone. */
+    wp_status (*read_whole)(struct wp_file *file, const struct wp_read_options *options,
+                            struct wp_profile *profile, struct wp_error *err);
 };
 
 /* Fills in a file of which only the path and the name are set. Close its pipe when done. */

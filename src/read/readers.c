@@ -1,7 +1,7 @@
 /* Tells what a file is, by what it holds. */
 #include "base/csv.h"
 #include "base/directory.h"
-#include "read/formats/formats.h"
+#include "read/formats/exported.h"
 #include "tracer/record.h"
 
 enum {
@@ -22,6 +22,13 @@ static bool is_of_tracer(struct wp_span head)
 static bool is_rocprofv3_json(struct wp_span head)
 {
     return wp_is_json(head) && wp_span_has(head, "\"rocprofiler-sdk-tool\"");
+}
+
+static bool is_exported_chrome(struct wp_span head)
+{
+    head.size = WP_MIN(head.size, 1024);
+    return wp_is_json(head) && wp_span_has(head, "\"waveprof\"") &&
+           wp_span_has(head, "\"schema_version\"") && wp_span_has(head, "\"ph\"");
 }
 
 static bool is_chrome_trace(struct wp_span head)
@@ -84,6 +91,7 @@ static bool is_archive(struct wp_span head)
 }
 
 #define KERNEL_NAME "Kernel_Name|KernelName"
+#define ALONE "it is a whole profile, so name that file alone"
 #define START "Start_Timestamp"
 
 enum {
@@ -96,6 +104,7 @@ enum {
 /* The first that fits is taken. */
 /* clang-format off */
 static const struct wp_reader READERS[] = {
+    {"waveprof's SQLite export", WP_KEPT_FOREIGN, .tables = "waveprof", .advice = ALONE, .read_whole = wp_read_exported_database},
     {"rocpd database", WP_KEPT_DATABASE, ROCPROF_KERNELS, .tables = "rocpd_kernel_dispatch", .read = wp_read_rocpd, .survey = wp_survey_rocpd},
     {"rocmProfileData", WP_KEPT_DATABASE, WP_HAS_KERNELS, .tables = "rocpd_op", .read = wp_read_rpd},
     {"Nsight Systems database", WP_KEPT_DATABASE, WP_HAS_KERNELS, .tables = "StringIds|CUPTI_ACTIVITY", .read = wp_read_nsys_database},
@@ -105,6 +114,7 @@ static const struct wp_reader READERS[] = {
 
     {"OpenCL trace", WP_KEPT_RECORDS, WP_HAS_KERNELS | WP_PER_PROCESS | WP_MAY_BE_IDLE, .probe = is_of_tracer, .read = wp_read_tracer_records, .survey = wp_survey_tracer_records},
     {"rocprofv3 JSON", WP_KEPT_RECORDS, ROCPROF_KERNELS | WP_MAY_HAVE_SAMPLES, .probe = is_rocprofv3_json, .read = wp_read_rocprofv3_json},
+    {"waveprof's Chrome export", WP_KEPT_FOREIGN, .probe = is_exported_chrome, .advice = ALONE, .read_whole = wp_read_exported_chrome},
     {"Chrome trace", WP_KEPT_DRAWING, WP_HAS_KERNELS, .probe = is_chrome_trace, .read = wp_read_chrome_trace},
     {"an Nsight Systems report", WP_KEPT_FOREIGN, .probe = is_nsys_report,
      .advice = "`nsys export --type sqlite FILE` makes a readable one"},
@@ -297,6 +307,8 @@ wp_status wp_fail_unreadable(const struct wp_file *file, struct wp_error *err)
 {
     const struct wp_reader *reader =
         file->reader ? file->reader : reader_by_ending(wp_span_of(file->name));
+    if (reader && reader->read_whole)
+        return wp_fail(err, WP_ERR_FORMAT, "%s is %s: %s", file->path, reader->name, reader->advice);
     if (reader)
         return wp_fail(err, WP_ERR_FORMAT, "%s is %s, which waveprof cannot read: %s", file->path,
                        reader->name, reader->advice);

@@ -150,6 +150,8 @@ wp_status wp_reading_number_sites(struct wp_reading *reading, struct wp_sites *s
         struct wp_site site =
             *(const struct wp_site *)wp_intern_object(&sites->sites, sites->numbers.count);
         site.launch.kernel = sites->kernel_numbers.items[site.launch.kernel];
+        if (!reading->options->wants_dimensions)
+            site.launch.dimensions = WP_UNKNOWN_LAUNCH.dimensions;
         struct wp_site_numbers numbers = {
             wp_intern_add(&reading->profile->launches, WP_BYTES_OF(site.launch)), 0};
         WP_TRY(wp_reading_lane(reading, site.gpu, site.stream, &numbers.lane, err));

@@ -1,45 +1,18 @@
 #include <math.h>
 
+#include "base/csv_write.h"
 #include "base/number.h"
-#include "base/utf8.h"
 #include "report/renderer.h"
-
-static void add_text(struct wp_renderer *renderer, const char *text)
-{
-    struct wp_buffer *out = renderer->out;
-    if (!text)
-        return;
-    const char *end = text;
-    while (wp_is_word_char(*end) ||
-           (end > text && *end >= ' ' && *end <= '~' && *end != ',' && *end != '"' && *end != ';'))
-        end++;
-    if (!*end) {
-        wp_buffer_add(out, wp_span_between(text, end));
-        return;
-    }
-    bool needs_quotes = strpbrk(text, ",\";") != NULL;
-    if (needs_quotes)
-        wp_buffer_putc(out, '"');
-    /* A spreadsheet would run these as formulas. */
-    char first = text[strspn(text, " ")];
-    if (first == '=' || first == '+' || first == '-' || first == '@')
-        wp_buffer_putc(out, '\'');
-    for (const char *quote; (quote = strchr(text, '"')); text = quote + 1) {
-        wp_utf8_add_printable(out, wp_span_between(text, quote));
-        wp_buffer_puts(out, "\"\"");
-    }
-    wp_utf8_add_printable(out, wp_span_of(text));
-    if (needs_quotes)
-        wp_buffer_putc(out, '"');
-}
 
 static void add_cell(struct wp_renderer *renderer, const struct wp_section *section,
                      const struct wp_row *row, size_t column)
 {
     const struct wp_cell *cell = &row->cells[column];
     const char *text = wp_plain_text(renderer, row, cell, section->columns.items[column].quantity);
-    if (text)
-        add_text(renderer, text);
+    if (wp_is_spelt_out(cell, section->columns.items[column].quantity))
+        wp_buffer_puts(renderer->out, text);
+    else if (text)
+        wp_csv_add_text(renderer->out, text);
     else if (!isnan(cell->number))
         wp_format_exact(renderer->out, cell->number);
 }
@@ -57,7 +30,7 @@ static void add_grid(struct wp_renderer *renderer, const struct wp_section *sect
             wp_buffer_puts(renderer->out, separator);
             separator = ",";
             if (r == 0)
-                add_text(renderer, section->columns.items[c].key);
+                wp_csv_add_text(renderer->out, section->columns.items[c].key);
             else
                 add_cell(renderer, section, &row, c);
         }
@@ -88,22 +61,22 @@ static void add_tidy_row(struct wp_renderer *renderer, const struct wp_section *
 {
     struct wp_buffer *out = renderer->out;
     const struct wp_column *about = &section->columns.items[column];
-    add_text(renderer, section->id);
+    wp_csv_add_text(renderer->out, section->id);
     wp_buffer_putc(out, ',');
     if (section->is_transposed)
-        add_text(renderer, about->key);
+        wp_csv_add_text(renderer->out, about->key);
     else
         add_cell(renderer, section, row, name);
     wp_buffer_putc(out, ',');
-    add_text(renderer, section->is_transposed ? "Value" : about->key);
+    wp_csv_add_text(renderer->out, section->is_transposed ? "Value" : about->key);
     wp_buffer_putc(out, ',');
     add_cell(renderer, section, row, column);
     wp_buffer_putc(out, ',');
-    add_text(renderer, unit_of(about, row));
+    wp_csv_add_text(renderer->out, unit_of(about, row));
     wp_buffer_putc(out, ',');
-    add_text(renderer, row->cells[column].note);
+    wp_csv_add_text(renderer->out, row->cells[column].note);
     wp_buffer_putc(out, ',');
-    add_text(renderer, row->id);
+    wp_csv_add_text(renderer->out, row->id);
     wp_buffer_putc(out, ',');
     for (size_t c = 0; c < section->columns.count; c++)
         if (section->columns.items[c].quantity == WP_AS_KERNEL &&
@@ -135,9 +108,9 @@ static void add_facts(struct wp_renderer *renderer, const struct wp_section *sec
         const struct wp_row *row = &section->rows.items[r];
         if (!wp_is_shown(renderer, row->fact_flags))
             continue;
-        add_text(renderer, section->title);
+        wp_csv_add_text(renderer->out, section->title);
         wp_buffer_putc(renderer->out, ',');
-        add_text(renderer, row->key);
+        wp_csv_add_text(renderer->out, row->key);
         wp_buffer_putc(renderer->out, ',');
         add_cell(renderer, section, row, 1);
         wp_buffer_putc(renderer->out, '\n');

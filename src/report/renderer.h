@@ -78,4 +78,10 @@ const char *wp_printable(struct wp_renderer *renderer, const char *text);
 size_t wp_footnote_number(struct wp_renderer *renderer, wp_strings *footnotes, const char *note);
 void wp_add_superscript(struct wp_buffer *out, size_t number);
 
+/* Whether its text is the digits of a whole number that a double cannot hold. */
+static inline bool wp_is_spelt_out(const struct wp_cell *cell, enum wp_quantity quantity)
+{
+    return quantity == WP_AS_ID && cell->text && fabs(cell->number) >= 0x1p53;
+}
+
 #endif

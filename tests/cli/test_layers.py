@@ -15,8 +15,10 @@ MAY_USE = {
     "analysis": {"base", "gpu", "model", "metrics"},
     "report": {"base", "gpu", "model", "metrics", "analysis"},
     "tui": {"base", "gpu", "model", "metrics", "analysis", "report"},
+    "export": {"base", "gpu", "model", "metrics", "analysis"},
     "collect": {"base", "gpu", "model", "tracer", "read", "metrics"},
-    "cli": {"base", "gpu", "model", "read", "metrics", "analysis", "report", "tui", "collect"},
+    "cli": {"base", "gpu", "model", "read", "metrics", "analysis", "report", "tui", "export",
+            "collect"},
 }
 COMMENT_OR_LITERAL = re.compile(r"""/\*.*?\*/|//[^\n]*|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'""", re.S)
 PRINTS_OR_EXITS = re.compile(

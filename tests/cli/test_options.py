@@ -125,7 +125,7 @@ class VendorOptions(WithWorkload):
     def test_options_that_we_lack_name_what_to_use(self):
         for option, advice in [("--gui", "waveprof metrics"),
                                ("--config-dir", "--metrics-file"), ("--cols", "--format csv"),
-                               ("-g", "waveprof explain"), ("--plugin", "--format")]:
+                               ("-g", "waveprof explain")]:
             self.assert_mentions(self.refusal("analyze", "-p", self.path, option, status=2),
                                  option, advice)
 

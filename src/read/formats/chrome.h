@@ -26,7 +26,7 @@ struct wp_chrome_events {
     unsigned tools;
     int64_t clock_ns; /* what the viewer's 0 is in the times of rocprof v1; 0 if not seen */
     size_t foreign;   /* slices of no tool that is known */
-    bool is_nvidia;
+    bool is_nvidia, wants_dimensions;
 };
 
 wp_status wp_chrome_read_event(struct wp_chrome_events *events, struct wp_json_stream *stream,

@@ -130,6 +130,19 @@ static uint64_t size_of(struct wp_span value)
     return product == 0 ? UINT64_MAX : product;
 }
 
+static struct wp_dimensions dimensions_of(const struct wp_chrome_events *events,
+                                          const struct wp_span *slots)
+{
+    uint64_t sizes[2][2] = {{0, 1}, {0, 1}};
+    for (size_t s = 0; events->wants_dimensions && s < 2; s++) {
+        struct wp_span text = slots[s == 0 ? GRID : BLOCK];
+        struct wp_span word;
+        for (size_t i = 0; i < 2 && wp_span_next_word(&text, "[], \t\r\n", &word); i++)
+            sizes[s][i] = whole(word);
+    }
+    return wp_dimensions_of(sizes[0][0], sizes[0][1], sizes[1][0], sizes[1][1]);
+}
+
 static struct wp_event slice_of(const struct wp_span *slots)
 {
     struct wp_event event = WP_UNKNOWN_EVENT;
@@ -159,6 +172,7 @@ static void add_pytorch_kernel(struct wp_chrome_events *events, struct wp_span n
     uint64_t block = size_of(slots[BLOCK]);
     launch.workgroup = wp_narrow(block);
     launch.grid = wp_product(size_of(slots[GRID]), block, 1);
+    launch.dimensions = wp_in_work_items(dimensions_of(events, slots));
     launch.vgprs = wp_narrow(whole(slots[REGISTERS]));
     launch.lds_bytes = wp_narrow(whole(slots[SHARED]));
     wp_batch_operation(&events->batch, name, launch, &event);
@@ -174,7 +188,7 @@ static void add_pytorch_call(struct wp_chrome_events *events, struct wp_span nam
     if (counts_work_items || slots[GRID].size > 0)
         wp_batch_hint(&events->batch,
                       (struct wp_hint){event.correlation, WP_NO_BYTES, size_of(slots[GRID]),
-                                       wp_narrow(size_of(slots[BLOCK])), counts_work_items});
+                                       wp_narrow(size_of(slots[BLOCK])), counts_work_items, dimensions_of(events, slots)});
 }
 
 /* Each category has an older spelling too. False if it is none of PyTorch's. */

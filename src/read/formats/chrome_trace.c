@@ -210,6 +210,8 @@ wp_status wp_read_chrome_trace(struct wp_reading *reading, struct wp_file *file,
     (void)part;
     if (!reader.workers)
         return wp_fail_memory(err);
+    for (size_t w = 0; w < reading->threads; w++)
+        reader.workers[w].wants_dimensions = reading->options->wants_dimensions;
     wp_status status = wp_with_json(reading, file, read_document, &reader, err);
     if (status == WP_OK)
         status = finish(&reader, file, err);

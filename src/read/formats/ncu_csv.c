@@ -48,6 +48,7 @@ struct kernel {
     struct wp_event event;
     struct wp_buffer name, counter;
     double figures[FIGURES];
+    struct wp_dimensions dimensions;
     struct wp_intern metrics; /* several sections may have the same one */
     wp_strings units;         /* of the raw page's columns */
     struct wp_arena arena;
@@ -66,6 +67,7 @@ static void close_kernel(struct kernel *kernel, struct wp_batch *batch)
     struct wp_launch launch = WP_UNKNOWN_LAUNCH;
     launch.workgroup = wp_narrow(whole(figures[BLOCK_SIZE]));
     launch.grid = whole(figures[GRID_SIZE] * figures[BLOCK_SIZE]);
+    launch.dimensions = kernel->dimensions;
     launch.vgprs = wp_narrow(whole(figures[REGISTERS]));
     launch.lds_bytes = wp_narrow(whole(figures[STATIC_SHARED] + figures[DYNAMIC_SHARED]));
     kernel->event.start_ns = 0; /* the report has no moments, only durations */
@@ -84,6 +86,16 @@ static double size_of(struct wp_span text)
     for (struct wp_span word; wp_span_next_word(&text, "(), ", &word);)
         product *= wp_parse_digits(word, &factor) ? (double)factor : NAN;
     return product;
+}
+
+/* One of the three; 0 if it is not there. */
+static uint64_t dimension_of(struct wp_span text, size_t place)
+{
+    uint64_t size;
+    for (struct wp_span word; wp_span_next_word(&text, "(), ", &word);)
+        if (place-- == 0)
+            return wp_parse_digits(word, &size) ? size : 0;
+    return 0;
 }
 
 static void add_fact(struct wp_event_row *row, const char *key, struct wp_span value)
@@ -105,6 +117,9 @@ static void open_kernel(struct kernel *kernel, struct wp_event_row *row, uint64_
         kernel->figures[f] = NAN;
     kernel->figures[BLOCK_SIZE] = size_of(wp_row_text(row, BLOCK));
     kernel->figures[GRID_SIZE] = size_of(wp_row_text(row, GRID));
+    kernel->dimensions = wp_in_work_items(wp_dimensions_of(
+        dimension_of(wp_row_text(row, GRID), 0), dimension_of(wp_row_text(row, GRID), 1),
+        dimension_of(wp_row_text(row, BLOCK), 0), dimension_of(wp_row_text(row, BLOCK), 1)));
     wp_buffer_truncate(&kernel->name, 0);
     wp_buffer_add(&kernel->name, wp_row_text(row, NAME));
     add_fact(row, "command", wp_row_text(row, PROCESS_NAME));

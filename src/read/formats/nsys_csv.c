@@ -82,6 +82,10 @@ static void read_work(struct wp_event_row *row)
     uint64_t block = product_of(row, BLOCK);
     launch.workgroup = wp_narrow(block);
     launch.grid = wp_product(product_of(row, GRID), block, 1);
+    if (row->reading->options->wants_dimensions)
+        launch.dimensions = wp_in_work_items(
+            wp_dimensions_of(wp_row_whole(row, GRID), wp_row_whole(row, GRID + 1),
+                             wp_row_whole(row, BLOCK), wp_row_whole(row, BLOCK + 1)));
     launch.vgprs = wp_narrow(wp_row_whole(row, REGISTERS));
     /* In megabytes with three decimals, the figure says too little. */
     double shared = scaled(row, STATIC_SHARED) + scaled(row, DYNAMIC_SHARED);

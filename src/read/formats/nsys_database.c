@@ -55,6 +55,8 @@ static wp_status read_kernel(void *context, struct wp_db_row *row, struct wp_err
     uint64_t block = wp_db_product(row, BLOCK);
     launch.workgroup = wp_narrow(block);
     launch.grid = wp_product(wp_db_product(row, GRID), block, 1);
+    if (reader->reading->options->wants_dimensions)
+        launch.dimensions = wp_in_work_items(wp_db_dimensions(row, GRID, BLOCK));
     launch.vgprs = wp_db_small(row, REGISTERS);
     launch.lds_bytes =
         wp_narrow((uint64_t)wp_db_small(row, STATIC_SHARED) + wp_db_small(row, DYNAMIC_SHARED));

@@ -237,6 +237,8 @@ static wp_status read_dispatch(void *context, struct wp_db_row *row, struct wp_e
                                .agprs = symbol.agprs,
                                .sgprs = symbol.sgprs,
                                .wave_size = WP_NONE};
+    if (reader->reading->options->wants_dimensions)
+        launch.dimensions = wp_db_dimensions(row, 12, 9);
     wp_batch_kernel(&reader->reading->batch, wp_text_of(&reader->kernels, kernel), launch,
                     wp_db_id(row, 6), &event);
     if (reader->has_counters &&

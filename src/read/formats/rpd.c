@@ -51,7 +51,7 @@ static wp_status read_launch(void *context, struct wp_db_row *row, struct wp_err
 {
     struct reader *reader = context;
     struct wp_hint hint = {wp_db_id(row, 0), WP_NO_BYTES, wp_db_product(row, 1),
-                           wp_narrow(wp_db_product(row, 4)), false};
+                           wp_narrow(wp_db_product(row, 4)), false, wp_db_dimensions(row, 1, 4)};
     if (hint.grid == 0 || hint.workgroup == 0) /* a call that has no shape of its own */
         return WP_OK;
     hint.grid_is_work_items =
@@ -70,7 +70,7 @@ static wp_status read_copy_size(void *context, struct wp_db_row *row, struct wp_
     struct reader *reader = context;
     (void)err;
     wp_batch_hint(&reader->reading->batch,
-                  (struct wp_hint){wp_db_id(row, 0), wp_db_id(row, 1), WP_NO_GRID, WP_NONE, false});
+                  (struct wp_hint){wp_db_id(row, 0), wp_db_id(row, 1), WP_NO_GRID, .workgroup = WP_NONE});
     return WP_OK;
 }
 

@@ -42,6 +42,14 @@ static inline uint64_t wp_db_product(const struct wp_db_row *row, size_t x)
     return wp_product(wp_db_id(row, x), wp_db_id(row, x + 1), wp_db_id(row, x + 2));
 }
 
+/* From the first columns of two sizes. */
+static inline struct wp_dimensions wp_db_dimensions(const struct wp_db_row *row, size_t grid,
+                                                    size_t workgroup)
+{
+    return wp_dimensions_of(wp_db_id(row, grid), wp_db_id(row, grid + 1), wp_db_id(row, workgroup),
+                            wp_db_id(row, workgroup + 1));
+}
+
 /* An event whose start and end stand side by side. */
 static inline struct wp_event wp_db_event(const struct wp_db_row *row, size_t start)
 {

@@ -229,6 +229,8 @@ static void read_kernel(struct reader *reader, struct wp_span record)
         if (kernel.local[0] > 0)
             launch.workgroup = wp_narrow(wp_product(kernel.local[0], WP_MAX(kernel.local[1], 1),
                                                     WP_MAX(kernel.local[2], 1)));
+        launch.dimensions = wp_dimensions_of(kernel.global[0], WP_MAX(kernel.global[1], 1),
+                                             kernel.local[0], WP_MAX(kernel.local[1], 1));
         launch.lds_bytes = kernel.local_bytes;
         launch.scratch_bytes = kernel.private_bytes;
     }

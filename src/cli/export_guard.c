@@ -1,0 +1,62 @@
+/* An export that a signal ends leaves no temporary file, and one that crashes says whose it was. */
+#include <signal.h>
+#include <unistd.h>
+
+#include "base/utf8.h"
+#include "base/writing.h"
+#include "cli/exporting.h"
+#include "cli/output.h"
+
+static const struct {
+    int number;
+    const char *crash; /* NULL for one that comes from outside */
+} SIGNALS[] = {
+    {SIGSEGV, "SIGSEGV\n"}, {SIGBUS, "SIGBUS\n"}, {SIGFPE, "SIGFPE\n"},
+    {SIGILL, "SIGILL\n"},   {SIGABRT, "SIGABRT\n"}, {SIGINT, NULL},
+    {SIGTERM, NULL},        {SIGHUP, NULL},       {SIGXFSZ, NULL},
+};
+
+static const struct wp_destination *guarded;
+static struct wp_buffer complaint;
+
+static void on_signal(int number)
+{
+    wp_destination_abandon(guarded);
+    for (size_t i = 0; i < WP_COUNT(SIGNALS); i++) {
+        if (SIGNALS[i].number != number || !SIGNALS[i].crash)
+            continue;
+        (void)wp_write_all(STDERR_FILENO, wp_buffer_span(&complaint));
+        (void)wp_write_all(STDERR_FILENO, wp_span_of(SIGNALS[i].crash));
+        _exit(1);
+    }
+    (void)raise(number);
+}
+
+static wp_status check_path(const void *context, const char *path, struct wp_error *err)
+{
+    return check_not_input(context, path, err);
+}
+
+wp_status export_guarded(const struct context *context, const struct wp_export *export,
+                         const struct waveprof_plugin *plugin, const char *path,
+                         struct wp_error *err)
+{
+    struct wp_destination destination = {path, STDOUT_FILENO, check_path, .context = context};
+    struct sigaction action = {.sa_handler = on_signal, .sa_flags = (int)SA_RESETHAND};
+    struct sigaction earlier[WP_COUNT(SIGNALS)];
+    guarded = &destination;
+    wp_buffer_puts(&complaint, "waveprof: the exporter ");
+    wp_utf8_add_printable(&complaint, wp_span_of(plugin->name));
+    wp_buffer_puts(&complaint, " crashed with ");
+    for (size_t i = 0; i < WP_COUNT(SIGNALS); i++)
+        if (sigaction(SIGNALS[i].number, NULL, &earlier[i]) == 0 &&
+            earlier[i].sa_handler != SIG_IGN)
+            (void)sigaction(SIGNALS[i].number, &action, NULL);
+    wp_status status = wp_export(export, plugin, &destination, err);
+    for (size_t i = 0; i < WP_COUNT(SIGNALS); i++)
+        (void)sigaction(SIGNALS[i].number, &earlier[i], NULL);
+    guarded = NULL;
+    wp_destination_close(&destination);
+    wp_buffer_free(&complaint);
+    return status;
+}

@@ -1,0 +1,176 @@
+/* A CSV file for each table; or with the option `table`, that one as a stream. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/csv_write.h"
+#include "base/number.h"
+#include "export/builtin.h"
+#include "export/schema.h"
+
+/* The fields of a dispatch that stand before its counters or metrics. */
+static const char IDENTIFYING[] = "dispatch id kernel name rank gpu duration_ns";
+
+struct csv {
+    struct waveprof_host *host;
+    const struct waveprof_profile *profile;
+    int files[WP_TABLES]; /* -1 for those that are not wanted */
+    uint32_t identifying; /* a bit for each such field */
+    struct wp_buffer line;
+};
+
+/* Of the fields that have a bit in `chosen`, the values; or with no row, the names. */
+static void add_fields(struct wp_buffer *line, enum wp_table_id table, const union wp_datum *row,
+                       uint32_t chosen)
+{
+    const struct wp_field *fields = wp_schema[table].fields;
+    for (size_t f = 0; fields[f].name; f++) {
+        if (!(chosen >> f & 1))
+            continue;
+        if (f > 0)
+            wp_buffer_putc(line, ',');
+        if (!row || fields[f].type == WP_TEXT)
+            wp_csv_add_text(line, row ? row[f].text : fields[f].name);
+        else if (fields[f].type == WP_INTEGER && wp_datum_is_known(WP_INTEGER, row[f]))
+            wp_add_integer(line, row[f].integer);
+        else if (fields[f].type == WP_REAL && wp_datum_is_known(WP_REAL, row[f]))
+            wp_format_exact(line, row[f].real);
+    }
+}
+
+static int end_line(struct csv *csv, enum wp_table_id table)
+{
+    wp_buffer_putc(&csv->line, '\n');
+    return wp_hand_over(csv->host, csv->files[table], &csv->line);
+}
+
+static int write_row(void *state, enum wp_table_id table, const union wp_datum *row)
+{
+    struct csv *csv = state;
+    if (csv->files[table] < 0)
+        return 0;
+    add_fields(&csv->line, table, row, UINT32_MAX);
+    return end_line(csv, table);
+}
+
+static bool is_ambiguous(const struct waveprof_series *const *all, size_t count, size_t which)
+{
+    for (size_t i = 0; all[which]->id && i < count; i++)
+        if (i != which && strcmp(all[i]->name, all[which]->name) == 0)
+            return true;
+    return false;
+}
+
+/* With no row, the header. */
+static int write_wide(struct csv *csv, enum wp_table_id table, const union wp_datum *row,
+                      const double *values)
+{
+    const struct waveprof_profile *profile = csv->profile;
+    bool is_counted = table == WP_TABLE_COUNTERS;
+    const struct waveprof_series *const *all = is_counted ? profile->counters : profile->metrics;
+    size_t count = is_counted ? profile->counter_count : profile->metric_count;
+    if (csv->files[table] < 0 || (row && count == 0))
+        return 0;
+    add_fields(&csv->line, WP_TABLE_DISPATCHES, row, csv->identifying);
+    for (size_t i = 0; i < count; i++) {
+        if (all[i]->is_repeat)
+            continue;
+        wp_buffer_putc(&csv->line, ',');
+        if (row && !isnan(values[i]))
+            wp_format_exact(&csv->line, values[i]);
+        if (row)
+            continue;
+        struct wp_buffer heading = {0};
+        wp_buffer_puts(&heading, all[i]->name);
+        if (is_ambiguous(all, count, i))
+            wp_buffer_printf(&heading, " (%s)", all[i]->id);
+        wp_csv_add_text(&csv->line, wp_buffer_text(&heading));
+        csv->line.failed |= heading.failed;
+        wp_buffer_free(&heading);
+    }
+    return end_line(csv, table);
+}
+
+static int open_table(struct csv *csv, enum wp_table_id table, const char *only)
+{
+    struct waveprof_host *host = csv->host;
+    if (only) {
+        csv->files[table] = strcmp(only, wp_schema[table].name) == 0 ? 0 : -1;
+    } else {
+        wp_buffer_printf(&csv->line, "%s.csv", wp_schema[table].name);
+        csv->files[table] =
+            csv->line.failed ? host->fail(host, NULL) : host->open(host, csv->line.data);
+        wp_buffer_truncate(&csv->line, 0);
+        if (csv->files[table] < 0)
+            return -1;
+    }
+    return table >= WP_TABLE_COUNTERS ? write_wide(csv, table, NULL, NULL)
+                                      : write_row(csv, table, NULL);
+}
+
+static int begin(struct waveprof_host *host, const struct waveprof_profile *profile, void **state)
+{
+    struct csv *csv = *state = calloc(1, sizeof *csv);
+    if (!csv)
+        return host->fail(host, NULL);
+    csv->host = host;
+    csv->profile = profile;
+    const struct wp_field *fields = wp_schema[WP_TABLE_DISPATCHES].fields;
+    for (size_t f = 0; fields[f].name; f++)
+        csv->identifying |= wp_words_have(IDENTIFYING, wp_span_of(fields[f].name)) ? 1U << f : 0;
+    const char *only = host->option(host, "table");
+    for (enum wp_table_id table = 0; table < WP_TABLES; table++)
+        if (open_table(csv, table, only) != 0)
+            return -1;
+    return wp_outline_rows(profile, write_row, csv);
+}
+
+static int write_dispatch(void *state, const struct waveprof_dispatch *dispatch)
+{
+    union wp_datum row[WP_MOST_FIELDS];
+    wp_dispatch_row(dispatch, row);
+    return write_row(state, WP_TABLE_DISPATCHES, row) ||
+           write_wide(state, WP_TABLE_COUNTERS, row, dispatch->counters) ||
+           write_wide(state, WP_TABLE_METRICS, row, dispatch->metrics);
+}
+
+static int write_copy(void *state, const struct waveprof_copy *copy)
+{
+    union wp_datum row[WP_MOST_FIELDS];
+    wp_copy_row(copy, row);
+    return write_row(state, WP_TABLE_COPIES, row);
+}
+
+static int write_call(void *state, const struct waveprof_span *call)
+{
+    union wp_datum row[WP_MOST_FIELDS];
+    wp_span_row(call, row);
+    return write_row(state, WP_TABLE_CALLS, row);
+}
+
+static int write_range(void *state, const struct waveprof_span *range)
+{
+    union wp_datum row[WP_MOST_FIELDS];
+    wp_span_row(range, row);
+    return write_row(state, WP_TABLE_RANGES, row);
+}
+
+static void release(void *state)
+{
+    wp_buffer_free(&((struct csv *)state)->line);
+    free(state);
+}
+
+const struct waveprof_plugin wp_csv_plugin = {
+    .version = WAVEPROF_PLUGIN_VERSION,
+    .output = WAVEPROF_WRITES_DIRECTORY,
+    .needs = WAVEPROF_NEEDS_FRAMES | WAVEPROF_NEEDS_COUNTERS | WAVEPROF_NEEDS_METRICS,
+    .name = "csv",
+    .summary = "a directory of tables for pandas or a spreadsheet, with each dispatch's metrics",
+    .extension = ".csv",
+    .begin = begin,
+    .dispatch = write_dispatch,
+    .copy = write_copy,
+    .call = write_call,
+    .range = write_range,
+    .release = release,
+};

@@ -1,0 +1,181 @@
+/* waveprof's side of the plugin interface. */
+#include "export/export.h"
+
+#include "export/walk.h"
+#include "model/counter_name.h"
+
+struct host {
+    struct waveprof_host public; /* first, so that a plugin's pointer is one to all of this */
+    const struct wp_export *export;
+    const struct waveprof_plugin *plugin;
+    struct wp_destination *destination; /* or NULL */
+    bool *is_option_used;
+    wp_status status; /* of the first failure */
+    struct wp_error *err;
+};
+
+bool wp_plugin_needs_activity(const struct waveprof_plugin *plugin)
+{
+    return plugin->copy || plugin->call || plugin->range || plugin->needs & WAVEPROF_NEEDS_FRAMES;
+}
+
+wp_status wp_plugin_counters(const struct waveprof_plugin *plugin, const struct wp_choice *metrics,
+                             struct wp_intern *keys, struct wp_error *err)
+{
+    if (plugin->needs & WAVEPROF_NEEDS_COUNTERS)
+        return wp_counter_set_add(keys, wp_span_of(WP_EVERY_COUNTER), "") ? WP_OK
+                                                                          : wp_fail_memory(err);
+    struct wp_choice choice = wp_exported_metrics(metrics);
+    return plugin->needs & WAVEPROF_NEEDS_METRICS ? wp_choice_counters(&choice, keys, err) : WP_OK;
+}
+
+static int fail(struct waveprof_host *public, const char *reason)
+{
+    struct host *host = (struct host *)public;
+    if (host->status == WP_OK)
+        host->status = reason ? wp_fail(host->err, WP_ERR_IO, "the exporter %.100s failed: %.800s",
+                                        host->plugin->name, reason)
+                              : wp_fail_memory(host->err);
+    return -1;
+}
+
+static int write_bytes(struct waveprof_host *public, int file, const void *data, size_t size)
+{
+    struct host *host = (struct host *)public;
+    struct wp_destination *destination = host->destination;
+    if (!destination || destination->output == WAVEPROF_WRITES_PATH || file < 0 ||
+        (size_t)file >= destination->count)
+        return fail(public, "it wrote to a file that is not open");
+    if (host->status == WP_OK && size > 0)
+        host->status =
+            wp_destination_write(destination, (size_t)file, (struct wp_span){data, size}, host->err);
+    return host->status == WP_OK ? 0 : -1;
+}
+
+static int open_file(struct waveprof_host *public, const char *name)
+{
+    struct host *host = (struct host *)public;
+    if (!name || !host->destination || host->destination->output != WAVEPROF_WRITES_DIRECTORY)
+        return fail(public, "it opened a file without a name, or without WAVEPROF_WRITES_DIRECTORY");
+    if (host->status == WP_OK)
+        host->status = wp_destination_add(host->destination, name, host->err);
+    return host->status == WP_OK ? (int)host->destination->count - 1 : -1;
+}
+
+static const char *option(struct waveprof_host *public, const char *key)
+{
+    struct host *host = (struct host *)public;
+    const char *value = NULL;
+    for (size_t i = 0; key && i < host->export->options.count; i++) {
+        struct wp_span given = wp_span_of(host->export->options.items[i]);
+        if (wp_span_take_prefix(&given, key) && wp_span_take_prefix(&given, "=")) {
+            host->is_option_used[i] = true;
+            value = given.data;
+        }
+    }
+    return value;
+}
+
+static void note(struct waveprof_host *public, const char *text)
+{
+    const struct wp_export *export = ((struct host *)public)->export;
+    if (text)
+        export->note(export->context, text);
+}
+
+static void note_count(struct host *host, size_t count, const char *what)
+{
+    struct wp_error text;
+    wp_error_set(&text, "Left out: %zu %s.", count, what);
+    if (count > 0)
+        note(&host->public, text.message);
+}
+
+static wp_status account_for_omissions(struct host *host, const struct wp_exported_series *series)
+{
+    const struct wp_profile *profile = host->export->selection->profile;
+    const struct wp_activity *activity = &profile->activity;
+    if (host->export->metrics->count > 0 && host->plugin->needs & WAVEPROF_NEEDS_METRICS) {
+        if (series->metrics.count == 0)
+            return wp_fail(host->err, WP_ERR_EMPTY,
+                           "-b chooses no metric that %s has for each dispatch; `waveprof metrics` "
+                           "tells what is missing",
+                           profile->path);
+        note_count(host, series->lacking_count, "metrics whose counters the profile lacks");
+        note_count(host, series->per_channel_count, "metrics that have a value for each channel");
+    }
+    if (host->plugin->call && host->destination) {
+        note_count(host, activity->allocations.count, "memory allocations");
+        note_count(host, activity->call_summaries.count + activity->copy_summaries.count,
+                   "totals of calls and copies");
+    }
+    return WP_OK;
+}
+
+static wp_status check(struct host *host, int result)
+{
+    if (result != 0)
+        (void)fail(&host->public, "it gave no reason");
+    return host->status;
+}
+
+static wp_status drive(struct host *host, struct wp_walk *walk)
+{
+    const struct waveprof_plugin *plugin = host->plugin;
+    const wp_strings *options = &host->export->options;
+    if (plugin->begin)
+        WP_TRY(check(host, plugin->begin(&host->public, &walk->outline->profile, &walk->state)));
+    for (size_t i = 0; i < options->count; i++)
+        if (!host->is_option_used[i])
+            return wp_fail(host->err, WP_ERR_USAGE, "the exporter %.100s has no option \"%.200s\"",
+                           plugin->name, options->items[i]);
+    WP_TRY(check(host, wp_walk(walk)));
+    return check(host, plugin->finish ? plugin->finish(walk->state) : 0);
+}
+
+static wp_status run(const struct wp_export *export, const struct waveprof_plugin *plugin,
+                     struct wp_destination *destination, void *state, struct wp_error *err)
+{
+    struct wp_arena arena = {0};
+    struct wp_exported_series series = {0};
+    struct wp_outline outline;
+    bool has_path = destination && destination->output == WAVEPROF_WRITES_PATH;
+    struct host host = {{write_bytes, open_file, has_path ? destination->files[0].temporary : NULL,
+                         option, note, fail},
+                        export,
+                        plugin,
+                        destination,
+                        WP_NEW(&arena, bool, export->options.count),
+                        WP_OK,
+                        err};
+    struct wp_walk walk = {export, &outline, &series, plugin, &host.public, state};
+    wp_status status = host.is_option_used
+                           ? wp_series_prepare(&series, export, plugin->needs, &arena, err)
+                           : wp_fail_memory(err);
+    if (status == WP_OK)
+        status = account_for_omissions(&host, &series);
+    if (status == WP_OK)
+        status = wp_outline_of(export, &series, &arena, &outline, err);
+    if (status == WP_OK)
+        status = drive(&host, &walk);
+    host.status = status;
+    if (walk.state && plugin->release)
+        plugin->release(walk.state);
+    wp_series_free(&series);
+    wp_arena_free(&arena);
+    return host.status;
+}
+
+wp_status wp_export(const struct wp_export *export, const struct waveprof_plugin *plugin,
+                    struct wp_destination *destination, struct wp_error *err)
+{
+    WP_TRY(wp_destination_open(destination, (enum waveprof_output)plugin->output, err));
+    WP_TRY(run(export, plugin, destination, NULL, err));
+    return wp_destination_commit(destination, err);
+}
+
+wp_status wp_export_into(const struct wp_export *export, const struct waveprof_plugin *plugin,
+                         void *state, struct wp_error *err)
+{
+    return run(export, plugin, NULL, state, err);
+}

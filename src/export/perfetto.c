@@ -1,0 +1,362 @@
+/* Perfetto's protobuf: track events in one sequence, with interned names. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/id_map.h"
+#include "export/builtin.h"
+#include "export/drawing.h"
+
+enum field {
+    TRACE_PACKET = 1,
+
+    PACKET_TIMESTAMP = 8,
+    PACKET_SEQUENCE = 10,
+    PACKET_EVENT = 11,
+    PACKET_INTERNED = 12,
+    PACKET_FLAGS = 13,
+    PACKET_TRACK = 60,
+
+    INTERNED_EVENT_NAME = 2,
+    INTERNED_ANNOTATION_NAME = 3,
+    NAME_ID = 1,
+    NAME_TEXT = 2,
+
+    TRACK_UUID = 1,
+    TRACK_NAME = 2,
+    TRACK_PROCESS = 3,
+    TRACK_PARENT = 5,
+    TRACK_COUNTER = 8,
+    PROCESS_ID = 1,
+    PROCESS_NAME = 6,
+
+    EVENT_ANNOTATION = 4,
+    EVENT_TYPE = 9,
+    EVENT_NAME_ID = 10,
+    EVENT_TRACK = 11,
+    EVENT_DOUBLE = 44,
+    EVENT_FLOW = 47,
+
+    ANNOTATION_NAME_ID = 1,
+    ANNOTATION_INTEGER = 4,
+    ANNOTATION_TEXT = 6,
+};
+
+enum {
+    VARINT = 0,
+    FIXED64 = 1,
+    DELIMITED = 2,
+    TYPE_BEGIN = 1,
+    TYPE_END = 2,
+    TYPE_COUNTER = 4,
+    STATE_CLEARED = 1,
+    NEEDS_STATE = 2,
+    FULL_BUFFER = 256 << 10,
+    PACKET_ROOM = 256 /* for all but the text, the launch and the flows of a few packets */
+};
+
+enum annotation {
+    ID = 1,
+    GRID,
+    WORKGROUP,
+    LDS,
+    SCRATCH,
+    VGPRS,
+    AGPRS,
+    SGPRS,
+    COUNT,
+    BYTES,
+    ANNOTATIONS_END
+};
+
+static const char *const ANNOTATIONS[] = {NULL,    "dispatch_id", "grid",  "workgroup", "lds_bytes",
+                                          "scratch_bytes", "vgprs", "agprs", "sgprs", "count", "bytes"};
+
+struct perfetto {
+    struct wp_drawing drawing;
+    struct wp_id_map names;    /* by their address */
+    struct wp_span *launches;  /* the name and annotations of each, encoded when first needed */
+    WP_ARRAY(uint8_t) pending; /* whole packets */
+};
+
+/* Each of these writes at `at`, where there must be room, and gives the end. */
+
+static inline uint8_t *put_varint(uint8_t *at, uint64_t value)
+{
+    for (; value >= 0x80; value >>= 7)
+        *at++ = (uint8_t)(value | 0x80);
+    *at = (uint8_t)value;
+    return at + 1;
+}
+
+static inline uint8_t *put_number(uint8_t *at, enum field field, uint64_t value)
+{
+    return put_varint(put_varint(at, field << 3 | VARINT), value);
+}
+
+static inline uint8_t *put_fixed(uint8_t *at, enum field field, uint64_t value)
+{
+    at = put_varint(at, field << 3 | FIXED64);
+    for (int i = 0; i < 8; i++)
+        *at++ = (uint8_t)(value >> 8 * i);
+    return at;
+}
+
+static uint8_t *put_text(uint8_t *at, enum field field, const char *text)
+{
+    struct wp_span bytes = wp_span_of(text);
+    return mempcpy(put_varint(put_varint(at, field << 3 | DELIMITED), bytes.size), bytes.data,
+                   bytes.size);
+}
+
+/* Leaves one byte for the size, which is enough for nearly all. */
+static inline uint8_t *open_message(uint8_t *at, enum field field)
+{
+    return put_varint(at, field << 3 | DELIMITED) + 1;
+}
+
+static inline uint8_t *close_message(uint8_t *body, uint8_t *end)
+{
+    size_t size = (size_t)(end - body);
+    size_t more = 0;
+    for (size_t rest = size >> 7; rest > 0; rest >>= 7)
+        more++;
+    if (more > 0)
+        memmove(body + more, body, size);
+    (void)put_varint(body - 1, size);
+    return end + more;
+}
+
+static inline uint8_t *close_packet(uint8_t *packet, uint8_t *at, unsigned flags)
+{
+    at = put_number(at, PACKET_SEQUENCE, 1);
+    return close_message(packet, flags ? put_number(at, PACKET_FLAGS, flags) : at);
+}
+
+static inline uint8_t *put_figure(uint8_t *at, enum annotation name, int64_t value)
+{
+    if (value == WAVEPROF_UNKNOWN)
+        return at;
+    uint8_t *body = open_message(at, EVENT_ANNOTATION);
+    return close_message(body, put_number(put_number(body, ANNOTATION_NAME_ID, name),
+                                          ANNOTATION_INTEGER, (uint64_t)value));
+}
+
+static uint8_t *put_size(uint8_t *at, enum annotation name, int64_t size, const int64_t *xyz)
+{
+    struct wp_error text;
+    if (xyz[0] == WAVEPROF_UNKNOWN)
+        return put_figure(at, name, size);
+    wp_error_set(&text, "%" PRId64 " x %" PRId64 " x %" PRId64, xyz[0], xyz[1], xyz[2]);
+    uint8_t *body = open_message(at, EVENT_ANNOTATION);
+    return close_message(
+        body, put_text(put_number(body, ANNOTATION_NAME_ID, name), ANNOTATION_TEXT, text.message));
+}
+
+static uint8_t *put_name(uint8_t *at, enum field field, uint64_t id, const char *text)
+{
+    uint8_t *body = open_message(at, field);
+    return close_message(body, put_text(put_number(body, NAME_ID, id), NAME_TEXT, text));
+}
+
+/* Where to write packets with `size` bytes beyond the usual. NULL after a failure. */
+static inline uint8_t *make_room(struct perfetto *perfetto, size_t size)
+{
+    if (WP_RESERVE(&perfetto->pending, perfetto->pending.count + PACKET_ROOM + size))
+        return perfetto->pending.items + perfetto->pending.count;
+    (void)perfetto->drawing.host->fail(perfetto->drawing.host, NULL);
+    return NULL;
+}
+
+static int flush(struct perfetto *perfetto)
+{
+    struct waveprof_host *host = perfetto->drawing.host;
+    size_t size = perfetto->pending.count;
+    perfetto->pending.count = 0;
+    return host->write(host, 0, perfetto->pending.items, size);
+}
+
+static inline int keep(struct perfetto *perfetto, const uint8_t *end)
+{
+    perfetto->pending.count = (size_t)(end - perfetto->pending.items);
+    return perfetto->pending.count >= FULL_BUFFER ? flush(perfetto) : 0;
+}
+
+static uint64_t uuid_of_group(uint32_t group)
+{
+    return (uint64_t)group * 2 - 1;
+}
+
+static uint64_t uuid_of_track(struct wp_track track)
+{
+    return (uint64_t)track.number * 2;
+}
+
+static int write_group(void *canvas, uint32_t group, const char *name)
+{
+    uint8_t *at = make_room(canvas, strlen(name));
+    if (!at)
+        return -1;
+    uint8_t *packet = open_message(at, TRACE_PACKET);
+    uint8_t *track = open_message(packet, PACKET_TRACK);
+    uint8_t *process =
+        open_message(put_number(track, TRACK_UUID, uuid_of_group(group)), TRACK_PROCESS);
+    at = close_message(process,
+                       put_text(put_number(process, PROCESS_ID, group), PROCESS_NAME, name));
+    return keep(canvas, close_packet(packet, close_message(track, at), 0));
+}
+
+static int write_track(void *canvas, struct wp_track own, const char *name, bool has_samples)
+{
+    uint8_t *at = make_room(canvas, strlen(name));
+    if (!at)
+        return -1;
+    uint8_t *packet = open_message(at, TRACE_PACKET);
+    uint8_t *track = open_message(packet, PACKET_TRACK);
+    at = put_text(put_number(track, TRACK_UUID, uuid_of_track(own)), TRACK_NAME, name);
+    at = put_number(at, TRACK_PARENT, uuid_of_group(own.group));
+    at = has_samples ? put_text(at, TRACK_COUNTER, "") : at;
+    return keep(canvas, close_packet(packet, close_message(track, at), 0));
+}
+
+static int intern(struct perfetto *perfetto, const char *name, uint32_t *id)
+{
+    *id = wp_id_map_find(&perfetto->names, (uintptr_t)name);
+    if (*id != WP_NONE)
+        return 0;
+    *id = (uint32_t)perfetto->names.count + 1;
+    if (!wp_id_map_add(&perfetto->names, (uintptr_t)name, *id))
+        return perfetto->drawing.host->fail(perfetto->drawing.host, NULL);
+    uint8_t *at = make_room(perfetto, strlen(name));
+    if (!at)
+        return -1;
+    uint8_t *packet = open_message(at, TRACE_PACKET);
+    uint8_t *interned = open_message(packet, PACKET_INTERNED);
+    at = close_message(interned, put_name(interned, INTERNED_EVENT_NAME, *id, name));
+    return keep(perfetto, close_packet(packet, at, NEEDS_STATE));
+}
+
+static int encode_launch(struct perfetto *perfetto, const struct waveprof_launch *launch)
+{
+    uint8_t bytes[2 * PACKET_ROOM];
+    uint32_t name;
+    if (intern(perfetto, launch->kernel->label, &name) != 0)
+        return -1;
+    uint8_t *at = put_number(bytes, EVENT_NAME_ID, name);
+    at = put_size(at, GRID, launch->grid, launch->grid_xyz);
+    at = put_size(at, WORKGROUP, launch->workgroup, launch->workgroup_xyz);
+    at = put_figure(put_figure(at, LDS, launch->lds_bytes), SCRATCH, launch->scratch_bytes);
+    at = put_figure(put_figure(at, VGPRS, launch->vgprs), AGPRS, launch->agprs);
+    at = put_figure(at, SGPRS, launch->sgprs);
+    struct wp_span *kept = &perfetto->launches[launch->index];
+    *kept = wp_span_between((const char *)bytes, (const char *)at);
+    kept->data = wp_arena_copy(&perfetto->drawing.arena, *kept);
+    return kept->data ? 0 : perfetto->drawing.host->fail(perfetto->drawing.host, NULL);
+}
+
+static inline uint8_t *open_event(uint8_t *packet, int64_t time_ns)
+{
+    return open_message(put_number(packet, PACKET_TIMESTAMP, (uint64_t)time_ns), PACKET_EVENT);
+}
+
+static inline uint8_t *put_type(uint8_t *at, unsigned type, struct wp_track track)
+{
+    return put_number(put_number(at, EVENT_TYPE, type), EVENT_TRACK, uuid_of_track(track));
+}
+
+/* The end goes out with the beginning: Perfetto sorts by time, and keeps the order of ties. */
+static int write_slice(void *canvas, const struct wp_slice_drawn *slice)
+{
+    struct perfetto *perfetto = canvas;
+    const struct waveprof_dispatch *dispatch = slice->kind == WP_SLICE_KERNEL ? slice->event : NULL;
+    const struct wp_span *launch = dispatch ? &perfetto->launches[dispatch->launch->index] : NULL;
+    uint32_t name = 0;
+    if (launch ? !launch->data && encode_launch(perfetto, dispatch->launch) != 0
+               : intern(perfetto, slice->name, &name) != 0)
+        return -1;
+    uint8_t *at = make_room(perfetto, (launch ? launch->size : 0) + 10 * slice->flow_count);
+    if (!at)
+        return -1;
+    uint8_t *packet = open_message(at, TRACE_PACKET);
+    uint8_t *event = open_event(packet, slice->start_ns);
+    at = put_type(event, TYPE_BEGIN, slice->track);
+    if (launch) {
+        at = put_figure(mempcpy(at, launch->data, launch->size), ID, dispatch->id);
+        if (dispatch->count > 1 && dispatch->count < 0x1p62)
+            at = put_figure(at, COUNT, (int64_t)dispatch->count);
+    } else {
+        at = put_number(at, EVENT_NAME_ID, name);
+    }
+    if (slice->kind == WP_SLICE_COPY)
+        at = put_figure(at, BYTES, ((const struct waveprof_copy *)slice->event)->bytes);
+    for (uint64_t i = 0; i < slice->flow_count; i++)
+        at = put_fixed(at, EVENT_FLOW, slice->first_flow + i);
+    packet = open_message(close_packet(packet, close_message(event, at), NEEDS_STATE), TRACE_PACKET);
+    event = open_event(packet, slice->end_ns);
+    at = close_message(event, put_type(event, TYPE_END, slice->track));
+    return keep(perfetto, close_packet(packet, at, 0));
+}
+
+static int write_sample(void *canvas, struct wp_track track, const char *name, int64_t time_ns,
+                        double value)
+{
+    uint8_t *at = make_room(canvas, 0);
+    uint64_t bits;
+    (void)name;
+    if (!at)
+        return -1;
+    memcpy(&bits, &value, sizeof bits);
+    uint8_t *packet = open_message(at, TRACE_PACKET);
+    uint8_t *event = open_event(packet, time_ns);
+    at = put_fixed(put_type(event, TYPE_COUNTER, track), EVENT_DOUBLE, bits);
+    return keep(canvas, close_packet(packet, close_message(event, at), 0));
+}
+
+static int begin(struct waveprof_host *host, const struct waveprof_profile *profile, void **state)
+{
+    static const struct wp_canvas canvas = {write_group, write_track, write_slice, write_sample,
+                                            NULL};
+    struct perfetto *perfetto = *state = calloc(1, sizeof *perfetto);
+    if (!perfetto)
+        return host->fail(host, NULL);
+    if (wp_drawing_begin(&perfetto->drawing, &canvas, host, profile) != 0)
+        return -1;
+    perfetto->launches = WP_NEW(&perfetto->drawing.arena, struct wp_span, profile->launch_count);
+    uint8_t *at = make_room(perfetto, PACKET_ROOM);
+    if (!at || !perfetto->launches)
+        return host->fail(host, NULL);
+    uint8_t *packet = open_message(at, TRACE_PACKET);
+    uint8_t *interned = at = open_message(packet, PACKET_INTERNED);
+    for (enum annotation name = ID; name < ANNOTATIONS_END; name++)
+        at = put_name(at, INTERNED_ANNOTATION_NAME, name, ANNOTATIONS[name]);
+    return keep(perfetto,
+                close_packet(packet, close_message(interned, at), STATE_CLEARED | NEEDS_STATE));
+}
+
+static int finish(void *state)
+{
+    return wp_drawing_finish(state) || flush(state);
+}
+
+static void release(void *state)
+{
+    struct perfetto *perfetto = state;
+    wp_drawing_free(&perfetto->drawing);
+    wp_id_map_free(&perfetto->names);
+    free(perfetto->pending.items);
+    free(perfetto);
+}
+
+const struct waveprof_plugin wp_perfetto_plugin = {
+    .version = WAVEPROF_PLUGIN_VERSION,
+    .needs = WP_DRAWING_NEEDS,
+    .name = "perfetto",
+    .summary = "a timeline in Perfetto's protobuf format",
+    .extension = ".pftrace",
+    .begin = begin,
+    .dispatch = wp_draw_dispatch,
+    .copy = wp_draw_copy,
+    .call = wp_draw_call,
+    .range = wp_draw_range,
+    .finish = finish,
+    .release = release,
+};

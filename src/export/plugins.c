@@ -1,0 +1,158 @@
+#include "export/plugins.h"
+
+#include <dlfcn.h>
+#include <limits.h>
+#include <stdlib.h>
+
+#include "base/directory.h"
+#include "base/spelling.h"
+#include "export/builtin.h"
+
+#define ENTRY "waveprof_plugin_entry"
+
+static const struct waveprof_plugin *const BUILT_IN[] = {
+    &wp_perfetto_plugin, &wp_chrome_plugin, &wp_csv_plugin, &wp_sqlite_plugin, &wp_hatchet_plugin};
+
+static const struct wp_found_plugin *first_named(const wp_found_plugins *found, const char *name)
+{
+    for (size_t i = 0; i < found->count; i++)
+        if (strcmp(found->items[i].name, name) == 0)
+            return &found->items[i];
+    return NULL;
+}
+
+/* A relative directory would depend on the working one, which may be anybody's. */
+static wp_status search(struct wp_span top, const char *below, struct wp_arena *arena,
+                        wp_found_plugins *found, struct wp_error *err)
+{
+    if (top.size == 0 || top.data[0] != '/')
+        return WP_OK;
+    struct wp_directory directory;
+    const char *path = wp_arena_printf(arena, "%.*s%s", WP_SPAN_ARGS(top), below);
+    wp_status status = path ? wp_directory_list(path, arena, &directory, err) : wp_fail_memory(err);
+    if (status != WP_OK)
+        return status == WP_ERR_MEMORY ? status : WP_OK;
+    for (size_t i = 0; i < directory.count; i++) {
+        struct wp_span name = wp_span_of(directory.entries[i].name);
+        if (directory.entries[i].is_directory || !wp_span_take_suffix(&name, ".so"))
+            continue;
+        struct wp_found_plugin plugin = {wp_arena_copy(arena, name), directory.entries[i].path,
+                                         NULL, false};
+        plugin.is_hidden = plugin.name && first_named(found, plugin.name);
+        if (!plugin.name || !WP_ARENA_PUSH(arena, found, plugin))
+            return wp_fail_memory(err);
+    }
+    return WP_OK;
+}
+
+static struct wp_span variable(const char *name)
+{
+    const char *value = getenv(name);
+    return wp_span_of(value ? value : "");
+}
+
+wp_status wp_plugins_list(struct wp_arena *arena, wp_found_plugins *found, struct wp_error *err)
+{
+    *found = (wp_found_plugins){0};
+    for (size_t i = 0; i < WP_COUNT(BUILT_IN); i++)
+        if (!WP_ARENA_PUSH(arena, found,
+                           (struct wp_found_plugin){BUILT_IN[i]->name, NULL, BUILT_IN[i], false}))
+            return wp_fail_memory(err);
+    struct wp_span rest = variable("WAVEPROF_PLUGIN_PATH");
+    for (struct wp_span entry; wp_span_next_word(&rest, ":", &entry);)
+        WP_TRY(search(entry, "", arena, found, err));
+    char program[PATH_MAX];
+    if (realpath("/proc/self/exe", program))
+        WP_TRY(search(wp_path_parent(program), "/../lib/waveprof/plugins", arena, found, err));
+    struct wp_span data = variable("XDG_DATA_HOME");
+    return data.data[0] == '/'
+               ? search(data, "/waveprof/plugins", arena, found, err)
+               : search(variable("HOME"), "/.local/share/waveprof/plugins", arena, found, err);
+}
+
+/* Nothing after the version may be looked at before that is known to fit. */
+static wp_status check_plugin(const struct waveprof_plugin *plugin, const char *path,
+                              struct wp_error *err)
+{
+    const uint64_t known_needs = 2 * WAVEPROF_NEEDS_TIME_ORDER - 1;
+    if (!plugin)
+        return wp_fail(err, WP_ERR_FORMAT, "the plugin %s refuses to run: " ENTRY " gave NULL",
+                       path);
+    if (plugin->version == 0 || plugin->version > WAVEPROF_PLUGIN_VERSION)
+        return wp_fail(err, WP_ERR_FORMAT,
+                       "the plugin %s is for version %u of the plugin interface, and this waveprof "
+                       "has version %d; build it with this waveprof's plugin.h, or update waveprof",
+                       path, plugin->version, WAVEPROF_PLUGIN_VERSION);
+    if (!plugin->name || plugin->output > WAVEPROF_WRITES_PATH || plugin->needs & ~known_needs ||
+        (plugin->extension && strchr(plugin->extension, '/')))
+        return wp_fail(err, WP_ERR_FORMAT,
+                       "the plugin %s has no name, or an output, needs or an extension that "
+                       "plugin.h does not allow",
+                       path);
+    return WP_OK;
+}
+
+wp_status wp_plugin_load(struct wp_found_plugin *found, struct wp_error *err)
+{
+    if (found->plugin)
+        return WP_OK;
+    void *library = dlopen(found->path, RTLD_NOW | RTLD_LOCAL);
+    if (!library)
+        return wp_fail(err, WP_ERR_IO, "cannot load the plugin %s: %s", found->path, dlerror());
+    void *symbol = dlsym(library, ENTRY);
+    if (!symbol)
+        return wp_fail(err, WP_ERR_FORMAT, "%s is no waveprof plugin: it lacks " ENTRY,
+                       found->path);
+    const struct waveprof_plugin *(*entry)(void);
+    memcpy((void *)&entry, (const void *)&symbol, sizeof entry);
+    const struct waveprof_plugin *plugin = entry();
+    WP_TRY(check_plugin(plugin, found->path, err));
+    found->plugin = plugin;
+    return WP_OK;
+}
+
+static wp_status fail_unknown(const char *typed, const wp_found_plugins *all, struct wp_error *err)
+{
+    struct wp_suggestions close = {.typed = wp_span_of(typed)};
+    if (wp_span_has(close.typed, ".so"))
+        return wp_fail(err, WP_ERR_USAGE,
+                       "there is no plugin named \"%.200s\"; a path needs a slash, as in ./%.200s",
+                       typed, typed);
+    for (size_t i = 0; i < all->count; i++)
+        if (!all->items[i].is_hidden)
+            wp_suggestions_offer(&close, wp_span_of(all->items[i].name));
+    wp_error_set(err, "there is no format or plugin \"%.200s\"", typed);
+    wp_suggestions_tell(&close, "; `waveprof list plugins` shows what there is", err);
+    return WP_ERR_USAGE;
+}
+
+wp_status wp_plugin_find(const char *typed, struct wp_arena *arena, struct wp_found_plugin *found,
+                         struct wp_error *err)
+{
+    /* rocprofv2's names for its like of ours. */
+    const char *name = strcmp(typed, "file") == 0   ? "csv"
+                       : strcmp(typed, "json") == 0 ? "chrome"
+                                                    : typed;
+    *found = (struct wp_found_plugin){typed, typed, NULL, false};
+    if (!strchr(typed, '/')) {
+        wp_found_plugins all;
+        WP_TRY(wp_plugins_list(arena, &all, err));
+        const struct wp_found_plugin *named = first_named(&all, typed);
+        if (!named && !(named = first_named(&all, name)))
+            return fail_unknown(typed, &all, err);
+        *found = *named;
+    }
+    return wp_plugin_load(found, err);
+}
+
+const char *wp_format_of_path(const char *path)
+{
+    struct wp_span name = wp_span_of(path);
+    if (wp_span_take_suffix(&name, ".sqlite"))
+        return wp_sqlite_plugin.name;
+    /* Backwards, as the last one's ending has another's in it. */
+    for (size_t i = WP_COUNT(BUILT_IN); i-- > 0;)
+        if (wp_span_take_suffix(&name, BUILT_IN[i]->extension))
+            return BUILT_IN[i]->name;
+    return NULL;
+}

@@ -1,0 +1,30 @@
+/* Finds and loads exporters. The working directory is never searched. */
+#ifndef WP_EXPORT_PLUGINS_H
+#define WP_EXPORT_PLUGINS_H
+
+#include <waveprof/plugin.h>
+
+#include "base/arena.h"
+#include "base/array.h"
+
+struct wp_found_plugin {
+    const char *name;                     /* as it is asked for */
+    const char *path;                     /* NULL for one that is built in */
+    const struct waveprof_plugin *plugin; /* NULL until it is loaded */
+    bool is_hidden;                       /* by an earlier one of its name */
+};
+
+typedef WP_ARRAY(struct wp_found_plugin) wp_found_plugins;
+
+/* In the order of the search, and in the arena. Nothing is loaded. */
+wp_status wp_plugins_list(struct wp_arena *arena, wp_found_plugins *found, struct wp_error *err);
+/* A library stays loaded until the program ends. */
+wp_status wp_plugin_load(struct wp_found_plugin *found, struct wp_error *err);
+/* Both of those, for a name, or for a path, which has a slash in it. */
+wp_status wp_plugin_find(const char *typed, struct wp_arena *arena, struct wp_found_plugin *found,
+                         struct wp_error *err);
+
+/* The name of the built-in exporter that a path's ending stands for; or NULL. */
+const char *wp_format_of_path(const char *path);
+
+#endif

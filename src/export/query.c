@@ -1,0 +1,163 @@
+#include "export/query.h"
+
+#include "base/spelling.h"
+#include "export/builtin.h"
+
+#define SEE_SCHEMA "; `waveprof query --schema` lists the tables and their columns"
+
+/* Whatever else a statement might do could reach the disk, or change the tables. */
+static int authorize(void *context, int action, const char *first, const char *second,
+                     const char *database, const char *view)
+{
+    (void)context, (void)first, (void)database, (void)view;
+    if (action == SQLITE_FUNCTION)
+        return wp_words_have("load_extension fts3_tokenizer", wp_span_of(second)) ? SQLITE_DENY
+                                                                                  : SQLITE_OK;
+    return action == SQLITE_SELECT || action == SQLITE_READ || action == SQLITE_RECURSIVE
+               ? SQLITE_OK
+               : SQLITE_DENY;
+}
+
+static wp_status fail_not_select(struct wp_error *err)
+{
+    return wp_fail(err, WP_ERR_USAGE,
+                   "query only reads the profile, with one SELECT; `waveprof export --to sqlite` "
+                   "makes a database for anything else");
+}
+
+static void suggest(struct wp_span typed, bool is_table, struct wp_error *err)
+{
+    const char *dot = memrchr(typed.data, '.', typed.size);
+    struct wp_suggestions close = {
+        .typed = dot ? wp_span_between(dot + 1, typed.data + typed.size) : typed};
+    struct wp_intern offered = {0};
+    for (const struct wp_table *table = wp_schema; table < wp_schema + WP_TABLES; table++) {
+        for (const struct wp_field *field = table->fields; field->name; field++) {
+            struct wp_span name = wp_span_of(is_table ? table->name : field->name);
+            size_t known = offered.keys.count;
+            if (!wp_span_equal(name, close.typed) && wp_intern_add(&offered, name) >= known)
+                wp_suggestions_offer(&close, name);
+        }
+    }
+    wp_intern_free(&offered);
+    wp_suggestions_tell(&close, SEE_SCHEMA, err);
+}
+
+static wp_status fail_sql(const struct wp_query *query, int result, struct wp_error *err)
+{
+    if (result == SQLITE_NOMEM)
+        return wp_fail_memory(err);
+    if (result == SQLITE_AUTH)
+        return fail_not_select(err);
+    struct wp_span cause = wp_span_of(sqlite3_errmsg(query->database.connection));
+    wp_error_set(err, "the SQL fails: %.600s", cause.data);
+    bool is_table = wp_span_take_prefix(&cause, "no such table: ");
+    if (is_table || wp_span_take_prefix(&cause, "no such column: "))
+        suggest(cause, is_table, err);
+    return WP_ERR_USAGE;
+}
+
+/* Goes by the words of the statement: SQLite's authorizer is not told of the tables of USING. */
+static unsigned tables_named(const char *sql)
+{
+    unsigned tables = 0;
+    while (*sql) {
+        struct wp_span word = {sql, 0};
+        while (wp_is_word_char(sql[word.size]))
+            word.size++;
+        sql += WP_MAX(word.size, 1);
+        for (unsigned t = 0; t < WP_TABLES; t++) {
+            const struct wp_table *table = &wp_schema[t];
+            if (wp_span_is_nocase(word, table->name) || wp_words_have(table->stored_as, word))
+                tables |= 1U << t | (table->stored_as ? 1U << table->looks_in : 0);
+        }
+    }
+    return tables;
+}
+
+static wp_status prepare(struct wp_query *query, struct wp_error *err)
+{
+    sqlite3 *connection = query->database.connection;
+    sqlite3_stmt *second = NULL;
+    const char *rest;
+    (void)sqlite3_set_authorizer(connection, authorize, NULL);
+    int result = sqlite3_prepare_v2(connection, query->sql, -1, &query->statement, &rest);
+    if (result == SQLITE_OK)
+        result = sqlite3_prepare_v2(connection, rest, -1, &second, NULL);
+    bool is_one = query->statement && !second;
+    (void)sqlite3_finalize(second);
+    if (result != SQLITE_OK)
+        return fail_sql(query, result, err);
+    return is_one && sqlite3_stmt_readonly(query->statement) && wp_query_column_count(query) > 0
+               ? WP_OK
+               : fail_not_select(err);
+}
+
+wp_status wp_query_open(struct wp_query *query, const char *sql, struct wp_error *err)
+{
+    sqlite3 **connection = &query->database.connection;
+    query->sql = sql;
+    query->database.tables = tables_named(sql);
+    query->plugin = wp_plugin_for_tables(wp_sqlite_plugin, query->database.tables);
+    int result =
+        sqlite3_open_v2(":memory:", connection, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL);
+    if (result == SQLITE_OK)
+        result = wp_sqlite_create_schema(*connection);
+    if (result != SQLITE_OK)
+        return fail_sql(query, result, err);
+    (void)sqlite3_limit(*connection, SQLITE_LIMIT_ATTACHED, 0);
+    return prepare(query, err);
+}
+
+wp_status wp_query_load(struct wp_query *query, const struct wp_export *export,
+                        struct wp_error *err)
+{
+    (void)sqlite3_finalize(query->statement);
+    query->statement = NULL;
+    (void)sqlite3_set_authorizer(query->database.connection, NULL, NULL);
+    WP_TRY(wp_export_into(export, &query->plugin, &query->database, err));
+    return prepare(query, err);
+}
+
+wp_status wp_query_next(struct wp_query *query, bool *has_row, struct wp_error *err)
+{
+    int result = sqlite3_step(query->statement);
+    *has_row = result == SQLITE_ROW;
+    return *has_row || result == SQLITE_DONE ? WP_OK : fail_sql(query, result, err);
+}
+
+void wp_query_close(struct wp_query *query)
+{
+    (void)sqlite3_finalize(query->statement);
+    (void)sqlite3_close(query->database.connection);
+    *query = (struct wp_query){0};
+}
+
+size_t wp_query_column_count(const struct wp_query *query)
+{
+    return (size_t)sqlite3_column_count(query->statement);
+}
+
+const char *wp_query_column_name(const struct wp_query *query, size_t column)
+{
+    return sqlite3_column_name(query->statement, (int)column);
+}
+
+wp_status wp_query_answer(const struct wp_query *query, size_t column, struct wp_answer *answer,
+                          struct wp_error *err)
+{
+    sqlite3_stmt *row = query->statement;
+    int type = sqlite3_column_type(row, (int)column);
+    if (type == SQLITE_INTEGER) {
+        *answer = (struct wp_answer){WP_INTEGER, {sqlite3_column_int64(row, (int)column)}};
+    } else if (type == SQLITE_FLOAT || type == SQLITE_NULL) {
+        double real = type == SQLITE_NULL ? NAN : sqlite3_column_double(row, (int)column);
+        *answer = (struct wp_answer){WP_REAL, {.real = isfinite(real) ? real : NAN}};
+    } else {
+        const char *text = (const char *)sqlite3_column_text(row, (int)column);
+        if (!text && sqlite3_errcode(query->database.connection) == SQLITE_NOMEM)
+            return wp_fail_memory(err);
+        *answer = (struct wp_answer){WP_TEXT, {.text = text ? text : ""}};
+    }
+    return WP_OK;
+}

@@ -1,0 +1,37 @@
+/* One SELECT over the schema of the exports, all in memory. */
+#ifndef WP_EXPORT_QUERY_H
+#define WP_EXPORT_QUERY_H
+
+#include "export/export.h"
+#include "export/sqlite.h"
+
+/* Starts out as {0}, and needs closing even after a failure. */
+struct wp_query {
+    struct wp_sqlite database;
+    struct waveprof_plugin plugin; /* tells what to read the profile with */
+    sqlite3_stmt *statement;
+    const char *sql;
+};
+
+/* Needs no profile, so that a mistake in the statement shows at once. */
+wp_status wp_query_open(struct wp_query *query, const char *sql, struct wp_error *err);
+/* Fills the tables that the statement names. */
+wp_status wp_query_load(struct wp_query *query, const struct wp_export *export,
+                        struct wp_error *err);
+wp_status wp_query_next(struct wp_query *query, bool *has_row, struct wp_error *err);
+void wp_query_close(struct wp_query *query);
+
+size_t wp_query_column_count(const struct wp_query *query);
+/* NULL when memory runs out. */
+const char *wp_query_column_name(const struct wp_query *query, size_t column);
+
+/* Text lasts until the next row. NULL is a real that is NaN. */
+struct wp_answer {
+    enum wp_field_type type;
+    union wp_datum datum;
+};
+
+wp_status wp_query_answer(const struct wp_query *query, size_t column, struct wp_answer *answer,
+                          struct wp_error *err);
+
+#endif

@@ -1,0 +1,86 @@
+/*
+ * The tables that the csv, sqlite and chrome exports share, and their rows. Columns and tables may
+ * be added; none is ever removed, or changes its meaning.
+ */
+#ifndef WP_EXPORT_SCHEMA_H
+#define WP_EXPORT_SCHEMA_H
+
+#include <waveprof/plugin.h>
+
+#include "base/buffer.h"
+
+enum {
+    WP_SCHEMA_VERSION = 1, /* raised only by a change that would mislead an older reader */
+    WP_MOST_FIELDS = 32
+};
+
+enum wp_table_id {
+    WP_TABLE_PROFILE,
+    WP_TABLE_SYSTEM,
+    WP_TABLE_ROOFS,
+    WP_TABLE_NOTES,
+    WP_TABLE_RANKS,
+    WP_TABLE_KERNELS,
+    WP_TABLE_COUNTER_NAMES,
+    WP_TABLE_METRIC_NAMES,
+    WP_TABLE_DISPATCHES,
+    WP_TABLE_COPIES,
+    WP_TABLE_CALLS,
+    WP_TABLE_RANGES,
+    WP_TABLE_COUNTERS, /* these two have a row for each value, and are wide in csv */
+    WP_TABLE_METRICS,
+    WP_TABLES
+};
+
+enum wp_field_type {
+    WP_INTEGER,
+    WP_REAL,
+    WP_TEXT
+};
+
+enum wp_field_flag {
+    WP_IS_KEY = 1,
+    WP_IS_LOOKED_UP = 2 /* another table has it, so it is stored only there */
+};
+
+struct wp_field {
+    const char *name;
+    enum wp_field_type type;
+    unsigned flags;
+    const char *meaning;
+};
+
+struct wp_table {
+    const char *name;
+    const struct wp_field *fields; /* ends in {0} */
+    /* In SQL, a table with fields that are looked up is a view, which joins these two. */
+    const char *stored_as;
+    enum wp_table_id looks_in;
+};
+
+extern const struct wp_table wp_schema[WP_TABLES];
+
+/* Unknown values are as in the plugin interface. */
+union wp_datum {
+    int64_t integer;
+    double real;
+    const char *text;
+};
+
+/* Gives 0, or anything else to stop. */
+typedef int wp_row_sink(void *context, enum wp_table_id table, const union wp_datum *row);
+
+/* The rows of all tables before that of the dispatches. */
+int wp_outline_rows(const struct waveprof_profile *profile, wp_row_sink *sink, void *context);
+void wp_dispatch_row(const struct waveprof_dispatch *dispatch, union wp_datum *row);
+void wp_copy_row(const struct waveprof_copy *copy, union wp_datum *row);
+/* Of a call or a range. */
+void wp_span_row(const struct waveprof_span *span, union wp_datum *row);
+
+bool wp_datum_is_known(enum wp_field_type type, union wp_datum datum);
+void wp_add_integer(struct wp_buffer *out, int64_t value);
+
+/* The plugin, less what these tables do not need. `tables` has a bit for each. */
+struct waveprof_plugin wp_plugin_for_tables(struct waveprof_plugin plugin, unsigned tables);
+
+#endif

@@ -1,0 +1,30 @@
+/* The counters and metrics of an export, and their values for a block of dispatches. */
+#ifndef WP_EXPORT_SERIES_H
+#define WP_EXPORT_SERIES_H
+
+#include "export/export.h"
+#include "metrics/program.h"
+
+typedef WP_ARRAY(const struct waveprof_series *) wp_series_list;
+
+/* Starts out as {0}, and needs freeing even after a failure. */
+struct wp_exported_series {
+    wp_series_list counters, metrics; /* in the arena */
+    WP_ARRAY(struct wp_counter_source *) sources;
+    WP_ARRAY(struct wp_program) programs;
+    WP_ARRAY(uint32_t) nodes;
+    struct wp_graph graph;
+    double *values; /* for each dispatch of the block, its counters and then its metrics */
+    size_t lacking_count, per_channel_count; /* metrics that were asked for and left out */
+};
+
+struct wp_choice wp_exported_metrics(const struct wp_choice *asked);
+
+wp_status wp_series_prepare(struct wp_exported_series *series, const struct wp_export *export,
+                            uint64_t needs, struct wp_arena *arena, struct wp_error *err);
+/* For up to WP_BLOCK dispatches, in any order. */
+void wp_series_load(struct wp_exported_series *series, const struct wp_export *export,
+                    const uint32_t *dispatches, size_t count);
+void wp_series_free(struct wp_exported_series *series);
+
+#endif

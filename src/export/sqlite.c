@@ -1,0 +1,226 @@
+#include "export/sqlite.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "export/builtin.h"
+
+enum {
+    APPLICATION_ID = 0x57415645 /* "WAVE" */
+};
+
+static const char *stored_name(const struct wp_table *table)
+{
+    return table->stored_as ? table->stored_as : table->name;
+}
+
+static void add_table(struct wp_buffer *sql, const struct wp_table *table)
+{
+    static const char *const types[] = {"INTEGER", "REAL", "TEXT"};
+    const struct wp_field *fields = table->fields;
+    bool has_two_keys = fields[1].flags & WP_IS_KEY;
+    wp_buffer_printf(sql, "CREATE TABLE %s (", stored_name(table));
+    for (const struct wp_field *field = fields; field->name; field++)
+        if (!(field->flags & WP_IS_LOOKED_UP))
+            wp_buffer_printf(sql, "%s\"%s\" %s%s", field > fields ? ", " : "", field->name,
+                             types[field->type],
+                             field->flags & WP_IS_KEY && !has_two_keys ? " PRIMARY KEY" : "");
+    if (has_two_keys)
+        wp_buffer_printf(sql, ", PRIMARY KEY (%s, %s)", fields[0].name, fields[1].name);
+    wp_buffer_puts(sql, has_two_keys ? ") WITHOUT ROWID;\n" : ");\n");
+}
+
+static void add_view(struct wp_buffer *sql, const struct wp_table *table)
+{
+    const struct wp_table *other = &wp_schema[table->looks_in];
+    wp_buffer_printf(sql, "CREATE VIEW %s AS SELECT ", table->name);
+    for (const struct wp_field *field = table->fields; field->name; field++)
+        wp_buffer_printf(sql, "%s%s.\"%s\"", field > table->fields ? ", " : "",
+                         field->flags & WP_IS_LOOKED_UP ? "n" : "r", field->name);
+    wp_buffer_printf(sql, " FROM %s AS r JOIN %s AS n USING (%s)%s;\n", table->stored_as,
+                     other->name, other->fields[0].name,
+                     table->looks_in == WP_TABLE_COUNTER_NAMES ? " WHERE NOT n.is_repeat" : "");
+}
+
+int wp_sqlite_create_schema(sqlite3 *connection)
+{
+    struct wp_buffer sql = {0};
+    /* The file gets its name only when it is whole, so it needs no journal. */
+    wp_buffer_printf(&sql,
+                     "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA temp_store = "
+                     "MEMORY; BEGIN; PRAGMA application_id = %d; PRAGMA user_version = %d;",
+                     APPLICATION_ID, WP_SCHEMA_VERSION);
+    for (const struct wp_table *table = wp_schema; table < wp_schema + WP_TABLES; table++) {
+        add_table(&sql, table);
+        if (table->stored_as)
+            add_view(&sql, table);
+    }
+    wp_buffer_puts(&sql, "COMMIT");
+    int result = sql.failed ? SQLITE_NOMEM : sqlite3_exec(connection, sql.data, NULL, NULL, NULL);
+    wp_buffer_free(&sql);
+    return result;
+}
+
+static int check(const struct wp_sqlite *sqlite, int result)
+{
+    if (result == SQLITE_OK || result == SQLITE_DONE)
+        return 0;
+    return sqlite->host->fail(sqlite->host,
+                              result == SQLITE_NOMEM ? NULL : sqlite3_errmsg(sqlite->connection));
+}
+
+static int prepare_insert(struct wp_sqlite *sqlite, enum wp_table_id table)
+{
+    struct wp_buffer sql = {0};
+    wp_buffer_printf(&sql, "INSERT INTO %s VALUES (?", stored_name(&wp_schema[table]));
+    for (const struct wp_field *field = wp_schema[table].fields + 1; field->name; field++)
+        wp_buffer_puts(&sql, field->flags & WP_IS_LOOKED_UP ? "" : ", ?");
+    wp_buffer_putc(&sql, ')');
+    int result = sql.failed ? SQLITE_NOMEM
+                            : sqlite3_prepare_v2(sqlite->connection, sql.data, -1,
+                                                 &sqlite->inserts[table], NULL);
+    wp_buffer_free(&sql);
+    return check(sqlite, result);
+}
+
+static int bind(sqlite3_stmt *insert, int place, enum wp_field_type type, union wp_datum datum)
+{
+    if (!wp_datum_is_known(type, datum))
+        return sqlite3_bind_null(insert, place);
+    return type == WP_INTEGER ? sqlite3_bind_int64(insert, place, datum.integer)
+           : type == WP_REAL  ? sqlite3_bind_double(insert, place, datum.real)
+                              : sqlite3_bind_text(insert, place, datum.text, -1, SQLITE_STATIC);
+}
+
+static int insert_row(void *state, enum wp_table_id table, const union wp_datum *row)
+{
+    const struct wp_sqlite *sqlite = state;
+    const struct wp_field *fields = wp_schema[table].fields;
+    sqlite3_stmt *insert = sqlite->inserts[table];
+    if (!insert)
+        return 0;
+    int result = SQLITE_OK;
+    for (int f = 0, place = 1; result == SQLITE_OK && fields[f].name; f++)
+        if (!(fields[f].flags & WP_IS_LOOKED_UP))
+            result = bind(insert, place++, fields[f].type, row[f]);
+    result = check(sqlite, result == SQLITE_OK ? sqlite3_step(insert) : result);
+    (void)sqlite3_reset(insert);
+    return result;
+}
+
+static int create_file(struct wp_sqlite *sqlite)
+{
+    /* SQLite may take a name that begins with "file:" for a URI. */
+    const char *path = sqlite->host->path;
+    struct wp_buffer plain = {0};
+    wp_buffer_printf(&plain, "%s%s", path[0] == '/' ? "" : "./", path);
+    /* Nobody else knows of the file yet, and many cluster file systems have no locks. */
+    int result = plain.failed ? SQLITE_NOMEM
+                              : sqlite3_open_v2(plain.data, &sqlite->connection,
+                                                SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,
+                                                "unix-none");
+    wp_buffer_free(&plain);
+    return check(sqlite, result == SQLITE_OK ? wp_sqlite_create_schema(sqlite->connection) : result);
+}
+
+static int begin(struct waveprof_host *host, const struct waveprof_profile *profile, void **state)
+{
+    struct wp_sqlite *sqlite = *state;
+    if (!sqlite) {
+        if (!(sqlite = *state = calloc(1, sizeof *sqlite)))
+            return host->fail(host, NULL);
+        sqlite->is_own = true;
+        sqlite->tables = ~0U;
+    }
+    sqlite->host = host;
+    sqlite->profile = profile;
+    if (sqlite->is_own && create_file(sqlite) != 0)
+        return -1;
+    for (enum wp_table_id table = 0; table < WP_TABLES; table++)
+        if (sqlite->tables >> table & 1 && prepare_insert(sqlite, table) != 0)
+            return -1;
+    return check(sqlite, sqlite3_exec(sqlite->connection, "BEGIN", NULL, NULL, NULL)) ||
+           wp_outline_rows(profile, insert_row, sqlite);
+}
+
+static int insert_values(struct wp_sqlite *sqlite, enum wp_table_id table, int64_t dispatch,
+                         const double *values, size_t count)
+{
+    size_t last = 0;
+    while (wp_schema[table].fields[last + 1].name)
+        last++;
+    union wp_datum row[WP_MOST_FIELDS] = {{dispatch}};
+    for (size_t i = 0; sqlite->inserts[table] && i < count; i++) {
+        row[1].integer = (int64_t)i;
+        row[last].real = values[i];
+        if (!isnan(values[i]) && insert_row(sqlite, table, row) != 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int insert_dispatch(void *state, const struct waveprof_dispatch *dispatch)
+{
+    const struct waveprof_profile *profile = ((struct wp_sqlite *)state)->profile;
+    union wp_datum row[WP_MOST_FIELDS];
+    wp_dispatch_row(dispatch, row);
+    return insert_row(state, WP_TABLE_DISPATCHES, row) ||
+           insert_values(state, WP_TABLE_COUNTERS, dispatch->index, dispatch->counters,
+                         profile->counter_count) ||
+           insert_values(state, WP_TABLE_METRICS, dispatch->index, dispatch->metrics,
+                         profile->metric_count);
+}
+
+static int insert_copy(void *state, const struct waveprof_copy *copy)
+{
+    union wp_datum row[WP_MOST_FIELDS];
+    wp_copy_row(copy, row);
+    return insert_row(state, WP_TABLE_COPIES, row);
+}
+
+static int insert_call(void *state, const struct waveprof_span *call)
+{
+    union wp_datum row[WP_MOST_FIELDS];
+    wp_span_row(call, row);
+    return insert_row(state, WP_TABLE_CALLS, row);
+}
+
+static int insert_range(void *state, const struct waveprof_span *range)
+{
+    union wp_datum row[WP_MOST_FIELDS];
+    wp_span_row(range, row);
+    return insert_row(state, WP_TABLE_RANGES, row);
+}
+
+static int finish(void *state)
+{
+    struct wp_sqlite *sqlite = state;
+    return check(sqlite, sqlite3_exec(sqlite->connection, "COMMIT", NULL, NULL, NULL));
+}
+
+static void release(void *state)
+{
+    struct wp_sqlite *sqlite = state;
+    for (size_t i = 0; i < WP_TABLES; i++)
+        (void)sqlite3_finalize(sqlite->inserts[i]);
+    if (!sqlite->is_own)
+        return;
+    (void)sqlite3_close(sqlite->connection);
+    free(sqlite);
+}
+
+const struct waveprof_plugin wp_sqlite_plugin = {
+    .version = WAVEPROF_PLUGIN_VERSION,
+    .output = WAVEPROF_WRITES_PATH,
+    .needs = WAVEPROF_NEEDS_FRAMES | WAVEPROF_NEEDS_COUNTERS | WAVEPROF_NEEDS_METRICS,
+    .name = "sqlite",
+    .summary = "a database with the tables of `waveprof query`, which waveprof can read back",
+    .extension = ".db",
+    .begin = begin,
+    .dispatch = insert_dispatch,
+    .copy = insert_copy,
+    .call = insert_call,
+    .range = insert_range,
+    .finish = finish,
+    .release = release,
+};

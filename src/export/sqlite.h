@@ -1,0 +1,23 @@
+/* The schema in an SQLite database, whether that is a file or only in memory. */
+#ifndef WP_EXPORT_SQLITE_H
+#define WP_EXPORT_SQLITE_H
+
+#include <sqlite3.h>
+
+#include "export/schema.h"
+
+/* The state of wp_sqlite_plugin. A caller that brings its own sets the first two fields. */
+struct wp_sqlite {
+    sqlite3 *connection; /* which has the schema */
+    unsigned tables;     /* a bit for each that is to be filled */
+
+    bool is_own;
+    struct waveprof_host *host;
+    const struct waveprof_profile *profile;
+    sqlite3_stmt *inserts[WP_TABLES];
+};
+
+/* Gives SQLite's result. */
+int wp_sqlite_create_schema(sqlite3 *connection);
+
+#endif

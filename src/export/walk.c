@@ -1,0 +1,223 @@
+#include "export/walk.h"
+
+#include <stdlib.h>
+
+#include "base/order.h"
+#include "model/activity_words.h"
+
+/* The events of one kind. */
+struct kind {
+    size_t count;
+    const bool *kept; /* NULL if all are */
+    int64_t (*start_ns)(const struct wp_walk *walk, size_t event);
+    int64_t (*end_ns)(const struct wp_walk *walk, size_t event); /* NULL if they do not nest */
+    int (*visit)(const struct wp_walk *walk, const uint32_t *events, size_t count);
+};
+
+static const struct wp_activity *activity_of(const struct wp_walk *walk)
+{
+    return &walk->export->selection->profile->activity;
+}
+
+static struct waveprof_place place_of(const struct wp_walk *walk, uint32_t lane, uint32_t call,
+                                      uint32_t context)
+{
+    const struct wp_kept_events *kept = walk->export->selection->kept;
+    struct waveprof_place place = walk->outline->lanes[lane];
+    if (call != WP_NONE && (!kept || kept->calls[call]))
+        place.call = call;
+    if (context != WP_NONE)
+        place.frame = &walk->outline->frames[context];
+    return place;
+}
+
+static int64_t dispatch_start(const struct wp_walk *walk, size_t event)
+{
+    const struct wp_selection *selection = walk->export->selection;
+    return selection->profile->dispatches.start_ns[wp_selected(selection, event)];
+}
+
+static int visit_dispatches(const struct wp_walk *walk, const uint32_t *events, size_t count)
+{
+    const struct wp_selection *selection = walk->export->selection;
+    const struct wp_dispatches *all = &selection->profile->dispatches;
+    const struct waveprof_profile *profile = &walk->outline->profile;
+    uint32_t dispatches[WP_BLOCK] = {0};
+    for (size_t i = 0; i < count; i++)
+        dispatches[i] = (uint32_t)wp_selected(selection, events[i]);
+    wp_series_load(walk->series, walk->export, dispatches, count);
+    int result = 0;
+    for (size_t i = 0; result == 0 && i < count; i++) {
+        uint32_t d = dispatches[i];
+        bool is_total = all->totals && all->totals[d].count > 0;
+        struct waveprof_place place = place_of(walk, all->lane[d], all->call ? all->call[d] : WP_NONE,
+                                               all->context ? all->context[d] : WP_NONE);
+        const double *values =
+            walk->series->values + i * (profile->counter_count + profile->metric_count);
+        struct waveprof_dispatch dispatch = {.index = d,
+                                             .id = wp_known_large(all->id[d]),
+                                             .launch = &walk->outline->launches[all->launch[d]],
+                                             .place = &place,
+                                             .start_ns = all->start_ns[d],
+                                             .duration_ns = all->duration_ns[d],
+                                             .count = wp_dispatch_weight(all, d),
+                                             .min_ns = is_total ? all->totals[d].min_ns : NAN,
+                                             .max_ns = is_total ? all->totals[d].max_ns : NAN,
+                                             .counters = values,
+                                             .metrics = values + profile->counter_count};
+        result = walk->plugin->dispatch(walk->state, &dispatch);
+    }
+    return result;
+}
+
+static int64_t copy_start(const struct wp_walk *walk, size_t event)
+{
+    return activity_of(walk)->copies.items[event].start_ns;
+}
+
+static int visit_copies(const struct wp_walk *walk, const uint32_t *events, size_t count)
+{
+    int result = 0;
+    for (size_t i = 0; result == 0 && i < count; i++) {
+        const struct wp_copy *own = &activity_of(walk)->copies.items[events[i]];
+        struct waveprof_place place = place_of(walk, own->lane, own->call, own->context);
+        struct waveprof_copy copy = {wp_copy_words[own->kind], &place, own->start_ns, own->end_ns,
+                                     wp_known_large(own->bytes), own->is_pinned};
+        result = walk->plugin->copy(walk->state, &copy);
+    }
+    return result;
+}
+
+/* A thread that has a name in place of a number is known by a hash, which may lose a bit. */
+static struct waveprof_span span_of(const struct wp_walk *walk, uint32_t event, uint32_t name,
+                                    uint32_t thread)
+{
+    const struct wp_profile *profile = walk->export->selection->profile;
+    const struct wp_thread *own = wp_intern_object(&profile->activity.threads, thread);
+    return (struct waveprof_span){
+        .index = event,
+        .name = wp_intern_text(&profile->activity.names, name),
+        .rank = &walk->outline->ranks[wp_rank_place(profile, (uint32_t)own->rank)],
+        .process = own->process == WP_NO_ID ? WAVEPROF_UNKNOWN : (int64_t)(own->process & INT64_MAX),
+        .thread = own->thread == WP_NO_ID ? WAVEPROF_UNKNOWN : (int64_t)(own->thread & INT64_MAX)};
+}
+
+static int64_t call_start(const struct wp_walk *walk, size_t event)
+{
+    return activity_of(walk)->calls.items[event].start_ns;
+}
+
+static int64_t call_end(const struct wp_walk *walk, size_t event)
+{
+    return activity_of(walk)->calls.items[event].end_ns;
+}
+
+static int visit_calls(const struct wp_walk *walk, const uint32_t *events, size_t count)
+{
+    int result = 0;
+    for (size_t i = 0; result == 0 && i < count; i++) {
+        const struct wp_call *call = &activity_of(walk)->calls.items[events[i]];
+        struct waveprof_span span = span_of(walk, events[i], call->name, call->thread);
+        span.kind = wp_call_words[call->kind];
+        span.start_ns = call->start_ns;
+        span.end_ns = call->end_ns;
+        result = walk->plugin->call(walk->state, &span);
+    }
+    return result;
+}
+
+static int64_t range_start(const struct wp_walk *walk, size_t event)
+{
+    return activity_of(walk)->scopes.items[event].start_ns;
+}
+
+static int64_t range_end(const struct wp_walk *walk, size_t event)
+{
+    return activity_of(walk)->scopes.items[event].end_ns;
+}
+
+static int visit_ranges(const struct wp_walk *walk, const uint32_t *events, size_t count)
+{
+    int result = 0;
+    for (size_t i = 0; result == 0 && i < count; i++) {
+        const struct wp_scope *scope = &activity_of(walk)->scopes.items[events[i]];
+        struct waveprof_span span = span_of(walk, events[i], scope->name, scope->thread);
+        span.kind = wp_scope_words[scope->kind];
+        span.start_ns = scope->start_ns;
+        span.end_ns = scope->end_ns;
+        result = walk->plugin->range(walk->state, &span);
+    }
+    return result;
+}
+
+static bool is_in_time_order(const struct wp_walk *walk, const struct kind *kind)
+{
+    int64_t last_ns = kind->start_ns(walk, 0);
+    for (size_t i = 1; i < kind->count; i++) {
+        int64_t start_ns = kind->start_ns(walk, i);
+        if (start_ns < last_ns || (start_ns == last_ns && kind->end_ns))
+            return false;
+        last_ns = start_ns;
+    }
+    return true;
+}
+
+/* NULL when memory runs out. */
+static struct wp_keyed *time_order(const struct wp_walk *walk, const struct kind *kind)
+{
+    struct wp_keyed *order = wp_resize_large(NULL, kind->count, sizeof *order);
+    if (!order)
+        return NULL;
+    for (uint32_t i = 0; i < kind->count; i++)
+        order[i] = (struct wp_keyed){kind->start_ns(walk, i), i};
+    bool is_sorted = wp_sort_keyed(order, kind->count);
+    for (size_t first = 0, end = 0; is_sorted && kind->end_ns && first < kind->count; first = end) {
+        for (int64_t start_ns = order[first].key; end < kind->count && order[end].key == start_ns;
+             end++)
+            order[end].key = -kind->end_ns(walk, order[end].index);
+        is_sorted = end - first == 1 || wp_sort_keyed(order + first, end - first);
+    }
+    if (is_sorted)
+        return order;
+    free(order);
+    return NULL;
+}
+
+static int walk_kind(const struct wp_walk *walk, const struct kind *kind)
+{
+    struct wp_keyed *order = NULL;
+    if (kind->count > 0 && walk->plugin->needs & WAVEPROF_NEEDS_TIME_ORDER &&
+        !is_in_time_order(walk, kind) && !(order = time_order(walk, kind)))
+        return walk->host->fail(walk->host, NULL);
+    int result = 0;
+    for (uint32_t next = 0; result == 0 && next < kind->count;) {
+        uint32_t events[WP_BLOCK];
+        size_t count = 0;
+        for (; count < WP_BLOCK && next < kind->count; next++) {
+            events[count] = order ? order[next].index : next;
+            count += !kind->kept || kind->kept[events[count]] ? 1 : 0;
+        }
+        result = count > 0 ? kind->visit(walk, events, count) : 0;
+    }
+    free(order);
+    return result;
+}
+
+int wp_walk(const struct wp_walk *walk)
+{
+    const struct waveprof_plugin *plugin = walk->plugin;
+    const struct wp_activity *activity = activity_of(walk);
+    const struct wp_selection *selection = walk->export->selection;
+    struct wp_kept_events kept = selection->kept ? *selection->kept : (struct wp_kept_events){0};
+    const struct kind kinds[] = {
+        {plugin->dispatch ? selection->count : 0, NULL, dispatch_start, NULL, visit_dispatches},
+        {plugin->copy ? activity->copies.count : 0, kept.copies, copy_start, NULL, visit_copies},
+        {plugin->call ? activity->calls.count : 0, kept.calls, call_start, call_end, visit_calls},
+        {plugin->range ? activity->scopes.count : 0, kept.scopes, range_start, range_end,
+         visit_ranges},
+    };
+    int result = 0;
+    for (size_t k = 0; result == 0 && k < WP_COUNT(kinds); k++)
+        result = walk_kind(walk, &kinds[k]);
+    return result;
+}

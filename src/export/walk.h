@@ -1,0 +1,19 @@
+/* The one walk over a profile's events, which drives every exporter. */
+#ifndef WP_EXPORT_WALK_H
+#define WP_EXPORT_WALK_H
+
+#include "export/outline.h"
+
+struct wp_walk {
+    const struct wp_export *export;
+    const struct wp_outline *outline;
+    struct wp_exported_series *series;
+    const struct waveprof_plugin *plugin;
+    struct waveprof_host *host;
+    void *state;
+};
+
+/* Gives 0, or what the callback gave that failed. */
+int wp_walk(const struct wp_walk *walk);
+
+#endif

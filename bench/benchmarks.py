@@ -16,6 +16,7 @@ from functools import partial
 from pathlib import Path
 from typing import Callable
 
+import exports
 import inputs
 import inspecting
 import tracer_overhead
@@ -171,6 +172,10 @@ def diagnosis(bench: Bench) -> list[Target]:
     return [at_most("analyze over metrics", analyzed.seconds / tables.seconds, 1, "x")]
 
 
+def export(bench: Bench) -> list[Target]:
+    return exports.measure(bench.stopwatch, WAVEPROF, bench.generated("trace", 3_000_000))
+
+
 def trace(bench: Bench) -> list[Target]:
     count = 3_000_000
     path = bench.generated("trace", count)
@@ -283,6 +288,7 @@ BENCHMARKS: dict[str, tuple[Callable[[Bench], list[Target]], str]] = {
     "identical": (identical, "20,000 dispatches with any thread count and instruction set"),
     "diagnosis": (diagnosis, "all rules on 20,000 dispatches with counters"),
     "trace": (trace, "a rocprofv3 kernel trace of 3,000,000 dispatches"),
+    "export": (export, "the same trace, exported and queried"),
     "counters": (counters, "a rocprofv3 counter file of 400,000 dispatches with 8 counters"),
     "kineto": (kineto, "a PyTorch trace of 500,000 kernels, each with its call and operator"),
     "rocpd": (rocpd, "a rocpd database of 1,000,000 dispatches"),

@@ -1,6 +1,7 @@
 /*
- * A waveprof plugin: folded stacks, as flamegraph.pl and speedscope read them. A line has the ranges
- * and operators that some work was launched in, the kernel or copy, and its nanoseconds on the GPU.
+ * A waveprof plugin: folded stacks, as flamegraph.pl and speedscope read them. A line has the
+ * ranges and operators that some work was launched in, the kernel or copy, and its nanoseconds on
+ * the GPU.
  *
  *     cc -shared -fPIC -o folded.so folded.c
  *     waveprof export PROFILE --plugin ./folded.so -o profile.folded

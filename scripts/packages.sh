@@ -33,6 +33,8 @@ opencl library   OpenCL                          ocl-icd-opencl-dev ocl-icd-deve
 peers  command   clpeak                          clpeak        clpeak            clpeak
 peers  command   clblast_test_xaxpy              clblast-tests clblast           clblast
 peers  module    pyopencl                        python3-pyopencl python3-pyopencl python3-pyopencl
+readers command  protoc                          protobuf-compiler protobuf-compiler protobuf-devel
+readers module   pandas                          python3-pandas python3-pandas   python3-pandas
 fuzz   command   clang                           clang,libclang-rt-dev clang,compiler-rt clang
 lint   command   clang-format                    clang-format  clang-tools-extra clang-tools
 lint   command   clang-tidy                      clang-tidy    clang-tools-extra clang-tools

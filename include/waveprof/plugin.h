@@ -130,7 +130,8 @@ struct waveprof_span {
     int64_t start_ns, end_ns;
 };
 
-/* waveprof's side. Where one of these fails, the export has failed and the user will be told why. */
+/* waveprof's side. Where one of these fails, the export has failed and the user will be told why.
+ */
 struct waveprof_host {
     /* Appends to a file, which is 0 for WAVEPROF_WRITES_STREAM. Buffered. Gives 0, or -1. */
     int (*write)(struct waveprof_host *host, int file, const void *data, size_t size);
@@ -138,7 +139,8 @@ struct waveprof_host {
     int (*open)(struct waveprof_host *host, const char *name);
     /* For WAVEPROF_WRITES_PATH: an empty file, which is renamed when all has gone well. */
     const char *path;
-    /* The VALUE of --plugin-option KEY=VALUE; or NULL. An option that `begin` ignores is an error. */
+    /* The VALUE of --plugin-option KEY=VALUE; or NULL. An option that `begin` ignores is an error.
+     */
     const char *(*option)(struct waveprof_host *host, const char *key);
     /* Tells the user something, such as what was left out. */
     void (*note)(struct waveprof_host *host, const char *text);

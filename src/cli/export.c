@@ -109,7 +109,8 @@ static wp_status choose_plugin(struct context *context, const char *path,
 wp_status run_export(struct context *context, struct wp_error *err)
 {
     const struct options *options = &context->options;
-    const char *path = options->output && strcmp(options->output, "-") != 0 ? options->output : NULL;
+    const char *path =
+        options->output && strcmp(options->output, "-") != 0 ? options->output : NULL;
     struct waveprof_plugin plugin;
     struct wp_choice metrics;
     struct wp_export export;

@@ -11,9 +11,9 @@ static const struct {
     int number;
     const char *crash; /* NULL for one that comes from outside */
 } SIGNALS[] = {
-    {SIGSEGV, "SIGSEGV\n"}, {SIGBUS, "SIGBUS\n"}, {SIGFPE, "SIGFPE\n"},
+    {SIGSEGV, "SIGSEGV\n"}, {SIGBUS, "SIGBUS\n"},   {SIGFPE, "SIGFPE\n"},
     {SIGILL, "SIGILL\n"},   {SIGABRT, "SIGABRT\n"}, {SIGINT, NULL},
-    {SIGTERM, NULL},        {SIGHUP, NULL},       {SIGXFSZ, NULL},
+    {SIGTERM, NULL},        {SIGHUP, NULL},         {SIGXFSZ, NULL},
 };
 
 static const struct wp_destination *guarded;

@@ -57,7 +57,8 @@ static const struct command COMMANDS[] = {
 static const struct {
     const char *name, *advice;
 } FOREIGN_COMMANDS[] = {
-    {"database", "`waveprof export PATH --to sqlite -o FILE` makes one, and `--to csv` tables to load into any other"},
+    {"database", "`waveprof export PATH --to sqlite -o FILE` makes one, and `--to csv` tables to "
+                 "load into any other"},
 };
 
 static const struct command *find_command(const char *name)

@@ -36,7 +36,8 @@ static wp_status add_columns(struct wp_document *doc, const struct wp_query *que
     for (size_t c = 0; is_sound && c < wp_query_column_count(query); c++) {
         const char *name = wp_query_column_name(query, c);
         const char *key = wp_doc_printf(doc, "%s", name ? name : "");
-        for (size_t n = 2; name && !doc->failed && wp_intern_find(&taken, wp_span_of(key)) != WP_NONE; n++)
+        for (size_t n = 2;
+             name && !doc->failed && wp_intern_find(&taken, wp_span_of(key)) != WP_NONE; n++)
             key = wp_doc_printf(doc, "%s_%zu", name, n);
         is_sound = name && wp_intern_add(&taken, wp_span_of(key)) != WP_NONE;
         wp_doc_column(doc, table, (struct wp_column){key, key, WP_AS_ID, 0, NULL});
@@ -53,8 +54,8 @@ static struct wp_cell cell_of(struct context *context, struct wp_answer answer)
         return wp_cell_text(kernel == WP_NONE ? wp_doc_printf(doc, "%s", answer.datum.text)
                                               : wp_intern_text(&doc->kernels, kernel));
     }
-    struct wp_cell cell =
-        wp_cell_number(answer.type == WP_INTEGER ? (double)answer.datum.integer : answer.datum.real);
+    struct wp_cell cell = wp_cell_number(answer.type == WP_INTEGER ? (double)answer.datum.integer
+                                                                   : answer.datum.real);
     if (answer.type == WP_INTEGER && fabs(cell.number) >= 0x1p53) {
         cell.text = wp_doc_printf(doc, "%" PRId64, answer.datum.integer);
     } else if (wp_is_for_people(&context->style) && !isnan(cell.number) &&
@@ -77,7 +78,8 @@ static void settle_column(struct wp_document *doc, struct wp_section *table, siz
         const struct wp_cell *cell = &table->rows.items[r].cells[column];
         has_numbers |= !isnan(cell->number);
         has_text |= cell->text != NULL;
-        has_others |= cell->text && wp_intern_find(&doc->kernels, wp_span_of(cell->text)) == WP_NONE;
+        has_others |=
+            cell->text && wp_intern_find(&doc->kernels, wp_span_of(cell->text)) == WP_NONE;
     }
     if (has_numbers || !has_text)
         return;
@@ -107,7 +109,8 @@ static wp_status show_rows(struct context *context, struct wp_query *query, stru
             wp_doc_put(doc, table, &at, cell_of(context, answer));
         }
     }
-    for (size_t c = 0; wp_is_for_people(&context->style) && !doc->failed && c < table->columns.count; c++)
+    for (size_t c = 0;
+         wp_is_for_people(&context->style) && !doc->failed && c < table->columns.count; c++)
         settle_column(doc, table, c);
     return WP_OK;
 }

@@ -90,8 +90,8 @@ static int write_name(struct chrome *chrome, struct wp_track track, const char *
                       const char *name)
 {
     struct wp_buffer *out = open_event(chrome, "M", track);
-    wp_buffer_printf(out, ",\"ts\":0,\"name\":\"%s\",\"cat\":\"__metadata\",\"args\":{\"name\":",
-                     what);
+    wp_buffer_printf(out,
+                     ",\"ts\":0,\"name\":\"%s\",\"cat\":\"__metadata\",\"args\":{\"name\":", what);
     wp_json_add_string(out, name);
     wp_buffer_putc(out, '}');
     return close_event(chrome);

@@ -1,4 +1,5 @@
-/* The files of an export. They are written under temporary names, and appear whole or not at all. */
+/* The files of an export. They are written under temporary names, and appear whole or not at all.
+ */
 #ifndef WP_EXPORT_DESTINATION_H
 #define WP_EXPORT_DESTINATION_H
 

@@ -103,9 +103,9 @@ static void set_clocks(struct wp_drawing *drawing)
         if (clock->is_laid_out || rank->start_ns == WAVEPROF_UNKNOWN)
             continue;
         struct wp_clock *shared = drawing->clocks;
-        while (shared < clock && (shared->is_laid_out || shared->start_ns == WAVEPROF_UNKNOWN ||
-                                  &drawing->clocks[shared->leader->index] != shared ||
-                                  !share_a_clock(shared, rank)))
+        while (shared < clock &&
+               (shared->is_laid_out || shared->start_ns == WAVEPROF_UNKNOWN ||
+                &drawing->clocks[shared->leader->index] != shared || !share_a_clock(shared, rank)))
             shared++;
         clock_count += shared == clock ? 1 : 0;
         clock->leader = shared->leader;
@@ -329,7 +329,8 @@ int wp_draw_dispatch(void *state, const struct waveprof_dispatch *dispatch)
     clock->laid_ns = WP_MIN(slice.end_ns, LATEST_NS);
     aim_flow(drawing, place->call, &slice);
     struct lane_key key = {place->rank->index, STREAM, place->gpu, place->stream};
-    return draw(drawing, key, &slice) || (drawing->curves.count > 0 && draw_curves(drawing, &slice));
+    return draw(drawing, key, &slice) ||
+           (drawing->curves.count > 0 && draw_curves(drawing, &slice));
 }
 
 int wp_draw_copy(void *state, const struct waveprof_copy *copy)
@@ -352,7 +353,8 @@ static int draw_span(struct wp_drawing *drawing, const struct waveprof_span *spa
                                    .end_ns = shown(drawing, span->rank, span->end_ns),
                                    .first_flow = first_flow_of(span->index),
                                    .flow_count = is_call ? drawing->flows_of_call[span->index] : 0};
-    struct lane_key key = {span->rank->index, is_call ? CALLS : RANGES, span->process, span->thread};
+    struct lane_key key = {span->rank->index, is_call ? CALLS : RANGES, span->process,
+                           span->thread};
     return draw(drawing, key, &slice);
 }
 

@@ -47,8 +47,8 @@ struct wp_drawing {
     const struct waveprof_profile *profile;
 
     struct wp_arena arena;
-    struct wp_clock *clocks;     /* for each rank */
-    uint32_t *flows_of_call;     /* so far */
+    struct wp_clock *clocks;          /* for each rank */
+    uint32_t *flows_of_call;          /* so far */
     WP_ARRAY(struct wp_curve) curves; /* in the arena */
     struct wp_intern group_keys, lane_keys;
     WP_ARRAY(struct wp_group) groups; /* numbered like their keys */

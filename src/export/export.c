@@ -47,8 +47,8 @@ static int write_bytes(struct waveprof_host *public, int file, const void *data,
         (size_t)file >= destination->count)
         return fail(public, "it wrote to a file that is not open");
     if (host->status == WP_OK && size > 0)
-        host->status =
-            wp_destination_write(destination, (size_t)file, (struct wp_span){data, size}, host->err);
+        host->status = wp_destination_write(destination, (size_t)file, (struct wp_span){data, size},
+                                            host->err);
     return host->status == WP_OK ? 0 : -1;
 }
 
@@ -56,7 +56,8 @@ static int open_file(struct waveprof_host *public, const char *name)
 {
     struct host *host = (struct host *)public;
     if (!name || !host->destination || host->destination->output != WAVEPROF_WRITES_DIRECTORY)
-        return fail(public, "it opened a file without a name, or without WAVEPROF_WRITES_DIRECTORY");
+        return fail(public,
+                    "it opened a file without a name, or without WAVEPROF_WRITES_DIRECTORY");
     if (host->status == WP_OK)
         host->status = wp_destination_add(host->destination, name, host->err);
     return host->status == WP_OK ? (int)host->destination->count - 1 : -1;

@@ -143,9 +143,9 @@ static bool list_ranks(const struct wp_selection *selection, struct wp_arena *ar
         return false;
     for (size_t r = 0; r < count; r++) {
         const struct wp_rank *rank = &profile->ranks.items[r];
-        outline->ranks[r] =
-            (struct waveprof_rank){(int64_t)r,       rank->number,     rank->name,        rank->host,
-                                   WAVEPROF_UNKNOWN, WAVEPROF_UNKNOWN, rank->has_timeline};
+        outline->ranks[r] = (struct waveprof_rank){
+            (int64_t)r,       rank->number,     rank->name,        rank->host,
+            WAVEPROF_UNKNOWN, WAVEPROF_UNKNOWN, rank->has_timeline};
         list[r] = &outline->ranks[r];
     }
     measure_ranks(selection, outline->ranks);

@@ -68,8 +68,9 @@ enum annotation {
     ANNOTATIONS_END
 };
 
-static const char *const ANNOTATIONS[] = {NULL,    "dispatch_id", "grid",  "workgroup", "lds_bytes",
-                                          "scratch_bytes", "vgprs", "agprs", "sgprs", "count", "bytes"};
+static const char *const ANNOTATIONS[] = {NULL,        "dispatch_id",   "grid",  "workgroup",
+                                          "lds_bytes", "scratch_bytes", "vgprs", "agprs",
+                                          "sgprs",     "count",         "bytes"};
 
 struct perfetto {
     struct wp_drawing drawing;
@@ -290,7 +291,8 @@ static int write_slice(void *canvas, const struct wp_slice_drawn *slice)
         at = put_figure(at, BYTES, ((const struct waveprof_copy *)slice->event)->bytes);
     for (uint64_t i = 0; i < slice->flow_count; i++)
         at = put_fixed(at, EVENT_FLOW, slice->first_flow + i);
-    packet = open_message(close_packet(packet, close_message(event, at), NEEDS_STATE), TRACE_PACKET);
+    packet =
+        open_message(close_packet(packet, close_message(event, at), NEEDS_STATE), TRACE_PACKET);
     event = open_event(packet, slice->end_ns);
     at = close_message(event, put_type(event, TYPE_END, slice->track));
     return keep(perfetto, close_packet(packet, at, 0));

@@ -28,8 +28,8 @@ static wp_status fail_not_select(struct wp_error *err)
 static void suggest(struct wp_span typed, bool is_table, struct wp_error *err)
 {
     const char *dot = memrchr(typed.data, '.', typed.size);
-    struct wp_suggestions close = {
-        .typed = dot ? wp_span_between(dot + 1, typed.data + typed.size) : typed};
+    struct wp_suggestions close = {.typed = dot ? wp_span_between(dot + 1, typed.data + typed.size)
+                                                : typed};
     struct wp_intern offered = {0};
     for (const struct wp_table *table = wp_schema; table < wp_schema + WP_TABLES; table++) {
         for (const struct wp_field *field = table->fields; field->name; field++) {

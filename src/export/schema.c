@@ -143,8 +143,10 @@ static int64_t whole(double value)
 
 static int fact_row(const struct waveprof_fact *fact, wp_row_sink *sink, void *context)
 {
-    union wp_datum row[] = {
-        {.text = fact->key}, {.text = fact->value}, {.text = fact->recorded}, {.text = fact->origin}};
+    union wp_datum row[] = {{.text = fact->key},
+                            {.text = fact->value},
+                            {.text = fact->recorded},
+                            {.text = fact->origin}};
     if (strcmp(fact->section, "roof") != 0)
         return sink(context,
                     strcmp(fact->section, "system") == 0 ? WP_TABLE_SYSTEM
@@ -163,29 +165,37 @@ int wp_outline_rows(const struct waveprof_profile *profile, wp_row_sink *sink, v
         result = fact_row(profile->facts[i], sink, context);
     for (size_t i = 0; result == 0 && i < profile->rank_count; i++) {
         const struct waveprof_rank *rank = profile->ranks[i];
-        result = sink(context, WP_TABLE_RANKS,
-                      (union wp_datum[]){{rank->number}, {.text = rank->name}, {.text = rank->host},
-                                         {rank->has_timeline}});
+        result = sink(
+            context, WP_TABLE_RANKS,
+            (union wp_datum[]){
+                {rank->number}, {.text = rank->name}, {.text = rank->host}, {rank->has_timeline}});
     }
     for (size_t i = 0; result == 0 && i < profile->kernel_count; i++) {
         const struct waveprof_kernel *kernel = profile->kernels[i];
         result = sink(context, WP_TABLE_KERNELS,
-                      (union wp_datum[]){{kernel->number}, {.text = kernel->label},
-                                         {whole(kernel->count)}, {.real = kernel->total_ns},
-                                         {.real = kernel->mean_ns}, {.real = kernel->median_ns},
-                                         {.real = kernel->min_ns}, {.real = kernel->max_ns},
+                      (union wp_datum[]){{kernel->number},
+                                         {.text = kernel->label},
+                                         {whole(kernel->count)},
+                                         {.real = kernel->total_ns},
+                                         {.real = kernel->mean_ns},
+                                         {.real = kernel->median_ns},
+                                         {.real = kernel->min_ns},
+                                         {.real = kernel->max_ns},
                                          {.real = kernel->percent}});
     }
     for (size_t i = 0; result == 0 && i < profile->counter_count; i++) {
         const struct waveprof_series *counter = profile->counters[i];
-        result = sink(context, WP_TABLE_COUNTER_NAMES,
-                      (union wp_datum[]){{(int64_t)i}, {.text = counter->name}, {counter->pass},
-                                         {counter->is_repeat}});
+        result =
+            sink(context, WP_TABLE_COUNTER_NAMES,
+                 (union wp_datum[]){
+                     {(int64_t)i}, {.text = counter->name}, {counter->pass}, {counter->is_repeat}});
     }
     for (size_t i = 0; result == 0 && i < profile->metric_count; i++) {
         const struct waveprof_series *metric = profile->metrics[i];
         result = sink(context, WP_TABLE_METRIC_NAMES,
-                      (union wp_datum[]){{(int64_t)i}, {.text = metric->name}, {.text = metric->id},
+                      (union wp_datum[]){{(int64_t)i},
+                                         {.text = metric->name},
+                                         {.text = metric->id},
                                          {.text = metric->unit}});
     }
     return result;

@@ -115,12 +115,13 @@ static int create_file(struct wp_sqlite *sqlite)
     struct wp_buffer plain = {0};
     wp_buffer_printf(&plain, "%s%s", path[0] == '/' ? "" : "./", path);
     /* Nobody else knows of the file yet, and many cluster file systems have no locks. */
-    int result = plain.failed ? SQLITE_NOMEM
-                              : sqlite3_open_v2(plain.data, &sqlite->connection,
-                                                SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,
-                                                "unix-none");
+    int result = plain.failed
+                     ? SQLITE_NOMEM
+                     : sqlite3_open_v2(plain.data, &sqlite->connection,
+                                       SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, "unix-none");
     wp_buffer_free(&plain);
-    return check(sqlite, result == SQLITE_OK ? wp_sqlite_create_schema(sqlite->connection) : result);
+    return check(sqlite,
+                 result == SQLITE_OK ? wp_sqlite_create_schema(sqlite->connection) : result);
 }
 
 static int begin(struct waveprof_host *host, const struct waveprof_profile *profile, void **state)

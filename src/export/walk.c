@@ -50,8 +50,9 @@ static int visit_dispatches(const struct wp_walk *walk, const uint32_t *events, 
     for (size_t i = 0; result == 0 && i < count; i++) {
         uint32_t d = dispatches[i];
         bool is_total = all->totals && all->totals[d].count > 0;
-        struct waveprof_place place = place_of(walk, all->lane[d], all->call ? all->call[d] : WP_NONE,
-                                               all->context ? all->context[d] : WP_NONE);
+        struct waveprof_place place =
+            place_of(walk, all->lane[d], all->call ? all->call[d] : WP_NONE,
+                     all->context ? all->context[d] : WP_NONE);
         const double *values =
             walk->series->values + i * (profile->counter_count + profile->metric_count);
         struct waveprof_dispatch dispatch = {.index = d,
@@ -81,8 +82,9 @@ static int visit_copies(const struct wp_walk *walk, const uint32_t *events, size
     for (size_t i = 0; result == 0 && i < count; i++) {
         const struct wp_copy *own = &activity_of(walk)->copies.items[events[i]];
         struct waveprof_place place = place_of(walk, own->lane, own->call, own->context);
-        struct waveprof_copy copy = {wp_copy_words[own->kind], &place, own->start_ns, own->end_ns,
-                                     wp_known_large(own->bytes), own->is_pinned};
+        struct waveprof_copy copy = {
+            wp_copy_words[own->kind],   &place,        own->start_ns, own->end_ns,
+            wp_known_large(own->bytes), own->is_pinned};
         result = walk->plugin->copy(walk->state, &copy);
     }
     return result;
@@ -98,7 +100,8 @@ static struct waveprof_span span_of(const struct wp_walk *walk, uint32_t event, 
         .index = event,
         .name = wp_intern_text(&profile->activity.names, name),
         .rank = &walk->outline->ranks[wp_rank_place(profile, (uint32_t)own->rank)],
-        .process = own->process == WP_NO_ID ? WAVEPROF_UNKNOWN : (int64_t)(own->process & INT64_MAX),
+        .process =
+            own->process == WP_NO_ID ? WAVEPROF_UNKNOWN : (int64_t)(own->process & INT64_MAX),
         .thread = own->thread == WP_NO_ID ? WAVEPROF_UNKNOWN : (int64_t)(own->thread & INT64_MAX)};
 }
 

@@ -59,7 +59,8 @@ static wp_status read_size(const struct rows *rows, enum wp_table_field x, uint6
             WP_TRY(read_whole(rows, x + i, absent, &sizes[i], err));
     *size = WP_MIN(wp_product(sizes[0], sizes[1], sizes[2]), absent);
     for (unsigned i = 0; i < 2; i++)
-        dimensions[i] = rows->table->fields[x + 1] != WP_NONE && sizes[i] < WP_NONE ? (uint32_t)sizes[i] : 0;
+        dimensions[i] =
+            rows->table->fields[x + 1] != WP_NONE && sizes[i] < WP_NONE ? (uint32_t)sizes[i] : 0;
     return WP_OK;
 }
 
@@ -70,7 +71,8 @@ static wp_status read_site(const struct rows *rows, uint32_t *id, struct wp_erro
     struct wp_span name;
     uint64_t workgroup;
     WP_TRY(read_size(rows, WP_FIELD_GRID, WP_NO_GRID, &launch->grid, launch->dimensions.grid, err));
-    WP_TRY(read_size(rows, WP_FIELD_WORKGROUP, WP_NONE, &workgroup, launch->dimensions.workgroup, err));
+    WP_TRY(read_size(rows, WP_FIELD_WORKGROUP, WP_NONE, &workgroup, launch->dimensions.workgroup,
+                     err));
     launch->workgroup = (uint32_t)workgroup;
     WP_TRY(read_small(rows, WP_FIELD_LDS, &launch->lds_bytes, err));
     WP_TRY(read_small(rows, WP_FIELD_SCRATCH, &launch->scratch_bytes, err));

@@ -308,7 +308,8 @@ wp_status wp_fail_unreadable(const struct wp_file *file, struct wp_error *err)
     const struct wp_reader *reader =
         file->reader ? file->reader : reader_by_ending(wp_span_of(file->name));
     if (reader && reader->read_whole)
-        return wp_fail(err, WP_ERR_FORMAT, "%s is %s: %s", file->path, reader->name, reader->advice);
+        return wp_fail(err, WP_ERR_FORMAT, "%s is %s: %s", file->path, reader->name,
+                       reader->advice);
     if (reader)
         return wp_fail(err, WP_ERR_FORMAT, "%s is %s, which waveprof cannot read: %s", file->path,
                        reader->name, reader->advice);

@@ -1,5 +1,7 @@
 """What a release has stored opens in every later one. The files in stored/ must never change."""
 
+import contextlib
+import sqlite3
 from pathlib import Path
 
 from support import Case
@@ -27,3 +29,19 @@ class Stored(Case):
                          [("device_to_host", 2 * 256 * 4)])
         calls = {row["name"]: row["count"] for row in report["calls"]}
         self.assertEqual(calls["clCreateBuffer"], 3)
+
+    def assert_is_the_exported_run(self, path):
+        self.assertEqual(self.kernels(path), [("scale(float*)", 2, 150_000), ("add", 1, 30_000)])
+        self.assertEqual(self.times("ranges", path), {"step": 180_000})
+        self.assert_mentions(self.waveprof(path), "MI300X", "hipLaunchKernel")
+        self.assertEqual(self.json("query", path, "SELECT start_ns, grid_y FROM dispatches")["rows"][0],
+                         {"start_ns": 13_000_000_000_051_000, "grid_y": 2})
+
+    def test_an_sqlite_export_of_version_1(self):
+        with contextlib.closing(sqlite3.connect(self.root / "export.db")) as database:
+            database.executescript((STORED / "export-1.sql").read_text())
+        self.assert_is_the_exported_run("export.db")
+        self.assertEqual(self.metrics("export.db", "-b", "17.1").value("17.1", "Hit Rate"), 75)
+
+    def test_a_chrome_export_of_version_1(self):
+        self.assert_is_the_exported_run(STORED / "export-1.json")

@@ -3,6 +3,8 @@
  * allocator here; the sanitizer's run of this test finds what leaks on the way out.
  */
 #include "collect/plan.h"
+#include "export/builtin.h"
+#include "export/query.h"
 #include "failing_allocator.h"
 #include "read/read.h"
 #include "read/stored_code.h"
@@ -359,6 +361,69 @@ static void analysing_a_trace_fails_cleanly(void **state)
     fail_each_allocation("ranks", NULL, EVALUATING, WP_FORMAT_JSON);
 }
 
+static void ignore_note(void *context, const char *text)
+{
+    (void)context, (void)text;
+}
+
+/* With no plugin, a query. */
+static wp_status export_once(const struct wp_export *export, const struct waveprof_plugin *plugin,
+                             struct wp_error *err)
+{
+    struct wp_destination destination = {.path = plugin ? plugin->name : NULL};
+    struct wp_query query = {0};
+    wp_status status = plugin ? wp_export(export, plugin, &destination, err)
+                              : wp_query_open(&query, "SELECT * FROM dispatches, metrics", err);
+    if (!plugin && status == WP_OK)
+        status = wp_query_load(&query, export, err);
+    wp_query_close(&query);
+    wp_destination_close(&destination);
+    return status;
+}
+
+/* Leaves each export in a file that has the name of its format. */
+static void fail_each_export(const char *path, const char *block)
+{
+    const struct waveprof_plugin *const plugins[] = {&wp_perfetto_plugin, &wp_chrome_plugin,
+                                                     &wp_csv_plugin,      &wp_sqlite_plugin,
+                                                     &wp_hatchet_plugin,  NULL};
+    struct wp_error err;
+    struct analysis analysis = {.path = path,
+                                .is_trace = !block,
+                                .choice = {&catalogue, &block, block ? 1 : 0, false},
+                                .machine = {1, wp_machine_detect().simd}};
+    assert_int_equal(wp_plugin_counters(&wp_csv_plugin, &analysis.choice, &analysis.counters, &err),
+                     WP_OK);
+    must_run(&analysis, READING, RENDERING);
+    struct wp_export export = {&analysis.selection,         &analysis.kernels, &analysis.choice,
+                               .machine = analysis.machine, .name_level = 2,   .version = "0",
+                               .note = ignore_note};
+    for (size_t p = 0; p < WP_COUNT(plugins); p++) {
+        allocations = 0;
+        assert_int_equal(export_once(&export, plugins[p], &err), WP_OK);
+        for (size_t n = 0, count = allocations; n < count; n++) {
+            allocations = 0;
+            doomed = n;
+            wp_status status = export_once(&export, plugins[p], &err);
+            doomed = SIZE_MAX;
+            if (status != WP_ERR_MEMORY)
+                fail_msg("export %zu of %s without allocation %zu gives %d", p, path, n, status);
+        }
+    }
+    undo_from(&analysis, READING);
+    wp_intern_free(&analysis.counters);
+}
+
+static void exporting_and_reading_back_fail_cleanly(void **state)
+{
+    (void)state;
+    fail_each_export("ranks", NULL);
+    fail_each_allocation("sqlite", NULL, READING, WP_FORMAT_JSON);
+    fail_each_allocation("chrome", NULL, READING, WP_FORMAT_JSON);
+    fail_each_export("wide", "50");
+    fail_each_allocation("sqlite", "50", READING, WP_FORMAT_JSON);
+}
+
 static void rendering_a_trace_fails_cleanly(void **state)
 {
     (void)state;
@@ -554,6 +619,7 @@ int main(void)
         cmocka_unit_test(drawing_the_memory_diagram_fails_cleanly),
         cmocka_unit_test(the_roofline_fails_cleanly),
         cmocka_unit_test(reading_each_kind_of_trace_fails_cleanly),
+        cmocka_unit_test(exporting_and_reading_back_fail_cleanly),
         cmocka_unit_test(analysing_a_trace_fails_cleanly),
         cmocka_unit_test(rendering_a_trace_fails_cleanly),
         cmocka_unit_test(hotspots_fail_cleanly),

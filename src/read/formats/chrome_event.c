@@ -188,7 +188,8 @@ static void add_pytorch_call(struct wp_chrome_events *events, struct wp_span nam
     if (counts_work_items || slots[GRID].size > 0)
         wp_batch_hint(&events->batch,
                       (struct wp_hint){event.correlation, WP_NO_BYTES, size_of(slots[GRID]),
-                                       wp_narrow(size_of(slots[BLOCK])), counts_work_items, dimensions_of(events, slots)});
+                                       wp_narrow(size_of(slots[BLOCK])), counts_work_items,
+                                       dimensions_of(events, slots)});
 }
 
 /* Each category has an older spelling too. False if it is none of PyTorch's. */

@@ -234,14 +234,33 @@ static wp_status add_dispatch(struct wp_exported *exported, const struct wp_expo
                               struct wp_error *err)
 {
     enum {
-        GPU = 1, STREAM, START, DURATION, CALL, KEY, ID, KERNEL, GRID, WORKGROUP, LDS, SCRATCH,
-        VGPRS, AGPRS, SGPRS, WAVE_SIZE, COUNT, MIN, MAX, DIMENSIONS
+        GPU = 1,
+        STREAM,
+        START,
+        DURATION,
+        CALL,
+        KEY,
+        ID,
+        KERNEL,
+        GRID,
+        WORKGROUP,
+        LDS,
+        SCRATCH,
+        VGPRS,
+        AGPRS,
+        SGPRS,
+        WAVE_SIZE,
+        COUNT,
+        MIN,
+        MAX,
+        DIMENSIONS
     };
-    struct wp_exported_dispatch dispatch = {
-        (int64_t)(whole_at(row, KEY) & INT64_MAX),
-        {whole_at(row, ID), whole_at(row, CALL), time_at(row, START), length_at(row, DURATION), 0, 0},
-        .totals = {length_at(row, COUNT), length_at(row, DURATION), length_at(row, MIN),
-                   length_at(row, MAX)}};
+    struct wp_exported_dispatch dispatch = {(int64_t)(whole_at(row, KEY) & INT64_MAX),
+                                            {whole_at(row, ID), whole_at(row, CALL),
+                                             time_at(row, START), length_at(row, DURATION), 0, 0},
+                                            .totals = {length_at(row, COUNT),
+                                                       length_at(row, DURATION),
+                                                       length_at(row, MIN), length_at(row, MAX)}};
     if (isnan(dispatch.record.duration_ns))
         dispatch.record.start_ns = WP_NO_TIME;
     bool is_total = dispatch.totals.count > 1 || !isnan(dispatch.totals.min_ns);
@@ -295,9 +314,14 @@ static wp_status take_event(struct wp_exported *exported, const struct wp_export
     uint32_t rank;
     WP_TRY(find_rank(exported, row, &rank, err));
     *reading = &exported->ranks.items[rank].reading;
-    *event = (struct wp_event){time_at(row, BEGAN),  time_at(row, ENDED), WP_NO_ID,
-                               whole_at(row, OWNER), whole_at(row, PART), small_at(row, OWNER),
-                               small_at(row, PART),  false};
+    *event = (struct wp_event){time_at(row, BEGAN),
+                               time_at(row, ENDED),
+                               WP_NO_ID,
+                               whole_at(row, OWNER),
+                               whole_at(row, PART),
+                               small_at(row, OWNER),
+                               small_at(row, PART),
+                               false};
     return WP_OK;
 }
 

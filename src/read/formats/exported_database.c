@@ -44,7 +44,8 @@ static wp_status read_counter(void *context, struct wp_db_row *row, struct wp_er
     reader->pass_count = WP_MAX(reader->pass_count, counter.pass + 1);
     /* As in any trace, a few counters may all be listed by name. */
     if (wp_exported_wants_counters(exported) &&
-        (!exported->profile->is_workload || wp_counter_set_has(exported->options->counters, name))) {
+        (!exported->profile->is_workload ||
+         wp_counter_set_has(exported->options->counters, name))) {
         if ((reader->cell_count += count) > MOST_CELLS)
             return wp_fail(err, WP_ERR_LIMIT, "%s has more than the limit of %d counter values",
                            exported->file->path, MOST_CELLS);

@@ -32,7 +32,8 @@ void wp_add_rocprofv1_call(struct wp_batch *batch, struct wp_span name, struct w
     wp_batch_call(batch, name, event);
     struct wp_hint hint = {event->correlation, argument(arguments, "sizeBytes", 1),
                            argument(arguments, "numBlocks", 3),
-                           wp_narrow(argument(arguments, "dimBlocks", 3)), .grid_is_work_items = false};
+                           wp_narrow(argument(arguments, "dimBlocks", 3)),
+                           .grid_is_work_items = false};
     if (hint.grid == WP_NO_GRID) {
         hint.grid_is_work_items = wp_call_counts_work_items(name);
         hint.grid =

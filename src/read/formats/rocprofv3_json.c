@@ -381,7 +381,8 @@ static void add_kernel(const struct process *process, const uint64_t *numbers,
         .agprs = registers.agprs,
         .sgprs = registers.sgprs,
         .wave_size = WP_NONE,
-        .dimensions = wp_dimensions_of(numbers[GRID], numbers[GRID + 1], numbers[WORKGROUP], numbers[WORKGROUP + 1])};
+        .dimensions = wp_dimensions_of(numbers[GRID], numbers[GRID + 1], numbers[WORKGROUP],
+                                       numbers[WORKGROUP + 1])};
     wp_batch_kernel(batch, wp_text_of(&process->kernels, numbers[KERNEL]), launch, numbers[ID],
                     event);
 }

@@ -50,8 +50,12 @@ static wp_status read_call(void *context, struct wp_db_row *row, struct wp_error
 static wp_status read_launch(void *context, struct wp_db_row *row, struct wp_error *err)
 {
     struct reader *reader = context;
-    struct wp_hint hint = {wp_db_id(row, 0), WP_NO_BYTES, wp_db_product(row, 1),
-                           wp_narrow(wp_db_product(row, 4)), false, wp_db_dimensions(row, 1, 4)};
+    struct wp_hint hint = {wp_db_id(row, 0),
+                           WP_NO_BYTES,
+                           wp_db_product(row, 1),
+                           wp_narrow(wp_db_product(row, 4)),
+                           false,
+                           wp_db_dimensions(row, 1, 4)};
     if (hint.grid == 0 || hint.workgroup == 0) /* a call that has no shape of its own */
         return WP_OK;
     hint.grid_is_work_items =
@@ -69,8 +73,8 @@ static wp_status read_copy_size(void *context, struct wp_db_row *row, struct wp_
 {
     struct reader *reader = context;
     (void)err;
-    wp_batch_hint(&reader->reading->batch,
-                  (struct wp_hint){wp_db_id(row, 0), wp_db_id(row, 1), WP_NO_GRID, .workgroup = WP_NONE});
+    wp_batch_hint(&reader->reading->batch, (struct wp_hint){wp_db_id(row, 0), wp_db_id(row, 1),
+                                                            WP_NO_GRID, .workgroup = WP_NONE});
     return WP_OK;
 }
 

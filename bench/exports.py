@@ -13,7 +13,8 @@ def measure(stopwatch: Stopwatch, waveprof: Path, trace: Path) -> list[Target]:
         output = Path(scratch) / "export"
         kernels, perfetto, *_ = stopwatch.compare(
             Command("kernels", (waveprof, "kernels", trace)),
-            *(Command(f"export --to {name}", (waveprof, "export", trace, "--to", name, "-o", output))
+            *(Command(f"export --to {name}",
+                      (waveprof, "export", trace, "--to", name, "-o", output))
               for name in ("perfetto", "hatchet")),
             Command("query of kernels", (waveprof, "query", trace, "SELECT count(*) FROM kernels")))
     return [at_most("perfetto over kernels", perfetto.seconds / kernels.seconds, 6, "x")]

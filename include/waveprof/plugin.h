@@ -168,8 +168,9 @@ struct waveprof_plugin {
     uint32_t version; /* WAVEPROF_PLUGIN_VERSION */
     uint32_t output;  /* an enum waveprof_output */
     uint64_t needs;   /* of enum waveprof_need */
-    const char *name, *summary;
-    const char *extension; /* of its output, as in ".json" */
+    const char *name;      /* needed; with no slash */
+    const char *summary;   /* what it writes; or NULL */
+    const char *extension; /* of its output, as in ".json"; or NULL */
 
     /* Sets `*state`, which the others get. */
     int (*begin)(struct waveprof_host *host, const struct waveprof_profile *profile, void **state);

@@ -1,5 +1,6 @@
 /* An export that a signal ends leaves no temporary file, and one that crashes says whose it was. */
 #include <signal.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/utf8.h"
@@ -11,24 +12,41 @@ static const struct {
     int number;
     const char *crash; /* NULL for one that comes from outside */
 } SIGNALS[] = {
-    {SIGSEGV, "SIGSEGV\n"}, {SIGBUS, "SIGBUS\n"},   {SIGFPE, "SIGFPE\n"},
-    {SIGILL, "SIGILL\n"},   {SIGABRT, "SIGABRT\n"}, {SIGINT, NULL},
-    {SIGTERM, NULL},        {SIGHUP, NULL},         {SIGXFSZ, NULL},
+    {SIGSEGV, " crashed with SIGSEGV\n"},
+    {SIGBUS, " crashed with SIGBUS\n"},
+    {SIGFPE, " crashed with SIGFPE\n"},
+    {SIGILL, " crashed with SIGILL\n"},
+    {SIGABRT, " crashed with SIGABRT\n"},
+    {SIGINT, NULL},
+    {SIGTERM, NULL},
+    {SIGHUP, NULL},
+    {SIGXFSZ, NULL},
 };
 
 static const struct wp_destination *guarded;
 static struct wp_buffer complaint;
+static bool has_exit_handler;
+
+static void give_up(const char *cause)
+{
+    wp_destination_abandon(guarded);
+    (void)wp_write_all(STDERR_FILENO, wp_buffer_span(&complaint));
+    (void)wp_write_all(STDERR_FILENO, wp_span_of(cause));
+    _exit(EXIT_FAILURE);
+}
+
+static void on_exit_of_plugin(void)
+{
+    if (guarded)
+        give_up(" ended the program before its output was whole\n");
+}
 
 static void on_signal(int number)
 {
+    for (size_t i = 0; i < WP_COUNT(SIGNALS); i++)
+        if (SIGNALS[i].number == number && SIGNALS[i].crash)
+            give_up(SIGNALS[i].crash);
     wp_destination_abandon(guarded);
-    for (size_t i = 0; i < WP_COUNT(SIGNALS); i++) {
-        if (SIGNALS[i].number != number || !SIGNALS[i].crash)
-            continue;
-        (void)wp_write_all(STDERR_FILENO, wp_buffer_span(&complaint));
-        (void)wp_write_all(STDERR_FILENO, wp_span_of(SIGNALS[i].crash));
-        _exit(1);
-    }
     (void)raise(number);
 }
 
@@ -47,7 +65,8 @@ wp_status export_guarded(const struct context *context, const struct wp_export *
     guarded = &destination;
     wp_buffer_puts(&complaint, "waveprof: the exporter ");
     wp_utf8_add_printable(&complaint, wp_span_of(plugin->name));
-    wp_buffer_puts(&complaint, " crashed with ");
+    if (!has_exit_handler)
+        has_exit_handler = atexit(on_exit_of_plugin) == 0;
     for (size_t i = 0; i < WP_COUNT(SIGNALS); i++)
         if (sigaction(SIGNALS[i].number, NULL, &earlier[i]) == 0 &&
             earlier[i].sa_handler != SIG_IGN)

@@ -77,20 +77,22 @@ static wp_status claim(const struct wp_folder *folder, const char *name, const c
 
 /* A manifest accounts only for single files, so a directory of them goes beside the profile. */
 static wp_status find_place(struct wp_arena *arena, const char *directory,
-                            const struct waveprof_plugin *plugin, const char **path,
+                            const struct wp_found_plugin *found, const char **path,
                             struct wp_error *err)
 {
-    const char *extension = plugin->extension ? plugin->extension : ".out";
-    if (plugin->output != WAVEPROF_WRITES_DIRECTORY) {
-        const char *name = wp_arena_printf(arena, "export%s", extension);
-        return name ? claim(&(struct wp_folder){directory, directory, NULL, -1, arena}, name, path,
-                            err)
-                    : wp_fail_memory(err);
-    }
+    const struct waveprof_plugin *plugin = found->plugin;
+    /* Several plugins may have one extension. */
+    const char *name = wp_arena_printf(arena, "export%s%s%s", found->path ? "-" : "",
+                                       found->path ? plugin->name : "",
+                                       plugin->extension ? plugin->extension : "");
+    if (!name)
+        return wp_fail_memory(err);
+    if (plugin->output != WAVEPROF_WRITES_DIRECTORY)
+        return claim(&(struct wp_folder){directory, directory, NULL, -1, arena}, name, path, err);
     char whole[PATH_MAX];
     if (!realpath(directory, whole))
         return wp_fail(err, WP_ERR_IO, "cannot find %s: %s", directory, strerror(errno));
-    *path = wp_arena_printf(arena, "%s.export%s", whole, extension);
+    *path = wp_arena_printf(arena, "%s.%s", whole, name);
     return *path ? WP_OK : wp_fail_memory(err);
 }
 
@@ -108,7 +110,7 @@ static wp_status export_one(struct context *own, const char *directory, const ch
     WP_TRY(load_for_export(own, found.plugin, &metrics, &export, err));
     /* The report has the notes on the data. */
     own->doc.notes.count = 0;
-    WP_TRY(find_place(&own->arena, directory, found.plugin, &path, err));
+    WP_TRY(find_place(&own->arena, directory, &found, &path, err));
     WP_TRY(export_guarded(own, &export, found.plugin, path, err));
     if (!own->options.is_quiet)
         print_aside("waveprof: ", wp_doc_printf(&own->doc, "Exported to %s", path));

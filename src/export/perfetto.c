@@ -251,7 +251,9 @@ static int encode_launch(struct perfetto *perfetto, const struct waveprof_launch
     struct wp_span *kept = &perfetto->launches[launch->index];
     *kept = wp_span_between((const char *)bytes, (const char *)at);
     kept->data = wp_arena_copy(&perfetto->drawing.arena, *kept);
-    return kept->data ? 0 : perfetto->drawing.host->fail(perfetto->drawing.host, NULL);
+    if (!kept->data)
+        (void)perfetto->drawing.host->fail(perfetto->drawing.host, NULL);
+    return kept->data ? 0 : -1;
 }
 
 static inline uint8_t *open_event(uint8_t *packet, int64_t time_ns)

@@ -83,10 +83,10 @@ static wp_status check_plugin(const struct waveprof_plugin *plugin, const char *
                        "the plugin %s is for version %u of the plugin interface, and this waveprof "
                        "has version %d; build it with this waveprof's plugin.h, or update waveprof",
                        path, plugin->version, WAVEPROF_PLUGIN_VERSION);
-    if (!plugin->name || plugin->output > WAVEPROF_WRITES_PATH || plugin->needs & ~known_needs ||
-        (plugin->extension && strchr(plugin->extension, '/')))
+    if (!plugin->name || strchr(plugin->name, '/') || plugin->output > WAVEPROF_WRITES_PATH ||
+        plugin->needs & ~known_needs || (plugin->extension && strchr(plugin->extension, '/')))
         return wp_fail(err, WP_ERR_FORMAT,
-                       "the plugin %s has no name, or an output, needs or an extension that "
+                       "the plugin %s has no plain name, or an output, needs or an extension that "
                        "plugin.h does not allow",
                        path);
     return WP_OK;

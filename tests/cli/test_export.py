@@ -87,8 +87,8 @@ class ReadingBack(Exporting):
                                                "SQ_INSTS_LDS", "SQ_ACCUM_PREV_HIRES"))})
         self.waveprof("export", path, "-o", "out.db")
         self.assertEqual(self.metrics("out.db", "-b", 12).value("12.2", "LDS Latency"), 64)
-        self.assertEqual(self.sql("out.db", "SELECT value FROM counters WHERE name = 'SQ_INSTS_LDS'"),
-                         [(50,)])
+        self.assertEqual(
+            self.sql("out.db", "SELECT value FROM counters WHERE name = 'SQ_INSTS_LDS'"), [(50,)])
 
     def test_later_columns_do_no_harm_but_a_later_version_or_damage_is_refused(self):
         path = self.run_of()
@@ -107,8 +107,8 @@ class ReadingBack(Exporting):
 
     def test_an_export_beside_its_profile_does_not_count_twice(self):
         path = self.run_of()
-        for name in ("out.db", "out.json", "tables"):
-            self.waveprof("export", path, "-o", f"{path}/{name}", *["--to", "csv"] * (name == "tables"))
+        for name in ("sqlite", "chrome", "csv"):
+            self.waveprof("export", path, "--to", name, "-o", f"{path}/{name}")
         self.assertCountEqual(self.kernels(path), traces.KERNELS)
 
 
@@ -130,9 +130,9 @@ class Tables(Exporting):
         self.assert_mentions(self.refusal("export", path, "--to", "csv", "-b", "12"), "no metric")
 
     def test_pandas_needs_no_options(self):
-        if not os.path.exists("/usr/bin/python3") or subprocess.run(
-                ["/usr/bin/python3", "-c", "import importlib.util as u; exit(not u.find_spec('pandas'))"]
-        ).returncode:
+        python = "/usr/bin/python3"  # the one that packages install for
+        probe = "import importlib.util; exit(not importlib.util.find_spec('pandas'))"
+        if not os.path.exists(python) or subprocess.run([python, "-c", probe]).returncode:
             self.skipTest("needs pandas")
         self.waveprof("export", self.run_of(), "--to", "csv", "-o", "trace")
         self.waveprof("export", self.hits(), "--to", "csv", "-o", "counted")
@@ -140,7 +140,7 @@ class Tables(Exporting):
                   "all = {path: pandas.read_csv(path) for path in glob.glob('[tc]*/*.csv')}\n"
                   "print(len(all), all['trace/dispatches.csv'].start_ns[0],\n"
                   "      all['counted/metrics.csv']['L2 Cache Hit Rate'].mean())")
-        shown = subprocess.check_output(["/usr/bin/python3", "-c", script], cwd=self.root, text=True)
+        shown = subprocess.check_output([python, "-c", script], cwd=self.root, text=True)
         self.assertEqual(shown.split(), ["28", str(traces.ns(50)), "75.0"])
 
     def test_no_csv_has_a_formula(self):
@@ -172,7 +172,8 @@ class Tables(Exporting):
     def test_every_column_is_documented(self):
         page = (CHECKOUT / "docs/exports.md").read_text()
         for row in self.rows("query", "--schema"):
-            (line,) = [line for line in page.splitlines() if line.startswith(f"| `{row['table']}` |")]
+            (line,) = [line for line in page.splitlines()
+                       if line.startswith(f"| `{row['table']}` |")]
             self.assertIn(f"`{row['column']}`", line)
 
 
@@ -227,19 +228,22 @@ class Query(Exporting):
 
     def test_what_the_statement_does_not_name_is_not_read(self):
         path = self.workload(launch(SQ_WAVES="many"))
-        self.assertEqual(self.rows("query", path, "SELECT name FROM dispatches"), [{"name": "copy"}])
+        self.assertEqual(self.rows("query", path, "SELECT name FROM dispatches"),
+                         [{"name": "copy"}])
         self.assert_mentions(self.refusal("query", path, "SELECT * FROM counters"), "many")
 
     def test_nothing_is_written(self):
         path = self.run_of()
         before = snapshot(self.root)
         for sql in ("ATTACH 'x.db' AS x", "VACUUM INTO 'x.db'", "VACUUM", "DELETE FROM kernels",
-                    "PRAGMA temp_store = FILE", "CREATE TEMP TABLE t (x)", "SELECT 1; SELECT 2", " "):
+                    "PRAGMA temp_store = FILE", "CREATE TEMP TABLE t (x)", "SELECT 1; SELECT 2",
+                    " "):
             self.assert_mentions(self.refusal("query", path, sql, status=2), "one SELECT")
         self.refusal("query", path, "SELECT load_extension('x')", status=2)
         # Large enough for SQLite to sort in a temporary file, which would touch its directory.
-        self.waveprof("query", path, "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n "
-                      "LIMIT 50000) SELECT count(*) FROM (SELECT 1 FROM n GROUP BY randomblob(300))",
+        self.waveprof("query", path,
+                      "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 50000) "
+                      "SELECT count(*) FROM (SELECT 1 FROM n GROUP BY randomblob(300))",
                       SQLITE_TMPDIR=str(self.root))
         self.assertEqual(snapshot(self.root), before)
 

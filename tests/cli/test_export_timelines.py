@@ -127,6 +127,6 @@ class Chrome(Case):
 
     def test_a_dispatch_without_a_time_is_counted_but_not_drawn(self):
         path = self.trace(traces.rocprofv3_csv(Run([Kernel("a", 1, 2, 1), Kernel("b", 9, 3, 2)])))
-        self.assertEqual([e["ph"] for e in self.events(path) if e["cat"] == "dispatches"].count("X"),
-                         1)
+        self.assertCountEqual([e["ph"] for e in self.events(path) if e["cat"] == "dispatches"],
+                              ["X", "M"])
         self.assert_mentions(self.stderr, "Not drawn: 1 dispatches")

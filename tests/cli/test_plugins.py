@@ -22,6 +22,7 @@ static int begin(struct waveprof_host *host, const struct waveprof_profile *prof
     (void)profile, (void)state;
     host->write(host, 0, "half", 4);
     if (is("crash") || is("term")) raise(is("term") ? SIGTERM : SIGSEGV);
+    if (is("exit")) exit(0);
     if (is("unchecked")) host->write(host, 9, "x", 1);
     return is("reason") ? host->fail(host, "no licence") : is("silent");
 }
@@ -44,9 +45,9 @@ class Plugins(Collecting):
                         "--component", "development"], check=True, stdout=subprocess.DEVNULL)
         for name, source in [("folded", (CHECKOUT / "examples/folded.c").read_text()),
                              ("faulty", FAULTY), ("other", "int other;\n")]:
-            subprocess.run([*shlex.split(os.environ.get("CC", "cc")), "-std=c99", "-Wall", "-Wextra",
-                            "-pedantic", "-Werror", "-shared", "-fPIC", "-Iinclude", "-o",
-                            f"{name}.so", write(cls.built / f"{name}.c", source)],
+            subprocess.run([*shlex.split(os.environ.get("CC", "cc")), "-std=c99", "-Wall",
+                            "-Wextra", "-pedantic", "-Werror", "-shared", "-fPIC", "-Iinclude",
+                            "-o", f"{name}.so", write(cls.built / f"{name}.c", source)],
                            cwd=cls.built, check=True)
 
     def setUp(self):
@@ -78,7 +79,8 @@ class Plugins(Collecting):
                 self.refusal("export", self.path, "--plugin", name, status=2, **relative), advice)
 
     def test_the_order_of_the_search(self):
-        places = ["first", "prefix/bin/../lib/waveprof/plugins", "home/.local/share/waveprof/plugins"]
+        places = ["first", "prefix/bin/../lib/waveprof/plugins",
+                  "home/.local/share/waveprof/plugins"]
         for directory in places:
             self.place(directory)
         write(self.root / "first/broken.so", "text")
@@ -98,7 +100,8 @@ class Plugins(Collecting):
         words = ["export", self.path, "-o", "out/file", "--plugin"]
         for fault, cause in [("version", "version 2 of the plugin interface"), ("null", "refuses"),
                              ("reason", "faulty failed: no licence"), ("silent", "no reason"),
-                             ("unchecked", "not open"), ("crash", "faulty crashed with SIGSEGV")]:
+                             ("unchecked", "not open"), ("exit", "faulty ended the program"),
+                             ("crash", "faulty crashed with SIGSEGV")]:
             self.assert_mentions(self.refusal(*words, self.built / "faulty.so", FAULT=fault), cause)
         self.waveprof(*words, self.built / "faulty.so", FAULT="term", status=-15)
         self.assert_mentions(self.refusal(*words, self.built / "other.so"), "no waveprof plugin")
@@ -106,8 +109,10 @@ class Plugins(Collecting):
                          [("file", "old")])
 
     def test_profile_exports_into_its_directory(self):
-        self.profile(*ONE_PASS, "--plugin", "perfetto", "--plugin", "sqlite", "--plugin", "file")
-        self.assertLessEqual({"export.pftrace", "export.db"}, set(self.manifest()["additions"]))
+        self.profile(*ONE_PASS, "--plugin", "perfetto", "--plugin", "sqlite", "--plugin", "file",
+                     "--plugin", self.built / "folded.so")
+        self.assertLessEqual({"export.pftrace", "export.db", "export-folded.folded"},
+                             set(self.manifest()["additions"]))
         self.assertEqual(self.kernels("workloads/p/export.db"), self.kernels("workloads/p"))
         self.assertTrue((self.root / "workloads/p.export.csv/counters.csv").exists())
         self.profile(*ONE_PASS, "--resume", "--plugin", "sqlite")

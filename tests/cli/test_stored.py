@@ -34,8 +34,8 @@ class Stored(Case):
         self.assertEqual(self.kernels(path), [("scale(float*)", 2, 150_000), ("add", 1, 30_000)])
         self.assertEqual(self.times("ranges", path), {"step": 180_000})
         self.assert_mentions(self.waveprof(path), "MI300X", "hipLaunchKernel")
-        self.assertEqual(self.json("query", path, "SELECT start_ns, grid_y FROM dispatches")["rows"][0],
-                         {"start_ns": 13_000_000_000_051_000, "grid_y": 2})
+        rows = self.json("query", path, "SELECT start_ns, grid_y FROM dispatches")["rows"]
+        self.assertEqual(rows[0], {"start_ns": 13_000_000_000_051_000, "grid_y": 2})
 
     def test_an_sqlite_export_of_version_1(self):
         with contextlib.closing(sqlite3.connect(self.root / "export.db")) as database:

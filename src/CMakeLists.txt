@@ -7,11 +7,20 @@ add_custom_command(
     DEPENDS ${data_files} ${PROJECT_SOURCE_DIR}/cmake/EmbedData.cmake
     VERBATIM)
 
+file(GLOB web_files CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/web/*.js"
+     "${PROJECT_SOURCE_DIR}/web/*.css")
+add_custom_command(
+    OUTPUT embedded_web.c
+    COMMAND ${CMAKE_COMMAND} -DWEB_DIR=${PROJECT_SOURCE_DIR}/web -DOUTPUT=embedded_web.c
+            -P ${PROJECT_SOURCE_DIR}/cmake/EmbedWeb.cmake
+    DEPENDS ${web_files} ${PROJECT_SOURCE_DIR}/cmake/EmbedWeb.cmake
+    VERBATIM)
+
 # Every layer but the command line. tests/cli/test_layers.py holds them to their order.
 file(GLOB core_sources CONFIGURE_DEPENDS
      base/*.c gpu/*.c model/*.c read/*.c read/formats/*.c metrics/*.c analysis/*.c
      analysis/rules/*.c report/*.c tui/*.c export/*.c collect/*.c)
-add_library(waveprof_core STATIC ${core_sources} embedded_data.c)
+add_library(waveprof_core STATIC ${core_sources} embedded_data.c embedded_web.c)
 target_include_directories(waveprof_core PUBLIC . ../include)
 target_link_libraries(waveprof_core PUBLIC Threads::Threads m waveprof::zlib waveprof::zstd
                       waveprof::yaml waveprof::iberty waveprof::sqlite waveprof::opencl

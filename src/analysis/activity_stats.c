@@ -16,6 +16,11 @@ static const char *const COPY_NAMES[WP_COPY_KINDS + 2][2] = {
     [WP_COPY_KINDS + 1] = {"fill_kernel", "fill, as a kernel"},
 };
 
+const char *wp_copy_kind_words(enum wp_copy_kind kind)
+{
+    return COPY_NAMES[kind][1];
+}
+
 struct tally {
     const struct wp_selection *selection;
     const struct wp_activity *activity;

@@ -23,6 +23,9 @@ struct wp_host_rows {
     size_t count;
 };
 
+/* "host to device" */
+const char *wp_copy_kind_words(enum wp_copy_kind kind);
+
 struct wp_copy_row {
     const char *key, *name;
     struct wp_totals totals;

@@ -99,6 +99,7 @@ static wp_status view_hottest(struct context *context, const struct wp_view *vie
     const struct wp_kernel_row *hottest = hottest_with_counters(context);
     struct wp_metric_options how = metric_options(context);
     struct wp_tables tables;
+    how.normalization = WP_PER_KERNEL;
     const char *subject =
         hottest->range
             ? wp_doc_printf(&context->doc, "range %s", hottest->range)
@@ -229,7 +230,7 @@ wp_status summarize(struct context *context, struct wp_error *err)
     struct wp_diagnosis diagnosis;
     WP_TRY(diagnose(context, context->loaded, footprint_bytes, &diagnosis, err));
     WP_TRY(hotspots_to_cite(context, &diagnosis.hotspots, err));
-    context->diagnosis = diagnosis;
+    context->loaded->diagnosis = diagnosis;
     if (profile->dispatches.count > 0 || !wp_is_for_people(view.style))
         wp_view_kernels(&view, &context->loaded->kernels, WP_KERNELS_BRIEF, diagnosis.verdicts);
     WP_TRY(view_activity(context, err));

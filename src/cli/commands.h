@@ -18,6 +18,7 @@ wp_status run_hotspots(struct context *context, struct wp_error *err);
 wp_status run_view(struct context *context, struct wp_error *err);
 wp_status run_diff(struct context *context, struct wp_error *err);
 wp_status run_roofline(struct context *context, struct wp_error *err);
+wp_status run_report(struct context *context, struct wp_error *err);
 wp_status run_roofs(struct context *context, struct wp_error *err);
 wp_status run_occupancy(struct context *context, struct wp_error *err);
 wp_status run_inspect(struct context *context, struct wp_error *err);
@@ -39,6 +40,12 @@ wp_status diff_binaries(struct context *context, double threshold_percent, struc
 /* Reads one as the options say, and notes what was left out. */
 wp_status load_binary(struct context *context, const char *path, bool minds_machine,
                       struct wp_inspection *inspection, struct wp_error *err);
+
+/* For `diff`, before reading and after comparing. They do nothing unless the format is html. */
+struct wp_difference;
+wp_status want_page_counters(struct context *context, struct wp_error *err);
+wp_status add_difference_pages(struct context *context, const struct wp_difference *difference,
+                               struct wp_error *err);
 
 /* For the commands that accept the options of the plot, as rocprof-compute's do, but draw none. */
 void note_roofline_options(struct context *context);

@@ -61,6 +61,8 @@ void context_free(struct context *context)
 wp_status load_catalogue(struct context *context, struct wp_error *err)
 {
     const wp_strings *files = &context->options.metric_files;
+    if (context->catalogue.tables)
+        return WP_OK;
     WP_TRY(wp_catalogue_load(&context->catalogue, &context->hardware, err));
     for (size_t i = 0; i < files->count; i++)
         WP_TRY(wp_catalogue_add_file(&context->catalogue, files->items[i], err));
@@ -304,6 +306,7 @@ struct wp_metric_options metric_options(const struct context *context)
 struct wp_view view_of(struct context *context, size_t usual_rows)
 {
     int asked = context->options.most_rows;
+    usual_rows *= context->style.format == WP_FORMAT_HTML ? 2 : 1; /* a page can scroll */
     return (struct wp_view){&context->doc, &context->style, asked < 0 ? usual_rows : (size_t)asked,
                             context->is_brief};
 }

@@ -10,6 +10,7 @@ struct loaded {
     struct wp_device device;
     struct wp_selection selection;
     struct wp_kernel_stats kernels;
+    struct wp_diagnosis diagnosis; /* once summarize has run */
 };
 
 struct context {
@@ -27,7 +28,6 @@ struct context {
     size_t loaded_count;
     struct wp_inspection inspected[2];
     struct wp_document doc;
-    struct wp_diagnosis diagnosis; /* that the summary rests on */
     bool is_brief, shows_all_causes;
     bool is_silent;       /* it has no document to write */
     bool has_notes_first; /* where the output is short enough to keep them in sight */

@@ -144,6 +144,7 @@ static wp_status diff_profiles(struct context *context, double threshold_percent
     WP_TRY(load_catalogue(context, err));
     WP_TRY(wp_difference_prepare(&context->catalogue, &context->counters, err));
     WP_TRY(wp_diagnosis_prepare(&context->catalogue, &context->counters, err));
+    WP_TRY(want_page_counters(context, err));
     context->shows_activity = context->has_notes_first = true;
     WP_TRY(load_next_profile(context, err));
     name_places(context);
@@ -167,7 +168,7 @@ static wp_status diff_profiles(struct context *context, double threshold_percent
         offer_next_step(context, &difference);
     struct wp_gate gate = wp_gate(&difference, threshold_percent);
     context->exit_status = wp_gate_fails(gate) ? EXIT_REGRESSION : 0;
-    return WP_OK;
+    return add_difference_pages(context, &difference, err);
 }
 
 wp_status run_diff(struct context *context, struct wp_error *err)

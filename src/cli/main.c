@@ -34,6 +34,8 @@ static const struct command COMMANDS[] = {
      "what changed between two profiles or two binaries, and whether that is more than noise"},
     {"roofline", "PATH", FOR_ROOFLINE, run_roofline,
      "the kernels under the GPU's roofs of bandwidth and arithmetic, in the terminal or as SVG"},
+    {"report", "PATH", FOR_REPORT, run_report,
+     "findings, kernels, tables, roofline and timeline as one HTML file that opens offline"},
     {"export", "PATH", FOR_EXPORT, run_export,
      "a profile in another tool's format: perfetto, chrome, csv, sqlite, hatchet, or a plugin's"},
     {"query", "PATH SQL", FOR_QUERY, run_query,

@@ -211,6 +211,9 @@ static wp_status take_option(struct parser *parser, const char *argument)
 static enum wp_format implied_format(const struct options *options, unsigned command)
 {
     const char *suffix = options->output ? strrchr(options->output, '.') : NULL;
+    if (command == FOR_REPORT ||
+        (command == FOR_DIFF && suffix && strcasecmp(suffix, ".html") == 0))
+        return WP_FORMAT_HTML;
     return command == FOR_ROOFLINE && suffix && strcasecmp(suffix, ".svg") == 0 ? WP_FORMAT_SVG
                                                                                 : WP_FORMAT_TEXT;
 }
@@ -244,6 +247,8 @@ wp_status parse_options(int count, char **arguments, unsigned command, const cha
         else
             has_options &= command != FOR_PROFILE; /* the rest is the program's */
     }
+    if (command == FOR_DIFF && options->format == WP_FORMAT_SVG)
+        options->format = WP_FORMAT_HTML; /* which has that place among its words */
     if (options->format < 0)
         options->format = (int)implied_format(options, command);
     return options->is_roofline_only && !WP_PUSH(&options->blocks, "4") ? wp_fail_memory(err)

@@ -154,7 +154,7 @@ static wp_status view_metrics(struct context *context, struct wp_error *err)
 static wp_status view_findings(struct context *context, const struct wp_kernel_stats *shapes,
                                struct wp_error *err)
 {
-    const struct wp_diagnosis *all = &context->diagnosis;
+    const struct wp_diagnosis *all = &context->loaded->diagnosis;
     struct wp_diagnosis own = {.causes = WP_NEW(&context->arena, struct wp_cause, all->cause_count),
                                .verdicts = all->verdicts,
                                .window_ns = all->window_ns,
@@ -275,7 +275,7 @@ static wp_status view_request(struct screens *screens, const struct wp_request *
         return view_kernel(context, row_of(screens, request->subject), title, err);
     add_kernel_names(context);
     wp_view_kernels(&(struct wp_view){&context->doc, &context->style, 0, false}, &loaded->kernels,
-                    WP_KERNELS_FULL, context->diagnosis.verdicts);
+                    WP_KERNELS_FULL, context->loaded->diagnosis.verdicts);
     return WP_OK;
 }
 

@@ -53,6 +53,11 @@ struct wp_metric {
     struct wp_metric *next;
 };
 
+/* From here on, panels hold the formulas of analyses, and are not for showing. */
+enum {
+    WP_FIRST_INNER_PANEL = 1000
+};
+
 struct wp_panel {
     unsigned number;
     const char *title, *aliases, *about;
@@ -75,6 +80,7 @@ struct wp_catalogue {
     struct wp_metric_table *tables;
     struct wp_intern variable_names;
     WP_ARRAY(const struct wp_variable *) variables; /* numbered like their names */
+    wp_strings builtins; /* the files that wp_catalogue_add_builtin has added */
 };
 
 enum wp_normalization {
@@ -95,7 +101,7 @@ wp_status wp_catalogue_add_file(struct wp_catalogue *catalogue, const char *path
                                 struct wp_error *err);
 wp_status wp_catalogue_add_text(struct wp_catalogue *catalogue, const char *file,
                                 struct wp_span text, struct wp_error *err);
-/* A file under data/ that is not among the metrics. */
+/* A file under data/ that is not among the metrics. Adding it again does nothing. */
 wp_status wp_catalogue_add_builtin(struct wp_catalogue *catalogue, const char *name,
                                    struct wp_error *err);
 void wp_catalogue_free(struct wp_catalogue *catalogue);

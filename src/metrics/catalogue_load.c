@@ -390,6 +390,11 @@ wp_status wp_catalogue_load(struct wp_catalogue *catalogue, const struct wp_hard
 wp_status wp_catalogue_add_builtin(struct wp_catalogue *catalogue, const char *name,
                                    struct wp_error *err)
 {
+    for (size_t i = 0; i < catalogue->builtins.count; i++)
+        if (strcmp(catalogue->builtins.items[i], name) == 0)
+            return WP_OK;
+    if (!WP_ARENA_PUSH(&catalogue->arena, &catalogue->builtins, name))
+        return wp_fail_memory(err);
     for (const struct wp_data_file *file = wp_data_files; file->name; file++)
         if (strcmp(file->name, name) == 0)
             return wp_catalogue_add_text(catalogue, name, wp_span_of(file->text), err);

@@ -55,6 +55,8 @@ struct wp_cell {
     bool is_rough;    /* an estimate */
 };
 
+struct wp_description;
+
 struct wp_row {
     struct wp_cell *cells;
     const char *unit;
@@ -65,6 +67,7 @@ struct wp_row {
     /* Where the row leads, for a view that has a cursor, if its cells do not tell. */
     const char *term;   /* for `explain` */
     const char *kernel; /* a whole name */
+    const struct wp_description *description; /* of its metric, where there is room to show it */
 };
 
 enum wp_section_kind {
@@ -74,6 +77,8 @@ enum wp_section_kind {
     WP_SECTION_HEADING,        /* a title and a caption, for people only */
     WP_SECTION_ROOFS,          /* a table that text and svg draw, with the points that follow it */
     WP_SECTION_POINTS,         /* only for that drawing; roofline_plot.h has the columns of both */
+    WP_SECTION_PAGE,           /* only in html: what follows it is on the page that `key` names */
+    WP_SECTION_SERIES,         /* only in html: numbers to draw, as pages.h lays them out */
 };
 
 /*
@@ -100,6 +105,8 @@ struct wp_section {
     WP_ARRAY(struct wp_column) columns;
     WP_ARRAY(struct wp_row) rows;
     struct wp_row_maker maker; /* of those that follow them */
+    const double *series;
+    size_t series_count;
     struct wp_section *next;
 };
 

@@ -1,4 +1,4 @@
-/* Documents as text, csv, json, Markdown or SVG. Renderers lay out; they compute nothing. */
+/* Documents as text, csv, json, Markdown, SVG or HTML. Renderers only lay out. */
 #ifndef WP_REPORT_RENDER_H
 #define WP_REPORT_RENDER_H
 
@@ -9,7 +9,8 @@ enum wp_format {
     WP_FORMAT_CSV,
     WP_FORMAT_JSON,
     WP_FORMAT_MARKDOWN,
-    WP_FORMAT_SVG
+    WP_FORMAT_SVG,
+    WP_FORMAT_HTML
 };
 
 enum wp_time_unit {

@@ -12,7 +12,7 @@ static wp_status render(struct wp_renderer *renderer, struct wp_error *err)
     static void (*const renderers[])(struct wp_renderer *) = {
         [WP_FORMAT_TEXT] = wp_render_text, [WP_FORMAT_CSV] = wp_render_csv,
         [WP_FORMAT_JSON] = wp_render_json, [WP_FORMAT_MARKDOWN] = wp_render_markdown,
-        [WP_FORMAT_SVG] = wp_render_svg,
+        [WP_FORMAT_SVG] = wp_render_svg,   [WP_FORMAT_HTML] = wp_render_html,
     };
     renderer->err = err;
     if (!renderer->doc->failed)

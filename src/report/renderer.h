@@ -46,6 +46,7 @@ void wp_render_csv(struct wp_renderer *renderer);
 void wp_render_json(struct wp_renderer *renderer);
 void wp_render_markdown(struct wp_renderer *renderer);
 void wp_render_svg(struct wp_renderer *renderer);
+void wp_render_html(struct wp_renderer *renderer);
 
 /* Of a column's or a fact's flags. */
 bool wp_is_shown(const struct wp_renderer *renderer, unsigned flags);

@@ -49,7 +49,9 @@ static void add_row(const struct comparison *comparison, struct wp_section *sect
         wp_normalized(doc, metric->description.unit, comparison->about->normalization);
     const char *name =
         channel == WP_NONE ? metric->name : wp_doc_printf(doc, "%s [%u]", metric->name, channel);
-    wp_doc_row(doc, section)->unit = unit;
+    struct wp_row *added = wp_doc_row(doc, section);
+    added->unit = unit;
+    added->description = &metric->description;
     size_t at = 0;
     wp_doc_put(doc, section, &at, wp_cell_text(name));
     double base = NAN;

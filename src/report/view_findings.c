@@ -302,6 +302,8 @@ void wp_view_diagnosis(const struct wp_view *view, const struct wp_profile *prof
         if (cause.count == 0 || cause.kind == WP_CAUSE_SET_APART)
             continue;
         count += cause.kind == WP_CAUSE_SLOWNESS ? 1 : 0;
+        if (view->style->format == WP_FORMAT_HTML)
+            continue; /* a page has a card for each */
         size_t first_row = facts->rows.count;
         if (wp_rows_shown(view, count) == count)
             describe_cause(view, profile, diagnosis, cause, count, facts);

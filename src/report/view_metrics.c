@@ -177,6 +177,7 @@ static void add_metric_rows(const struct wp_view *view, const struct wp_metric_v
         struct wp_row *added = wp_doc_row(doc, section);
         added->id = id;
         added->unit = unit;
+        added->description = &row->metric->description;
         size_t at = 0;
         wp_doc_put(doc, section, &at, wp_cell_text(id));
         wp_doc_put(doc, section, &at, wp_cell_text(row->metric->name));
@@ -360,7 +361,9 @@ static void summarize_channels(struct wp_document *doc, const struct wp_metric_v
             wp_cell_number(is_uneven ? (double)spread.highest_channel : NAN),
         };
         const char *unit = wp_normalized(doc, metric->description.unit, about->normalization);
-        wp_doc_cells(doc, summary, cells, WP_COUNT(cells))->unit = unit;
+        struct wp_row *added = wp_doc_cells(doc, summary, cells, WP_COUNT(cells));
+        added->unit = unit;
+        added->description = &metric->description;
     }
 }
 

@@ -1,0 +1,294 @@
+/* waveprof report: the summary, and behind it the pages that the other commands would fill. */
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "model/counter_name.h"
+#include "report/html.h"
+#include "report/pages.h"
+
+/* These bound the size of the file. */
+enum {
+    KERNELS_WITH_TABLES = 20,
+    KERNELS_WITH_CURVES = 300,
+    KERNELS_LISTED = 5000,
+    MATCHES_WITH_PAGES = 200,
+    MOST_TRACK_SOURCES = 256,
+    MOST_BLOCKS = 250000,
+};
+
+static const char USUAL_FILE[] = "report.html";
+static const char *const GLANCE[] = {"glance"};
+
+wp_status want_page_counters(struct context *context, struct wp_error *err)
+{
+    if (context->style.format != WP_FORMAT_HTML)
+        return WP_OK;
+    struct wp_choice all = chosen_metrics(context);
+    WP_TRY(wp_choice_counters(&all, &context->counters, err));
+    return want_audited_counters(context, err);
+}
+
+static size_t kernels_with_tables(const struct context *context)
+{
+    int asked = context->options.most_rows;
+    return asked < 0 ? KERNELS_WITH_TABLES : asked == 0 ? SIZE_MAX : (size_t)asked;
+}
+
+/* There are none, and no failure, where no formula fits the GPU. */
+static wp_status find_tables(struct context *context, const struct wp_kernel_row *row,
+                             const struct wp_verdict *verdict, const struct wp_choice *choice,
+                             struct wp_tables *tables, struct wp_error *err)
+{
+    struct wp_metric_options how = metric_options(context);
+    how.normalization = choice->words == GLANCE ? WP_PER_KERNEL : how.normalization;
+    wp_status status =
+        wp_metric_values(&row->dispatches, choice, &how, &context->arena, tables, err);
+    if (status != WP_OK) {
+        *tables = (struct wp_tables){0};
+        return status == WP_ERR_EMPTY ? WP_OK : status;
+    }
+    while (tables->count > 0 &&
+           tables->items[tables->count - 1].table->panel >= WP_FIRST_INNER_PANEL)
+        tables->count--;
+    (void)wp_mark_uncounted(&row->dispatches, context->machine.simd, tables);
+    if (verdict->caveat || verdict->has_false_cycles)
+        wp_cast_doubt(tables, verdict->caveat
+                                  ? "doubtful: its counters failed the audit"
+                                  : "doubtful: its cycles are far more than its time holds");
+    return WP_OK;
+}
+
+static bool is_counted(const struct wp_kernel_row *row)
+{
+    for (size_t i = 0; row->dispatches.profile->passes.count > 0 && i < row->dispatches.count; i++)
+        if (wp_has_counters(row->dispatches.profile, wp_selected(&row->dispatches, i)))
+            return true;
+    return false;
+}
+
+static wp_status add_tables(struct context *context, const struct wp_view *view,
+                            const struct wp_kernel_row *row, struct wp_error *err)
+{
+    const struct loaded *loaded = context->loaded;
+    const struct wp_verdict *verdict = &loaded->diagnosis.verdicts[row->kernel];
+    struct wp_choice glance = {&context->catalogue, GLANCE, .count = WP_COUNT(GLANCE)};
+    struct wp_choice all = chosen_metrics(context);
+    struct wp_metric_view about = {loaded->profile, &all, metric_options(context).normalization,
+                                   false};
+    struct wp_tables tables;
+    WP_TRY(find_tables(context, row, verdict, &glance, &tables, err));
+    if (tables.count > 0)
+        wp_view_speed_of_light(view, "this kernel", tables.items);
+    WP_TRY(find_tables(context, row, verdict, &all, &tables, err));
+    wp_view_metric_tables(view, &about, &tables);
+    if (loaded->profile->is_workload && tables.count > 0)
+        return WP_OK;
+    /* A few counters feed few formulas, so they are also shown as they are. */
+    struct wp_counter_stats counters;
+    WP_TRY(wp_counter_stats(&row->dispatches, context->machine, &context->arena, &counters, err));
+    if (counters.count > 0)
+        wp_view_counters(view, "this kernel", &counters);
+    return WP_OK;
+}
+
+static wp_status add_kernel_pages(struct context *context, struct wp_error *err)
+{
+    struct wp_document *doc = &context->doc;
+    const struct loaded *loaded = context->loaded;
+    const struct wp_kernel_stats *stats = &loaded->kernels;
+    size_t most = kernels_with_tables(context);
+    struct wp_view view = {doc, &context->style, WP_MAX(most, KERNELS_LISTED), false};
+    struct wp_section *list = wp_start_page(doc, "kernels", "Kernels");
+    if (stats->count == 0) {
+        list->caption = "No kernel was recorded, only what the host did or copies.";
+        return WP_OK;
+    }
+    wp_view_kernels(&view, stats, WP_KERNELS_FULL, loaded->diagnosis.verdicts);
+    size_t with_tables = 0;
+    for (size_t i = 0; i < wp_rows_shown(&view, stats->count); i++) {
+        const struct wp_kernel_row *row = &stats->rows[i];
+        uint32_t place = loaded->profile->kernel_places[row->kernel];
+        struct wp_section *page = wp_start_kernel_page(doc, place, row);
+        bool has_counters = is_counted(row);
+        bool has_tables = has_counters && with_tables++ < most;
+        bool has_curves = has_tables || i < KERNELS_WITH_CURVES;
+        wp_view_histogram(&view, "Durations", row, (struct wp_extent){row->min_ns, row->max_ns});
+        if (has_curves) {
+            wp_view_verdict(&view, &loaded->diagnosis.verdicts[row->kernel]);
+            wp_view_occupancy_curves(&view, &loaded->device, row);
+        }
+        if (has_tables)
+            WP_TRY(add_tables(context, &view, row, err));
+        else if (has_counters || !has_curves)
+            page->caption = wp_doc_printf(
+                doc, "Only the hottest kernels are here in full; `-k %u` reports on this one.",
+                place);
+        else
+            page->caption = loaded->device.is_foreign
+                                ? "No counters were recorded for this kernel, so it has no metrics."
+                                : "No counters were recorded for this kernel, so it has no "
+                                  "metrics. `waveprof profile -- APP` records them.";
+    }
+    if (with_tables > most)
+        list->caption = wp_doc_printf(doc,
+                                      "The hottest %zu of %zu kernels with counters have their "
+                                      "metric tables here; `--max-stat-num 0` gives them to all.",
+                                      most, with_tables);
+    return WP_OK;
+}
+
+static wp_status add_roofline_page(struct context *context, struct wp_error *err)
+{
+    const struct loaded *loaded = context->loaded;
+    struct wp_section *page = wp_start_page(&context->doc, "roofline", "Roofline");
+    struct wp_view view = view_of(context, KERNELS_WITH_TABLES / 2);
+    struct wp_roofline_options how = {&context->catalogue, context->machine, false, view.most_rows};
+    struct wp_roofline roofline;
+    if (loaded->kernels.count == 0) {
+        page->caption = "A roofline needs kernels, and none was recorded.";
+        return WP_OK;
+    }
+    wp_status status =
+        wp_roofline(&loaded->selection, &loaded->kernels, &how, &context->arena, &roofline, err);
+    if (status == WP_OK)
+        wp_view_roofline(&view, &roofline, &(struct wp_roofline_view){0});
+    else if (status == WP_ERR_EMPTY)
+        page->caption = wp_doc_printf(&context->doc, "There is no roofline: %s.", err->message);
+    return status == WP_ERR_EMPTY ? WP_OK : status;
+}
+
+static wp_status add_timeline_page(struct context *context, struct wp_error *err)
+{
+    const struct loaded *loaded = context->loaded;
+    struct wp_section *page = wp_start_page(&context->doc, "timeline", "Timeline");
+    struct wp_view view = view_of(context, 0);
+    struct wp_tracks tracks;
+    WP_TRY(wp_tracks(&loaded->selection, (struct wp_track_limits){MOST_TRACK_SOURCES, MOST_BLOCKS},
+                     &context->arena, &tracks, err));
+    if (tracks.count > 0)
+        wp_view_tracks(&view, loaded->profile, &tracks,
+                       loaded->kernels.count > KERNELS_LISTED ? KERNELS_LISTED : SIZE_MAX);
+    else
+        page->caption = loaded->profile->passes.count > 0
+                            ? "There is no timeline: counting runs the kernels one at a time, and "
+                              "this profile has no run without counters. `waveprof profile -- APP` "
+                              "records both."
+                            : "There is no timeline: the profile does not say when things began.";
+    return WP_OK;
+}
+
+static void add_system_page(struct context *context)
+{
+    struct wp_view view = view_of(context, 0);
+    (void)wp_start_page(&context->doc, "system", "System");
+    for (size_t i = 0; i < context->loaded_count; i++) {
+        wp_view_system(&view, context->loaded[i].profile);
+        if (context->loaded_count > 1 && !context->doc.failed)
+            context->doc.last->title = i == WP_BEFORE ? "Base" : "New";
+    }
+    wp_view_panels(&view, &context->catalogue);
+}
+
+static wp_status compare_tables(struct context *context, const struct wp_view *view,
+                                const struct wp_difference *difference,
+                                const struct wp_match *match, struct wp_error *err)
+{
+    struct wp_choice all = chosen_metrics(context);
+    struct wp_metric_view about = {context->loaded->profile, &all,
+                                   metric_options(context).normalization, false};
+    struct wp_tables tables[WP_SIDES];
+    for (size_t side = 0; side < WP_SIDES; side++) {
+        const struct wp_kernel_row *row = match->rows[side].items[0];
+        WP_TRY(find_tables(context, row, &difference->sides[side].diagnosis->verdicts[row->kernel],
+                           &all, &tables[side], err));
+    }
+    if (tables[WP_BEFORE].count > 0 && tables[WP_AFTER].count > 0)
+        wp_view_comparison(view, &about, tables, WP_SIDES);
+    return WP_OK;
+}
+
+wp_status add_difference_pages(struct context *context, const struct wp_difference *difference,
+                               struct wp_error *err)
+{
+    if (context->style.format != WP_FORMAT_HTML)
+        return WP_OK;
+    struct wp_view view = {&context->doc, &context->style, 0, false};
+    size_t most = kernels_with_tables(context);
+    size_t with_tables = 0;
+    for (size_t i = 0; i < WP_MIN(difference->count, WP_MAX(most, MATCHES_WITH_PAGES)); i++) {
+        const struct wp_match *match = difference->changes[i].match;
+        bool has_counters = true;
+        for (size_t side = 0; side < WP_SIDES; side++)
+            has_counters &= match->rows[side].count > 0 && is_counted(match->rows[side].items[0]);
+        wp_view_match_page(&view, difference, i);
+        if (has_counters && with_tables++ < most)
+            WP_TRY(compare_tables(context, &view, difference, match, err));
+        else if (has_counters)
+            wp_doc_section(&context->doc, WP_SECTION_HEADING, NULL, NULL)->caption =
+                "Only the largest changes have their tables here; `--max-stat-num 0` gives all.";
+    }
+    add_system_page(context);
+    return WP_OK;
+}
+
+static wp_status report_on_profile(struct context *context, struct wp_error *err)
+{
+    const struct loaded *loaded = context->loaded;
+    struct wp_glossary glossary;
+    WP_TRY(wp_glossary_load(&context->arena, &glossary, err));
+    WP_TRY(load_catalogue(context, err));
+    WP_TRY(want_page_counters(context, err));
+    WP_TRY(wp_roofline_prepare(&context->catalogue, &context->counters, err));
+    if (!wp_counter_set_add(&context->counters, wp_span_of(WP_EVERY_COUNTER), ""))
+        return wp_fail_memory(err);
+    WP_TRY(summarize(context, err));
+    struct wp_view view = view_of(context, 0);
+    wp_view_finding_cards(&view, loaded->profile, &loaded->diagnosis, &glossary);
+    WP_TRY(add_kernel_pages(context, err));
+    WP_TRY(add_roofline_page(context, err));
+    WP_TRY(add_timeline_page(context, err));
+    add_system_page(context);
+    return WP_OK;
+}
+
+/* Nobody named this file, so only an earlier report may make way. */
+static wp_status check_replaceable(const char *path, struct wp_error *err)
+{
+    char head[sizeof WP_HTML_SIGNATURE - 1];
+    struct stat file;
+    if (lstat(path, &file) != 0 && errno == ENOENT)
+        return WP_OK;
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    bool is_report = fd >= 0 && read(fd, head, sizeof head) == (ssize_t)sizeof head &&
+                     memcmp(head, WP_HTML_SIGNATURE, sizeof head) == 0;
+    if (fd >= 0)
+        (void)close(fd);
+    return is_report ? WP_OK
+                     : wp_fail(err, WP_ERR_IO,
+                               "%s is there already, and is no report of waveprof's; name the "
+                               "file to write with -o",
+                               path);
+}
+
+wp_status run_report(struct context *context, struct wp_error *err)
+{
+    struct options *options = &context->options;
+    bool is_unnamed = !options->output;
+    if (options->input_count > WP_SIDES)
+        return wp_fail(err, WP_ERR_USAGE,
+                       "a report is of one profile or compares two; `waveprof metrics` takes more");
+    if (is_unnamed) {
+        options->output = USUAL_FILE;
+        WP_TRY(check_replaceable(USUAL_FILE, err));
+    }
+    WP_TRY((options->input_count > 1 ? run_diff : report_on_profile)(context, err));
+    context->is_silent = true;
+    WP_TRY(emit(context, err));
+    if (is_unnamed && !options->is_quiet)
+        print_aside("", "Wrote report.html; open it in a browser.");
+    return WP_OK;
+}

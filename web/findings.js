@@ -1,0 +1,93 @@
+// A card for each cause: what it costs, the evidence, and the fix.
+import { cellOf, kernelAddresses, numberOf, pages, textOf } from "./data.js";
+import { bar, el, prose, remark } from "./dom.js";
+import { kernelLink } from "./names.js";
+
+/** @import {Row, Section} from "./data.js" */
+
+/**
+ * @param {string} place a page, or a part of the kernel's page
+ * @param {number | null} kernel
+ */
+function evidenceLink(place, kernel) {
+    const own = kernel === null ? undefined : kernelAddresses.get(kernel);
+    const page = pages.get(place.split("/")[0]);
+    const isOnPage = page !== undefined && page.sections.length > 0;
+    const marked = place === "timeline" && kernel !== null ? `/${kernel}` : "";
+    const address = isOnPage ? place + marked : own ? `${own}/${place}` : "kernels";
+    const label = isOnPage && place === "timeline" ? "See the timeline" : "See the figures";
+    return el("a", { class: "evidence", href: `#${address}` }, `${label} →`);
+}
+
+/** @param {(key: string) => string} text */
+function ruleDetails(text) {
+    const example = ["before", "after"].map(
+        (key) => text(key) && el("div", "", el("h4", "", key), el("pre", "", text(key))),
+    );
+    return el(
+        "details",
+        "",
+        el("summary", "", "Why this happens, with an example"),
+        el("p", "", text("about")),
+        el("p", "", text("fix")),
+        el("div", "example", example),
+    );
+}
+
+/**
+ * @param {Section} table
+ * @param {Row[]} rows of one rule
+ * @param {boolean} isAlone whether these are only the findings of one kernel
+ */
+function causeCard(table, rows, isAlone) {
+    const text = (/** @type {string} */ key) => textOf(cellOf(table, rows[0], key));
+    const share = numberOf(cellOf(table, rows[0], "share"));
+    const count = numberOf(cellOf(table, rows[0], "count")) ?? 0;
+    const evidence = rows.map((row) => {
+        const kernel = numberOf(cellOf(table, row, "kernel"));
+        return el(
+            "li",
+            "",
+            kernel !== null && !isAlone && [kernelLink(kernel), ": "],
+            prose(textOf(cellOf(table, row, "evidence"))),
+            " ",
+            evidenceLink(textOf(cellOf(table, row, "place")), kernel),
+        );
+    });
+    const gain = !text("promise")
+        ? [el("strong", "", "⚠ Data"), el("span", "", "read this before trusting the figures")]
+        : [
+              el("span", "", text("promise")),
+              el("strong", "", text("bound")),
+              share !== null && bar(share),
+              el("span", "", text("share"), isAlone && count > 1 && ` with ${count - 1} more`),
+          ];
+    return el(
+        "article",
+        text("promise") ? "card finding" : "card finding of-data",
+        el("div", "gain", gain),
+        el(
+            "div",
+            "story",
+            el("h3", "", text("summary"), " ", el("span", "tag", text("rule"))),
+            el("ul", "", evidence),
+            !isAlone && count > rows.length && remark(`Likewise ${count - rows.length} more.`),
+            el("p", "fix", el("b", "", "Fix "), prose(text("advice"))),
+            ruleDetails(text),
+        ),
+    );
+}
+
+/** @param {number} [kernel] to show only its findings */
+export function findingCards(kernel) {
+    const table = pages.get("summary")?.sections.find((section) => section.key === "findings");
+    if (!table) return [];
+    /** @type {Map<string, Row[]>} */
+    const causes = new Map();
+    for (const row of table.rows) {
+        const rule = textOf(cellOf(table, row, "rule"));
+        if (kernel === undefined || numberOf(cellOf(table, row, "kernel")) === kernel)
+            causes.set(rule, [...(causes.get(rule) ?? []), row]);
+    }
+    return [...causes.values()].map((rows) => causeCard(table, rows, kernel !== undefined));
+}

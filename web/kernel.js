@@ -1,0 +1,131 @@
+// The page of one kernel, or of one pair in a comparison.
+import { curveChart, histogramChart } from "./charts.js";
+import {
+    kernelAddresses,
+    kernelOfPage,
+    noteOf,
+    numberOf,
+    pages,
+    takeSections,
+    textOf,
+} from "./data.js";
+import { card, el, remark } from "./dom.js";
+import { findingCards } from "./findings.js";
+import { kernelOfRow } from "./kernels.js";
+import { memoryDiagram } from "./memory.js";
+import { isMetricTable, metricBrowser, metricTable } from "./metrics.js";
+import { kernelLabel, wholeName } from "./names.js";
+import { factsOf, sectionCard, sectionGrid } from "./tables.js";
+
+/** @import {Page, Section} from "./data.js" */
+
+/** @param {Page} page */
+function kernelHeading(page) {
+    const kernel = kernelOfPage(page);
+    const addresses = [...kernelAddresses.values()];
+    const place = addresses.indexOf(`kernel/${page.head.id}`);
+    const link = (/** @type {string | undefined | false} */ address, /** @type {string} */ label) =>
+        address && el("a", { href: `#${address}` }, label);
+    const isListed = pages.has("kernels");
+    const links = [
+        isListed ? link("kernels", "All kernels") : link("summary", "All changes"),
+        link(pages.get("roofline")?.sections[0] && `roofline/${kernel}`, "On the roofline"),
+        link(pages.get("timeline")?.sections[0] && `timeline/${kernel}`, "On the timeline"),
+        link(addresses[place - 1], "← Previous"),
+        link(addresses[place + 1], "Next →"),
+    ];
+    return el(
+        "div",
+        "subject",
+        el("nav", { "aria-label": "From this kernel" }, links),
+        el("h1", "", isListed && el("span", "faint", `#${page.head.id} `), kernelLabel(kernel)),
+        el("details", "", el("summary", "", "Whole name"), el("pre", "", wholeName(kernel))),
+    );
+}
+
+/**
+ * Its row in the list of kernels.
+ * @param {number} kernel
+ */
+function kernelFigures(kernel) {
+    const table = pages.get("kernels")?.sections[0];
+    const row = table?.rows.find((other) => kernelOfRow(table, other) === kernel);
+    if (!table || !row) return null;
+    const halves = [false, true].map((isSecond) => {
+        const tiles = table.columns.flatMap((column, c) => {
+            const cell = row.cells[c];
+            const isShown = !column.isRepeated && Boolean(column.isSecondHalf) === isSecond;
+            if (!isShown || (!textOf(cell) && numberOf(cell) === null)) return [];
+            const value = el(
+                "dd",
+                { title: noteOf(cell) || undefined },
+                textOf(cell),
+                noteOf(cell) && el("sup", "", "!"),
+            );
+            return [el("div", "", el("dt", "", column.heading), value)];
+        });
+        return tiles.length > 0 && el("dl", "tiles", tiles);
+    });
+    return el("section", { "class": "card", "data-anchor": "launch" }, halves);
+}
+
+/**
+ * @param {Section} facts
+ * @param {Section[]} curves
+ */
+function occupancyCard(facts, curves) {
+    return sectionCard(facts, [factsOf(facts), el("div", "curves", curves.map(curveChart))]);
+}
+
+/**
+ * @param {Page} page
+ * @param {string} anchor
+ */
+export function kernelPage(page, anchor) {
+    const kernel = kernelOfPage(page);
+    const sections = [...page.sections];
+    const verdicts = takeSections(sections, "verdict").map((facts) =>
+        card(facts.title, factsOf(facts)),
+    );
+    const histograms = takeSections(sections, "histogram").map((bins) =>
+        card(bins.title, histogramChart(bins)),
+    );
+    const limits = takeSections(sections, "speed_of_light").map((table) =>
+        sectionCard(
+            {
+                ...table,
+                title: "Speed of light",
+                caption: "How near the kernel comes to each limit of the hardware.",
+            },
+            metricTable(table),
+        ),
+    );
+    const sides = takeSections(sections, "sides").map((table) => sectionCard(table));
+    const curves = takeSections(sections, "curve");
+    const occupancy = takeSections(sections, "occupancy").map((facts) =>
+        occupancyCard(facts, curves),
+    );
+    const memory = sections
+        .filter(
+            (section) => section.kind === "memory" && section.rows.some((row) => !row.isMissing),
+        )
+        .map((chart) => card("Memory", remark(chart.caption), memoryDiagram(chart)));
+    const tables = takeSections(sections, isMetricTable);
+    const [left, right] =
+        sides.length > 0
+            ? [[...verdicts, ...sides], histograms]
+            : [limits, [...verdicts, ...histograms]];
+    return [
+        kernelHeading(page),
+        kernelFigures(kernel),
+        ...findingCards(kernel),
+        left.length > 0
+            ? el("div", "split", el("div", "stack", left), el("div", "stack", right))
+            : el("div", "grid", right),
+        ...memory,
+        ...occupancy,
+        remark(page.head.caption, "notice"),
+        metricBrowser(tables, anchor),
+        sectionGrid(sections),
+    ];
+}

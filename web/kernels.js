@@ -1,0 +1,164 @@
+// The list of all kernels, to sort and to search.
+import { sparkline } from "./charts.js";
+import { kernelAddresses, numberOf, pages, report, textOf } from "./data.js";
+import { button, card, chooser, el, refill, remark, searchBox } from "./dom.js";
+import { sayCount } from "./format.js";
+import { labelOf, wholeName } from "./names.js";
+import { footnoteList, tableCell } from "./tables.js";
+
+/** @import {Page, Row, Section} from "./data.js" */
+
+const ROWS_AT_A_TIME = 100;
+
+/**
+ * @param {Section} table
+ * @param {Row} row
+ */
+export const kernelOfRow = (table, row) =>
+    numberOf(row.cells[table.columns.findIndex((column) => column.type === "kernel")]) ?? 0;
+
+/**
+ * Empty cells go last in either direction.
+ * @param {Section} table
+ * @param {Row[]} rows
+ * @param {number} column
+ * @param {number} direction
+ */
+function sortedRows(table, rows, column, direction) {
+    const isKernel = table.columns[column].type === "kernel";
+    const keyOf = (/** @type {Row} */ row) =>
+        isKernel
+            ? labelOf(kernelOfRow(table, row)).toLowerCase()
+            : (numberOf(row.cells[column]) ?? (textOf(row.cells[column]) || null));
+    return rows
+        .map((row) => ({ row, key: keyOf(row) }))
+        .sort(({ key: a }, { key: b }) =>
+            a === null || b === null
+                ? Number(a === null) - Number(b === null)
+                : direction * (Number(a > b) - Number(a < b)),
+        )
+        .map(({ row }) => row);
+}
+
+/**
+ * The places of the columns to show: the number and the name, then one half of the rest.
+ * @param {Section} table
+ * @param {boolean} showsLaunch
+ */
+function chosenColumns(table, showsLaunch) {
+    const all = [...table.columns.keys()];
+    const isInHalf = (/** @type {number} */ c) =>
+        table.columns[c].key === "percent" ||
+        Boolean(table.columns[c].isSecondHalf) === showsLaunch;
+    const isRepeated = (/** @type {number} */ c) => table.columns[c].isRepeated;
+    return [...all.filter(isRepeated), ...all.filter((c) => !isRepeated(c) && isInHalf(c))];
+}
+
+/** @param {number} kernel */
+function durationsCell(kernel) {
+    const page = pages.get(kernelAddresses.get(kernel) ?? "");
+    return el("td", "", sparkline(page?.sections.find((section) => section.key === "histogram")));
+}
+
+/** @param {Page} page */
+export function kernelsPage(page) {
+    const [table] = page.sections;
+    const columns = table.columns.map((column) =>
+        column.key === "percent" ? { ...column, type: /** @type {const} */ ("share") } : column,
+    );
+    const state = {
+        words: /** @type {string[]} */ ([]),
+        column: 0,
+        direction: 1,
+        showsLaunch: false,
+        most: ROWS_AT_A_TIME,
+    };
+    const body = el("div");
+    const tally = el("span", { class: "faint", role: "status" });
+
+    const heading = (/** @type {number} */ c) => {
+        const isSorted = c === state.column;
+        const isAscendingFirst = c === 0 || ["kernel", "text"].includes(columns[c].type);
+        const direction = isSorted ? -state.direction : isAscendingFirst ? 1 : -1;
+        const sort = button(
+            columns[c].heading,
+            () => {
+                update({ column: c, direction });
+                body.querySelector("button[data-sorted]")?.closest("button")?.focus();
+            },
+            { "data-sorted": isSorted ? "" : undefined },
+        );
+        const order = state.direction > 0 ? "ascending" : "descending";
+        return el(
+            "th",
+            {
+                "class": `is-${columns[c].type}`,
+                "scope": "col",
+                "aria-sort": isSorted ? order : undefined,
+            },
+            sort,
+        );
+    };
+    const update = (/** @type {Partial<typeof state>} */ change) => {
+        const { words, column, direction, showsLaunch, most } = Object.assign(state, change);
+        const found = table.rows.filter((row) => {
+            const kernel = kernelOfRow(table, row);
+            const name =
+                words.length > 0 ? `${wholeName(kernel)} ${labelOf(kernel)}`.toLowerCase() : "";
+            return words.every((word) => name.includes(word));
+        });
+        const shown = chosenColumns(table, showsLaunch);
+        /** @type {string[]} */
+        const footnotes = [];
+        const lines = sortedRows(table, found, column, direction)
+            .slice(0, most)
+            .map((row) =>
+                el(
+                    "tr",
+                    "",
+                    shown.map((c) => tableCell(row.cells[c], columns[c], footnotes)),
+                    !showsLaunch && durationsCell(kernelOfRow(table, row)),
+                ),
+            );
+        const head = el(
+            "tr",
+            "",
+            shown.map(heading),
+            !showsLaunch && el("th", { scope: "col" }, "Durations"),
+        );
+        const more = () => {
+            update({ most: most + 5 * ROWS_AT_A_TIME });
+            body.querySelectorAll("tbody tr")[most]?.querySelector("a")?.focus();
+        };
+        tally.textContent = `${words.length ? `${sayCount(found.length)} of ` : ""}${sayCount(table.rows.length)}`;
+        refill(
+            body,
+            el(
+                "div",
+                "scroller",
+                el("table", { id: "kernel-table" }, el("thead", "", head), el("tbody", "", lines)),
+            ),
+            found.length === 0 && remark("No kernel's name has these words."),
+            found.length > most &&
+                button(`Show more of the other ${sayCount(found.length - most)}`, more, {
+                    class: "more",
+                }),
+            footnoteList(footnotes),
+        );
+    };
+    update({});
+    const halves = chooser("Columns", ["Time", "Launch"], 0, (half) =>
+        update({ showsLaunch: half === 1 }),
+    );
+    const toolbar = el(
+        "div",
+        "toolbar",
+        el("h2", "", "Kernels ", tally),
+        columns.some((column) => column.isSecondHalf) && halves,
+        searchBox("Search kernel names", (words) => update({ words })),
+    );
+    const cut =
+        report.widestName > 0 &&
+        remark(`To keep this file small, names are cut to ${report.widestName} characters.`);
+    return [card("", toolbar, remark(page.head.caption), body, remark(table.footer), cut)];
+}

@@ -1,0 +1,155 @@
+// Metric tables: every row opens to its explanation, and all can be searched at once.
+import { pages, report, textOf } from "./data.js";
+import { button, el, refill, remark, searchBox } from "./dom.js";
+import { explanationOf, tableOf } from "./tables.js";
+
+/** @import {Row, Section} from "./data.js" */
+
+/**
+ * @param {Section} section
+ * @param {Row[]} rows
+ * @param {boolean} isOpen
+ */
+export function metricTable(section, rows = section.rows, isOpen = false) {
+    return tableOf(section, rows, (line, row) => {
+        const name = line.querySelector(".is-prose");
+        if (!row.about || !name) return line;
+        const words = name.textContent ?? "";
+        const command = el(
+            "p",
+            "faint",
+            "Its formula: ",
+            el("code", "", `waveprof explain "${words}"`),
+        );
+        const about = el(
+            "tr",
+            "about",
+            el("td", { colspan: row.cells.length }, explanationOf(row), command),
+        );
+        const opener = button(words, () => open(Boolean(about.hidden)), { class: "opener" });
+        const open = (/** @type {boolean} */ isShown) => {
+            about.hidden = !isShown;
+            opener.setAttribute("aria-expanded", `${isShown}`);
+        };
+        open(isOpen);
+        name.replaceChildren(opener);
+        return [line, about];
+    });
+}
+
+/** @param {Section} section */
+const panelOf = (section) => parseInt(section.id ?? section.title ?? "");
+
+/** @param {Section} section */
+export const isMetricTable = (section) =>
+    section.rows.some((row) => row.about) || section.key === "tables";
+
+/** @param {number} number */
+function panelWords(number) {
+    const panels = pages.get("system")?.sections.find((section) => section.key === "panels");
+    const row = panels?.rows.find(({ cells }) => cells[0][1] === number);
+    return { title: textOf(row?.cells[1]) || "Other tables", about: textOf(row?.cells[2]) };
+}
+
+/**
+ * @param {Section} section
+ * @param {Row} row
+ * @param {string[]} words
+ */
+function rowMatches(section, row, words) {
+    const about = row.about ? report.texts[row.about[0]] : "";
+    const text = [section.title, ...row.cells.map(textOf), about].join(" ").toLowerCase();
+    return words.every((word) => text.includes(word));
+}
+
+/**
+ * @param {string} label
+ * @param {(isOn: boolean) => void} change
+ */
+function checkbox(label, change) {
+    const input = el("input", { type: "checkbox" });
+    input.addEventListener("change", () => change(input.checked));
+    return el("label", "control", input, label);
+}
+
+/**
+ * One panel at a time, or what a search finds in all of them.
+ * @param {Section[]} tables
+ * @param {string} anchor the number of the panel to begin with, if it is one
+ */
+export function metricBrowser(tables, anchor) {
+    if (tables.length === 0) return null;
+    const numbers = [...new Set(tables.map(panelOf))];
+    const hasValues = (/** @type {number} */ number) =>
+        tables.some(
+            (table) => panelOf(table) === number && table.rows.some((row) => !row.isMissing),
+        );
+    const state = {
+        panel:
+            numbers.find((number) => `${number}` === anchor) ??
+            numbers.find(hasValues) ??
+            numbers[0],
+        words: /** @type {string[]} */ ([]),
+        explains: false,
+    };
+    const body = el("div", "tables");
+    const tabs = numbers.map((number) =>
+        button(
+            `${number} ${panelWords(number).title}`,
+            () => {
+                search.value = "";
+                update({ panel: number, words: [] });
+            },
+            { class: hasValues(number) ? undefined : "faint" },
+        ),
+    );
+    const update = (/** @type {Partial<typeof state>} */ change) => {
+        const { panel, words, explains } = Object.assign(state, change);
+        const isSearch = words.length > 0;
+        tabs.forEach((tab, i) =>
+            tab.setAttribute("aria-pressed", `${!isSearch && numbers[i] === panel}`),
+        );
+        const shown = tables.flatMap((table) => {
+            const rows = table.rows.filter((row) =>
+                isSearch ? rowMatches(table, row, words) : panelOf(table) === panel,
+            );
+            if (rows.length === 0) return [];
+            const title = el(
+                "h3",
+                "",
+                table.id && el("span", "faint", `${table.id} `),
+                table.title,
+            );
+            return [
+                title,
+                remark(table.caption),
+                ...metricTable(table, rows, explains),
+                remark(table.footer),
+            ];
+        });
+        refill(
+            body,
+            !isSearch && remark(panelWords(panel).about),
+            shown.length ? shown : remark("No metric matches."),
+        );
+    };
+    const search = searchBox("Search all metrics", (words) => update({ words }));
+    update({});
+    return el(
+        "section",
+        { "class": "card", "id": "metrics", "data-anchor": state.panel },
+        el(
+            "div",
+            "toolbar",
+            el("h2", "", "All tables"),
+            checkbox("Explain every metric", (explains) => update({ explains })),
+            search,
+        ),
+        el(
+            "div",
+            "browser",
+            el("div", { "class": "panels", "role": "group", "aria-label": "Panels" }, tabs),
+            body,
+        ),
+    );
+}

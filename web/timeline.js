@@ -1,0 +1,197 @@
+// The timeline's page: the canvas, and what stands around it.
+import { takeSections } from "./data.js";
+import { button, card, el, refill, remark, searchBox } from "./dom.js";
+import { roundStep, sayBytes, sayCount, sayTime } from "./format.js";
+import { kernelLink, wholeName } from "./names.js";
+import { listenToKeys, listenToPointer, zoomBy } from "./timeline_input.js";
+import { RULER, paintTimeline } from "./timeline_paint.js";
+import { COLOURS, ROW_HEIGHT, blockField, blockNames, unpackTracks } from "./tracks.js";
+
+/**
+ * @import {Page} from "./data.js"
+ * @import {Block, BlockName, Track} from "./tracks.js"
+ */
+
+const TIMELINE_HELP =
+    "Wheel or `W` `S` to zoom, drag or `A` `D` to pan, click or arrow keys to select, " +
+    "double-click or `F` to fit the selection, `0` to start over. Where events share a pixel, " +
+    "its height is the share of time that they fill.";
+
+/**
+ * @param {Block} block
+ * @param {BlockName[]} names
+ */
+function describeBlock({ track, index }, names) {
+    const [length, count, detail] = [
+        blockField(track, index, "length"),
+        blockField(track, index, "count"),
+        blockField(track, index, "detail"),
+    ];
+    const name = names[blockField(track, index, "name")];
+    const start = sayTime(track.starts[index], Math.max(length / 10, 1));
+    const facts = [`${sayTime(length)} from ${start}`];
+    if (count > 1) facts.push(`busy for ${sayTime(blockField(track, index, "busy"))}`);
+    if (detail >= 0)
+        facts.push(track.section.id === "Copies" ? sayBytes(detail) : `dispatch ${detail}`);
+    return [
+        count > 1 && `${sayCount(count)} merged, the longest being `,
+        name.kernel === null ? el("b", "", name.text()) : kernelLink(name.kernel),
+        el("span", "faint", ` ${facts.join(" · ")}`),
+    ];
+}
+
+/**
+ * @param {Track[]} tracks
+ * @param {number} margin as a share of the span
+ */
+function spanOfTracks(tracks, margin) {
+    const from = Math.min(...tracks.map(({ starts }) => starts[0]));
+    const to = Math.max(...tracks.map(({ reaches }) => reaches[reaches.length - 1]), from + 20);
+    return [from - margin * (to - from), to + margin * (to - from)];
+}
+
+/** @param {BlockName[]} names */
+function timelineLegend(names) {
+    const entries = Array.from({ length: COLOURS + 1 }, (_, colour) => {
+        const kernel = names.find((name) => name.colour === colour && name.kernel !== null)?.kernel;
+        const swatch = el("i", "swatch");
+        swatch.style.background = `var(--series-${colour})`;
+        return (
+            typeof kernel === "number" &&
+            el("li", "", swatch, colour < COLOURS ? kernelLink(kernel) : "other kernels")
+        );
+    });
+    return el("ul", "legend", entries);
+}
+
+/**
+ * The option that selects what is in sight.
+ * @param {number} from
+ * @param {number} to
+ */
+function timeOption(from, to) {
+    const step = Math.max(roundStep((to - from) / 1000), 1);
+    const ends = [Math.max(from, 0), to].map((ns) => sayTime(ns, step, to).replace(" ", ""));
+    return (
+        to > 0 &&
+        el(
+            "code",
+            { title: "Selects this span in any waveprof command" },
+            `--time ${ends.join("-")}`,
+        )
+    );
+}
+
+/**
+ * @param {Page} page
+ * @param {string} anchor a kernel to mark
+ */
+export function timelinePage(page, anchor) {
+    const sections = [...page.sections];
+    const [table] = takeSections(sections, "names");
+    const tracks = unpackTracks(sections);
+    const names = blockNames(table);
+    const onGpu = tracks.filter(({ section }) => section.id === "Kernels");
+    const [first, last] = spanOfTracks(tracks, 0.01);
+    const [homeFrom, homeTo] = spanOfTracks(onGpu.length > 0 ? onGpu : tracks, 0.01);
+    /** @type {import("./timeline_paint.js").Scene} */
+    const scene = {
+        tracks,
+        names,
+        from: first,
+        to: last,
+        scrolled: 0,
+        selected: null,
+        marked: null,
+    };
+
+    const canvas = el("canvas", { "tabindex": 0, "role": "application", "aria-label": "Timeline" });
+    const height = RULER + tracks[tracks.length - 1].top + 2 * ROW_HEIGHT;
+    const sheet = el("div", "", canvas);
+    const scroller = el("div", "timeline", sheet);
+    scroller.style.setProperty("--height", `${height}px`);
+    const span = el("span", { class: "faint", id: "span" });
+    const detail = el("p", { class: "detail", role: "status" });
+
+    let frame = 0;
+    const repaint = () => {
+        cancelAnimationFrame(frame);
+        frame = requestAnimationFrame(() => {
+            scene.scrolled = scroller.scrollTop;
+            paintTimeline(canvas, scene);
+        });
+    };
+    const mark = (/** @type {((name: BlockName) => boolean) | null} */ test) => {
+        scene.marked = test && new Set([...names.keys()].filter((i) => test(names[i])));
+        repaint();
+    };
+    /** @type {import("./timeline_input.js").Viewer} */
+    const viewer = {
+        scene,
+        canvas,
+        scroller,
+        describe: (block) => describeBlock(block, names),
+        reset: () => viewer.show(homeFrom, homeTo),
+        show(from, to) {
+            const length = Math.min(to - from, last - first);
+            scene.from = Math.min(Math.max(from, first), last - length);
+            scene.to = scene.from + length;
+            refill(span, `${sayTime(length)} in sight `, timeOption(scene.from, scene.to));
+            repaint();
+        },
+        select(block) {
+            scene.selected = block;
+            refill(detail, block ? describeBlock(block, names) : "Nothing is selected.");
+            repaint();
+        },
+    };
+    const search = searchBox("Highlight by name", (words) =>
+        mark(
+            words.length === 0
+                ? null
+                : (name) => {
+                      const text = (
+                          name.kernel === null ? name.text() : wholeName(name.kernel)
+                      ).toLowerCase();
+                      return words.every((word) => text.includes(word));
+                  },
+        ),
+    );
+    const asked = names.find((name) => `${name.kernel}` === anchor);
+    if (asked) {
+        search.value = asked.text();
+        mark((name) => name === asked);
+    }
+    listenToKeys(viewer);
+    listenToPointer(viewer);
+    scroller.addEventListener("scroll", repaint);
+    addEventListener("restyle", repaint);
+    new ResizeObserver(repaint).observe(canvas);
+    viewer.reset();
+    viewer.select(null);
+
+    const zoom = el(
+        "div",
+        "chooser",
+        button("−", () => zoomBy(viewer, 2), { "aria-label": "Zoom out" }),
+        button("+", () => zoomBy(viewer, 0.5), { "aria-label": "Zoom in" }),
+        onGpu.length > 0 &&
+            button("Kernels", viewer.reset, { title: "From the first kernel to the last" }),
+        button("All", () => viewer.show(first, last), {
+            title: "From the first event to the last",
+        }),
+    );
+    const toolbar = el("div", "toolbar", el("h2", "", "Timeline"), span, zoom, search);
+    return [
+        card(
+            "",
+            toolbar,
+            remark(table.caption, "notice"),
+            scroller,
+            detail,
+            timelineLegend(names),
+            remark(table.footer),
+            remark(TIMELINE_HELP),
+        ),
+    ];
+}

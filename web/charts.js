@@ -131,15 +131,14 @@ export function curveChart(curve) {
         }
         if (numberOf(step.own) !== null) {
             const x = xOf(numberOf(step.own));
-            const isRight = x > CHART.right - 130;
-            const words = `this kernel: ${textOf(step.own)}`;
             marks.push(
                 shape("circle", { class: "own", cx: x, cy: y, r: 5 }),
+                shape("circle", { class: "own", cx: CHART.right - 5, cy: 7, r: 5 }),
                 chartText(
-                    x + (isRight ? -8 : 8),
-                    y + (y < CHART.top + 12 ? 17 : -8),
-                    words,
-                    isRight ? "end" : "start",
+                    CHART.right - 14,
+                    11,
+                    `this kernel: ${textOf(step.own)}`,
+                    "end",
                     "strong",
                 ),
             );

@@ -5,6 +5,8 @@ import { kernelLink } from "./names.js";
 
 /** @import {Row, Section} from "./data.js" */
 
+const KERNELS_ON_A_CARD = 5;
+
 /**
  * @param {string} place a page, or a part of the kernel's page
  * @param {number | null} kernel
@@ -15,7 +17,7 @@ function evidenceLink(place, kernel) {
     const isOnPage = page !== undefined && page.sections.length > 0;
     const marked = place === "timeline" && kernel !== null ? `/${kernel}` : "";
     const address = isOnPage ? place + marked : own ? `${own}/${place}` : "kernels";
-    const label = isOnPage && place === "timeline" ? "See the timeline" : "See the figures";
+    const label = isOnPage && place.startsWith("timeline") ? "See the timeline" : "See the figures";
     return el("a", { class: "evidence", href: `#${address}` }, `${label} →`);
 }
 
@@ -43,7 +45,7 @@ function causeCard(table, rows, isAlone) {
     const text = (/** @type {string} */ key) => textOf(cellOf(table, rows[0], key));
     const share = numberOf(cellOf(table, rows[0], "share"));
     const count = numberOf(cellOf(table, rows[0], "count")) ?? 0;
-    const evidence = rows.map((row) => {
+    const evidence = rows.slice(0, KERNELS_ON_A_CARD).map((row) => {
         const kernel = numberOf(cellOf(table, row, "kernel"));
         return el(
             "li",
@@ -71,7 +73,9 @@ function causeCard(table, rows, isAlone) {
             "story",
             el("h3", "", text("summary"), " ", el("span", "tag", text("rule"))),
             el("ul", "", evidence),
-            !isAlone && count > rows.length && remark(`Likewise ${count - rows.length} more.`),
+            !isAlone &&
+                count > evidence.length &&
+                remark(`Likewise ${count - evidence.length} more.`),
             el("p", "fix", el("b", "", "Fix "), prose(text("advice"))),
             ruleDetails(text),
         ),

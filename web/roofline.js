@@ -9,11 +9,11 @@ import { withTip } from "./tooltip.js";
 
 /** @import {Page, Plot, Point, Roof} from "./data.js" */
 
-const PLOT = { width: 1160, height: 470, left: 64, right: 1146, top: 12, bottom: 422 };
+const PLOT = { width: 1160, height: 470, left: 64, right: 1146, top: 18, bottom: 422 };
 const LEVELS = [
     { name: "HBM", marker: "M-6 0a6 6 0 1 0 12 0a6 6 0 1 0-12 0" },
     { name: "L2", marker: "M-5.5-5.5h11v11h-11z" },
-    { name: "L1", marker: "M0-7L7 5.5H-7z" },
+    { name: "vL1D", marker: "M0-7L7 5.5H-7z" },
     { name: "LDS", marker: "M0-7.5L7.5 0L0 7.5L-7.5 0z" },
 ];
 
@@ -69,19 +69,23 @@ function roofLine(plot, roof) {
     const [x1, y1] = onPlot(plot, roof.from);
     const [x2, y2] = onPlot(plot, roof.to);
     const isFlat = roof.level < 0;
-    // Roofs of one height would have their labels in one place.
-    const crowd = plot.roofs
-        .slice(0, plot.roofs.indexOf(roof))
-        .filter(
-            (other) =>
-                other.level < 0 === isFlat &&
-                Math.abs(onPlot(plot, isFlat ? other.to : other.from)[1] - (isFlat ? y2 : y1)) <
-                    14 &&
-                (isFlat || Math.abs(onPlot(plot, other.from)[0] - x1) < 40),
-        ).length;
+    // Roofs that lie close together would have their labels in one place.
+    const heightOf = (/** @type {Roof} */ { level, to }) =>
+        onPlot(plot, [0, level < 0 ? to[1] : to[1] - to[0]])[1];
+    const crowd = plot.roofs.filter(
+        (other) => other.level < 0 === isFlat && Math.abs(heightOf(other) - heightOf(roof)) < 18,
+    );
+    const place = crowd.indexOf(roof);
+    const length = Math.hypot(x2 - x1, y2 - y1);
     const label = isFlat
-        ? chartText(x2 - 6 - 170 * crowd, y2 + 15, roof.figure, "end", "strong")
-        : chartText(30 + 120 * crowd, -6, roof.figure, "start", "strong");
+        ? chartText(
+              x2 - 6 - 165 * place,
+              Math.min(...crowd.map(heightOf)) - 6,
+              roof.figure,
+              "end",
+              "strong",
+          )
+        : chartText(Math.max(length - 90 - 120 * place, 110), -5, roof.figure, "end", "strong");
     const degrees = (Math.atan2(y2 - y1, x2 - x1) * 180) / Math.PI;
     if (!isFlat) label.setAttribute("transform", `translate(${x1} ${y1}) rotate(${degrees})`);
     const line = shape("line", {
@@ -123,6 +127,18 @@ function pointMarker(plot, point, select) {
         select(point.row);
     });
     return withTip(marker, () => point.description);
+}
+
+/**
+ * A kernel has one rate, so its points lie on a line.
+ * @param {Plot} plot
+ * @param {Point} main
+ */
+function pointThread(plot, main) {
+    const places = plot.points
+        .filter(({ row }) => row === main.row)
+        .map(({ at }) => onPlot(plot, at));
+    return shape("path", { class: "thread", d: `M${places.join("L")}` });
 }
 
 /**
@@ -186,7 +202,12 @@ export function rooflinePage({ sections: [roofs, table] }, anchor) {
         );
     };
     const markers = plot.points.map((point) => pointMarker(plot, point, select));
-    chart.append(...plotAxes(plot), ...plot.roofs.map((roof) => roofLine(plot, roof)), ...markers);
+    chart.append(
+        ...plotAxes(plot),
+        ...plot.points.filter(({ isMain }) => isMain).map((main) => pointThread(plot, main)),
+        ...plot.roofs.map((roof) => roofLine(plot, roof)),
+        ...markers,
+    );
     const rows = tableOf(table, table.rows, (line, row) => {
         lines.push(line);
         line.addEventListener("click", () => select(table.rows.indexOf(row)));

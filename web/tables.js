@@ -112,7 +112,7 @@ export function sectionCard(section, body) {
     );
     element.dataset.anchor = section.key;
     const hasKernels = section.columns.some((column) => column.type === "kernel");
-    element.classList.toggle("whole", hasKernels || section.columns.length > 5);
+    element.classList.toggle("whole", hasKernels || section.columns.length > 7);
     return element;
 }
 

@@ -1,5 +1,5 @@
 // The timeline's page: the canvas, and what stands around it.
-import { takeSections } from "./data.js";
+import { kernelAddresses, pages, takeSections } from "./data.js";
 import { button, card, el, refill, remark, searchBox } from "./dom.js";
 import { roundStep, sayBytes, sayCount, sayTime } from "./format.js";
 import { kernelLink, wholeName } from "./names.js";
@@ -12,10 +12,11 @@ import { COLOURS, ROW_HEIGHT, blockField, blockNames, unpackTracks } from "./tra
  * @import {Block, BlockName, Track} from "./tracks.js"
  */
 
+const CLOSE_BLOCKS = 100;
 const TIMELINE_HELP =
     "Wheel or `W` `S` to zoom, drag or `A` `D` to pan, click or arrow keys to select, " +
     "double-click or `F` to fit the selection, `0` to start over. Where events share a pixel, " +
-    "its height is the share of time that they fill.";
+    "its height is the share of time that they fill. Over the labels, the wheel scrolls the tracks.";
 
 /**
  * @param {Block} block
@@ -50,6 +51,20 @@ function spanOfTracks(tracks, margin) {
     return [from - margin * (to - from), to + margin * (to - from)];
 }
 
+/**
+ * Some blocks from the middle of the fullest track.
+ * @param {Track[]} tracks
+ * @returns {[number, number]}
+ */
+function closeUp(tracks) {
+    const { starts, reaches } = tracks.reduce((a, b) =>
+        b.starts.length > a.starts.length ? b : a,
+    );
+    const first = Math.max((starts.length - CLOSE_BLOCKS) >> 1, 0);
+    const end = reaches[Math.min(first + CLOSE_BLOCKS, starts.length - 1)];
+    return [starts[first], Math.max(end, starts[first] + 20)];
+}
+
 /** @param {BlockName[]} names */
 function timelineLegend(names) {
     const entries = Array.from({ length: COLOURS + 1 }, (_, colour) => {
@@ -58,7 +73,17 @@ function timelineLegend(names) {
         swatch.style.background = `var(--series-${colour})`;
         return (
             typeof kernel === "number" &&
-            el("li", "", swatch, colour < COLOURS ? kernelLink(kernel) : "other kernels")
+            el(
+                "li",
+                "",
+                swatch,
+                colour < COLOURS
+                    ? [
+                          `#${pages.get(kernelAddresses.get(kernel) ?? "")?.head.id} `,
+                          kernelLink(kernel),
+                      ]
+                    : "other kernels",
+            )
         );
     });
     return el("ul", "legend", entries);
@@ -84,7 +109,7 @@ function timeOption(from, to) {
 
 /**
  * @param {Page} page
- * @param {string} anchor a kernel to mark
+ * @param {string} anchor a kernel to mark, or "close" to begin near enough to see single gaps
  */
 export function timelinePage(page, anchor) {
     const sections = [...page.sections];
@@ -168,6 +193,7 @@ export function timelinePage(page, anchor) {
     addEventListener("restyle", repaint);
     new ResizeObserver(repaint).observe(canvas);
     viewer.reset();
+    if (anchor === "close" && onGpu.length > 0) viewer.show(...closeUp(onGpu));
     viewer.select(null);
 
     const zoom = el(

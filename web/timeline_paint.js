@@ -103,9 +103,10 @@ function paintTrack({ pen, width, colour }, { from, to, names, marked }, track, 
         pen.fillStyle = palette[names[name].colour];
         pen.fillRect(x, y + full - height, size, height);
     };
+    const isSparse = firstBlockFrom(track, to) - firstBlockFrom(track, from) < width / 8;
     const pixel = { x: -1, busy: 0, name: 0, weight: 0, count: 0 };
     const flush = () => {
-        if (pixel.count > 0) paint(pixel.name, pixel.x, 1, pixel.count === 1 ? 1 : pixel.busy);
+        if (pixel.count > 0) paint(pixel.name, pixel.x, 1, isSparse ? 1 : pixel.busy);
         pixel.busy = pixel.weight = pixel.count = 0;
     };
     pen.font = `11px ${FONT}`;

@@ -15,7 +15,7 @@ import { labelOf } from "./names.js";
  */
 
 export const ROW_HEIGHT = 22;
-export const COLOURS = 7;
+export const COLOURS = 6;
 const SOURCE_GAP = 12;
 const BLOCK = { size: 6, length: 1, name: 2, count: 3, busy: 4, detail: 5 };
 

@@ -9,7 +9,7 @@
 #include "report/roofline_plot.h"
 
 enum {
-    LABEL_WIDTH = 72,
+    LABEL_WIDTH = 60,
     BYTES_FOR_EACH_LEVEL = 1200000
 };
 

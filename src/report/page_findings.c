@@ -5,7 +5,7 @@
 #include "report/pages.h"
 
 enum {
-    MOST_OF_A_CAUSE = 6
+    MOST_OF_A_CAUSE = 300
 };
 
 /* A page; or for a finding of one kernel, a panel or a section of that kernel's page. */
@@ -16,6 +16,10 @@ static const char *place_of_evidence(const struct wp_finding *finding)
     } places[] = {{"data.system", "system"},
                   {"time.rank", "summary/rank_spread"},
                   {"time.copy-pageable", "summary/copies"},
+                  {"time.launch", "timeline/close"},
+                  {"time.sync", "timeline/close"},
+                  {"time.alloc", "timeline/close"},
+                  {"time.copy-small", "timeline/close"},
                   {"time.", "timeline"},
                   {"launch.vgpr", "occupancy"},
                   {"launch.lds", "occupancy"},

@@ -98,7 +98,9 @@ void wp_view_match_page(const struct wp_view *view, const struct wp_difference *
         doc, WP_SECTION_FACTS, "verdict",
         wp_doc_printf(doc, "%s: %s",
                       wp_doc_figure(doc, view->style, WP_AS_TIME_CHANGE, change->part_ns, NULL),
-                      wp_change_word(change)));
+                      change->match->way != WP_MATCH_NONE && change->noise.judgement == WP_TOO_FEW
+                          ? "too few launches to tell from noise"
+                          : wp_change_word(change)));
     if (rows[WP_BEFORE] && rows[WP_AFTER] && change->match->way != WP_MATCH_IDENTITY)
         wp_doc_fact(doc, facts, (struct wp_column){"", "Was", WP_AS_CODE, 0, NULL},
                     wp_cell_text(wp_intern_text(&rows[WP_BEFORE]->dispatches.profile->kernels,

@@ -139,7 +139,10 @@ void wp_view_tracks(const struct wp_view *view, const struct wp_profile *profile
                           WP_NEW(&doc->arena, uint32_t, profile->kernels.keys.count),
                           WP_NEW(&doc->arena, uint32_t, profile->activity.names.keys.count),
                           .named_kernels = named_kernels};
-    doc->failed |= !names.of_kernel || !names.of_host_name;
+    if (!names.of_kernel || !names.of_host_name) {
+        doc->failed = true;
+        return;
+    }
     wp_doc_column(doc, names.table, (struct wp_column){"name", "", WP_AS_KERNEL, 0, NULL});
     (void)add_name(&names, wp_cell_text("(name left out)"));
     for (size_t t = 0; t < tracks->count && !doc->failed; t++)

@@ -162,7 +162,8 @@ static void add_metric_rows(const struct wp_view *view, const struct wp_metric_v
     add_statistic_columns(doc, section, table, statistics & ~after_unit);
     wp_doc_column(doc, section, (struct wp_column){"Unit", "Unit", WP_AS_UNIT, 0, NULL});
     add_statistic_columns(doc, section, table, statistics & after_unit);
-    if (table->kind == WP_KIND_MEAN && view->style->format == WP_FORMAT_TEXT)
+    if (table->kind == WP_KIND_MEAN &&
+        (view->style->format == WP_FORMAT_TEXT || view->style->format == WP_FORMAT_HTML))
         wp_doc_column(doc, section,
                       (struct wp_column){"", "", WP_AS_SHARE,
                                          WP_BAR_ONLY | WP_FOR_PEOPLE | WP_OPTIONAL, NULL});

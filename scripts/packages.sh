@@ -35,6 +35,9 @@ peers  command   clblast_test_xaxpy              clblast-tests clblast          
 peers  module    pyopencl                        python3-pyopencl python3-pyopencl python3-pyopencl
 readers command  protoc                          protobuf-compiler protobuf-compiler protobuf-devel
 readers module   pandas                          python3-pandas python3-pandas   python3-pandas
+node   command   node                            nodejs        nodejs            nodejs-default
+node   command   npm                             npm           npm               npm-default
+web    command   chromium,chromium-browser,google-chrome chromium chromium       chromium
 fuzz   command   clang                           clang,libclang-rt-dev clang,compiler-rt clang
 lint   command   clang-format                    clang-format  clang-tools-extra clang-tools
 lint   command   clang-tidy                      clang-tidy    clang-tools-extra clang-tools
@@ -192,4 +195,11 @@ require_packages() {
     echo "$manager did not provide: $missing"
     repository_hint "$manager" "$missing"
     return 1
+} >&2
+
+# require_node_modules DIRECTORY installs what its lock file names, unless that is done.
+require_node_modules() {
+    require_packages node || return
+    [[ $1/node_modules/.package-lock.json -nt $1/package-lock.json ]] ||
+        (cd "$1" && npm ci --ignore-scripts --no-audit --no-fund)
 } >&2

@@ -40,6 +40,13 @@ foreach(source IN LISTS cli_tests)
                       "${Python3_EXECUTABLE}" -B -m unittest ${name})
 endforeach()
 
+# The page's script is the same in every build, so one visit with a browser is enough.
+if(NOT WAVEPROF_SANITIZE)
+    waveprof_add_test(web "${CMAKE_CURRENT_SOURCE_DIR}/web"
+                      sh -c [[command -v node || exit 77 && exec node page.test.js "$0"]]
+                      "${Python3_EXECUTABLE}")
+endif()
+
 # Which faults the example shows depends on its having the machine to itself.
 set_tests_properties(cli/test_example PROPERTIES RUN_SERIAL ON)
 

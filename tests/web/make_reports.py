@@ -1,0 +1,61 @@
+"""Writes a report of every kind of input into the directory given, for page.test.js to open."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "cli"))
+
+import traces  # noqa: E402
+from support import WAVEPROF, launch, sysinfo, wide, write  # noqa: E402
+
+HOSTILE = '</script><img src=x onerror="document.title=1"><!--'
+CORPUS = Path(__file__).resolve().parents[3] / "shared" / "corpus"
+REAL = ["kineto/hta-cpu-only", "kineto/hta-old-2rank", "nsight/cloverleaf",
+        "rocprofv3/pelagos-multipass", "workload/vcopy-mi300x"]
+
+
+def inputs():
+    run = traces.RUN
+    hostile = run._replace(kernels=[k._replace(name=HOSTILE) for k in run.kernels],
+                           ranges=[r._replace(name=HOSTILE) for r in run.ranges])
+    faster = run._replace(kernels=[k._replace(end=k.start + 20) for k in run.kernels[:2]])
+    return {
+        "trace": traces.rocprofv3_csv(run),
+        "faster": traces.rocprofv3_csv(faster),
+        "hostile": traces.rocprofv3_csv(hostile),
+        "hostile-counters": {"sysinfo.csv": sysinfo(),
+                             "pmc_perf.csv": wide([launch(HOSTILE, SQ_WAVES=16)])},
+        "no-kernels": traces.rocprofv3_csv(run._replace(kernels=[])),
+        "nvidia": traces.nsys_db(run),
+        "ranks": {name: content for rank in range(40)
+                  for name, content in traces.rocprofv3_csv(run, f"{100 + rank}_").items()},
+        "statistics": {"results.stats.csv":
+                       '"Name","Calls","TotalDurationNs","AverageNs","Percentage"\n'
+                       '"copy",4,4000,1000,100.0\n'},
+    }
+
+
+def report(name, *arguments):
+    subprocess.run([WAVEPROF, "report", "-q", *arguments, "-o", f"{name}.html"], check=True)
+
+
+def main():
+    make_sample = os.path.abspath(os.environ["WAVEPROF_MAKE_SAMPLE"])
+    os.chdir(sys.argv[1])
+    subprocess.run([make_sample, "sample"], check=True, capture_output=True)
+    report("sample", "sample")
+    for name, files in inputs().items():
+        for file, content in files.items():
+            write(Path(name) / file, content)
+        report(name, name)
+    report("diff", "-p", "trace", "-p", "faster")
+    report("diff-counters", "-p", "sample", "-k", "0", "-p", "sample", "-k", "1")
+    report("hostile-diff", "-p", "trace", "-p", "hostile")
+    for name in REAL if CORPUS.is_dir() else []:
+        report(Path(name).name, CORPUS / name)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,189 @@
+// The report as its reader meets it, in one real browser.
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { mkdtempSync, readdirSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { after, afterEach, test } from "node:test";
+import { fileURLToPath, pathToFileURL } from "node:url";
+
+import { launchBrowser } from "./browser.js";
+
+const HOSTILE = '</script><img src=x onerror="document.title=1"><!--';
+
+const browser = await launchBrowser();
+const directory = mkdtempSync(join(tmpdir(), "waveprof-"));
+const maker = fileURLToPath(new URL("make_reports.py", import.meta.url));
+execFileSync(process.argv[2] ?? "python3", ["-B", maker, directory], { stdio: "inherit" });
+
+const page = await browser.newPage({ viewport: { width: 1280, height: 720 } });
+page.setDefaultTimeout(20000);
+/** @type {string[]} */
+const faults = [];
+page.on("pageerror", (error) => faults.push(`${page.url()}: ${error.stack}`));
+page.on("console", (message) => faults.push(`${page.url()}: ${message.text()}`));
+page.on("request", (request) => {
+    if (!request.isNavigationRequest()) faults.push(`requested ${request.url()}`);
+});
+afterEach(() => assert.deepEqual(faults.splice(0), []));
+after(async () => {
+    await browser.close();
+    rmSync(directory, { recursive: true });
+});
+
+/**
+ * @param {string} name
+ * @param {string} [address]
+ */
+async function openReport(name, address = "summary") {
+    await page.goto(
+        `${pathToFileURL(join(directory, `${name}.html`))}?${Math.random()}#${address}`,
+    );
+}
+
+/** Visits every tab and the first kernels, and gives the text and the overflow of each. */
+const tour = () =>
+    page.evaluate(async () => {
+        const tabs = [...document.querySelectorAll("header nav a")].map((a) =>
+            a.getAttribute("href"),
+        );
+        const seen = [];
+        for (const address of ["#kernel/0", "#kernel/1", ...tabs]) {
+            const changed = new Promise((done) => addEventListener("hashchange", done));
+            location.hash = address ?? "";
+            await changed;
+            if (address === "#timeline") await new Promise(requestAnimationFrame);
+            const root = document.documentElement;
+            const text = document.querySelector("main")?.innerText ?? "";
+            seen.push({ address, text, overflow: root.scrollWidth - root.clientWidth });
+        }
+        return seen;
+    });
+
+const listedNames = () => page.locator("#kernel-table .name").allTextContents();
+const pressButton = (/** @type {string} */ name) =>
+    page.getByRole("button", { name, exact: true }).click();
+const shownText = (/** @type {string} */ selector) =>
+    page.locator(`.page:not([hidden]) ${selector}`).first().innerText();
+
+test("every page of every kind of input says something, and fits a laptop", async () => {
+    for (const file of readdirSync(directory).filter((name) => name.endsWith(".html"))) {
+        await openReport(file.replace(".html", ""));
+        for (const { address, text, overflow } of await tour()) {
+            assert.ok(text.length > 20 && overflow <= 0, `${file}${address}`);
+            assert.doesNotMatch(
+                text,
+                /\b(undefined(?!:)|NaN|null|Infinity)\b|\[object/,
+                `${file}${address}`,
+            );
+        }
+    }
+});
+
+test("a hostile name stays text", async () => {
+    for (const name of ["hostile", "hostile-counters", "hostile-diff"]) {
+        await openReport(name);
+        await pressButton("5");
+        assert.ok(
+            (await tour()).some(({ text }) => text.includes(HOSTILE)),
+            name,
+        );
+        assert.equal(await page.locator("img").count(), 0);
+        assert.match(await page.title(), /waveprof$/);
+    }
+});
+
+test("the page's policy refuses even its own requests", async () => {
+    await openReport("trace");
+    const fetched = () =>
+        fetch("data:,x").then(
+            () => "done",
+            () => "refused",
+        );
+    assert.equal(await page.evaluate(fetched), "refused");
+    await page.evaluate(() => new Promise(requestAnimationFrame));
+    assert.match(faults.splice(0).join(), /Content Security Policy/);
+});
+
+test("kernels can be sorted, searched and named at any length", async () => {
+    await openReport("trace", "kernels");
+    await pressButton("1");
+    assert.deepEqual(await listedNames(), ["gemm", "ncclDevKernel_Generic", "relu"]);
+    await page.getByRole("button", { name: "Mean" }).click();
+    assert.deepEqual(await listedNames(), ["ncclDevKernel_Generic", "gemm", "relu"]);
+    await page.getByRole("button", { name: "Count" }).click();
+    assert.equal((await listedNames())[0], "gemm");
+    await page.keyboard.press("Enter");
+    assert.equal((await listedNames())[2], "gemm");
+    await page.keyboard.press("/");
+    await page.keyboard.type("FLOAT int");
+    await pressButton("5");
+    assert.deepEqual(await listedNames(), ["void gemm<float, 2>(float*, int)"]);
+});
+
+test("a finding leads to its kernel, whose metrics are explained", async () => {
+    await openReport("sample");
+    await page.locator('.finding .evidence[href^="#kernel/"]').first().click();
+    await page.locator("#page-kernel .sought").waitFor();
+    for (const part of [".memory", ".curve", ".bin", "[data-anchor=speed_of_light] .bar"])
+        assert.ok((await page.locator(`#page-kernel ${part}`).count()) > 0, part);
+    await page.getByLabel("Search all metrics").fill("bank conflict rate");
+    await page.locator("#metrics .opener").first().press("Enter");
+    assert.match(await shownText("#metrics tr.about"), /LDS/);
+});
+
+test("a point of the roofline tells of itself, and selects its kernel", async () => {
+    await openReport("sample", "roofline");
+    await page.locator(".point").last().hover();
+    assert.match(await page.locator("#tip").innerText(), /FLOP\/byte/);
+    await page.locator(".point").first().press("Enter");
+    assert.match(await shownText("tr.selected"), /^0\s/);
+    assert.match(await shownText(".detail"), /FLOP\/byte/);
+});
+
+test("the timeline zooms, pans and selects by keyboard and by pointer", async () => {
+    await openReport("trace", "timeline");
+    const inSight = async () =>
+        ((await shownText("#span")).match(/([\d.]+)us-([\d.]+)us/) ?? []).slice(1).map(Number);
+    const home = await inSight();
+    await page.keyboard.press("w");
+    const zoomed = await inSight();
+    assert.ok(zoomed[0] > home[0] && zoomed[1] < home[1]);
+    await page.keyboard.press("d");
+    assert.ok((await inSight())[0] > zoomed[0]);
+    await page.keyboard.press("0");
+    assert.deepEqual(await inSight(), home);
+    await page.keyboard.press("ArrowRight");
+    assert.match(await shownText(".detail"), /^gemm.* 100 us from 40 us/);
+    await page.keyboard.press("Escape");
+
+    const box = await page.locator("canvas").boundingBox();
+    assert.ok(box);
+    await page.mouse.click(box.x + 300, box.y + 48);
+    assert.match(await shownText(".detail"), /^gemm/);
+    await page.mouse.wheel(0, -240);
+    await page.getByText("179 us in sight").waitFor();
+    const wheeled = await inSight();
+    await page.mouse.down();
+    await page.mouse.move(box.x + 200, box.y + 48);
+    await page.mouse.up();
+    assert.ok((await inSight())[0] > wheeled[0]);
+});
+
+test("the colours follow the system's, and the button", async () => {
+    const background = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
+    await openReport("trace");
+    const light = await background();
+    await page.emulateMedia({ colorScheme: "dark" });
+    await openReport("trace");
+    assert.notEqual(await background(), light);
+    await pressButton("Light");
+    assert.equal(await background(), light);
+});
+
+test("a comparison leads from a change to both of its sides", async () => {
+    await openReport("diff");
+    await page.locator("td a", { hasText: "gemm" }).first().click();
+    assert.match(await shownText("[data-anchor=sides]"), /Total\s+150 us\s+20(\.0)? us/);
+    assert.equal(await page.locator("#page-kernel .chart").count(), 2);
+});

@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Callable
 
 import exports
+import html_report
 import inputs
 import inspecting
 import tracer_overhead
@@ -281,6 +282,10 @@ def inspect(bench: Bench) -> list[Target]:
     return inspecting.compare(bench.stopwatch, WAVEPROF)
 
 
+def report(bench: Bench) -> list[Target]:
+    return html_report.measure(bench.stopwatch, WAVEPROF, bench.generated("trace", 3_000_000))
+
+
 BENCHMARKS: dict[str, tuple[Callable[[Bench], list[Target]], str]] = {
     "small": (small, "every table of vcopy-mi300x"),
     "large": (large, "every table of 20,000 dispatches; the others only read pmc_perf.csv"),
@@ -295,6 +300,7 @@ BENCHMARKS: dict[str, tuple[Callable[[Bench], list[Target]], str]] = {
     "distinct": (distinct, "traces with 200 and with 5,000 distinct kernels"),
     "ranks": (ranks, "a kernel trace of 2,000 dispatches for each rank"),
     "inspect": (inspect, "the 777 code objects of Debian's librocsparse, 1.3 GB"),
+    "report": (report, "the HTML report of 3,000,000 dispatches"),
     "example": (example, "the example program, slow and mended"),
     "gate": (gate, "diff --fail-over on live runs of the example program"),
     "roofs": (roofs, "the roofs of the first OpenCL device, beside clpeak's figures"),

@@ -165,9 +165,9 @@ enum waveprof_need {
 
 /* Any callback may be NULL. Each gives 0, or anything else to end the export as a failure. */
 struct waveprof_plugin {
-    uint32_t version; /* WAVEPROF_PLUGIN_VERSION */
-    uint32_t output;  /* an enum waveprof_output */
-    uint64_t needs;   /* of enum waveprof_need */
+    uint32_t version;      /* WAVEPROF_PLUGIN_VERSION */
+    uint32_t output;       /* an enum waveprof_output */
+    uint64_t needs;        /* of enum waveprof_need */
     const char *name;      /* needed; with no slash */
     const char *summary;   /* what it writes; or NULL */
     const char *extension; /* of its output, as in ".json"; or NULL */

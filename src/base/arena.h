@@ -31,8 +31,10 @@ void *wp_arena_grow(struct wp_arena *arena, void *items, size_t count, size_t *c
                     size_t item_size);
 
 /* WP_PUSH for an array that lives in the arena, and so is never freed by itself. */
-#define WP_ARENA_PUSH(arena, array, ...) \
-    (((array)->items = wp_arena_grow((arena), (void *)(array)->items, (array)->count, &(array)->capacity, sizeof(__typeof__(*(array)->items))), (array)->count < (array)->capacity) && \
+#define WP_ARENA_PUSH(arena, array, ...)                                                       \
+    (((array)->items = wp_arena_grow((arena), (void *)(array)->items, (array)->count,          \
+                                     &(array)->capacity, sizeof(__typeof__(*(array)->items))), \
+      (array)->count < (array)->capacity) &&                                                   \
      (array)->items && ((array)->items[(array)->count] = (__VA_ARGS__), ++(array)->count))
 
 /* Says that megabytes will follow, so that huge pages serve from the start. */

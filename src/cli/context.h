@@ -23,7 +23,7 @@ struct context {
     struct wp_intern counters;     /* the keys of those to read */
     bool shows_activity;           /* and so can do with a trace that has no kernels */
     enum wp_sample_wish samples;
-    bool wants_dimensions;         /* of launches */
+    bool wants_dimensions; /* of launches */
     struct loaded loaded[MOST_PROFILES];
     size_t loaded_count;
     struct wp_inspection inspected[2];

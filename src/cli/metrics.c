@@ -62,7 +62,10 @@ static wp_status save_tables(const struct context *context, const struct wp_tabl
     wp_doc_add_profile(&doc, context->loaded->profile, "");
     view_extras(&view, context->loaded, (struct extras){true, true, true, false});
     view_tables(context, &view, tables);
-    wp_status status = wp_make_directories(directory) ? WP_OK : wp_fail(err, WP_ERR_IO, "cannot create %s: %s", directory, strerror(errno));
+    wp_status status =
+        wp_make_directories(directory)
+            ? WP_OK
+            : wp_fail(err, WP_ERR_IO, "cannot create %s: %s", directory, strerror(errno));
     for (doc.csv_section = doc.first; status == WP_OK && doc.csv_section;
          doc.csv_section = doc.csv_section->next)
         if (doc.csv_section->id)

@@ -40,7 +40,7 @@ static wp_status read_part(void *context, size_t worker, size_t index, struct wp
                            ? ""
                            : wp_arena_printf(&part->profile->arena, "Rank %u: ", part->rank.number),
         .is_sampled = parts->job->is_sampled,
-.wants_activity = parts->options->wants_activity,
+        .wants_activity = parts->options->wants_activity,
         .takes_first_times = main->is_named && main->reader->traits & WP_IS_PLAIN_TABLE};
     wp_status status = reading.note_prefix
                            ? wp_read_rank(&reading, part->recordings, part->count, &part->rank, err)

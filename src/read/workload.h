@@ -31,6 +31,6 @@ wp_status wp_read_workloads(const wp_workloads *workloads, const struct wp_read_
 
 /* A roofline.csv that cannot be read is a note. */
 wp_status wp_read_roofs(const char *path, uint32_t device, struct wp_profile *profile,
- struct wp_error *err);
+                        struct wp_error *err);
 
 #endif

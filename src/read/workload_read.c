@@ -95,9 +95,9 @@ static wp_status read_surroundings(const struct wp_workload *workload,
 {
     WP_TRY(read_system(workload, options, &profile->system, &profile->arena, err));
     WP_TRY(wp_note_system_changes(profile, "sysinfo.csv", err));
-        if (workload->roofline)
+    if (workload->roofline)
         WP_TRY(wp_read_roofs(workload->roofline, options->roofs_device, profile, err));
-if (workload->config)
+    if (workload->config)
         WP_TRY(wp_leave_out(wp_read_workload_config(workload->config, &profile->arena, config, err),
                             profile, err));
     if (workload->perfmon)

@@ -65,8 +65,8 @@ struct wp_row {
     enum wp_quantity fact_quantity; /* likewise */
     unsigned fact_flags;
     /* Where the row leads, for a view that has a cursor, if its cells do not tell. */
-    const char *term;   /* for `explain` */
-    const char *kernel; /* a whole name */
+    const char *term;                         /* for `explain` */
+    const char *kernel;                       /* a whole name */
     const struct wp_description *description; /* of its metric, where there is room to show it */
 };
 

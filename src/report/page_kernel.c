@@ -93,7 +93,7 @@ void wp_view_occupancy_curves(const struct wp_view *view, const struct wp_device
     if (row->occupancy_percent.max > row->occupancy_percent.min)
         facts->caption = "Its launches differ; this is the one that allows the least.";
     wp_doc_line(doc, facts, "Assumed", device->assumed);
-    wp_doc_line(doc, facts, "Registers", wp_register_caveat(device));
+    wp_doc_line(doc, facts, "Registers", wp_register_caveat(device, row->kernel));
     wp_doc_line(doc, facts, "LDS",
                 profile->has_static_lds_only ? "the profiler left out dynamic LDS" : NULL);
     for (enum wp_resource resource = 0; resource < WP_RESOURCES; resource++)

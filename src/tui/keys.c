@@ -58,7 +58,7 @@ static void move_to_end(struct wp_tui *tui, struct wp_screen *screen, size_t pla
 
 static void move_sideways(struct wp_tui *tui, struct wp_screen *screen, size_t place)
 {
-    struct wp_kernel_list *list = &screen->list;
+    struct wp_kernel_pane *list = &screen->list;
     ptrdiff_t step = (ptrdiff_t)WP_MIN(SIDEWAYS_STEP, WP_MAX(tui->style.width, 1));
     if (list->table)
         list->chosen = wp_stepped(list->chosen, direction(place), list->columns.count);

@@ -10,12 +10,12 @@ enum {
     LINES_FOR_DETAIL = 8 /* from this height on, a line says more about the cursor's row */
 };
 
-static const struct wp_column *column_at(const struct wp_kernel_list *list, size_t place)
+static const struct wp_column *column_at(const struct wp_kernel_pane *list, size_t place)
 {
     return &list->table->columns.items[list->columns.items[place].index];
 }
 
-static const struct wp_cell *cell_at(const struct wp_kernel_list *list, size_t row, size_t place)
+static const struct wp_cell *cell_at(const struct wp_kernel_pane *list, size_t row, size_t place)
 {
     return &list->table->rows.items[row].cells[list->columns.items[place].index];
 }
@@ -41,7 +41,7 @@ static const char *cell_text(struct wp_renderer *renderer, const struct wp_secti
 }
 
 /* With room for the arrow of the order. */
-static size_t measure(struct wp_kernel_list *list, size_t index)
+static size_t measure(struct wp_kernel_pane *list, size_t index)
 {
     struct wp_renderer renderer = {.doc = list->doc, .style = &list->style, .out = &list->failure};
     size_t width = wp_utf8_width(wp_span_of(list->table->columns.items[index].heading)) + 1;
@@ -53,11 +53,11 @@ static size_t measure(struct wp_kernel_list *list, size_t index)
     return width;
 }
 
-wp_status wp_list_open(struct wp_kernel_list *list, const struct wp_document *doc,
+wp_status wp_list_open(struct wp_kernel_pane *list, const struct wp_document *doc,
                        const struct wp_section *table, const struct wp_style *style,
                        struct wp_error *err)
 {
-    *list = (struct wp_kernel_list){.doc = doc, .table = table, .style = *style};
+    *list = (struct wp_kernel_pane){.doc = doc, .table = table, .style = *style};
     list->labeller = (struct wp_renderer){.doc = doc, .style = &list->style, .out = &list->failure};
     if (!WP_RESERVE(&list->columns, table->columns.count) ||
         !WP_RESERVE(&list->shown, table->rows.count + 1))
@@ -79,16 +79,16 @@ wp_status wp_list_open(struct wp_kernel_list *list, const struct wp_document *do
     return wp_list_lay_out(list, style, err);
 }
 
-void wp_list_free(struct wp_kernel_list *list)
+void wp_list_free(struct wp_kernel_pane *list)
 {
     free(list->columns.items);
     free(list->shown.items);
     wp_arena_free(&list->labeller.arena);
-    *list = (struct wp_kernel_list){0};
+    *list = (struct wp_kernel_pane){0};
 }
 
 /* As it is in the profile, and so not yet printable. */
-static const char *label_of(struct wp_kernel_list *list, size_t row)
+static const char *label_of(struct wp_kernel_pane *list, size_t row)
 {
     const struct wp_cell *cell = cell_at(list, row, list->name);
     return cell->text ? wp_kernel_label(&list->labeller, cell, list->name_room) : "";
@@ -96,7 +96,7 @@ static const char *label_of(struct wp_kernel_list *list, size_t row)
 
 static int compare_rows(const void *left, const void *right, void *context)
 {
-    struct wp_kernel_list *list = context;
+    struct wp_kernel_pane *list = context;
     size_t rows[] = {*(const size_t *)left, *(const size_t *)right};
     const struct wp_cell *a = cell_at(list, rows[0], list->sorted);
     const struct wp_cell *b = cell_at(list, rows[1], list->sorted);
@@ -117,7 +117,7 @@ static int compare_rows(const void *left, const void *right, void *context)
 }
 
 /* The cursor goes to the table's `row`, or else to the top. */
-static void put_in_order(struct wp_kernel_list *list, size_t row)
+static void put_in_order(struct wp_kernel_pane *list, size_t row)
 {
     qsort_r(list->shown.items, list->shown.count, sizeof *list->shown.items, compare_rows, list);
     list->viewport.count = list->shown.count;
@@ -126,7 +126,7 @@ static void put_in_order(struct wp_kernel_list *list, size_t row)
         list->viewport.cursor = list->shown.items[i] == row ? i : list->viewport.cursor;
 }
 
-void wp_list_filter(struct wp_kernel_list *list, const char *text)
+void wp_list_filter(struct wp_kernel_pane *list, const char *text)
 {
     size_t row = wp_list_row(list);
     list->shown.count = 0;
@@ -138,7 +138,7 @@ void wp_list_filter(struct wp_kernel_list *list, const char *text)
     put_in_order(list, text[0] ? SIZE_MAX : row);
 }
 
-void wp_list_sort(struct wp_kernel_list *list)
+void wp_list_sort(struct wp_kernel_pane *list)
 {
     bool starts_low = list->chosen <= list->name || !wp_is_numeric(wp_list_chosen(list)->quantity);
     list->is_ascending = list->sorted == list->chosen ? !list->is_ascending : starts_low;
@@ -146,18 +146,18 @@ void wp_list_sort(struct wp_kernel_list *list)
     put_in_order(list, SIZE_MAX);
 }
 
-size_t wp_list_row(const struct wp_kernel_list *list)
+size_t wp_list_row(const struct wp_kernel_pane *list)
 {
     return list->viewport.cursor < list->shown.count ? list->shown.items[list->viewport.cursor]
                                                      : SIZE_MAX;
 }
 
-const struct wp_column *wp_list_chosen(const struct wp_kernel_list *list)
+const struct wp_column *wp_list_chosen(const struct wp_kernel_pane *list)
 {
     return column_at(list, list->chosen);
 }
 
-static size_t width_between(const struct wp_kernel_list *list, size_t from, size_t to)
+static size_t width_between(const struct wp_kernel_pane *list, size_t from, size_t to)
 {
     size_t width = 0;
     for (size_t place = from; place < to; place++)
@@ -165,7 +165,7 @@ static size_t width_between(const struct wp_kernel_list *list, size_t from, size
     return width;
 }
 
-wp_status wp_list_lay_out(struct wp_kernel_list *list, const struct wp_style *style,
+wp_status wp_list_lay_out(struct wp_kernel_pane *list, const struct wp_style *style,
                           struct wp_error *err)
 {
     size_t rest = wp_less(style->width, width_between(list, 0, list->name) + GAP);
@@ -196,7 +196,7 @@ wp_status wp_list_lay_out(struct wp_kernel_list *list, const struct wp_style *st
 }
 
 /* Brings the chosen column into sight, and gives the place after the last that fits. */
-static size_t scroll_columns(struct wp_kernel_list *list, size_t width)
+static size_t scroll_columns(struct wp_kernel_pane *list, size_t width)
 {
     size_t room = wp_less(width, width_between(list, 0, list->name + 1));
     size_t least = list->name + 1;
@@ -212,12 +212,12 @@ static size_t scroll_columns(struct wp_kernel_list *list, size_t width)
     return end;
 }
 
-static size_t next_place(const struct wp_kernel_list *list, size_t place)
+static size_t next_place(const struct wp_kernel_pane *list, size_t place)
 {
     return place == list->name ? list->first_scrolled : place + 1;
 }
 
-static void draw_headings(const struct wp_kernel_list *list, struct wp_renderer *renderer,
+static void draw_headings(const struct wp_kernel_pane *list, struct wp_renderer *renderer,
                           struct wp_pen pen, size_t end)
 {
     for (size_t place = 0; place < end; place = next_place(list, place)) {
@@ -239,7 +239,7 @@ static void draw_headings(const struct wp_kernel_list *list, struct wp_renderer 
     (void)wp_pen_write(&pen, wp_span_of(end < list->columns.count ? "›" : ""));
 }
 
-static void draw_row(struct wp_kernel_list *list, struct wp_renderer *renderer, struct wp_pen pen,
+static void draw_row(struct wp_kernel_pane *list, struct wp_renderer *renderer, struct wp_pen pen,
                      size_t row, size_t end)
 {
     for (size_t place = 0; place < end; place = next_place(list, place)) {
@@ -254,7 +254,7 @@ static void draw_row(struct wp_kernel_list *list, struct wp_renderer *renderer, 
 }
 
 /* The note on the chosen cell, or else as much of the whole name as fits. */
-static const char *detail_of(const struct wp_kernel_list *list, struct wp_renderer *renderer)
+static const char *detail_of(const struct wp_kernel_pane *list, struct wp_renderer *renderer)
 {
     size_t row = wp_list_row(list);
     if (row == SIZE_MAX)
@@ -273,7 +273,7 @@ size_t wp_list_rows_in(size_t height)
     return height - (height > 1 ? 1 : 0) - (height >= LINES_FOR_DETAIL ? 1 : 0);
 }
 
-wp_status wp_list_draw(struct wp_kernel_list *list, struct wp_frame *frame, size_t y, size_t height,
+wp_status wp_list_draw(struct wp_kernel_pane *list, struct wp_frame *frame, size_t y, size_t height,
                        struct wp_error *err)
 {
     struct wp_renderer renderer = {.doc = list->doc, .style = &list->style, .out = &list->failure};

@@ -15,7 +15,7 @@ struct wp_list_column {
 };
 
 /* Starts out as {0}, and must not move once it is open. */
-struct wp_kernel_list {
+struct wp_kernel_pane {
     const struct wp_document *doc;
     const struct wp_section *table;
     WP_ARRAY(struct wp_list_column) columns;
@@ -31,27 +31,27 @@ struct wp_kernel_list {
 };
 
 /* The table's last column holds the names. */
-wp_status wp_list_open(struct wp_kernel_list *list, const struct wp_document *doc,
+wp_status wp_list_open(struct wp_kernel_pane *list, const struct wp_document *doc,
                        const struct wp_section *table, const struct wp_style *style,
                        struct wp_error *err);
-void wp_list_free(struct wp_kernel_list *list);
+void wp_list_free(struct wp_kernel_pane *list);
 
 /* Follows a change of the width or the name level. */
-wp_status wp_list_lay_out(struct wp_kernel_list *list, const struct wp_style *style,
+wp_status wp_list_lay_out(struct wp_kernel_pane *list, const struct wp_style *style,
                           struct wp_error *err);
 
 /* Keeps the rows with this text in their whole name, in any letter case. */
-void wp_list_filter(struct wp_kernel_list *list, const char *text);
+void wp_list_filter(struct wp_kernel_pane *list, const char *text);
 /* By the chosen column; the other way round if it is sorted by that already. */
-void wp_list_sort(struct wp_kernel_list *list);
+void wp_list_sort(struct wp_kernel_pane *list);
 
 /* The table's row under the cursor, or SIZE_MAX. */
-size_t wp_list_row(const struct wp_kernel_list *list);
-const struct wp_column *wp_list_chosen(const struct wp_kernel_list *list);
+size_t wp_list_row(const struct wp_kernel_pane *list);
+const struct wp_column *wp_list_chosen(const struct wp_kernel_pane *list);
 
 /* How many rows are in sight in so many lines. */
 size_t wp_list_rows_in(size_t height);
-wp_status wp_list_draw(struct wp_kernel_list *list, struct wp_frame *frame, size_t y, size_t height,
+wp_status wp_list_draw(struct wp_kernel_pane *list, struct wp_frame *frame, size_t y, size_t height,
                        struct wp_error *err);
 
 #endif

@@ -17,7 +17,7 @@ struct wp_screen {
     const char *title;
     struct wp_document doc;
     struct wp_page page;
-    struct wp_kernel_list list; /* used instead of the page where it has a table */
+    struct wp_kernel_pane list; /* used instead of the page where it has a table */
     struct wp_buffer sought;
 };
 

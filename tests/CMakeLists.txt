@@ -47,6 +47,10 @@ if(NOT WAVEPROF_SANITIZE)
                       "${Python3_EXECUTABLE}")
 endif()
 
+# The longest start first, so that no core waits at the end.
+set_tests_properties(cli/test_profile cli/test_profile_safety cli/test_profile_opencl
+                     cli/test_tracer cli/test_roofs PROPERTIES COST 100)
+
 # Which faults the example shows depends on its having the machine to itself.
 set_tests_properties(cli/test_example PROPERTIES RUN_SERIAL ON)
 

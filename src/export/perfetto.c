@@ -236,12 +236,13 @@ static int intern(struct perfetto *perfetto, const char *name, uint32_t *id)
     return keep(perfetto, close_packet(packet, at, NEEDS_STATE));
 }
 
-static int encode_launch(struct perfetto *perfetto, const struct waveprof_launch *launch)
+/* After a failure the launch still has no bytes. */
+static void encode_launch(struct perfetto *perfetto, const struct waveprof_launch *launch)
 {
     uint8_t bytes[2 * PACKET_ROOM];
     uint32_t name;
     if (intern(perfetto, launch->kernel->label, &name) != 0)
-        return -1;
+        return;
     uint8_t *at = put_number(bytes, EVENT_NAME_ID, name);
     at = put_size(at, GRID, launch->grid, launch->grid_xyz);
     at = put_size(at, WORKGROUP, launch->workgroup, launch->workgroup_xyz);
@@ -253,7 +254,6 @@ static int encode_launch(struct perfetto *perfetto, const struct waveprof_launch
     kept->data = wp_arena_copy(&perfetto->drawing.arena, *kept);
     if (!kept->data)
         (void)perfetto->drawing.host->fail(perfetto->drawing.host, NULL);
-    return kept->data ? 0 : -1;
 }
 
 static inline uint8_t *open_event(uint8_t *packet, int64_t time_ns)
@@ -273,8 +273,9 @@ static int write_slice(void *canvas, const struct wp_slice_drawn *slice)
     const struct waveprof_dispatch *dispatch = slice->kind == WP_SLICE_KERNEL ? slice->event : NULL;
     const struct wp_span *launch = dispatch ? &perfetto->launches[dispatch->launch->index] : NULL;
     uint32_t name = 0;
-    if (launch ? !launch->data && encode_launch(perfetto, dispatch->launch) != 0
-               : intern(perfetto, slice->name, &name) != 0)
+    if (launch && !launch->data)
+        encode_launch(perfetto, dispatch->launch);
+    if (launch ? !launch->data : intern(perfetto, slice->name, &name) != 0)
         return -1;
     uint8_t *at = make_room(perfetto, (launch ? launch->size : 0) + 10 * slice->flow_count);
     if (!at)

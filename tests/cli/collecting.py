@@ -45,7 +45,7 @@ class Collecting(Case):
         machine.forget_the_real_one()
         self.variables = dict(WAVEPROF_SYSROOT=str(self.root / "no-machine"),
                               STANDIN_LOG=str(self.root / "collector.log"),
-                              ROCPROF=str(STANDIN / self.collector), PYTHONDONTWRITEBYTECODE="1",
+                              ROCPROF=str(STANDIN / self.collector),
                               XDG_CACHE_HOME=str(self.root / "cache"),
                               OCL_ICD_VENDORS=str(self.root / "no-machine"))
         self.program()

@@ -105,6 +105,9 @@ class Clang(Compiled):
                 elif row["agprs"]:
                     told["vgprs"] += -told["vgprs"] % 4
                 self.assertGreaterEqual(len(told), 7)
+                # Clang 19 takes a workgroup to be as large as its bound; later ones take the best.
+                if version == 19 and row["launch_bound"] == 1024:
+                    row = self.by_symbol("k.o", "--workgroup", 1024)[row["symbol"]]
                 self.assertEqual({"arch": target, **told},
                                  {key: row[key] for key in ("arch", *told)}, row["name"])
             self.assertEqual([rows[name]["findings"] for name in ("spilling", "array", "capped")],

@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.16)
-project(waveprof VERSION 0.1.0 LANGUAGES C)
+project(waveprof VERSION 0.1.0 LANGUAGES C
+        DESCRIPTION "A profiler for AMD GPUs that says why a program is slow")
 
 option(WAVEPROF_TESTS "Build the tests (needs cmocka and Python 3)" OFF)
 option(WAVEPROF_CURSES "Build the terminal UI if ncursesw is found" ON)
@@ -13,6 +14,8 @@ endif()
 set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+include(cmake/Dependencies.cmake)
 
 # Fused multiply-adds would make the vector and the portable code round differently.
 add_compile_options(-std=c17 -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wno-format-nonliteral
@@ -33,9 +36,9 @@ if(WAVEPROF_FUZZ)
     add_compile_options(-fsanitize=fuzzer-no-link -fno-sanitize=pointer-overflow)
 endif()
 
-include(cmake/Dependencies.cmake)
 add_subdirectory(src)
 add_subdirectory(examples)
+include(cmake/Install.cmake)
 
 if(WAVEPROF_TESTS OR WAVEPROF_FUZZ)
     add_subdirectory(fuzz)

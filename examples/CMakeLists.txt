@@ -13,3 +13,7 @@ endif()
 add_library(folded MODULE folded.c)
 target_include_directories(folded PRIVATE ../include)
 set_target_properties(folded PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+add_executable(summary summary.c)
+target_link_libraries(summary PRIVATE waveprof_library)
+set_target_properties(summary PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -21,7 +21,8 @@ quietly() {
 # must not inherit -Werror from a test run.
 configure() {
     quietly cmake -S "$root" -B "$root/$1" -DCMAKE_BUILD_TYPE=Release -DWAVEPROF_TESTS=OFF \
-        -DWAVEPROF_WERROR=OFF -DWAVEPROF_SANITIZE=OFF -DWAVEPROF_FUZZ=OFF "${@:2}"
+        -DWAVEPROF_WERROR=OFF -DWAVEPROF_SANITIZE=OFF -DWAVEPROF_FUZZ=OFF \
+        -DCMAKE_RULE_MESSAGES=OFF "${@:2}"
 }
 
 compile() {

@@ -38,6 +38,17 @@ readers module   pandas                          python3-pandas python3-pandas  
 node   command   node                            nodejs        nodejs            nodejs-default
 node   command   npm                             npm           npm               npm-default
 web    command   chromium,chromium-browser,google-chrome chromium chromium       chromium
+shells command   zsh                             zsh           zsh               zsh
+shells command   fish                            fish          fish              fish
+prefix command   pkg-config                      pkgconf       pkgconf-pkg-config pkg-config
+prefix command   groff                           groff-base    groff-base        groff
+prefix file      /usr/share/modules/init/bash,/usr/share/Modules/init/bash,/usr/share/lmod/lmod/init/bash environment-modules environment-modules Modules
+prefix command   git                             git           git               git
+prefix command   localedef                       libc-bin      glibc-common      glibc-locale
+prefix file      /usr/share/i18n/locales/de_DE   locales       glibc-locale-source glibc-i18ndata
+release command  rpmbuild                        rpm           rpm-build         rpm-build
+release command  dpkg-deb                        dpkg          dpkg              dpkg
+release command  objdump                         binutils      binutils          binutils
 fuzz   command   clang                           clang,libclang-rt-dev clang,compiler-rt clang
 lint   command   clang-format                    clang-format  clang-tools-extra clang-tools
 lint   command   clang-tidy                      clang-tidy    clang-tools-extra clang-tools
@@ -79,7 +90,11 @@ probe_header() {
 }
 
 probe_file() {
-    [[ -f $1 ]]
+    local file
+    for file in ${1//,/ }; do
+        [[ -f $file ]] && return 0
+    done
+    return 1
 }
 
 probe_library() {

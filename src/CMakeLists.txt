@@ -25,6 +25,23 @@ target_include_directories(waveprof_core PUBLIC . ../include)
 target_link_libraries(waveprof_core PUBLIC Threads::Threads m waveprof::zlib waveprof::zstd
                       waveprof::yaml waveprof::iberty waveprof::sqlite waveprof::opencl
                       ${CMAKE_DL_LIBS})
+target_compile_definitions(waveprof_core INTERFACE WAVEPROF_VERSION="${PROJECT_VERSION}")
+
+# The public library takes from the core only what it reaches. Tests link to its objects.
+file(GLOB library_sources CONFIGURE_DEPENDS library/*.c)
+add_library(waveprof_library_objects OBJECT ${library_sources})
+target_link_libraries(waveprof_library_objects PUBLIC waveprof_core)
+set_target_properties(waveprof_core waveprof_library_objects PROPERTIES
+    POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
+set(version_script "${CMAKE_CURRENT_SOURCE_DIR}/library/waveprof.map")
+add_library(waveprof_library SHARED $<TARGET_OBJECTS:waveprof_library_objects>)
+target_link_libraries(waveprof_library PRIVATE waveprof_core)
+target_include_directories(waveprof_library INTERFACE
+                           "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
+target_link_options(waveprof_library PRIVATE "LINKER:--version-script=${version_script}")
+set_target_properties(waveprof_library PROPERTIES
+    OUTPUT_NAME waveprof EXPORT_NAME waveprof VERSION ${PROJECT_VERSION} SOVERSION 0
+    LINK_DEPENDS "${version_script}" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
 if(TARGET waveprof::curses)
@@ -34,13 +51,8 @@ else()
 endif()
 add_executable(waveprof ${cli_sources})
 target_link_libraries(waveprof PRIVATE $<TARGET_NAME_IF_EXISTS:waveprof::curses>)
-target_compile_definitions(waveprof PRIVATE WAVEPROF_VERSION="${PROJECT_VERSION}")
 target_link_libraries(waveprof PRIVATE waveprof_core)
 set_target_properties(waveprof PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-
-include(GNUInstallDirs)
-install(FILES ../include/waveprof/plugin.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/waveprof
-        COMPONENT development)
 
 add_subdirectory(tracer)
 add_dependencies(waveprof waveprof-opencl)

@@ -18,6 +18,11 @@ struct wp_finding {
     bool is_explained; /* by a more specific finding */
 };
 
+static inline const char *wp_certainty_of(const struct wp_finding *finding)
+{
+    return finding->is_hint ? "hint" : finding->is_estimate ? "estimate" : "measured";
+}
+
 enum wp_cause_kind {
     WP_CAUSE_DATA,
     WP_CAUSE_SLOWNESS,

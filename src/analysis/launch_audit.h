@@ -10,6 +10,8 @@ struct wp_launch_audit {
     bool is_tainted; /* they weigh enough to move a kernel's averages */
 };
 
+#define WP_TAINTED "doubtful: it includes dispatches whose counters are out of line"
+
 /* Adds the keys of the counters that it looks at. False when memory runs out. */
 bool wp_want_compared_counters(struct wp_intern *counters);
 

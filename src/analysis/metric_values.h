@@ -5,6 +5,7 @@
 #include "metrics/choice.h"
 #include "model/selection.h"
 
+#define WP_AVERAGE_WORDS "pooled|mean"
 enum wp_average {
     WP_AVERAGE_POOLED, /* the formula of the means: a ratio of totals */
     WP_AVERAGE_MEAN,   /* the mean of each dispatch's value */

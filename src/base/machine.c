@@ -1,5 +1,6 @@
 #include "base/machine.h"
 
+#include <locale.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
@@ -47,6 +48,7 @@ struct job {
     atomic_size_t next;
     atomic_bool stop;
     cpu_set_t allowed; /* empty if unknown */
+    locale_t locale;   /* the caller's, which new threads would not inherit */
 };
 
 struct worker {
@@ -63,6 +65,7 @@ static void *work(void *argument)
 {
     struct worker *worker = argument;
     struct job *job = worker->job;
+    (void)uselocale(job->locale);
     while (!atomic_load(&job->stop)) {
         worker->last_index = atomic_fetch_add(&job->next, 1);
         if (worker->last_index >= job->count)
@@ -110,7 +113,7 @@ wp_status wp_parallel_for(size_t threads, size_t count, wp_task *task, void *con
                           struct wp_error *err)
 {
     threads = WP_MAX(1, WP_MIN(threads, count));
-    struct job job = {.task = task, .context = context, .count = count};
+    struct job job = {.task = task, .context = context, .count = count, .locale = uselocale(NULL)};
     struct worker *workers = calloc(threads, sizeof *workers);
     if (!workers)
         return wp_fail_memory(err);

@@ -73,6 +73,6 @@ wp_status audit_counters(struct context *context, const struct loaded *loaded,
     if (work.audit.count > 0)
         note_faults(&context->doc, loaded->profile, &work.audit);
     if (work.audit.is_tainted && tables)
-        wp_cast_doubt(tables, "doubtful: it includes dispatches whose counters are out of line");
+        wp_cast_doubt(tables, WP_TAINTED);
     return WP_OK;
 }

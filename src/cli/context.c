@@ -1,10 +1,8 @@
 #include "cli/context.h"
 
 #include <stdlib.h>
-#include <strings.h>
 #include <unistd.h>
 
-#include "base/spelling.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "report/figures.h"
@@ -100,48 +98,6 @@ static const struct wp_filter *filter_for(const struct options *options, size_t 
     return only ? only : &options->inputs[input].filter;
 }
 
-wp_status target_of_gpu(const struct context *context, const char *gpu, const char **target,
-                        struct wp_error *err)
-{
-    const struct wp_hardware *hardware = &context->hardware;
-    struct wp_suggestions close = {.typed = wp_span_of(gpu)};
-    const struct wp_chip *chip = wp_hardware_chip_named(hardware, close.typed);
-    *target = chip ? chip->target : gpu;
-    if (chip || wp_hardware_core(hardware, close.typed) || wp_hardware_arch(hardware, close.typed))
-        return WP_OK;
-    if (wp_words_have("V100 A100 H100 H200 B200 GH200 GB200 L40S T4", close.typed) ||
-        strncasecmp(gpu, "RTX", 3) == 0 || strncmp(gpu, "sm_", 3) == 0)
-        return wp_fail(err, WP_ERR_USAGE,
-                       "%.60s is NVIDIA's, and waveprof knows the hardware of AMD only; `waveprof "
-                       "list gpus` has it",
-                       gpu);
-    for (size_t i = 0; i < hardware->chip_count; i++)
-        wp_suggestions_offer(&close, wp_span_of(hardware->chips[i].name));
-    wp_error_set(err, "\"%.60s\" is not a GPU model or a target that waveprof knows", gpu);
-    wp_suggestions_tell(&close, "; `waveprof list gpus` has them", err);
-    return WP_ERR_USAGE;
-}
-
-/* --gpu is a short form of two corrections. */
-static wp_status list_corrections(struct context *context, const char **corrections,
-                                  struct wp_error *err)
-{
-    const struct options *options = &context->options;
-    const char *target;
-    *corrections = options->corrections;
-    if (!options->gpu)
-        return WP_OK;
-    WP_TRY(target_of_gpu(context, options->gpu, &target, err));
-    struct wp_buffer text = {0};
-    wp_buffer_printf(&text, "gpu_arch:%.*s", (int)strcspn(target, ":"), target);
-    if (target != options->gpu)
-        wp_buffer_printf(&text, ",gpu_model:%s", options->gpu);
-    if (options->corrections)
-        wp_buffer_join(&text, ",", options->corrections);
-    *corrections = wp_buffer_finish(&text, &context->arena);
-    return *corrections ? WP_OK : wp_fail_memory(err);
-}
-
 /* --phase and --step are other ways to say --time. */
 static wp_status find_window(struct context *context, const struct wp_profile *profile,
                              const struct wp_filter *filter, const char **window,
@@ -193,7 +149,7 @@ static wp_status load_profile(struct context *context, size_t input, struct wp_e
         .progress = &line.progress,
         .binaries = options->inputs[options->has_own_binaries ? input : 0].binaries,
         .check_system = options->system == SYSTEM_CHECKED,
-
+        .system_corrections = options->corrections,
         .join = (enum wp_join)options->join,
         .roofs_device = options->roofs_device < 0 ? WP_NONE : (uint32_t)options->roofs_device,
     };
@@ -202,7 +158,8 @@ static wp_status load_profile(struct context *context, size_t input, struct wp_e
                        "%.500s is a binary and no profile; `waveprof inspect` reads it, and "
                        "--binary adds it to a profile",
                        paths->items[0]);
-    WP_TRY(list_corrections(context, &reading.system_corrections, err));
+    WP_TRY(wp_correct_gpu(&context->hardware, options->gpu, &context->arena,
+                          &reading.system_corrections, err));
     progress_start(&line, options->is_quiet);
     wp_status status = wp_read_profile(paths->items, paths->count, &reading, &loaded->profile, err);
     progress_stop(&line);

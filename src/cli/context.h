@@ -4,6 +4,7 @@
 
 #include "analysis/inspection.h"
 #include "cli/options.h"
+#include "gpu/gpu_names.h"
 
 struct loaded {
     struct wp_profile *profile;
@@ -57,10 +58,6 @@ wp_status diagnose(struct context *context, const struct loaded *loaded, double 
 /* The architectures that --arch or `name` stand for; else the profile's; else all. */
 wp_status chosen_archs(const struct context *context, const char *name, wp_arch_set *archs,
                        struct wp_error *err);
-
-/* For a model, or a target itself. */
-wp_status target_of_gpu(const struct context *context, const char *gpu, const char **target,
-                        struct wp_error *err);
 
 struct wp_choice chosen_metrics(const struct context *context);
 struct wp_metric_options metric_options(const struct context *context);

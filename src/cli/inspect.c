@@ -13,7 +13,8 @@ static wp_status take_target(const struct context *context, const char *typed, c
                              struct wp_error *err)
 {
     *target = typed;
-    return strncmp(typed, "gfx", 3) == 0 ? WP_OK : target_of_gpu(context, typed, target, err);
+    return strncmp(typed, "gfx", 3) == 0 ? WP_OK
+                                         : wp_target_of_gpu(&context->hardware, typed, target, err);
 }
 
 static wp_status add_own_gpus(struct context *context, wp_strings *gpus, struct wp_error *err)

@@ -22,7 +22,7 @@ wp_status run_occupancy(struct context *context, struct wp_error *err)
         return wp_fail(err, WP_ERR_USAGE,
                        "which GPU? Try `waveprof occupancy MI300X --vgprs 100 --workgroup 256`");
     const char *target;
-    WP_TRY(target_of_gpu(context, gpu, &target, err));
+    WP_TRY(wp_target_of_gpu(&context->hardware, gpu, &target, err));
     const struct wp_core *core = wp_hardware_core(&context->hardware, wp_span_of(target));
     if (!core)
         return wp_fail(err, WP_ERR_USAGE, "the resources of %.60s are not known", target);

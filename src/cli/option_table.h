@@ -4,6 +4,7 @@
 
 #include "cli/options.h"
 
+#define LIST_WORDS "metrics|tables|counters|terms|rules|gpus|plugins"
 #define LEVEL_WORDS "auto|ALL|HBM|L2|vL1D|LDS"
 #define DATA_TYPE_WORDS "auto|FP4|FP6|FP8|FP16|BF16|FP32|FP64|I8|I32|I64"
 
@@ -40,5 +41,13 @@ extern const struct option OPTIONS[];
 extern const size_t OPTION_COUNT;
 extern const struct foreign_option FOREIGN_OPTIONS[];
 extern const size_t FOREIGN_OPTION_COUNT;
+
+/* Of several rows with the name, the one for this command, or else any. NULL if there is none. */
+const struct option *find_option(unsigned command, struct wp_span name);
+
+static inline struct wp_span shown_names(const struct option *option)
+{
+    return (struct wp_span){option->names, strcspn(option->names, "|")};
+}
 
 #endif

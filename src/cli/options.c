@@ -26,13 +26,11 @@ static int find_word(const char *words, struct wp_span word)
     return -1;
 }
 
-/* Of several rows with the name, the one for this command. */
-static const struct option *find_option(const struct parser *parser, struct wp_span name)
+const struct option *find_option(unsigned command, struct wp_span name)
 {
     const struct option *found = NULL;
     for (size_t i = 0; i < OPTION_COUNT; i++)
-        if (find_word(OPTIONS[i].names, name) >= 0 &&
-            (!found || OPTIONS[i].commands & parser->command))
+        if (find_word(OPTIONS[i].names, name) >= 0 && (!found || OPTIONS[i].commands & command))
             found = &OPTIONS[i];
     return found;
 }
@@ -176,9 +174,9 @@ static wp_status take_option(struct parser *parser, const char *argument)
     /* --name=value, -xVALUE, or a name whose value follows. */
     struct wp_span name = {argument, strcspn(argument, "=")};
     const char *attached = argument[name.size] ? argument + name.size + 1 : NULL;
-    const struct option *option = find_option(parser, name);
+    const struct option *option = find_option(parser->command, name);
     if (!option && argument[1] != '-' &&
-        (option = find_option(parser, (struct wp_span){argument, 2}))) {
+        (option = find_option(parser->command, (struct wp_span){argument, 2}))) {
         name.size = 2;
         attached = argument + 2;
     }
@@ -271,30 +269,4 @@ void options_free(struct options *options)
     free((void *)options->pairs.items);
     free((void *)options->source_directories.items);
     free((void *)options->metric_files.items);
-}
-
-void describe_options(unsigned command, size_t width, struct wp_buffer *out)
-{
-    enum {
-        HELP_COLUMN = 28
-    };
-    for (const struct option *option = OPTIONS; option < OPTIONS + OPTION_COUNT; option++) {
-        if (!(option->commands & command) || !option->help)
-            continue;
-        struct wp_buffer lead = {0};
-        struct wp_span rest = {option->names, strcspn(option->names, "|")};
-        for (struct wp_span name; wp_span_next_word(&rest, " ", &name);)
-            wp_buffer_printf(&lead, "%s%.*s", lead.size ? ", " : "  ", WP_SPAN_ARGS(name));
-        if (option->value)
-            wp_buffer_join(&lead, lead.size + strlen(option->value) < width ? " " : "\n      ",
-                           option->value);
-        if (lead.size >= HELP_COLUMN) {
-            wp_buffer_printf(out, "%s\n", wp_buffer_text(&lead));
-            wp_buffer_truncate(&lead, 0);
-        }
-        wp_buffer_repeat(&lead, " ", HELP_COLUMN - lead.size);
-        wp_add_wrapped(out, wp_buffer_text(&lead), option->help, width);
-        out->failed |= lead.failed;
-        wp_buffer_free(&lead);
-    }
 }

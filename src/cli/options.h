@@ -100,6 +100,4 @@ wp_status parse_options(int count, char **arguments, unsigned command, const cha
                         struct options *options, struct wp_error *err);
 void options_free(struct options *options);
 
-void describe_options(unsigned command, size_t width, struct wp_buffer *out);
-
 #endif

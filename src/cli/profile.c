@@ -85,7 +85,7 @@ static wp_status name_gpu(struct context *context, struct wp_collect_request *re
     const char *gpu = context->options.gpu ? context->options.gpu : context->options.arch;
     if (!gpu)
         return WP_OK;
-    WP_TRY(target_of_gpu(context, gpu, &request->target, err));
+    WP_TRY(wp_target_of_gpu(&context->hardware, gpu, &request->target, err));
     request->model = request->target == gpu ? NULL : gpu;
     request->target = wp_arena_copy(
         &context->arena, (struct wp_span){request->target, strcspn(request->target, ":")});

@@ -83,6 +83,7 @@ struct wp_catalogue {
     wp_strings builtins; /* the files that wp_catalogue_add_builtin has added */
 };
 
+#define WP_NORMALIZATION_WORDS "per_kernel|per_wave|per_cycle|per_second"
 enum wp_normalization {
     WP_PER_KERNEL,
     WP_PER_WAVE,

@@ -245,10 +245,8 @@ static void list_findings(struct wp_document *doc, const struct wp_profile *prof
                                        found->bound_ns > diagnosis->window_ns
                                    ? NAN
                                    : 100 * found->bound_ns / diagnosis->window_ns),
-                wp_cell_text(found->is_hint       ? "hint"
-                             : found->is_estimate ? "estimate"
-                                                  : "measured"),
-                wp_cell_text(found->evidence), wp_cell_text(found->advice)};
+                wp_cell_text(wp_certainty_of(found)), wp_cell_text(found->evidence),
+                wp_cell_text(found->advice)};
             (void)wp_doc_cells(doc, table, cells, WP_COUNT(cells));
             wp_citation_cells(doc, table, WP_COUNT(cells),
                               cite(profile, diagnosis, found->kernel, found->rule));

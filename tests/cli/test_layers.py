@@ -16,6 +16,7 @@ MAY_USE = {
     "report": {"base", "gpu", "model", "metrics", "analysis"},
     "tui": {"base", "gpu", "model", "metrics", "analysis", "report"},
     "export": {"base", "gpu", "model", "metrics", "analysis"},
+    "library": {"base", "gpu", "model", "read", "metrics", "analysis", "report", "export"},
     "collect": {"base", "gpu", "model", "tracer", "read", "metrics"},
     "cli": {"base", "gpu", "model", "read", "metrics", "analysis", "report", "tui", "export",
             "collect"},

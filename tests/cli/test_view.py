@@ -196,7 +196,9 @@ class InTerminal(Case):
         self.see(r"\? help")
         self.press("C-z", r"Stopped(?s:.*)ready>")
         self.enter("kill %1")
-        self.see("Terminated")
+        # bash may keep the news until its next prompt.
+        self.wait(lambda: self.press("Enter", "") + self.tmux("capture-pane", "-p", "-S", "-"),
+                  "Terminated")
         self.assert_restored()
 
     def test_it_ends_with_its_terminal_even_if_hangups_are_ignored(self):

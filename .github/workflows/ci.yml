@@ -1,0 +1,57 @@
+name: Test and release
+
+on:
+  push:
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  test:
+    runs-on: ubuntu-24.04
+    # The linters' findings depend on their versions, so these are Debian 12's, as for developers.
+    container: debian:12
+    timeout-minutes: 40
+    steps:
+      - run: apt-get update && apt-get install -y --no-install-recommends ca-certificates git
+      - uses: actions/checkout@v4
+      - run: scripts/test
+
+  package:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@v4
+      - uses: mamba-org/setup-micromamba@v2
+      - name: Install packages, and allow the user namespace of the bare root
+        run: |
+          sudo bash -c 'source scripts/common.sh && require_packages build python release'
+          sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
+      - if: startsWith(github.ref, 'refs/tags/v')
+        run: scripts/release "$GITHUB_REF_NAME"
+      - if: ${{ !startsWith(github.ref, 'refs/tags/v') }}
+        run: scripts/release --trial
+      - uses: actions/upload-artifact@v4
+        with:
+          name: release
+          path: |
+            build-release/dist
+            build-release/notes.md
+
+  publish:
+    if: startsWith(github.ref, 'refs/tags/v')
+    needs: [test, package]
+    runs-on: ubuntu-24.04
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/download-artifact@v4
+        with:
+          name: release
+      - run: >-
+          gh release create "$GITHUB_REF_NAME" dist/* --verify-tag --notes-file notes.md
+          --title "waveprof ${GITHUB_REF_NAME#v}"
+        env:
+          GH_TOKEN: ${{ github.token }}
+          GH_REPO: ${{ github.repository }}

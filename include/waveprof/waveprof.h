@@ -1,0 +1,173 @@
+/*
+ * libwaveprof reads any profile that the waveprof program reads, and gives its kernels, dispatches,
+ * metrics and findings. It needs C99 or C++. It never prints, exits or changes a file.
+ *
+ * One thread at a time may use a `struct waveprof`; different ones share nothing. Text that they
+ * give lasts until waveprof_free. It comes from the profile, and may hold any bytes but NUL.
+ * An index past the end, or a member of an enum that this version lacks, gives what is unknown.
+ *
+ * Compatibility: a later version only adds functions, options and members of enums.
+ */
+#ifndef WAVEPROF_WAVEPROF_H
+#define WAVEPROF_WAVEPROF_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#if defined(__GNUC__)
+#pragma GCC visibility push(default)
+#endif
+
+/* What was not recorded is this in an int64_t, NaN in a double, and NULL in a pointer. */
+#define WAVEPROF_UNKNOWN INT64_MIN
+/* In place of a kernel's index: the profile as a whole. */
+#define WAVEPROF_NO_KERNEL SIZE_MAX
+
+enum waveprof_status {
+    WAVEPROF_OK = 0,
+    WAVEPROF_ERROR_MEMORY = 1,
+    WAVEPROF_ERROR_IO = 2,
+    WAVEPROF_ERROR_FORMAT = 3, /* the input is damaged, or no profile */
+    WAVEPROF_ERROR_LIMIT = 4,  /* it passes a documented limit */
+    WAVEPROF_ERROR_EMPTY = 5,  /* nothing was recorded, or nothing was selected */
+    WAVEPROF_ERROR_USAGE = 6   /* the request makes no sense, whatever the input */
+};
+
+/* Such as "0.1.0". */
+const char *waveprof_version(void);
+
+/* Opening: waveprof_new, any number of waveprof_set, and waveprof_open. */
+
+struct waveprof;
+
+struct waveprof *waveprof_new(void);     /* NULL when memory runs out */
+void waveprof_free(struct waveprof *wp); /* accepts NULL */
+
+/* Why the latest call that gives a status failed, as a sentence. It lasts until the next such. */
+const char *waveprof_error(const struct waveprof *wp);
+
+/*
+ * Sets an option of the command line, named without its dashes, as in ("gpu", "MI300X"). Those of
+ * the first line may be repeated.
+ *
+ *     kernel kernel-regex dispatch gpu-id stream rank range time binary metrics-file
+ *     gpu specs-correction system normal-unit average threads
+ */
+enum waveprof_status waveprof_set(struct waveprof *wp, const char *option, const char *value);
+
+/* Reads a file or a directory. After a failure it may be tried again; after a success, not. */
+enum waveprof_status waveprof_open(struct waveprof *wp, const char *path);
+
+/* What a reader of the figures should know, such as a file that was cut short. */
+size_t waveprof_note_count(const struct waveprof *wp);
+const char *waveprof_note(const struct waveprof *wp, size_t note);
+
+/* Kernels, by falling total time. They and their figures are those that the filters let through. */
+
+enum waveprof_kernel_figure {
+    WAVEPROF_LAUNCHES = 0,
+    WAVEPROF_TOTAL_NS = 1,
+    WAVEPROF_MEAN_NS = 2,
+    WAVEPROF_MEDIAN_NS = 3,
+    WAVEPROF_MIN_NS = 4,
+    WAVEPROF_MAX_NS = 5,
+    WAVEPROF_PERCENT_OF_TIME = 6,
+    WAVEPROF_OCCUPANCY_PERCENT = 7 /* the least that its launches allow */
+};
+
+size_t waveprof_kernel_count(const struct waveprof *wp);
+const char *waveprof_kernel_name(const struct waveprof *wp, size_t kernel); /* whole, demangled */
+double waveprof_kernel_figure(const struct waveprof *wp, size_t kernel,
+                              enum waveprof_kernel_figure figure);
+
+/* Dispatches, rank by rank. In a file of statistics, one stands for many and has their total time.
+ */
+
+enum waveprof_dispatch_figure {
+    WAVEPROF_DISPATCH_ID = 0, /* as recorded; not unique over ranks */
+    WAVEPROF_START_NS = 1,    /* on the clock of its host */
+    WAVEPROF_RANK = 2,
+    WAVEPROF_GPU = 3,
+    WAVEPROF_STREAM = 4,
+    WAVEPROF_GRID = 5, /* in work-items, as the workgroup is */
+    WAVEPROF_WORKGROUP = 6,
+    WAVEPROF_LDS_BYTES = 7,     /* of a workgroup */
+    WAVEPROF_SCRATCH_BYTES = 8, /* of a work-item */
+    WAVEPROF_VGPRS = 9,
+    WAVEPROF_AGPRS = 10,
+    WAVEPROF_SGPRS = 11
+};
+
+size_t waveprof_dispatch_count(const struct waveprof *wp);
+size_t waveprof_dispatch_kernel(const struct waveprof *wp, size_t dispatch);
+/* It has a fraction where a profiler averaged its passes. */
+double waveprof_dispatch_duration_ns(const struct waveprof *wp, size_t dispatch);
+int64_t waveprof_dispatch_figure(const struct waveprof *wp, size_t dispatch,
+                                 enum waveprof_dispatch_figure figure);
+
+/* Metrics. */
+
+struct waveprof_metric;
+
+/* A metric has those that its table shows. */
+enum waveprof_statistic {
+    WAVEPROF_VALUE = 0, /* the average; in a table of quartiles, the median */
+    WAVEPROF_LEAST = 1,
+    WAVEPROF_GREATEST = 2,
+    WAVEPROF_PEAK = 3,
+    WAVEPROF_PERCENT_OF_PEAK = 4
+};
+
+/*
+ * Computes a metric for one kernel, or with WAVEPROF_NO_KERNEL for all. `table` and `name` are as
+ * `waveprof list metrics` shows them, such as "17.1" and "Hit Rate"; tables with a row for each
+ * channel are refused. A lack of counters is no failure: the value is NaN, and its note says why.
+ * `*metric` is NULL after a failure. Otherwise it and its text last until waveprof_metric_free.
+ */
+enum waveprof_status waveprof_metric_new(struct waveprof *wp, size_t kernel, const char *table,
+                                         const char *name, struct waveprof_metric **metric);
+void waveprof_metric_free(struct waveprof_metric *metric); /* accepts NULL */
+
+double waveprof_metric_value(const struct waveprof_metric *metric,
+                             enum waveprof_statistic statistic);
+/* Why the value is missing, an estimate, or not to be trusted; else NULL. */
+const char *waveprof_metric_note(const struct waveprof_metric *metric,
+                                 enum waveprof_statistic statistic);
+const char *waveprof_metric_unit(const struct waveprof_metric *metric);
+
+/*
+ * Findings, in the order of `waveprof analyze --format json`: faults of the data, causes of
+ * slowness by falling gain, and time that is set apart. There are none before waveprof_diagnose.
+ */
+
+enum waveprof_finding_text {
+    WAVEPROF_RULE = 0,      /* such as "launch.tail" */
+    WAVEPROF_KIND = 1,      /* "data", "slowness" or "set-apart" */
+    WAVEPROF_CERTAINTY = 2, /* of the bound: "measured", "estimate" or "hint" */
+    WAVEPROF_EVIDENCE = 3,
+    WAVEPROF_ADVICE = 4
+};
+
+enum waveprof_status waveprof_diagnose(struct waveprof *wp);
+
+size_t waveprof_finding_count(const struct waveprof *wp);
+const char *waveprof_finding_text(const struct waveprof *wp, size_t finding,
+                                  enum waveprof_finding_text text);
+size_t waveprof_finding_kernel(const struct waveprof *wp, size_t finding);
+/* The most time that a fix can save; NaN for a fault of the data. */
+double waveprof_finding_bound_ns(const struct waveprof *wp, size_t finding);
+
+/* "memory", "cache", "compute", "latency" or "undetermined"; NULL before waveprof_diagnose. */
+const char *waveprof_kernel_verdict(const struct waveprof *wp, size_t kernel);
+
+#if defined(__GNUC__)
+#pragma GCC visibility pop
+#endif
+#ifdef __cplusplus
+}
+#endif
+
+#endif

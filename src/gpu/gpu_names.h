@@ -1,0 +1,15 @@
+/* The GPU that a user names, as with --gpu. */
+#ifndef WP_GPU_GPU_NAMES_H
+#define WP_GPU_GPU_NAMES_H
+
+#include "gpu/hardware.h"
+
+/* The target of a model such as MI300X; or `gpu` itself, if that is a target. */
+wp_status wp_target_of_gpu(const struct wp_hardware *hardware, const char *gpu, const char **target,
+                           struct wp_error *err);
+
+/* Puts the corrections that name the GPU before any in `*corrections`. With NULL, does nothing. */
+wp_status wp_correct_gpu(const struct wp_hardware *hardware, const char *gpu,
+                         struct wp_arena *arena, const char **corrections, struct wp_error *err);
+
+#endif

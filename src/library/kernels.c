@@ -1,0 +1,83 @@
+/* The kernels and dispatches of an open profile. */
+#include "export/outline.h"
+#include "library/handle.h"
+
+size_t waveprof_kernel_count(const struct waveprof *wp)
+{
+    return wp->opened.kernels.count;
+}
+
+const char *waveprof_kernel_name(const struct waveprof *wp, size_t kernel)
+{
+    const struct wp_opened *opened = &wp->opened;
+    return kernel < opened->kernels.count
+               ? wp_intern_text(&opened->profile->kernels, opened->kernels.rows[kernel].kernel)
+               : NULL;
+}
+
+double waveprof_kernel_figure(const struct waveprof *wp, size_t kernel,
+                              enum waveprof_kernel_figure figure)
+{
+    if (kernel >= wp->opened.kernels.count)
+        return NAN;
+    const struct wp_kernel_row *row = &wp->opened.kernels.rows[kernel];
+    const double figures[] = {
+        [WAVEPROF_LAUNCHES] = row->count,
+        [WAVEPROF_TOTAL_NS] = row->total_ns,
+        [WAVEPROF_MEAN_NS] = row->mean_ns,
+        [WAVEPROF_MEDIAN_NS] = row->median_ns,
+        [WAVEPROF_MIN_NS] = row->min_ns,
+        [WAVEPROF_MAX_NS] = row->max_ns,
+        [WAVEPROF_PERCENT_OF_TIME] = row->percent,
+        [WAVEPROF_OCCUPANCY_PERCENT] = row->occupancy_percent.min,
+    };
+    return (size_t)figure < WP_COUNT(figures) ? figures[figure] : NAN;
+}
+
+size_t waveprof_dispatch_count(const struct waveprof *wp)
+{
+    return wp->opened.selection.count;
+}
+
+size_t waveprof_dispatch_kernel(const struct waveprof *wp, size_t dispatch)
+{
+    const struct wp_opened *opened = &wp->opened;
+    if (dispatch >= opened->selection.count)
+        return WAVEPROF_NO_KERNEL;
+    size_t own = wp_selected(&opened->selection, dispatch);
+    return opened->row_of_kernel[wp_launch_of(opened->profile, own)->kernel];
+}
+
+double waveprof_dispatch_duration_ns(const struct waveprof *wp, size_t dispatch)
+{
+    const struct wp_selection *selection = &wp->opened.selection;
+    return dispatch < selection->count
+               ? selection->profile->dispatches.duration_ns[wp_selected(selection, dispatch)]
+               : NAN;
+}
+
+int64_t waveprof_dispatch_figure(const struct waveprof *wp, size_t dispatch,
+                                 enum waveprof_dispatch_figure figure)
+{
+    const struct wp_profile *profile = wp->opened.profile;
+    if (dispatch >= wp->opened.selection.count)
+        return WAVEPROF_UNKNOWN;
+    size_t own = wp_selected(&wp->opened.selection, dispatch);
+    const struct wp_launch *launch = wp_launch_of(profile, own);
+    const struct wp_lane *lane = wp_lane_of(profile, own);
+    const int64_t figures[] = {
+        [WAVEPROF_DISPATCH_ID] = wp_known_large(profile->dispatches.id[own]),
+        [WAVEPROF_START_NS] = profile->dispatches.start_ns[own],
+        [WAVEPROF_RANK] = wp_known_small(lane->rank),
+        [WAVEPROF_GPU] = wp_known_small(lane->gpu),
+        [WAVEPROF_STREAM] = wp_known_small(lane->stream),
+        [WAVEPROF_GRID] = wp_known_large(launch->grid),
+        [WAVEPROF_WORKGROUP] = wp_known_small(launch->workgroup),
+        [WAVEPROF_LDS_BYTES] = wp_known_small(launch->lds_bytes),
+        [WAVEPROF_SCRATCH_BYTES] = wp_known_small(launch->scratch_bytes),
+        [WAVEPROF_VGPRS] = wp_known_small(launch->vgprs),
+        [WAVEPROF_AGPRS] = wp_known_small(launch->agprs),
+        [WAVEPROF_SGPRS] = wp_known_small(launch->sgprs),
+    };
+    return (size_t)figure < WP_COUNT(figures) ? figures[figure] : WAVEPROF_UNKNOWN;
+}

@@ -27,7 +27,8 @@ target_compile_definitions(test_allocation_failure PRIVATE
 add_custom_command(OUTPUT binaries/stored_code/seed-0 DEPENDS cli/binaries.py VERBATIM
     COMMAND "${Python3_EXECUTABLE}" -B "${CMAKE_CURRENT_SOURCE_DIR}/cli/binaries.py" binaries)
 target_sources(test_allocation_failure PRIVATE binaries/stored_code/seed-0)
-foreach(name test_allocation_failure test_tui)
+target_link_libraries(test_library PRIVATE waveprof_library_objects)
+foreach(name test_allocation_failure test_library test_tui)
     target_link_options(${name} PRIVATE
                         LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup)
 endforeach()

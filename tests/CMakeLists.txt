@@ -53,7 +53,7 @@ set_tests_properties(cli/test_profile cli/test_profile_safety cli/test_profile_o
                      cli/test_tracer cli/test_roofs PROPERTIES COST 100)
 
 # Which faults the example shows depends on its having the machine to itself.
-set_tests_properties(cli/test_example PROPERTIES RUN_SERIAL ON)
+set_tests_properties(cli/test_example cli/test_walkthroughs PROPERTIES RUN_SERIAL ON)
 
 # Real profiles are too large for the repository, so they are checked only where they lie beside it.
 set(check_corpus "${PROJECT_SOURCE_DIR}/../shared/tools/check-corpus")

@@ -75,15 +75,17 @@ static void add_facts(struct wp_renderer *renderer, const struct wp_section *sec
     size_t label_width = 0;
     for (size_t r = 0; r < section->rows.count; r++)
         if (wp_is_shown(renderer, section->rows.items[r].fact_flags))
-            label_width = WP_MAX(label_width, strlen(section->rows.items[r].cells[0].text));
+            label_width = WP_MAX(label_width,
+                                 wp_utf8_width(wp_span_of(section->rows.items[r].cells[0].text)));
     for (size_t r = 0; r < section->rows.count; r++) {
         const struct wp_row *row = &section->rows.items[r];
         if (!wp_is_shown(renderer, row->fact_flags))
             continue;
         struct wp_buffer lead = {0};
         wp_text_origin(renderer, section, row);
-        wp_buffer_printf(&lead, "%s%-*s  ", section->title ? "  " : "", (int)label_width,
-                         row->cells[0].text);
+        wp_buffer_printf(&lead, "%s%s", section->title ? "  " : "", row->cells[0].text);
+        wp_buffer_repeat(&lead, " ",
+                         label_width + 2 - wp_utf8_width(wp_span_of(row->cells[0].text)));
         wp_text_paragraph(renderer, WP_INK_PLAIN, wp_renderer_take(renderer, &lead),
                           wp_shown_text(renderer, section, row, 1));
     }

@@ -397,6 +397,6 @@ void wp_view_metric_tables(const struct wp_view *view, const struct wp_metric_vi
     }
     if (lacks_any_input(tables))
         wp_doc_section(view->doc, WP_SECTION_HEADING, NULL, NULL)->caption =
-            "What a row lacks was not recorded. Profiling again without a block filter, or with a "
-            "newer profiler, may supply it; `waveprof explain NAME` says what it is.";
+            "What a row lacks was not recorded. `waveprof profile --set full -- APP` records all "
+            "that the GPU and its collector can count; `waveprof explain NAME` says what it is.";
 }

@@ -24,15 +24,19 @@ class Live(Case):
             write(cls.shared / "vendors/pocl.icd", POCL.read_bytes())
             write(cls.shared / "leaks", "leak:libpocl\nleak:libLLVM\nleak:libclang\n")
 
-    def setUp(self):
-        super().setUp()
+    @classmethod
+    def variables_for(cls, root):
         machine.forget_the_real_one()
-        self.variables = dict(
-            WAVEPROF_SYSROOT=str(self.root / "no-machine"), XDG_CACHE_HOME=str(self.root / "cache"),
-            OCL_ICD_VENDORS=str(self.shared / "vendors"), POCL_CACHE_DIR=str(self.shared / "pocl"),
+        return dict(
+            WAVEPROF_SYSROOT=str(root / "no-machine"), XDG_CACHE_HOME=str(root / "cache"),
+            OCL_ICD_VENDORS=str(cls.shared / "vendors"), POCL_CACHE_DIR=str(cls.shared / "pocl"),
             # LLVM swaps the signal stack that ASan means to free.
             ASAN_OPTIONS=os.environ.get("ASAN_OPTIONS", "") + ":use_sigaltstack=0",
-            LSAN_OPTIONS=f"suppressions={self.shared / 'leaks'}:print_suppressions=0")
+            LSAN_OPTIONS=f"suppressions={cls.shared / 'leaks'}:print_suppressions=0")
+
+    def setUp(self):
+        super().setUp()
+        self.variables = self.variables_for(self.root)
 
     def waveprof(self, *arguments, status=0, **variables):
         return super().waveprof(*arguments, status=status, **{**self.variables, **variables})

@@ -36,20 +36,21 @@ class Manual(unittest.TestCase):
             self.assertTrue(page.read_bytes() == kept.read_bytes(),
                             f"{kept} is stale: run scripts/generate-docs")
 
-    def test_findings_page_shows_the_real_output(self):
-        command, _, shown = fenced("docs/diagnosis.md", "console").partition("\n")
-        self.assertEqual(self.waveprof(*command.split()[2:]), shown)
-
-    def test_roofline_page_shows_the_real_output(self):
-        command, _, shown = fenced("docs/roofline.md", "console").partition("\n")
-        self.assertEqual(self.waveprof(*command.split()[2:]), shown)
-
     def test_example_metric_file_gives_a_value(self):
         (self.root / "mine.txt").write_text(fenced("docs/custom-metrics.md", "ini"))
         shown = self.waveprof("metrics", "build/sample", "--metrics-file", "mine.txt", "-b", "99")
         self.assertRegex(shown, r"Arithmetic per access +\d")
 
     def test_links_lead_somewhere(self):
-        for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
-            for target in re.findall(r"\]\(([^)#]+)", page.read_text()):
-                self.assertTrue((page.parent / target).exists(), f"{page.name}: {target}")
+        for page in [*ROOT.glob("*.md"), *(ROOT / "docs").glob("*.md")]:
+            for target, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)", page.read_text()):
+                path = page.parent / (target or page.name)
+                self.assertTrue(path.exists(), f"{page.name}: {target}")
+                if anchor:
+                    headings = re.findall("^#+ (.*)", path.read_text().lower(), re.M)
+                    self.assertIn(anchor, [re.sub(r"[^\w -]", "", heading).replace(" ", "-")
+                                           for heading in headings], f"{page.name}: {target}")
+
+    def test_the_readme_leads_to_every_page(self):
+        for page in (ROOT / "docs").rglob("*.md"):
+            self.assertIn(f"({page.relative_to(ROOT)})", (ROOT / "README.md").read_text())

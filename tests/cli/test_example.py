@@ -3,7 +3,6 @@
 import re
 
 from live import SWARM, Live
-from support import CHECKOUT
 
 FAULTS = {"time.launch-bound", "time.sync-stall", "time.alloc-in-loop"}
 
@@ -20,7 +19,3 @@ class Example(Live):
         mended, same_result = self.findings("mended")
         self.assertEqual(self.counts(), {"advance": 1 + 400})
         self.assertEqual((slow & FAULTS, mended & FAULTS, same_result), (FAULTS, set(), result))
-
-    def test_the_readme_shows_these_findings(self):
-        shown = re.search(r"```console\n(.*?)```", (CHECKOUT / "README.md").read_text(), re.S)[1]
-        self.assertEqual(set(re.findall(r"Cause \d +([\w.-]+):", shown)), FAULTS)

@@ -185,7 +185,7 @@ static bool keep_time(struct vigil *vigil)
             vigil->has_ended && now - vigil->end > STRAGGLER_SECONDS;
         return !vigil->ending->has_left_processes;
     }
-    uint64_t written = child->written(child->context);
+    uint64_t written = child->written ? child->written(child->context) : 0;
     vigil->told = written > vigil->written ? now : vigil->told;
     vigil->written = written;
     if (now - vigil->told > GRACE_SECONDS)

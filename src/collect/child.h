@@ -15,7 +15,7 @@ struct wp_child {
     void *context;
     /* Called now and then while it runs. May be NULL. */
     void (*watch)(void *context, pid_t pid);
-    /* Once it has been told to end, it gets more time for as long as this figure grows. */
+    /* Once told to end, it gets more time for as long as this figure grows. May be NULL. */
     uint64_t (*written)(void *context);
 };
 

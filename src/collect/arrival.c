@@ -228,9 +228,10 @@ wp_status wp_check_arrival(struct wp_collection *collection, const struct wp_tas
     }
     if (!profile)
         return check_nothing(collection, run, err);
-    wp_remember_device(collection, profile);
     const char *damage = wp_damage_of(collection, profile);
-    if (damage)
+    if (!wp_remember_device(collection, profile))
+        status = wp_fail_memory(err);
+    else if (damage)
         status = fail_run(collection, run, "a file of the collector's is incomplete", damage, err);
     else if (run->kind == WP_RUN_COUNTERS)
         status = check_counters(collection, sheet, invocation, profile, run, err);

@@ -104,7 +104,8 @@ wp_status wp_command_of_run(const struct wp_collection *collection,
                             struct wp_error *err);
 
 /* roofs_step.c */
-void wp_remember_device(struct wp_collection *collection, const struct wp_profile *run);
+/* False when memory runs out. */
+bool wp_remember_device(struct wp_collection *collection, const struct wp_profile *run);
 /* Only once no rank runs any more. A measurement that fails is a warning. */
 wp_status wp_add_roofs(struct wp_collection *collection, struct wp_error *err);
 

@@ -12,7 +12,7 @@ enum {
     MOST_SECONDS = 120
 };
 
-void wp_remember_device(struct wp_collection *collection, const struct wp_profile *run)
+bool wp_remember_device(struct wp_collection *collection, const struct wp_profile *run)
 {
     const struct wp_system *system = &run->system;
     const struct wp_node_gpu *gpu = wp_gpu_of_run(collection, run);
@@ -21,8 +21,10 @@ void wp_remember_device(struct wp_collection *collection, const struct wp_profil
         name = gpu                            ? gpu->target
                : wp_system_is_foreign(system) ? wp_system_fact(system, "gpu_model")
                                               : system->target;
-    if (name[0] && !collection->device)
-        collection->device = wp_arena_copy(collection->arena, wp_span_of(name));
+    if (!name[0] || collection->device)
+        return true;
+    collection->device = wp_arena_copy(collection->arena, wp_span_of(name));
+    return collection->device != NULL;
 }
 
 /* In a process of its own, so that a driver which crashes or hangs cannot cost the report. */

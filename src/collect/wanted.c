@@ -125,7 +125,8 @@ static wp_status find_gpu(const struct wp_profile *trace, uint32_t device, uint3
         *gpu = is_used && g == device ? trace->gpu_ids[g] : *gpu;
     }
     /* Ids that fit no agent tell nothing. */
-    wp_status status = *gpu != WP_NONE || used.size == 0
+    wp_status status = used.failed ? wp_fail_memory(err)
+                       : *gpu != WP_NONE || used.size == 0
                            ? WP_OK
                            : wp_fail(err, WP_ERR_EMPTY,
                                      "--device %u selects nothing: the program's kernels ran on %s",

@@ -100,11 +100,6 @@ static bool has_name(const wp_strings *names, struct wp_span name)
     return false;
 }
 
-bool wp_database_has(const struct wp_database *database, const char *table)
-{
-    return has_name(&database->tables, wp_span_of(table));
-}
-
 static void add_identifier(struct wp_buffer *query, struct wp_span name)
 {
     wp_buffer_putc(query, '"');
@@ -157,7 +152,7 @@ static wp_status write_query(struct wp_database *database, const char *table, co
 wp_status wp_database_scan(struct wp_database *database, const char *table, const char *columns,
                            wp_row_visitor *visit, void *context, struct wp_error *err)
 {
-    if (!wp_database_has(database, table))
+    if (!has_name(&database->tables, wp_span_of(table)))
         return WP_OK;
     struct wp_buffer query = {0};
     wp_strings present = {0};

@@ -28,7 +28,6 @@ void wp_database_close(struct wp_database *database);
 
 /* The first table whose name begins so, or NULL. */
 const char *wp_database_table_like(const struct wp_database *database, struct wp_span prefix);
-bool wp_database_has(const struct wp_database *database, const char *table);
 
 struct wp_db_row {
     struct sqlite3_stmt *statement;

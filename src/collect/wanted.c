@@ -26,15 +26,16 @@ static bool is_eaten_at(const char *text, const char *typed)
     }
 }
 
-const char *wp_name_with_eaten_dollar(const struct wp_profile *trace, const char *typed)
+/* Whether `typed` may be what a shell has left of a kernel's name. */
+static bool has_lost_dollar(const struct wp_profile *trace, const char *typed)
 {
     for (size_t k = 0; k < trace->kernels.keys.count; k++) {
         const char *name = wp_intern_text(&trace->kernels, k);
         for (const char *at = strchr(name, '$') ? name : ""; *at; at++)
             if (*at == *typed && is_eaten_at(at, typed))
-                return name;
+                return true;
     }
-    return NULL;
+    return false;
 }
 
 /* The fewest edits that make `typed` a part of the name, in any letter case. */
@@ -76,7 +77,7 @@ static wp_status fail_name(const struct wp_profile *trace, const char *typed,
     for (size_t i = 0; i < WP_MIN(count, MOST_LISTED); i++)
         wp_buffer_printf(&list, "%s\"%s\"", i > 0 ? ", " : "", labels[order[i].index]);
     wp_error_set(err, "no kernel named \"%.300s\"%s; the %s %s", typed,
-                 wp_name_with_eaten_dollar(trace, typed) ? " (" WP_DOLLAR_ADVICE ")" : "",
+                 has_lost_dollar(trace, typed) ? " (" WP_DOLLAR_ADVICE ")" : "",
                  count == 1 ? "only one is" : "closest are", wp_buffer_text(&list));
     wp_buffer_free(&list);
     return WP_ERR_EMPTY;

@@ -10,9 +10,6 @@ wp_status wp_select_wanted(const struct wp_profile *trace, const struct wp_wishe
                            struct wp_arena *arena, struct wp_selection *selection,
                            struct wp_error *err);
 
-/* A kernel's name that `typed` may be what a shell has left of; NULL if there is none. */
-const char *wp_name_with_eaten_dollar(const struct wp_profile *trace, const char *typed);
-
 #define WP_DOLLAR_ADVICE \
     "a shell removes $ and the word after it unless the name is in single quotes"
 

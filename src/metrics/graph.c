@@ -23,8 +23,8 @@ struct scope {
 void wp_graph_init(struct wp_graph *graph, const struct wp_profile *profile,
                    const struct wp_catalogue *catalogue, enum wp_normalization normalization)
 {
-    *graph =
-        (struct wp_graph){profile, catalogue, wp_arch_of(profile), normalization, .failed = false};
+    wp_arch_set arch = profile->system.arch ? profile->system.arch->bit : WP_UNKNOWN_ARCH;
+    *graph = (struct wp_graph){profile, catalogue, arch, normalization, .failed = false};
 }
 
 void wp_graph_free(struct wp_graph *graph)
@@ -35,11 +35,6 @@ void wp_graph_free(struct wp_graph *graph)
     wp_intern_free(&graph->variable_keys);
     wp_arena_free(&graph->arena);
     *graph = (struct wp_graph){0};
-}
-
-wp_arch_set wp_arch_of(const struct wp_profile *profile)
-{
-    return profile->system.arch ? profile->system.arch->bit : WP_UNKNOWN_ARCH;
 }
 
 static uint32_t share(struct wp_graph *graph, struct wp_span key, struct wp_node node)

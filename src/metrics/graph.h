@@ -48,9 +48,6 @@ void wp_graph_init(struct wp_graph *graph, const struct wp_profile *profile,
                    const struct wp_catalogue *catalogue, enum wp_normalization normalization);
 void wp_graph_free(struct wp_graph *graph);
 
-/* The architecture whose formulas hold for a profile. */
-wp_arch_set wp_arch_of(const struct wp_profile *profile);
-
 /*
  * Binds `part` of the formula `whole`. Where that names a level counter's sum, its other counters
  * come from the same pass if they can: a latency is wrong if its two halves are from two runs.

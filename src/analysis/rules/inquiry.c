@@ -6,10 +6,32 @@ const char *const wp_resource_names[WP_RESOURCES] = {
     "device memory",  "the L2 cache",     "the L1 cache",  "the LDS",
     "the vector ALU", "the matrix cores", "the scalar ALU"};
 
+/* Arguments may name a library's types without the kernel being its own. */
+static bool is_called(const struct wp_inquiry *inquiry, uint32_t kernel, const char *words,
+                      const char *ends)
+{
+    const char *name = wp_intern_text(&inquiry->profile->kernels, kernel);
+    struct wp_span head = {name, strcspn(name, ends)};
+    struct wp_span rest = wp_span_of(words);
+    for (struct wp_span word; wp_span_next_word(&rest, " ", &word);)
+        if (memmem(head.data, head.size, word.data, word.size))
+            return true;
+    return false;
+}
+
+/* Its source is out of the user's reach. */
+static bool is_library_kernel(const struct wp_inquiry *inquiry, uint32_t kernel)
+{
+    return is_called(inquiry, kernel,
+                     "Cijk_ rocblas_ rocsolver rocsparse rocprim:: rocrand hipblas MIOpen miopen "
+                     "igemm_ naive_conv_ at::native:: ck:: ck_tile:: aiter:: fft_rtc_",
+                     "<(");
+}
+
 void wp_add_finding(struct wp_inquiry *inquiry, struct wp_finding finding)
 {
     if (finding.kernel != WP_NONE && !isnan(finding.bound_ns) &&
-        strncmp(finding.rule, "time.", 5) != 0 && wp_is_library_kernel(inquiry, finding.kernel))
+        strncmp(finding.rule, "time.", 5) != 0 && is_library_kernel(inquiry, finding.kernel))
         finding.advice =
             strcmp(finding.rule, "exec.matrix-unused") == 0
                 ? "This is a library's kernel: call it with types that have matrix instructions, "
@@ -60,27 +82,6 @@ double wp_highest_use(const struct wp_kernel_facts *facts, unsigned resources)
     for (size_t r = 0; r < WP_RESOURCES; r++)
         highest = resources & 1U << r ? fmax(highest, facts->figures[r]) : highest;
     return fmin(highest, 1);
-}
-
-/* Arguments may name a library's types without the kernel being its own. */
-static bool is_called(const struct wp_inquiry *inquiry, uint32_t kernel, const char *words,
-                      const char *ends)
-{
-    const char *name = wp_intern_text(&inquiry->profile->kernels, kernel);
-    struct wp_span head = {name, strcspn(name, ends)};
-    struct wp_span rest = wp_span_of(words);
-    for (struct wp_span word; wp_span_next_word(&rest, " ", &word);)
-        if (memmem(head.data, head.size, word.data, word.size))
-            return true;
-    return false;
-}
-
-bool wp_is_library_kernel(const struct wp_inquiry *inquiry, uint32_t kernel)
-{
-    return is_called(inquiry, kernel,
-                     "Cijk_ rocblas_ rocsolver rocsparse rocprim:: rocrand hipblas MIOpen miopen "
-                     "igemm_ naive_conv_ at::native:: ck:: ck_tile:: aiter:: fft_rtc_",
-                     "<(");
 }
 
 bool wp_is_matrix_kernel(const struct wp_inquiry *inquiry, uint32_t kernel)

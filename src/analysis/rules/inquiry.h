@@ -105,8 +105,7 @@ enum {
 /* The highest utilisation in a set of resources, at most 1; 0 if none is known. */
 double wp_highest_use(const struct wp_kernel_facts *facts, unsigned resources);
 
-/* Whether its source is out of the user's reach, and whether it is likely to use matrix cores. */
-bool wp_is_library_kernel(const struct wp_inquiry *inquiry, uint32_t kernel);
+/* Whether it is likely to use matrix cores. */
 bool wp_is_matrix_kernel(const struct wp_inquiry *inquiry, uint32_t kernel);
 /* The runtime's kernels and collectives are nobody's to tune. */
 bool wp_is_own_kernel(const struct wp_inquiry *inquiry, uint32_t kernel);

@@ -18,19 +18,6 @@ bool wp_want_witnesses(struct wp_intern *counters)
     return true;
 }
 
-void wp_load_any_pass(enum wp_simd simd, const struct wp_selection *selection, uint32_t counter,
-                      size_t first, size_t count, double *values)
-{
-    const struct wp_counter_source *source = selection->profile->counters.items[counter].first;
-    wp_load_counter(simd, selection, source, first, count, values);
-    for (source = source->next; source; source = source->next) {
-        double more[WP_MOST_LOADED];
-        wp_load_counter(simd, selection, source, first, count, more);
-        for (size_t i = 0; i < count; i++)
-            values[i] = isnan(values[i]) ? more[i] : values[i];
-    }
-}
-
 static struct wp_dead_counters count_zeros(const struct wp_selection *selection, enum wp_simd simd,
                                            uint32_t counter)
 {
@@ -38,7 +25,8 @@ static struct wp_dead_counters count_zeros(const struct wp_selection *selection,
     for (size_t first = 0; first < selection->count; first += WP_MOST_LOADED) {
         double values[WP_MOST_LOADED];
         size_t count = WP_MIN(selection->count - first, WP_MOST_LOADED);
-        wp_load_any_pass(simd, selection, counter, first, count, values);
+        wp_load_counter(simd, selection, selection->profile->counters.items[counter].first, first,
+                        count, values);
         for (size_t i = 0; i < count; i++) {
             zeros.counted += isnan(values[i]) ? 0 : 1;
             zeros.dead += values[i] == 0 ? 1 : 0;

@@ -30,8 +30,4 @@ void wp_cast_doubt(struct wp_tables *tables, const char *doubt);
 
 const char *wp_dead_counter_remedy(const struct wp_profile *profile);
 
-/* Reads a counter from whichever pass has it. At most WP_MOST_LOADED values; NaN where none has. */
-void wp_load_any_pass(enum wp_simd simd, const struct wp_selection *selection, uint32_t counter,
-                      size_t first, size_t count, double *values);
-
 #endif

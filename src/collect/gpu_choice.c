@@ -51,7 +51,7 @@ wp_status wp_expect_gpu(struct wp_collection *collection, struct wp_error *err)
         best = fits && (!best || cus_of(&gpu->system) > cus_of(&best->system)) ? gpu : best;
     }
     if (best)
-        return adopt(collection, best->facts, best->fact_count, err);
+        return adopt(collection, best->system.facts.items, best->system.facts.count, err);
     const struct wp_system_fact named[] = {
         {"gpu_arch", request->target ? request->target : "", false},
         {"gpu_model", request->model ? request->model : "", false}};
@@ -85,7 +85,7 @@ wp_status wp_learn_gpu(struct wp_collection *collection, const struct wp_profile
         wp_tell(collection, true,
                 "The program ran on %s, not on %s as you gave; the former counts.", seen->target,
                 named);
-    return best              ? adopt(collection, best->facts, best->fact_count, err)
+    return best ? adopt(collection, best->system.facts.items, best->system.facts.count, err)
            : seen->target[0] ? adopt(collection, seen->facts.items, seen->facts.count, err)
                              : WP_OK;
 }

@@ -255,8 +255,8 @@ static void keep_facts(struct wp_probe *probe, struct wp_node_gpu *gpu)
         if (strcmp(system->facts.items[i].key, "gpu_model") != 0)
             facts[count++] = system->facts.items[i];
     free(system->facts.items);
-    gpu->facts = system->facts.items = facts;
-    gpu->fact_count = system->facts.count = system->facts.capacity = count;
+    system->facts.items = facts;
+    system->facts.count = system->facts.capacity = count;
 }
 
 static wp_status describe(struct reading *reading, const struct node *node, struct wp_node_gpu *gpu,

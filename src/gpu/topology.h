@@ -22,13 +22,9 @@ struct wp_card {
 struct wp_node_gpu {
     uint32_t node;
     const char *target, *model;
-    const char *identity; /* the same for as long as it is the same GPU in the same mode */
-    bool is_visible;      /* to a program, under ROCR_VISIBLE_DEVICES and HIP_VISIBLE_DEVICES */
-    /* Under the keys of a system description, such as gpu_arch and cu_per_gpu. */
-    const struct wp_system_fact *facts;
-    size_t fact_count;
-
-    struct wp_system system; /* settled from the facts; it is not to be changed or freed */
+    const char *identity;    /* the same for as long as it is the same GPU in the same mode */
+    bool is_visible;         /* to a program, under ROCR_VISIBLE_DEVICES and HIP_VISIBLE_DEVICES */
+    struct wp_system system; /* settled, and in the arena: it is not to be changed or freed */
     const struct wp_card *card;
     uint32_t partition;     /* its place among the nodes of its card */
     uint32_t visible_index; /* the number by which a program knows it, if it is visible */

@@ -74,10 +74,14 @@ struct wp_groups {
 wp_status wp_group(const struct wp_selection *selection, enum wp_grouping by,
                    struct wp_arena *arena, struct wp_groups *groups, struct wp_error *err);
 
-/* Reads `count` values of a counter from selected dispatch `first` on. NaN where there is none. */
 enum {
     WP_MOST_LOADED = 1024
 };
+
+/*
+ * Reads at most so many values of a counter, from selected dispatch `first` on. What `source` lacks
+ * comes from the sources after it, and is NaN if none has it.
+ */
 void wp_load_counter(enum wp_simd simd, const struct wp_selection *selection,
                      const struct wp_counter_source *source, size_t first, size_t count,
                      double *values);

@@ -26,11 +26,13 @@ struct shape {
 
 static bool load(const struct shape *shape, const char *name)
 {
-    uint32_t counter = wp_profile_counter_or_sum(shape->inquiry->profile, wp_span_of(name));
+    const struct wp_profile *profile = shape->inquiry->profile;
+    uint32_t counter = wp_profile_counter_or_sum(profile, wp_span_of(name));
     for (size_t first = 0; counter != WP_NONE && first < shape->part->count;
          first += WP_MOST_LOADED)
-        wp_load_any_pass(shape->inquiry->options->machine.simd, shape->part, counter, first,
-                         WP_MIN(shape->part->count - first, WP_MOST_LOADED), shape->values + first);
+        wp_load_counter(shape->inquiry->options->machine.simd, shape->part,
+                        profile->counters.items[counter].first, first,
+                        WP_MIN(shape->part->count - first, WP_MOST_LOADED), shape->values + first);
     return counter != WP_NONE;
 }
 
@@ -181,7 +183,8 @@ static bool take_extents(const struct wp_selection *selection, enum wp_simd simd
          first += WP_MOST_LOADED) {
         double values[WP_MOST_LOADED];
         size_t count = WP_MIN(selection->count - first, WP_MOST_LOADED);
-        wp_load_any_pass(simd, selection, counter, first, count, values);
+        wp_load_counter(simd, selection, profile->counters.items[counter].first, first, count,
+                        values);
         for (size_t i = 0; i < count; i++) {
             struct wp_extent *extent =
                 &extents[profile->dispatches.launch[wp_selected(selection, first + i)]];

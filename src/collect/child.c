@@ -4,22 +4,20 @@
 #include <fcntl.h>
 #include <math.h>
 #include <signal.h>
-#include <spawn.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "base/array.h"
+#include "collect/process.h"
 
 enum {
     TICK_MS = 100,
     /* A collector writes its files when told to end, and may hang instead. */
     GRACE_SECONDS = 5,
-    STRAGGLER_SECONDS = 30,
-    SIGNAL_STATUS = 128
+    STRAGGLER_SECONDS = 30
 };
 
 static const int ENDING_SIGNALS[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
@@ -37,13 +35,6 @@ struct vigil {
     uint64_t written;
 };
 
-double wp_seconds_now(void)
-{
-    struct timespec now = {0};
-    (void)clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
-
 /* Under nohup, the program is meant to ignore a hang-up too. */
 static void add_unless_ignored(sigset_t *set, const int *signals, size_t count)
 {
@@ -58,23 +49,15 @@ static void add_unless_ignored(sigset_t *set, const int *signals, size_t count)
 static int spawn(const struct wp_child *child, int input, const sigset_t *mask, pid_t *pid)
 {
     posix_spawn_file_actions_t actions;
-    posix_spawnattr_t attributes;
     int error = posix_spawn_file_actions_init(&actions);
     if (error)
         return error;
-    if (!(error = posix_spawnattr_init(&attributes))) {
-        error =
-            posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
-        error = error ? error : posix_spawnattr_setsigmask(&attributes, mask);
-        if (!error && input > 0)
-            error = posix_spawn_file_actions_adddup2(&actions, input, 0);
-        if (!error && child->output != 1)
-            error = posix_spawn_file_actions_adddup2(&actions, child->output, 1);
-        error = error ? error
-                      : posix_spawn(pid, child->arguments[0], &actions, &attributes,
-                                    (char *const *)child->arguments, environ);
-        (void)posix_spawnattr_destroy(&attributes);
-    }
+    if (input > 0)
+        error = posix_spawn_file_actions_adddup2(&actions, input, 0);
+    if (!error && child->output != 1)
+        error = posix_spawn_file_actions_adddup2(&actions, child->output, 1);
+    if (!error)
+        error = wp_spawn_group(child->arguments, &actions, mask, pid);
     (void)posix_spawn_file_actions_destroy(&actions);
     return error;
 }
@@ -129,9 +112,8 @@ static void reap(struct vigil *vigil)
         } else if (pid == vigil->pid) {
             vigil->has_ended = true;
             vigil->end = wp_seconds_now();
-            vigil->ending->status =
-                WIFSIGNALED(status) ? SIGNAL_STATUS + WTERMSIG(status) : WEXITSTATUS(status);
-            if (vigil->terminal >= 0 && vigil->ending->status == SIGNAL_STATUS + SIGINT)
+            vigil->ending->status = wp_shell_status(status);
+            if (vigil->terminal >= 0 && vigil->ending->status == WP_SIGNAL_STATUS + SIGINT)
                 vigil->ending->interrupted = SIGINT;
         }
     }
@@ -211,7 +193,7 @@ static wp_status wait_for_group(struct vigil *vigil, struct wp_error *err)
     }
     take_terminal_back(vigil);
     if (!vigil->has_ended)
-        vigil->ending->status = SIGNAL_STATUS + SIGKILL;
+        vigil->ending->status = WP_SIGNAL_STATUS + SIGKILL;
     vigil->ending->seconds = wp_seconds_now() - vigil->start;
     return status;
 }

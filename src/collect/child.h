@@ -34,6 +34,4 @@ struct wp_ending {
 wp_status wp_run_child(const struct wp_child *child, struct wp_ending *ending,
                        struct wp_error *err);
 
-double wp_seconds_now(void);
-
 #endif

@@ -5,13 +5,12 @@
 #include <limits.h>
 #include <poll.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "base/directory.h"
+#include "collect/process.h"
 
 enum {
     CHILD_INPUT,
@@ -20,8 +19,7 @@ enum {
 };
 
 enum {
-    MOST_OUTPUT_MIB = 16,
-    SIGNALLED = 128,
+    MOST_OUTPUT_MIB = 16
 };
 
 static bool is_executable(const char *path)
@@ -64,30 +62,12 @@ wp_status wp_find_program(const char *name, struct wp_arena *arena, const char *
     }
 }
 
-/* These two give an errno, or 0. */
-static int start_with(const posix_spawn_file_actions_t *files, const char *const *arguments,
-                      pid_t *child)
-{
-    posix_spawnattr_t attributes;
-    sigset_t none;
-    (void)sigemptyset(&none);
-    int problem = posix_spawnattr_init(&attributes);
-    if (problem)
-        return problem;
-    /* In a group of its own, so that all that it starts can be killed with it. */
-    problem = posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
-    if (!problem)
-        problem = posix_spawnattr_setsigmask(&attributes, &none);
-    if (!problem)
-        problem =
-            posix_spawn(child, arguments[0], files, &attributes, (char *const *)arguments, environ);
-    (void)posix_spawnattr_destroy(&attributes);
-    return problem;
-}
-
+/* Gives an errno, or 0. */
 static int start(const char *const *arguments, int output, pid_t *child)
 {
     posix_spawn_file_actions_t files;
+    sigset_t none;
+    (void)sigemptyset(&none);
     int problem = posix_spawn_file_actions_init(&files);
     if (problem)
         return problem;
@@ -97,16 +77,9 @@ static int start(const char *const *arguments, int output, pid_t *child)
     if (!problem)
         problem = posix_spawn_file_actions_addopen(&files, CHILD_INPUT, "/dev/null", O_RDONLY, 0);
     if (!problem)
-        problem = start_with(&files, arguments, child);
+        problem = wp_spawn_group(arguments, &files, &none, child);
     (void)posix_spawn_file_actions_destroy(&files);
     return problem;
-}
-
-static double now_seconds(void)
-{
-    struct timespec now = {0};
-    (void)clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
 /* Whether anything came. After the end of the output this only waits. */
@@ -128,15 +101,15 @@ static wp_status follow(pid_t child, int fd, const char *name, double seconds,
                         struct wp_buffer *output, int *status, struct wp_error *err)
 {
     struct pollfd source = {.fd = fd, .events = POLLIN};
-    double deadline = now_seconds() + seconds;
+    double deadline = wp_seconds_now() + seconds;
     size_t size_limit = output->size + ((size_t)MOST_OUTPUT_MIB << 20);
     int ending = 0;
     bool has_ended = false;
     while (!output->failed && output->size <= size_limit &&
-           (has_ended || now_seconds() < deadline)) {
+           (has_ended || wp_seconds_now() < deadline)) {
         bool has_more = take_output(&source, has_ended ? 0 : source.fd < 0 ? 1 : 20, output);
         if (has_ended && !has_more && !output->failed) {
-            *status = WIFSIGNALED(ending) ? SIGNALLED + WTERMSIG(ending) : WEXITSTATUS(ending);
+            *status = wp_shell_status(ending);
             return WP_OK;
         }
         /* With SIGCHLD ignored, its end shows as a failure to wait. */

@@ -3,6 +3,7 @@
 #include "collect/collection.h"
 #include "collect/files.h"
 #include "collect/fingerprint.h"
+#include "collect/process.h"
 #include "read/stored_code.h"
 
 enum {
@@ -11,19 +12,12 @@ enum {
 
 struct search {
     struct wp_code_matcher matcher; /* first, for wp_matcher_wants_target */
-    time_t deadline;
+    double deadline;
 };
-
-static time_t seconds_now(void)
-{
-    struct timespec now = {0};
-    (void)clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec;
-}
 
 static bool is_late(void *search)
 {
-    return seconds_now() > ((const struct search *)search)->deadline;
+    return wp_seconds_now() > ((const struct search *)search)->deadline;
 }
 
 static bool wants_none(void *context, const char *target)
@@ -136,7 +130,7 @@ static wp_status keep(const struct wp_collection *collection, struct wp_error *e
         wp_profile_free(trace);
         return WP_OK;
     }
-    struct search search = {.deadline = seconds_now() + MOST_SECONDS};
+    struct search search = {.deadline = wp_seconds_now() + MOST_SECONDS};
     wp_status status =
         wp_matcher_begin(&search.matcher, trace, collection->request->catalogue->hardware, err);
     const char *expected = wp_gpu_fact(manifest, "gpu_arch");

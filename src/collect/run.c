@@ -11,11 +11,8 @@
 #include "collect/device_lock.h"
 #include "collect/files.h"
 #include "collect/fingerprint.h"
+#include "collect/process.h"
 #include "collect/program_files.h"
-
-enum {
-    SIGNAL_STATUS = 128
-};
 
 struct attempt {
     struct wp_collection *collection;
@@ -173,7 +170,7 @@ static const char *describe_end(const struct attempt *attempt, const struct wp_e
 {
     const struct wp_collection *collection = attempt->collection;
     struct wp_buffer text = {0};
-    int number = ending->status - SIGNAL_STATUS;
+    int number = ending->status - WP_SIGNAL_STATUS;
     if (ending->is_timed_out)
         wp_buffer_printf(&text, "it passed the timeout of %g s", collection->request->most_seconds);
     else if (ending->interrupted)
@@ -212,7 +209,7 @@ static void take_ending(const struct attempt *attempt, const struct wp_ending *e
     run->problem = describe_end(attempt, ending);
     collection->is_stopped = true;
     collection->result->exit_status = ending->status != 0   ? ending->status
-                                      : ending->interrupted ? SIGNAL_STATUS + ending->interrupted
+                                      : ending->interrupted ? WP_SIGNAL_STATUS + ending->interrupted
                                                             : EXIT_FAILURE;
 }
 

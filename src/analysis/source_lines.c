@@ -51,7 +51,7 @@ static bool load(const char *path, struct source *source)
         return true;
     bool is_wanted = fstat(file, &about) == 0 && is_usable(&about);
     char *text = is_wanted ? malloc((size_t)about.st_size + 1) : NULL;
-    ssize_t size = text ? read(file, text, (size_t)about.st_size) : -1;
+    ssize_t size = text ? wp_read_up_to(file, text, (size_t)about.st_size) : -1;
     (void)close(file);
     bool is_sound = text || !is_wanted;
     if (size == about.st_size)

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 bool wp_path_exists(const char *path)
 {
@@ -45,6 +46,15 @@ uint64_t wp_file_size(const char *path)
 {
     struct stat info;
     return stat(path, &info) == 0 ? (uint64_t)info.st_size : 0;
+}
+
+ssize_t wp_read_up_to(int fd, void *into, size_t size)
+{
+    size_t done = 0;
+    for (ssize_t got = 1; got != 0 && done<size; done += got> 0 ? (size_t)got : 0)
+        if ((got = read(fd, (char *)into + done, size - done)) < 0 && errno != EINTR)
+            return -1;
+    return (ssize_t)done;
 }
 
 static struct wp_span without_slashes(struct wp_span path)

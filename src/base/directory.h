@@ -3,6 +3,7 @@
 #define WP_BASE_DIRECTORY_H
 
 #include <stdint.h>
+#include <sys/types.h>
 
 #include "base/arena.h"
 
@@ -28,6 +29,9 @@ bool wp_path_is_file(const char *path); /* a regular one, after following links 
 /* Whether it is a link to a directory that it lies in. */
 bool wp_path_leads_back(const char *path);
 uint64_t wp_file_size(const char *path); /* 0 if it cannot be told */
+
+/* Gives fewer bytes than `size` only at the end of the file; or -1, with errno set. */
+ssize_t wp_read_up_to(int fd, void *into, size_t size);
 
 /* The last component, and all before it ("." if there is nothing). Trailing slashes are ignored. */
 struct wp_span wp_path_name(const char *path);

@@ -10,6 +10,7 @@
 #include <zstd_errors.h>
 
 #include "base/array.h"
+#include "base/directory.h"
 #include "base/utf8.h"
 
 enum {
@@ -64,14 +65,10 @@ static wp_status fill_raw(struct wp_source *source, struct wp_error *err)
     if (source->raw_at < source->raw_end)
         return WP_OK;
     source->raw_at = source->raw_end = 0;
-    while (source->raw_end < RAW_SIZE) {
-        ssize_t got = read(source->fd, source->raw + source->raw_end, RAW_SIZE - source->raw_end);
-        if (got == 0)
-            break;
-        if (got < 0 && errno != EINTR)
-            return fail_io(source, err);
-        source->raw_end += got > 0 ? (size_t)got : 0;
-    }
+    ssize_t got = wp_read_up_to(source->fd, source->raw, RAW_SIZE);
+    if (got < 0)
+        return fail_io(source, err);
+    source->raw_end = (size_t)got;
     source->packed_total += source->raw_end;
     wp_progress_add(source->progress, source->raw_end);
     return WP_OK;

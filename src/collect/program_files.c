@@ -67,7 +67,7 @@ static wp_status add_program(const char *path, bool may_be_script, struct wp_int
 {
     char head[256] = "";
     int fd = open(path, O_RDONLY | O_CLOEXEC);
-    ssize_t size = fd < 0 ? 0 : read(fd, head, sizeof head - 1);
+    ssize_t size = fd < 0 ? 0 : wp_read_up_to(fd, head, sizeof head - 1);
     if (fd >= 0)
         (void)close(fd);
     if (!add_path(paths, wp_span_of(path)))

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/buffer.h"
+#include "base/writing.h"
 
 enum {
     PIECE_SIZE = 64 << 10
@@ -82,13 +83,10 @@ static wp_status take_piece(struct wp_replay *replay, char *piece, struct wp_err
     if (size < 0 && errno != EAGAIN && errno != EINTR)
         return fail_spool(err);
     replay->has_ended = size == 0;
-    for (ssize_t done = 0; done < size;) {
-        ssize_t written = write(replay->spool, piece + done, (size_t)(size - done));
-        if (written <= 0)
-            return fail_spool(err);
-        done += written;
-        replay->spooled += (uint64_t)written;
-    }
+    struct wp_span taken = {piece, size > 0 ? (size_t)size : 0};
+    if (!wp_write_all(replay->spool, taken))
+        return fail_spool(err);
+    replay->spooled += taken.size;
     return WP_OK;
 }
 

@@ -4,13 +4,13 @@
  */
 #include "collect/roofs_cache.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/directory.h"
 #include "base/number.h"
 #include "base/utf8.h"
 #include "collect/files.h"
@@ -80,18 +80,10 @@ static void add_figures(const struct wp_measured_roofs *measured, struct wp_buff
 static struct wp_span read_file(const char *path, char text[LARGEST_FILE])
 {
     int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    size_t size = 0;
-    for (ssize_t got = 1; fd >= 0 && got != 0 && size < LARGEST_FILE;) {
-        got = read(fd, text + size, LARGEST_FILE - size);
-        if (got < 0 && errno != EINTR) {
-            size = 0;
-            break;
-        }
-        size += got > 0 ? (size_t)got : 0;
-    }
+    ssize_t size = fd < 0 ? 0 : wp_read_up_to(fd, text, LARGEST_FILE);
     if (fd >= 0)
         (void)close(fd);
-    return (struct wp_span){text, size};
+    return (struct wp_span){text, (size_t)WP_MAX(size, 0)};
 }
 
 static struct wp_span next_word(struct wp_span *rest)

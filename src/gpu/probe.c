@@ -1,6 +1,5 @@
 #include "gpu/probe.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -38,21 +37,6 @@ const char *wp_probe_take(struct wp_probe *probe, struct wp_buffer *text)
     return checked(probe, wp_buffer_finish(text, probe->arena));
 }
 
-/* A node that a container withholds can be opened, and fails only when it is read. */
-static size_t read_beginning(int fd, char text[MOST_BYTES])
-{
-    size_t size = 0;
-    while (size < MOST_BYTES) {
-        ssize_t got = read(fd, text + size, MOST_BYTES - size);
-        if (got == 0)
-            break;
-        if (got < 0 && errno != EINTR)
-            return 0;
-        size += got < 0 ? 0 : (size_t)got;
-    }
-    return size;
-}
-
 const char *wp_probe_read(struct wp_probe *probe, const char *path_format, ...)
 {
     va_list args;
@@ -63,9 +47,13 @@ const char *wp_probe_read(struct wp_probe *probe, const char *path_format, ...)
     if (fd < 0)
         return "";
     char text[MOST_BYTES];
-    size_t size = read_beginning(fd, text);
+    ssize_t size = wp_read_up_to(fd, text, sizeof text);
     (void)close(fd);
-    return checked(probe, wp_arena_copy(probe->arena, wp_span_trim((struct wp_span){text, size})));
+    /* A node that a container withholds can be opened, and fails only when it is read. */
+    if (size < 0)
+        return "";
+    return checked(probe,
+                   wp_arena_copy(probe->arena, wp_span_trim((struct wp_span){text, (size_t)size})));
 }
 
 const char *wp_probe_real_path(struct wp_probe *probe, const char *path)

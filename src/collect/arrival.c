@@ -1,6 +1,7 @@
 /* Reads what a run left. A collector's status of 0 says nothing about that. */
 #include <stdlib.h>
 
+#include "base/short_list.h"
 #include "collect/collection.h"
 #include "model/counter_name.h"
 #include "read/read.h"
@@ -108,12 +109,14 @@ static void find_missing(const struct wp_profile *profile, struct wp_arena *aren
     }
     if (run->missing.count == 0)
         return;
-    wp_buffer_puts(problem, "the collector did not deliver ");
-    for (size_t i = 0; i < WP_MIN(run->missing.count, MOST_NAMED); i++)
-        wp_buffer_printf(problem, "%s%s", i > 0 ? ", " : "", run->missing.items[i]);
-    if (run->missing.count > MOST_NAMED)
-        wp_buffer_printf(problem, " and %zu more", run->missing.count - MOST_NAMED);
-    wp_buffer_puts(problem, run->rotates ? "; a group needs a launch to be counted in" : "");
+    struct wp_short_list list = {.most = MOST_NAMED};
+    for (size_t i = 0; i < run->missing.count; i++)
+        (void)wp_short_list_add(&list, run->missing.items[i]);
+    const char *names = wp_short_list_finish(&list, arena);
+    problem->failed |= !names;
+    if (names)
+        wp_buffer_printf(problem, "the collector did not deliver %s%s", names,
+                         run->rotates ? "; a group needs a launch to be counted in" : "");
 }
 
 static bool is_all_on_trust(const struct wp_task_sheet *sheet)

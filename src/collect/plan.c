@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/buffer.h"
+#include "base/short_list.h"
 #include "collect/planner.h"
 
 static const char *suffix_of(unsigned form)
@@ -44,25 +45,18 @@ static const char *const REMARK_TEXTS[REMARKS] = {
     [ON_TRUST] = "Asked for on trust, with no known event number",
 };
 
-struct remarks {
-    struct wp_buffer names[REMARKS];
-    size_t counts[REMARKS];
-};
-
 enum {
     MOST_NAMED = 6
 };
 
-static void remark_on(struct remarks *remarks, enum remark remark, const struct wp_event *event,
-                      unsigned form)
+static void remark_on(struct wp_short_list *remarks, enum remark remark,
+                      const struct wp_event *event, unsigned form)
 {
-    if (remarks->counts[remark]++ >= MOST_NAMED)
-        return;
-    wp_buffer_join(&remarks->names[remark], ", ", event->name);
-    wp_buffer_puts(&remarks->names[remark], suffix_of(form));
+    if (wp_short_list_add(&remarks[remark], event->name))
+        wp_buffer_puts(&remarks[remark].text, suffix_of(form));
 }
 
-static void review_event(struct wp_planner *planner, size_t e, struct remarks *remarks)
+static void review_event(struct wp_planner *planner, size_t e, struct wp_short_list *remarks)
 {
     const struct wp_event *event = &planner->events.items[e];
     unsigned refused = planner->refused.forms[e];
@@ -89,17 +83,16 @@ static void review_event(struct wp_planner *planner, size_t e, struct remarks *r
 /* Settles the forms, and says in one note for each reason what is not as it was asked for. */
 static void review(struct wp_planner *planner)
 {
-    struct remarks remarks = {0};
+    struct wp_short_list remarks[REMARKS];
+    for (size_t r = 0; r < REMARKS; r++)
+        remarks[r] = (struct wp_short_list){.most = MOST_NAMED};
     for (size_t e = 0; e < wp_event_count(planner); e++)
-        review_event(planner, e, &remarks);
+        review_event(planner, e, remarks);
     for (size_t r = 0; r < REMARKS; r++) {
-        struct wp_buffer *names = &remarks.names[r];
-        if (remarks.counts[r] > MOST_NAMED)
-            wp_buffer_printf(names, " and %zu more", remarks.counts[r] - MOST_NAMED);
-        if (remarks.counts[r] > 0)
-            wp_plan_note(planner, "%s: %s.", REMARK_TEXTS[r], wp_buffer_text(names));
-        planner->failed |= names->failed;
-        wp_buffer_free(names);
+        const char *names = wp_short_list_finish(&remarks[r], &planner->scratch);
+        planner->failed |= !names;
+        if (names && remarks[r].count > 0)
+            wp_plan_note(planner, "%s: %s.", REMARK_TEXTS[r], names);
     }
 }
 

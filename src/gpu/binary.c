@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/directory.h"
+#include "base/short_list.h"
 #include "base/source.h"
 #include "gpu/code_object.h"
 #include "gpu/containers.h"
@@ -366,10 +367,8 @@ const char *wp_binary_damage(const struct wp_binary *binary, struct wp_arena *ar
 
 const char *wp_binary_list(const struct wp_intern *names, struct wp_arena *arena)
 {
-    struct wp_buffer text = {0};
-    for (size_t i = 0; i < WP_MIN(names->keys.count, MOST_LISTED); i++)
-        wp_buffer_join(&text, ", ", wp_intern_text(names, i));
-    if (names->keys.count > MOST_LISTED)
-        wp_buffer_printf(&text, " and %zu more", names->keys.count - MOST_LISTED);
-    return wp_buffer_finish(&text, arena);
+    struct wp_short_list list = {.most = MOST_LISTED};
+    for (size_t i = 0; i < names->keys.count; i++)
+        (void)wp_short_list_add(&list, wp_intern_text(names, i));
+    return wp_short_list_finish(&list, arena);
 }

@@ -29,16 +29,10 @@ static wp_status survey_recording(struct wp_recording *recording, struct wp_erro
 wp_status wp_fail_unrelated(const char *path, const struct wp_recording *recordings, size_t count,
                             struct wp_error *err)
 {
-    struct wp_buffer list = {0};
-    for (size_t i = 0; i < WP_MIN(count, MOST_LISTED); i++)
-        wp_buffer_join(&list, ", ", recordings[i].main->path);
-    if (count > MOST_LISTED)
-        wp_buffer_printf(&list, " and %zu more", count - MOST_LISTED);
-    wp_error_set(
-        err, "%s holds %zu runs; name the one to read, or all if they are the ranks of one job: %s",
-        path, count, wp_buffer_text(&list));
-    wp_buffer_free(&list);
-    return WP_ERR_FORMAT;
+    struct wp_short_list list = {.most = MOST_LISTED};
+    for (size_t i = 0; i < count; i++)
+        (void)wp_short_list_add(&list, recordings[i].main->path);
+    return wp_fail_several(path, "runs", &list, err);
 }
 
 /* The recordings of one pass. */

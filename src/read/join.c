@@ -6,8 +6,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "base/buffer.h"
 #include "base/order.h"
+#include "base/short_list.h"
 #include "read/reading.h"
 
 struct identity {
@@ -338,19 +338,12 @@ static bool must_have_all(const struct join *join, size_t pass)
 
 static wp_status note_unmatched(const struct join *join, struct wp_error *err)
 {
-    enum {
-        MOST_NAMED = 3
-    };
-    struct wp_buffer names = {0};
-    size_t short_passes = 0;
+    struct wp_short_list names = {.most = 3};
     for (size_t p = 0; p < join->pass_count; p++)
-        if (must_have_all(join, p) && join->passes[p].records.count < join->dispatches.count &&
-            short_passes++ < MOST_NAMED)
-            wp_buffer_join(&names, ", ", join->passes[p].name);
-    if (short_passes == 0)
+        if (must_have_all(join, p) && join->passes[p].records.count < join->dispatches.count)
+            (void)wp_short_list_add(&names, join->passes[p].name);
+    if (names.count == 0)
         return WP_OK;
-    if (short_passes > MOST_NAMED)
-        wp_buffer_printf(&names, " and %zu more", short_passes - MOST_NAMED);
 
     size_t lacking = 0;
     const struct wp_dispatches *all = &join->reading->profile->dispatches;
@@ -364,7 +357,7 @@ static wp_status note_unmatched(const struct join *join, struct wp_error *err)
             example = ids[d];
     }
     struct wp_reading *reading = join->reading;
-    const char *listed = wp_buffer_finish(&names, &reading->scratch);
+    const char *listed = wp_short_list_finish(&names, &reading->scratch);
     if (!listed)
         return wp_fail_memory(err);
     return wp_profile_note(reading->profile, err, "unmatched-dispatches",

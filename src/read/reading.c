@@ -226,3 +226,17 @@ wp_status wp_note_system_changes(struct wp_profile *profile, const char *source,
                                system->chip->name, assumptions));
     return WP_OK;
 }
+
+wp_status wp_fail_several(const char *path, const char *what, struct wp_short_list *found,
+                          struct wp_error *err)
+{
+    struct wp_arena arena = {0};
+    const char *names = wp_short_list_finish(found, &arena);
+    wp_status status = names ? wp_fail(err, WP_ERR_FORMAT,
+                                       "%s holds %zu %s; name the one to read, or all if they are "
+                                       "the ranks of one job: %s",
+                                       path, found->count, what, names)
+                             : wp_fail_memory(err);
+    wp_arena_free(&arena);
+    return status;
+}

@@ -2,6 +2,7 @@
 #ifndef WP_READ_READING_H
 #define WP_READ_READING_H
 
+#include "base/short_list.h"
 #include "read/agents.h"
 #include "read/batch.h"
 #include "read/read.h"
@@ -99,6 +100,9 @@ wp_status wp_reading_count(struct wp_reading *reading, size_t row, struct wp_spa
 wp_status wp_reading_end_pass(struct wp_reading *reading, const char *name, struct wp_error *err);
 void wp_open_pass_free(struct wp_open_pass *pass);
 
+/* For a path that holds more than one of `what`, such as "runs". Finishes the list. */
+wp_status wp_fail_several(const char *path, const char *what, struct wp_short_list *found,
+                          struct wp_error *err);
 /* Turns the failure to read a file that only adds to a profile into a note. */
 wp_status wp_leave_out(wp_status status, struct wp_profile *profile, struct wp_error *err);
 wp_status wp_note_cut_table(struct wp_reading *reading, const char *name, bool is_cut_short,

@@ -7,6 +7,7 @@
 #include "base/number.h"
 #include "base/spelling.h"
 #include "read/manifest.h"
+#include "read/reading.h"
 #include "read/sysinfo.h"
 
 /* Enough for workloads/NAME/MODEL/RANK. */
@@ -233,20 +234,13 @@ static wp_status is_rank(const struct wp_workload *workload, const struct wp_wor
     return status == WP_ERR_MEMORY ? status : WP_OK;
 }
 
-static wp_status fail_several(const char *path, const struct wp_workload *found, size_t count,
-                              struct wp_error *err)
+static wp_status fail_unrelated(const char *path, const struct wp_workload *found, size_t count,
+                                struct wp_error *err)
 {
-    struct wp_buffer list = {0};
-    for (size_t i = 0; i < WP_MIN(count, MOST_LISTED); i++)
-        wp_buffer_join(&list, ", ", found[i].directory);
-    if (count > MOST_LISTED)
-        wp_buffer_printf(&list, " and %zu more", count - MOST_LISTED);
-    wp_error_set(
-        err,
-        "%s holds %zu workloads; name the one to read, or all if they are the ranks of one job: %s",
-        path, count, wp_buffer_text(&list));
-    wp_buffer_free(&list);
-    return WP_ERR_FORMAT;
+    struct wp_short_list list = {.most = MOST_LISTED};
+    for (size_t i = 0; i < count; i++)
+        (void)wp_short_list_add(&list, found[i].directory);
+    return wp_fail_several(path, "workloads", &list, err);
 }
 
 static wp_status from_directory(const char *path, struct wp_arena *arena, wp_workloads *workloads,
@@ -262,7 +256,7 @@ static wp_status from_directory(const char *path, struct wp_arena *arena, wp_wor
         bool answer;
         WP_TRY(is_rank(&found[i], found, arena, &answer, err));
         if (!answer)
-            return fail_several(path, found, count, err);
+            return fail_unrelated(path, found, count, err);
     }
     return WP_OK;
 }

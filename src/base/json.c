@@ -401,3 +401,10 @@ uint64_t wp_json_whole(struct wp_span value, uint64_t absent)
                     real == floor(real);
     return is_whole ? (uint64_t)real : absent;
 }
+
+struct wp_span wp_json_pad(struct wp_buffer *text)
+{
+    size_t size = text->size;
+    wp_buffer_add(text, (struct wp_span){NOWHERE, sizeof NOWHERE});
+    return text->failed ? (struct wp_span){NOWHERE, 0} : (struct wp_span){text->data, size};
+}

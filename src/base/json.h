@@ -108,4 +108,7 @@ void wp_json_add_string(struct wp_buffer *out, const char *text);
 /* A whole number, also in quotes or with a fraction of 0. `absent` for anything else. */
 uint64_t wp_json_whole(struct wp_span value, uint64_t absent);
 
+/* Adds the padding, and gives the text without it: empty if the buffer has failed. */
+struct wp_span wp_json_pad(struct wp_buffer *text);
+
 #endif

@@ -356,17 +356,14 @@ bool wp_has_manifest(const char *directory)
 wp_status wp_read_manifest(const char *directory, struct wp_arena *arena,
                            struct wp_manifest *manifest, struct wp_error *err)
 {
-    static const char padding[WP_JSON_PADDING];
     const char *path = wp_arena_printf(arena, "%s/" WP_MANIFEST_NAME, directory);
     struct wp_buffer text = {0};
     *manifest = wp_empty_manifest();
     wp_status status =
         path ? wp_read_text_file(path, LARGEST_MANIFEST, &text, err) : wp_fail_memory(err);
-    size_t size = text.size;
-    wp_buffer_add(&text, (struct wp_span){padding, sizeof padding});
+    struct wp_span json = wp_json_pad(&text);
     if (status == WP_OK)
-        status = text.failed ? wp_fail_memory(err)
-                             : parse(path, (struct wp_span){text.data, size}, arena, manifest, err);
+        status = text.failed ? wp_fail_memory(err) : parse(path, json, arena, manifest, err);
     wp_buffer_free(&text);
     return status;
 }

@@ -105,15 +105,12 @@ static wp_status read_text(struct reading *reading, struct wp_span text, struct 
 
 wp_status wp_read_stored_code(const char *path, struct wp_binary *binary, struct wp_error *err)
 {
-    static const char padding[WP_JSON_PADDING];
     struct reading reading = {.binary = binary};
     struct wp_buffer text = {0};
     wp_status status = wp_read_text_file(path, LARGEST_FILE, &text, err);
-    size_t size = text.size;
-    wp_buffer_add(&text, (struct wp_span){padding, sizeof padding});
+    struct wp_span json = wp_json_pad(&text);
     if (status == WP_OK)
-        status = text.failed ? wp_fail_memory(err)
-                             : read_text(&reading, (struct wp_span){text.data, size}, err);
+        status = text.failed ? wp_fail_memory(err) : read_text(&reading, json, err);
     wp_buffer_free(&text);
     wp_buffer_free(&reading.room);
     wp_buffer_free(&reading.target);

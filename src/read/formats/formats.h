@@ -36,6 +36,9 @@ typedef wp_status wp_json_reader(void *context, struct wp_json_stream *stream,
 /* Opens the file for `read`. If that meets an early end, what it has read stands, with a note. */
 wp_status wp_with_json(struct wp_reading *reading, struct wp_file *file, wp_json_reader *read,
                        void *context, struct wp_error *err);
+/* The same for rocprofv3's JSON, where `read` gets each process. */
+wp_status wp_each_rocprofv3_process(struct wp_reading *reading, struct wp_file *file,
+                                    wp_json_visitor *read, void *context, struct wp_error *err);
 
 /* For the name of the ROCTx function that began a range. */
 static inline enum wp_scope_kind wp_scope_of_roctx_call(struct wp_span name)

@@ -43,3 +43,28 @@ wp_status wp_with_json(struct wp_reading *reading, struct wp_file *file, wp_json
     wp_source_close(stream.source);
     return status;
 }
+
+struct processes {
+    wp_json_visitor *read;
+    void *context;
+};
+
+static wp_status read_top(void *context, struct wp_json_stream *stream, struct wp_span key,
+                          struct wp_error *err)
+{
+    const struct processes *processes = context;
+    return wp_span_is(key, "rocprofiler-sdk-tool")
+               ? wp_stream_each(stream, processes->read, processes->context, err)
+               : wp_stream_skip(stream, err);
+}
+
+static wp_status read_document(void *context, struct wp_json_stream *stream, struct wp_error *err)
+{
+    return wp_stream_each(stream, read_top, context, err);
+}
+
+wp_status wp_each_rocprofv3_process(struct wp_reading *reading, struct wp_file *file,
+                                    wp_json_visitor *read, void *context, struct wp_error *err)
+{
+    return wp_with_json(reading, file, read_document, &(struct processes){read, context}, err);
+}

@@ -14,10 +14,6 @@ enum {
     SURVEYED_VALUES = 5000
 };
 
-struct symbol {
-    uint32_t vgprs, agprs, sgprs;
-};
-
 struct reader {
     struct wp_reading *reading; /* NULL in a survey */
     struct wp_file *file;       /* only in a survey */
@@ -28,9 +24,9 @@ struct reader {
     wp_row_visitor *visit;
     struct wp_arena arena;
 
-    struct wp_texts strings, kernels, counters, messages;
-    struct wp_id_map symbol_ids, event_ids;
-    WP_ARRAY(struct symbol) symbols;
+    struct wp_texts strings, counters, messages;
+    struct wp_symbols symbols;
+    struct wp_id_map event_ids;
     wp_ids correlations;          /* of each event */
     struct wp_id_map markers;     /* the events that are: 1 for a range, 0 for a control */
     struct wp_id_map dispatch_of; /* an event, as a row of the open pass */
@@ -42,15 +38,13 @@ struct reader {
 
 static void free_reader(struct reader *reader)
 {
-    struct wp_texts *texts[] = {&reader->strings, &reader->kernels, &reader->counters,
-                                &reader->messages};
-    struct wp_id_map *maps[] = {&reader->symbol_ids, &reader->event_ids, &reader->markers,
-                                &reader->dispatch_of};
+    struct wp_texts *texts[] = {&reader->strings, &reader->counters, &reader->messages};
+    struct wp_id_map *maps[] = {&reader->event_ids, &reader->markers, &reader->dispatch_of};
     for (size_t i = 0; i < WP_COUNT(texts); i++)
         wp_texts_free(texts[i]);
     for (size_t i = 0; i < WP_COUNT(maps); i++)
         wp_id_map_free(maps[i]);
-    free(reader->symbols.items);
+    wp_symbols_free(&reader->symbols);
     free(reader->correlations.items);
     wp_intern_free(&reader->surveyed);
     wp_buffer_free(&reader->json);
@@ -128,14 +122,11 @@ static wp_status find_part(struct reader *reader, size_t *count, struct wp_error
 /* A column of JSON, with the padding that its parser needs. */
 static struct wp_span json_of(struct reader *reader, const struct wp_db_row *row, size_t column)
 {
-    static const char padding[WP_JSON_PADDING];
-    struct wp_span text = wp_db_text(row, column);
     wp_buffer_truncate(&reader->json, 0);
-    wp_buffer_add(&reader->json, text);
-    wp_buffer_add(&reader->json, WP_BYTES_OF(padding));
+    wp_buffer_add(&reader->json, wp_db_text(row, column));
+    struct wp_span json = wp_json_pad(&reader->json);
     reader->reading->batch.failed |= reader->json.failed;
-    return reader->json.failed ? (struct wp_span){padding, 0}
-                               : (struct wp_span){reader->json.data, text.size};
+    return json;
 }
 
 static wp_status read_string(void *context, struct wp_db_row *row, struct wp_error *err)
@@ -177,13 +168,9 @@ static wp_status read_symbol(void *context, struct wp_db_row *row, struct wp_err
 {
     struct reader *reader = context;
     struct wp_span name = wp_db_text(row, 1);
-    WP_TRY(wp_texts_add(&reader->kernels, wp_db_id(row, 0),
-                        name.size > 0 ? name : wp_db_text(row, 2), err));
-    struct symbol symbol = {wp_db_small(row, 3), wp_db_small(row, 4), wp_db_small(row, 5)};
-    return wp_id_map_add(&reader->symbol_ids, wp_db_id(row, 0), (uint32_t)reader->symbols.count) &&
-                   WP_PUSH(&reader->symbols, symbol)
-               ? WP_OK
-               : wp_fail_memory(err);
+    struct wp_registers registers = {wp_db_small(row, 3), wp_db_small(row, 4), wp_db_small(row, 5)};
+    return wp_symbols_add(&reader->symbols, wp_db_id(row, 0),
+                          name.size > 0 ? name : wp_db_text(row, 2), registers, err);
 }
 
 /* The column called correlation_id is the user's; what ties a call to its work is stack_id. */
@@ -226,20 +213,18 @@ static wp_status read_dispatch(void *context, struct wp_db_row *row, struct wp_e
     event.gpu = wp_db_small(row, 3);
     event.stream = wp_db_small(row, 4);
     uint64_t kernel = wp_db_id(row, 5);
-    uint32_t known = wp_id_map_find(&reader->symbol_ids, kernel);
-    struct symbol symbol = known == WP_NONE ? (struct symbol){WP_NONE, WP_NONE, WP_NONE}
-                                            : reader->symbols.items[known];
+    struct wp_registers registers = wp_registers_of(&reader->symbols, kernel);
     struct wp_launch launch = {.scratch_bytes = wp_db_small(row, 7),
                                .lds_bytes = wp_db_small(row, 8),
                                .workgroup = wp_narrow(wp_db_product(row, 9)),
                                .grid = wp_db_product(row, 12),
-                               .vgprs = symbol.vgprs,
-                               .agprs = symbol.agprs,
-                               .sgprs = symbol.sgprs,
+                               .vgprs = registers.vgprs,
+                               .agprs = registers.agprs,
+                               .sgprs = registers.sgprs,
                                .wave_size = WP_NONE};
     if (reader->reading->options->wants_dimensions)
         launch.dimensions = wp_db_dimensions(row, 12, 9);
-    wp_batch_kernel(&reader->reading->batch, wp_text_of(&reader->kernels, kernel), launch,
+    wp_batch_kernel(&reader->reading->batch, wp_text_of(&reader->symbols.names, kernel), launch,
                     wp_db_id(row, 6), &event);
     if (reader->has_counters &&
         !wp_id_map_add(&reader->dispatch_of, wp_db_id(row, 2), (uint32_t)reader->dispatch_count++))

@@ -104,14 +104,10 @@ enum {
     SHORT_RECORD = BYTES + 1
 };
 
-struct registers {
-    uint32_t vgprs, agprs, sgprs;
-};
-
 struct process {
-    struct wp_texts kernels, counters, messages, operations;
-    struct wp_id_map register_ids, gpus;
-    WP_ARRAY(struct registers) registers;
+    struct wp_texts counters, messages, operations;
+    struct wp_symbols symbols;
+    struct wp_id_map gpus;
     size_t kind_count;
     wp_ids records;
     WP_ARRAY(struct value) values;
@@ -241,15 +237,10 @@ static wp_status read_symbol(void *context, struct wp_json_stream *stream, struc
     name = name.size > 0 ? name : text(reader, reader->slots[OTHER_NAME]);
     if (name.size == 0)
         return WP_OK;
-    WP_TRY(wp_texts_add(&process->kernels, number(reader, ID), name, err));
-    struct registers registers = {wp_narrow(number(reader, VGPRS)),
-                                  wp_narrow(number(reader, AGPRS)),
-                                  wp_narrow(number(reader, SGPRS))};
-    return wp_id_map_add(&process->register_ids, number(reader, ID),
-                         (uint32_t)process->registers.count) &&
-                   WP_PUSH(&process->registers, registers)
-               ? WP_OK
-               : wp_fail_memory(err);
+    struct wp_registers registers = {wp_narrow(number(reader, VGPRS)),
+                                     wp_narrow(number(reader, AGPRS)),
+                                     wp_narrow(number(reader, SGPRS))};
+    return wp_symbols_add(&process->symbols, number(reader, ID), name, registers, err);
 }
 
 static wp_status read_counter(void *context, struct wp_json_stream *stream, struct wp_span key,
@@ -368,9 +359,7 @@ static wp_status read_section(void *context, struct wp_json_stream *stream, stru
 static void add_kernel(const struct process *process, const uint64_t *numbers,
                        const struct wp_event *event, struct wp_batch *batch)
 {
-    uint32_t known = wp_id_map_find(&process->register_ids, numbers[KERNEL]);
-    struct registers registers = known == WP_NONE ? (struct registers){WP_NONE, WP_NONE, WP_NONE}
-                                                  : process->registers.items[known];
+    struct wp_registers registers = wp_registers_of(&process->symbols, numbers[KERNEL]);
     struct wp_launch launch = {
         .grid = wp_product(numbers[GRID], numbers[GRID + 1], numbers[GRID + 2]),
         .workgroup = wp_narrow(
@@ -383,8 +372,8 @@ static void add_kernel(const struct process *process, const uint64_t *numbers,
         .wave_size = WP_NONE,
         .dimensions = wp_dimensions_of(numbers[GRID], numbers[GRID + 1], numbers[WORKGROUP],
                                        numbers[WORKGROUP + 1])};
-    wp_batch_kernel(batch, wp_text_of(&process->kernels, numbers[KERNEL]), launch, numbers[ID],
-                    event);
+    wp_batch_kernel(batch, wp_text_of(&process->symbols.names, numbers[KERNEL]), launch,
+                    numbers[ID], event);
 }
 
 static void add_record(struct reader *reader, enum list list, const uint64_t *numbers)
@@ -448,13 +437,11 @@ static wp_status read_process(void *context, struct wp_json_stream *stream, stru
         stream->is_cut_short &= added == WP_OK;
         status = added == WP_OK ? status : added;
     }
-    struct wp_texts *texts[] = {&process->kernels, &process->counters, &process->messages,
-                                &process->operations};
-    for (size_t i = 0; i < WP_COUNT(texts); i++)
-        wp_texts_free(texts[i]);
-    wp_id_map_free(&process->register_ids);
+    wp_texts_free(&process->counters);
+    wp_texts_free(&process->messages);
+    wp_texts_free(&process->operations);
+    wp_symbols_free(&process->symbols);
     wp_id_map_free(&process->gpus);
-    free(process->registers.items);
     free(process->records.items);
     free(process->values.items);
     *process = (struct process){0};
@@ -462,25 +449,12 @@ static wp_status read_process(void *context, struct wp_json_stream *stream, stru
     return status;
 }
 
-static wp_status read_top(void *context, struct wp_json_stream *stream, struct wp_span key,
-                          struct wp_error *err)
-{
-    return wp_span_is(key, "rocprofiler-sdk-tool")
-               ? wp_stream_each(stream, read_process, context, err)
-               : wp_stream_skip(stream, err);
-}
-
-static wp_status read_document(void *context, struct wp_json_stream *stream, struct wp_error *err)
-{
-    return wp_stream_each(stream, read_top, context, err);
-}
-
 wp_status wp_read_rocprofv3_json(struct wp_reading *reading, struct wp_file *file, size_t part,
                                  struct wp_error *err)
 {
     struct reader reader = {.reading = reading};
     (void)part;
-    wp_status status = wp_with_json(reading, file, read_document, &reader, err);
+    wp_status status = wp_each_rocprofv3_process(reading, file, read_process, &reader, err);
     file->samples = status == WP_OK && reader.has_samples ? WP_SAMPLES_SEEN : WP_SAMPLES_ABSENT;
     if (status == WP_OK)
         status = wp_reading_end_pass(reading, file->name, err);

@@ -173,19 +173,6 @@ static wp_status read_process(void *context, struct wp_json_stream *stream, stru
     return status;
 }
 
-static wp_status read_top(void *context, struct wp_json_stream *stream, struct wp_span key,
-                          struct wp_error *err)
-{
-    return wp_span_is(key, "rocprofiler-sdk-tool")
-               ? wp_stream_each(stream, read_process, context, err)
-               : wp_stream_skip(stream, err);
-}
-
-static wp_status read_document(void *context, struct wp_json_stream *stream, struct wp_error *err)
-{
-    return wp_stream_each(stream, read_top, context, err);
-}
-
 wp_status wp_read_sample_json(struct wp_reading *reading, struct wp_file *file,
                               const struct wp_sample_owners *owners, struct wp_samples *samples,
                               struct wp_error *err)
@@ -195,7 +182,7 @@ wp_status wp_read_sample_json(struct wp_reading *reading, struct wp_file *file,
     if (!reader.held)
         return wp_fail_memory(err);
     size_t notes = reading->profile->notes.count;
-    wp_status status = wp_with_json(reading, file, read_document, &reader, err);
+    wp_status status = wp_each_rocprofv3_process(reading, file, read_process, &reader, err);
     if (file->samples != WP_SAMPLES_UNSEEN) /* the first reading has said that it is cut short */
         reading->profile->notes.count = notes;
     for (size_t i = 0; i < reading->threads; i++)

@@ -1,5 +1,7 @@
 #include "read/formats/tables.h"
 
+#include <stdlib.h>
+
 wp_status wp_texts_add(struct wp_texts *texts, uint64_t id, struct wp_span text,
                        struct wp_error *err)
 {
@@ -23,6 +25,23 @@ void wp_texts_free(struct wp_texts *texts)
 {
     wp_id_map_free(&texts->ids);
     wp_intern_free(&texts->texts);
+}
+
+wp_status wp_symbols_add(struct wp_symbols *symbols, uint64_t id, struct wp_span name,
+                         struct wp_registers registers, struct wp_error *err)
+{
+    WP_TRY(wp_texts_add(&symbols->names, id, name, err));
+    uint32_t place = (uint32_t)symbols->registers.count;
+    return WP_PUSH(&symbols->registers, registers) && wp_id_map_add(&symbols->places, id, place)
+               ? WP_OK
+               : wp_fail_memory(err);
+}
+
+void wp_symbols_free(struct wp_symbols *symbols)
+{
+    wp_texts_free(&symbols->names);
+    wp_id_map_free(&symbols->places);
+    free(symbols->registers.items);
 }
 
 wp_status wp_with_database(struct wp_reading *reading, struct wp_file *file,

@@ -126,11 +126,6 @@ static uint32_t find_anchor(const struct finder *finder, size_t kernel_count)
     return anchor;
 }
 
-static int by_size(const void *left, const void *right)
-{
-    return WP_ORDER(*(const double *)left, *(const double *)right);
-}
-
 static bool list_steps(const struct finder *finder, uint32_t anchor, struct wp_phase *phase)
 {
     const struct life *life = &finder->launches[anchor];
@@ -145,7 +140,7 @@ static bool list_steps(const struct finder *finder, uint32_t anchor, struct wp_p
     starts_ns[count] = phase->to_ns;
     for (size_t step = 0; step + 1 < count; step++)
         lengths_ns[step] = starts_ns[step + 1] - starts_ns[step];
-    wp_sort(lengths_ns, count - 1, sizeof *lengths_ns, by_size);
+    wp_sort_doubles(lengths_ns, count - 1);
     phase->step_count = count;
     phase->step_kernels = (double)life->period;
     phase->step_ns = lengths_ns[(count - 1) / 2];

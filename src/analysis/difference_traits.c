@@ -157,14 +157,6 @@ static wp_status compare_table(size_t place, const struct wp_difference_options 
     return WP_OK;
 }
 
-static bool has_counters(const struct wp_kernel_row *row)
-{
-    for (size_t i = 0; i < row->dispatches.count; i++)
-        if (wp_has_counters(row->dispatches.profile, wp_selected(&row->dispatches, i)))
-            return true;
-    return false;
-}
-
 static wp_status compare_metrics(const struct wp_difference *difference,
                                  const struct wp_difference_options *options,
                                  struct wp_arena *arena, struct wp_kernel_change *change,
@@ -172,7 +164,7 @@ static wp_status compare_metrics(const struct wp_difference *difference,
 {
     for (size_t side = 0; side < WP_SIDES; side++) {
         const wp_kernel_rows *rows = &change->match->rows[side];
-        if (rows->count != 1 || !has_counters(rows->items[0]) ||
+        if (rows->count != 1 || !wp_any_has_counters(&rows->items[0]->dispatches) ||
             difference->sides[side].diagnosis->verdicts[rows->items[0]->kernel].caveat)
             return WP_OK;
     }
@@ -223,7 +215,7 @@ static bool could_find(const struct wp_side *side, const char *rule, const wp_ke
     if (!row || side->kernels->device->is_foreign)
         return !rows && !side->kernels->device->is_foreign;
     if (!wp_span_take_prefix(&name, "launch."))
-        return has_counters(row);
+        return wp_any_has_counters(&row->dispatches);
     enum wp_launch_field needed = wp_words_have("grid-small partial-wave", name) ? WP_WORKGROUP_SIZE
                                   : wp_span_is(name, "scratch") ? WP_SCRATCH_PER_WORKITEM
                                                                 : WP_ARCH_VGPR;

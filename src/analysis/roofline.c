@@ -69,14 +69,6 @@ static double take_rate(struct survey *survey, const struct wp_table_values *tab
     return rate < 0 ? 0 : rate;
 }
 
-static bool was_counted(const struct wp_selection *part)
-{
-    for (size_t i = 0; i < part->count; i++)
-        if (wp_has_counters(part->profile, wp_selected(part, i)))
-            return true;
-    return false;
-}
-
 /* True if its zeros mean nothing. */
 static bool judge_counters(struct survey *survey, const struct wp_selection *part,
                            struct wp_roofline_entry *entry)
@@ -88,7 +80,7 @@ static bool judge_counters(struct survey *survey, const struct wp_selection *par
         entry->doubt = kept(
             survey, wp_arena_printf(survey->arena, "not counted: %.60s is 0 in dispatches that ran",
                                     dead.witness));
-    else if (verdict->caveat && strcmp(verdict->caveat, "not counted") != 0)
+    else if (verdict->caveat && strcmp(verdict->caveat, WP_NOT_COUNTED) != 0)
         entry->doubt =
             kept(survey, wp_arena_printf(survey->arena,
                                          "the kernel's counters are in doubt (%s); `waveprof "
@@ -104,9 +96,9 @@ static void fill_entry(struct survey *survey, const struct wp_selection *part,
 {
     double rates[WP_ROOFS];
     const char *why_empty[WP_ROOFS] = {0};
-    const char *cause = !was_counted(part)      ? "no counters were collected for it"
-                        : !(entry->time_ns > 0) ? "no usable timestamps"
-                                                : NULL;
+    const char *cause = !wp_any_has_counters(part) ? "no counters were collected for it"
+                        : !(entry->time_ns > 0)    ? "no usable timestamps"
+                                                   : NULL;
     bool is_dead = judge_counters(survey, part, entry);
     for (size_t r = 0; r < WP_ROOFS; r++) {
         rates[r] = take_rate(survey, table, member, wp_roof_name(r), entry, &why_empty[r]);
@@ -240,7 +232,7 @@ wp_status wp_roofline(const struct wp_selection *selection, const struct wp_kern
                        profile->path,
                        kernels->device->api == WP_API_CUDA ? "an NVIDIA GPU"
                                                            : "a device that is no AMD GPU");
-    if (!was_counted(selection))
+    if (!wp_any_has_counters(selection))
         return fail_uncounted(
             selection, profile->passes.count > 0 ? "none for these dispatches" : "no counters",
             err);

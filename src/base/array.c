@@ -2,6 +2,7 @@
 
 #include <stdint.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 
 enum {
@@ -40,4 +41,22 @@ void wp_sort(void *items, size_t count, size_t item_size,
 {
     if (count > 1)
         qsort(items, count, item_size, compare);
+}
+
+static int by_size(const void *left, const void *right)
+{
+    return WP_ORDER(*(const double *)left, *(const double *)right);
+}
+
+void wp_sort_doubles(double *values, size_t count)
+{
+    wp_sort(values, count, sizeof *values, by_size);
+}
+
+bool wp_strings_have(const wp_strings *list, const char *text)
+{
+    for (size_t i = 0; i < list->count; i++)
+        if (strcmp(list->items[i], text) == 0)
+            return true;
+    return false;
 }

@@ -55,4 +55,9 @@ void *wp_resize_large(void *items, size_t count, size_t item_size);
 void wp_sort(void *items, size_t count, size_t item_size,
              int (*compare)(const void *, const void *));
 
+/* Rising. None may be NaN. */
+void wp_sort_doubles(double *values, size_t count);
+
+bool wp_strings_have(const wp_strings *list, const char *text);
+
 #endif

@@ -101,3 +101,11 @@ void wp_intern_free(struct wp_intern *table)
     wp_arena_free(&table->storage);
     *table = (struct wp_intern){0};
 }
+
+uint64_t wp_stable_hash(struct wp_span text)
+{
+    uint64_t hash = 0xcbf29ce484222325U;
+    for (size_t i = 0; i < text.size; i++)
+        hash = (hash ^ (unsigned char)text.data[i]) * 0x100000001b3U;
+    return hash;
+}

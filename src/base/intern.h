@@ -27,6 +27,8 @@ struct wp_intern {
 };
 
 uint64_t wp_hash(struct wp_span key);
+/* FNV-1a: slower, but the same in every build and release, so it may be stored or shown. */
+uint64_t wp_stable_hash(struct wp_span text);
 
 /* WP_NONE when memory runs out. */
 uint32_t wp_intern_add(struct wp_intern *table, struct wp_span key);

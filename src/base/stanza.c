@@ -120,9 +120,9 @@ wp_status wp_stanzas_parse(const char *file, struct wp_span text, struct wp_aren
 wp_status wp_stanzas_builtin(const char *name, struct wp_arena *arena,
                              const struct wp_stanza **first, struct wp_error *err)
 {
-    for (const struct wp_data_file *file = wp_data_files; file->name; file++)
-        if (strcmp(file->name, name) == 0)
-            return wp_stanzas_parse(name, wp_span_of(file->text), arena, first, err);
+    const char *text = wp_data_text(name);
+    if (text)
+        return wp_stanzas_parse(name, wp_span_of(text), arena, first, err);
     return wp_fail(err, WP_ERR_IO, "this build lacks data/%s", name);
 }
 

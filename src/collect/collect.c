@@ -338,7 +338,7 @@ static wp_status collect(struct wp_collection *collection, struct wp_error *err)
     WP_TRY(status);
     if (collection->is_stopped)
         tell_of_stop(collection);
-    else if (wp_is_rank(collection) && collection->placement.rank_count == WP_NONE)
+    else if (wp_may_have_peers(collection))
         wp_tell(collection, false, "Once all ranks have ended, `waveprof %s` shows them together.",
                 collection->folder.top);
     wp_keep_kernel_resources(collection);
@@ -346,8 +346,7 @@ static wp_status collect(struct wp_collection *collection, struct wp_error *err)
         return WP_OK;
     if (is_once)
         WP_TRY(check_filters(collection, err));
-    bool may_have_peers = wp_is_rank(collection) && collection->placement.rank_count == WP_NONE;
-    return may_have_peers ? WP_OK : wp_add_roofs(collection, err);
+    return wp_may_have_peers(collection) ? WP_OK : wp_add_roofs(collection, err);
 }
 
 static struct wp_collection start(const struct wp_collect_request *request, struct wp_arena *arena)

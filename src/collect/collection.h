@@ -54,6 +54,12 @@ static inline bool wp_is_rank(const struct wp_collection *collection)
     return collection->placement.rank != WP_NONE;
 }
 
+/* Where the launcher does not tell how many ranks there are, none knows that it is the last. */
+static inline bool wp_may_have_peers(const struct wp_collection *collection)
+{
+    return wp_is_rank(collection) && collection->placement.rank_count == WP_NONE;
+}
+
 void wp_tell(const struct wp_collection *collection, bool is_warning, const char *format, ...)
     WP_PRINTF(3, 4);
 

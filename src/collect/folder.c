@@ -164,14 +164,6 @@ wp_status wp_folder_set_run_aside(const struct wp_folder *folder,
     return WP_OK;
 }
 
-static bool is_listed(const wp_strings *list, const char *text)
-{
-    for (size_t i = 0; i < list->count; i++)
-        if (strcmp(list->items[i], text) == 0)
-            return true;
-    return false;
-}
-
 /* The entries of a directory that its manifest accounts for, that itself last. */
 static wp_status list_own_entries(const char *directory, const struct wp_manifest *manifest,
                                   struct wp_arena *arena, wp_strings *names, struct wp_error *err)
@@ -181,7 +173,7 @@ static wp_status list_own_entries(const char *directory, const struct wp_manifes
     for (size_t i = 0; i < listed.count; i++) {
         const char *name = listed.entries[i].name;
         uint32_t rank;
-        bool is_own = is_listed(&manifest->additions, name) ||
+        bool is_own = wp_strings_have(&manifest->additions, name) ||
                       strcmp(name, WP_SETUP_DIRECTORY) == 0 ||
                       strcmp(name, WP_UNFINISHED_DIRECTORY) == 0 ||
                       (wp_has_rank_directories(manifest) && wp_is_rank_directory(name, &rank));
@@ -203,7 +195,8 @@ wp_status wp_folder_claim(const struct wp_folder *folder, const char *name, cons
         return WP_OK;
     }
     WP_TRY(wp_read_manifest(folder->top, folder->arena, &top, err));
-    if (!is_listed(&top.additions, name) && !WP_ARENA_PUSH(folder->arena, &top.additions, name))
+    if (!wp_strings_have(&top.additions, name) &&
+        !WP_ARENA_PUSH(folder->arena, &top.additions, name))
         return wp_fail_memory(err);
     return save(folder->top, &top, folder->arena, err);
 }
@@ -234,7 +227,7 @@ static wp_status list_own_files(const char *directory, const struct wp_manifest 
         WP_TRY(list_run(directory, manifest, run->name, arena, &present, err));
         /* A run that never ended has listed nothing. */
         for (size_t i = 0; i < present.count; i++)
-            if ((run->state == WP_RUN_STARTED || is_listed(&run->files, present.items[i])) &&
+            if ((run->state == WP_RUN_STARTED || wp_strings_have(&run->files, present.items[i])) &&
                 !WP_ARENA_PUSH(arena, files, present.items[i]))
                 return wp_fail_memory(err);
     }
@@ -262,7 +255,7 @@ static wp_status remove_profile(const char *directory, struct wp_arena *arena, s
         if (lstat(path, &about) == 0 && S_ISDIR(about.st_mode) && wp_has_manifest(path))
             WP_TRY(remove_profile(path, arena, err));
         wp_prune_directory(path, arena);
-        bool is_file = i + 1 == names.count || is_listed(&manifest.additions, names.items[i]);
+        bool is_file = i + 1 == names.count || wp_strings_have(&manifest.additions, names.items[i]);
         if (is_file && unlink(path) != 0)
             return wp_fail_file("remove", path, err);
     }

@@ -146,7 +146,7 @@ void wp_keep_kernel_resources(const struct wp_collection *collection)
 {
     struct wp_error err;
     /* Only the last rank sees all kernels, and has the manifest to itself. */
-    bool may_have_peers = wp_is_rank(collection) && collection->placement.rank_count == WP_NONE;
-    if (collection->result->can_be_shown && !may_have_peers && keep(collection, &err) != WP_OK)
+    if (collection->result->can_be_shown && !wp_may_have_peers(collection) &&
+        keep(collection, &err) != WP_OK)
         wp_tell(collection, true, "The kernels' exact registers were not kept: %s.", err.message);
 }

@@ -56,14 +56,6 @@ static wp_status plan_for(const struct wp_collection *collection, const char *ta
     return wp_plan(&request, collection->request->catalogue, collection->arena, plan, err);
 }
 
-static bool has(const wp_strings *list, const char *name)
-{
-    for (size_t i = 0; i < list->count; i++)
-        if (strcmp(list->items[i], name) == 0)
-            return true;
-    return false;
-}
-
 /* Only what was counted for the same launches will serve. False when memory runs out. */
 static bool list_counted(const struct wp_collection *collection, struct wp_intern *arrived,
                          struct wp_intern *asked)
@@ -78,7 +70,8 @@ static bool list_counted(const struct wp_collection *collection, struct wp_inter
         for (size_t c = 0; serves && c < run->counters.count; c++) {
             struct wp_span name = wp_span_of(run->counters.items[c]);
             failed |= wp_intern_add(asked, name) == WP_NONE ||
-                      (!has(&run->missing, name.data) && wp_intern_add(arrived, name) == WP_NONE);
+                      (!wp_strings_have(&run->missing, name.data) &&
+                       wp_intern_add(arrived, name) == WP_NONE);
         }
     }
     return !failed;

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/directory.h"
+#include "base/intern.h"
 #include "base/number.h"
 #include "base/utf8.h"
 #include "collect/files.h"
@@ -23,15 +24,6 @@ enum {
     LARGEST_FILE = 8192,
 };
 
-/* FNV-1a, which is the same in every build. */
-static uint64_t digest(struct wp_span text)
-{
-    uint64_t hash = 0xcbf29ce484222325U;
-    for (size_t i = 0; i < text.size; i++)
-        hash = (hash ^ (unsigned char)text.data[i]) * 0x100000001b3U;
-    return hash;
-}
-
 static void add_key(const struct wp_opencl_device *device, struct wp_buffer *key)
 {
     const char *const texts[][2] = {{"name", device->name},
@@ -40,7 +32,7 @@ static void add_key(const struct wp_opencl_device *device, struct wp_buffer *key
                                     {"driver", device->driver},
                                     {"pci_address", device->pci_address}};
     wp_buffer_printf(key, "waveprof-roofs %d\nkernels %016" PRIx64 "\n", VERSION,
-                     digest(wp_span_of(wp_roof_source())));
+                     wp_stable_hash(wp_span_of(wp_roof_source())));
     for (size_t i = 0; i < WP_COUNT(texts); i++) {
         wp_buffer_printf(key, "%s ", texts[i][0]);
         wp_utf8_add_printable(key,
@@ -54,7 +46,8 @@ static void add_key(const struct wp_opencl_device *device, struct wp_buffer *key
 static bool find_path(const struct wp_buffer *key, char path[PATH_MAX])
 {
     char name[sizeof "roofs-0123456789abcdef.txt"];
-    (void)snprintf(name, sizeof name, "roofs-%016" PRIx64 ".txt", digest(wp_buffer_span(key)));
+    (void)snprintf(name, sizeof name, "roofs-%016" PRIx64 ".txt",
+                   wp_stable_hash(wp_buffer_span(key)));
     return wp_user_cache_path(name, path);
 }
 
@@ -73,7 +66,7 @@ static void add_figures(const struct wp_measured_roofs *measured, struct wp_buff
         }
         wp_buffer_puts(text, roof->is_disturbed ? " disturbed\n" : "\n");
     }
-    wp_buffer_printf(text, "checksum %016" PRIx64 "\n", digest(wp_buffer_span(text)));
+    wp_buffer_printf(text, "checksum %016" PRIx64 "\n", wp_stable_hash(wp_buffer_span(text)));
 }
 
 /* Empty if it cannot be read. */

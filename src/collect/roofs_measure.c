@@ -279,11 +279,6 @@ static wp_status warm_up(struct rig *rig, uint32_t rounds, struct wp_error *err)
     return WP_OK;
 }
 
-static int compare_rates(const void *a, const void *b)
-{
-    return WP_ORDER(*(const double *)a, *(const double *)b);
-}
-
 /* Other work only ever slows a launch, so the upper quartile is nearer the truth than the mean. */
 static wp_status repeat(struct rig *rig, uint32_t rounds, struct wp_measured_roof *roof,
                         struct wp_error *err)
@@ -306,7 +301,7 @@ static wp_status repeat(struct rig *rig, uint32_t rounds, struct wp_measured_roo
     if (!has_timely_launch)
         return fail_clock(err);
     WP_TRY(check_last_launch(rig, rounds, err));
-    wp_sort(rates, count, sizeof rates[0], compare_rates);
+    wp_sort_doubles(rates, count);
     roof->value = rates[3 * count / 4];
     roof->low = rates[0];
     roof->high = rates[count - 1];

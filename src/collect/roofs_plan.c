@@ -202,10 +202,8 @@ void wp_plan_roofs(const struct wp_opencl_device *device,
 
 const char *wp_roof_source(void)
 {
-    const struct wp_data_file *file = wp_data_files;
-    while (file->name && strcmp(file->name, "roofs.cl") != 0)
-        file++;
-    return file->name ? file->text : "";
+    const char *text = wp_data_text("roofs.cl");
+    return text ? text : "";
 }
 
 /* Some runtimes print their warnings on standard error, hence -w. */

@@ -395,8 +395,8 @@ wp_status wp_catalogue_add_builtin(struct wp_catalogue *catalogue, const char *n
             return WP_OK;
     if (!WP_ARENA_PUSH(&catalogue->arena, &catalogue->builtins, name))
         return wp_fail_memory(err);
-    for (const struct wp_data_file *file = wp_data_files; file->name; file++)
-        if (strcmp(file->name, name) == 0)
-            return wp_catalogue_add_text(catalogue, name, wp_span_of(file->text), err);
+    const char *text = wp_data_text(name);
+    if (text)
+        return wp_catalogue_add_text(catalogue, name, wp_span_of(text), err);
     return wp_fail(err, WP_ERR_IO, "%s was not built into the program", name);
 }

@@ -90,18 +90,10 @@ static bool take_text(struct labeller *l, struct label *label)
     return label->id != WP_NONE;
 }
 
-/* FNV-1a, so that a kernel has the same suffix in every report and on every machine. */
-static uint64_t hash_bytes(uint64_t hash, struct wp_span text)
-{
-    for (size_t i = 0; i < text.size; i++)
-        hash = (hash ^ (unsigned char)text.data[i]) * 0x100000001b3U;
-    return hash;
-}
-
 static bool add_suffix(struct labeller *l, size_t index, size_t rank)
 {
     static const char alphabet[] = "0123456789abcdefghijklmnopqrstuvwxyz";
-    uint64_t hash = hash_bytes(0xcbf29ce484222325U, l->names[index]);
+    uint64_t hash = wp_stable_hash(l->names[index]);
     size_t digits = SUFFIX_DIGITS;
     do {
         cut_draft(l, l->labels[index].entry, digits + 1);

@@ -170,3 +170,11 @@ void wp_load_counter(enum wp_simd simd, const struct wp_selection *selection,
         is_unfinished = has_gaps(values, count);
     }
 }
+
+bool wp_any_has_counters(const struct wp_selection *selection)
+{
+    for (size_t i = 0; i < selection->count; i++)
+        if (wp_has_counters(selection->profile, wp_selected(selection, i)))
+            return true;
+    return false;
+}

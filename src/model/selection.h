@@ -86,4 +86,6 @@ void wp_load_counter(enum wp_simd simd, const struct wp_selection *selection,
                      const struct wp_counter_source *source, size_t first, size_t count,
                      double *values);
 
+bool wp_any_has_counters(const struct wp_selection *selection);
+
 #endif

@@ -105,11 +105,6 @@ static struct wp_recording *recording_of(const struct group *group, size_t membe
     return &group->recordings[group->members[member].index];
 }
 
-static bool are_on_one_host(const struct wp_recording *a, const struct wp_recording *b)
-{
-    return a->host && b->host ? strcmp(a->host, b->host) == 0 : a->host == b->host;
-}
-
 /* The ids of processes fall differently in each pass, but each process keeps to its GPU. */
 static wp_status number_by_gpu(struct wp_job *job, const struct group *group, struct wp_error *err)
 {
@@ -117,7 +112,8 @@ static wp_status number_by_gpu(struct wp_job *job, const struct group *group, st
     int64_t host = 0;
     for (uint32_t i = 0; order && i < group->count; i++) {
         const struct wp_recording *recording = recording_of(group, i);
-        host += i > 0 && !are_on_one_host(recording, recording_of(group, i - 1)) ? 1 : 0;
+        host +=
+            i > 0 && !wp_is_same_host(recording->host, recording_of(group, i - 1)->host) ? 1 : 0;
         order[i] = (struct wp_keyed){
             host << 32 | (recording->main->part_count > 1 ? 0 : recording->main->first_gpu), i};
     }
@@ -144,7 +140,7 @@ static wp_status note_numbering(struct wp_job *job, const struct group *group, b
                                "Some rank has several recordings, so each recording counts as a "
                                "rank, and they are numbered in the order of their paths.");
     if (!are_named && !job->is_declared && first->host && last->host &&
-        !are_on_one_host(first, last) && first->top && group->count <= MOST_LISTED)
+        !wp_is_same_host(first->host, last->host) && first->top && group->count <= MOST_LISTED)
         return wp_profile_note(job->profile, err, "hosts-by-directory",
                                "Directories such as %s and %s are taken for the hosts of one job. "
                                "If they are separate runs, name one.",

@@ -155,8 +155,8 @@ static wp_status check_succession(const struct wp_job *job, struct wp_error *err
     const char *host = profile->ranks.items->host;
     for (size_t i = 0; spans && i < count; i++) {
         const struct wp_rank *rank = &profile->ranks.items[i];
-        bool is_same_host = host && rank->host ? strcmp(host, rank->host) == 0 : host == rank->host;
-        if (!is_same_host || !wp_rank_span(profile, rank, &spans[i].start_ns, &spans[i].end_ns))
+        if (!wp_is_same_host(host, rank->host) ||
+            !wp_rank_span(profile, rank, &spans[i].start_ns, &spans[i].end_ns))
             return WP_OK;
     }
     struct wp_keyed *order = spans ? wp_order_of(spans, count, sizeof *spans) : NULL;

@@ -20,6 +20,12 @@ struct wp_recording {
     const char *host; /* as its path tells; or NULL */
 };
 
+/* Two hosts that are not known count as the same. */
+static inline bool wp_is_same_host(const char *a, const char *b)
+{
+    return a && b ? strcmp(a, b) == 0 : a == b;
+}
+
 /* Starts out as {0} but for the profile, which gets the notes and owns the text. */
 struct wp_job {
     struct wp_profile *profile;

@@ -41,14 +41,19 @@ void wp_add_finding(struct wp_inquiry *inquiry, struct wp_finding finding)
     inquiry->failed |= !WP_PUSH(&inquiry->findings, finding);
 }
 
+const char *wp_said(struct wp_inquiry *inquiry, const char *text)
+{
+    inquiry->failed |= !text;
+    return text ? text : "";
+}
+
 const char *wp_say(struct wp_inquiry *inquiry, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
     const char *text = wp_arena_vprintf(inquiry->arena, format, arguments);
     va_end(arguments);
-    inquiry->failed |= !text;
-    return text ? text : "";
+    return wp_said(inquiry, text);
 }
 
 const char *wp_say_time(const struct wp_inquiry *inquiry, double time_ns)

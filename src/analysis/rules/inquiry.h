@@ -87,6 +87,7 @@ void wp_check_interior(struct wp_inquiry *inquiry, uint32_t kernel);
 void wp_add_finding(struct wp_inquiry *inquiry, struct wp_finding finding);
 
 /* None of these gives NULL. */
+const char *wp_said(struct wp_inquiry *inquiry, const char *text); /* takes NULL for a failure */
 const char *wp_say(struct wp_inquiry *inquiry, const char *format, ...) WP_PRINTF(2, 3);
 const char *wp_say_time(const struct wp_inquiry *inquiry, double time_ns);
 const char *wp_say_size(const struct wp_inquiry *inquiry, double bytes);

@@ -25,12 +25,6 @@ struct rule {
     unsigned unchanged; /* the resources whose work the fix leaves as it is */
 };
 
-static const char *kept(struct wp_inquiry *inquiry, const char *text)
-{
-    inquiry->failed |= !text;
-    return text ? text : "";
-}
-
 static const char *unit_name(const struct wp_inquiry *inquiry)
 {
     return inquiry->device->core->wave_size == 32 ? "WGPs" : "CUs";
@@ -121,9 +115,9 @@ static void describe_partial_wave(struct wp_inquiry *inquiry, const struct shape
 {
     uint32_t size = shape->launch->workgroup;
     finding->evidence =
-        kept(inquiry, wp_say_partial_wave(inquiry->arena, size, (uint32_t)shape->wave_size));
-    finding->advice =
-        kept(inquiry, wp_advise_on_partial_wave(inquiry->arena, size, (uint32_t)shape->wave_size));
+        wp_said(inquiry, wp_say_partial_wave(inquiry->arena, size, (uint32_t)shape->wave_size));
+    finding->advice = wp_said(
+        inquiry, wp_advise_on_partial_wave(inquiry->arena, size, (uint32_t)shape->wave_size));
 }
 
 static bool is_at_cap(const struct wp_inquiry *inquiry, const struct shape *shape,
@@ -181,8 +175,9 @@ static void describe_scratch(struct wp_inquiry *inquiry, const struct shape *sha
     finding->is_estimate = true;
     finding->is_explained = no_bounds_loss(inquiry, shape) > 0;
     if (knows_spills(shape)) {
-        finding->evidence = wp_say(inquiry, "%s%s.", describe_spill(inquiry, shape),
-                                   kept(inquiry, wp_say_scratch_use(inquiry->arena, shape->code)));
+        finding->evidence =
+            wp_say(inquiry, "%s%s.", describe_spill(inquiry, shape),
+                   wp_said(inquiry, wp_say_scratch_use(inquiry->arena, shape->code)));
         finding->advice = wp_advise_on_scratch(shape->code);
         return;
     }
@@ -200,7 +195,7 @@ static void describe_no_bounds(struct wp_inquiry *inquiry, const struct shape *s
         knows_spills(shape)
             ? wp_say(inquiry, "%s%s, as it was compiled for %u work-items, though it runs with %u.",
                      describe_spill(inquiry, shape),
-                     kept(inquiry, wp_say_scratch_use(inquiry->arena, shape->code)),
+                     wp_said(inquiry, wp_say_scratch_use(inquiry->arena, shape->code)),
                      shape->code->launch_bound, size)
             : wp_say(inquiry,
                      "%s: just the cap of a kernel compiled for %d work-items, though it runs with "
@@ -249,7 +244,7 @@ static void describe_occupancy(struct wp_inquiry *inquiry, const struct shape *s
                                inquiry->profile->has_static_lds_only ? "static " : "")
                       : wp_say(inquiry, "%u registers", now->registers),
                now->waves_per_simd, now->slots);
-    finding->advice = kept(inquiry, wp_advise_on_occupancy(inquiry->arena, now));
+    finding->advice = wp_said(inquiry, wp_advise_on_occupancy(inquiry->arena, now));
 }
 
 static const struct rule RULES[] = {

@@ -75,8 +75,8 @@ static bool judge(const struct wp_difference *difference, const struct wp_match 
         free(order.items);
     }
     is_sound = is_sound &&
-               wp_judge_change((struct wp_series){series[0].items, series[0].count},
-                               (struct wp_series){series[1].items, series[1].count}, simd, noise);
+               wp_judge_change((struct wp_times){series[0].items, series[0].count},
+                               (struct wp_times){series[1].items, series[1].count}, simd, noise);
     free(series[0].items);
     free(series[1].items);
     return is_sound;

@@ -1,13 +1,13 @@
 #include "analysis/matcher.h"
 
-size_t wp_begin_match(struct wp_matcher *matcher, enum wp_match_way way)
+size_t wp_begin_match(struct wp_kernel_matcher *matcher, enum wp_match_way way)
 {
     matcher->failed |=
         !WP_ARENA_PUSH(matcher->arena, matcher->matches, (struct wp_match){.way = way});
     return matcher->matches->count - 1;
 }
 
-void wp_add_to_match(struct wp_matcher *matcher, size_t match, size_t side, size_t row)
+void wp_add_to_match(struct wp_kernel_matcher *matcher, size_t match, size_t side, size_t row)
 {
     matcher->is_taken[side][row] = true;
     matcher->failed = matcher->failed ||
@@ -15,14 +15,15 @@ void wp_add_to_match(struct wp_matcher *matcher, size_t match, size_t side, size
                                      wp_row_at(matcher, side, row));
 }
 
-void wp_match_pair(struct wp_matcher *matcher, enum wp_match_way way, size_t before, size_t after)
+void wp_match_pair(struct wp_kernel_matcher *matcher, enum wp_match_way way, size_t before,
+                   size_t after)
 {
     size_t match = wp_begin_match(matcher, way);
     wp_add_to_match(matcher, match, WP_BEFORE, before);
     wp_add_to_match(matcher, match, WP_AFTER, after);
 }
 
-static wp_status add_named(struct wp_matcher *matcher, size_t match, size_t side,
+static wp_status add_named(struct wp_kernel_matcher *matcher, size_t match, size_t side,
                            struct wp_span typed, struct wp_error *err)
 {
     const struct wp_kernel_stats *stats = matcher->stats[side];
@@ -50,7 +51,8 @@ static wp_status add_named(struct wp_matcher *matcher, size_t match, size_t side
                          text);
 }
 
-static wp_status match_by_user(struct wp_matcher *matcher, const char *pair, struct wp_error *err)
+static wp_status match_by_user(struct wp_kernel_matcher *matcher, const char *pair,
+                               struct wp_error *err)
 {
     const char *middle = strchr(pair, '=');
     if (!middle || middle == pair || !middle[1])
@@ -61,7 +63,7 @@ static wp_status match_by_user(struct wp_matcher *matcher, const char *pair, str
     return add_named(matcher, match, WP_AFTER, wp_span_of(middle + 1), err);
 }
 
-static void match_by_identity(struct wp_matcher *matcher)
+static void match_by_identity(struct wp_kernel_matcher *matcher)
 {
     const struct wp_kernel_stats *after = matcher->stats[WP_AFTER];
     const struct wp_intern *names = &after->rows->dispatches.profile->kernels;
@@ -77,7 +79,7 @@ static void match_by_identity(struct wp_matcher *matcher)
 }
 
 /* A collective, or the runtime's own kernel, never stands in for one of the program's. */
-static void match_leftovers(struct wp_matcher *matcher, enum wp_kernel_kind kind)
+static void match_leftovers(struct wp_kernel_matcher *matcher, enum wp_kernel_kind kind)
 {
     size_t counts[WP_SIDES] = {0};
     size_t last[WP_SIDES] = {0};
@@ -99,7 +101,7 @@ wp_status wp_match_kernels(const struct wp_kernel_stats *const stats[WP_SIDES],
                            const wp_strings *pairs, struct wp_arena *arena, wp_matches *matches,
                            struct wp_error *err)
 {
-    struct wp_matcher matcher = {stats, arena, matches, .failed = false};
+    struct wp_kernel_matcher matcher = {stats, arena, matches, .failed = false};
     *matches = (wp_matches){0};
     for (size_t side = 0; side < WP_SIDES; side++)
         if (!(matcher.is_taken[side] = WP_NEW(arena, bool, stats[side]->count)))

@@ -31,7 +31,7 @@ static struct member member_of(struct wp_span name, uint32_t row)
 }
 
 /* The share of the words that they have in common, and how near their counts of launches are. */
-static double likeness(const struct wp_matcher *matcher, const struct member *before,
+static double likeness(const struct wp_kernel_matcher *matcher, const struct member *before,
                        const struct member *after)
 {
     double shared = 0;
@@ -45,7 +45,7 @@ static double likeness(const struct wp_matcher *matcher, const struct member *be
     return shared / fmax(all, 1) + 0.25 * fmin(a, b) / fmax(fmax(a, b), 1);
 }
 
-static void match_family(struct wp_matcher *matcher, const struct family *family)
+static void match_family(struct wp_kernel_matcher *matcher, const struct family *family)
 {
     const struct member *before = family->members[WP_BEFORE].items;
     const struct member *after = family->members[WP_AFTER].items;
@@ -70,7 +70,7 @@ static void match_family(struct wp_matcher *matcher, const struct family *family
     free(pairs);
 }
 
-void wp_match_by_name(struct wp_matcher *matcher)
+void wp_match_by_name(struct wp_kernel_matcher *matcher)
 {
     struct wp_intern stems = {0};
     struct wp_buffer stem = {0};

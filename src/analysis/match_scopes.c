@@ -23,7 +23,7 @@ struct scope {
 };
 
 struct web {
-    struct wp_matcher *matcher;
+    struct wp_kernel_matcher *matcher;
     bool is_of_operators;
     struct wp_intern names;
     WP_ARRAY(struct scope) scopes;  /* numbered like the names */
@@ -140,7 +140,7 @@ static const char *name_group(struct web *web, const struct scope *root)
 
 static void make_matches(struct web *web, enum wp_match_way way)
 {
-    struct wp_matcher *matcher = web->matcher;
+    struct wp_kernel_matcher *matcher = web->matcher;
     for (size_t side = 0; side < WP_SIDES; side++) {
         for (size_t r = 0; r < matcher->stats[side]->count && !matcher->failed; r++) {
             struct scope *root = group_of(web, side, r);
@@ -159,7 +159,7 @@ static void make_matches(struct web *web, enum wp_match_way way)
 
 static void spin(struct web *web, enum wp_match_way way)
 {
-    struct wp_matcher *matcher = web->matcher;
+    struct wp_kernel_matcher *matcher = web->matcher;
     for (size_t side = 0; side < WP_SIDES; side++)
         for (size_t r = 0; r < matcher->stats[side]->count; r++)
             add_times(web, side, r);
@@ -177,7 +177,7 @@ static void spin(struct web *web, enum wp_match_way way)
     make_matches(web, way);
 }
 
-void wp_match_by_scope(struct wp_matcher *matcher, enum wp_match_way way)
+void wp_match_by_scope(struct wp_kernel_matcher *matcher, enum wp_match_way way)
 {
     struct web web = {matcher, .is_of_operators = way == WP_MATCH_OPERATOR};
     matcher->failed = matcher->failed || !number_contexts(&web, WP_BEFORE) ||

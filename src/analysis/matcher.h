@@ -4,7 +4,7 @@
 
 #include "analysis/match.h"
 
-struct wp_matcher {
+struct wp_kernel_matcher {
     const struct wp_kernel_stats *const *stats;
     struct wp_arena *arena;
     wp_matches *matches;
@@ -12,8 +12,8 @@ struct wp_matcher {
     bool failed;
 };
 
-static inline const struct wp_kernel_row *wp_row_at(const struct wp_matcher *matcher, size_t side,
-                                                    size_t row)
+static inline const struct wp_kernel_row *wp_row_at(const struct wp_kernel_matcher *matcher,
+                                                    size_t side, size_t row)
 {
     return &matcher->stats[side]->rows[row];
 }
@@ -24,12 +24,13 @@ static inline struct wp_span wp_name_of_row(const struct wp_kernel_row *row)
 }
 
 /* Gives its place. Rows are then added to it in their order. */
-size_t wp_begin_match(struct wp_matcher *matcher, enum wp_match_way way);
-void wp_add_to_match(struct wp_matcher *matcher, size_t match, size_t side, size_t row);
-void wp_match_pair(struct wp_matcher *matcher, enum wp_match_way way, size_t before, size_t after);
+size_t wp_begin_match(struct wp_kernel_matcher *matcher, enum wp_match_way way);
+void wp_add_to_match(struct wp_kernel_matcher *matcher, size_t match, size_t side, size_t row);
+void wp_match_pair(struct wp_kernel_matcher *matcher, enum wp_match_way way, size_t before,
+                   size_t after);
 
-void wp_match_by_name(struct wp_matcher *matcher);
+void wp_match_by_name(struct wp_kernel_matcher *matcher);
 /* `way` is by operator or by range. */
-void wp_match_by_scope(struct wp_matcher *matcher, enum wp_match_way way);
+void wp_match_by_scope(struct wp_kernel_matcher *matcher, enum wp_match_way way);
 
 #endif

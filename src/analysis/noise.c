@@ -18,7 +18,7 @@ enum {
 static const double CRITICAL_T[] = {4.604, 4.032, 3.707, 3.499, 3.355, 3.250};
 
 /* Each is the total that the series would have if all of it were like that stretch. */
-static void cut(struct wp_series series, double cap_ns, size_t count, double *totals_ns)
+static void cut(struct wp_times series, double cap_ns, size_t count, double *totals_ns)
 {
     for (size_t s = 0; s < count; s++) {
         size_t first = series.count * s / count;
@@ -30,7 +30,7 @@ static void cut(struct wp_series series, double cap_ns, size_t count, double *to
     }
 }
 
-static double total_of(struct wp_series series, double cap_ns)
+static double total_of(struct wp_times series, double cap_ns)
 {
     double total_ns;
     cut(series, cap_ns, 1, &total_ns);
@@ -45,7 +45,7 @@ static double variance_of_mean(const double *values, size_t count)
 }
 
 /* The shortest kernels are mostly the cost of a launch, which varies more from run to run. */
-static double least_margin_of(struct wp_series before, struct wp_series after)
+static double least_margin_of(struct wp_times before, struct wp_times after)
 {
     const double launch_ns = 250;
     const double most_share = 0.1;
@@ -56,7 +56,7 @@ static double least_margin_of(struct wp_series before, struct wp_series after)
 
 /* The stretches at one place in the two runs did the same work, and what they share is no scatter.
  */
-static double margin_of(struct wp_series before, struct wp_series after, const double caps_ns[2])
+static double margin_of(struct wp_times before, struct wp_times after, const double caps_ns[2])
 {
     size_t count = WP_MIN(WP_MIN(before.count, after.count), MOST_STRETCHES);
     double a[MOST_STRETCHES] = {0};
@@ -74,7 +74,7 @@ static double margin_of(struct wp_series before, struct wp_series after, const d
  * A change in only a part of the run would pass for scatter. So many launches that take twice as
  * long as their counterparts are no accident, if they make most of a large change.
  */
-static bool has_slow_part(struct wp_series fast, struct wp_series slow)
+static bool has_slow_part(struct wp_times fast, struct wp_times slow)
 {
     size_t count = 0;
     double excess_ns = 0;
@@ -91,7 +91,7 @@ static bool has_slow_part(struct wp_series fast, struct wp_series slow)
 }
 
 /* Tukey's fence; NaN when memory runs out. */
-static double cap_of(struct wp_series series, enum wp_simd simd)
+static double cap_of(struct wp_times series, enum wp_simd simd)
 {
     uint64_t *scratch = calloc(2 * series.count, sizeof *scratch);
     double quartiles[3] = {NAN, NAN, NAN};
@@ -102,7 +102,7 @@ static double cap_of(struct wp_series series, enum wp_simd simd)
     return quartiles[2] + 1.5 * (quartiles[2] - quartiles[0]);
 }
 
-bool wp_judge_change(struct wp_series before, struct wp_series after, enum wp_simd simd,
+bool wp_judge_change(struct wp_times before, struct wp_times after, enum wp_simd simd,
                      struct wp_noise *noise)
 {
     *noise = (struct wp_noise){WP_TOO_FEW, NAN};

@@ -16,7 +16,7 @@ enum wp_judgement {
 };
 
 /* In the order in which they happened. */
-struct wp_series {
+struct wp_times {
     const double *times_ns;
     size_t count;
 };
@@ -27,7 +27,7 @@ struct wp_noise {
 };
 
 /* Compares the totals. False when memory runs out. */
-bool wp_judge_change(struct wp_series before, struct wp_series after, enum wp_simd simd,
+bool wp_judge_change(struct wp_times before, struct wp_times after, enum wp_simd simd,
                      struct wp_noise *noise);
 
 /* Two runs of one program differ by this share of a time, however steady each is in itself. */

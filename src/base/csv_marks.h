@@ -12,17 +12,17 @@ struct wp_marks {
     uint64_t separators, quotes, breaks;
 };
 
-struct wp_block {
+struct wp_csv_block {
     __m256i low, high;
 };
 
-WP_AVX2 WP_ALWAYS_INLINE struct wp_block wp_block_at(const char *text)
+WP_AVX2 WP_ALWAYS_INLINE struct wp_csv_block wp_block_at(const char *text)
 {
-    return (struct wp_block){_mm256_loadu_si256((const void *)text),
-                             _mm256_loadu_si256((const void *)(text + 32))};
+    return (struct wp_csv_block){_mm256_loadu_si256((const void *)text),
+                                 _mm256_loadu_si256((const void *)(text + 32))};
 }
 
-WP_AVX2 WP_ALWAYS_INLINE uint64_t wp_equal_bytes(struct wp_block block, char byte)
+WP_AVX2 WP_ALWAYS_INLINE uint64_t wp_equal_bytes(struct wp_csv_block block, char byte)
 {
     __m256i wanted = _mm256_set1_epi8(byte);
     return (uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(block.low, wanted)) |

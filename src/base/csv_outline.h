@@ -56,9 +56,9 @@ WP_AVX2 WP_ALWAYS_INLINE bool wp_csv_take_starts(struct wp_span line, char separ
     for (size_t done = 0; done < wanted; at += 64 * step) {
         if ((size_t)at > line.size)
             return false;
-        struct wp_block block = wp_block_at(line.data + at - (step < 0 ? 64 : 0));
+        struct wp_csv_block block = wp_block_at(line.data + at - (step < 0 ? 64 : 0));
         if (step < 0)
-            block = (struct wp_block){wp_reversed(block.high), wp_reversed(block.low)};
+            block = (struct wp_csv_block){wp_reversed(block.high), wp_reversed(block.low)};
         uint64_t ends = wp_equal_bytes(block, separator);
         size_t next = WP_MIN(wanted, done + (size_t)__builtin_popcountll(ends));
         size_t at_once = step < 0 ? WP_CSV_AT_ONCE : 1;

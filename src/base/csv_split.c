@@ -49,7 +49,7 @@ WP_AVX2 static bool split_avx2(char separator, struct wp_csv_line *line)
     uint32_t *out = line->starts + 1;
     const uint32_t *limit = out + WP_CSV_MAX_COLUMNS;
     for (uint32_t at = 0; out <= limit; at += 64) {
-        struct wp_block block = wp_block_at(line->text + at);
+        struct wp_csv_block block = wp_block_at(line->text + at);
         struct wp_marks marks = {wp_equal_bytes(block, separator), wp_equal_bytes(block, '"'),
                                  wp_equal_bytes(block, '\n')};
         uint64_t ends = wp_field_ends(marks, &carry);

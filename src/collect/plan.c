@@ -50,7 +50,7 @@ enum {
 };
 
 static void remark_on(struct wp_short_list *remarks, enum remark remark,
-                      const struct wp_event *event, unsigned form)
+                      const struct wp_hardware_event *event, unsigned form)
 {
     if (wp_short_list_add(&remarks[remark], event->name))
         wp_buffer_puts(&remarks[remark].text, suffix_of(form));
@@ -58,7 +58,7 @@ static void remark_on(struct wp_short_list *remarks, enum remark remark,
 
 static void review_event(struct wp_planner *planner, size_t e, struct wp_short_list *remarks)
 {
-    const struct wp_event *event = &planner->events.items[e];
+    const struct wp_hardware_event *event = &planner->events.items[e];
     unsigned refused = planner->refused.forms[e];
     uint8_t *wanted = &planner->wanted.forms[e];
     if (refused && wp_countable_forms(planner, e) == 0) {

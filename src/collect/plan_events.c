@@ -20,18 +20,20 @@ static wp_status add_block(struct wp_events *events, const struct wp_stanza *sta
     WP_TRY(wp_stanza_check(stanza, "within instances levels", "slots unnumbered newer", err));
     const char *within = wp_stanza_get(stanza, "within");
     const char *instances = wp_stanza_get(stanza, "instances");
-    const struct wp_block *outer = within ? wp_events_block(events, wp_span_of(within)) : NULL;
+    const struct wp_hardware_block *outer =
+        within ? wp_events_block(events, wp_span_of(within)) : NULL;
     if (events->block_count == WP_MAX_BLOCKS || (within && !outer))
         return wp_stanza_fail(stanza, stanza->line, err, "one block too many, or within none");
 
     uint32_t id = (uint32_t)events->block_count++;
-    struct wp_block *block = &events->blocks[id];
-    *block = (struct wp_block){.prefix = stanza->name,
-                               .name = outer ? outer->name : stanza->name,
-                               .pool = outer ? outer->pool : WP_NONE,
-                               .levels = wp_stanza_get(stanza, "levels"),
-                               .has_instances = instances != NULL,
-                               .has_channels = wp_words_have(instances, wp_span_of("channels"))};
+    struct wp_hardware_block *block = &events->blocks[id];
+    *block = (struct wp_hardware_block){.prefix = stanza->name,
+                                        .name = outer ? outer->name : stanza->name,
+                                        .pool = outer ? outer->pool : WP_NONE,
+                                        .levels = wp_stanza_get(stanza, "levels"),
+                                        .has_instances = instances != NULL,
+                                        .has_channels =
+                                            wp_words_have(instances, wp_span_of("channels"))};
     for (const struct wp_entry *entry = stanza->entries; entry; entry = entry->next) {
         bool applies = lists_arch(entry, hardware, arch);
         if (applies && strcmp(entry->key, "unnumbered") == 0)
@@ -67,7 +69,8 @@ wp_status wp_events_load(struct wp_events *events, const struct wp_hardware *har
         struct wp_span name = wp_span_of(term->name);
         if (term->kind != WP_TERM_COUNTER || wp_is_accumulator(name))
             continue;
-        struct wp_event event = {term->name, wp_events_block(events, name), WP_NONE, false};
+        struct wp_hardware_event event = {term->name, wp_events_block(events, name), WP_NONE,
+                                          false};
         if (!event.block || event.block->pool == WP_NONE)
             continue;
         event.number = wp_counter_event(term, hardware, arch->bit, &event.is_stock);
@@ -78,7 +81,7 @@ wp_status wp_events_load(struct wp_events *events, const struct wp_hardware *har
     return WP_OK;
 }
 
-wp_status wp_events_add(struct wp_events *events, struct wp_event event, uint32_t *id,
+wp_status wp_events_add(struct wp_events *events, struct wp_hardware_event event, uint32_t *id,
                         struct wp_error *err)
 {
     size_t count = events->keys.keys.count;
@@ -100,7 +103,7 @@ uint32_t wp_events_find(const struct wp_events *events, struct wp_span name)
     return wp_intern_find(&events->keys, wp_counter_key(name, "", &key));
 }
 
-const struct wp_block *wp_events_block(const struct wp_events *events, struct wp_span name)
+const struct wp_hardware_block *wp_events_block(const struct wp_events *events, struct wp_span name)
 {
     const char *end = memchr(name.data, '_', name.size);
     struct wp_span prefix = end ? wp_span_between(name.data, end) : name;
@@ -110,7 +113,7 @@ const struct wp_block *wp_events_block(const struct wp_events *events, struct wp
     return NULL;
 }
 
-bool wp_is_level(const struct wp_event *event)
+bool wp_is_level(const struct wp_hardware_event *event)
 {
     return event->block && wp_words_have(event->block->levels, wp_span_of(event->name));
 }

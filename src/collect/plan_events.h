@@ -11,7 +11,7 @@ enum {
 };
 
 /* A stanza of data/slots.txt, for one architecture. */
-struct wp_block {
+struct wp_hardware_block {
     const char *prefix;
     const char *name; /* in definitions */
     uint32_t pool;    /* the block whose slots it takes; WP_NONE if the GPU has no such block */
@@ -19,18 +19,18 @@ struct wp_block {
     bool has_instances, has_channels;
 };
 
-struct wp_event {
+struct wp_hardware_event {
     const char *name;
-    const struct wp_block *block; /* NULL if there is no telling what it takes */
-    uint32_t number;              /* WP_NONE if it is taken on trust */
+    const struct wp_hardware_block *block; /* NULL if there is no telling what it takes */
+    uint32_t number;                       /* WP_NONE if it is taken on trust */
     bool is_stock;
 };
 
 struct wp_events {
-    struct wp_block blocks[WP_MAX_BLOCKS];
+    struct wp_hardware_block blocks[WP_MAX_BLOCKS];
     unsigned slots[WP_MAX_BLOCKS];
     size_t block_count;
-    struct wp_event items[WP_MAX_EVENTS];
+    struct wp_hardware_event items[WP_MAX_EVENTS];
     struct wp_intern keys; /* numbered like the items */
     struct wp_glossary glossary;
 };
@@ -43,16 +43,17 @@ wp_status wp_events_load(struct wp_events *events, const struct wp_hardware *har
                          const struct wp_arch *arch, struct wp_arena *arena, struct wp_error *err);
 
 /* Borrows the name. Of two spellings of one event, the stock one is kept. */
-wp_status wp_events_add(struct wp_events *events, struct wp_event event, uint32_t *id,
+wp_status wp_events_add(struct wp_events *events, struct wp_hardware_event event, uint32_t *id,
                         struct wp_error *err);
 
 /* By any spelling without a suffix. WP_NONE if the GPU has none. */
 uint32_t wp_events_find(const struct wp_events *events, struct wp_span name);
 
 /* The block that a counter's name begins with, or NULL. */
-const struct wp_block *wp_events_block(const struct wp_events *events, struct wp_span name);
+const struct wp_hardware_block *wp_events_block(const struct wp_events *events,
+                                                struct wp_span name);
 
-bool wp_is_level(const struct wp_event *event);
+bool wp_is_level(const struct wp_hardware_event *event);
 
 /* SQ_ACCUM_PREV and its like, which add up whatever is in the slot before. */
 static inline bool wp_is_accumulator(struct wp_span name)

@@ -115,7 +115,7 @@ static void offer_known_names(const struct wp_planner *planner, struct wp_sugges
 
 /* Our list is not all that the hardware has, so a name is refused only for a reason. */
 static wp_status check_plausible(struct wp_planner *planner, struct name name,
-                                 const struct wp_block *block, struct wp_error *err)
+                                 const struct wp_hardware_block *block, struct wp_error *err)
 {
     WP_TRY(check_not_foreign(planner, name, err));
     struct wp_suggestions close = {.typed = name.stem};
@@ -143,7 +143,7 @@ static wp_status check_plausible(struct wp_planner *planner, struct name name,
 static wp_status take_on_trust(struct wp_planner *planner, struct name *name, uint32_t *id,
                                struct wp_error *err)
 {
-    const struct wp_block *block = wp_events_block(&planner->events, name->stem);
+    const struct wp_hardware_block *block = wp_events_block(&planner->events, name->stem);
     if (planner->arch)
         WP_TRY(check_plausible(planner, *name, block, err));
     /* Without a block it may be a derived name, which only the collector can take apart. */
@@ -154,7 +154,8 @@ static wp_status take_on_trust(struct wp_planner *planner, struct name *name, ui
         return wp_fail_memory(err);
     for (char *c = text; block && *c; c++)
         *c = (char)(*c >= 'a' && *c <= 'z' ? *c - 'a' + 'A' : *c);
-    return wp_events_add(&planner->events, (struct wp_event){text, block, WP_NONE, true}, id, err);
+    return wp_events_add(&planner->events, (struct wp_hardware_event){text, block, WP_NONE, true},
+                         id, err);
 }
 
 static wp_status want_name(struct wp_planner *planner, struct name name, struct wp_error *err)
@@ -172,7 +173,7 @@ static wp_status want_name(struct wp_planner *planner, struct name name, struct 
     if (id == WP_NONE)
         WP_TRY(take_on_trust(planner, &name, &id, err));
 
-    const struct wp_block *block = planner->events.items[id].block;
+    const struct wp_hardware_block *block = planner->events.items[id].block;
     if (name.forms == WP_WANTED_LEVEL_SUM && !(block && block->levels))
         return wp_fail(err, WP_ERR_USAGE, "--pmc %.*s: only SQ and SQC counters can be accumulated",
                        WP_SPAN_BRIEF(name.typed));

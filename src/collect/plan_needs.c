@@ -13,7 +13,7 @@ void wp_needs_add(struct wp_needs *needs, const struct wp_needs *more)
 unsigned wp_countable_forms(const struct wp_planner *planner, size_t event)
 {
     const struct wp_counting *counting = &planner->request->counting;
-    const struct wp_event *own = &planner->events.items[event];
+    const struct wp_hardware_event *own = &planner->events.items[event];
     if (!own->is_stock && !counting->has_definitions)
         return 0;
     if (counting->lacks_newer_counters && own->block &&

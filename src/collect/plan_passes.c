@@ -25,7 +25,7 @@ static void lay_out(const struct wp_planner *planner, const struct wp_needs *nee
 {
     uint32_t count = 0;
     for (size_t e = 0; e < wp_event_count(planner); e++) {
-        const struct wp_block *block = planner->events.items[e].block;
+        const struct wp_hardware_block *block = planner->events.items[e].block;
         const unsigned parts[] = {needs->forms[e] & PLAIN_FORMS,
                                   needs->forms[e] & WP_WANTED_LEVEL_SUM};
         for (size_t p = 0; block && p < WP_COUNT(parts); p++) {
@@ -154,7 +154,7 @@ static bool pack(struct wp_planner *planner, struct layout *layout)
 }
 
 /* Its texts are borrowed. */
-static struct wp_planned_counter describe(const struct wp_event *event, unsigned forms)
+static struct wp_planned_counter describe(const struct wp_hardware_event *event, unsigned forms)
 {
     /* What has no number cannot be defined, and can only be asked for. */
     return (struct wp_planned_counter){event->name,

@@ -133,7 +133,7 @@ static void check_peaks(struct wp_inquiry *inquiry, uint32_t kernel)
         wp_distrust(inquiry, kernel, WP_READ_GBS, WP_WRITE_GBS, "implausible");
         wp_distrust(inquiry, kernel, WP_FABRIC_REQUESTS, WP_REMOTE_SHARE, "implausible");
     }
-    for (enum wp_figure r = WP_L2_USE; r < WP_RESOURCES; r++) {
+    for (enum wp_figure r = WP_L2_USE; r < WP_UTILIZATIONS; r++) {
         double issues = r == WP_VALU_USE && is_recent ? 2 : 1;
         if (!(figures[r] > WP_SHARE(OVER_PEAK) * issues))
             continue;

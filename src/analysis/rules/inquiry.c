@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-const char *const wp_resource_names[WP_RESOURCES] = {
+const char *const wp_resource_names[WP_UTILIZATIONS] = {
     "device memory",  "the L2 cache",     "the L1 cache",  "the LDS",
     "the vector ALU", "the matrix cores", "the scalar ALU"};
 
@@ -84,7 +84,7 @@ const char *wp_say_part(struct wp_inquiry *inquiry, double time_ns)
 double wp_highest_use(const struct wp_kernel_facts *facts, unsigned resources)
 {
     double highest = 0;
-    for (size_t r = 0; r < WP_RESOURCES; r++)
+    for (size_t r = 0; r < WP_UTILIZATIONS; r++)
         highest = resources & 1U << r ? fmax(highest, facts->figures[r]) : highest;
     return fmin(highest, 1);
 }

@@ -14,8 +14,8 @@ enum wp_figure {
     WP_VALU_USE,
     WP_MATRIX_USE,
     WP_SALU_USE,
-    WP_RESOURCES,
-    WP_READ_GBS = WP_RESOURCES,
+    WP_UTILIZATIONS,
+    WP_READ_GBS = WP_UTILIZATIONS,
     WP_WRITE_GBS,
     WP_CLOCK_MHZ,
     WP_WAIT_SHARE,
@@ -95,12 +95,12 @@ const char *wp_say_count(struct wp_inquiry *inquiry, double count);
 /* A sum over all GPUs, as "12 ms (31 %)" for one. */
 const char *wp_say_part(struct wp_inquiry *inquiry, double time_ns);
 
-extern const char *const wp_resource_names[WP_RESOURCES];
+extern const char *const wp_resource_names[WP_UTILIZATIONS];
 
 enum {
     WP_MEMORY_PATH = 1 << WP_MEMORY_USE | 1 << WP_L2_USE | 1 << WP_L1_USE,
     WP_ARITHMETIC = 1 << WP_VALU_USE | 1 << WP_MATRIX_USE | 1 << WP_SALU_USE,
-    WP_ALL_RESOURCES = (1 << WP_RESOURCES) - 1
+    WP_ALL_RESOURCES = (1 << WP_UTILIZATIONS) - 1
 };
 
 /* The highest utilisation in a set of resources, at most 1; 0 if none is known. */

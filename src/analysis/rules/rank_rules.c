@@ -83,8 +83,8 @@ static double wait_by_rounds(const struct wp_time_tally *tally, double ranks)
 
 static double check_imbalance(struct wp_inquiry *inquiry, const struct wp_time_tally *tally)
 {
-    const struct wp_track *tracks = tally->tracks.items;
-    const struct wp_track *slowest = tracks;
+    const struct wp_rank_track *tracks = tally->tracks.items;
+    const struct wp_rank_track *slowest = tracks;
     double count = (double)tally->tracks.count;
     double mean_ns = 0;
     double ranks = 0;
@@ -120,20 +120,20 @@ static double check_imbalance(struct wp_inquiry *inquiry, const struct wp_time_t
     return waiting_ns * count;
 }
 
-static bool are_on_one_host(const struct wp_track *a, const struct wp_track *b)
+static bool are_on_one_host(const struct wp_rank_track *a, const struct wp_rank_track *b)
 {
     return a->rank->host && b->rank->host && strcmp(a->rank->host, b->rank->host) == 0;
 }
 
-static bool share_a_gpu(const struct wp_track *a, const struct wp_track *b)
+static bool share_a_gpu(const struct wp_rank_track *a, const struct wp_rank_track *b)
 {
     return a->gpu == b->gpu && a->gpu != WP_NONE && are_on_one_host(a, b);
 }
 
 static bool has_idle_gpu(const struct wp_inquiry *inquiry, const struct wp_time_tally *tally,
-                         const struct wp_track *track)
+                         const struct wp_rank_track *track)
 {
-    const struct wp_track *tracks = tally->tracks.items;
+    const struct wp_rank_track *tracks = tally->tracks.items;
     size_t used = 0;
     for (size_t t = 0; t < tally->tracks.count; t++) {
         size_t earlier = 0;
@@ -147,12 +147,12 @@ static bool has_idle_gpu(const struct wp_inquiry *inquiry, const struct wp_time_
 }
 
 /* The others' computing is the longest that a rank's kernels can have queued. */
-static double queued_time(const struct wp_time_tally *tally, const struct wp_track *track,
+static double queued_time(const struct wp_time_tally *tally, const struct wp_rank_track *track,
                           size_t *sharers)
 {
     double others_ns = 0;
     *sharers = 1;
-    for (const struct wp_track *other = tally->tracks.items;
+    for (const struct wp_rank_track *other = tally->tracks.items;
          other < tally->tracks.items + tally->tracks.count; other++) {
         if (other == track || !share_a_gpu(track, other))
             continue;
@@ -166,11 +166,11 @@ static double queued_time(const struct wp_time_tally *tally, const struct wp_tra
 
 static void check_sharing(struct wp_inquiry *inquiry, const struct wp_time_tally *tally)
 {
-    const struct wp_track *example = NULL;
+    const struct wp_rank_track *example = NULL;
     size_t example_sharers = 0;
     double queued_ns = 0;
     for (size_t t = 0; t < tally->tracks.count && inquiry->profile->gpus_of_host > 1; t++) {
-        const struct wp_track *track = &tally->tracks.items[t];
+        const struct wp_rank_track *track = &tally->tracks.items[t];
         size_t sharers;
         double own_ns = queued_time(tally, track, &sharers);
         if (sharers == 1 || !has_idle_gpu(inquiry, tally, track))

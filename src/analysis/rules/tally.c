@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 struct gpu_state {
-    struct wp_track track;
+    struct wp_rank_track track;
     int64_t reach_ns;                       /* of all work */
     int64_t uses_reach_ns[WP_USE_FILTERED]; /* of each use or an earlier one */
     int64_t copies_reach_ns;

@@ -38,7 +38,7 @@ struct wp_host_tally {
 };
 
 /* One GPU of one rank. */
-struct wp_track {
+struct wp_rank_track {
     const struct wp_rank *rank;
     uint32_t gpu;
     int64_t start_ns, end_ns;
@@ -71,7 +71,7 @@ struct wp_time_tally {
     struct wp_host_tally *names;
     struct wp_first_launch *firsts; /* by launch, for the rank at hand */
     double *warm_up_ns;             /* by kernel */
-    WP_ARRAY(struct wp_track) tracks;
+    WP_ARRAY(struct wp_rank_track) tracks;
 
     /* Of the computing between one collective and the next, over the ranks. */
     WP_ARRAY(struct wp_round) rounds;
@@ -92,7 +92,7 @@ struct wp_host_events wp_host_events_of(const struct wp_profile *profile,
                                         const struct wp_rank *rank);
 /* Finds what the host did in the gaps of one GPU, which are in order, and tallies them. */
 void wp_explain_gaps(const struct wp_inquiry *inquiry, struct wp_host_events host, wp_gaps *gaps,
-                     const struct wp_track *track, struct wp_time_tally *tally);
+                     const struct wp_rank_track *track, struct wp_time_tally *tally);
 
 /* Gives the time that ranks wait for the slowest. */
 double wp_check_ranks(struct wp_inquiry *inquiry, const struct wp_time_tally *tally);

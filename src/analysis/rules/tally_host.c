@@ -118,7 +118,7 @@ static void credit(struct wp_host_tally *name, const wp_gaps *gaps, int64_t star
 }
 
 void wp_explain_gaps(const struct wp_inquiry *inquiry, struct wp_host_events host, wp_gaps *gaps,
-                     const struct wp_track *track, struct wp_time_tally *tally)
+                     const struct wp_rank_track *track, struct wp_time_tally *tally)
 {
     const struct wp_activity *activity = &inquiry->profile->activity;
     if (gaps->count == 0)

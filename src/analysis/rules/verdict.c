@@ -46,7 +46,7 @@ static const char *doubt_about(struct wp_inquiry *inquiry, uint32_t kernel)
     const struct wp_launch *launch = wp_launch_at(inquiry->profile, facts->hottest_launch);
     const struct wp_core *core = inquiry->device->core;
 
-    for (size_t r = 0; r < WP_RESOURCES; r++) {
+    for (size_t r = 0; r < WP_UTILIZATIONS; r++) {
         /* gfx908 cannot count its matrix cores, which matters only to kernels that use them. */
         bool is_unused = r == WP_MATRIX_USE && core->agprs != WP_AGPRS_SHARED &&
                          (core->agprs == WP_AGPRS_NONE || !wp_is_matrix_kernel(inquiry, kernel));
@@ -67,11 +67,11 @@ void wp_judge_kernel(struct wp_inquiry *inquiry, uint32_t kernel)
     const struct wp_kernel_facts *facts = &inquiry->kernels[kernel];
     const double *figures = facts->figures;
     struct wp_verdict *verdict = &inquiry->diagnosis->verdicts[kernel];
-    size_t busiest = WP_RESOURCES;
-    for (size_t r = 0; r < WP_RESOURCES; r++)
-        if (!isnan(figures[r]) && (busiest == WP_RESOURCES || figures[r] > figures[busiest]))
+    size_t busiest = WP_UTILIZATIONS;
+    for (size_t r = 0; r < WP_UTILIZATIONS; r++)
+        if (!isnan(figures[r]) && (busiest == WP_UTILIZATIONS || figures[r] > figures[busiest]))
             busiest = r;
-    if (busiest == WP_RESOURCES || verdict->caveat)
+    if (busiest == WP_UTILIZATIONS || verdict->caveat)
         return;
     double use = figures[busiest];
     const char *doubt = use >= WP_SHARE(BUSY) ? NULL : doubt_about(inquiry, kernel);

@@ -1,11 +1,6 @@
 /* Which sampled instructions a rule is about. */
 #include "analysis/hotspots.h"
 
-static bool begins(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
 static bool name_has(const char *text, const char *part)
 {
     return wp_span_has((struct wp_span){text, strcspn(text, " ")}, part);
@@ -14,21 +9,23 @@ static bool name_has(const char *text, const char *part)
 /* Shuffles go through the LDS unit, but touch no bank. */
 static bool is_lds(const char *text)
 {
-    return begins(text, "ds_") && !name_has(text, "permute") && !name_has(text, "swizzle");
+    return wp_starts_with(text, "ds_") && !name_has(text, "permute") && !name_has(text, "swizzle");
 }
 
 /* Before gfx940, scratch is a buffer whose descriptor is in the first four scalar registers. */
 static bool is_scratch(const char *text)
 {
-    return begins(text, "scratch_") || (begins(text, "buffer_") && strstr(text, "s[0:3]"));
+    return wp_starts_with(text, "scratch_") ||
+           (wp_starts_with(text, "buffer_") && strstr(text, "s[0:3]"));
 }
 
 static bool is_memory(const char *text)
 {
-    if (begins(text, "s_wait"))
+    if (wp_starts_with(text, "s_wait"))
         return strstr(text, "vmcnt") || strstr(text, "vscnt") || strstr(text, "loadcnt") ||
                strstr(text, "storecnt");
-    return begins(text, "global_") || begins(text, "flat_") || begins(text, "buffer_");
+    return wp_starts_with(text, "global_") || wp_starts_with(text, "flat_") ||
+           wp_starts_with(text, "buffer_");
 }
 
 static bool is_atomic(const char *text)
@@ -44,7 +41,7 @@ static bool is_double(const char *text)
 /* A scalar instruction takes as long whatever the mask. */
 static bool is_vector(const char *text)
 {
-    return text[0] && !begins(text, "s_");
+    return text[0] && !wp_starts_with(text, "s_");
 }
 
 static bool is_any(const char *text)
@@ -137,7 +134,7 @@ struct wp_citation wp_cite(const struct wp_hotspots *hotspots, uint32_t place, c
     const struct wp_hot_kernel *kernel = NULL;
     struct wp_citation citation = {0};
     /* A fault of the data lies in no line. */
-    if (!hotspots || (rule && begins(rule, "data.")))
+    if (!hotspots || (rule && wp_starts_with(rule, "data.")))
         return citation;
     for (size_t i = 0; !kernel && i < hotspots->count; i++)
         kernel = hotspots->kernels[i].place == place ? &hotspots->kernels[i] : NULL;

@@ -81,7 +81,7 @@ static void mark_value(struct wp_value *value)
     for (size_t s = 0; s < WP_STAT_PEAK; s++)
         if (value->of[s] != 0 && !isnan(value->of[s]))
             return;
-    if (value->why_empty && strncmp(value->why_empty, "undefined", 9) != 0)
+    if (value->why_empty && !wp_starts_with(value->why_empty, "undefined"))
         return;
     for (size_t s = 0; s < WP_STAT_COUNT; s++)
         value->of[s] = s == WP_STAT_PEAK ? value->of[s] : NAN;

@@ -57,7 +57,7 @@ static void gather_kernels(struct wp_inquiry *inquiry)
 
 static enum wp_cause_kind kind_of(const struct wp_finding *finding)
 {
-    return strncmp(finding->rule, "data.", 5) == 0      ? WP_CAUSE_DATA
+    return wp_starts_with(finding->rule, "data.")       ? WP_CAUSE_DATA
            : strcmp(finding->rule, "time.warm-up") == 0 ? WP_CAUSE_SET_APART
                                                         : WP_CAUSE_SLOWNESS;
 }

@@ -2,7 +2,6 @@
  * not. */
 #include <math.h>
 #include <stdlib.h>
-#include <strings.h>
 
 #include "analysis/difference.h"
 #include "analysis/roofs.h"
@@ -22,7 +21,7 @@ static bool has_word(const char *model, struct wp_span word)
 {
     struct wp_span rest = wp_span_of(model);
     for (struct wp_span own; wp_span_next_word(&rest, " -_", &own);)
-        if (own.size == word.size && strncasecmp(own.data, word.data, word.size) == 0)
+        if (wp_span_equal_nocase(own, word))
             return true;
     return false;
 }

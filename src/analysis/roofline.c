@@ -50,7 +50,7 @@ static const char *kept(struct survey *survey, const char *text)
 /* The first of a list of counters is enough to tell what was left out. */
 static const char *brief_reason(struct survey *survey, const char *why)
 {
-    size_t first = strncmp(why, "lacks ", 6) == 0 ? strcspn(why, ",") : strlen(why);
+    size_t first = wp_starts_with(why, "lacks ") ? strcspn(why, ",") : strlen(why);
     return kept(survey, wp_arena_printf(survey->arena, "%.*s%s", (int)first, why,
                                         why[first] ? " and others" : ""));
 }
@@ -105,7 +105,7 @@ static void fill_entry(struct survey *survey, const struct wp_selection *part,
         if (r == WP_ROOF_HBM)
             rates[r] += take_rate(survey, table, member, "HBM writes", entry, &why_empty[r]);
         /* The formula names only the last of its alternatives. */
-        if (r == WP_ROOF_HBM && why_empty[r] && strncmp(why_empty[r], "lacks ", 6) == 0)
+        if (r == WP_ROOF_HBM && why_empty[r] && wp_starts_with(why_empty[r], "lacks "))
             why_empty[r] = "lacks the L2's requests to memory, or FETCH_SIZE and WRITE_SIZE";
         /* As in table 4.2, the narrowest types count only where the profile has them. */
         if (r == WP_ROOF_MATRIX_FP8 || r == WP_ROOF_MATRIX_F6F4)

@@ -82,7 +82,7 @@ static bool copy_lines(struct wp_span rest, struct wp_hot_line **lines, size_t c
                        struct wp_arena *arena)
 {
     uint32_t number = 1;
-    (void)wp_span_take_prefix(&rest, "\xef\xbb\xbf");
+    (void)wp_span_take_prefix(&rest, WP_BYTE_ORDER_MARK);
     for (size_t i = 0; i < count; i++) {
         const char *end = memchr(rest.data, '\n', rest.size);
         for (; end && number < lines[i]->number; end = memchr(rest.data, '\n', rest.size)) {

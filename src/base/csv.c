@@ -12,8 +12,6 @@ enum {
     PART_SIZE = 8 << 20,
 };
 
-static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
-
 /* The window is always followed by a line break, so that no scan needs to check for its end. */
 static char *window_of(const struct wp_csv_cursor *cursor)
 {
@@ -152,7 +150,7 @@ static bool has_key_column(const struct wp_csv_line *row, const struct wp_csv_la
 static struct wp_span whole_line(const struct wp_csv_line *row)
 {
     struct wp_span line = {row->text, row->starts[row->count] - 1};
-    (void)wp_span_take_prefix(&line, BYTE_ORDER_MARK);
+    (void)wp_span_take_prefix(&line, WP_BYTE_ORDER_MARK);
     return wp_span_trim(line);
 }
 
@@ -190,7 +188,7 @@ static wp_status find_header(struct wp_csv *csv, const struct wp_csv_layout *lay
 {
     struct wp_csv_cursor *cursor = &csv->stream;
     WP_TRY(place_cursor(csv, 0, cursor, err));
-    if (cursor->size >= 3 && memcmp(window_of(cursor), BYTE_ORDER_MARK, 3) == 0)
+    if (cursor->size >= 3 && memcmp(window_of(cursor), WP_BYTE_ORDER_MARK, 3) == 0)
         skip(cursor, 3);
 
     bool is_blank = true;

@@ -63,7 +63,7 @@ wp_status wp_json_seek(struct wp_json_stream *stream, uint64_t offset, struct wp
     stream->offset = offset;
     stream->at_end = stream->is_cut_short = false;
     WP_TRY(refill(stream, err));
-    if (offset == 0 && strncmp(stream->window, "\xef\xbb\xbf", 3) == 0)
+    if (offset == 0 && wp_starts_with(stream->window, WP_BYTE_ORDER_MARK))
         stream->json.at += 3;
     return WP_OK;
 }

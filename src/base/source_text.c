@@ -49,7 +49,7 @@ wp_status wp_source_read_all(struct wp_source *source, size_t size_limit, struct
                            wp_source_path(source), size_limit >> 20);
         struct wp_span piece = {block, got};
         if (total == 0)
-            (void)wp_span_take_prefix(&piece, "\xef\xbb\xbf");
+            (void)wp_span_take_prefix(&piece, WP_BYTE_ORDER_MARK);
         wp_buffer_add(text, piece);
         if (text->failed)
             return wp_fail_memory(err);

@@ -7,14 +7,14 @@ bool wp_span_is(struct wp_span span, const char *text)
     return wp_span_equal(span, wp_span_of(text));
 }
 
-static bool equal_nocase(struct wp_span a, struct wp_span b)
+bool wp_span_equal_nocase(struct wp_span a, struct wp_span b)
 {
     return a.size == b.size && (a.size == 0 || strncasecmp(a.data, b.data, a.size) == 0);
 }
 
 bool wp_span_is_nocase(struct wp_span span, const char *text)
 {
-    return equal_nocase(span, wp_span_of(text));
+    return wp_span_equal_nocase(span, wp_span_of(text));
 }
 
 bool wp_span_is_digits(struct wp_span span)
@@ -23,6 +23,23 @@ bool wp_span_is_digits(struct wp_span span)
         if (!wp_is_digit(span.data[i]))
             return false;
     return span.size > 0;
+}
+
+bool wp_span_ends_with_nocase(struct wp_span span, const char *suffix)
+{
+    size_t size = strlen(suffix);
+    return span.size >= size && strncasecmp(span.data + span.size - size, suffix, size) == 0;
+}
+
+size_t wp_span_shared_size(struct wp_span a, struct wp_span b)
+{
+    size_t size = a.size < b.size ? a.size : b.size;
+    size_t at = 0;
+    while (at + 8 <= size && memcmp(a.data + at, b.data + at, 8) == 0)
+        at += 8;
+    while (at < size && a.data[at] == b.data[at])
+        at++;
+    return at;
 }
 
 static bool is_one_of(char c, const char *set)
@@ -53,7 +70,7 @@ bool wp_words_have(const char *list, struct wp_span word)
     struct wp_span rest = wp_span_of(list ? list : "");
     struct wp_span each;
     while (wp_span_next_word(&rest, " ", &each))
-        if (equal_nocase(each, word))
+        if (wp_span_equal_nocase(each, word))
             return true;
     return false;
 }

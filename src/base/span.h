@@ -11,6 +11,8 @@ struct wp_span {
     size_t size;
 };
 
+#define WP_BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 /* The arguments for "%.*s". The brief form keeps a message short when it quotes the input. */
 #define WP_SPAN_ARGS(span) (int)(span).size, (span).data
 #define WP_SPAN_BRIEF(span) (int)((span).size < 60 ? (span).size : 60), (span).data
@@ -51,9 +53,13 @@ static inline bool wp_is_word_char(char c)
     return wp_is_digit(c) || c == '_' || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
 }
 
+bool wp_span_equal_nocase(struct wp_span a, struct wp_span b);
 bool wp_span_is(struct wp_span span, const char *text);
 bool wp_span_is_nocase(struct wp_span span, const char *text);
 bool wp_span_is_digits(struct wp_span span);
+bool wp_span_ends_with_nocase(struct wp_span span, const char *suffix);
+/* How many bytes the two begin with alike. */
+size_t wp_span_shared_size(struct wp_span a, struct wp_span b);
 
 static inline struct wp_span wp_span_trim(struct wp_span span)
 {
@@ -78,6 +84,17 @@ static inline struct wp_span wp_span_unquoted(struct wp_span span)
 static inline bool wp_span_has(struct wp_span span, const char *part)
 {
     return span.size > 0 && memmem(span.data, span.size, part, strlen(part));
+}
+
+static inline bool wp_starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+static inline bool wp_span_starts_with(struct wp_span span, const char *prefix)
+{
+    size_t size = strlen(prefix);
+    return span.size >= size && memcmp(span.data, prefix, size) == 0;
 }
 
 /* These remove the affix, if it is there, and say whether it was. */

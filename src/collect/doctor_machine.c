@@ -202,7 +202,7 @@ void wp_check_permissions(struct wp_examination *exam)
 
 static bool gates_counter_clock(const struct wp_node_gpu *gpu)
 {
-    return strncmp(gpu->target, "gfx11", 5) == 0 || strncmp(gpu->target, "gfx12", 5) == 0;
+    return wp_starts_with(gpu->target, "gfx11") || wp_starts_with(gpu->target, "gfx12");
 }
 
 void wp_check_power(struct wp_examination *exam)
@@ -220,7 +220,7 @@ void wp_check_power(struct wp_examination *exam)
         const char *path =
             wp_probe_printf(probe, "%s/power_dpm_force_performance_level", gpu->drm_directory);
         const char *level = wp_probe_read(probe, "%s", path);
-        if (strncmp(level, "profile_", strlen("profile_")) == 0)
+        if (wp_starts_with(level, "profile_"))
             continue;
         wp_buffer_printf(&found, "%sthe power level of node %u (%s) is %.30s",
                          found.size ? "; " : "", gpu->node, gpu->target,

@@ -82,7 +82,7 @@ void wp_check_collector(struct wp_examination *exam)
 
 static bool is_beyond_old_collectors(const struct wp_node_gpu *gpu)
 {
-    return strncmp(gpu->target, "gfx95", 5) == 0;
+    return wp_starts_with(gpu->target, "gfx95");
 }
 
 void wp_check_support(struct wp_examination *exam)

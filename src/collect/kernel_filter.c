@@ -25,14 +25,6 @@ static struct wp_span undecorated(struct wp_span name)
     return name;
 }
 
-static size_t common_prefix(struct wp_span a, struct wp_span b)
-{
-    size_t size = 0;
-    while (size < a.size && size < b.size && a.data[size] == b.data[size])
-        size++;
-    return size;
-}
-
 /*
  * A short name is matched whole. Of a long one, a piece serves that ends past the place where it
  * parts from the most similar kernel that is not wanted.
@@ -45,7 +37,8 @@ static void add_name(struct wp_buffer *regex, const struct wp_intern *names, con
     size_t end = WP_MIN(name.size, LONGEST_LITERAL);
     for (size_t i = 0; end < name.size && i < names->keys.count; i++)
         if (!is_wanted[i])
-            end = WP_MAX(end, WP_MIN(common_prefix(name, names->keys.items[i]) + 8, name.size));
+            end =
+                WP_MAX(end, WP_MIN(wp_span_shared_size(name, names->keys.items[i]) + 8, name.size));
     size_t start = end - WP_MIN(end, LONGEST_LITERAL);
     /* Half a character would not pass through the collector's launcher. */
     while (start < end && (name.data[start] & 0xc0) == 0x80)

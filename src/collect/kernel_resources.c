@@ -53,7 +53,7 @@ static bool is_any_missing(const struct wp_code_matcher *matcher)
 {
     for (size_t k = 0; k < matcher->profile->kernels.keys.count; k++)
         if (matcher->matches[k].is_wanted && matcher->matches[k].state < WP_MATCH_AMBIGUOUS &&
-            strncmp(wp_intern_text(&matcher->profile->kernels, k), "Cijk_", 5) != 0)
+            !wp_starts_with(wp_intern_text(&matcher->profile->kernels, k), "Cijk_"))
             return true;
     return false;
 }

@@ -50,7 +50,7 @@ struct wp_placement wp_placement(void)
         /* In such a shell, Slurm's MPI plugin has set its variables as well. */
         bool may_be_shell =
             placement.rank == 0 && !strstr(VARIABLES[i].rank, "COMM_WORLD") &&
-            (placement.rank_count == 1 || strncmp(VARIABLES[i].counts, "SLURM", 5) == 0);
+            (placement.rank_count == 1 || wp_starts_with(VARIABLES[i].counts, "SLURM"));
         bool has_peers =
             number_in("SLURM_STEP_NUM_TASKS") != WP_NONE && number_in("SLURM_STEP_NUM_TASKS") > 1;
         if (placement.rank != WP_NONE && !(may_be_shell && !has_peers && is_shell_of_slurm()))

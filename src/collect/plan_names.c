@@ -13,8 +13,7 @@ struct name {
 static bool take_suffix(struct wp_span *text, const char *suffix)
 {
     size_t size = strlen(suffix);
-    if (text->size <= size ||
-        !wp_span_is_nocase((struct wp_span){text->data + text->size - size, size}, suffix))
+    if (text->size <= size || !wp_span_ends_with_nocase(*text, suffix))
         return false;
     text->size -= size;
     return true;

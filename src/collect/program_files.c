@@ -74,7 +74,7 @@ static wp_status add_program(const char *path, bool may_be_script, struct wp_int
         return wp_fail_memory(err);
     if (size >= SELFMAG && memcmp(head, ELFMAG, SELFMAG) == 0)
         return add_linked(path, paths, err);
-    if (!may_be_script || strncmp(head, "#!", 2) != 0)
+    if (!may_be_script || !wp_starts_with(head, "#!"))
         return WP_OK;
     char *interpreter = head + 2 + strspn(head + 2, " \t");
     interpreter[strcspn(interpreter, " \t\r\n")] = '\0';

@@ -72,7 +72,7 @@ static struct traits traits_of(const struct wp_opencl_device *device)
                                device->float_width,
                                device->half_width};
     for (size_t i = 0; i < WP_COUNT(AMD_GPUS); i++)
-        if (strncmp(device->target, AMD_GPUS[i].target, strlen(AMD_GPUS[i].target)) == 0)
+        if (wp_starts_with(device->target, AMD_GPUS[i].target))
             return AMD_GPUS[i];
     return (struct traits){"", 0, 0, WP_MAX(128 * MIB, device->cache_bytes), device->float_width,
                            2};

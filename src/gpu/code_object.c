@@ -82,7 +82,7 @@ static bool shares_registers(const char *target)
 
 static bool has_wgps(const char *target)
 {
-    return strncmp(target, "gfx1", 4) == 0 && strncmp(target, "gfx125", 6) != 0;
+    return wp_starts_with(target, "gfx1") && !wp_starts_with(target, "gfx125");
 }
 
 struct family {

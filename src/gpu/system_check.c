@@ -195,7 +195,7 @@ static void derive_the_rest(struct wp_system *system)
         fill(system, WP_TOTAL_L2_CHAN,
              system->arch->l2_channels_per_xcd * fmin(value_of(system, WP_NUM_XCD), 64), derived);
     }
-    bool is_partitioned = strncmp(wp_system_fact(system, "memory_partition"), "NPS", 3) == 0;
+    bool is_partitioned = wp_starts_with(wp_system_fact(system, "memory_partition"), "NPS");
     fill(system, WP_NUM_HBM_CHANNELS,
          is_partitioned ? 128 * memory_share(system) : value_of(system, WP_TOTAL_L2_CHAN), derived);
     double engines = value_of(system, WP_SE_PER_GPU);

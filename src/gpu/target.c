@@ -89,7 +89,7 @@ const char *wp_target_of_node(const struct wp_node_gpu *gpu, struct wp_arena *ar
                                 ? wp_arena_printf(arena, "gfx%u%x%x", (unsigned)version[0],
                                                   (unsigned)version[1], (unsigned)version[2])
                                 : gpu->target;
-    if (!processor || strncmp(processor, "gfx9", 4) != 0)
+    if (!processor || !wp_starts_with(processor, "gfx9"))
         return processor;
     /* With neither value the driver decides, and does not tell. */
     const char *asked = getenv("HSA_XNACK");

@@ -382,7 +382,7 @@ wp_status wp_catalogue_load(struct wp_catalogue *catalogue, const struct wp_hard
 {
     catalogue->hardware = hardware;
     for (const struct wp_data_file *file = wp_data_files; file->name; file++)
-        if (strncmp(file->name, "metrics/", 8) == 0)
+        if (wp_starts_with(file->name, "metrics/"))
             WP_TRY(wp_catalogue_add_text(catalogue, file->name, wp_span_of(file->text), err));
     return WP_OK;
 }

@@ -24,11 +24,6 @@ size_t wp_activity_count(const struct wp_activity *activity)
            activity->copy_summaries.count;
 }
 
-static bool begins_with(struct wp_span text, const char *prefix)
-{
-    return wp_span_take_prefix(&text, prefix);
-}
-
 enum wp_call_kind wp_call_kind_of(struct wp_span name)
 {
     static const struct {
@@ -44,7 +39,8 @@ enum wp_call_kind wp_call_kind_of(struct wp_span name)
         {"LaunchByPtr", WP_CALL_LAUNCH},
         {"Synchronize", WP_CALL_WAIT},
     };
-    if (begins_with(name, "nccl") || begins_with(name, "mscc") || begins_with(name, "roc"))
+    if (wp_span_starts_with(name, "nccl") || wp_span_starts_with(name, "mscc") ||
+        wp_span_starts_with(name, "roc"))
         return WP_CALL_LIBRARY;
     for (size_t i = 0; i < WP_COUNT(parts); i++)
         if (wp_span_has(name, parts[i].part))
@@ -89,10 +85,10 @@ enum wp_kernel_kind wp_kernel_kind_of(const char *name)
         "cross_device_reduce", "quickreduce::",    "mscclpp::",
     };
     struct wp_span rest = wp_span_of(name);
-    if (wp_span_take_prefix(&rest, "__amd_rocclr_"))
-        return begins_with(rest, "copy")   ? WP_KERNEL_COPY
-               : begins_with(rest, "fill") ? WP_KERNEL_FILL
-                                           : WP_KERNEL_COMPUTE;
+    if (wp_span_take_prefix(&rest, WP_RUNTIME_KERNEL_PREFIX))
+        return wp_span_starts_with(rest, "copy")   ? WP_KERNEL_COPY
+               : wp_span_starts_with(rest, "fill") ? WP_KERNEL_FILL
+                                                   : WP_KERNEL_COMPUTE;
     rest.size = strcspn(name, "<(");
     for (size_t i = 0; i < WP_COUNT(collectives); i++)
         if (wp_span_has(rest, collectives[i]))

@@ -127,6 +127,9 @@ enum wp_call_kind wp_call_kind_of(struct wp_span name);
 /* WP_COPY_KINDS for a name that is not a copy's. */
 enum wp_copy_kind wp_copy_kind_of(struct wp_span name);
 
+/* How the names of the HIP runtime's own kernels begin. */
+#define WP_RUNTIME_KERNEL_PREFIX "__amd_rocclr_"
+
 enum wp_kernel_kind {
     WP_KERNEL_COMPUTE,
     WP_KERNEL_COMMUNICATION, /* a collective between GPUs */

@@ -159,11 +159,6 @@ static const struct stand_in {
     {"DF16b", "Df", "decimal32", "std::bfloat16_t"},
 };
 
-static bool contains(struct wp_span text, const char *part)
-{
-    return memmem(text.data, text.size, part, strlen(part)) != NULL;
-}
-
 static void put_in_stand_ins(struct wp_span symbol, struct wp_buffer *out)
 {
     while (symbol.size > 0) {
@@ -183,7 +178,7 @@ static void take_out_stand_ins(struct wp_span text, struct wp_span symbol, struc
 {
     bool used[WP_COUNT(stand_ins)];
     for (size_t i = 0; i < WP_COUNT(stand_ins); i++)
-        used[i] = contains(symbol, stand_ins[i].code);
+        used[i] = wp_span_has(symbol, stand_ins[i].code);
     for (size_t at = 0, end; at < text.size; at = end) {
         /* With its qualifiers, so that a class such as lib::half is left alone. */
         for (end = at;
@@ -228,7 +223,7 @@ bool wp_demangle(struct wp_span symbol, struct wp_buffer *out)
 {
     if (!could_be_mangled(symbol))
         return false;
-    if (contains(symbol, "DF16") && !knows_16_bit_floats() &&
+    if (wp_span_has(symbol, "DF16") && !knows_16_bit_floats() &&
         wp_demangle_with_stand_ins(symbol, out))
         return true;
     return demangle_as_is(symbol, out);

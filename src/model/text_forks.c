@@ -11,17 +11,6 @@ static int compare_entries(const void *left, const void *right)
     return order != 0 ? order : WP_ORDER(a.size, b.size);
 }
 
-static size_t shared_bytes(struct wp_span a, struct wp_span b)
-{
-    size_t size = WP_MIN(a.size, b.size);
-    size_t at = 0;
-    while (at + 8 <= size && memcmp(a.data + at, b.data + at, 8) == 0)
-        at += 8;
-    while (at < size && a.data[at] == b.data[at])
-        at++;
-    return at;
-}
-
 bool wp_forks_build(struct wp_forks *forks, const struct wp_span *texts, size_t count,
                     struct wp_arena *arena)
 {
@@ -34,7 +23,7 @@ bool wp_forks_build(struct wp_forks *forks, const struct wp_span *texts, size_t 
     wp_sort(entries, count, sizeof *entries, compare_entries);
     for (size_t i = 1; i < count; i++) {
         size_t left = i - 1;
-        entries[i].shared = shared_bytes(entries[left].text, entries[i].text);
+        entries[i].shared = wp_span_shared_size(entries[left].text, entries[i].text);
         while (left > 0 && entries[left].shared >= entries[i].shared)
             left = entries[left].left;
         entries[i].left = left;

@@ -179,7 +179,7 @@ wp_status wp_agent_describe(const struct wp_agent *agent, struct wp_system *syst
                             struct wp_arena *arena, struct wp_error *err)
 {
     const char *name = text_of(agent, WP_AGENT_NAME);
-    bool name_is_target = strncmp(name, "gfx", 3) == 0;
+    bool name_is_target = wp_starts_with(name, "gfx");
     double major = number_of(agent, WP_AGENT_MAJOR);
     double minor = number_of(agent, WP_AGENT_MINOR);
     double multiprocessors = number_of(agent, WP_AGENT_MULTIPROCESSORS);

@@ -45,7 +45,7 @@ static bool index_kernels(struct wp_code_matcher *matcher, struct wp_buffer *tex
             return false;
         matcher->kernel_of_key[key] = k;
         matcher->first_launch[k] = WP_NONE;
-        matcher->matches[k].is_wanted = !wp_span_take_prefix(&name, "__amd_rocclr_");
+        matcher->matches[k].is_wanted = !wp_span_take_prefix(&name, WP_RUNTIME_KERNEL_PREFIX);
     }
     return true;
 }

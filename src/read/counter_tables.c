@@ -97,7 +97,7 @@ static void drop_repeats(struct job *job)
     for (size_t t = 0; t < job->table_count; t++)
         has_long_passes |= job->tables[t].is_long && job->tables[t].file->role == WP_FILE_PASS;
     struct wp_counter_table *first = job->tables;
-    if (has_long_passes && first->csv && strncmp(first->file->name, "pmc_perf.", 9) == 0) {
+    if (has_long_passes && first->csv && wp_starts_with(first->file->name, "pmc_perf.")) {
         job->unread_size = wp_source_known_size(first->csv->source);
         wp_table_close(first);
     }

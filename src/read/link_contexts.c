@@ -126,7 +126,7 @@ static bool prepare(struct sweep *sweep, struct wp_arena *arena)
         return false;
     for (size_t i = 0; i < activity->names.keys.count; i++)
         sweep->is_backward[i] =
-            strncmp(wp_intern_text(&activity->names, i), "autograd::engine", 16) == 0;
+            wp_starts_with(wp_intern_text(&activity->names, i), "autograd::engine");
     for (size_t i = 0; i < activity->scopes.count; i++) {
         const struct wp_scope *scope = &activity->scopes.items[i];
         range_counts[scope->thread] += scope->kind == WP_SCOPE_RANGE ? 1 : 0;

@@ -17,8 +17,7 @@ static void add_component(struct wp_naming *naming, struct wp_span text)
         if (!wp_parse_digits((struct wp_span){text.data + first, at - first}, &number))
             continue;
         word.size -= word.size > 0 && strchr("-_.=", word.data[word.size - 1]) ? 1 : 0;
-        if (word.size >= 4 &&
-            wp_span_is_nocase((struct wp_span){word.data + word.size - 4, 4}, "rank"))
+        if (wp_span_ends_with_nocase(word, "rank"))
             naming->rank = wp_narrow(number);
         if (naming->number_count < WP_MOST_NUMBERS)
             naming->numbers[naming->number_count++] = number;

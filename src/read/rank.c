@@ -181,7 +181,7 @@ static bool shares_a_kernel(const struct wp_reading *reading, size_t first_pass,
         const struct wp_dispatches *records = &reading->passes.items[p].records;
         for (size_t r = 0; r < records->count; r++) {
             uint32_t kernel = wp_launch_at(profile, records->launch[r])->kernel;
-            if (strncmp(wp_intern_text(&profile->kernels, kernel), "__amd_rocclr_", 13) == 0)
+            if (wp_starts_with(wp_intern_text(&profile->kernels, kernel), WP_RUNTIME_KERNEL_PREFIX))
                 continue;
             if (kernel < known_kernels)
                 return true;

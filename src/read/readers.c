@@ -189,7 +189,7 @@ static const struct wp_reader *reader_of_header(struct wp_span line)
 
 static const struct wp_reader *reader_of_text(struct wp_span head)
 {
-    (void)wp_span_take_prefix(&head, "\xef\xbb\xbf");
+    (void)wp_span_take_prefix(&head, WP_BYTE_ORDER_MARK);
     const struct wp_reader *reader = READERS;
     for (; !reader->columns; reader++)
         if (reader->probe && reader->probe(head))

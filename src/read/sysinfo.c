@@ -67,8 +67,7 @@ wp_status wp_read_sysinfo(const char *path, struct wp_system *system, struct wp_
 static bool is_roof_name(struct wp_span name)
 {
     return name.size > 3 &&
-           (wp_span_is_nocase((struct wp_span){name.data + name.size - 2, 2}, "bw") ||
-            wp_span_is_nocase((struct wp_span){name.data + name.size - 3, 3}, "ops"));
+           (wp_span_ends_with_nocase(name, "bw") || wp_span_ends_with_nocase(name, "ops"));
 }
 
 struct roof_target {

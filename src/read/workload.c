@@ -180,7 +180,7 @@ static wp_status search(const char *path, struct wp_arena *arena, wp_workloads *
     /* A lone sysinfo.csv above the ranks' directories is not a rank of its own. */
     struct wp_workload *top = &found->items[before];
     if (found->count > before + 1 && top->pass_count == 0 &&
-        strncmp(top[1].directory, top->directory, strlen(top->directory)) == 0 &&
+        wp_starts_with(top[1].directory, top->directory) &&
         top[1].directory[strlen(top->directory)] == '/')
         memmove(top, top + 1, (--found->count - before) * sizeof *top);
     return WP_OK;

@@ -31,7 +31,7 @@ static bool is_library_kernel(const struct wp_inquiry *inquiry, uint32_t kernel)
 void wp_add_finding(struct wp_inquiry *inquiry, struct wp_finding finding)
 {
     if (finding.kernel != WP_NONE && !isnan(finding.bound_ns) &&
-        strncmp(finding.rule, "time.", 5) != 0 && is_library_kernel(inquiry, finding.kernel))
+        !wp_starts_with(finding.rule, "time.") && is_library_kernel(inquiry, finding.kernel))
         finding.advice =
             strcmp(finding.rule, "exec.matrix-unused") == 0
                 ? "This is a library's kernel: call it with types that have matrix instructions, "
@@ -106,7 +106,7 @@ bool wp_is_matrix_kernel(const struct wp_inquiry *inquiry, uint32_t kernel)
 bool wp_is_own_kernel(const struct wp_inquiry *inquiry, uint32_t kernel)
 {
     return inquiry->profile->kernel_kinds[kernel] == WP_KERNEL_COMPUTE &&
-           !is_called(inquiry, kernel, "__amd_rocclr_", "(");
+           !is_called(inquiry, kernel, WP_RUNTIME_KERNEL_PREFIX, "(");
 }
 
 double wp_lane_fill(const struct wp_inquiry *inquiry, const struct wp_launch *launch)

@@ -121,6 +121,14 @@ static inline struct wp_span wp_csv_raw(const struct wp_csv_line *row, size_t co
     return (struct wp_span){row->text + start, row->starts[column + 1] - start - 1};
 }
 
+/* Without outer blanks, or a byte-order mark. */
+static inline struct wp_span wp_csv_whole_line(const struct wp_csv_line *row)
+{
+    struct wp_span line = {row->text, row->starts[row->count] - 1};
+    (void)wp_span_take_prefix(&line, WP_BYTE_ORDER_MARK);
+    return wp_span_trim(line);
+}
+
 /* A field without its quotes and outer blanks; valid until the next use of the cursor. */
 wp_status wp_csv_text(struct wp_csv_cursor *cursor, size_t column, struct wp_span *text,
                       struct wp_error *err);

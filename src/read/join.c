@@ -1,211 +1,21 @@
-/*
- * Joins the passes of one rank. The nth launch of a kernel with one grid on one GPU is the same
- * dispatch in every pass, wherever its row stands. A dispatch that some passes lack is kept.
- */
+/* Makes one list of dispatches of the passes of one rank, and says what did not fit. */
+#include "read/join.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 
-#include "base/order.h"
 #include "base/short_list.h"
-#include "read/reading.h"
 
-struct identity {
-    uint64_t grid;
-    uint32_t kernel, gpu;
-};
-
-/* The dispatches of one identity form a chain, in the order of their launch. */
-struct chain {
-    uint32_t first, last;
-    uint32_t unmatched; /* the next one that the current pass has not claimed */
-};
-
-struct dispatch {
-    uint32_t pass, row; /* in the first pass that has it */
-    uint32_t next;
-};
-
-struct weighted_time {
+struct wp_weighted_time {
     int64_t start_ns;
     double duration_ns;
     size_t weight;
 };
 
-struct join {
-    struct wp_reading *reading;
-    struct wp_raw_pass *passes;
-    size_t pass_count;
-    bool by_gpu, by_grid;
-    size_t first; /* of the rank's dispatches in the profile */
-
-    struct wp_intern identities;
-    WP_ARRAY(struct chain) chains; /* numbered like the identities */
-    WP_ARRAY(struct dispatch) dispatches;
-    uint32_t **matches; /* for each pass and record, its dispatch; NULL if they are 0, 1, ... */
-    uint32_t **rows;    /* for each pass and dispatch, its record; likewise */
-    struct weighted_time *times;
-};
-
-/*
- * Rows are written as kernels finish, so ids give the order of launch. NULL if the file's order
- * will do, or has to: ids repeat where the rows of several processes follow one another.
- */
-static wp_status launch_order(const struct wp_dispatches *records, struct wp_arena *arena,
-                              const struct wp_keyed **order, struct wp_error *err)
-{
-    size_t sorted = 1;
-    while (sorted < records->count && records->id[sorted - 1] <= records->id[sorted])
-        sorted++;
-    *order = NULL;
-    if (sorted >= records->count)
-        return WP_OK;
-    struct wp_keyed *items = WP_NEW(arena, struct wp_keyed, records->count);
-    for (uint32_t i = 0; items && i < records->count; i++)
-        items[i] = (struct wp_keyed){(int64_t)WP_MIN(records->id[i], INT64_MAX), i};
-    if (!items || !wp_sort_keyed(items, records->count))
-        return wp_fail_memory(err);
-    for (size_t i = 1; i < records->count; i++)
-        if (items[i - 1].key == items[i].key)
-            return WP_OK;
-    *order = items;
-    return WP_OK;
-}
-
-static const struct wp_dispatches *records_of(const struct join *join, struct dispatch dispatch)
-{
-    return &join->passes[dispatch.pass].records;
-}
-
-static uint64_t id_of(const struct join *join, size_t dispatch)
-{
-    struct dispatch known = join->dispatches.items[dispatch];
-    return records_of(join, known)->id[known.row];
-}
-
-/* Launching the very same things in the same order, as most runs do, settles every match. */
-static bool repeats_known_dispatches(const struct join *join, const struct wp_dispatches *records)
-{
-    if (records->count != join->dispatches.count)
-        return false;
-    for (size_t i = 0; i < records->count; i++) {
-        struct dispatch known = join->dispatches.items[i];
-        if (records->launch[i] != records_of(join, known)->launch[known.row] ||
-            records->lane[i] != records_of(join, known)->lane[known.row])
-            return false;
-    }
-    return true;
-}
-
-static struct identity identity_of(const struct join *join, struct dispatch dispatch)
-{
-    const struct wp_profile *profile = join->reading->profile;
-    const struct wp_dispatches *records = records_of(join, dispatch);
-    const struct wp_launch *launch = wp_launch_at(profile, records->launch[dispatch.row]);
-    return (struct identity){join->by_grid ? launch->grid : 0, launch->kernel,
-                             join->by_gpu ? wp_lane_at(profile, records->lane[dispatch.row])->gpu
-                                          : 0};
-}
-
-/*
- * A pass that was filtered, or lost rows, has fewer occurrences, and counting them would pair the
- * wrong ones. If each of its ids is that of a known dispatch of the same identity, the ids tell.
- */
-static bool match_by_id(const struct join *join, uint32_t pass, const struct wp_keyed *order,
-                        uint32_t *matches)
-{
-    const struct wp_dispatches *records = &join->passes[pass].records;
-    size_t next = 0;
-    for (uint32_t i = 0; i < records->count; i++, next++) {
-        uint32_t row = order ? order[i].index : i;
-        while (next < join->dispatches.count && id_of(join, next) < records->id[row])
-            next++;
-        if (next == join->dispatches.count || records->id[row] == WP_NO_ID)
-            return false;
-        struct identity own = identity_of(join, (struct dispatch){pass, row, WP_NONE});
-        struct identity other = identity_of(join, join->dispatches.items[next]);
-        if (id_of(join, next) != records->id[row] ||
-            !wp_span_equal(WP_BYTES_OF(own), WP_BYTES_OF(other)))
-            return false;
-        matches[row] = (uint32_t)next;
-    }
-    return true;
-}
-
-static wp_status match_record(struct join *join, struct dispatch record, uint32_t *match,
-                              struct wp_error *err)
-{
-    struct identity identity = identity_of(join, record);
-    uint32_t id = wp_intern_add(&join->identities, WP_BYTES_OF(identity));
-    if (id == WP_NONE || (id == join->chains.count &&
-                          !WP_PUSH(&join->chains, (struct chain){WP_NONE, WP_NONE, WP_NONE})))
-        return wp_fail_memory(err);
-    struct chain *chain = &join->chains.items[id];
-    *match = chain->unmatched;
-    if (*match != WP_NONE) {
-        chain->unmatched = join->dispatches.items[*match].next;
-        return WP_OK;
-    }
-    *match = (uint32_t)join->dispatches.count;
-    if (!WP_PUSH(&join->dispatches, record))
-        return wp_fail_memory(err);
-    *(chain->last == WP_NONE ? &chain->first : &join->dispatches.items[chain->last].next) = *match;
-    chain->last = *match;
-    return WP_OK;
-}
-
-static wp_status match_pass(struct join *join, uint32_t number, struct wp_error *err)
-{
-    const struct wp_raw_pass *pass = &join->passes[number];
-    struct wp_arena *scratch = &join->reading->scratch;
-    const struct wp_keyed *order;
-    WP_TRY(launch_order(&pass->records, scratch, &order, err));
-    if (!order && repeats_known_dispatches(join, &pass->records))
-        return WP_OK;
-
-    uint32_t *matches = WP_NEW(scratch, uint32_t, pass->records.count);
-    if (!matches)
-        return wp_fail_memory(err);
-    join->matches[number] = matches;
-    if (pass->records.count < join->dispatches.count && match_by_id(join, number, order, matches))
-        return WP_OK;
-    for (size_t i = 0; i < join->chains.count; i++)
-        join->chains.items[i].unmatched = join->chains.items[i].first;
-    bool is_in_step = true;
-    for (uint32_t i = 0; i < pass->records.count; i++) {
-        uint32_t record = order ? order[i].index : i;
-        WP_TRY(
-            match_record(join, (struct dispatch){number, record, WP_NONE}, &matches[record], err));
-        is_in_step &= matches[record] == record;
-    }
-    join->matches[number] = is_in_step ? NULL : matches;
-    return WP_OK;
-}
-
-static wp_status invert_matches(struct join *join, size_t number, struct wp_error *err)
-{
-    const uint32_t *matches = join->matches[number];
-    size_t record_count = join->passes[number].records.count;
-    if (!matches && record_count == join->dispatches.count)
-        return WP_OK;
-    uint32_t *rows = WP_NEW(&join->reading->profile->arena, uint32_t, join->dispatches.count);
-    if (!rows)
-        return wp_fail_memory(err);
-    memset(rows, 0xff, join->dispatches.count * sizeof *rows);
-    for (size_t r = 0; r < record_count; r++)
-        rows[matches ? matches[r] : r] = (uint32_t)r;
-    join->rows[number] = rows;
-    return WP_OK;
-}
-
-/* WP_NONE if the pass lacks the dispatch. */
-static uint32_t row_in(const struct join *join, size_t pass, size_t dispatch)
-{
-    return join->rows[pass] ? join->rows[pass][dispatch] : (uint32_t)dispatch;
-}
-
 /* The median over all counter values, each of which was recorded with its pass's duration. */
-static void take_median(const struct weighted_time *times, size_t count, struct wp_record *chosen)
+static void take_median(const struct wp_weighted_time *times, size_t count,
+                        struct wp_record *chosen)
 {
     size_t total = 0;
     for (size_t i = 0; i < count; i++)
@@ -225,19 +35,19 @@ static void take_median(const struct weighted_time *times, size_t count, struct 
  * A merged file has the times that the profiler settled on. Next best is the run without counters;
  * where there was one, the times of the other runs are not to be trusted.
  */
-static void choose_time(const struct join *join, size_t dispatch, struct wp_record *chosen)
+static void choose_time(const struct wp_join_state *join, size_t dispatch, struct wp_record *chosen)
 {
     size_t count = 0;
     chosen->start_ns = WP_NO_TIME;
     chosen->duration_ns = NAN;
     for (size_t p = 0; p < join->pass_count; p++) {
         const struct wp_raw_pass *pass = &join->passes[p];
-        uint32_t row = pass->has_times ? row_in(join, p, dispatch) : WP_NONE;
+        uint32_t row = pass->has_times ? wp_row_in(join, p, dispatch) : WP_NONE;
         if (row == WP_NONE ||
             (isnan(pass->records.duration_ns[row]) && pass->role != WP_FILE_TIMESTAMPS))
             continue;
-        struct weighted_time time = {pass->records.start_ns[row], pass->records.duration_ns[row],
-                                     WP_MAX(pass->values_per_record, 1)};
+        struct wp_weighted_time time = {pass->records.start_ns[row], pass->records.duration_ns[row],
+                                        WP_MAX(pass->values_per_record, 1)};
         /* The moments of another run would put the dispatch anywhere on the trace's timeline. */
         if (p > 0 && join->passes->role == WP_FILE_TRACE)
             time.start_ns = WP_NO_TIME;
@@ -255,13 +65,13 @@ static void choose_time(const struct join *join, size_t dispatch, struct wp_reco
 }
 
 /* Older traces lack the registers, or the sizes and the GPU too, which their other files have. */
-static wp_status complete_site(const struct join *join, size_t dispatch,
+static wp_status complete_site(const struct wp_join_state *join, size_t dispatch,
                                struct wp_site_numbers *site, struct wp_error *err)
 {
     struct wp_profile *profile = join->reading->profile;
     struct wp_launch launch = *wp_launch_at(profile, site->launch);
     for (size_t p = 0; p < join->pass_count && launch.vgprs == WP_NONE; p++) {
-        uint32_t row = row_in(join, p, dispatch);
+        uint32_t row = wp_row_in(join, p, dispatch);
         const struct wp_dispatches *records = &join->passes[p].records;
         const struct wp_launch *other =
             row == WP_NONE ? NULL : wp_launch_at(profile, records->launch[row]);
@@ -280,18 +90,18 @@ static wp_status complete_site(const struct join *join, size_t dispatch,
 }
 
 /* The first pass is the one that the host's calls belong to. */
-static wp_status add_dispatches(const struct join *join, struct wp_error *err)
+static wp_status add_dispatches(const struct wp_join_state *join, struct wp_error *err)
 {
     struct wp_dispatches *all = &join->reading->profile->dispatches;
     const struct wp_dispatches *first = &join->passes->records;
     WP_TRY(wp_dispatches_reserve(all, join->dispatches.count,
                                  first->correlation ? WP_CORRELATIONS : 0, err));
     for (size_t d = 0; d < join->dispatches.count; d++) {
-        struct dispatch known = join->dispatches.items[d];
-        uint32_t first_row = row_in(join, 0, d);
+        struct wp_joined known = join->dispatches.items[d];
+        uint32_t first_row = wp_row_in(join, 0, d);
         if (join->passes->role == WP_FILE_TRACE && first_row != WP_NONE)
-            known = (struct dispatch){0, first_row, WP_NONE};
-        const struct wp_dispatches *records = records_of(join, known);
+            known = (struct wp_joined){0, first_row, WP_NONE};
+        const struct wp_dispatches *records = wp_records_of(join, known);
         struct wp_site_numbers site = {records->launch[known.row], records->lane[known.row]};
         struct wp_record record = {
             .id = records->id[known.row] == WP_NO_ID ? d : records->id[known.row],
@@ -306,7 +116,7 @@ static wp_status add_dispatches(const struct join *join, struct wp_error *err)
     return WP_OK;
 }
 
-static wp_status hand_over(struct join *join, size_t number, struct wp_error *err)
+static wp_status hand_over(struct wp_join_state *join, size_t number, struct wp_error *err)
 {
     struct wp_profile *profile = join->reading->profile;
     struct wp_raw_pass *raw = &join->passes[number];
@@ -328,7 +138,7 @@ static wp_status hand_over(struct join *join, size_t number, struct wp_error *er
 }
 
 /* A merged file that lacks a dispatch costs nothing while the files of its passes have it. */
-static bool must_have_all(const struct join *join, size_t pass)
+static bool must_have_all(const struct wp_join_state *join, size_t pass)
 {
     enum wp_file_role role = join->passes[pass].role;
     bool has_own_passes = role == WP_FILE_MERGED && pass + 1 < join->pass_count &&
@@ -336,7 +146,7 @@ static bool must_have_all(const struct join *join, size_t pass)
     return role != WP_FILE_TIMESTAMPS && role != WP_FILE_TRACE && !has_own_passes;
 }
 
-static wp_status note_unmatched(const struct join *join, struct wp_error *err)
+static wp_status note_unmatched(const struct wp_join_state *join, struct wp_error *err)
 {
     struct wp_short_list names = {.most = 3};
     for (size_t p = 0; p < join->pass_count; p++)
@@ -351,7 +161,8 @@ static wp_status note_unmatched(const struct join *join, struct wp_error *err)
     uint64_t example = 0;
     for (size_t d = 0; d < join->dispatches.count; d++) {
         size_t p = 0;
-        while (p < join->pass_count && (row_in(join, p, d) != WP_NONE || !must_have_all(join, p)))
+        while (p < join->pass_count &&
+               (wp_row_in(join, p, d) != WP_NONE || !must_have_all(join, p)))
             p++;
         if (p < join->pass_count && lacking++ == 0)
             example = ids[d];
@@ -368,7 +179,7 @@ static wp_status note_unmatched(const struct join *join, struct wp_error *err)
                            example, listed);
 }
 
-static wp_status note_missing_times(const struct join *join, struct wp_error *err)
+static wp_status note_missing_times(const struct wp_join_state *join, struct wp_error *err)
 {
     struct wp_profile *profile = join->reading->profile;
     size_t count = profile->dispatches.count - join->first;
@@ -394,17 +205,8 @@ static wp_status note_missing_times(const struct join *join, struct wp_error *er
                            untimed == 1 ? "has" : "have", cause, untimed == 1 ? "it" : "them");
 }
 
-/* The first of the longest. Its order and its ids become the profile's. */
-static uint32_t leading_pass(const struct join *join)
-{
-    uint32_t best = 0;
-    for (uint32_t p = 1; p < join->pass_count; p++)
-        best = join->passes[p].records.count > join->passes[best].records.count ? p : best;
-    return best;
-}
-
 /* With nothing to match it to, a pass's columns become the profile's as they are. */
-static wp_status adopt_only_pass(struct join *join, struct wp_error *err)
+static wp_status adopt_only_pass(struct wp_join_state *join, struct wp_error *err)
 {
     struct wp_dispatches *records = &join->passes->records;
     if (records->count == 0)
@@ -416,7 +218,7 @@ static wp_status adopt_only_pass(struct join *join, struct wp_error *err)
     return note_missing_times(join, err);
 }
 
-static wp_status note_untraced(const struct join *join, struct wp_error *err)
+static wp_status note_untraced(const struct wp_join_state *join, struct wp_error *err)
 {
     size_t untraced = join->dispatches.count - join->passes->records.count;
     /* A file with a trace and counters is two passes, and has its own note if it is cut short. */
@@ -430,12 +232,12 @@ static wp_status note_untraced(const struct join *join, struct wp_error *err)
         join->reading->note_prefix, untraced, join->dispatches.count, join->passes->name);
 }
 
-static wp_status run_join(struct join *join, struct wp_error *err)
+static wp_status run_join(struct wp_join_state *join, struct wp_error *err)
 {
     struct wp_arena *scratch = &join->reading->scratch;
     join->matches = WP_NEW(scratch, uint32_t *, join->pass_count);
     join->rows = WP_NEW(scratch, uint32_t *, join->pass_count);
-    join->times = WP_NEW(scratch, struct weighted_time, join->pass_count);
+    join->times = WP_NEW(scratch, struct wp_weighted_time, join->pass_count);
     if (!join->matches || !join->rows || !join->times)
         return wp_fail_memory(err);
     if (join->pass_count == 1 && !join->reading->is_workload)
@@ -447,15 +249,9 @@ static wp_status run_join(struct join *join, struct wp_error *err)
 
     WP_TRY(wp_reconcile_passes(join->reading, err));
 
-    uint32_t leader = leading_pass(join);
-    WP_TRY(match_pass(join, leader, err));
-    for (uint32_t p = 0; p < join->pass_count; p++)
-        if (p != leader)
-            WP_TRY(match_pass(join, p, err));
+    WP_TRY(wp_match_passes(join, err));
     if (join->dispatches.count == 0)
         return WP_OK;
-    for (size_t p = 0; p < join->pass_count; p++)
-        WP_TRY(invert_matches(join, p, err));
     WP_TRY(add_dispatches(join, err));
     for (size_t p = 0; p < join->pass_count; p++)
         WP_TRY(hand_over(join, p, err));
@@ -467,12 +263,12 @@ static wp_status run_join(struct join *join, struct wp_error *err)
 
 wp_status wp_join_passes(struct wp_reading *reading, bool by_grid, struct wp_error *err)
 {
-    struct join join = {.reading = reading,
-                        .passes = reading->passes.items,
-                        .pass_count = reading->passes.count,
-                        .by_gpu = true,
-                        .by_grid = by_grid,
-                        .first = reading->profile->dispatches.count};
+    struct wp_join_state join = {.reading = reading,
+                                 .passes = reading->passes.items,
+                                 .pass_count = reading->passes.count,
+                                 .by_gpu = true,
+                                 .by_grid = by_grid,
+                                 .first = reading->profile->dispatches.count};
     wp_status status = join.pass_count > 0 ? run_join(&join, err) : WP_OK;
     wp_intern_free(&join.identities);
     free(join.chains.items);

@@ -3,22 +3,16 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/file.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "base/directory.h"
 #include "base/number.h"
 #include "base/writing.h"
 #include "collect/files.h"
-
-enum {
-    STALE_LOCK_SECONDS = 60
-};
 
 static wp_status join(struct wp_arena *arena, const char *directory, const char *name,
                       const char **path, struct wp_error *err)
@@ -65,6 +59,12 @@ wp_status wp_folder_save(const struct wp_folder *folder, const struct wp_manifes
                          struct wp_error *err)
 {
     return save(folder->own, manifest, folder->arena, err);
+}
+
+wp_status wp_folder_save_top(const struct wp_folder *folder, const struct wp_manifest *manifest,
+                             struct wp_error *err)
+{
+    return save(folder->top, manifest, folder->arena, err);
 }
 
 /* The directories of one run, from `base` on: one, or one for each rank. */
@@ -198,7 +198,7 @@ wp_status wp_folder_claim(const struct wp_folder *folder, const char *name, cons
     if (!wp_strings_have(&top.additions, name) &&
         !WP_ARENA_PUSH(folder->arena, &top.additions, name))
         return wp_fail_memory(err);
-    return save(folder->top, &top, folder->arena, err);
+    return wp_folder_save_top(folder, &top, err);
 }
 
 static wp_status move_aside(struct wp_folder *folder, const struct wp_manifest *earlier,
@@ -296,70 +296,4 @@ wp_status wp_folder_clear(struct wp_folder *folder, bool overwrites, struct wp_e
     WP_TRY(overwrites ? remove_profile(folder->top, folder->arena, err)
                       : move_aside(folder, &earlier, err));
     return check_vacant(folder, true, err);
-}
-
-/* Making a directory is atomic on every file system. A rank that died may have left its own. */
-static wp_status take_turn(const struct wp_folder *folder, struct wp_error *err)
-{
-    while (mkdirat(folder->fd, ".turn", 0777) != 0) {
-        struct stat about;
-        if (errno != EEXIST)
-            return wp_fail_file("write in", folder->top, err);
-        if (fstatat(folder->fd, ".turn", &about, 0) == 0 &&
-            time(NULL) - about.st_mtime > STALE_LOCK_SECONDS &&
-            unlinkat(folder->fd, ".turn", AT_REMOVEDIR) != 0 && errno != ENOENT)
-            return wp_fail_file("write in", folder->top, err);
-        (void)usleep(5000);
-    }
-    return WP_OK;
-}
-
-static wp_status end_turn(const struct wp_folder *folder, wp_status status)
-{
-    (void)unlinkat(folder->fd, ".turn", AT_REMOVEDIR);
-    return status;
-}
-
-/* Some launchers give a job no name; then a rank that finds itself there starts a new one. */
-static wp_status join_job(struct wp_folder *folder, const struct wp_manifest *own, bool overwrites,
-                          struct wp_error *err)
-{
-    struct wp_manifest job = wp_empty_manifest();
-    if (wp_has_manifest(folder->top))
-        WP_TRY(wp_read_manifest(folder->top, folder->arena, &job, err));
-    folder->own =
-        wp_arena_printf(folder->arena, "%s/" WP_RANK_PREFIX "%.0f", folder->top, own->rank);
-    if (!folder->own)
-        return wp_fail_memory(err);
-    if (!job.job || !wp_has_rank_directories(&job) || strcmp(job.job, own->job) != 0 ||
-        job.ranks_ended >= job.rank_count || wp_path_exists(folder->own)) {
-        WP_TRY(wp_folder_clear(folder, overwrites, err));
-        job = *own;
-        job.rank = NAN;
-        job.ranks_ended = 0;
-        job.runs.count = 0;
-        WP_TRY(save(folder->top, &job, folder->arena, err));
-    }
-    return mkdir(folder->own, 0777) == 0 ? WP_OK : wp_fail_file("create", folder->own, err);
-}
-
-wp_status wp_folder_join(struct wp_folder *folder, const struct wp_manifest *own, bool overwrites,
-                         struct wp_error *err)
-{
-    WP_TRY(take_turn(folder, err));
-    return end_turn(folder, join_job(folder, own, overwrites, err));
-}
-
-static wp_status count_off(const struct wp_folder *folder, bool *is_last, struct wp_error *err)
-{
-    struct wp_manifest job;
-    WP_TRY(wp_read_manifest(folder->top, folder->arena, &job, err));
-    *is_last = ++job.ranks_ended == job.rank_count;
-    return save(folder->top, &job, folder->arena, err);
-}
-
-wp_status wp_folder_leave(struct wp_folder *folder, bool *is_last, struct wp_error *err)
-{
-    WP_TRY(take_turn(folder, err));
-    return end_turn(folder, count_off(folder, is_last, err));
 }

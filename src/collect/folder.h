@@ -31,8 +31,11 @@ wp_status wp_folder_join(struct wp_folder *folder, const struct wp_manifest *own
 /* Tells whether all other ranks have left already. */
 wp_status wp_folder_leave(struct wp_folder *folder, bool *is_last, struct wp_error *err);
 
+/* The manifest of `own`, and that of `top`. */
 wp_status wp_folder_save(const struct wp_folder *folder, const struct wp_manifest *manifest,
                          struct wp_error *err);
+wp_status wp_folder_save_top(const struct wp_folder *folder, const struct wp_manifest *manifest,
+                             struct wp_error *err);
 
 /*
  * After the last run: makes a file beside the profile's manifest one of ours, and gives the path to

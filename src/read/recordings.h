@@ -49,9 +49,6 @@ wp_status wp_read_job(struct wp_job *job, const struct wp_read_options *options,
                       struct wp_error *err);
 void wp_job_free(struct wp_job *job);
 
-/* The name of a file less all that only says which of a recording's files it is. */
-struct wp_span wp_recording_stem(struct wp_span name);
-
 /* Reads the recordings of one rank into a profile of its own. */
 wp_status wp_read_rank(struct wp_reading *reading, const struct wp_recording *recordings,
                        size_t count, struct wp_rank *rank, struct wp_error *err);

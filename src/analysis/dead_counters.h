@@ -20,8 +20,10 @@ struct wp_dead_counters wp_dead_counters(const struct wp_selection *selection, e
 bool wp_counted_nothing(const struct wp_selection *selection, enum wp_simd simd,
                         struct wp_dead_counters dead);
 
-/* The same as wp_dead_counters. If the GPU counted nothing at all, also empties the tables' zeros,
- * and says why. */
+/*
+ * The same as wp_dead_counters, and casts doubt on the tables if many dispatches did not count. If
+ * the GPU counted nothing at all, also empties their zeros.
+ */
 struct wp_dead_counters wp_mark_uncounted(const struct wp_selection *selection, enum wp_simd simd,
                                           struct wp_tables *tables);
 

@@ -41,7 +41,7 @@ void *wp_array_grow(void *items, size_t *capacity, size_t needed, size_t item_si
      ((array)->count == 0 ? (free((void *)(array)->items), *(array) = *(from), \
                              memset((from), 0, sizeof *(from)), true)          \
                           : WP_APPEND((array), (from)) && ((from)->count = 0, true)))
-/* The same, but copies them. */
+/* The same, but leaves them in `from` too. */
 #define WP_APPEND(array, from)                                                           \
     ((from)->count == 0 || (WP_RESERVE(array, (array)->count + (from)->count) &&         \
                             (memcpy((array)->items + (array)->count, (from)->items,      \

@@ -90,8 +90,7 @@ bool wp_csv_join_parts(struct wp_csv *csv);
 wp_status wp_csv_begin(struct wp_csv *csv, size_t part, struct wp_csv_cursor *cursor,
                        struct wp_error *err);
 wp_status wp_csv_next(struct wp_csv_cursor *cursor, struct wp_error *err);
-/* The same, and reads the row's plain integers. Only left-over and textual fields can be looked at.
- */
+/* The same, and reads its plain integers. Only left-over and textual fields can be looked at. */
 wp_status wp_csv_next_integers(struct wp_csv_cursor *cursor, const struct wp_csv_columns *columns,
                                struct wp_csv_integers *integers, struct wp_error *err);
 void wp_csv_cursor_free(struct wp_csv_cursor *cursor);

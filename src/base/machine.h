@@ -24,8 +24,7 @@ struct wp_machine {
 /* The cores that this process may run on, and the widest vectors that they have. */
 struct wp_machine wp_machine_detect(void);
 
-/* Does one piece of work. No two calls at a time have the same `worker`, which is below `threads`.
- */
+/* One piece of work. No two calls at a time have the same `worker`, which is below `threads`. */
 typedef wp_status wp_task(void *context, size_t worker, size_t index, struct wp_error *err);
 
 /* Runs tasks 0 to count - 1. Of several failures, the one with the lowest index is reported. */

@@ -46,7 +46,7 @@ struct wp_collection {
     double seconds_spent;
     const char *device; /* that a run used, as `waveprof roofs` takes it; or NULL */
     bool has_left_processes;
-    bool is_stopped; /* the program failed or was interrupted, and that has been said */
+    bool is_stopped; /* the program failed or was interrupted, so no run follows */
 };
 
 static inline bool wp_is_rank(const struct wp_collection *collection)
@@ -84,7 +84,7 @@ wp_status wp_count_channels(const struct wp_collection *collection, uint32_t *ch
 bool wp_wishes_counters(const struct wp_wishes *wishes);
 const char *wp_sample_key(const struct wp_collection *collection, bool *failed); /* NULL for all */
 const char *wp_planning_target(const struct wp_collection *collection);          /* "" if none */
-/* For that GPU, less what its finished runs have. */
+/* For the manifest's GPU, less what its finished runs have. */
 wp_status wp_plan_remaining(const struct wp_collection *collection, struct wp_plan *plan,
                             struct wp_error *err);
 /* Before the GPU is certain: the most passes, and whether it can be no fewer. */
@@ -98,7 +98,7 @@ wp_status wp_resume(struct wp_collection *collection, bool will_run, struct wp_e
 wp_status wp_make_run(struct wp_collection *collection, size_t place,
                       const struct wp_planned_pass *groups, size_t group_count,
                       struct wp_error *err);
-/* Sets what the manifest's run will ask for. */
+/* Sets what the manifest's run will ask for, and warns of filters that the collector lacks. */
 wp_status wp_describe_run(struct wp_collection *collection, size_t place,
                           const struct wp_planned_pass *groups, size_t group_count,
                           struct wp_error *err);

@@ -100,7 +100,7 @@ void wp_batch_scope(struct wp_batch *batch, struct wp_span name, enum wp_scope_k
 /* WP_COPY_KINDS counts as another kind of copy. */
 void wp_batch_copy(struct wp_batch *batch, enum wp_copy_kind kind, uint64_t bytes,
                    const struct wp_event *event);
-/* The same between two agents, of which the kind tells the GPU. */
+/* The same between two agents. The kind tells which of them is the GPU. */
 void wp_batch_copy_between(struct wp_batch *batch, enum wp_copy_kind kind, uint64_t bytes,
                            uint32_t source, uint32_t destination, struct wp_event event);
 /* Of such operations as SCRATCH_MEMORY_ALLOC and MEMORY_ALLOCATION_FREE, keeps the allocations. */

@@ -48,8 +48,7 @@ wp_status wp_matcher_offer(struct wp_code_matcher *matcher, const struct wp_bina
                            struct wp_error *err);
 /* Of the kernels that are wanted. */
 void wp_matcher_count(const struct wp_code_matcher *matcher, size_t counts[WP_MATCH_STATES]);
-/* A sentence on those that are contradicted, of which there must be one. NULL when memory runs out.
- */
+/* A sentence on those that are contradicted; there must be one. NULL when memory runs out. */
 const char *wp_matcher_contradiction(const struct wp_code_matcher *matcher, struct wp_arena *arena);
 
 /* exact_figures.c: for a finished profile. `directory` is that of one that waveprof collected, or

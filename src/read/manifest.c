@@ -100,7 +100,7 @@ static const struct field MANIFEST[] = {
      .size = sizeof(struct wp_fingerprint)},
     {0}};
 
-/* For an object of zeros. */
+/* Sets the numbers of an object of zeros to NaN, which is "not given". */
 static void clear_numbers(const struct field *fields, char *object)
 {
     for (const struct field *field = fields; field->key; field++) {

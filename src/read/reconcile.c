@@ -1,4 +1,6 @@
-/* Without these repairs such passes would have nothing in common, and all time would count twice.
+/*
+ * Mends passes that give one launch different GPU ids or names. They would have nothing in common,
+ * and all time would count twice.
  */
 #include "model/kernel_name.h"
 #include "read/reading.h"

@@ -33,7 +33,8 @@ enum slot {
     OTHER_NAME,
     LIST,
     UNUSED,
-    SLOTS
+    SLOTS,
+    NODE = KERNEL /* of an agent, which names no kernel */
 };
 
 #define FIELDS(...) ((const struct wp_json_field[]){__VA_ARGS__, {0}})
@@ -76,7 +77,7 @@ static const struct wp_json_field ENTRY[] = {FIELD("kernel_id", ID),
                                              FIELD("value", NAME),
                                              FIELD("kind", NAME),
                                              FIELD("operations", LIST),
-                                             FIELD("node_id", KERNEL),
+                                             FIELD("node_id", NODE),
                                              FIELD("arch_vgpr_count", VGPRS),
                                              FIELD("accum_vgpr_count", AGPRS),
                                              FIELD("sgpr_count", SGPRS),
@@ -304,7 +305,7 @@ static wp_status read_agent(void *context, struct wp_json_stream *stream, struct
     struct wp_json json = wp_json_over(key);
     memset(reader->slots, 0, sizeof reader->slots);
     wp_json_pick(&json, ENTRY, reader->slots);
-    uint32_t node = wp_narrow(number(reader, KERNEL));
+    uint32_t node = wp_narrow(number(reader, NODE));
     if (node != WP_NONE && !wp_id_map_add(&reader->process.gpus, number(reader, ID), node))
         return wp_fail_memory(err);
     WP_TRY(wp_agent_from_json(&agent, key, &reading->scratch, err));

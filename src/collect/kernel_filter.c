@@ -35,10 +35,12 @@ static void add_name(struct wp_buffer *regex, const struct wp_intern *names, con
     struct wp_span recorded = names->keys.items[index];
     struct wp_span name = undecorated(recorded);
     size_t end = WP_MIN(name.size, LONGEST_LITERAL);
-    for (size_t i = 0; end < name.size && i < names->keys.count; i++)
-        if (!is_wanted[i])
-            end =
-                WP_MAX(end, WP_MIN(wp_span_shared_size(name, names->keys.items[i]) + 8, name.size));
+    for (size_t i = 0; end < name.size && i < names->keys.count; i++) {
+        if (is_wanted[i])
+            continue;
+        size_t shared = wp_span_shared_size(name, names->keys.items[i]);
+        end = WP_MAX(end, WP_MIN(shared + 8, name.size));
+    }
     size_t start = end - WP_MIN(end, LONGEST_LITERAL);
     /* Half a character would not pass through the collector's launcher. */
     while (start < end && (name.data[start] & 0xc0) == 0x80)

@@ -2,6 +2,7 @@
  * Chrome's trace JSON. An event's category is a table of the schema and its arguments are a row, so
  * that waveprof can read it back. Rows that cannot be drawn are metadata, which viewers pass over.
  */
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/json.h"
@@ -43,6 +44,25 @@ static void add_microseconds(struct wp_buffer *out, const char *key, int64_t tim
     wp_buffer_puts(out, key);
     wp_add_integer(out, time_ns / 1000);
     wp_buffer_add(out, (struct wp_span){fraction, sizeof fraction});
+}
+
+/*
+ * Viewers add "ts" and "dur" as doubles. If the sum passes the start of the next slice by one bit,
+ * DevTools takes the two to overlap and drops one. Such a duration gets the digits that make it
+ * fit.
+ */
+static void add_duration(struct wp_buffer *out, const struct wp_slice_drawn *slice)
+{
+    int64_t length_ns = slice->end_ns - slice->start_ns;
+    double start_us = (double)slice->start_ns / 1000;
+    double end_us = (double)slice->end_ns / 1000;
+    if (start_us + (double)length_ns / 1000 == end_us) {
+        add_microseconds(out, ",\"dur\":", length_ns);
+        return;
+    }
+    double length_us = end_us - start_us;
+    wp_buffer_puts(out, ",\"dur\":");
+    wp_format_exact(out, start_us + length_us > end_us ? nextafter(length_us, 0) : length_us);
 }
 
 static void add_row(struct wp_buffer *out, enum wp_table_id table, const union wp_datum *row)
@@ -130,7 +150,7 @@ static int write_slice(void *canvas, const struct wp_slice_drawn *slice)
     union wp_datum row[WP_MOST_FIELDS];
     struct wp_buffer *out = open_event(chrome, "X", slice->track);
     add_microseconds(out, ",\"ts\":", slice->start_ns);
-    add_microseconds(out, ",\"dur\":", slice->end_ns - slice->start_ns);
+    add_duration(out, slice);
     wp_buffer_puts(out, ",\"name\":");
     if (slice->kind == WP_SLICE_KERNEL) {
         const struct waveprof_dispatch *dispatch = slice->event;

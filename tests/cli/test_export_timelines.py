@@ -117,6 +117,14 @@ class Chrome(Case):
         self.assertEqual(sorted((each["s"], each["f"]) for each in ends.values()),
                          [("calls", "copies")] + 4 * [("calls", "dispatches")])
 
+    def test_slices_that_touch_do_not_overlap_as_doubles(self):
+        lengths_ns = [100, 200, *(1009 * i % 7919 for i in range(1, 300))]  # 0.1 + 0.2 > 0.3
+        events = self.events(self.workload(*(launch(ns=ns) for ns in lengths_ns)))
+        slices = [(e["ts"], e["dur"]) for e in events if e["ph"] == "X"]
+        self.assertEqual([round(1000 * length) for _, length in slices], lengths_ns)
+        for (start, length), (following, _) in zip(slices, slices[1:]):
+            self.assertLessEqual(start + length, following)
+
     def test_each_host_is_drawn_from_its_own_start(self):
         late = Run([Kernel(GEMM, 10**9, 10**9 + 5, 1)])
         path = self.trace({**traces.rocprofv3_csv(Run([Kernel(GEMM, 7, 9, 1)]), "node1/11_"),

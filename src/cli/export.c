@@ -87,6 +87,10 @@ static wp_status choose_plugin(struct context *context, const char *path,
     const char *name = options->plugins.count > 0 ? options->plugins.items[0]
                        : path                     ? wp_format_of_path(path)
                                                   : NULL;
+    struct wp_span ending = wp_span_of(path ? path : "");
+    if (name ? strcmp(name, "html") == 0 : wp_span_take_suffix(&ending, ".html"))
+        return wp_fail(err, WP_ERR_USAGE,
+                       "`waveprof report PATH -o FILE.html` writes the HTML page");
     if (!name || options->plugins.count > 1)
         return wp_fail(err, WP_ERR_USAGE,
                        "give one format with --to: perfetto, chrome, csv, sqlite, hatchet, or "
@@ -106,6 +110,14 @@ static wp_status choose_plugin(struct context *context, const char *path,
     return WP_OK;
 }
 
+static void note_samples(struct context *context)
+{
+    const struct wp_profile *profile = context->loaded->profile;
+    if (profile->sampled_run || profile->samples.tallies.count > 0)
+        add_note(context, "No export has the PC samples; `waveprof hotspots PATH --format csv` "
+                          "writes them.");
+}
+
 wp_status run_export(struct context *context, struct wp_error *err)
 {
     const struct options *options = &context->options;
@@ -116,8 +128,10 @@ wp_status run_export(struct context *context, struct wp_error *err)
     struct wp_export export;
     WP_TRY(take_paths(context, 0, err));
     WP_TRY(choose_plugin(context, path, &plugin, err));
+    WP_TRY(want_samples(context, WP_WANTS_SAMPLES_TOO, err)); /* only to tell of them */
     WP_TRY(load_for_export(context, &plugin, &metrics, &export, err));
     WP_TRY(export_guarded(context, &export, &plugin, path, err));
+    note_samples(context);
     context->is_silent = true;
     print_notes(context);
     return context->doc.failed ? wp_fail_memory(err) : WP_OK;

@@ -6,6 +6,7 @@ import os
 import sqlite3
 import subprocess
 
+import pc_samples
 import traces
 from support import CHECKOUT, Case, csv_rows, launch, only, snapshot, wide, write
 from traces import GEMM, RUN
@@ -194,10 +195,18 @@ class Writing(Exporting):
         self.waveprof("export", self.run_of(), "-o", "out.db")
         self.assertCountEqual(self.kernels("target"), traces.KERNELS)
 
+    def test_pc_samples_do_not_vanish_silently(self):
+        path = self.trace({"7_kernel_trace.csv": pc_samples.kernel_trace([("k", 2)]),
+                           "7_pc_sampling_stochastic.csv":
+                           pc_samples.table(pc_samples.hits(3, "s_barrier"))})
+        self.waveprof("export", path, "-o", "out.db")
+        self.assert_mentions(self.stderr, "PC samples", "waveprof hotspots")
+
     def test_mistakes_are_named(self):
         path = self.run_of()
         for words, status, cause in [
                 ([], 2, "--to"), (["--to", "perfeto"], 2, '"perfetto"'),
+                (["--to", "html"], 2, "waveprof report"), (["-o", "a.html"], 2, "waveprof report"),
                 (["--to", "sqlite"], 2, "-o profile.db"),
                 (["--to", "csv", "--table", "call"], 2, '"calls"'),
                 (["--to", "chrome", "--plugin-option", "x=1"], 2, "no option"),

@@ -172,7 +172,7 @@ struct offer {
 static struct wp_section *start_table(struct wp_document *doc, const struct offer *offers,
                                       size_t count)
 {
-    struct wp_section *table = wp_doc_section(doc, WP_SECTION_TABLE, NULL, NULL);
+    struct wp_section *table = wp_doc_section(doc, WP_SECTION_TABLE, "hotspots", NULL);
     for (size_t i = 0; i < count; i++)
         if (offers[i].is_shown)
             wp_doc_column(doc, table, offers[i].column);
@@ -319,17 +319,43 @@ static const char *describe_kernel(const struct wp_view *view, const struct wp_h
     return wp_doc_take(view->doc, &text);
 }
 
-static void view_kernel(const struct wp_view *view, const struct wp_hotspots *hotspots,
-                        const struct wp_hot_kernel *kernel, const char *label,
-                        bool is_in_code_order)
+static void tell_of_rest(struct wp_document *doc, struct wp_section *instructions,
+                         const struct wp_hot_kernel *kernel)
+{
+    if (!doc->failed && instructions->rows.count < kernel->instruction_count)
+        instructions->footer =
+            wp_doc_printf(doc, "and %zu more; `waveprof hotspots PATH -k %u --format md` lists all",
+                          kernel->instruction_count - instructions->rows.count, kernel->place);
+}
+
+/* Gives the first of its tables. */
+static struct wp_section *view_kernel(const struct wp_view *view,
+                                      const struct wp_hotspots *hotspots,
+                                      const struct wp_hot_kernel *kernel, bool is_in_code_order)
 {
     bool has_lines = kernel->line_count > 1 || kernel->lines->file;
     struct wp_section *first = has_lines ? view_lines(view, kernel) : NULL;
     struct wp_section *second = view_instructions(
         view, kernel, has_lines, hotspots->has_offsets && !view->is_brief, is_in_code_order);
     first = first ? first : second;
-    first->title = wp_doc_printf(view->doc, "#%u %s", kernel->place, label);
     first->caption = describe_kernel(view, hotspots, kernel);
+    return first;
+}
+
+void wp_view_kernel_hotspots(const struct wp_view *view, const struct wp_hotspots *hotspots,
+                             uint32_t place)
+{
+    const struct wp_hot_kernel *kernel = hotspots->kernels;
+    while (kernel < hotspots->kernels + hotspots->count && kernel->place != place)
+        kernel++;
+    if (kernel == hotspots->kernels + hotspots->count)
+        return;
+    struct wp_document *doc = view->doc;
+    view_kernel(view, hotspots, kernel, false)->title = "Hottest source lines";
+    if (doc->failed)
+        return;
+    doc->last->title = "Hottest instructions";
+    tell_of_rest(doc, doc->last, kernel);
 }
 
 static const char *describe_others(struct wp_document *doc, const struct wp_hotspots *hotspots,
@@ -360,9 +386,13 @@ static void view_kernels(const struct wp_view *view, const struct wp_hotspots *h
         return;
     }
     size_t count = wp_rows_shown(view, hotspots->count);
-    for (size_t k = 0; k < count; k++)
-        view_kernel(view, hotspots, &hotspots->kernels[k], labels[hotspots->kernels[k].kernel],
-                    is_in_code_order);
+    for (const struct wp_hot_kernel *kernel = hotspots->kernels; kernel < hotspots->kernels + count;
+         kernel++) {
+        struct wp_section *first = view_kernel(view, hotspots, kernel, is_in_code_order);
+        first->title = wp_doc_printf(doc, "#%u %s", kernel->place, labels[kernel->kernel]);
+        if (view->style->format == WP_FORMAT_HTML)
+            tell_of_rest(doc, doc->last, kernel);
+    }
     if (count < hotspots->count)
         wp_doc_line(doc, wp_doc_section(doc, WP_SECTION_FACTS, NULL, NULL), "Others",
                     describe_others(doc, hotspots, labels, count));
@@ -380,7 +410,7 @@ static void note_share(const struct wp_view *view, const struct wp_hotspots *hot
                                   what));
 }
 
-static void note_limits(const struct wp_view *view, const struct wp_hotspots *hotspots)
+void wp_note_sample_limits(const struct wp_view *view, const struct wp_hotspots *hotspots)
 {
     struct wp_document *doc = view->doc;
     const struct wp_heat *heat = &hotspots->heat;
@@ -415,7 +445,6 @@ static void note_limits(const struct wp_view *view, const struct wp_hotspots *ho
                           hotspots->missing_count > 1
                               ? wp_doc_printf(doc, " and %zu more", hotspots->missing_count - 1)
                               : ""));
-    wp_note_newer_sources(doc, hotspots);
 }
 
 /* The unknown kernel may be any number of them. */
@@ -461,9 +490,39 @@ void wp_view_hotspots(const struct wp_view *view, const struct wp_hotspots *hots
                       bool is_in_code_order)
 {
     view_summary(view, hotspots);
-    note_limits(view, hotspots);
+    wp_note_sample_limits(view, hotspots);
+    wp_note_newer_sources(view->doc, hotspots);
     if (wp_is_for_people(view->style))
         view_kernels(view, hotspots, is_in_code_order);
     else
         list_all(view->doc, hotspots, is_in_code_order);
+}
+
+void wp_view_sampled_kernels(const struct wp_view *view, const struct wp_hotspots *hotspots)
+{
+    struct wp_document *doc = view->doc;
+    const struct offer offers[] = {
+        {{"", "Samples", WP_AS_COUNT, WP_OPTIONAL, NULL}, true},
+        {{"", "Share", WP_AS_SHARE, 0, NULL}, true},
+        {{"", "Stalls", WP_AS_TEXT, WP_OPTIONAL, NULL}, wp_stochastic_samples(&hotspots->heat) > 0},
+        {{"", "Hottest line", WP_AS_TEXT, 0, NULL},
+         hotspots->without_line < hotspots->heat.samples},
+        {{"", "Kernel", WP_AS_KERNEL, 0, NULL}, true}};
+    struct wp_section *table = start_table(doc, offers, WP_COUNT(offers));
+    size_t count = wp_rows_shown(view, hotspots->count);
+    table->title = wp_doc_printf(doc, "PC samples: %s %s", count_text(view, hotspots->heat.samples),
+                                 method_of(&hotspots->heat));
+    table->caption = "A kernel's name leads to its lines and instructions.";
+    for (const struct wp_hot_kernel *kernel = hotspots->kernels; kernel < hotspots->kernels + count;
+         kernel++) {
+        const struct wp_cell cells[] = {
+            wp_cell_number(kernel->heat.samples),
+            wp_cell_number(100 * kernel->heat.samples / hotspots->recorded),
+            wp_cell_text(describe_stalls(view, &kernel->heat)),
+            wp_cell_text(wp_line_label(doc, kernel->lines)),
+            wp_cell_kernel(doc, hotspots->profile, kernel->kernel)};
+        add_offered(doc, table, offers, cells, WP_COUNT(cells));
+    }
+    if (count < hotspots->count)
+        table->footer = wp_doc_printf(doc, "and %zu more", hotspots->count - count);
 }

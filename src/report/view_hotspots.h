@@ -10,6 +10,14 @@
 void wp_view_hotspots(const struct wp_view *view, const struct wp_hotspots *hotspots,
                       bool is_in_code_order);
 
+/* For people: a row for each kernel, with its share of the samples and its hottest line. */
+void wp_view_sampled_kernels(const struct wp_view *view, const struct wp_hotspots *hotspots);
+/* For people: the lines and instructions of the kernel at that place, if it has samples. */
+void wp_view_kernel_hotspots(const struct wp_view *view, const struct wp_hotspots *hotspots,
+                             uint32_t place);
+/* What the samples cannot tell, for those two. */
+void wp_note_sample_limits(const struct wp_view *view, const struct wp_hotspots *hotspots);
+
 /* Says if the text that is shown may not be the text that was compiled. */
 void wp_note_newer_sources(struct wp_document *doc, const struct wp_hotspots *hotspots);
 

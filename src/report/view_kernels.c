@@ -280,6 +280,22 @@ void wp_view_kernels(const struct wp_view *view, const struct wp_kernel_stats *s
     doc->csv_section = table;
 }
 
+void wp_view_launch_shapes(const struct wp_view *view, const struct wp_kernel_stats *shapes,
+                           bool is_one_kernel)
+{
+    wp_view_kernels(view, shapes, WP_KERNELS_FULL, NULL);
+    if (view->doc->failed)
+        return;
+    struct wp_section *table = view->doc->last;
+    table->key = "shapes";
+    table->title = "Launch shapes, and their shares of this time";
+    for (size_t c = 0; is_one_kernel && c < table->columns.count; c++) {
+        struct wp_column *column = &table->columns.items[c];
+        if (column->quantity == WP_AS_KERNEL || strcmp(column->heading, "#") == 0)
+            column->flags |= WP_FOR_PROGRAMS;
+    }
+}
+
 void wp_view_top_kernels(const struct wp_view *view, const struct wp_kernel_stats *stats)
 {
     static const struct wp_column columns[] = {

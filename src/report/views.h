@@ -51,6 +51,9 @@ enum wp_kernel_detail {
 /* `verdicts` are by kernel, or NULL. */
 void wp_view_kernels(const struct wp_view *view, const struct wp_kernel_stats *stats,
                      enum wp_kernel_detail detail, const struct wp_verdict *verdicts);
+/* For people: the rows of one kernel or range, which is named above them, grouped by shape. */
+void wp_view_launch_shapes(const struct wp_view *view, const struct wp_kernel_stats *shapes,
+                           bool is_one_kernel);
 /* Tables 0.1 and 0.2, with the columns that rocprof-compute gives them. */
 void wp_view_top_kernels(const struct wp_view *view, const struct wp_kernel_stats *stats);
 void wp_view_dispatches(const struct wp_view *view, const struct wp_selection *selection);

@@ -126,6 +126,10 @@ static wp_status view_trace(struct analysis *analysis, const struct wp_view *vie
     analysis->diagnosis.hotspots = &analysis->hotspots;
     if (analysis->hotspots.count > 0)
         wp_view_hotspots(view, &analysis->hotspots, true);
+    if (analysis->hotspots.count > 0 && wp_is_for_people(view->style)) {
+        wp_view_sampled_kernels(view, &analysis->hotspots);
+        wp_view_kernel_hotspots(view, &analysis->hotspots, 0);
+    }
     wp_view_diagnosis(view, selection->profile, &analysis->kernels, &analysis->diagnosis);
     if (selection->count > 0) {
         wp_view_kernels(view, &analysis->kernels, WP_KERNELS_FULL, analysis->diagnosis.verdicts);

@@ -13,6 +13,7 @@ from contextlib import closing
 from pathlib import Path
 
 CUT = b"\n--8<--\n"  # between the files of one input; see support.h
+STORED = Path(__file__).resolve().parents[1] / "tests/cli/stored"
 
 WORKLOAD = [
     b"workload_name,command,version,gpu_model,gpu_arch,cu_per_gpu,se_per_gpu,num_xcd,total_l2_chan,"
@@ -90,9 +91,19 @@ def zstd(content: bytes) -> bytes:
 
 
 def collected() -> bytes:
-    stored = Path(__file__).resolve().parents[1] / "tests/cli/stored/profile-1"
+    stored = STORED / "profile-1"
     return CUT.join(next(stored.glob(pattern)).read_bytes() for pattern in (
         "waveprof.json", "trace/*/*kernel_trace.csv", "pass_1/*/*counter_collection.csv"))
+
+
+def exported_database() -> bytes:
+    """With small pages, so that most changes hit a row."""
+    with tempfile.TemporaryDirectory() as directory:
+        path = Path(directory, "export.db")
+        with closing(sqlite3.connect(path)) as database:
+            database.executescript(
+                "PRAGMA page_size = 512;" + (STORED / "export-1.sql").read_text())
+        return path.read_bytes()
 
 
 def all_seeds(traces: Path) -> dict[str, list[bytes]]:
@@ -108,6 +119,8 @@ def all_seeds(traces: Path) -> dict[str, list[bytes]]:
     seeds["profile-text"] += [gzip.compress(text, mtime=0), zstd(text),
                               text.decode().encode("utf-16")]
     seeds["profile-sqlite"].append(zstd(min(seeds["profile-sqlite"], key=len)))
+    seeds["profile-sqlite"].append(exported_database())
+    seeds["profile-json"].append((STORED / "export-1.json").read_bytes())
     return seeds
 
 

@@ -9,6 +9,8 @@
  * @property {Cell[]} cells
  * @property {string} [id]
  * @property {boolean} [isCode]
+ * @property {boolean} [isWorse] its first cell names a change for the worse
+ * @property {boolean} [isBetter]
  * @property {boolean} [isMissing] all its values are empty, for one reason
  * @property {number[]} [about] what its metric is, and what a high and a low value mean
  *

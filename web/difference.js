@@ -1,7 +1,7 @@
-// The table of a comparison, with base and new drawn beside each other.
+// The tables of a comparison: of two profiles, with both sides drawn, and of two binaries.
 import { cellOf, numberOf, textOf } from "./data.js";
-import { bar, card, el, remark } from "./dom.js";
-import { tableOf } from "./tables.js";
+import { bar, el } from "./dom.js";
+import { longTableCard } from "./long_table.js";
 
 /** @import {Row, Section} from "./data.js" */
 
@@ -10,6 +10,14 @@ export const isChangesTable = (section) =>
     ["base", "new", "change", "verdict"].every((key) =>
         section.columns.some((column) => column.key === key),
     );
+
+/**
+ * @param {string} text
+ * @param {boolean} [isWorse]
+ * @param {boolean} [isBetter]
+ */
+const trendTag = (text, isWorse, isBetter) =>
+    el("span", isWorse ? "tag worse" : isBetter ? "tag better" : "tag", text);
 
 /** @param {Section} table */
 export function changesCard(table) {
@@ -20,19 +28,26 @@ export function changesCard(table) {
         1,
     );
     const verdictColumn = table.columns.findIndex((column) => column.key === "verdict");
-    const [scroller, footnotes] = tableOf(table, table.rows, (line, row) => {
+    const adorn = (/** @type {HTMLTableRowElement} */ line, /** @type {Row} */ row) => {
         const verdict = textOf(row.cells[verdictColumn]);
         const arrow = { slower: "▲ ", faster: "▼ " }[verdict] ?? "";
         if (verdict)
             line.cells[verdictColumn].replaceChildren(
-                el("span", arrow ? `tag ${verdict}` : "tag", arrow + verdict),
+                trendTag(arrow + verdict, verdict === "slower", verdict === "faster"),
             );
         const bars = ["base", "new"].map((side) => bar((100 * time(row, side)) / most, side));
         line.prepend(el("td", "pair", bars));
         return line;
-    });
+    };
     const legend = el("th", "pair", el("i", "swatch base"), "Base ", el("i", "swatch new"), "New");
-    if (scroller) scroller.querySelector("thead tr")?.prepend(legend);
-    const hint = remark("A kernel's name leads to its two sides in full.");
-    return card("What the change is made of", scroller, footnotes, remark(table.footer), hint);
+    const footer = `${table.footer ?? ""} A kernel's name leads to its two sides in full.`;
+    return longTableCard("What the change is made of", { ...table, footer }, adorn, legend);
 }
+
+/** @param {Section} table of two binaries, whose first column names the change */
+export const codeChangesCard = (table) =>
+    longTableCard("What changed, worst first", table, (line, row) => {
+        const tag = trendTag(textOf(row.cells[0]), row.isWorse, row.isBetter);
+        line.cells[0].firstChild?.replaceWith(tag);
+        return line;
+    });

@@ -38,11 +38,14 @@ export const shape = (tag, attributes = "", ...children) =>
     fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
 /**
- * A sentence of ours, in which backticks mark commands.
+ * A sentence of ours, in which backticks mark commands. An option is never broken at its hyphens.
  * @param {string} text
  */
 export const prose = (text) =>
-    text.split(/`([^`]+)`/).map((part, i) => (i % 2 ? el("code", "", part) : part));
+    text.split(/(`[^`]+`|(?<!\S)--[a-z][a-z-]+(?: [A-Z0]+\b)?)/).map((part, i) => {
+        if (i % 2 === 0) return part;
+        return part[0] === "`" ? el("code", "", part.slice(1, -1)) : el("code", "option", part);
+    });
 
 /**
  * @param {string | undefined} text
@@ -103,6 +106,16 @@ export function searchBox(label, search) {
         search(input.value.toLowerCase().split(/\s+/).filter(Boolean)),
     );
     return input;
+}
+
+/**
+ * @param {string} label
+ * @param {(isOn: boolean) => void} change
+ */
+export function checkbox(label, change) {
+    const input = el("input", { type: "checkbox" });
+    input.addEventListener("change", () => change(input.checked));
+    return el("label", "control", input, label);
 }
 
 /**

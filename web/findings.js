@@ -17,8 +17,9 @@ function evidenceLink(place, kernel) {
     const isOnPage = page !== undefined && page.sections.length > 0;
     const marked = place === "timeline" && kernel !== null ? `/${kernel}` : "";
     const address = isOnPage ? place + marked : own ? `${own}/${place}` : "kernels";
-    const label = isOnPage && place.startsWith("timeline") ? "See the timeline" : "See the figures";
-    return el("a", { class: "evidence", href: `#${address}` }, `${label} →`);
+    const isTimeline = isOnPage && place.startsWith("timeline");
+    const what = isTimeline ? "timeline" : place === "hotspots" ? "samples" : "figures";
+    return el("a", { class: "evidence", href: `#${address}` }, `See the ${what} →`);
 }
 
 /** @param {(key: string) => string} text */
@@ -43,10 +44,12 @@ function ruleDetails(text) {
  */
 function causeCard(table, rows, isAlone) {
     const text = (/** @type {string} */ key) => textOf(cellOf(table, rows[0], key));
-    const share = numberOf(cellOf(table, rows[0], "share"));
+    const [boundKey, shareKey] = isAlone ? ["own_bound", "own_share"] : ["bound", "share"];
+    const share = numberOf(cellOf(table, rows[0], shareKey));
     const count = numberOf(cellOf(table, rows[0], "count")) ?? 0;
     const evidence = rows.slice(0, KERNELS_ON_A_CARD).map((row) => {
         const kernel = numberOf(cellOf(table, row, "kernel"));
+        const where = textOf(cellOf(table, row, "where"));
         return el(
             "li",
             "",
@@ -54,15 +57,16 @@ function causeCard(table, rows, isAlone) {
             prose(textOf(cellOf(table, row, "evidence"))),
             " ",
             evidenceLink(textOf(cellOf(table, row, "place")), kernel),
+            where && el("span", "where", where, " ", evidenceLink("hotspots", kernel)),
         );
     });
     const gain = !text("promise")
         ? [el("strong", "", "⚠ Data"), el("span", "", "read this before trusting the figures")]
         : [
               el("span", "", text("promise")),
-              el("strong", "", text("bound")),
+              el("strong", "", text(boundKey)),
               share !== null && bar(share),
-              el("span", "", text("share"), isAlone && count > 1 && ` with ${count - 1} more`),
+              el("span", "", text(shareKey), share !== null && " of the time"),
           ];
     return el(
         "article",

@@ -19,6 +19,9 @@ import { factsOf, sectionCard, sectionGrid } from "./tables.js";
 
 /** @import {Page, Section} from "./data.js" */
 
+/** @type {Record<string, string>} a tile has room for what a column's heading cuts short */
+const TILE_LABELS = { "WG": "Workgroup", "Occ %": "Occupancy %", "Limit": "Limited by" };
+
 /** @param {Page} page */
 function kernelHeading(page) {
     const kernel = kernelOfPage(page);
@@ -62,7 +65,9 @@ function kernelFigures(kernel) {
                 textOf(cell),
                 noteOf(cell) && el("sup", "", "!"),
             );
-            return [el("div", "", el("dt", "", column.heading), value)];
+            return [
+                el("div", "", el("dt", "", TILE_LABELS[column.heading] ?? column.heading), value),
+            ];
         });
         return tiles.length > 0 && el("dl", "tiles", tiles);
     });
@@ -101,6 +106,9 @@ export function kernelPage(page, anchor) {
         ),
     );
     const sides = takeSections(sections, "sides").map((table) => sectionCard(table));
+    const [hotspots, shapes] = ["hotspots", "shapes"].map((key) =>
+        takeSections(sections, key).map((table) => sectionCard(table)),
+    );
     const curves = takeSections(sections, "curve");
     const occupancy = takeSections(sections, "occupancy").map((facts) =>
         occupancyCard(facts, curves),
@@ -119,10 +127,12 @@ export function kernelPage(page, anchor) {
         kernelHeading(page),
         kernelFigures(kernel),
         ...findingCards(kernel),
-        left.length > 0
+        left.length > 0 && right.length > 0
             ? el("div", "split", el("div", "stack", left), el("div", "stack", right))
-            : el("div", "grid", right),
+            : el("div", "grid", left, right, shapes.splice(0)),
+        ...hotspots,
         ...memory,
+        ...shapes,
         ...occupancy,
         remark(page.head.caption, "notice"),
         metricBrowser(tables, anchor),

@@ -1,6 +1,7 @@
 // The frame around the pages, and the way from an address to its page.
-import { kernelAddresses, pages, report, splitIntoPages, textOf } from "./data.js";
-import { button, el, refill, remark, shape } from "./dom.js";
+import { pages, report, splitIntoPages, textOf } from "./data.js";
+import { button, el, prose, refill, remark, shape } from "./dom.js";
+import { hostPage } from "./host.js";
 import { kernelPage } from "./kernel.js";
 import { kernelsPage } from "./kernels.js";
 import { nameLevelControl } from "./names.js";
@@ -19,12 +20,15 @@ const BUILDERS = {
     kernel: kernelPage,
     roofline: rooflinePage,
     timeline: timelinePage,
+    host: hostPage,
 };
 
 const stage = el("main", { tabindex: -1 });
 const tabBar = el("nav", { "aria-label": "Pages" });
 /** @type {Map<string, {element: HTMLElement, anchor: string}>} one of each kind keeps its state */
 const built = new Map();
+/** @type {WeakMap<Element, {top: number, focus: Element | null}>} where the reader left a page */
+const leftAt = new WeakMap();
 
 /**
  * @param {Page} page
@@ -47,6 +51,8 @@ function showAddress() {
     const page = pages.get(address) ?? [...pages.values()][0];
     const key = page.head.key ?? "";
     const anchor = words[0] ?? "";
+    const left = stage.querySelector(".page:not([hidden])");
+    if (left) leftAt.set(left, { top: scrollY, focus: document.activeElement });
     let shown = built.get(key);
     if (!shown || key === "kernel" || (anchor && anchor !== shown.anchor)) {
         shown?.element.remove();
@@ -62,8 +68,12 @@ function showAddress() {
     for (const link of tabBar.querySelectorAll("a"))
         link.setAttribute("aria-current", link.hash === `#${tab}` ? "page" : "false");
     hideTip();
-    scrollTo(0, 0);
-    (shown.element.querySelector("canvas") ?? stage).focus({ preventScroll: true });
+    const { top, focus } = leftAt.get(shown.element) ?? { top: 0, focus: null };
+    const isKept = focus instanceof HTMLAnchorElement && shown.element.contains(focus);
+    scrollTo(0, top);
+    (shown.element.querySelector("canvas") ?? (isKept ? focus : stage)).focus({
+        preventScroll: true,
+    });
     const target = anchor
         ? shown.element.querySelector(`[data-anchor="${CSS.escape(anchor)}"]`)
         : null;
@@ -105,8 +115,9 @@ function onShortcut(event) {
 function start() {
     splitIntoPages();
     const subject = report.sections
-        .filter((section) => section.key === "profile" || section.key === "profiles")
-        .map((facts) => textOf(facts.rows[0]?.cells[1]))
+        .filter((section) => /^(profiles?|binary|binaries)$/.test(section.key ?? ""))
+        .flatMap((facts) => facts.rows.slice(0, facts.key === "binaries" ? 2 : 1))
+        .map((row) => textOf(row.cells[1]))
         .join(" → ");
     document.title = `${subject || report.command} · waveprof`;
     const listed = [...pages].filter(([, page]) => page.head.key !== "kernel");
@@ -133,10 +144,18 @@ function start() {
         "",
         el("span", "brand", wave, "waveprof"),
         tabBar,
-        kernelAddresses.size > 0 && nameLevelControl(),
+        report.labels[0].length > 0 && nameLevelControl(),
         themeButton(),
     );
-    document.body.append(header, stage);
+    const keys = el(
+        "footer",
+        "remark",
+        listed.length > 1 && el("span", "", prose(`\`1\` to \`${listed.length}\` pages`)),
+        el("span", "search-key", prose("`/` search")),
+        el("span", "", prose("`Tab` links and controls")),
+    );
+    document.body.append(header, stage, keys);
+    history.scrollRestoration = "manual";
     addEventListener("hashchange", showAddress);
     addEventListener("keydown", onShortcut);
     showAddress();

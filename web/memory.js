@@ -1,6 +1,6 @@
 // The memory chart, drawn as the hierarchy that it describes.
 import { cellOf, noteOf, textOf } from "./data.js";
-import { el } from "./dom.js";
+import { el, remark } from "./dom.js";
 import { explanationOf } from "./tables.js";
 import { withTip } from "./tooltip.js";
 
@@ -115,5 +115,12 @@ export function memoryDiagram(chart) {
         part.style.gridArea = area;
         return part;
     });
-    return el("div", "scroller", el("div", "memory", parts));
+    const doubts = chart.rows
+        .map((row) => cellOf(chart, row, "Value"))
+        .filter((value) => textOf(value) && noteOf(value))
+        .map(noteOf);
+    return [
+        el("div", "scroller", el("div", "memory", parts)),
+        ...[...new Set(doubts)].map((note) => remark(`! ${note}`)),
+    ];
 }

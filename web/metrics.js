@@ -1,6 +1,6 @@
 // Metric tables: every row opens to its explanation, and all can be searched at once.
 import { pages, report, textOf } from "./data.js";
-import { button, el, refill, remark, searchBox } from "./dom.js";
+import { button, checkbox, el, refill, remark, searchBox } from "./dom.js";
 import { explanationOf, tableOf } from "./tables.js";
 
 /** @import {Row, Section} from "./data.js" */
@@ -60,16 +60,6 @@ function rowMatches(section, row, words) {
     const about = row.about ? report.texts[row.about[0]] : "";
     const text = [section.title, ...row.cells.map(textOf), about].join(" ").toLowerCase();
     return words.every((word) => text.includes(word));
-}
-
-/**
- * @param {string} label
- * @param {(isOn: boolean) => void} change
- */
-function checkbox(label, change) {
-    const input = el("input", { type: "checkbox" });
-    input.addEventListener("change", () => change(input.checked));
-    return el("label", "control", input, label);
 }
 
 /**

@@ -216,13 +216,15 @@ export function rooflinePage({ sections: [roofs, table] }, anchor) {
     select(table.rows.findIndex((row) => `${kernelOfRow(table, row)}` === anchor));
     const legend = "Solid roofs were measured; dashed ones were not. A hollow point is in doubt.";
     return [
-        card(
-            "",
-            el("div", "toolbar", el("h2", "", "Roofline"), levelSwitches(plot, chart)),
-            chart,
-            detail,
-            remark(`${legend} ${roofs.footer ?? ""}`),
-        ),
+        plot.points.length === 0
+            ? card("Roofline", remark(roofs.footer, "notice"))
+            : card(
+                  "",
+                  el("div", "toolbar", el("h2", "", "Roofline"), levelSwitches(plot, chart)),
+                  chart,
+                  detail,
+                  remark(`${legend} ${roofs.footer ?? ""}`),
+              ),
         sectionCard(table, rows),
         sectionCard({ ...roofs, footer: undefined }),
     ];

@@ -1,8 +1,9 @@
-// The first page: what `analyze` or `diff` says, with the findings on top.
-import { report, takeSections, textOf } from "./data.js";
-import { changesCard, isChangesTable } from "./difference.js";
+// The first page: what `analyze`, `diff` or `inspect` says, with the findings on top.
+import { pages, report, takeSections, textOf } from "./data.js";
+import { changesCard, codeChangesCard, isChangesTable } from "./difference.js";
 import { card, el, prose } from "./dom.js";
 import { findingCards } from "./findings.js";
+import { longTableCard } from "./long_table.js";
 import { metricTable } from "./metrics.js";
 import { factsOf, sectionCard, sectionGrid } from "./tables.js";
 
@@ -40,9 +41,23 @@ function summaryCard(section) {
         element?.classList.add("whole");
         return element;
     }
+    if (section.key === "hotspots") {
+        const element = sectionCard({ ...section, title: section.title ?? "Hottest instructions" });
+        element?.classList.add("whole");
+        return element;
+    }
+    const longer = pages.get("host")?.sections.find(({ key }) => key === section.key);
+    if (longer && longer.rows.length > section.rows.length) {
+        const element = sectionCard(section);
+        element?.append(el("p", "remark", el("a", { href: "#host" }, "More rows →")));
+        return element;
+    }
     if (section.key !== "kernels") return sectionCard(section);
     const rest = section.footer?.split(";")[0];
-    const element = sectionCard({ ...section, title: "Hottest kernels", footer: undefined });
+    const has = (/** @type {string} */ heading) =>
+        section.columns.some((column) => column.heading === heading);
+    const title = `Hottest ${has("Range") ? "ranges" : has("Grid") ? "launch shapes" : "kernels"}`;
+    const element = sectionCard({ ...section, title, footer: undefined });
     element?.append(
         el("p", "remark", rest && `${rest}. `, el("a", { href: "#kernels" }, "All kernels →")),
     );
@@ -62,10 +77,33 @@ function differenceSummary(sections) {
     ];
 }
 
+/** @param {Section[]} sections of `diff` on two binaries */
+function binariesSummary([facts, changes]) {
+    return [
+        banner({ ...facts, rows: facts.rows.slice(0, 2) }),
+        el("div", "headline", card("", factsOf({ ...facts, rows: facts.rows.slice(2) }))),
+        notesBox(),
+        changes && codeChangesCard(changes),
+    ];
+}
+
+/** @param {Section[]} sections of `inspect` */
+function binarySummary([facts, ...others]) {
+    const tables = takeSections(others, (section) => section.kind === "table");
+    return [
+        banner(facts),
+        ...others.map((section) => sectionCard(section)),
+        notesBox(),
+        ...tables.map((table) => longTableCard("Kernels, worst first", table)),
+    ];
+}
+
 /** @param {Page} page */
 export function summaryPage(page) {
     const sections = [...page.sections];
     if (sections.some((section) => section.key === "profiles")) return differenceSummary(sections);
+    if (sections[0]?.key === "binaries") return binariesSummary(sections);
+    if (sections[0]?.key === "binary") return binarySummary(sections);
     const [course] = takeSections(sections, (section) => /^Findings/.test(section.title ?? ""));
     takeSections(sections, "findings");
     const remarks = course && factsOf(course);

@@ -86,7 +86,7 @@ export function factsOf(section) {
 }
 
 /** @param {Section} section */
-function titleOf(section) {
+export function titleOf(section) {
     const words = section.key?.replaceAll("_", " ").replace(/^calls$/, "host calls");
     return section.title ?? (words && words[0].toUpperCase() + words.slice(1));
 }
@@ -112,7 +112,7 @@ export function sectionCard(section, body) {
     );
     element.dataset.anchor = section.key;
     const hasKernels = section.columns.some((column) => column.type === "kernel");
-    element.classList.toggle("whole", hasKernels || section.columns.length > 7);
+    element.classList.toggle("whole", hasKernels);
     return element;
 }
 

@@ -1,6 +1,6 @@
 // The timeline's page: the canvas, and what stands around it.
 import { kernelAddresses, pages, takeSections } from "./data.js";
-import { button, card, el, refill, remark, searchBox } from "./dom.js";
+import { button, card, checkbox, el, refill, remark, searchBox } from "./dom.js";
 import { roundStep, sayBytes, sayCount, sayTime } from "./format.js";
 import { kernelLink, wholeName } from "./names.js";
 import { listenToKeys, listenToPointer, zoomBy } from "./timeline_input.js";
@@ -131,10 +131,13 @@ export function timelinePage(page, anchor) {
     };
 
     const canvas = el("canvas", { "tabindex": 0, "role": "application", "aria-label": "Timeline" });
-    const height = RULER + tracks[tracks.length - 1].top + 2 * ROW_HEIGHT;
     const sheet = el("div", "", canvas);
     const scroller = el("div", "timeline", sheet);
-    scroller.style.setProperty("--height", `${height}px`);
+    const fitHeight = () => {
+        const height = RULER + scene.tracks[scene.tracks.length - 1].top + 2 * ROW_HEIGHT;
+        scroller.style.setProperty("--height", `${height}px`);
+    };
+    fitHeight();
     const span = el("span", { class: "faint", id: "span" });
     const detail = el("p", { class: "detail", role: "status" });
 
@@ -207,7 +210,21 @@ export function timelinePage(page, anchor) {
             title: "From the first event to the last",
         }),
     );
-    const toolbar = el("div", "toolbar", el("h2", "", "Timeline"), span, zoom, search);
+    const narrow = checkbox("Only kernels", (isOn) => {
+        scene.tracks = isOn ? unpackTracks(onGpu.map(({ section }) => section)) : tracks;
+        fitHeight();
+        viewer.select(null);
+    });
+    const canNarrow = onGpu.length > 1 && onGpu.length < tracks.length;
+    const toolbar = el(
+        "div",
+        "toolbar",
+        el("h2", "", "Timeline"),
+        span,
+        zoom,
+        canNarrow && narrow,
+        search,
+    );
     return [
         card(
             "",

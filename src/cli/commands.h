@@ -41,6 +41,9 @@ wp_status diff_binaries(struct context *context, double threshold_percent, struc
 wp_status load_binary(struct context *context, const char *path, bool minds_machine,
                       struct wp_inspection *inspection, struct wp_error *err);
 
+/* After summarize, for the views in which a kernel's name leads to its PC samples. */
+void add_sampled_kernels(struct context *context);
+
 /* For `diff`, before reading and after comparing. They do nothing unless the format is html. */
 struct wp_difference;
 wp_status want_page_counters(struct context *context, struct wp_error *err);

@@ -4,6 +4,7 @@
 #include "base/number.h"
 #include "base/shell.h"
 #include "cli/commands.h"
+#include "report/pages.h"
 #include "report/view_difference.h"
 
 enum {
@@ -151,6 +152,8 @@ static wp_status diff_profiles(struct context *context, double threshold_percent
     WP_TRY(load_next_profile(context, err));
     context->is_brief = options->most_rows < 0;
     struct wp_view view = view_of(context, TOP_CHANGES);
+    if (context->style.format == WP_FORMAT_HTML && options->most_rows < 0)
+        view.most_rows = WP_MATCHES_WITH_PAGES;
     for (size_t side = 0; side < WP_SIDES; side++) {
         const struct loaded *loaded = &context->loaded[side];
         if (loaded->kernels.count == 0)

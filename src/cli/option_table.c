@@ -54,11 +54,11 @@ const struct option OPTIONS[] = {
      .help = "the data that one launch reads, as in 512M, to tell whether it is read more than once"},
     {"--tui", NULL, OPTION_FLAG, FIELD(wants_view), FOR_ANALYZE,
      .help = "browse it in the terminal UI, as `waveprof view` does"},
-    {"--source", "DIR", OPTION_LIST, FIELD(source_directories), FOR_ANALYZE | FOR_HOTSPOTS | FOR_PROFILE,
+    {"--source", "DIR", OPTION_LIST, FIELD(source_directories), FOR_ANALYZE | FOR_HOTSPOTS | FOR_PROFILE | FOR_VIEW | FOR_REPORT,
      .help = "where to look for the source files of PC samples, if they have moved; repeatable"},
     {"--pc-sampling-sorting-type", "count|offset", OPTION_WORD, FIELD(sample_order), TABLES | FOR_HOTSPOTS,
      .help = "sampled instructions by falling count, or as they stand in the code"},
-    {"--by", "kernel|shape|range", OPTION_WORD, FIELD(grouping), REPORTS | FOR_VIEW,
+    {"--by", "kernel|shape|range", OPTION_WORD, FIELD(grouping), REPORTS | FOR_VIEW | FOR_REPORT,
      .help = "a row for each kernel, for each of its launch shapes, or for each innermost range"},
     {"-b --block | --metric", "ID", OPTION_LIST, FIELD(blocks), TABLES | FOR_VIEW | FOR_LIST, .takes_several = true,
      .help = "a panel (17, l2), a table (17.2) or a metric (17.2.3, or its name); repeatable"},
@@ -254,7 +254,7 @@ const struct option OPTIONS[] = {
 
 const struct foreign_option FOREIGN_OPTIONS[] = {
     {"--gui --random-port",
-     "there is no web server; use `waveprof view PATH`, or `waveprof metrics PATH --format md` for a page"},
+     "there is no web server; `waveprof report PATH` writes a page to open in a browser, and `waveprof view PATH` runs in the terminal"},
     {"--cols --include-cols", "use --format csv and pick the columns from that"},
     {"-g --debug --dependency", "`waveprof explain METRIC PATH` shows a formula with its values"},
     {"--config-dir", "add metrics with --metrics-file"},

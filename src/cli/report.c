@@ -9,13 +9,17 @@
 #include "model/counter_name.h"
 #include "report/html.h"
 #include "report/pages.h"
+#include "report/view_hotspots.h"
 
 /* These bound the size of the file. */
 enum {
     KERNELS_WITH_TABLES = 20,
     KERNELS_WITH_CURVES = 300,
     KERNELS_LISTED = 5000,
-    MATCHES_WITH_PAGES = 200,
+    SHAPES_OF_KERNEL = 10,
+    HOST_ROWS = 500,
+    SAMPLED_KERNELS = 10,
+    SAMPLED_ROWS = 25,
     MOST_TRACK_SOURCES = 256,
     MOST_BLOCKS = 250000,
 };
@@ -95,6 +99,35 @@ static wp_status add_tables(struct context *context, const struct wp_view *view,
     return WP_OK;
 }
 
+void add_sampled_kernels(struct context *context)
+{
+    const struct wp_hotspots *hotspots = context->loaded->diagnosis.hotspots;
+    struct wp_view view = {&context->doc, &context->style, SAMPLED_KERNELS, false};
+    if (!hotspots)
+        return;
+    wp_view_sampled_kernels(&view, hotspots);
+    wp_note_sample_limits(&view, hotspots);
+}
+
+static wp_status add_details(struct context *context, const struct wp_kernel_row *row,
+                             struct wp_error *err)
+{
+    const struct loaded *loaded = context->loaded;
+    struct wp_view view = view_of(context, SHAPES_OF_KERNEL / 2);
+    struct wp_kernel_stats shapes;
+    wp_view_verdict(&view, &loaded->diagnosis.verdicts[row->kernel]);
+    wp_view_occupancy_curves(&view, &loaded->device, row);
+    WP_TRY(wp_kernel_stats(&row->dispatches, WP_BY_SHAPE, &loaded->device, context->machine,
+                           &context->arena, &shapes, err));
+    if (shapes.count > 1)
+        wp_view_launch_shapes(&view, &shapes, true);
+    view.most_rows = SAMPLED_ROWS;
+    if (loaded->diagnosis.hotspots)
+        wp_view_kernel_hotspots(&view, loaded->diagnosis.hotspots,
+                                loaded->profile->kernel_places[row->kernel]);
+    return WP_OK;
+}
+
 static wp_status add_kernel_pages(struct context *context, struct wp_error *err)
 {
     struct wp_document *doc = &context->doc;
@@ -116,11 +149,11 @@ static wp_status add_kernel_pages(struct context *context, struct wp_error *err)
         bool has_counters = is_counted(row);
         bool has_tables = has_counters && with_tables++ < most;
         bool has_curves = has_tables || i < KERNELS_WITH_CURVES;
-        wp_view_histogram(&view, "Durations", row, (struct wp_extent){row->min_ns, row->max_ns});
-        if (has_curves) {
-            wp_view_verdict(&view, &loaded->diagnosis.verdicts[row->kernel]);
-            wp_view_occupancy_curves(&view, &loaded->device, row);
-        }
+        if (row->count > 1)
+            wp_view_histogram(&view, "Durations", row,
+                              (struct wp_extent){row->min_ns, row->max_ns});
+        if (has_curves)
+            WP_TRY(add_details(context, row, err));
         if (has_tables)
             WP_TRY(add_tables(context, &view, row, err));
         else if (has_counters || !has_curves)
@@ -181,6 +214,25 @@ static wp_status add_timeline_page(struct context *context, struct wp_error *err
     return WP_OK;
 }
 
+/* The summary has only the first few rows of each of these tables. */
+static wp_status add_host_page(struct context *context, struct wp_error *err)
+{
+    struct wp_section *page = wp_start_page(&context->doc, "host", "Host");
+    struct wp_view view = {&context->doc, &context->style, HOST_ROWS, false};
+    struct wp_activity_stats stats;
+    WP_TRY(wp_activity_stats(&context->loaded->selection, &context->arena, &stats, err));
+    size_t longest = WP_MAX(stats.calls.count, WP_MAX(stats.ranges.count, stats.operators.count));
+    if (longest > 0)
+        wp_view_activity(&view, &stats);
+    if (longest == 0)
+        page->caption = "There are no host calls, ranges or operators to show.";
+    else if (longest > HOST_ROWS)
+        page->caption = wp_doc_printf(
+            &context->doc, "A table has its first %d rows; `waveprof PATH --format json` has all.",
+            HOST_ROWS);
+    return WP_OK;
+}
+
 static void add_system_page(struct context *context)
 {
     struct wp_view view = view_of(context, 0);
@@ -219,7 +271,7 @@ wp_status add_difference_pages(struct context *context, const struct wp_differen
     struct wp_view view = {&context->doc, &context->style, 0, false};
     size_t most = kernels_with_tables(context);
     size_t with_tables = 0;
-    for (size_t i = 0; i < WP_MIN(difference->count, WP_MAX(most, MATCHES_WITH_PAGES)); i++) {
+    for (size_t i = 0; i < WP_MIN(difference->count, WP_MAX(most, WP_MATCHES_WITH_PAGES)); i++) {
         const struct wp_match *match = difference->changes[i].match;
         bool has_counters = true;
         for (size_t side = 0; side < WP_SIDES; side++)
@@ -235,9 +287,19 @@ wp_status add_difference_pages(struct context *context, const struct wp_differen
     return WP_OK;
 }
 
+/* What has no kernel trace may still have PC samples. If it has none, the first failure stands. */
+static wp_status report_on_samples(struct context *context)
+{
+    struct options *options = &context->options;
+    struct wp_error second;
+    options->words.count = 0; /* they are the paths of the input by now */
+    options->most_rows = options->most_rows < 0 ? SAMPLED_ROWS : options->most_rows;
+    return run_hotspots(context, &second) == WP_OK ? WP_OK : WP_ERR_EMPTY;
+}
+
 static wp_status report_on_profile(struct context *context, struct wp_error *err)
 {
-    const struct loaded *loaded = context->loaded;
+    struct loaded *loaded = context->loaded;
     struct wp_glossary glossary;
     WP_TRY(wp_glossary_load(&context->arena, &glossary, err));
     WP_TRY(load_catalogue(context, err));
@@ -245,14 +307,39 @@ static wp_status report_on_profile(struct context *context, struct wp_error *err
     WP_TRY(wp_roofline_prepare(&context->catalogue, &context->counters, err));
     if (!wp_counter_set_add(&context->counters, wp_span_of(WP_EVERY_COUNTER), ""))
         return wp_fail_memory(err);
-    WP_TRY(summarize(context, err));
+    wp_status status = summarize(context, err);
+    if (status == WP_ERR_EMPTY && !loaded->profile)
+        return report_on_samples(context);
+    WP_TRY(status);
+    add_sampled_kernels(context);
+    /* --by is for the summary's list. The pages are of whole kernels. */
+    if (loaded->kernels.by != WP_BY_KERNEL)
+        WP_TRY(wp_kernel_stats(&loaded->selection, WP_BY_KERNEL, &loaded->device, context->machine,
+                               &context->arena, &loaded->kernels, err));
     struct wp_view view = view_of(context, 0);
     wp_view_finding_cards(&view, loaded->profile, &loaded->diagnosis, &glossary);
     WP_TRY(add_kernel_pages(context, err));
     WP_TRY(add_roofline_page(context, err));
     WP_TRY(add_timeline_page(context, err));
+    WP_TRY(add_host_page(context, err));
     add_system_page(context);
     return WP_OK;
+}
+
+static wp_status fill_report(struct context *context, struct wp_error *err)
+{
+    struct options *options = &context->options;
+    const wp_strings *words = &options->words;
+    bool has_binary =
+        options->input_count == 0 && words->count > 0 && wp_is_binary(words->items[0]);
+    if (!has_binary && options->input_count < WP_SIDES)
+        return report_on_profile(context, err);
+    if (options->grouping != WP_BY_KERNEL)
+        return wp_fail(err, WP_ERR_USAGE, "--by is for the report of one profile");
+    if (!has_binary || words->count > 1)
+        return run_diff(context, err);
+    options->most_rows = options->most_rows < 0 ? KERNELS_LISTED : options->most_rows;
+    return run_inspect(context, err);
 }
 
 /* Nobody named this file, so only an earlier report may make way. */
@@ -285,7 +372,7 @@ wp_status run_report(struct context *context, struct wp_error *err)
         options->output = USUAL_FILE;
         WP_TRY(check_replaceable(USUAL_FILE, err));
     }
-    WP_TRY((options->input_count > 1 ? run_diff : report_on_profile)(context, err));
+    WP_TRY(fill_report(context, err));
     context->is_silent = true;
     WP_TRY(emit(context, err));
     if (is_unnamed && !options->is_quiet)

@@ -4,6 +4,7 @@
 
 #include "model/counter_name.h"
 #include "report/figures.h"
+#include "report/view_hotspots.h"
 
 enum {
     USUAL_ROWS = 10,
@@ -64,6 +65,7 @@ wp_status screens_prepare(struct screens *screens, struct wp_error *err)
     WP_TRY(load_catalogue(context, err));
     struct wp_choice choice = chosen_metrics(context);
     WP_TRY(wp_choice_check(&choice, WP_ANY_ARCH, "", err));
+    add_sampled_kernels(context);
     if (context->doc.failed)
         return wp_fail_memory(err);
     arrange_summary(&context->doc);
@@ -185,16 +187,6 @@ static wp_status view_findings(struct context *context, const struct wp_kernel_s
     return WP_OK;
 }
 
-/* All its rows are of one kernel, which is named above it. */
-static void hide_names(struct wp_section *table)
-{
-    for (size_t c = 0; c < table->columns.count; c++) {
-        struct wp_column *column = &table->columns.items[c];
-        if (column->quantity == WP_AS_KERNEL || strcmp(column->heading, "#") == 0)
-            column->flags |= WP_FOR_PROGRAMS;
-    }
-}
-
 static wp_status view_kernel(struct context *context, const struct wp_kernel_row *row,
                              const char **title, struct wp_error *err)
 {
@@ -224,12 +216,12 @@ static wp_status view_kernel(struct context *context, const struct wp_kernel_row
                             wp_doc_figure(doc, view.style, WP_AS_PERCENT, row->percent, NULL)));
     if (!row->range)
         WP_TRY(view_findings(context, &shapes, err));
-    wp_view_kernels(&view, &shapes, WP_KERNELS_FULL, NULL);
+    wp_view_launch_shapes(&view, &shapes, !row->range);
+    if (loaded->diagnosis.hotspots && !row->range)
+        wp_view_kernel_hotspots(&view, loaded->diagnosis.hotspots,
+                                loaded->profile->kernel_places[row->kernel]);
     if (doc->failed)
         return wp_fail_memory(err);
-    doc->last->title = "Launch shapes, and their shares of this time";
-    if (!row->range)
-        hide_names(doc->last);
     WP_TRY(view_tables(context, &row->dispatches, err));
     view_notes(doc, facts);
     return WP_OK;

@@ -57,6 +57,12 @@ struct wp_cell {
 
 struct wp_description;
 
+enum wp_trend {
+    WP_NEITHER,
+    WP_WORSE,
+    WP_BETTER,
+};
+
 struct wp_row {
     struct wp_cell *cells;
     const char *unit;
@@ -64,6 +70,7 @@ struct wp_row {
     const char *key;                /* of a fact */
     enum wp_quantity fact_quantity; /* likewise */
     unsigned fact_flags;
+    enum wp_trend trend; /* of the change that its first cell names, for html to colour */
     /* Where the row leads, for a view that has a cursor, if its cells do not tell. */
     const char *term;                         /* for `explain` */
     const char *kernel;                       /* a whole name */

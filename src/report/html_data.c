@@ -126,6 +126,8 @@ static void add_row(struct writer *writer, const struct wp_section *section,
     }
     wp_buffer_putc(out, ']');
     add_optional(writer, "id", row->id);
+    add_flag(writer, "isWorse", row->trend == WP_WORSE);
+    add_flag(writer, "isBetter", row->trend == WP_BETTER);
     add_flag(writer, "isCode", row->fact_quantity == WP_AS_CODE);
     add_flag(writer, "isMissing", wp_why_row_is_empty(writer->renderer, section, row) != NULL);
     const struct wp_description *about = row->description;

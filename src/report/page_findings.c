@@ -3,6 +3,7 @@
 
 #include "report/figures.h"
 #include "report/pages.h"
+#include "report/view_hotspots.h"
 
 enum {
     MOST_OF_A_CAUSE = 300
@@ -53,16 +54,33 @@ static struct wp_cause without_explained(struct wp_cause cause)
     return cause;
 }
 
-static void add_cause(struct wp_document *doc, struct wp_section *table,
-                      const struct wp_profile *profile, struct wp_cause cause, double window_ns,
-                      struct wp_term rule)
+/* The part of the cause's bound that falls to one kernel. */
+static struct wp_cell own_bound(struct wp_cause cause, uint32_t kernel)
 {
+    struct wp_cell bound = wp_cell_number(cause.kind == WP_CAUSE_DATA ? NAN : 0);
+    for (const struct wp_finding *found = cause.findings; found < cause.findings + cause.count;
+         found++) {
+        bound.number += found->kernel == kernel ? found->bound_ns : 0;
+        bound.is_rough |= found->kernel == kernel && found->is_estimate;
+    }
+    return bound;
+}
+
+static void add_cause(const struct wp_view *view, struct wp_section *table,
+                      const struct wp_profile *profile, const struct wp_diagnosis *diagnosis,
+                      struct wp_cause cause, struct wp_term rule)
+{
+    struct wp_document *doc = view->doc;
+    double window_ns = diagnosis->window_ns;
     const struct wp_finding *first = cause.findings;
     struct wp_cell bound = wp_cell_number(cause.kind == WP_CAUSE_DATA ? NAN : cause.bound_ns);
     struct wp_span summary = wp_summary_of(rule.description.about);
     bound.is_rough = first->is_estimate;
     for (size_t i = 0; i < WP_MIN(cause.count, MOST_OF_A_CAUSE); i++) {
         const struct wp_finding *finding = &cause.findings[i];
+        struct wp_cell own = own_bound(cause, finding->kernel);
+        uint32_t place =
+            finding->kernel == WP_NONE ? WP_NONE : profile->kernel_places[finding->kernel];
         const struct wp_cell cells[] = {
             wp_cell_text(first->rule),
             wp_cell_text(wp_doc_printf(doc, "%.*s", WP_SPAN_ARGS(summary))),
@@ -80,7 +98,11 @@ static void add_cause(struct wp_document *doc, struct wp_section *table,
             wp_cell_text(rule.description.about),
             wp_cell_text(rule.fix),
             wp_cell_text(rule.before),
-            wp_cell_text(rule.after)};
+            wp_cell_text(rule.after),
+            own,
+            wp_cell_number(100 * own.number / window_ns),
+            wp_cell_text(
+                wp_citation_text(view, wp_cite(diagnosis->hotspots, place, finding->rule)))};
         (void)wp_doc_cells(doc, table, cells, WP_COUNT(cells));
     }
 }
@@ -89,19 +111,21 @@ void wp_view_finding_cards(const struct wp_view *view, const struct wp_profile *
                            const struct wp_diagnosis *diagnosis, const struct wp_glossary *glossary)
 {
     static const struct wp_column columns[] = {
-        {"rule", "", WP_AS_TEXT, 0, NULL},     {"summary", "", WP_AS_PROSE, 0, NULL},
-        {"promise", "", WP_AS_TEXT, 0, NULL},  {"bound", "", WP_AS_TIME_NS, 0, NULL},
-        {"share", "", WP_AS_SHARE, 0, NULL},   {"count", "", WP_AS_COUNT, 0, NULL},
-        {"kernel", "", WP_AS_KERNEL, 0, NULL}, {"evidence", "", WP_AS_PROSE, 0, NULL},
-        {"place", "", WP_AS_TEXT, 0, NULL},    {"advice", "", WP_AS_PROSE, 0, NULL},
-        {"about", "", WP_AS_PROSE, 0, NULL},   {"fix", "", WP_AS_PROSE, 0, NULL},
-        {"before", "", WP_AS_CODE, 0, NULL},   {"after", "", WP_AS_CODE, 0, NULL}};
+        {"rule", "", WP_AS_TEXT, 0, NULL},         {"summary", "", WP_AS_PROSE, 0, NULL},
+        {"promise", "", WP_AS_TEXT, 0, NULL},      {"bound", "", WP_AS_TIME_NS, 0, NULL},
+        {"share", "", WP_AS_SHARE, 0, NULL},       {"count", "", WP_AS_COUNT, 0, NULL},
+        {"kernel", "", WP_AS_KERNEL, 0, NULL},     {"evidence", "", WP_AS_PROSE, 0, NULL},
+        {"place", "", WP_AS_TEXT, 0, NULL},        {"advice", "", WP_AS_PROSE, 0, NULL},
+        {"about", "", WP_AS_PROSE, 0, NULL},       {"fix", "", WP_AS_PROSE, 0, NULL},
+        {"before", "", WP_AS_CODE, 0, NULL},       {"after", "", WP_AS_CODE, 0, NULL},
+        {"own_bound", "", WP_AS_TIME_NS, 0, NULL}, {"own_share", "", WP_AS_SHARE, 0, NULL},
+        {"where", "", WP_AS_PROSE, 0, NULL}};
     struct wp_section *table = wp_doc_section(view->doc, WP_SECTION_TABLE, "findings", NULL);
     wp_doc_columns(view->doc, table, columns, WP_COUNT(columns));
     for (size_t c = 0; c < diagnosis->cause_count; c++) {
         struct wp_cause cause = without_explained(diagnosis->causes[c]);
         if (cause.count > 0 && cause.kind != WP_CAUSE_SET_APART)
-            add_cause(view->doc, table, profile, cause, diagnosis->window_ns,
+            add_cause(view, table, profile, diagnosis, cause,
                       rule_named(glossary, cause.findings->rule));
     }
 }

@@ -10,6 +10,10 @@
 #include "metrics/glossary.h"
 #include "report/views.h"
 
+enum {
+    WP_MATCHES_WITH_PAGES = 200
+};
+
 /* Its caption may say why it is empty. */
 static inline struct wp_section *wp_start_page(struct wp_document *doc, const char *key,
                                                const char *title)

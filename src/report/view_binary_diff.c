@@ -172,14 +172,19 @@ static void add_pair(struct wp_document *doc, struct wp_section *table,
         waves,
         wp_cell_of_name(doc,
                         (pair->newer ? diff->newer : diff->base)->names.keys.items[shown->name])};
-    (void)wp_doc_cells(doc, table, cells, WP_COUNT(cells));
+    struct wp_row *row = wp_doc_cells(doc, table, cells, WP_COUNT(cells));
+    row->trend = pair->change <= WP_LOST_OCCUPANCY ? WP_WORSE
+                 : pair->change >= WP_SPILLS_LESS && pair->change <= WP_GAINED_OCCUPANCY
+                     ? WP_BETTER
+                     : WP_NEITHER;
 }
 
 /* Where not all rows fit, the worst of each kernel stands for it. */
 static void show_pairs(const struct wp_view *view, const struct wp_binary_diff *diff)
 {
     struct wp_document *doc = view->doc;
-    enum wp_code_change end = view->most_rows == 0 ? WP_SAME_CODE : WP_OTHER_FIGURES;
+    bool has_room = view->most_rows == 0 || view->style->format == WP_FORMAT_HTML;
+    enum wp_code_change end = has_room ? WP_SAME_CODE : WP_OTHER_FIGURES;
     size_t count = 0;
     while (count < diff->count && diff->pairs[count].change < end)
         count++;

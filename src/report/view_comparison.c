@@ -86,6 +86,11 @@ static struct wp_section *start_table(const struct comparison *comparison,
     for (size_t p = 0; p < comparison->count; p++) {
         const char *letter = wp_doc_printf(doc, "%c", (char)('A' + p));
         const char *change = wp_doc_printf(doc, "%s vs A", letter);
+        /* A page has no legend of letters, and never more than two sides. */
+        if (comparison->view->style->format == WP_FORMAT_HTML) {
+            letter = p == 0 ? "Base" : "New";
+            change = "Change";
+        }
         wp_doc_column(doc, section, (struct wp_column){letter, letter, WP_AS_MEASURE, 0, NULL});
         if (p > 0)
             wp_doc_column(doc, section,

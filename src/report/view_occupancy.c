@@ -132,5 +132,6 @@ void wp_view_occupancy(const struct wp_view *view, const char *target, const str
                               core->wave_size == 32 && !demand.is_cu_mode ? "WGP" : "CU"));
     wp_doc_line(doc, facts, "Limited by", describe_limit(doc, &now));
     wp_doc_line(doc, facts, "Next step", describe_step(doc, &now, demand));
-    add_register_steps(doc, facts, core, demand);
+    if (view->style->format != WP_FORMAT_HTML) /* which draws them */
+        add_register_steps(doc, facts, core, demand);
 }

@@ -123,7 +123,7 @@ class VendorOptions(WithWorkload):
         self.assertEqual(self.analyze("-VV"), self.analyze())
 
     def test_options_that_we_lack_name_what_to_use(self):
-        for option, advice in [("--gui", "waveprof metrics"),
+        for option, advice in [("--gui", "waveprof report"),
                                ("--config-dir", "--metrics-file"), ("--cols", "--format csv"),
                                ("-g", "waveprof explain")]:
             self.assert_mentions(self.refusal("analyze", "-p", self.path, option, status=2),

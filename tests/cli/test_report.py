@@ -3,8 +3,10 @@
 import json
 import re
 
+import binaries
+import pc_samples
 import traces
-from support import Case, launch
+from support import Case, launch, write
 
 
 def embedded(page):
@@ -13,6 +15,12 @@ def embedded(page):
 
 def keyed(data, key):
     return [section for section in data["sections"] if section.get("key") == key]
+
+
+def column(data, table, heading):
+    """The texts of its cells."""
+    place = [each["heading"] for each in table["columns"]].index(heading)
+    return [data["texts"][row["cells"][place][0]] for row in table["rows"]]
 
 
 def blocks(track):
@@ -94,3 +102,73 @@ class Report(Case):
         self.assertEqual(embedded(self.waveprof("diff", base, new, "--format", "html"))["sections"],
                          self.data("-p", base, "-p", new)["sections"])
         self.refusal("report", "-p", base, "-p", new, "-p", new, status=2)
+
+    def test_a_comparison_lists_more_than_a_screen(self):
+        base, new = (self.run_of([traces.Kernel(f"k{i}", 99 * i, 99 * i + us, i + 1)
+                                  for i in range(40)]) for us in (10, 20))
+        data = self.data("-p", base, "-p", new)
+        changes = next(each for each in data["sections"] if each["kind"] == "table")
+        self.assertEqual(column(data, changes, "Change").count("+10 us"), 40)
+
+    def test_compared_metrics_are_headed_base_and_new(self):
+        base, new = (self.workload(launch(SQ_WAVES=waves)) for waves in (16, 32))
+        table = keyed(self.data("-p", base, "-p", new), "tables")[0]
+        self.assertEqual([each["heading"] for each in table["columns"]],
+                         ["Metric", "Base", "New", "Change", "Unit"])
+
+    def test_a_kernel_has_its_shapes_and_by_groups_only_the_summary(self):
+        path = self.run_of([traces.Kernel("k", 0, 30, 1, groups=8),
+                            traces.Kernel("k", 40, 50, 2, groups=2),
+                            traces.Kernel("once", 60, 65, 3)])
+        data = self.data(path, "--by", "shape")
+        (shapes,) = keyed(data, "shapes")
+        self.assertEqual(column(data, shapes, "Grid"), ["512", "128"])
+        self.assertEqual(column(data, shapes, "Share"), ["75.0 %", "25.0 %"])
+        self.assertEqual([len(table["rows"]) for table in keyed(data, "kernels")], [3, 0, 2])
+        self.assertEqual(len(keyed(data, "histogram")), 1)
+        self.refusal("report", "-p", path, "-p", path, "--by", "shape", status=2)
+
+    def test_by_range_keeps_the_pages_of_kernels(self):
+        data = self.data(self.trace(traces.rocprofv3_csv(traces.RUN)), "--by", "range")
+        self.assertEqual(column(data, keyed(data, "kernels")[0], "Range")[0], "step 10")
+        self.assertEqual([page["id"] for page in keyed(data, "kernel")], ["0", "1", "2"])
+
+    def test_pc_samples_are_shown_with_or_without_a_trace(self):
+        samples = pc_samples.table(pc_samples.hits(30, "s_barrier", "/old/a.hip:2", 2) +
+                                   pc_samples.hits(10, "s_nop 0", "/old/a.hip:1", 2))
+        write(self.root / "src/a.hip", "first();\nsecond();\n")
+        files = {"7_pc_sampling_stochastic.csv": samples}
+        trace = {"7_kernel_trace.csv": pc_samples.kernel_trace([("unsampled", 2), ("hot", 2)])}
+        for path, table_count in (self.trace(files), 2), (self.trace({**files, **trace}), 3):
+            data = self.data(path, "--source", "src")
+            tables = keyed(data, "hotspots")
+            self.assertEqual(len(tables), table_count)
+            self.assertEqual(column(data, tables[-2], "Source"), ["second();", "first();"])
+            self.assertEqual(column(data, tables[-1], "Share"), ["75.0 %", "25.0 %"])
+        self.assertEqual(column(data, tables[0], "Hottest line"), ["a.hip:2"])
+
+    def test_an_empty_profile_is_not_blamed_for_its_samples(self):
+        header = "Kind,Kernel_Name,Start_Timestamp,End_Timestamp\n"
+        path = self.trace({"1_kernel_trace.csv": header})
+        self.assertEqual(self.refusal("report", path), self.refusal("analyze", path))
+
+    def binary(self, name, *kernels):
+        write(self.root / name, binaries.program(binaries.bundle_for("gfx942", *kernels)))
+        return name
+
+    def test_binaries_have_a_page_with_every_row(self):
+        base, new = (self.binary(name, *(binaries.kernel(f"k{i}", spills=spills, scratch=4 * spills)
+                                         for i in range(40)))
+                     for name, spills in (("base.so", 0), ("new.so", 3)))
+        data = embedded(self.waveprof("diff", base, new, "--format", "html"))
+        self.assertEqual(column(data, data["sections"][1], "Spills"), 40 * ["0→3"])
+        self.assertTrue(all(row["isWorse"] for row in data["sections"][1]["rows"]))
+        self.assertEqual(self.data(base, new)["sections"], data["sections"])
+        self.assertTrue(self.data(new, base)["sections"][1]["rows"][0]["isBetter"])
+        data = self.data(new)
+        self.assertEqual(column(data, data["sections"][1], "Spills"), 40 * ["3"])
+
+    def test_a_binary_adds_its_spills_to_a_profile(self):
+        binary = self.binary("app", binaries.kernel("k", registers=24, lds=512, spills=7))
+        data = self.data(self.run_of([traces.Kernel("k", 0, 30, 1)]), "--binary", binary)
+        self.assertEqual(column(data, keyed(data, "kernels")[2], "Spills"), ["7"])

@@ -9,6 +9,7 @@ import subprocess
 import time
 import unittest
 
+import pc_samples
 from support import WAVEPROF, Case, environment, launch, wide, write
 
 PATIENCE_S = 60
@@ -131,6 +132,16 @@ class InTerminal(Case):
         self.press("/ H i t Space R Enter e", "TCC_HIT_sum")
         self.press("BSpace u", "per wave")
         self.press("] G k e", "Explanation(?s:.*)counter")
+        self.quit()
+
+    def test_a_kernel_shows_its_pc_samples(self):
+        write(self.root / "src/a.hip", "first();\nsecond();\n")
+        samples = pc_samples.hits(3, "s_barrier", "/old/a.hip:2") + pc_samples.hits(1, "s_nop 0")
+        self.view(self.trace({"7_kernel_trace.csv": pc_samples.kernel_trace([("hot", 2)]),
+                              "7_pc_sampling_stochastic.csv": pc_samples.table(samples)}),
+                  "--source", "src")
+        self.press("G", r"PC samples: 4 stochastic(?s:.*)a\.hip:2 +hot")
+        self.press("Enter G", r"75\.0 % .* a\.hip:2 +second\(\);(?s:.*)s_barrier")
         self.quit()
 
     def test_tui_is_view_and_filters_hold(self):

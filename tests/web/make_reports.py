@@ -7,6 +7,8 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "cli"))
 
+import binaries  # noqa: E402
+import pc_samples  # noqa: E402
 import traces  # noqa: E402
 from support import WAVEPROF, launch, sysinfo, wide, write  # noqa: E402
 
@@ -21,12 +23,23 @@ def inputs():
     hostile = run._replace(kernels=[k._replace(name=HOSTILE) for k in run.kernels],
                            ranges=[r._replace(name=HOSTILE) for r in run.ranges])
     faster = run._replace(kernels=[k._replace(end=k.start + 20) for k in run.kernels[:2]])
+    samples = pc_samples.hits(120, HOSTILE, "a.hip:2")
     return {
         "trace": traces.rocprofv3_csv(run),
         "faster": traces.rocprofv3_csv(faster),
         "hostile": traces.rocprofv3_csv(hostile),
         "hostile-counters": {"sysinfo.csv": sysinfo(),
                              "pmc_perf.csv": wide([launch(HOSTILE, SQ_WAVES=16)])},
+        "hostile-samples": {"sysinfo.csv": sysinfo(),
+                            "pmc_perf.csv": wide([launch("k", 10**6, grid=256)]),
+                            "ps_file_results.json":
+                            pc_samples.document(pc_samples.process([("k", 2)], samples))},
+        "uncounted": {"sysinfo.csv": sysinfo(),
+                      "pmc_perf.csv": wide([launch(SQ_WAVES=0, TCC_HIT_sum=3, TCC_MISS_sum=1)])},
+        "only-samples": {"7_pc_sampling_stochastic.csv": pc_samples.table(samples)},
+        "many": traces.rocprofv3_csv(traces.Run(
+            [traces.Kernel(f"k{i}", 99 * i, 99 * i + 90 - i, i + 1) for i in range(60)],
+            [traces.Call(f"hipCall{i}", 99 * i, 99 * i + 90 - i, 100 + i) for i in range(30)])),
         "no-kernels": traces.rocprofv3_csv(run._replace(kernels=[])),
         "nvidia": traces.nsys_db(run),
         "ranks": {name: content for rank in range(40)
@@ -53,6 +66,11 @@ def main():
     report("diff", "-p", "trace", "-p", "faster")
     report("diff-counters", "-p", "sample", "-k", "0", "-p", "sample", "-k", "1")
     report("hostile-diff", "-p", "trace", "-p", "hostile")
+    for name, spills in ("base.so", 0), ("new.so", 3):
+        kernels = (binaries.kernel(f"k{i}x", spills=spills, scratch=4 * spills) for i in range(30))
+        write(Path(name), binaries.program(binaries.bundle_for("gfx942", *kernels)))
+    report("binary", "new.so")
+    report("binaries", "base.so", "new.so")
     for name in REAL if CORPUS.is_dir() else []:
         report(Path(name).name, CORPUS / name)
 

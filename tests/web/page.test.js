@@ -81,7 +81,7 @@ test("every page of every kind of input says something, and fits a laptop", asyn
 });
 
 test("a hostile name stays text", async () => {
-    for (const name of ["hostile", "hostile-counters", "hostile-diff"]) {
+    for (const name of ["hostile", "hostile-counters", "hostile-diff", "hostile-samples"]) {
         await openReport(name);
         await pressButton("5");
         assert.ok(
@@ -186,4 +186,79 @@ test("a comparison leads from a change to both of its sides", async () => {
     await page.locator("td a", { hasText: "gemm" }).first().click();
     assert.match(await shownText("[data-anchor=sides]"), /Total\s+150 us\s+20(\.0)? us/);
     assert.equal(await page.locator("#page-kernel .chart").count(), 2);
+});
+
+test("a kernel's page promises only that kernel's part of a gain", async () => {
+    const gain = async () => parseFloat(await shownText(".gain strong"));
+    await openReport("trace");
+    const whole = await gain();
+    await openReport("trace", "kernel/0");
+    const gemm = await gain();
+    await openReport("trace", "kernel/2");
+    assert.ok(gemm <= 150 && (await gain()) <= 30, "more than the kernels take");
+    assert.ok(Math.abs(gemm + (await gain()) - whole) < 1);
+});
+
+test("a finding cites its line, and leads to the samples", async () => {
+    await openReport("hostile-samples");
+    assert.match(await shownText(".where"), /a\.hip:2 \(100 % of 120 samples\)/);
+    await page.getByRole("link", { name: "See the samples" }).first().press("Enter");
+    assert.match(await shownText(".sought"), /^Hottest source lines/);
+});
+
+test("the changes of two binaries can be unfolded and searched by keyboard", async () => {
+    const changes = page.locator("tbody .tag.worse");
+    await openReport("binaries");
+    assert.equal(await page.title(), "base.so → new.so · waveprof");
+    assert.equal(await changes.count(), 20);
+    await page.getByRole("button", { name: "Show the other 10" }).press("Enter");
+    assert.equal(await changes.count(), 30);
+    await page.keyboard.press("/");
+    await page.keyboard.type("k27x");
+    assert.deepEqual(await page.locator("tbody .name").allTextContents(), ["k27x"]);
+});
+
+test("no table of a summary is cut off", async () => {
+    await openReport("ranks");
+    const cut = await page.evaluate(
+        () =>
+            [...document.querySelectorAll(".scroller")].filter((s) => s.scrollWidth > s.clientWidth)
+                .length,
+    );
+    assert.equal(cut, 0);
+});
+
+test("going back returns to the row that was left", async () => {
+    await openReport("many", "kernels");
+    await page.getByRole("link", { name: "k55", exact: true }).press("Enter");
+    await page.locator("#page-kernel").waitFor();
+    await page.goBack();
+    await page.locator("#page-kernels").waitFor();
+    assert.equal(await page.locator(":focus").innerText(), "k55");
+    assert.ok((await page.evaluate(() => scrollY)) > 0);
+});
+
+test("the kernels of many ranks can stand together", async () => {
+    await openReport("ranks", "timeline");
+    await page.getByLabel("Only kernels").press("Space");
+    await page.locator("canvas").focus();
+    for (let i = 0; i < 3; i++) await page.keyboard.press("ArrowDown");
+    assert.match(await shownText(".detail"), /^gemm/); // of rank 1, and not rank 0's copy
+});
+
+test("a roofline without points is a sentence, not an empty plot", async () => {
+    await openReport("hostile-counters", "roofline");
+    assert.equal(await page.locator("svg.roofline").count(), 0);
+});
+
+test("the summary leads to the host calls that it leaves out", async () => {
+    await openReport("many");
+    await page.getByRole("link", { name: "More rows" }).press("Enter");
+    await page.locator("#page-host").getByRole("searchbox").fill("hipCall29");
+    assert.match(await shownText("tbody"), /^\s*1\s+61 us\s.*hipCall29\s*$/);
+});
+
+test("the memory diagram says what its marks mean", async () => {
+    await openReport("uncounted", "kernel/0");
+    assert.match(await shownText(".card:has(.memory)"), /75 !.*^! doubtful/ms);
 });

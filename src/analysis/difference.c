@@ -96,7 +96,7 @@ static struct wp_noise judge_by_extremes(const struct wp_kernel_change *change)
     bool are_apart = fmin(a->count, b->count) >= WP_FEWEST_COMPARED &&
                      (change->part_ns > 0 ? b->min_ns > a->max_ns : b->max_ns < a->min_ns) &&
                      fabs(wp_percent_change(change->times_ns)) > 100 * WP_BETWEEN_RUNS;
-    return (struct wp_noise){are_apart ? WP_REAL : WP_TOO_FEW, NAN};
+    return (struct wp_noise){are_apart ? WP_SIGNIFICANT : WP_TOO_FEW, NAN};
 }
 
 static bool weigh(const struct wp_difference *difference, enum wp_simd simd,
@@ -116,7 +116,7 @@ static bool weigh(const struct wp_difference *difference, enum wp_simd simd,
     }
     change->part_ns = fmax(change->times_ns[WP_AFTER], 0) - fmax(change->times_ns[WP_BEFORE], 0);
     change->expected_ns = NAN;
-    change->noise = (struct wp_noise){WP_REAL, NAN};
+    change->noise = (struct wp_noise){WP_SIGNIFICANT, NAN};
     if (match->way == WP_MATCH_NONE)
         return true;
     if (has_only_totals(difference))
@@ -129,9 +129,9 @@ static bool weigh(const struct wp_difference *difference, enum wp_simd simd,
     if (change->noise.judgement == WP_TOO_FEW && most >= WP_FEWEST_COMPARED &&
         most >= 2 * fmin(change->counts[WP_BEFORE], change->counts[WP_AFTER]) &&
         (ratio > 2 || ratio < 0.5))
-        change->noise.judgement = WP_REAL;
+        change->noise.judgement = WP_SIGNIFICANT;
     if (change->noise.judgement == WP_TOO_FEW && fmax(ratio, 1 / ratio) > BEYOND_CHANCE)
-        change->noise.judgement = WP_REAL;
+        change->noise.judgement = WP_SIGNIFICANT;
     return true;
 }
 
@@ -215,14 +215,14 @@ static void hear_kernels(struct wp_difference *difference)
     double undecided_ns = 0;
     for (const struct wp_kernel_change *change = difference->changes;
          change < difference->changes + difference->count; change++) {
-        real_ns += change->noise.judgement == WP_REAL ? change->part_ns : 0;
+        real_ns += change->noise.judgement == WP_SIGNIFICANT ? change->part_ns : 0;
         undecided_ns += change->noise.judgement == WP_TOO_FEW ? change->part_ns : 0;
     }
-    if (difference->noise.judgement == WP_REAL ||
+    if (difference->noise.judgement == WP_SIGNIFICANT ||
         fabs(change_ns) <= WP_BETWEEN_RUNS * difference->totals_ns[WP_BEFORE])
         return;
     if (real_ns / change_ns >= 0.5)
-        difference->noise = (struct wp_noise){WP_REAL, NAN};
+        difference->noise = (struct wp_noise){WP_SIGNIFICANT, NAN};
     else if (undecided_ns / change_ns >= 0.5)
         difference->noise = (struct wp_noise){WP_TOO_FEW, NAN};
 }
@@ -266,8 +266,8 @@ wp_status wp_difference(const struct wp_side sides[WP_SIDES],
 struct wp_gate wp_gate(const struct wp_difference *difference, double percent)
 {
     double total_percent = wp_percent_change(difference->totals_ns);
-    struct wp_gate gate = {.is_total_slower =
-                               difference->noise.judgement == WP_REAL && total_percent > percent,
+    struct wp_gate gate = {.is_total_slower = difference->noise.judgement == WP_SIGNIFICANT &&
+                                              total_percent > percent,
                            .is_cut_short = difference->is_cut_short[WP_AFTER] &&
                                            !difference->is_cut_short[WP_BEFORE] && !isnan(percent)};
     for (const struct wp_kernel_change *change = difference->changes;
@@ -281,7 +281,7 @@ struct wp_gate wp_gate(const struct wp_difference *difference, double percent)
             change->part_ns < LEAST_GATED_SHARE * difference->totals_ns[WP_BEFORE])
             continue;
         gate.undecided += change->noise.judgement == WP_TOO_FEW ? 1 : 0;
-        if (change->noise.judgement == WP_REAL && gate.kernel_count++ == 0)
+        if (change->noise.judgement == WP_SIGNIFICANT && gate.kernel_count++ == 0)
             gate.worst = change;
     }
     return gate;

@@ -110,11 +110,11 @@ bool wp_judge_change(struct wp_times before, struct wp_times after, enum wp_simd
         return true;
     double change_ns = total_of(after, INFINITY) - total_of(before, INFINITY);
     noise->margin_ns = margin_of(before, after, (const double[]){INFINITY, INFINITY});
-    noise->judgement = fabs(change_ns) > noise->margin_ns ? WP_REAL : WP_NOISE;
+    noise->judgement = fabs(change_ns) > noise->margin_ns ? WP_SIGNIFICANT : WP_NOISE;
     if (noise->judgement == WP_NOISE &&
         (change_ns > 0 ? has_slow_part(before, after) : has_slow_part(after, before)))
-        *noise = (struct wp_noise){WP_REAL, NAN};
-    if (noise->judgement == WP_REAL)
+        *noise = (struct wp_noise){WP_SIGNIFICANT, NAN};
+    if (noise->judgement == WP_SIGNIFICANT)
         return true;
 
     /* A few launches that were interrupted must not hide what all the others show. */
@@ -126,6 +126,6 @@ bool wp_judge_change(struct wp_times before, struct wp_times after, enum wp_simd
     if (usual_change_ns * change_ns > 0 &&
         fmin(fabs(usual_change_ns), fabs(change_ns)) > margin_ns &&
         2 * fabs(usual_change_ns) > fabs(change_ns))
-        *noise = (struct wp_noise){WP_REAL, margin_ns};
+        *noise = (struct wp_noise){WP_SIGNIFICANT, margin_ns};
     return true;
 }

@@ -12,7 +12,7 @@ enum {
 enum wp_judgement {
     WP_TOO_FEW,
     WP_NOISE,
-    WP_REAL,
+    WP_SIGNIFICANT,
 };
 
 /* In the order in which they happened. */

@@ -56,22 +56,13 @@ const char *next_step(struct context *context, const char *command, uint32_t ker
     return wp_doc_take(&context->doc, &line);
 }
 
-static bool has_counters(const struct wp_selection *dispatches)
-{
-    const struct wp_profile *profile = dispatches->profile;
-    for (size_t i = 0; i < dispatches->count; i++)
-        if (wp_has_counters(profile, wp_selected(dispatches, i)))
-            return true;
-    return false;
-}
-
 /* A kernel filter may have applied to the counter passes and not to the timed one. */
 static const struct wp_kernel_row *hottest_with_counters(struct context *context)
 {
     const struct wp_kernel_stats *kernels = &context->loaded->kernels;
     for (const struct wp_kernel_row *row = kernels->rows; row < kernels->rows + kernels->count;
          row++) {
-        if (!has_counters(&row->dispatches))
+        if (!wp_any_has_counters(&row->dispatches))
             continue;
         if (row != kernels->rows)
             wp_doc_note(&context->doc, "no-counters",
@@ -113,12 +104,7 @@ static wp_status view_hottest(struct context *context, const struct wp_view *vie
         wp_metric_values(&hottest->dispatches, choice, &how, &context->arena, &tables, err);
     if (status != WP_ERR_EMPTY) {
         WP_TRY(status);
-        (void)wp_mark_uncounted(&hottest->dispatches, context->machine.simd, &tables);
-        const struct wp_verdict *verdict = &verdicts[hottest->kernel];
-        if (verdict->caveat || verdict->has_false_cycles)
-            wp_cast_doubt(&tables, verdict->caveat
-                                       ? "doubtful: its counters failed the audit"
-                                       : "doubtful: its cycles are far more than its time holds");
+        mark_doubts(context, hottest, &verdicts[hottest->kernel], &tables);
         bool says_enough = profile->is_workload || has_any_value(tables.items);
         if (says_enough || !wp_is_for_people(view->style))
             wp_view_speed_of_light(view, subject, tables.items);

@@ -76,3 +76,13 @@ wp_status audit_counters(struct context *context, const struct loaded *loaded,
         wp_cast_doubt(tables, WP_TAINTED);
     return WP_OK;
 }
+
+void mark_doubts(const struct context *context, const struct wp_kernel_row *row,
+                 const struct wp_verdict *verdict, struct wp_tables *tables)
+{
+    (void)wp_mark_uncounted(&row->dispatches, context->machine.simd, tables);
+    if (verdict->caveat)
+        wp_cast_doubt(tables, "doubtful: its counters failed the audit");
+    else if (verdict->has_false_cycles)
+        wp_cast_doubt(tables, "doubtful: its cycles are far more than its time holds");
+}

@@ -62,6 +62,10 @@ wp_status audit_counters(struct context *context, const struct loaded *loaded,
 void note_dead_counters(struct context *context, const struct loaded *loaded,
                         struct wp_tables *tables);
 
+/* The same for the tables of one kernel, once it has its verdict. */
+void mark_doubts(const struct context *context, const struct wp_kernel_row *row,
+                 const struct wp_verdict *verdict, struct wp_tables *tables);
+
 /* The command that goes deeper into the same dispatches, and into one kernel unless WP_NONE. */
 const char *next_step(struct context *context, const char *command, uint32_t kernel);
 

@@ -50,16 +50,11 @@ static void on_signal(int number)
     (void)raise(number);
 }
 
-static wp_status check_path(const void *context, const char *path, struct wp_error *err)
-{
-    return check_not_input(context, path, err);
-}
-
 wp_status export_guarded(const struct context *context, const struct wp_export *export,
                          const struct waveprof_plugin *plugin, const char *path,
                          struct wp_error *err)
 {
-    struct wp_destination destination = {path, STDOUT_FILENO, check_path, .context = context};
+    struct wp_destination destination = {path, STDOUT_FILENO, check_not_input, .context = context};
     struct sigaction action = {.sa_handler = on_signal, .sa_flags = (int)SA_RESETHAND};
     struct sigaction earlier[WP_COUNT(SIGNALS)];
     guarded = &destination;

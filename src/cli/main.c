@@ -42,6 +42,25 @@ static wp_status check_not_command(const char *word, struct wp_error *err)
     return WP_ERR_USAGE;
 }
 
+/* The name of -o does not choose among these formats, though a user may well expect it to. */
+static void note_plain_text(struct context *context)
+{
+    static const char *const remedies[][2] = {{".csv", "--format csv"},
+                                              {".json", "--format json"},
+                                              {".md", "--format md"},
+                                              {".html", "`waveprof report`"}};
+    const struct options *options = &context->options;
+    if (!options->output || !options->is_format_implied || options->format != WP_FORMAT_TEXT)
+        return;
+    const char *suffix = strrchr(options->output, '.');
+    for (size_t i = 0; i < WP_COUNT(remedies); i++)
+        if (suffix && strcmp(suffix, remedies[i][0]) == 0)
+            wp_doc_note(&context->doc, "plain-text",
+                        wp_doc_printf(&context->doc,
+                                      "%s gets plain text; %s writes what its name suggests.",
+                                      options->output, remedies[i][1]));
+}
+
 static wp_status run(int count, char **arguments, struct context *context, struct wp_error *err)
 {
     if (count == 0) {
@@ -70,6 +89,8 @@ static wp_status run(int count, char **arguments, struct context *context, struc
     WP_TRY(context_start(context, err));
     if (command->bit != FOR_ROOFLINE)
         note_roofline_options(context);
+    if (!(command->bit & (FOR_EXPORT | FOR_ROOFS)))
+        note_plain_text(context);
     WP_TRY(command->run(context, err));
     return context->is_silent ? WP_OK : emit(context, err);
 }

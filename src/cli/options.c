@@ -72,10 +72,12 @@ static wp_status set_number(const struct parser *parser, const struct option *op
 static wp_status fail_word(const struct parser *parser, const struct option *option,
                            struct wp_span name, const char *text)
 {
-    bool is_picture =
-        option->offset == offsetof(struct options, format) && strcmp(text, "svg") == 0;
+    bool is_format = option->offset == offsetof(struct options, format);
     return wp_fail(parser->err, WP_ERR_USAGE, "%.*s takes %s, not \"%.60s\"%s", WP_SPAN_ARGS(name),
-                   option->value, text, is_picture ? ": only `waveprof roofline` draws one" : "");
+                   option->value, text,
+                   is_format && strcmp(text, "svg") == 0    ? ": only `waveprof roofline` draws one"
+                   : is_format && strcmp(text, "html") == 0 ? ": `waveprof report` writes a page"
+                                                            : "");
 }
 
 static wp_status add_words(const struct parser *parser, const struct option *option,
@@ -247,7 +249,8 @@ wp_status parse_options(int count, char **arguments, unsigned command, const cha
     }
     if (command == FOR_DIFF && options->format == WP_FORMAT_SVG)
         options->format = WP_FORMAT_HTML; /* which has that place among its words */
-    if (options->format < 0)
+    options->is_format_implied = options->format < 0;
+    if (options->is_format_implied)
         options->format = (int)implied_format(options, command);
     return options->is_roofline_only && !WP_PUSH(&options->blocks, "4") ? wp_fail_memory(err)
                                                                         : WP_OK;

@@ -74,7 +74,7 @@ struct options {
     bool takes_cached_roofs, may_lack_device;
     const char *metric_list; /* "" for --list-metrics with no architecture */
     bool lists_kernels, lists_stats, lists_counters, shows_specs, omits_roofline, is_roofline_only;
-    bool names_points, wants_view;
+    bool names_points, wants_view, is_format_implied;
     bool has_own_binaries; /* one followed a -p; else those of the first input are for all */
     bool is_cu_mode, expands_channels, gives_details, is_quiet, wants_help, wants_version,
         is_ignored;

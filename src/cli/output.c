@@ -1,8 +1,6 @@
 #include "cli/output.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
@@ -10,6 +8,7 @@
 
 #include "base/number.h"
 #include "base/writing.h"
+#include "export/destination.h"
 
 enum {
     USUAL_WIDTH = 100,
@@ -37,18 +36,13 @@ bool terminal_has_colour(int fd)
            !(terminal && strcmp(terminal, "dumb") == 0);
 }
 
-static wp_status fail_write(const char *path, struct wp_error *err)
-{
-    return wp_fail(err, WP_ERR_IO, "cannot write %s: %s", path, strerror(errno));
-}
-
 wp_status print_text(const struct wp_buffer *text, struct wp_error *err)
 {
     if (text->failed)
         return wp_fail_memory(err);
     return wp_write_all(STDOUT_FILENO, wp_buffer_span(text))
                ? WP_OK
-               : fail_write("to standard output", err);
+               : wp_fail(err, WP_ERR_IO, "cannot write to standard output: %s", strerror(errno));
 }
 
 void print_aside(const char *lead, const char *text)
@@ -87,10 +81,13 @@ static bool is_input(const struct context *context, const struct stat *file)
         if (path && is_among(file, &(wp_strings){&path, 1, 1}))
             return true;
     }
+    for (size_t i = 0; i < MOST_PROFILES; i++)
+        if (is_among(file, &context->options.inputs[i].binaries))
+            return true;
     return is_among(file, &context->options.metric_files);
 }
 
-wp_status check_not_input(const struct context *context, const char *path, struct wp_error *err)
+wp_status check_not_input(const void *context, const char *path, struct wp_error *err)
 {
     struct stat file;
     if (stat(path, &file) == 0 && S_ISREG(file.st_mode) && is_input(context, &file))
@@ -98,59 +95,22 @@ wp_status check_not_input(const struct context *context, const char *path, struc
     return WP_OK;
 }
 
-struct writing {
-    const struct wp_document *doc;
-    const struct wp_style *style;
-    const char *shown_path;
-    int fd;
-};
-
-static wp_status write_piece(void *context, struct wp_span text, struct wp_error *err)
+static wp_status write_piece(void *destination, struct wp_span text, struct wp_error *err)
 {
-    const struct writing *writing = context;
-    return wp_write_all(writing->fd, text) ? WP_OK : fail_write(writing->shown_path, err);
-}
-
-static wp_status write_to(const char *path, int flags, struct writing *writing,
-                          struct wp_error *err)
-{
-    writing->fd = open(path, O_WRONLY | O_CLOEXEC | flags, 0666);
-    if (writing->fd < 0)
-        return fail_write(writing->shown_path, err);
-    wp_status status = wp_render_to(writing->doc, writing->style, write_piece, writing, err);
-    if (close(writing->fd) != 0 && status == WP_OK)
-        status = fail_write(writing->shown_path, err);
-    return status;
-}
-
-static wp_status write_file(const struct context *context, const char *path,
-                            struct writing *writing, struct wp_error *err)
-{
-    struct stat file;
-    WP_TRY(check_not_input(context, path, err));
-    /* A device, a pipe or a link is written through, not replaced. */
-    if (lstat(path, &file) == 0 && !S_ISREG(file.st_mode))
-        return write_to(path, O_CREAT | O_TRUNC, writing, err);
-
-    struct wp_buffer name = {0};
-    wp_buffer_printf(&name, "%s.%ld.part", path, (long)getpid());
-    if (name.failed)
-        return wp_fail_memory(err);
-    wp_status status = write_to(name.data, O_CREAT | O_EXCL, writing, err);
-    if (status == WP_OK && rename(name.data, path) != 0)
-        status = fail_write(path, err);
-    if (status != WP_OK)
-        (void)unlink(name.data);
-    wp_buffer_free(&name);
-    return status;
+    return wp_destination_write(destination, 0, text, err);
 }
 
 wp_status write_document(const struct context *context, const struct wp_document *doc,
                          const struct wp_style *style, const char *path, struct wp_error *err)
 {
-    struct writing writing = {doc, style, path ? path : "to standard output", STDOUT_FILENO};
-    return path ? write_file(context, path, &writing, err)
-                : wp_render_to(doc, style, write_piece, &writing, err);
+    struct wp_destination destination = {path, STDOUT_FILENO, check_not_input, .context = context};
+    wp_status status = wp_destination_open(&destination, WAVEPROF_WRITES_STREAM, err);
+    if (status == WP_OK)
+        status = wp_render_to(doc, style, write_piece, &destination, err);
+    if (status == WP_OK)
+        status = wp_destination_commit(&destination, err);
+    wp_destination_close(&destination);
+    return status;
 }
 
 void print_notes(const struct context *context)

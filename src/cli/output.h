@@ -13,7 +13,8 @@ wp_status print_text(const struct wp_buffer *text, struct wp_error *err);
 void print_aside(const char *lead, const char *text);
 void print_error(const char *message);
 
-wp_status check_not_input(const struct context *context, const char *path, struct wp_error *err);
+/* Takes the struct context, in the form that a destination asks for. */
+wp_status check_not_input(const void *context, const char *path, struct wp_error *err);
 
 /* Renders a document into a file, which appears whole or not at all, and is never an input. */
 wp_status write_document(const struct context *context, const struct wp_document *doc,

@@ -55,23 +55,13 @@ static wp_status find_tables(struct context *context, const struct wp_kernel_row
         *tables = (struct wp_tables){0};
         return status == WP_ERR_EMPTY ? WP_OK : status;
     }
-    while (tables->count > 0 &&
-           tables->items[tables->count - 1].table->panel >= WP_FIRST_INNER_PANEL)
-        tables->count--;
-    (void)wp_mark_uncounted(&row->dispatches, context->machine.simd, tables);
-    if (verdict->caveat || verdict->has_false_cycles)
-        wp_cast_doubt(tables, verdict->caveat
-                                  ? "doubtful: its counters failed the audit"
-                                  : "doubtful: its cycles are far more than its time holds");
+    size_t shown = 0;
+    for (size_t i = 0; i < tables->count; i++)
+        if (!wp_is_inner_table(tables->items[i].table))
+            tables->items[shown++] = tables->items[i];
+    tables->count = shown;
+    mark_doubts(context, row, verdict, tables);
     return WP_OK;
-}
-
-static bool is_counted(const struct wp_kernel_row *row)
-{
-    for (size_t i = 0; row->dispatches.profile->passes.count > 0 && i < row->dispatches.count; i++)
-        if (wp_has_counters(row->dispatches.profile, wp_selected(&row->dispatches, i)))
-            return true;
-    return false;
 }
 
 static wp_status add_tables(struct context *context, const struct wp_view *view,
@@ -146,7 +136,7 @@ static wp_status add_kernel_pages(struct context *context, struct wp_error *err)
         const struct wp_kernel_row *row = &stats->rows[i];
         uint32_t place = loaded->profile->kernel_places[row->kernel];
         struct wp_section *page = wp_start_kernel_page(doc, place, row);
-        bool has_counters = is_counted(row);
+        bool has_counters = wp_any_has_counters(&row->dispatches);
         bool has_tables = has_counters && with_tables++ < most;
         bool has_curves = has_tables || i < KERNELS_WITH_CURVES;
         if (row->count > 1)
@@ -275,7 +265,8 @@ wp_status add_difference_pages(struct context *context, const struct wp_differen
         const struct wp_match *match = difference->changes[i].match;
         bool has_counters = true;
         for (size_t side = 0; side < WP_SIDES; side++)
-            has_counters &= match->rows[side].count > 0 && is_counted(match->rows[side].items[0]);
+            has_counters &= match->rows[side].count > 0 &&
+                            wp_any_has_counters(&match->rows[side].items[0]->dispatches);
         wp_view_match_page(&view, difference, i);
         if (has_counters && with_tables++ < most)
             WP_TRY(compare_tables(context, &view, difference, match, err));

@@ -44,12 +44,6 @@ static inline size_t wp_event_count(const struct wp_planner *planner)
     return planner->events.keys.keys.count;
 }
 
-/* The formulas of the rules and of the roofline, which `metrics` does not show. */
-static inline bool wp_is_inner_table(const struct wp_metric_table *table)
-{
-    return table->panel == 1000 || table->panel == 1001;
-}
-
 /* plan.c */
 
 void wp_plan_note(struct wp_planner *planner, const char *format, ...) WP_PRINTF(2, 3);

@@ -18,7 +18,8 @@ struct chrome {
     bool has_event;
 };
 
-static struct wp_buffer *open_event(struct chrome *chrome, const char *phase, struct wp_track track)
+static struct wp_buffer *open_event(struct chrome *chrome, const char *phase,
+                                    struct wp_drawn_track track)
 {
     struct wp_buffer *out = &chrome->text;
     wp_buffer_puts(out, chrome->has_event ? ",\n{\"ph\":\"" : "\n{\"ph\":\"");
@@ -93,7 +94,7 @@ static int write_undrawn(void *state, enum wp_table_id table, const union wp_dat
 {
     if (table == WP_TABLE_COUNTER_NAMES || table == WP_TABLE_METRIC_NAMES)
         return 0;
-    struct wp_buffer *out = open_event(state, "M", (struct wp_track){0, 0});
+    struct wp_buffer *out = open_event(state, "M", (struct wp_drawn_track){0, 0});
     wp_buffer_puts(out, ",\"ts\":0,\"name\":\"waveprof\"");
     add_row(out, table, row);
     return close_event(state);
@@ -106,7 +107,7 @@ static int write_untimed(void *canvas, const struct waveprof_dispatch *dispatch)
     return write_undrawn(canvas, WP_TABLE_DISPATCHES, row);
 }
 
-static int write_name(struct chrome *chrome, struct wp_track track, const char *what,
+static int write_name(struct chrome *chrome, struct wp_drawn_track track, const char *what,
                       const char *name)
 {
     struct wp_buffer *out = open_event(chrome, "M", track);
@@ -119,10 +120,11 @@ static int write_name(struct chrome *chrome, struct wp_track track, const char *
 
 static int write_group(void *canvas, uint32_t group, const char *name)
 {
-    return write_name(canvas, (struct wp_track){group, 0}, "process_name", name);
+    return write_name(canvas, (struct wp_drawn_track){group, 0}, "process_name", name);
 }
 
-static int write_track(void *canvas, struct wp_track track, const char *name, bool has_samples)
+static int write_track(void *canvas, struct wp_drawn_track track, const char *name,
+                       bool has_samples)
 {
     return has_samples ? 0 : write_name(canvas, track, "thread_name", name);
 }
@@ -167,10 +169,10 @@ static int write_slice(void *canvas, const struct wp_slice_drawn *slice)
     return close_event(chrome) || write_flows(chrome, slice);
 }
 
-static int write_sample(void *canvas, struct wp_track track, const char *name, int64_t time_ns,
-                        double value)
+static int write_sample(void *canvas, struct wp_drawn_track track, const char *name,
+                        int64_t time_ns, double value)
 {
-    struct wp_buffer *out = open_event(canvas, "C", (struct wp_track){track.group, 0});
+    struct wp_buffer *out = open_event(canvas, "C", (struct wp_drawn_track){track.group, 0});
     add_microseconds(out, ",\"ts\":", time_ns);
     wp_buffer_puts(out, ",\"name\":");
     wp_json_add_string(out, name);

@@ -26,18 +26,28 @@ static wp_status fail_stream(const char *path, struct wp_error *err)
                    path);
 }
 
+/* A device or a pipe; a descriptor such as /dev/stdout, whatever it is; or a link to nothing yet.
+ */
+static bool is_written_through(const char *path)
+{
+    struct stat own, target;
+    if (lstat(path, &own) != 0 || S_ISREG(own.st_mode))
+        return false;
+    return stat(path, &target) != 0 || !S_ISREG(target.st_mode) || wp_starts_with(path, "/dev/") ||
+           wp_starts_with(path, "/proc/");
+}
+
 static wp_status begin_file(struct wp_destination *destination, const char *path,
                             struct wp_error *err)
 {
     struct wp_exported_file file = {.path = path};
-    struct stat about;
     char resolved[PATH_MAX];
     if (destination->check)
         WP_TRY(destination->check(destination->context, path, err));
-    if (stat(path, &about) == 0 && !S_ISREG(about.st_mode)) {
+    if (is_written_through(path)) {
         if (destination->output == WAVEPROF_WRITES_PATH)
             return fail_stream(path, err);
-        file.fd = open(path, O_WRONLY | O_CLOEXEC);
+        file.fd = open(path, O_WRONLY | O_CLOEXEC | O_CREAT | O_TRUNC, 0666);
     } else {
         /* A link stays a link. */
         file.final = wp_arena_copy(&destination->arena,

@@ -1,5 +1,4 @@
-/* The files of an export. They are written under temporary names, and appear whole or not at all.
- */
+/* Output files. They are written under temporary names, and appear whole or not at all. */
 #ifndef WP_EXPORT_DESTINATION_H
 #define WP_EXPORT_DESTINATION_H
 

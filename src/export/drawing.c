@@ -202,7 +202,7 @@ static int add_row(struct wp_drawing *drawing, struct wp_drawn_lane *lane, struc
     struct wp_buffer name = {0};
     add_numbered(&name, is_on_gpu(key) ? "Stream" : "Thread", key.part);
     wp_buffer_puts(&name, contents[key.kind]);
-    struct wp_track track = {lane->group, ++drawing->track_count};
+    struct wp_drawn_track track = {lane->group, ++drawing->track_count};
     int result = name.failed || !WP_PUSH(&lane->rows, (struct row){.track = track.number})
                      ? fail_memory(drawing)
                      : drawing->canvas->track(drawing, track, name.data, false);
@@ -240,7 +240,7 @@ static int draw(struct wp_drawing *drawing, struct lane_key key, struct wp_slice
     if (at == lane->rows.count && add_row(drawing, lane, key) != 0)
         return -1;
     struct row *row = &lane->rows.items[at];
-    slice->track = (struct wp_track){lane->group, row->track};
+    slice->track = (struct wp_drawn_track){lane->group, row->track};
     return WP_PUSH(&row->open_ends_ns, slice->end_ns) ? drawing->canvas->slice(drawing, slice)
                                                       : fail_memory(drawing);
 }
@@ -274,12 +274,13 @@ static int draw_sample(struct wp_drawing *drawing, uint32_t group, size_t curve,
     const char *name = drawing->curves.items[curve].name;
     if (own->track == 0) {
         own->track = ++drawing->track_count;
-        if (drawing->canvas->track(drawing, (struct wp_track){group, own->track}, name, true) != 0)
+        if (drawing->canvas->track(drawing, (struct wp_drawn_track){group, own->track}, name,
+                                   true) != 0)
             return -1;
     }
     own->is_raised = value != 0;
-    return drawing->canvas->sample(drawing, (struct wp_track){group, own->track}, name, time_ns,
-                                   value);
+    return drawing->canvas->sample(drawing, (struct wp_drawn_track){group, own->track}, name,
+                                   time_ns, value);
 }
 
 static int lower_curves(struct wp_drawing *drawing, uint32_t number)

@@ -7,7 +7,7 @@
 #include "base/intern.h"
 
 /* Both count from 1. A group is a GPU, or a process on the host. */
-struct wp_track {
+struct wp_drawn_track {
     uint32_t group, number;
 };
 
@@ -23,7 +23,7 @@ struct wp_slice_drawn {
     enum wp_slice_kind kind;
     const void *event; /* of the plugin interface */
     const char *name;  /* lasts as long as the export */
-    struct wp_track track;
+    struct wp_drawn_track track;
     int64_t start_ns, end_ns; /* from 0 */
     /* The arrows that end here, or for a call those that begin here, have consecutive ids. */
     uint64_t first_flow, flow_count;
@@ -32,9 +32,9 @@ struct wp_slice_drawn {
 /* Each gives 0, or -1 after telling the host why. */
 struct wp_canvas {
     int (*group)(void *canvas, uint32_t group, const char *name);
-    int (*track)(void *canvas, struct wp_track track, const char *name, bool has_samples);
+    int (*track)(void *canvas, struct wp_drawn_track track, const char *name, bool has_samples);
     int (*slice)(void *canvas, const struct wp_slice_drawn *slice);
-    int (*sample)(void *canvas, struct wp_track track, const char *name, int64_t time_ns,
+    int (*sample)(void *canvas, struct wp_drawn_track track, const char *name, int64_t time_ns,
                   double value);
     /* For a dispatch that has no time. May be NULL. */
     int (*untimed)(void *canvas, const struct waveprof_dispatch *dispatch);

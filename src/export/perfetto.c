@@ -187,7 +187,7 @@ static uint64_t uuid_of_group(uint32_t group)
     return (uint64_t)group * 2 - 1;
 }
 
-static uint64_t uuid_of_track(struct wp_track track)
+static uint64_t uuid_of_track(struct wp_drawn_track track)
 {
     return (uint64_t)track.number * 2;
 }
@@ -206,7 +206,7 @@ static int write_group(void *canvas, uint32_t group, const char *name)
     return keep(canvas, close_packet(packet, close_message(track, at), 0));
 }
 
-static int write_track(void *canvas, struct wp_track own, const char *name, bool has_samples)
+static int write_track(void *canvas, struct wp_drawn_track own, const char *name, bool has_samples)
 {
     uint8_t *at = make_room(canvas, strlen(name));
     if (!at)
@@ -261,7 +261,7 @@ static inline uint8_t *open_event(uint8_t *packet, int64_t time_ns)
     return open_message(put_number(packet, PACKET_TIMESTAMP, (uint64_t)time_ns), PACKET_EVENT);
 }
 
-static inline uint8_t *put_type(uint8_t *at, unsigned type, struct wp_track track)
+static inline uint8_t *put_type(uint8_t *at, unsigned type, struct wp_drawn_track track)
 {
     return put_number(put_number(at, EVENT_TYPE, type), EVENT_TRACK, uuid_of_track(track));
 }
@@ -301,8 +301,8 @@ static int write_slice(void *canvas, const struct wp_slice_drawn *slice)
     return keep(perfetto, close_packet(packet, at, 0));
 }
 
-static int write_sample(void *canvas, struct wp_track track, const char *name, int64_t time_ns,
-                        double value)
+static int write_sample(void *canvas, struct wp_drawn_track track, const char *name,
+                        int64_t time_ns, double value)
 {
     uint8_t *at = make_room(canvas, 0);
     uint64_t bits;

@@ -21,7 +21,7 @@ static wp_status find_table(struct waveprof *wp, const char *id)
 {
     for (const struct wp_metric_table *table = wp->opened.catalogue.tables; table;
          table = table->next)
-        if (table->panel < WP_FIRST_INNER_PANEL && strcmp(table->id, id) == 0)
+        if (!wp_is_inner_table(table) && strcmp(table->id, id) == 0)
             return wp_is_per_channel(table) ? wp_fail(&wp->error, WP_ERR_USAGE,
                                                       "table %s has a row for each channel", id)
                                             : WP_OK;

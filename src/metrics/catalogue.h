@@ -53,11 +53,6 @@ struct wp_metric {
     struct wp_metric *next;
 };
 
-/* From here on, panels hold the formulas of analyses, and are not for showing. */
-enum {
-    WP_FIRST_INNER_PANEL = 1000
-};
-
 struct wp_panel {
     unsigned number;
     const char *title, *aliases, *about;
@@ -115,6 +110,12 @@ const struct wp_variant *wp_variant_for(const struct wp_variant *variants, wp_ar
 
 /* Its place among the rows that its table has on an architecture: the last part of its id. */
 size_t wp_metric_index(const struct wp_metric *metric, wp_arch_set arch);
+
+/* The formulas of the rules and of the roofline, which are not for showing. */
+static inline bool wp_is_inner_table(const struct wp_metric_table *table)
+{
+    return table->panel == 1000 || table->panel == 1001;
+}
 
 static inline bool wp_is_per_channel(const struct wp_metric_table *table)
 {

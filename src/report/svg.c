@@ -12,7 +12,8 @@ void wp_svg_open(struct wp_buffer *out, double width, double height)
                      width, height, width, height, WP_SVG_FONT_SIZE, width, height);
 }
 
-void wp_svg_escape(struct wp_buffer *out, const char *text)
+/* Any bytes, as text in an element or an attribute. */
+static void add_escaped(struct wp_buffer *out, const char *text)
 {
     struct wp_buffer safe = {0};
     wp_utf8_add_printable(&safe, wp_span_of(text));
@@ -39,13 +40,13 @@ void wp_svg_text(struct wp_buffer *out, double x, double y, const char *attribut
 {
     wp_buffer_printf(out, "<text x=\"%.1f\" y=\"%.1f\"%s%s>", x, y, attributes[0] ? " " : "",
                      attributes);
-    wp_svg_escape(out, text);
+    add_escaped(out, text);
     wp_buffer_puts(out, "</text>\n");
 }
 
 void wp_svg_tooltip(struct wp_buffer *out, const char *text)
 {
     wp_buffer_puts(out, "<title>");
-    wp_svg_escape(out, text);
+    add_escaped(out, text);
     wp_buffer_puts(out, "</title>");
 }

@@ -14,8 +14,6 @@ enum {
 /* The start tag, and a white ground. */
 void wp_svg_open(struct wp_buffer *out, double width, double height);
 
-/* Any bytes, as text in an element or an attribute. */
-void wp_svg_escape(struct wp_buffer *out, const char *text);
 double wp_svg_width(const char *printable);
 
 /* `attributes` are written as they stand. `y` is that of the baseline. */

@@ -51,7 +51,7 @@ static const char *describe_total(const struct wp_view *view,
         : noise.judgement == WP_TOO_FEW ? "too few launches to tell from noise"
         : noise.judgement == WP_NOISE
             ? "no more than noise"
-            : wp_judgement_word(WP_REAL, totals_ns[WP_AFTER] - totals_ns[WP_BEFORE]);
+            : wp_judgement_word(WP_SIGNIFICANT, totals_ns[WP_AFTER] - totals_ns[WP_BEFORE]);
     return wp_doc_printf(
         view->doc, "%s → %s %s%s (%s): %s%s", say_time(view, totals_ns[WP_BEFORE]),
         say_time(view, totals_ns[WP_AFTER]),

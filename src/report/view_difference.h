@@ -18,6 +18,4 @@ const char *wp_judgement_word(enum wp_judgement judgement, double change_ns);
 /* One of those, or "came" or "went". */
 const char *wp_change_word(const struct wp_kernel_change *change);
 
-extern const char *const wp_part_names[WP_PARTS];
-
 #endif

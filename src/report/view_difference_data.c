@@ -20,7 +20,7 @@
         key, "", WP_AS_FLAG, 0, NULL \
     }
 
-const char *const wp_part_names[WP_PARTS] = {"copies", "idle", "unknown", "overlap"};
+static const char *const PART_NAMES[WP_PARTS] = {"copies", "idle", "unknown", "overlap"};
 
 const char *wp_judgement_word(enum wp_judgement judgement, double change_ns)
 {
@@ -73,7 +73,7 @@ static void list_summary(struct wp_document *doc, const struct wp_difference *di
         {NUMBER("change_ns"), wp_cell_number(change_ns)},
         {NUMBER("change_percent"), wp_cell_number(wp_percent_change(totals_ns))},
         {NUMBER("noise_ns"), wp_cell_number(difference->noise.margin_ns)},
-        {FLAG("significant"), wp_cell_flag(difference->noise.judgement == WP_REAL)},
+        {FLAG("significant"), wp_cell_flag(difference->noise.judgement == WP_SIGNIFICANT)},
         {TEXT("verdict"), wp_cell_text(wp_judgement_word(difference->noise.judgement, change_ns))},
         {NUMBER("base_gpus"), wp_cell_number(difference->gpu_counts[WP_BEFORE])},
         {NUMBER("new_gpus"), wp_cell_number(difference->gpu_counts[WP_AFTER])},
@@ -105,7 +105,7 @@ static void list_match(struct wp_document *doc, struct wp_section *table,
             name_of(doc, after),
             wp_cell_number(times_ns[WP_BEFORE]),
             wp_cell_number(times_ns[WP_AFTER]),
-            wp_cell_flag(change->noise.judgement == WP_REAL),
+            wp_cell_flag(change->noise.judgement == WP_SIGNIFICANT),
             wp_cell_text(wp_change_word(change)),
             wp_cell_number(fmax(times_ns[WP_AFTER], 0) / difference->gpu_counts[WP_AFTER] -
                            fmax(times_ns[WP_BEFORE], 0) / difference->gpu_counts[WP_BEFORE]),
@@ -146,7 +146,7 @@ static void list_parts(struct wp_document *doc, const struct wp_difference *diff
             times_ns[side] =
                 p > 0 ? difference->parts_ns[p - 1][side]
                       : difference->sides[side].kernels->total_ns / difference->gpu_counts[side];
-        const struct wp_cell cells[] = {wp_cell_text(p > 0 ? wp_part_names[p - 1] : "kernels"),
+        const struct wp_cell cells[] = {wp_cell_text(p > 0 ? PART_NAMES[p - 1] : "kernels"),
                                         wp_cell_number(times_ns[WP_BEFORE]),
                                         wp_cell_number(times_ns[WP_AFTER]),
                                         wp_cell_number(times_ns[WP_AFTER] - times_ns[WP_BEFORE])};

@@ -234,9 +234,8 @@ static const char *with_legend(struct wp_document *doc, const struct wp_kernel_s
                    "Grid and WG (workgroup) count work-items. LDS is for a workgroup, scratch for "
                    "a work-item.");
     if (has_occupancy)
-        wp_buffer_puts(
-            &text,
-            " Occ is the occupancy that these allow; getting down to the Limit would raise it.");
+        wp_buffer_puts(&text, " Occ is the occupancy that these allow; where a Limit is shown, "
+                              "getting down to it would raise that.");
     if (has_occupancy && stats->rows->dispatches.profile->has_static_lds_only)
         wp_buffer_puts(&text, " The profiler left out dynamic LDS.");
     if (has_unsized)

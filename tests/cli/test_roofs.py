@@ -7,15 +7,13 @@ import re
 import shutil
 import socket
 import subprocess
-import tempfile
 import unittest
 from collections import Counter
-from pathlib import Path
 
+from live import Live
 from support import CHECKOUT, Case, csv_rows, launch, wide, write
 from test_roofline import AXPY
 
-POCL = Path("/etc/OpenCL/vendors/pocl.icd")
 CLANG = shutil.which("clang-19") or shutil.which("clang-22")
 COMPILER = os.environ.get("CC", "cc").split()
 COLUMNS = ["HBMBw", "L2Bw", "L1Bw", "LDSBw", "FP32Flops", "FP64Flops", "FP16Flops", "I32Ops",
@@ -26,30 +24,11 @@ MI210 = "gfx90a:sramecc+:xnack-,AMD Instinct MI210,0000:03:00.0"
 PLAIN_GPU = "Plain GPU,A \x1b[2Jboard,04:00.0"
 
 
-@unittest.skipUnless(POCL.exists(), "PoCL is not installed")
-class OnPocl(Case):
-    @classmethod
-    def setUpClass(cls):
-        if not hasattr(OnPocl, "shared"):
-            directory = tempfile.TemporaryDirectory()
-            unittest.addModuleCleanup(directory.cleanup)
-            OnPocl.shared = Path(directory.name)
-            write(cls.shared / "vendors/pocl.icd", POCL.read_bytes())
-            write(cls.shared / "leaks", "leak:libpocl\nleak:libLLVM\nleak:libclang\n")
-
+class OnPocl(Live):
     def setUp(self):
         super().setUp()
         self.cache = self.root / "cache/waveprof"
-        self.variables = dict(
-            XDG_CACHE_HOME=str(self.cache.parent), TMPDIR=str(self.root),
-            OCL_ICD_VENDORS=str(self.shared / "vendors"), POCL_DEVICES="pthread pthread",
-            POCL_CACHE_DIR=str(self.shared / "pocl"),
-            # LLVM swaps the signal stack that ASan means to free.
-            ASAN_OPTIONS=os.environ.get("ASAN_OPTIONS", "") + ":use_sigaltstack=0",
-            LSAN_OPTIONS=f"suppressions={self.shared / 'leaks'}:print_suppressions=0")
-
-    def waveprof(self, *arguments, status=0, **variables):
-        return super().waveprof(*arguments, status=status, **{**self.variables, **variables})
+        self.variables.update(TMPDIR=str(self.root), POCL_DEVICES="pthread pthread")
 
     def roofs(self, *options, **variables):
         return json.loads(self.waveprof("roofs", "--format", "json", *options, **variables))

@@ -10,6 +10,7 @@ import time
 import unittest
 
 import pc_samples
+from collecting import is_alive, wait_for
 from support import WAVEPROF, Case, environment, launch, wide, write
 
 PATIENCE_S = 60
@@ -203,13 +204,13 @@ class InTerminal(Case):
         self.assert_restored()
 
     def test_killed_while_suspended_it_ends(self):
-        self.enter("set -b; " + shlex.join([WAVEPROF, "view", self.three_kernels()]))
+        self.enter(shlex.join([WAVEPROF, "view", self.three_kernels()]))
         self.see(r"\? help")
         self.press("C-z", r"Stopped(?s:.*)ready>")
-        self.enter("kill %1")
-        # bash may keep the news until its next prompt.
-        self.wait(lambda: self.press("Enter", "") + self.tmux("capture-pane", "-p", "-S", "-"),
-                  "Terminated")
+        # bash may miss the end of a job that it has just woken, so the process itself is watched.
+        self.enter("echo job $(jobs -p).; kill %1")
+        pid = re.search(r"job (\d+)\.", self.see(r"job \d+\."))[1]
+        wait_for(lambda: not is_alive(pid))
         self.assert_restored()
 
     def test_it_ends_with_its_terminal_even_if_hangups_are_ignored(self):

@@ -21,6 +21,9 @@ include(cmake/Dependencies.cmake)
 add_compile_options(-std=c17 -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wno-format-nonliteral
                     -Wstrict-prototypes -Wmissing-prototypes -Wvla -ffp-contract=off
                     -fno-math-errno -fno-trapping-math)
+if(CMAKE_C_COMPILER_ID STREQUAL "GNU" AND CMAKE_C_COMPILER_VERSION VERSION_LESS 11)
+    add_compile_options(-Wno-missing-field-initializers) # it warns of designated ones too
+endif()
 add_compile_definitions(_GNU_SOURCE)
 if(WAVEPROF_WERROR)
     add_compile_options(-Werror)

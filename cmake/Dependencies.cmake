@@ -32,6 +32,11 @@ function(waveprof_check_header what header needed)
     endif()
 endfunction()
 
+find_file(libc_FEATURES features.h PATHS ${CMAKE_C_IMPLICIT_INCLUDE_DIRECTORIES} NO_DEFAULT_PATH)
+if(libc_FEATURES)
+    waveprof_check_header(glibc "${libc_FEATURES}" 2.28 __GLIBC__ __GLIBC_MINOR__)
+endif()
+
 # Finds a library by its header and defines the target waveprof::<name> for it.
 function(waveprof_find_library name header library)
     find_path(${name}_INCLUDE_DIR ${header} PATH_SUFFIXES ${ARGN})

@@ -10,13 +10,17 @@ PACKAGES = {
     "libzlib": ("zlib, in lib/waveprof/libz.so.1", None),
     "zstd": ("Zstandard, in lib/waveprof/libzstd.so.1", None),
     "yaml": ("LibYAML, in lib/waveprof/libyaml-0.so.2", None),
-    "ncurses": ("ncurses, in lib/waveprof/libncursesw.so.6 and libtinfow.so.6; the latter's "
-                "list of terminfo directories is changed", None),
     "opencl-headers": ("the OpenCL headers of the Khronos Group, used in compiling", None),
     "libgcc-devel_linux-64": ("GCC's runtime routines, linked in",
                               "The GCC Runtime Library Exception allows this under any terms."),
 }
-IBERTY_COPYRIGHT = Path("/usr/share/doc/libiberty-dev/copyright")
+# By Debian's name.
+ARCHIVES = {
+    "libncurses-dev": "ncurses, linked in\nLicence: X11",
+    "libiberty-dev": "The demangler of GNU libiberty (cp-demangle.c), linked in\n"
+                     "Licence: GPL 2 or later, with unlimited permission to link its compiled\n"
+                     "form into other programs and to distribute those. Its package says:",
+}
 
 
 def section(title: str, text: str) -> str:
@@ -37,10 +41,8 @@ def notice(tools: Path, name: str) -> str:
 def main() -> None:
     print("waveprof's binaries hold or come with the following, each under its own terms.")
     print("".join(notice(Path(sys.argv[1]), name) for name in PACKAGES), end="")
-    print(section("The demangler of GNU libiberty (cp-demangle.c), linked in\n"
-                  "Licence: GPL 2 or later, with unlimited permission to link its compiled form\n"
-                  "into other programs and to distribute those. Its package says:",
-                  IBERTY_COPYRIGHT.read_text()), end="")
+    for name, title in ARCHIVES.items():
+        print(section(title, Path("/usr/share/doc", name, "copyright").read_text()), end="")
 
 
 if __name__ == "__main__":

@@ -48,6 +48,7 @@ prefix command   localedef                       libc-bin      glibc-common     
 prefix file      /usr/share/i18n/locales/de_DE   locales       glibc-locale-source glibc-i18ndata
 release command  rpmbuild                        rpm           rpm-build         rpm-build
 release command  dpkg-deb                        dpkg          dpkg              dpkg
+release command  script                          bsdutils      util-linux        util-linux
 release command  objdump                         binutils      binutils          binutils
 fuzz   command   clang                           clang,libclang-rt-dev clang,compiler-rt clang
 lint   command   clang-format                    clang-format  clang-tools-extra clang-tools

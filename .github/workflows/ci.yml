@@ -20,14 +20,15 @@ jobs:
 
   package:
     runs-on: ubuntu-24.04
+    container:
+      image: debian:12
+      options: --privileged # to mount /proc in the bare root
     timeout-minutes: 20
     steps:
+      - run: apt-get update && apt-get install -y --no-install-recommends ca-certificates git
       - uses: actions/checkout@v4
+      - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - uses: mamba-org/setup-micromamba@v2
-      - name: Install packages, and allow the user namespace of the bare root
-        run: |
-          sudo bash -c 'source scripts/common.sh && require_packages build python release'
-          sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - if: startsWith(github.ref, 'refs/tags/v')
         run: scripts/release "$GITHUB_REF_NAME"
       - if: ${{ !startsWith(github.ref, 'refs/tags/v') }}

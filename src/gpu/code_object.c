@@ -49,7 +49,7 @@ static void name_target(struct wp_code_object *object, uint32_t flags, bool has_
 wp_status wp_code_object_begin(struct wp_code_object *object, const struct wp_elf *elf,
                                struct wp_error *err)
 {
-    unsigned version = FIRST_VERSION + elf->header.e_ident[EI_ABIVERSION];
+    unsigned version = FIRST_VERSION + (unsigned)elf->header.e_ident[EI_ABIVERSION];
     object->target[0] = '\0';
     object->kernels.count = 0;
     object->has_metadata = false;

@@ -201,8 +201,8 @@ static int by_rank(const void *left, const void *right)
 static bool are_plain_tables(const struct wp_job *job)
 {
     for (size_t i = 0; i < job->recordings.count; i++) {
-        const struct wp_file *main = job->recordings.items[i].main;
-        if (!main->is_named || !(main->reader->traits & WP_IS_PLAIN_TABLE))
+        const struct wp_file *main_file = job->recordings.items[i].main;
+        if (!main_file->is_named || !(main_file->reader->traits & WP_IS_PLAIN_TABLE))
             return false;
     }
     return true;

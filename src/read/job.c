@@ -30,7 +30,7 @@ static wp_status read_part(void *context, size_t worker, size_t index, struct wp
     (void)worker;
     if (!(part->profile = wp_profile_new()))
         return wp_fail_memory(err);
-    const struct wp_file *main = part->recordings->main;
+    const struct wp_file *main_file = part->recordings->main;
     struct wp_reading reading = {
         .options = parts->options,
         .profile = part->profile,
@@ -41,7 +41,7 @@ static wp_status read_part(void *context, size_t worker, size_t index, struct wp
                            : wp_arena_printf(&part->profile->arena, "Rank %u: ", part->rank.number),
         .is_sampled = parts->job->is_sampled,
         .wants_activity = parts->options->wants_activity,
-        .takes_first_times = main->is_named && main->reader->traits & WP_IS_PLAIN_TABLE};
+        .takes_first_times = main_file->is_named && main_file->reader->traits & WP_IS_PLAIN_TABLE};
     wp_status status = reading.note_prefix
                            ? wp_read_rank(&reading, part->recordings, part->count, &part->rank, err)
                            : wp_fail_memory(err);

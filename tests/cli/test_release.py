@@ -23,6 +23,10 @@ class Configuring(Installed):
         self.assert_mentions(self.refusal_of(CC=str(old)), "old-cc) is too old: version 7.5.0 was "
                                                            "found, and waveprof needs 8 or later")
 
+    def test_an_old_glibc(self):
+        old = write(self.root / "features.h", "#define\t__GLIBC__\t2\n#define\t__GLIBC_MINOR__\t17\n")
+        self.assert_mentions(self.refusal_of(f"-Dlibc_FEATURES={old}"), "glibc", "2.17", "2.28")
+
     def test_old_libraries(self):
         for name, header, text, found, needed in [
                 ("opencl", "CL/cl.h", "#define CL_VERSION_2_2 1\n#define CL_VERSION_1_2 1", "2.2", "3.0"),

@@ -11,7 +11,7 @@ if(CMAKE_C_COMPILER_ID STREQUAL "GNU")
     waveprof_need_version("GCC (${CMAKE_C_COMPILER})" "${CMAKE_C_COMPILER_VERSION}" 8
                           "${another_compiler}")
 elseif(CMAKE_C_COMPILER_ID STREQUAL "Clang")
-    waveprof_need_version("Clang (${CMAKE_C_COMPILER})" "${CMAKE_C_COMPILER_VERSION}" 10
+    waveprof_need_version("Clang (${CMAKE_C_COMPILER})" "${CMAKE_C_COMPILER_VERSION}" 12
                           "${another_compiler}")
 endif()
 

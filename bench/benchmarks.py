@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import argparse
 import csv
+import os
 import shutil
 import statistics
 import subprocess
@@ -67,6 +68,7 @@ class Bench:
             shutil.rmtree(unfinished, ignore_errors=True)
             make(unfinished)
             unfinished.rename(path)
+            os.sync()  # or writing it back would take a core from the first timings
         return path
 
     def generated(self, kind: str, count: int) -> Path:

@@ -58,15 +58,21 @@ def prediction(waveprof: Path, rounds: int) -> list[Target]:
 def gate_rates(waveprof: Path, trials: int) -> list[Target]:
     """Each trial is three fresh runs: a base, the same again, and one with a fifth more steps."""
     failures = {"same": 0, "slower": 0}
+    drifts: list[float] = []
     with tempfile.TemporaryDirectory() as directory:
         for _ in range(trials):
             for name, steps in ("base", "30"), ("same", "30"), ("slower", "36"):
                 record(waveprof, Path(directory, name), "mended", "1000", steps)
             for name in failures:
-                failures[name] += output_of(waveprof, "diff", Path(directory, "base"),
-                                            Path(directory, name), "--fail-over", "10",
-                                            statuses=(0, 3))[0] == 3
+                status, text = output_of(waveprof, "diff", Path(directory, "base"),
+                                         Path(directory, name), "--fail-over", "10",
+                                         "--format", "json", statuses=(0, 3))
+                failures[name] += status == 3
+                if name == "same":
+                    drifts.append(json.loads(text)["summary"]["change_percent"])
     print(f"  of {trials} trials at --fail-over 10: {failures['same']} failed on no change, "
           f"{failures['slower']} on 20 % more work")
+    print(f"  two runs of the same program differ by {statistics.median(map(abs, drifts)):.1f} % "
+          f"in the median; {sum(drift > 10 for drift in drifts)} were over 10 % slower")
     return [at_most("false alarms", 100 * failures["same"] / trials, 5, "%"),
             at_least("regressions caught", 100 * failures["slower"] / trials, 90, "%")]

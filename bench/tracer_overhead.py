@@ -22,7 +22,7 @@ def paired_seconds(stopwatch: Stopwatch, library: Path, bare: Command,
     """Each pair is the time without the tracer, then with it, set up as the collector does."""
     with tempfile.TemporaryDirectory() as directory:
         traced = replace(bare, label=f"{bare.label}, traced", environment={
-            "WAVEPROF_TRACE_DIRECTORY": directory,
+            **bare.environment, "WAVEPROF_TRACE_DIRECTORY": directory,
             "OPENCL_LAYERS": str(library), "LD_PRELOAD": str(library)})
         patient = replace(stopwatch, rounds=max(stopwatch.rounds, FEWEST_PAIRS))
         without, with_tracer = patient.compare(bare, traced)
@@ -45,12 +45,17 @@ def steps_for_a_kernel(stopwatch: Stopwatch, program: Path) -> int:
 
 
 def measure(stopwatch: Stopwatch, library: Path, cache: Path) -> list[Target]:
-    pairs = paired_seconds(stopwatch, library, Command("clpeak", ("clpeak", "--kernel-latency")),
-                           CLPEAK_LAUNCHES)
-    added = statistics.median(traced - bare for bare, traced in pairs) / CLPEAK_LAUNCHES
-    targets = [at_most("added to a launch of clpeak", 1e6 * added, 2, "us")]
-
     program, count = cache / "launches", 2000
+    # PoCL's basic device runs a kernel in the calling thread. Waking another thread takes several
+    # times as long as the tracer does, and varies by more.
+    alone = replace(spin(program, "empty kernels in one thread", 0, CLPEAK_LAUNCHES, 1),
+                    environment={"POCL_DEVICES": "basic"})
+    targets = []
+    for command in Command("clpeak", ("clpeak", "--kernel-latency")), alone:
+        pairs = paired_seconds(stopwatch, library, command, CLPEAK_LAUNCHES)
+        added = statistics.median(traced - bare for bare, traced in pairs) / CLPEAK_LAUNCHES
+        targets.append(at_most(f"added to a launch of {command.label}", 1e6 * added, 2, "us"))
+
     steps = steps_for_a_kernel(stopwatch, program)
     for manner, batch in (("each awaited", 1), ("queued up", count)):
         label = f"kernels of 100 us, {manner}"

@@ -13,6 +13,7 @@ enum {
     VALUES = TABLES | FOR_VIEW | FOR_EXPLAIN,
     REPORTS = TABLES | FOR_KERNELS,
     EXPORTS = FOR_EXPORT | FOR_QUERY,
+    PAIRS = FOR_DIFF | FOR_REPORT,
     READERS = REPORTS | FOR_EXPLAIN | FOR_ROOFLINE | FOR_DIFF | FOR_HOTSPOTS | FOR_VIEW |
               FOR_REPORT | EXPORTS,
     PLOTS = TABLES | FOR_ROOFLINE,
@@ -22,8 +23,12 @@ enum {
 
 /* clang-format off */
 const struct option OPTIONS[] = {
-    {"-p --path", "PATH", OPTION_PATH, 0, READERS | FOR_LIST,
+    {"-p --path", "PATH", OPTION_PATH, 0, TABLES,
      .help = "a profile; give two or more to compare their tables, each with its own filters if you like"},
+    {"-p --path", "PATH", OPTION_PATH, 0, PAIRS,
+     .help = "a profile; to compare, the base and then the new one, each with its own filters if you like"},
+    {"-p --path", "PATH", OPTION_PATH, 0, (READERS | FOR_LIST) & ~(TABLES | PAIRS),
+     .help = "the profile"},
     {"-k --kernel", "N|TEXT", OPTION_FILTER, FILTER(kernels), READERS | FOR_INSPECT, .takes_several = true,
      .help = "a kernel, by its place in the top list (from 0) or by text in its name; repeatable"},
     {"--kernel-regex", "REGEX", OPTION_FILTER, FILTER(kernel_patterns), READERS | FOR_INSPECT,

@@ -172,3 +172,17 @@ class Report(Case):
         binary = self.binary("app", binaries.kernel("k", registers=24, lds=512, spills=7))
         data = self.data(self.run_of([traces.Kernel("k", 0, 30, 1)]), "--binary", binary)
         self.assertEqual(column(data, keyed(data, "kernels")[2], "Spills"), ["7"])
+
+    def test_it_is_never_written_over_a_binary(self):
+        binary = self.binary("app", binaries.kernel("k"))
+        before = (self.root / binary).read_bytes()
+        path = self.run_of([traces.Kernel("k", 0, 30, 1)])
+        refusal = self.refusal("report", path, "--binary", binary, "-o", binary, status=2)
+        self.assert_mentions(refusal, "app is an input")
+        self.assertEqual((self.root / binary).read_bytes(), before)
+
+    def test_a_kernel_has_your_panels_whatever_their_number(self):
+        write(self.root / "mine.txt", "[panel 2000]\ntitle = Mine\n[table 2000.1]\ntitle = Waves\n"
+              "[metric Launched]\nvalue = SQ_WAVES\n")
+        data = self.data(self.sample(), "--metrics-file", "mine.txt", "--max-stat-num", 2)
+        self.assertEqual([table["id"] for table in keyed(data, "tables")].count("2000.1"), 2)

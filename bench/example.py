@@ -72,7 +72,8 @@ def gate_rates(waveprof: Path, trials: int) -> list[Target]:
                     drifts.append(json.loads(text)["summary"]["change_percent"])
     print(f"  of {trials} trials at --fail-over 10: {failures['same']} failed on no change, "
           f"{failures['slower']} on 20 % more work")
-    print(f"  two runs of the same program differ by {statistics.median(map(abs, drifts)):.1f} % "
+    usual = statistics.median([abs(drift) for drift in drifts])
+    print(f"  two runs of the same program differ by {usual:.1f} % "
           f"in the median; {sum(drift > 10 for drift in drifts)} were over 10 % slower")
     return [at_most("false alarms", 100 * failures["same"] / trials, 5, "%"),
             at_least("regressions caught", 100 * failures["slower"] / trials, 90, "%")]

@@ -32,7 +32,8 @@ def notice(tools: Path, name: str) -> str:
     (record,) = (tools / "conda-meta").glob(f"{name}-[0-9]*.json")
     package = json.loads(record.read_text())
     files = sorted(Path(package["extracted_package_dir"], "info/licenses").rglob("*"))
-    text = "\n".join(file.read_text(errors="replace") for file in files if file.is_file()) or instead
+    licences = [file.read_text(errors="replace") for file in files if file.is_file()]
+    text = "\n".join(licences) or instead
     if not text:
         sys.exit(f"The package {name} has no licence file; is micromamba's cache cleared?")
     return section(f"{what}\nVersion {package['version']}; licence: {package['license']}", text)

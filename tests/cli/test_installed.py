@@ -12,7 +12,8 @@ from collecting import wait_for
 from installed import BUILD, CC, IS_SANITIZED, Installed
 from support import CHECKOUT, launch, write
 
-MODULES = [path for path in map(Path, ["/usr/share/modules/init/bash", "/usr/share/Modules/init/bash",
+MODULES = [path for path in map(Path, ["/usr/share/modules/init/bash",
+                                       "/usr/share/Modules/init/bash",
                                        "/usr/share/lmod/lmod/init/bash"]) if path.exists()]
 SANITIZE = ["-fsanitize=address,undefined"] * IS_SANITIZED
 STRICT = ["-Wall", "-Wextra", "-pedantic", "-Werror"]
@@ -55,7 +56,8 @@ class Tree(Installed):
             content = path.read_bytes() if path.is_file() else b""
             self.assertNotIn(bytes(self.prefix.with_name("first")), content, path)
             if not (content.startswith(b"\x7fELF") and IS_SANITIZED):
-                self.assertFalse(any(bytes(top) + b"/" in content for top in (CHECKOUT, BUILD)), path)
+                self.assertFalse(any(bytes(top) + b"/" in content for top in (CHECKOUT, BUILD)),
+                                 path)
 
     def test_the_program_finds_its_plugin_also_through_a_link(self):
         (self.root / "link").symlink_to(self.prefix / "bin/waveprof")

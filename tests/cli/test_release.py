@@ -24,13 +24,16 @@ class Configuring(Installed):
                                                            "found, and waveprof needs 8 or later")
 
     def test_an_old_glibc(self):
-        old = write(self.root / "features.h", "#define\t__GLIBC__\t2\n#define\t__GLIBC_MINOR__\t17\n")
+        old = write(self.root / "features.h",
+                    "#define\t__GLIBC__\t2\n#define\t__GLIBC_MINOR__\t17\n")
         self.assert_mentions(self.refusal_of(f"-Dlibc_FEATURES={old}"), "glibc", "2.17", "2.28")
 
     def test_old_libraries(self):
         for name, header, text, found, needed in [
-                ("opencl", "CL/cl.h", "#define CL_VERSION_2_2 1\n#define CL_VERSION_1_2 1", "2.2", "3.0"),
-                ("sqlite", "sqlite3.h", '#define SQLITE_VERSION        "3.7.17"', "3.7.17", "3.26.0"),
+                ("opencl", "CL/cl.h", "#define CL_VERSION_2_2 1\n#define CL_VERSION_1_2 1",
+                 "2.2", "3.0"),
+                ("sqlite", "sqlite3.h", '#define SQLITE_VERSION        "3.7.17"',
+                 "3.7.17", "3.26.0"),
                 ("zstd", "zstd.h", "#define ZSTD_VERSION_MAJOR 1\n#define ZSTD_VERSION_MINOR    3\n"
                                    "#define ZSTD_VERSION_RELEASE  8", "1.3.8", "1.4.0"),
                 ("zlib", "zlib.h", '#define ZLIB_VERSION "1.2.7"', "1.2.7", "1.2.11")]:
@@ -46,7 +49,8 @@ class Agreement(Installed):
         shutil.copytree(CHECKOUT / "scripts", self.root / "scripts", dirs_exist_ok=True)
         write(self.root / "CMakeLists.txt", f"project(waveprof VERSION {version} LANGUAGES C)\n")
         write(self.root / "CHANGELOG.md", CHANGES.format(unreleased, newest, entries))
-        for words in ["init"], ["add", "."], ["commit", "--allow-empty", "-m", tag], ["tag", "-f", tag]:
+        for words in (["init"], ["add", "."], ["commit", "--allow-empty", "-m", tag],
+                      ["tag", "-f", tag]):
             self.run_tool("git", "-c", "user.name=test", "-c", "user.email=test@invalid", *words,
                           GIT_CONFIG_GLOBAL="/dev/null")
 

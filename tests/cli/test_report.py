@@ -174,11 +174,11 @@ class Report(Case):
         self.assertEqual(column(data, keyed(data, "kernels")[2], "Spills"), ["7"])
 
     def test_it_is_never_written_over_a_binary(self):
-        binary = self.binary("app", binaries.kernel("k"))
+        binary = self.binary("app", binaries.kernel("k", registers=24, lds=512))
         before = (self.root / binary).read_bytes()
         path = self.run_of([traces.Kernel("k", 0, 30, 1)])
-        refusal = self.refusal("report", path, "--binary", binary, "-o", binary, status=2)
-        self.assert_mentions(refusal, "app is an input")
+        self.waveprof("report", path, "--binary", binary, "-o", binary, status=2)
+        self.assertIn("app is an input", self.stderr)
         self.assertEqual((self.root / binary).read_bytes(), before)
 
     def test_a_kernel_has_your_panels_whatever_their_number(self):

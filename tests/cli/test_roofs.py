@@ -11,7 +11,7 @@ import unittest
 from collections import Counter
 
 from live import Live
-from support import CHECKOUT, Case, csv_rows, launch, wide, write
+from support import CHECKOUT, csv_rows, launch, wide, write
 from test_roofline import AXPY
 
 CLANG = shutil.which("clang-19") or shutil.which("clang-22")

@@ -24,7 +24,8 @@ def blocks(page, language):
 def pattern_of(shown):
     """A line of three dots stands for any lines, and three dots within one for any text."""
     return "".join(r"(?:.*\n)*" if line == "..." else
-                   ".*".join(map(re.escape, line.split("..."))) + "\n" for line in shown.splitlines())
+                   ".*".join(map(re.escape, line.split("..."))) + "\n"
+                   for line in shown.splitlines())
 
 
 class Walkthroughs(Installed):
@@ -82,9 +83,10 @@ class Walkthroughs(Installed):
             self.assertIn(done.returncode, statuses, f"{line}: {done.stderr}")
 
     def test_the_readmes_table_of_commands(self):
-        words = dict(PATH="build/sample", BASE="build/sample", NEW="build/sample", KERNEL="0", TABLE="2.1",
-                     PERCENT="5", GPU="MI300X", N="96", TERM="occupancy", FORMAT="sqlite", FILE="out",
-                     SQL="'SELECT * FROM kernels'", APP="./absent", BINARY="./absent")
+        words = dict(PATH="build/sample", BASE="build/sample", NEW="build/sample", KERNEL="0",
+                     TABLE="2.1", PERCENT="5", GPU="MI300X", N="96", TERM="occupancy",
+                     FORMAT="sqlite", FILE="out", SQL="'SELECT * FROM kernels'",
+                     APP="./absent", BINARY="./absent")
         table = PAGES[0].read_text().partition("| Command |")[2].partition("\n\n")[0]
         lines = re.findall(r"`(waveprof .*?)`", table)
         self.assertGreater(len(lines), 15)
@@ -98,7 +100,8 @@ class Walkthroughs(Installed):
         shutil.copytree(self.root / "build/sample", self.root / "workloads/app")
         for name in "before", "after":
             self.trace(traces.rocprofv3_csv(traces.RUN), at=name)
-        lines = re.findall(r"^example = (.*) # ", (CHECKOUT / "data/commands.txt").read_text(), re.M)
+        commands = (CHECKOUT / "data/commands.txt").read_text()
+        lines = re.findall(r"^example = (.*) # ", commands, re.M)
         self.assertGreater(len(lines), 20)
         for line in lines:
             is_fed = "workloads/app" in line and not re.search("hotspots|roofs", line)

@@ -43,6 +43,14 @@ class Gaps(Rules):
         self.check("time.idle-gap",
                    Run([k._replace(name=f"f{k.id}") for k in loop(30, 200, 5200)]), 145_000)
 
+    def test_a_slow_launch_call_tells_of_loading_though_no_kernel_repeats(self):
+        def run(call_length):
+            kernels = [k._replace(name=f"f{k.id}") for k in loop(30, 200, 5200, start=5000)]
+            return Run(kernels, [Call("hipLaunchKernel", k.start - call_length, k.start, k.id)
+                                 for k in kernels])
+        self.assertIn("time.idle-gap", self.findings(run(900)))
+        self.assertNotIn("time.idle-gap", self.findings(run(4900)))
+
     def test_the_time_of_absent_dispatch_ids_is_not_idle(self):
         def files(stride):
             rows = wide([launch(ns=100_000, grid=2**24)] * 20)
@@ -75,6 +83,20 @@ class Gaps(Rules):
         self.check("time.sync-stall", run(11, 1060), 600, run(10, 1060), run(11, 1050),
                    run(11, 1060, late=1000))
         self.assertEqual(list(self.findings(run(11, 1500))), ["time.sync-stall"])
+
+    def test_a_wait_is_not_blamed_for_the_work_that_follows_it(self):
+        def stall(period, *busy_with):
+            kernels = loop(11, 100, period)
+            calls = [Call("hipDeviceSynchronize", k.start + 5, k.end + 8, 900 + k.id)
+                     for k in kernels]
+            calls += [Call(name, k.end + 9, k.start + period - 5, 800 + k.id)
+                      for k in kernels for name in busy_with]
+            return self.findings(Run(kernels, calls))["time.sync-stall"]
+        self.assertIn("Queue the next work", stall(200)["advice"])
+        self.assertIn("Shorten what the host does", stall(900)["advice"])
+        found = stall(900, "hipStreamCreate")
+        self.assertIn("the host is in hipStreamCreate", found["evidence"])
+        self.assertIn("Create streams, events and modules once", found["advice"])
 
     def test_alloc_in_loop(self):
         def run(count, length):

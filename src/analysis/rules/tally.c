@@ -23,7 +23,7 @@ struct sweep {
     struct wp_host_events host;
     WP_ARRAY(struct gpu_state) gpus;
     bool *has_run;        /* by kernel */
-    bool repeats_kernels; /* else every launch is a first, and that explains no gap */
+    bool repeats_kernels; /* else every launch is a first, and only a slow call tells of loading */
     size_t round;
     double round_ns;
 };
@@ -80,16 +80,26 @@ static bool is_far_shorter(double time_ns, double first_ns)
     return first_ns > WP_LIMIT(WARM_UP_FACTOR) * time_ns && first_ns > time_ns + WP_NS(WARM_UP);
 }
 
+/* NULL where it was not recorded. */
+static const struct wp_call *call_of(const struct wp_profile *profile, uint32_t dispatch)
+{
+    const uint32_t *calls = profile->dispatches.call;
+    return calls && calls[dispatch] != WP_NONE ? &profile->activity.calls.items[calls[dispatch]]
+                                               : NULL;
+}
+
+static double launching_ns(const struct wp_call *call)
+{
+    return call && call->kind == WP_CALL_LAUNCH ? (double)(call->end_ns - call->start_ns) : 0;
+}
+
 static void compare_with_first(struct sweep *sweep, uint32_t dispatch, bool is_steady)
 {
     const struct wp_profile *profile = sweep->inquiry->profile;
     const struct wp_dispatches *all = &profile->dispatches;
     struct wp_first_launch *first = &sweep->tally->firsts[all->launch[dispatch]];
-    const struct wp_call *call = all->call && all->call[dispatch] != WP_NONE
-                                     ? &profile->activity.calls.items[all->call[dispatch]]
-                                     : NULL;
-    double call_ns =
-        call && call->kind == WP_CALL_LAUNCH ? (double)(call->end_ns - call->start_ns) : 0;
+    const struct wp_call *call = call_of(profile, dispatch);
+    double call_ns = launching_ns(call);
     sweep->tally->graph_kernels += is_steady && call && call->kind == WP_CALL_GRAPH_LAUNCH ? 1 : 0;
     if (first->own_ns == 0) {
         *first =
@@ -238,7 +248,8 @@ static void run_sweep(struct sweep *sweep)
         bool is_new = false;
         if (dispatch != WP_NONE) {
             bool *has_run = &sweep->has_run[wp_launch_of(profile, dispatch)->kernel];
-            is_new = !*has_run && sweep->repeats_kernels;
+            is_new = !*has_run && (sweep->repeats_kernels ||
+                                   launching_ns(call_of(profile, dispatch)) >= WP_NS(WARM_UP));
             *has_run = true;
             if (piece.use == WP_USE_KERNELS)
                 compare_with_first(sweep, dispatch, i >= sweep->steady.first);

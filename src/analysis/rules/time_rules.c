@@ -68,6 +68,43 @@ static const char *name_at(const struct wp_inquiry *inquiry, size_t name)
     return wp_intern_text(&inquiry->profile->activity.names, name);
 }
 
+/* The narrowest call or range that covers much of the idle time; "" if none does. */
+static const char *describe_host(struct wp_inquiry *inquiry, const struct wp_time_tally *tally)
+{
+    double idle_ns = 0;
+    for (size_t cause = 0; cause < WP_GAP_CAUSES; cause++)
+        idle_ns = fmax(idle_ns, tally->gaps[cause][1].time_ns);
+    const struct wp_host_tally *best = NULL;
+    for (size_t n = 0; n < inquiry->profile->activity.names.keys.count; n++) {
+        const struct wp_host_tally *name = &tally->names[n];
+        if (name->over_idle_ns >= idle_ns / 3 && (!best || name->own_ns < best->own_ns))
+            best = name;
+    }
+    return best ? wp_say(inquiry, " For %.0f %% of that the host is in %s%.60s.",
+                         fmin(100 * best->over_idle_ns / idle_ns, 100),
+                         best->is_scope ? "the range " : "",
+                         name_at(inquiry, (size_t)(best - tally->names)))
+                : "";
+}
+
+/* For the call that describe_host() has named; NULL unless it makes what could be kept. */
+static const char *advice_on_set_up(struct wp_inquiry *inquiry, const char *host)
+{
+    bool sets_up = !strstr(host, "the range") &&
+                   (strstr(host, "Create") || strstr(host, "Load") || strstr(host, "Program"));
+    return sets_up ? wp_say(inquiry, "Create %s once, before the work, and reuse them.",
+                            inquiry->device->api == WP_API_OPENCL ? "queues, programs and kernels"
+                                                                  : "streams, events and modules")
+                   : NULL;
+}
+
+/* Without the waits, the host's own work could hide behind the GPU's, but for no longer. */
+static double hidden_without_waits(const struct wp_time_tally *tally)
+{
+    const struct wp_sum *gaps = tally->gaps[WP_GAP_AFTER_WAIT];
+    return gaps[0].time_ns + gaps[1].count * WP_NS(LONG_GAP) + tally->covered_ns[WP_USE_COPIES];
+}
+
 static void check_stalls(struct wp_inquiry *inquiry, struct wp_time_tally *tally)
 {
     double idle_ns = time_of(tally, WP_GAP_AFTER_WAIT);
@@ -80,15 +117,27 @@ static void check_stalls(struct wp_inquiry *inquiry, struct wp_time_tally *tally
     size_t most = 0;
     for (size_t n = 0; n < inquiry->profile->activity.names.keys.count; n++)
         most = tally->names[n].stalls > tally->names[most].stalls ? n : most;
-    add(inquiry, "time.sync-stall", idle_ns,
-        wp_say(
-            inquiry,
-            "%s blocking calls, most of them %.60s, empty the GPU, which then waits %s for work.",
-            wp_say_count(inquiry, count), name_at(inquiry, most), wp_say_part(inquiry, idle_ns)),
+    const char *host = "";
+    const char *advice =
         wp_say(inquiry,
                "Queue the next work before waiting: order %s with events, keep scalars on the "
                "device, and synchronise less often.",
-               inquiry->device->api == WP_API_OPENCL ? "queues" : "streams"));
+               inquiry->device->api == WP_API_OPENCL ? "queues" : "streams");
+    double hidden_ns = hidden_without_waits(tally);
+    if (2 * hidden_ns < idle_ns) {
+        host = describe_host(inquiry, tally);
+        const char *set_up = advice_on_set_up(inquiry, host);
+        advice = wp_say(inquiry, "%s Queueing the next work before waiting would gain only %s.",
+                        set_up ? set_up : "Shorten what the host does after each wait.",
+                        wp_say_time(inquiry, hidden_ns / inquiry->gpu_count));
+    }
+    add(inquiry, "time.sync-stall", idle_ns,
+        wp_say(inquiry,
+               "%s blocking calls, most of them %.60s, empty the GPU, which then waits %s for "
+               "work.%s",
+               wp_say_count(inquiry, count), name_at(inquiry, most), wp_say_part(inquiry, idle_ns),
+               host),
+        advice);
 }
 
 /* A long prompt must not hide that the tokens after it are launch-bound. */
@@ -132,25 +181,6 @@ static void check_launch_gaps(struct wp_inquiry *inquiry, const struct wp_time_t
                                                   wording_of(inquiry)->graph));
 }
 
-/* The narrowest call or range that covers much of the idle time; "" if none does. */
-static const char *describe_host(struct wp_inquiry *inquiry, const struct wp_time_tally *tally)
-{
-    double idle_ns = 0;
-    for (size_t cause = 0; cause < WP_GAP_CAUSES; cause++)
-        idle_ns = fmax(idle_ns, tally->gaps[cause][1].time_ns);
-    const struct wp_host_tally *best = NULL;
-    for (size_t n = 0; n < inquiry->profile->activity.names.keys.count; n++) {
-        const struct wp_host_tally *name = &tally->names[n];
-        if (name->over_idle_ns >= idle_ns / 3 && (!best || name->own_ns < best->own_ns))
-            best = name;
-    }
-    return best ? wp_say(inquiry, " For %.0f %% of that the host is in %s%.60s.",
-                         fmin(100 * best->over_idle_ns / idle_ns, 100),
-                         best->is_scope ? "the range " : "",
-                         name_at(inquiry, (size_t)(best - tally->names)))
-                : "";
-}
-
 static void check_idle(struct wp_inquiry *inquiry, const struct wp_time_tally *tally)
 {
     struct wp_sum gaps = tally->gaps[WP_GAP_UNEXPLAINED][1];
@@ -158,22 +188,19 @@ static void check_idle(struct wp_inquiry *inquiry, const struct wp_time_tally *t
         gaps.time_ns < WP_SHARE(IDLE_SHARE) * inquiry->window_ns)
         return;
     const char *host = describe_host(inquiry, tally);
-    bool sets_up = !strstr(host, "the range") &&
-                   (strstr(host, "Create") || strstr(host, "Load") || strstr(host, "Program"));
+    const char *set_up = advice_on_set_up(inquiry, host);
     add(inquiry, "time.idle-gap", gaps.time_ns,
         wp_say(inquiry, "The GPU has no work for %s, in %s gaps of up to %s.%s",
                wp_say_part(inquiry, gaps.time_ns),
                wp_say_count(inquiry, gaps.count / inquiry->gpu_count),
                wp_say_time(inquiry, tally->longest_gap_ns), host),
-        sets_up ? wp_say(inquiry, "Create %s once, before the work, and reuse them.",
-                         inquiry->device->api == WP_API_OPENCL ? "queues, programs and kernels"
-                                                               : "streams, events and modules")
-                : wp_say(inquiry,
-                         "Overlap the host's work with the GPU's: prepare the next input while "
-                         "this one runs.%s",
-                         host[0] || inquiry->device->api == WP_API_OPENCL
-                             ? ""
-                             : " Marker ranges would show what the host does then."));
+        set_up ? set_up
+               : wp_say(inquiry,
+                        "Overlap the host's work with the GPU's: prepare the next input while "
+                        "this one runs.%s",
+                        host[0] || inquiry->device->api == WP_API_OPENCL
+                            ? ""
+                            : " Marker ranges would show what the host does then."));
 }
 
 static void check_copies(struct wp_inquiry *inquiry, const struct wp_time_tally *tally)

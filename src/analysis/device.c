@@ -11,20 +11,14 @@ static const double SUSTAINED_SHARE = 0.75;
 static const double USUAL_LINK_GBS = 32;
 
 enum {
-    RDNA_SGPRS = 128,       /* as profilers report them, whatever the kernel uses */
     FEWEST_CDNA_UNITS = 38, /* one die of an MI300X */
     FEWEST_RDNA_UNITS = 16
 };
 
-/* Launches betray the family. With no sign of it, the commonest Instinct is as good as any. */
+/* With no sign of the family, the commonest Instinct is as good as any. */
 static const char *likely_target(const struct wp_profile *profile)
 {
-    for (size_t i = 0; i < profile->launches.keys.count; i++) {
-        const struct wp_launch *launch = wp_launch_at(profile, i);
-        if (launch->wave_size == 32 || launch->sgprs == RDNA_SGPRS)
-            return "gfx1100";
-    }
-    return "gfx942";
+    return wp_launches_look_like_rdna(profile) ? "gfx1100" : "gfx942";
 }
 
 /* The fix came after ROCm 7.2. */

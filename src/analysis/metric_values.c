@@ -276,8 +276,8 @@ static wp_status check_arch(const struct wp_profile *profile, const struct wp_ch
                        known);
     return wp_fail(err, WP_ERR_EMPTY,
                    "%s does not say which GPU it is from, as sysinfo.csv or agent_info.csv would; "
-                   "name it as in --gpu MI300X",
-                   profile->path);
+                   "name it as in --gpu %s",
+                   profile->path, wp_launches_look_like_rdna(profile) ? "gfx1100" : "MI300X");
 }
 
 static wp_status run_job(struct job *job, const struct wp_selection *selection,

@@ -81,6 +81,19 @@ bool wp_has_timeline(const struct wp_profile *profile)
     return false;
 }
 
+bool wp_launches_look_like_rdna(const struct wp_profile *profile)
+{
+    enum {
+        RDNA_SGPRS = 128 /* as profilers report them, whatever the kernel uses */
+    };
+    for (size_t i = 0; i < profile->launches.keys.count; i++) {
+        const struct wp_launch *launch = wp_launch_at(profile, i);
+        if (launch->wave_size == 32 || launch->sgprs == RDNA_SGPRS)
+            return true;
+    }
+    return false;
+}
+
 size_t wp_rank_place(const struct wp_profile *profile, uint32_t number)
 {
     size_t place = 0;

@@ -147,6 +147,8 @@ wp_status wp_profile_absorb(struct wp_profile *job, struct wp_profile *part, str
 bool wp_rank_span(const struct wp_profile *profile, const struct wp_rank *rank, int64_t *start_ns,
                   int64_t *end_ns);
 bool wp_has_timeline(const struct wp_profile *profile); /* for any of its ranks */
+/* For a profile of an AMD GPU that it does not name. */
+bool wp_launches_look_like_rdna(const struct wp_profile *profile);
 /* The place in `ranks` of a number that is there. */
 size_t wp_rank_place(const struct wp_profile *profile, uint32_t number);
 

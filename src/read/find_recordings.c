@@ -19,6 +19,7 @@ struct search {
     size_t entry_count, left_out;
     struct wp_error first_refusal;
     struct wp_directory beside; /* the last that was listed for a named file */
+    const char *kernels_beside; /* a file of a named one's process, with kernels that it lacks */
 };
 
 static bool has_kernels(const struct wp_file *file)
@@ -171,6 +172,9 @@ static wp_status add_companions(struct search *search, const struct wp_file *nam
             return status;
         if (status == WP_OK && file && completes(file, named))
             WP_TRY(add_to_recording(search, file, NULL, err));
+        else if (status == WP_OK && file && has_kernels(file) && !has_kernels(named) &&
+                 named->reader->kept_as != WP_KEPT_SAMPLES && !search->kernels_beside)
+            search->kernels_beside = file->path;
     }
     return WP_OK;
 }
@@ -286,6 +290,10 @@ static wp_status run_search(struct search *search, const char *const *paths, siz
     WP_TRY(settle_recordings(job, err));
     if (job->recordings.count == 0 && search->left_out > 0)
         return wp_fail(err, WP_ERR_FORMAT, "%s", search->first_refusal.message);
+    if (job->recordings.count == 0 && search->kernels_beside)
+        return wp_fail(err, WP_ERR_EMPTY,
+                       "%s only describes the machine; name its directory, or %s", paths[0],
+                       search->kernels_beside);
     if (job->recordings.count == 0 && has_any)
         return wp_fail(
             err, WP_ERR_EMPTY,
@@ -297,6 +305,10 @@ static wp_status run_search(struct search *search, const char *const *paths, siz
                        "%s holds no profile: no workload with a pmc_perf.csv, and no file of "
                        "rocprof, PyTorch or Nsight",
                        paths[0]);
+    if (search->kernels_beside && !has_kernels(job->recordings.items->main))
+        WP_TRY(wp_profile_note(job->profile, err, "kernels-beside",
+                               "To see the kernels too, name the directory, or %s.",
+                               search->kernels_beside));
     if (search->left_out <= MOST_NOTES)
         return WP_OK;
     return wp_profile_note(job->profile, err, "unreadable-file", "%zu more files were left out.",

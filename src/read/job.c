@@ -86,6 +86,10 @@ static wp_status gather_notes(const struct parts *parts, struct wp_intern *topic
         const struct wp_profile *part = parts->ranks.items[i].profile;
         for (size_t n = 0; n < part->notes.count; n++) {
             struct wp_note note = part->notes.items[n];
+            /* They are not lost, but in a file that was not named. */
+            if (strcmp(note.topic, "missing-graph-kernels") == 0 &&
+                wp_profile_note_on(profile, "kernels-beside"))
+                continue;
             uint32_t topic = wp_intern_add(topics, wp_span_of(note.topic));
             if (topic == WP_NONE)
                 return wp_fail_memory(err);

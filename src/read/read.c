@@ -41,15 +41,23 @@ static wp_status fail_empty(const struct wp_profile *profile, struct wp_error *e
                            "program launched no kernel");
 }
 
-static wp_status override_system(struct wp_profile *profile, const char *corrections,
+static wp_status override_system(struct wp_profile *profile, const struct wp_read_options *options,
                                  struct wp_error *err)
 {
     struct wp_system *system = &profile->system;
     const char *arch = wp_system_fact(system, "gpu_arch");
     const char *vendor = wp_system_fact(system, "gpu_vendor");
-    WP_TRY(wp_system_override(system, corrections, &profile->arena, err));
+    WP_TRY(wp_system_override(system, options->system_corrections, &profile->arena, err));
     const char *given = wp_system_fact(system, "gpu_arch");
     const char *recorded = wp_system_is_foreign(system) ? vendor : arch;
+    const struct wp_core *core =
+        wp_hardware_core(options->hardware, (struct wp_span){given, strcspn(given, ":")});
+    if (!recorded[0] && core && core->wave_size == 64 && wp_launches_look_like_rdna(profile))
+        return wp_profile_note(
+            profile, err, "other-gpu",
+            "The launches look like those of an RDNA GPU such as gfx1100, not of "
+            "%.40s as you gave; if so, the findings will be wrong.",
+            given);
     if (!recorded[0] || strncmp(arch, given, WP_MAX(strcspn(given, ":"), 1)) == 0)
         return WP_OK;
     return wp_profile_note(profile, err, "other-gpu",
@@ -62,7 +70,7 @@ static wp_status settle_system(struct wp_profile *profile, const struct wp_read_
                                struct wp_error *err)
 {
     if (options->system_corrections)
-        WP_TRY(override_system(profile, options->system_corrections, err));
+        WP_TRY(override_system(profile, options, err));
     wp_system_settle(&profile->system, options->hardware, options->check_system);
     /* Only metrics rest on the figures that no trace records. */
     bool has_metrics =
@@ -165,6 +173,12 @@ static wp_status read_paths(const char *const *typed, size_t count,
         WP_TRY(wp_resolve_workload_path(&paths[i], &profile->arena, err));
         if (wp_path_is_directory(paths[i]) != wp_path_is_directory(paths[0]))
             return wp_fail(err, WP_ERR_USAGE, "give either directories or files, not both");
+        if (count > 1 && wp_has_manifest(paths[i]))
+            return wp_fail(
+                err, WP_ERR_USAGE,
+                "%s is a whole profile, and is not joined with another; `waveprof diff A "
+                "B` compares two, and --rank selects ranks of one",
+                paths[i]);
     }
     const char *collected = NULL;
     if (count == 1)
@@ -188,6 +202,10 @@ static wp_status read_paths(const char *const *typed, size_t count,
         status = profile->sampled_run ? WP_OK : status;
     }
     WP_TRY(status);
+    if (count == 2 && profile->ranks.count == 2)
+        WP_TRY(wp_profile_note(profile, err, "paths-as-ranks",
+                               "The two paths are read as ranks of one job; `waveprof diff A B` "
+                               "compares two runs."));
     WP_TRY(note_channel_gaps(profile, err));
     WP_TRY(wp_profile_finish(profile, err));
     return wp_take_exact_figures(collected, options, profile, err);

@@ -55,6 +55,15 @@ class OneRun(Case):
         self.assertEqual(self.json(path)["calls"], [])
         self.assert_mentions(self.stderr, "hip_api_trace.csv is from another time")
 
+    def test_a_named_file_without_kernels_points_to_them(self):
+        calls = [*RUN.calls, traces.Call("hipGraphLaunch", 406, 407, 7)]
+        path = self.trace(traces.rocprofv3_csv(RUN._replace(calls=calls)))
+        kernels = f"{path}/4242_kernel_trace.csv"
+        self.assertIn(kernels, self.refusal(f"{path}/4242_agent_info.csv"))
+        self.waveprof(f"{path}/4242_hip_api_trace.csv")
+        self.assertIn(kernels, self.stderr)
+        self.assertNotIn("ROCm releases", self.stderr)
+
     def test_renamed_files_are_told_by_their_content(self):
         files = {f"{'abcde'[i]}.csv": text
                  for i, text in enumerate(traces.rocprofv3_csv(RUN).values())}
@@ -161,6 +170,7 @@ class Unrelated(Case):
     def test_naming_them_all_makes_them_one_job(self):
         path = self.trace({**traces.kineto(RUN, "a.json"), **traces.kineto(RUN, "b.json")})
         self.assertEqual(self.json(f"{path}/a.json", f"{path}/b.json")["profile"]["ranks"], 2)
+        self.assert_mentions(self.stderr, "ranks of one job", "waveprof diff")
 
 
 class Ranks(Case):

@@ -3,7 +3,7 @@
 A kernel lasts 1 ms on 104 CUs at 1700 MHz, unless a test says otherwise.
 """
 
-from support import Case, launch, unwrapped
+from support import Case, launch, unwrapped, wide
 
 CYCLES = 1_700_000
 CU_CYCLES = 104 * CYCLES
@@ -69,6 +69,12 @@ class Launches(Rules):
         self.assertIn("32 work-items fill half of a 64-wide wave. Use 64", text)
         self.assertNotIn("launch.partial-wave",
                          self.rules(kernel(Workgroup_Size=32), arch="gfx1100"))
+
+    def test_a_named_gpu_that_the_launches_belie_gets_a_note(self):
+        for sgprs, is_belied in (128, True), (96, False):
+            path = self.trace({"results.csv": wide([kernel(SGPR=sgprs)])})
+            self.waveprof(path, "--gpu", "MI300X")
+            self.assertEqual("look like those of an RDNA" in unwrapped(self.stderr), is_belied)
 
     def test_scratch(self):
         self.check("launch.scratch", kernel(Scratch_Per_Workitem=64), 1,

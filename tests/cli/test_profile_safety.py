@@ -140,6 +140,7 @@ class Directories(Collecting):
         self.assertEqual([self.kernels(f"workloads/{name}")[0][1] for name in ("p.1", "p.2", "p")],
                          [1, 2, 3])
         self.assertFalse((self.root / "workloads/p.1/notes.txt").exists())
+        self.assertIn("waveprof diff", self.refusal("workloads/p.1", "workloads/p.2", status=2))
         self.profile(*ONE_PASS)
         offered = self.stderr.partition("what changed: waveprof ")[2]
         self.assertIn("too few launches", self.waveprof(*offered.splitlines()[0].split()))

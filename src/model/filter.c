@@ -169,6 +169,27 @@ static wp_status keep_numbers(struct wp_sieve *sieve, const struct property *pro
     return WP_OK;
 }
 
+/* A narrow column drops spaces from a label, and puts an ellipsis for what it cuts. */
+static bool has_cut_text(const char *label, struct wp_span text)
+{
+    for (const char *at = label; text.size > 0; at++) {
+        struct wp_span rest = text;
+        const char *next = at;
+        while (rest.size > 0 && !wp_span_starts_with(rest, "…")) {
+            next += strspn(next, " ");
+            if (rest.data[0] != ' ' && rest.data[0] != *next)
+                break;
+            next += rest.data[0] != ' ' ? 1 : 0;
+            rest = (struct wp_span){rest.data + 1, rest.size - 1};
+        }
+        if (rest.size == 0 || wp_span_take_prefix(&rest, "…"))
+            return has_cut_text(next, rest);
+        if (*at == '\0')
+            return false;
+    }
+    return true;
+}
+
 /* A label that the user copied from the screen need not be part of the name. */
 static wp_status mark_by_label(const struct wp_kernel_list *list, const char *text, bool *marks,
                                struct wp_error *err)
@@ -182,7 +203,7 @@ static wp_status mark_by_label(const struct wp_kernel_list *list, const char *te
     struct wp_suggestions close = {.typed = wp_span_of(text)};
     bool found = false;
     for (size_t k = 0; k < kernels->keys.count; k++) {
-        if (strstr(labels[k], text))
+        if (has_cut_text(labels[k], wp_span_of(text)))
             found = marks[k] = true;
         wp_suggestions_offer(&close, (struct wp_span){labels[k], strcspn(labels[k], "<( ")});
     }

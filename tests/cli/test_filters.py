@@ -29,6 +29,10 @@ class Dispatches(Case):
         self.assertEqual(self.chosen("-k", "scale"), [0, 2, 3])
         self.assertEqual(self.chosen("-k", "<float>("), [0, 2])
 
+    def test_kernel_by_a_label_that_a_narrow_column_cut(self):
+        self.assertEqual(self.chosen("-k", "sc…<dou…"), [3])
+        self.refusal("kernels", self.path, "-k", "dou…sc")
+
     def test_several_kernels(self):
         self.assertEqual(self.chosen("-k", 0, "-k", "double"), [1, 3, 4])
         self.assertEqual(self.chosen("-k", 0, 1), [1, 3, 4])

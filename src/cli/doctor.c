@@ -5,6 +5,8 @@
 #include "cli/commands.h"
 #include "collect/command.h"
 #include "collect/doctor.h"
+#include "collect/program_files.h"
+#include "collect/runtimes.h"
 
 static const char *const HEALTH_WORDS[] = {
     [WP_HEALTHY] = "ok", [WP_DOUBTFUL] = "doubtful", [WP_BROKEN] = "broken"};
@@ -94,6 +96,18 @@ static wp_status find_patient(struct context *context, const char **program, str
     return *program ? WP_OK : wp_fail(err, WP_ERR_IO, "there is no program \"%.200s\"", name);
 }
 
+/* As `profile` would, where no collector of ROCm's is found. */
+static wp_status take_tracer_for(struct context *context, const char *program,
+                                 struct wp_installation *installation, struct wp_error *err)
+{
+    struct wp_intern files = {0};
+    wp_status status = wp_find_program_files(program, &context->options.words, &files, err);
+    if (status == WP_OK && wp_runtimes_of(program, &files) == WP_USES_OPENCL)
+        status = wp_take_tracer(&context->arena, installation, err);
+    wp_intern_free(&files);
+    return status;
+}
+
 wp_status run_doctor(struct context *context, struct wp_error *err)
 {
     struct wp_arena *arena = &context->arena;
@@ -106,6 +120,8 @@ wp_status run_doctor(struct context *context, struct wp_error *err)
     wp_status status = wp_find_installation(context->options.collector, arena, &installation, err);
     if (status == WP_ERR_MEMORY || status == WP_ERR_USAGE)
         return status;
+    if (status == WP_OK && !installation.path && patient.program)
+        WP_TRY(take_tracer_for(context, patient.program, &installation, err));
     WP_TRY(wp_read_topology(NULL, &context->hardware, arena, &topology, err));
     WP_TRY(wp_examine(&patient, arena, &checkup, err));
 

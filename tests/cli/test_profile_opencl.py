@@ -95,6 +95,9 @@ class Course(Live):
         self.assertIn('no kernel named "advanse"; the only one is "advance"', self.stderr)
         self.assertEqual(self.counts(), {"advance": 6})
 
+    def test_doctor_checks_the_collector_that_profile_would_take(self):
+        self.assertIn("opencl", self.waveprof("doctor", SWARM))
+
     def test_it_has_no_counters_and_says_who_has(self):
         for options in ["--set", "full"], ["-b", "17"], ["--pmc", "SQ_WAVES"], ["--roof-only"]:
             self.assertEqual(self.profile(SWARM, options=options, status=1), "")

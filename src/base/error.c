@@ -25,3 +25,9 @@ void wp_error_prefix(struct wp_error *err, const char *format, ...)
     memcpy(err->message + used, cause.message, kept);
     err->message[used + kept] = '\0';
 }
+
+void wp_error_append(struct wp_error *err, const char *text)
+{
+    size_t used = strlen(err->message);
+    (void)snprintf(err->message + used, sizeof err->message - used, "%s", text);
+}

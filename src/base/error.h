@@ -22,6 +22,8 @@ struct wp_error {
 void wp_error_set(struct wp_error *err, const char *format, ...) WP_PRINTF(2, 3);
 /* Puts the place of a failure in front of its cause. */
 void wp_error_prefix(struct wp_error *err, const char *format, ...) WP_PRINTF(2, 3);
+/* Puts a remedy, which only the caller knows, behind the cause. */
+void wp_error_append(struct wp_error *err, const char *text);
 
 /* Macros, so that static analysis can see that they never yield WP_OK. */
 #define wp_fail(err, status, ...) (wp_error_set((err), __VA_ARGS__), (wp_status)(status))

@@ -102,6 +102,19 @@ static void name_places(struct context *context)
     }
 }
 
+static wp_status load_sides(struct context *context, struct wp_error *err)
+{
+    const struct input *inputs = context->options.inputs;
+    WP_TRY(load_next_profile(context, err));
+    name_places(context);
+    wp_status status = load_next_profile(context, err);
+    bool shares_kernels =
+        (inputs[0].filter.kernels.count > 0) != (inputs[1].filter.kernels.count > 0);
+    if (status == WP_ERR_EMPTY && shares_kernels && strstr(err->message, "no kernel named"))
+        wp_error_append(err, ". For kernels of different names, write `-p BASE -k N -p NEW -k M`");
+    return status;
+}
+
 /* Between the launches that such a filter leaves, the GPU did other work. */
 static bool keeps_wall_time(const struct options *options)
 {
@@ -147,9 +160,7 @@ static wp_status diff_profiles(struct context *context, double threshold_percent
     WP_TRY(wp_diagnosis_prepare(&context->catalogue, &context->counters, err));
     WP_TRY(want_page_counters(context, err));
     context->shows_activity = context->has_notes_first = true;
-    WP_TRY(load_next_profile(context, err));
-    name_places(context);
-    WP_TRY(load_next_profile(context, err));
+    WP_TRY(load_sides(context, err));
     context->is_brief = options->most_rows < 0;
     struct wp_view view = view_of(context, TOP_CHANGES);
     if (context->style.format == WP_FORMAT_HTML && options->most_rows < 0)

@@ -183,8 +183,10 @@ wp_status run_metrics(struct context *context, struct wp_error *err)
             has_metrics = false;
             extras.has_counters = true;
             tables[i].count = 0;
-        } else {
-            WP_TRY(status);
+        } else if (status != WP_OK) {
+            if (status == WP_ERR_EMPTY && context->loaded_count == 2)
+                wp_error_append(err, "; `waveprof diff A B` compares any two profiles");
+            return status;
         }
         if (!has_metrics)
             note_dead_counters(context, loaded, &tables[i]);

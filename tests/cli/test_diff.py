@@ -68,6 +68,13 @@ class Matching(Comparing):
                            kernel("f", US) + kernel("g", 9 * US), "-k", "0")
         self.assertEqual(self.pairs(report), {("f", "f"): "identity"})
 
+    def test_a_kernel_that_only_the_base_has_is_answered_with_how_to_choose_two(self):
+        self.run_of("a", kernel("f", US))
+        self.run_of("b", kernel("g", US))
+        self.assertIn("-p BASE -k N -p NEW -k M", self.refusal("diff", "a", "b", "-k", "0"))
+        self.assertEqual(list(self.pairs(self.json("diff", "-p", "a", "-k", 0, "-p", "b", "-k", 0))),
+                         [("f", "g")])
+
     def test_one_wrapper_around_other_functors_is_no_match(self):
         def wrapped(*functors):
             return [f"void at::native::vectorized_elementwise_kernel<4, at::native::{name}<float>, "

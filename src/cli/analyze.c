@@ -110,6 +110,7 @@ static wp_status view_hottest(struct context *context, const struct wp_view *vie
             wp_view_speed_of_light(view, subject, tables.items);
         if (says_enough)
             return WP_OK;
+        context->doc.next_step = next_step(context, "metrics --counters", WP_NONE);
     } else if (!wp_system_is_foreign(&profile->system)) {
         /* The choice of figures is ours, so its message would name an option that nobody typed. */
         const char *cause = profile->system.arch && profile->passes.count > 0

@@ -9,7 +9,7 @@ struct command {
     const char *name, *arguments;
     unsigned bit;
     wp_status (*run)(struct context *context, struct wp_error *err);
-    const char *summary; /* follows "Shows" */
+    const char *summary; /* follows "Shows" or "Writes" */
 };
 
 /* The first is what a bare path means. */

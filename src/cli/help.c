@@ -76,7 +76,8 @@ wp_status print_help(const struct command *command, struct wp_error *err)
                              ? "Usage: waveprof %s [OPTIONS]%s%s [ARGUMENTS]\n"
                              : "Usage: waveprof %s%s%s [OPTIONS]\n",
                          command->name, command->arguments[0] ? " " : "", command->arguments);
-        wp_add_wrapped(&text, "Shows ", command->summary, width);
+        wp_add_wrapped(&text, command->bit & (FOR_EXPORT | FOR_REPORT) ? "Writes " : "Shows ",
+                       command->summary, width);
         wp_buffer_puts(&text, "\nOptions; of several words, the first is the default:\n");
         describe_options(command->bit, width, &text);
     } else {

@@ -35,7 +35,8 @@ enum wp_column_flag {
     WP_OPTIONAL = 8,     /* may go when the terminal is narrow; the rightmost goes first */
     WP_REPEATED = 16,    /* stands in both halves of a table that is split for width */
     WP_SECOND_HALF = 32,
-    WP_BAR_ONLY = 64, /* a share whose number stands in another column */
+    WP_BAR_ONLY = 64,    /* a share whose number stands in another column */
+    WP_LAST_TO_GO = 128, /* stays until names and prose can give no more */
 };
 
 struct wp_column {

@@ -50,6 +50,7 @@ static void add_facts(struct wp_renderer *renderer, const struct wp_section *sec
         if (!wp_is_shown(renderer, row->fact_flags))
             continue;
         const char *label = wp_shown_text(renderer, section, row, 0);
+        label += strspn(label, " "); /* bold text cannot begin with one */
         wp_buffer_puts(out, label[0] ? "- **" : "- ");
         add_escaped(out, label);
         wp_buffer_puts(out, label[0] ? ":** " : "");

@@ -189,7 +189,7 @@ static void fit(struct layout *layout)
 {
     if (!drop_until_fitting(layout, WP_OPTIONAL | WP_FOR_PEOPLE, GENTLE) &&
         !drop_until_fitting(layout, WP_OPTIONAL, FIRM))
-        (void)squeeze(layout, DESPERATE);
+        (void)drop_until_fitting(layout, WP_LAST_TO_GO, DESPERATE);
 }
 
 static void add_bar(struct wp_renderer *renderer, double percent, size_t width)

@@ -265,7 +265,9 @@ static void describe_scopes(const struct wp_view *view, const struct wp_host_row
     struct wp_buffer line = {0};
     for (const struct wp_host_row *row = rows->items; row < rows->items + rows->count; row++) {
         double gpu_ns = are_operators ? row->own_ns : time_of(row->caused);
-        if (gpu_ns == 0 || !add_entry(view, &line, row->name, figure(view, WP_AS_TIME_NS, gpu_ns)))
+        const char *time = wp_doc_printf(view->doc, "%s%s", figure(view, WP_AS_TIME_NS, gpu_ns),
+                                         row == rows->items ? " on the GPU" : "");
+        if (gpu_ns == 0 || !add_entry(view, &line, row->name, time))
             break;
     }
     end_line(view, are_operators ? "Operators" : "Ranges", &line);

@@ -78,6 +78,19 @@ static const char *describe_apart(const struct wp_view *view, const struct wp_di
     return text.size || text.failed ? wp_doc_take(view->doc, &text) : NULL;
 }
 
+/* NULL if nothing repeats. */
+static const char *describe_steps(const struct wp_view *view, const struct wp_phase *phase)
+{
+    if (phase->step_count == 0)
+        return NULL;
+    double lead_ns = phase->step_starts_ns[0] - phase->from_ns;
+    return wp_doc_printf(view->doc, "%zu steps of %.0f kernels, %s apart%s", phase->step_count,
+                         phase->step_kernels, time_text(view, phase->step_ns),
+                         lead_ns > phase->step_ns
+                             ? wp_doc_printf(view->doc, ", after %s", time_text(view, lead_ns))
+                             : "");
+}
+
 static void describe_course(const struct wp_view *view, const struct wp_profile *profile,
                             const struct wp_diagnosis *diagnosis, struct wp_section *facts)
 {
@@ -86,17 +99,13 @@ static void describe_course(const struct wp_view *view, const struct wp_profile 
     wp_doc_line(view->doc, facts, "Set apart", describe_apart(view, diagnosis));
     for (size_t p = 0; p < phases->count; p++) {
         const struct wp_phase *phase = &phases->items[p];
-        const char *steps =
-            phase->step_count == 0
-                ? NULL
-                : wp_doc_printf(doc, "%zu steps of %.0f kernels, %s each", phase->step_count,
-                                phase->step_kernels, time_text(view, phase->step_ns));
+        const char *steps = describe_steps(view, phase);
         if (phases->count == 1)
             wp_doc_line(view->doc, facts, "Repeats",
                         steps ? wp_doc_printf(doc, "%s; --step N selects one", steps) : NULL);
         else
             wp_doc_line(view->doc, facts, wp_doc_printf(doc, "--phase %zu", p + 1),
-                        wp_doc_printf(doc, "%s led by %s%s%s",
+                        wp_doc_printf(doc, "%s of wall time, led by %s%s%s",
                                       time_text(view, phase->to_ns - phase->from_ns),
                                       name_kernel(view, profile, phase->kernel), steps ? "; " : "",
                                       steps ? steps : ""));
@@ -213,11 +222,11 @@ static const char *describe_assumption(struct wp_document *doc, unsigned lacks,
 {
     if (!(lacks & WP_LACKS_GPU) || !device->core)
         return NULL;
-    return wp_doc_printf(doc, "%s%s%swaves of %u and at least %.0f %s; --gpu MODEL names the GPU",
-                         device->assumed ? "the registers of " : "",
-                         device->assumed ? device->assumed : "", device->assumed ? ", " : "",
-                         device->core->wave_size, device->units,
-                         device->core->wave_size == 32 ? "WGPs" : "CUs");
+    return wp_doc_printf(
+        doc, "%s%s%swaves of %u and at least %.0f %s; --gpu MODEL names the %s",
+        device->assumed ? "the registers of " : "", device->assumed ? device->assumed : "",
+        device->assumed ? ", " : "", device->core->wave_size, device->units,
+        device->core->wave_size == 32 ? "WGPs" : "CUs", device->assumed ? "GPU" : "exact model");
 }
 
 static void list_findings(struct wp_document *doc, const struct wp_profile *profile,

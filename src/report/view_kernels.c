@@ -27,7 +27,7 @@ static const struct {
     {{"percent", "Share", WP_AS_PERCENT, 0, NULL}, WP_KERNELS_BRIEF},
     {{"grid", "Grid", WP_AS_COUNT, WP_SECOND_HALF | NAMES_SHAPE, NULL}, WP_KERNELS_FULL},
     {{"workgroup", "WG", WP_AS_ID, WP_SECOND_HALF | NAMES_SHAPE, NULL}, WP_KERNELS_FULL},
-    {{"vgprs", "VGPR", WP_AS_ID, RESOURCE, NULL}, WP_KERNELS_FULL},
+    {{"vgprs", "VGPR", WP_AS_ID, WP_SECOND_HALF | WP_LAST_TO_GO, NULL}, WP_KERNELS_FULL},
     {{"agprs", "AGPR", WP_AS_ID, RESOURCE, NULL}, WP_KERNELS_FULL},
     {{"sgprs", "SGPR", WP_AS_ID, RESOURCE, NULL}, WP_KERNELS_FULL},
     {{"lds_bytes", "LDS", WP_AS_BYTES, WP_SECOND_HALF, NULL}, WP_KERNELS_FULL},

@@ -124,6 +124,11 @@ class Explaining(Case):
             with self.subTest(column):
                 self.waveprof("explain", column)
 
+    def test_words_of_the_first_screen(self):
+        for word, meaning in [("Set apart", "start-up"), ("Unchecked", "lacked data"),
+                              ("step", "repeats"), ("Occ %", "wavefronts")]:
+            self.assert_mentions(self.waveprof("explain", word), meaning)
+
     def test_hardware_term_by_its_cuda_name(self):
         self.assertIn("wavefront", self.waveprof("explain", "warp"))
 

@@ -185,6 +185,10 @@ class Formats(Case):
         self.assertCountEqual([kernel["name"] for kernel in document["kernels"]], LONG_NAMES)
         self.assertIn("num_xcd", str(document["notes"]))
 
+    def test_bold_markdown_begins_with_no_space(self):
+        text = self.waveprof(self.workload(launch(ns=10**6, grid=64)), "--format", "md")
+        self.assertIn("- **Fix:** ", text)
+
     def test_rows_of_a_markdown_table_have_equally_many_cells(self):
         text = self.waveprof("metrics", self.sample(), "--format", "md")
         for table in re.findall(r"(?m)(?:^\|.*\n)+", text):

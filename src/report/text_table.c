@@ -185,11 +185,24 @@ static bool drop_until_fitting(struct layout *layout, unsigned flags, enum press
     return squeeze(layout, pressure);
 }
 
-static void fit(struct layout *layout)
+/* A second half can do without the kernels' names: the first has them, under the same numbers. */
+static void drop_repeated_names(struct layout *layout)
 {
-    if (!drop_until_fitting(layout, WP_OPTIONAL | WP_FOR_PEOPLE, GENTLE) &&
-        !drop_until_fitting(layout, WP_OPTIONAL, FIRM))
-        (void)drop_until_fitting(layout, WP_LAST_TO_GO, DESPERATE);
+    for (size_t p = 0; p < layout->count; p++) {
+        const struct wp_column *column = column_of(layout, &layout->places[p]);
+        if (column->quantity == WP_AS_KERNEL && column->flags & WP_REPEATED)
+            layout->places[p].is_shown = false;
+    }
+}
+
+static void fit(struct layout *layout, int half)
+{
+    if (drop_until_fitting(layout, WP_OPTIONAL | WP_FOR_PEOPLE, GENTLE) ||
+        drop_until_fitting(layout, WP_OPTIONAL, FIRM) || squeeze(layout, DESPERATE))
+        return;
+    if (half == 2)
+        drop_repeated_names(layout);
+    (void)drop_until_fitting(layout, WP_LAST_TO_GO, DESPERATE);
 }
 
 static void add_bar(struct wp_renderer *renderer, double percent, size_t width)
@@ -339,7 +352,7 @@ static void add_part(struct layout *layout, int half)
     layout->renderer->out->failed |= !rests;
     for (size_t p = 0; p < layout->count; p++)
         layout->places[p].is_shown = belongs(layout, &layout->places[p], half);
-    fit(layout);
+    fit(layout, half);
     for (size_t p = 0; p < layout->count; p++) {
         const struct place *place = &layout->places[p];
         bool is_data = !(column_of(layout, place)->flags & WP_FOR_PEOPLE);

@@ -46,7 +46,7 @@ static const struct {
     {{"vgpr_spills", "Spills", WP_AS_ID, RESOURCE, NULL}, WP_KERNELS_FULL},
     {{"launch_bound", "", WP_AS_ID, WP_FOR_PROGRAMS, NULL}, WP_KERNELS_FULL},
     {{"", "Occ %", WP_AS_ID, WP_SECOND_HALF | WP_FOR_PEOPLE, NULL}, WP_KERNELS_FULL},
-    {{"", "Limit", WP_AS_TEXT, WP_SECOND_HALF | WP_FOR_PEOPLE, NULL}, WP_KERNELS_FULL},
+    {{"", "Limit", WP_AS_PROSE, WP_SECOND_HALF | WP_FOR_PEOPLE, NULL}, WP_KERNELS_FULL},
     {{"verdict", "", WP_AS_TEXT, WP_FOR_PROGRAMS | OF_VERDICT, NULL}, WP_KERNELS_BRIEF},
     {{"verdict_evidence", "", WP_AS_PROSE, WP_FOR_PROGRAMS | OF_VERDICT, NULL}, WP_KERNELS_BRIEF},
     {{"verdict_advice", "", WP_AS_PROSE, WP_FOR_PROGRAMS | OF_VERDICT, NULL}, WP_KERNELS_BRIEF},

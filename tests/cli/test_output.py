@@ -45,6 +45,14 @@ class Text(Case):
     def test_long_names_and_large_numbers_fit_the_width(self):
         self.check_fits(*self.views(self.crowded()))
 
+    def test_ranges_of_grids_and_two_limits_leave_room_for_the_registers(self):
+        path = self.workload(*(
+            launch(LONG_NAMES[0], grid=grid, Arch_VGPR=248, LDS_Per_Workgroup=24576)
+            for grid in (2**22, 2**23)))
+        lines = self.waveprof("kernels", path, COLUMNS="80").splitlines()
+        self.assertLessEqual(max(map(columns, lines)), 80)
+        self.assertRegex("\n".join(lines), r"4,194,304–8,388,608 +256 +248 (?s:.*)VGPR>(?s:.*)LDS>")
+
     def test_documentation_fits_the_width(self):
         self.check_fits(*(["list", what] for what in "metrics tables counters terms gpus".split()),
                         ["list", "metrics", "--details"], ["--help"], ["metrics", "--help"])

@@ -21,13 +21,14 @@ enum {
     MOST = 100000
 };
 
+/* It reads only a corner of the field, since cache misses make a CPU device's times erratic. */
 static const char *SOURCE =
     "kernel void advance(global uint *places, global const uint *field, int steps)\n"
     "{\n"
     "    uint place = places[get_global_id(0)];\n"
     "    for (int step = 0; step < steps; step++) {\n"
-    "        uint force = field[place >> 14];\n"
-    "        for (int i = 0; i < 6; i++)\n"
+    "        uint force = field[place >> 22];\n"
+    "        for (int i = 0; i < 4; i++)\n"
     "            place = (place ^ place >> 15) * 1664525u + force;\n"
     "    }\n"
     "    places[get_global_id(0)] = place;\n"

@@ -72,8 +72,8 @@ class Matching(Comparing):
         self.run_of("a", kernel("f", US))
         self.run_of("b", kernel("g", US))
         self.assertIn("-p BASE -k N -p NEW -k M", self.refusal("diff", "a", "b", "-k", "0"))
-        self.assertEqual(list(self.pairs(self.json("diff", "-p", "a", "-k", 0, "-p", "b", "-k", 0))),
-                         [("f", "g")])
+        report = self.json("diff", "-p", "a", "-k", 0, "-p", "b", "-k", 0)
+        self.assertEqual(list(self.pairs(report)), [("f", "g")])
 
     def test_one_wrapper_around_other_functors_is_no_match(self):
         def wrapped(*functors):

@@ -25,7 +25,6 @@
 
 #define TRACE "trace"
 #define PC_SAMPLES "pc_samples"
-#define THREAD_TRACE "thread_trace"
 
 /* The state of all steps. Only this file sees it: each step is lent the parts that it needs. */
 struct collection {
@@ -39,9 +38,6 @@ struct collection {
     bool replays_input;
     struct wp_launch_subset subset;
     struct wp_launch_counts launch_counts; /* of the trace */
-    bool is_thread_trace_due;
-    struct wp_traced_launches traced;
-    const char *traced_key; /* as the manifest keeps them */
     struct wp_run_progress progress;
     wp_pids attached;
     const char *device; /* that a run used, as `waveprof roofs` takes it; or NULL */
@@ -51,6 +47,7 @@ struct collection {
     struct wp_run_reader reader;
     struct wp_runner runner;
     struct wp_run_verifier verifier;
+    struct wp_thread_trace_step thread_trace;
 };
 
 static bool is_rank(const struct collection *collection)
@@ -64,24 +61,12 @@ static bool is_run_once(const struct collection *collection)
     return request->is_single_run || is_rank(collection) || wp_has_window(&request->window);
 }
 
-static const struct wp_run *find_run(const struct wp_manifest *manifest, const char *name)
-{
-    for (size_t r = 0; r < manifest->runs.count; r++)
-        if (strcmp(manifest->runs.items[r].name, name) == 0)
-            return &manifest->runs.items[r];
-    return NULL;
-}
-
 static wp_status add_run(struct collection *collection, enum wp_run_kind kind, struct wp_error *err)
 {
     struct wp_manifest *manifest = &collection->manifest;
     if (kind == WP_RUN_COUNTERS)
         return wp_add_counter_run(manifest, collection->arena, err);
-    static const char *const names[] = {[WP_RUN_TRACE] = TRACE,
-                                        [WP_RUN_PC_SAMPLES] = PC_SAMPLES,
-                                        [WP_RUN_THREAD_TRACE] = THREAD_TRACE};
-    struct wp_run run = wp_planned_run(names[kind], kind);
-    run.subset = kind == WP_RUN_THREAD_TRACE ? collection->traced_key : NULL;
+    struct wp_run run = wp_planned_run(kind == WP_RUN_TRACE ? TRACE : PC_SAMPLES, kind);
     WP_TRY_ALLOC(WP_ARENA_PUSH(collection->arena, &manifest->runs, run), err);
     return WP_OK;
 }
@@ -103,20 +88,6 @@ static wp_status describe_run(struct collection *collection, size_t index,
                 "This %s cannot be told which %s to count, so it counts more.",
                 collection->environment.installation.name,
                 counts_more_kernels ? "kernels" : "launches");
-    return WP_OK;
-}
-
-/* An empty thread trace fails the command, but spoils nothing else, so the rest is still shown. */
-static wp_status verify_thread_trace(struct collection *collection, struct wp_run *run,
-                                     struct wp_error *err)
-{
-    bool is_empty;
-    WP_TRY(wp_verify_thread_trace(collection->folder.own, &collection->traced, collection->arena,
-                                  run, &is_empty, err));
-    if (!is_empty)
-        return WP_OK;
-    wp_tell(&collection->messages, true, "In %s, %s. All else is kept.", run->name, run->problem);
-    collection->progress.exit_status = EXIT_FAILURE;
     return WP_OK;
 }
 
@@ -145,7 +116,8 @@ static wp_status make_run(struct collection *collection, size_t index,
         WP_TRY(wp_stamp_named_files(&named, collection->arena, &collection->manifest, err));
     wp_status status = WP_OK;
     if (run->state == WP_RUN_DONE && run->kind == WP_RUN_THREAD_TRACE)
-        status = verify_thread_trace(collection, run, err);
+        status = wp_verify_thread_trace(&collection->thread_trace, run,
+                                        &collection->progress.exit_status, err);
     else if (run->state == WP_RUN_DONE)
         status = wp_verify_run_output(&collection->verifier, &prepared.spec, &prepared.invocation,
                                       run, &collection->device, err);
@@ -168,20 +140,21 @@ static wp_status plan_remaining(const struct collection *collection, struct wp_p
 
 static bool wants_pc_samples(const struct collection *collection)
 {
-    return collection->request->tracing.pc_method && !find_run(&collection->manifest, PC_SAMPLES);
+    return collection->request->tracing.pc_method &&
+           !wp_find_run(&collection->manifest, PC_SAMPLES);
 }
 
 /* Counts the runs that follow the passes. */
 static size_t count_further_runs(const struct collection *collection)
 {
-    return (wants_pc_samples(collection) ? 1U : 0U) + (collection->is_thread_trace_due ? 1U : 0U);
+    return (wants_pc_samples(collection) ? 1U : 0U) + (collection->thread_trace.is_due ? 1U : 0U);
 }
 
 static const char *name_further_runs(const struct collection *collection)
 {
     return wp_arena_format(collection->arena, "%s%s",
                            wants_pc_samples(collection) ? ", then PC sampling" : "",
-                           collection->is_thread_trace_due ? ", then a thread trace" : "");
+                           collection->thread_trace.is_due ? ", then a thread trace" : "");
 }
 
 static void apply_defaults(struct wp_counter_request *counter_request)
@@ -218,26 +191,6 @@ static void warn_of_dollars(const struct collection *collection, const struct wp
     }
 }
 
-/* An earlier thread trace will do if it is of the same launches, has waves and is still there. */
-static wp_status plan_thread_trace(struct collection *collection, const struct wp_profile *trace,
-                                   const struct wp_intern *names, struct wp_error *err)
-{
-    const struct wp_manifest *manifest = &collection->manifest;
-    struct wp_counter_request filters = wp_thread_trace_filters(collection->request, manifest);
-    const struct wp_run *earlier = find_run(manifest, THREAD_TRACE);
-    WP_TRY(wp_check_traced_target(wp_gpu_fact(manifest, "gpu_arch"), err));
-    WP_TRY(wp_choose_traced_launches(trace, names, &filters, collection->arena, &collection->traced,
-                                     err));
-    collection->traced_key =
-        wp_thread_trace_key(&collection->traced, collection->request, manifest, collection->arena);
-    collection->is_thread_trace_due =
-        !earlier || earlier->problem || !wp_text_equal(earlier->subset, collection->traced_key) ||
-        earlier->files.count == 0 ||
-        !wp_path_exists(wp_arena_format(collection->arena, "%s/%s", collection->folder.own,
-                                        earlier->files.items[0]));
-    return wp_arena_status(collection->arena, err);
-}
-
 static wp_status study(struct collection *collection, const struct wp_profile *trace,
                        const struct wp_intern *names, bool is_fresh, struct wp_error *err)
 {
@@ -249,8 +202,7 @@ static wp_status study(struct collection *collection, const struct wp_profile *t
     WP_TRY(wp_choose_launch_subset(trace, names, &collection->manifest.counter_request,
                                    collection->arena, &collection->subset, err));
     warn_of_dollars(collection, trace);
-    return collection->is_thread_trace_due ? plan_thread_trace(collection, trace, names, err)
-                                           : WP_OK;
+    return wp_plan_thread_trace(&collection->thread_trace, trace, names, err);
 }
 
 /* Reads the trace and chooses the launches to count. `is_fresh` is false for a resumed profile. */
@@ -311,28 +263,11 @@ static wp_status make_planned_runs(struct collection *collection, const struct w
     return WP_OK;
 }
 
-/* A profile has one thread trace, so an earlier one makes way. */
-static wp_status drop_thread_trace(struct collection *collection, struct wp_error *err)
-{
-    struct wp_manifest *manifest = &collection->manifest;
-    const struct wp_run *earlier = find_run(manifest, THREAD_TRACE);
-    if (!earlier)
-        return WP_OK;
-    size_t index = (size_t)(earlier - manifest->runs.items);
-    WP_TRY(wp_folder_set_run_aside(&collection->folder, manifest, THREAD_TRACE, err));
-    memmove(manifest->runs.items + index, earlier + 1,
-            (--manifest->runs.count - index) * sizeof *earlier);
-    wp_tell(&collection->messages, false, "The earlier thread trace is set aside in %s/%s.",
-            collection->folder.own, WP_UNFINISHED_DIRECTORY);
-    return WP_OK;
-}
-
 static wp_status make_passes(struct collection *collection, const struct wp_plan *plan,
                              struct wp_error *err)
 {
     const struct wp_launch_subset *subset = &collection->subset;
-    if (collection->is_thread_trace_due)
-        WP_TRY(drop_thread_trace(collection, err));
+    WP_TRY(wp_make_way_for_thread_trace(&collection->thread_trace, err));
     size_t first = collection->manifest.runs.count;
     const char *launches = subset->launch_count == 1 ? "launch" : "launches";
     const char *kernels = subset->kernel_count == 1 ? "kernel" : "kernels";
@@ -348,10 +283,7 @@ static wp_status make_passes(struct collection *collection, const struct wp_plan
     }
     if (wants_pc_samples(collection))
         WP_TRY(add_run(collection, WP_RUN_PC_SAMPLES, err));
-    if (collection->is_thread_trace_due) {
-        wp_tell_of_thread_trace(&collection->traced, &collection->messages);
-        WP_TRY(add_run(collection, WP_RUN_THREAD_TRACE, err));
-    }
+    WP_TRY(wp_add_thread_trace_run(&collection->thread_trace, err));
     return make_planned_runs(collection, plan, first, err);
 }
 
@@ -392,7 +324,7 @@ static wp_status keep_trace(const struct collection *collection, wp_status statu
 
 static wp_status collect_in_passes(struct collection *collection, struct wp_error *err)
 {
-    bool is_fresh = !find_run(&collection->manifest, TRACE);
+    bool is_fresh = !wp_find_run(&collection->manifest, TRACE);
     struct wp_plan plan;
     WP_TRY(wp_stdin_replay_open(&collection->replay, collection->folder.own, err));
     collection->replays_input = true;
@@ -638,7 +570,6 @@ static void open_collection(struct collection *collection, const struct wp_colle
                      .is_later_rank = wp_is_rank(placement) && placement.rank > 0},
         .environment = {.placement = placement},
         .folder = {.top = request->directory, .own = request->directory, .fd = -1, .arena = arena},
-        .is_thread_trace_due = request->tracing.has_thread_trace,
         .replay = {.spool = -1, .pipe = -1},
         .planner = {.manifest = &collection->manifest,
                     .installation = installation,
@@ -652,7 +583,7 @@ static void open_collection(struct collection *collection, const struct wp_colle
                    .name_files = request->name_files},
         .runner = {.request = request,
                    .attached = &collection->attached,
-                   .traced = &collection->traced,
+                   .traced = &collection->thread_trace.traced,
                    .installation = installation,
                    .folder = &collection->folder,
                    .manifest = &collection->manifest,
@@ -666,6 +597,12 @@ static void open_collection(struct collection *collection, const struct wp_colle
                      .subset = &collection->subset,
                      .messages = &collection->messages,
                      .arena = arena},
+        .thread_trace = {.request = request,
+                         .folder = &collection->folder,
+                         .manifest = &collection->manifest,
+                         .messages = &collection->messages,
+                         .arena = arena,
+                         .is_due = request->tracing.has_thread_trace},
     };
 }
 
@@ -704,9 +641,9 @@ static wp_status plan_dry_run(struct collection *collection, struct wp_dry_run *
     apply_defaults(&manifest->counter_request);
     if (wp_has_window(&request->window))
         prefer_trace(request, &manifest->counter_request);
-    if (is_run_once(collection) && collection->is_thread_trace_due)
+    if (is_run_once(collection) && collection->thread_trace.is_due)
         return plan_single_run(collection, &dry_run->plan, err); /* for its refusal */
-    bool is_traced = find_run(manifest, TRACE) != NULL;
+    bool is_traced = wp_find_run(manifest, TRACE) != NULL;
     if (is_traced)
         WP_TRY(study_trace(collection, false, err));
     WP_TRY(plan_remaining(collection, &dry_run->plan, err));
@@ -717,9 +654,9 @@ static wp_status plan_dry_run(struct collection *collection, struct wp_dry_run *
     dry_run->has_trace = !is_traced && !dry_run->is_single_run;
     size_t runs = (is_traced ? 0U : 1U) + dry_run->plan.count + count_further_runs(collection);
     dry_run->further_runs = name_further_runs(collection);
-    if (is_traced && collection->is_thread_trace_due)
+    if (is_traced && collection->thread_trace.is_due)
         dry_run->traced_launches =
-            wp_describe_traced_launches(&collection->traced, collection->arena);
+            wp_describe_traced_launches(&collection->thread_trace.traced, collection->arena);
     dry_run->run_count = dry_run->is_single_run ? 1 : runs;
     return WP_OK;
 }

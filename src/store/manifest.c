@@ -146,6 +146,14 @@ struct wp_manifest wp_empty_manifest(void)
     return manifest;
 }
 
+const struct wp_run *wp_find_run(const struct wp_manifest *manifest, const char *name)
+{
+    for (size_t r = 0; r < manifest->runs.count; r++)
+        if (strcmp(manifest->runs.items[r].name, name) == 0)
+            return &manifest->runs.items[r];
+    return NULL;
+}
+
 struct wp_run wp_planned_run(const char *name, enum wp_run_kind kind)
 {
     return (struct wp_run){.name = name,

@@ -102,6 +102,8 @@ struct wp_manifest {
 /* Returns a manifest in which nothing is given. */
 struct wp_manifest wp_empty_manifest(void);
 struct wp_run wp_planned_run(const char *name, enum wp_run_kind kind);
+/* Returns NULL if the manifest has no run of this name. */
+const struct wp_run *wp_find_run(const struct wp_manifest *manifest, const char *name);
 /* Says how a run ended, as in "pass_2 was interrupted". */
 const char *wp_run_ending(const struct wp_run *run, struct wp_arena *arena);
 

@@ -259,7 +259,7 @@ const struct option OPTIONS[] = {
     {"--pid", "PID", OPTION_NUMBER, FIELD(collecting.pid), FOR_DOCTOR | FOR_PROFILE, .min = 1, .max = INT_MAX,
      .help = "attach to this running process and its descendants, which go on running"},
     {"--collector", "NAME|PATH", OPTION_TEXT, FIELD(collecting.collector), FOR_DOCTOR | FOR_PROFILE,
-     .help = "rocprofv3, rocprofv2, rocprof, the path of one, or opencl; otherwise ROCPROF, or the first that is found"},
+     .help = "rocprofv3, rocprofv2, rocprof, the path of one, hip or opencl; otherwise ROCPROF, or the first that is found"},
     {"--arch", "ARCH", OPTION_TEXT, FIELD(arch), FOR_EXPLAIN | FOR_LIST | FOR_OCCUPANCY,
      .help = "only what holds for one architecture or model"},
     {"--details", NULL, OPTION_FLAG, FIELD(output.gives_details), FOR_LIST,

@@ -102,7 +102,7 @@ static const struct {
     {"--block", offer_tables, NULL},
     {"--pmc", offer_counters, NULL},
     {"--plugin", offer_plugins, NULL},
-    {"--collector", NULL, "rocprofv3 rocprofv2 rocprof opencl"},
+    {"--collector", NULL, "rocprofv3 rocprofv2 rocprof hip opencl"},
     {"--kernel-verbose", NULL, "1 2 3 4 5"},
     {"--wave-size", NULL, "32 64"},
     {"--pc-sampling-method", NULL, "host_trap stochastic"},

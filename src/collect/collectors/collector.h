@@ -40,6 +40,9 @@ struct wp_collector {
     /* Tells whether the collector takes this path as it stands. */
     bool (*takes_path)(const char *path);
 
+    /* For a tracer of waveprof's: passes on the variables that make its runtime load it. */
+    void (*ask_to_load)(const char *library, struct wp_invocation *invocation);
+
     /* Tells what the collector can count. NULL if it has no counters. */
     struct wp_counting (*counting)(const struct wp_installation *installation);
     /* Finds the counters that are installed with it. NULL if it has no counters. */

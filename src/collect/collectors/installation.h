@@ -20,6 +20,13 @@ struct wp_installation {
     bool is_named;       /* by --collector or ROCPROF, and not merely found */
     const char *failure; /* why the collector cannot be used, if that is why the search failed */
     struct wp_stock stock;
+
+    /* Those of waveprof's own tracers that go into the program. */
+    struct {
+        const struct wp_collector *collector;
+        const char *path;
+    } tracers[2];
+    size_t tracer_count;
 };
 
 /* Tells whether the collector's help has this option as a whole word. */

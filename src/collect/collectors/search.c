@@ -4,8 +4,8 @@
 
 #include "base/io/directory.h"
 #include "collect/collectors/collector_detect.h"
-#include "collect/collectors/opencl.h"
 #include "collect/collectors/table.h"
+#include "collect/collectors/tracers/opencl.h"
 #include "collect/process/command.h"
 #include "gpu/probe.h"
 
@@ -96,6 +96,8 @@ static wp_status take_tracer(const struct wp_collector *tracer, struct wp_arena 
         installation->collector = tracer;
         installation->path = path;
         installation->name = tracer->name;
+        installation->tracers[installation->tracer_count].collector = tracer;
+        installation->tracers[installation->tracer_count++].path = path;
         return WP_OK;
     }
     return wp_fail(err, WP_ERR_IO,
@@ -129,7 +131,7 @@ static wp_status find_named(struct search *search, const char *named,
                        wp_path_exists(named) ? "is not an executable file" : "does not exist");
     return wp_fail(
         err, is_option ? WP_ERR_USAGE : WP_ERR_IO,
-        "%s takes rocprofv3, rocprofv2, rocprof, the path of one, or opencl, not \"%.60s\"", by,
+        "%s takes rocprofv3, rocprofv2, rocprof, the path of one, hip or opencl, not \"%.60s\"", by,
         named);
 }
 

@@ -1,11 +1,12 @@
 #include "collect/collectors/table.h"
 
-#include "collect/collectors/opencl.h"
 #include "collect/collectors/rocprof.h"
 #include "collect/collectors/rocprofv3/rocprofv3.h"
+#include "collect/collectors/tracers/hip.h"
+#include "collect/collectors/tracers/opencl.h"
 
-const struct wp_collector *const wp_collectors[] = {&wp_rocprofv3, &wp_rocprofv2, &wp_rocprof,
-                                                    &wp_opencl_tracer, NULL};
+const struct wp_collector *const wp_collectors[] = {&wp_rocprofv3,  &wp_rocprofv2,     &wp_rocprof,
+                                                    &wp_hip_tracer, &wp_opencl_tracer, NULL};
 
 const struct wp_collector *wp_collector_named(const char *word)
 {

@@ -55,8 +55,8 @@ SUBFOLDERS = {
                  "roofline", "diff", "diff/model", "diff/code"],
     "report": ["render", "views", "views/code", "views/metrics", "views/devices", "views/operators",
                "views/hotspots", "views/diff", "reference", "pages"],
-    "collect": ["process", "stock", "plan", "launches", "collectors/rocprofv3", "collectors",
-                "privacy", "doctor", "servers", "thread_trace"],
+    "collect": ["process", "stock", "plan", "launches", "collectors/rocprofv3",
+                "collectors/tracers", "collectors", "privacy", "doctor", "servers", "thread_trace"],
     "export": ["formats"],
     "cli": ["commands", "help"],
 }

@@ -1,6 +1,6 @@
 /* waveprof's own tracer, which the OpenCL loader or the dynamic linker puts into the program. */
-#ifndef WP_COLLECT_COLLECTORS_OPENCL_H
-#define WP_COLLECT_COLLECTORS_OPENCL_H
+#ifndef WP_COLLECT_COLLECTORS_TRACERS_OPENCL_H
+#define WP_COLLECT_COLLECTORS_TRACERS_OPENCL_H
 
 #include "collect/collectors/collector.h"
 

@@ -37,8 +37,11 @@ wp_status wp_record_stream_start(struct wp_record_stream *stream, struct wp_erro
         return wp_fail(err, WP_ERR_FORMAT,
                        "%s has records of version %u, and needs a newer waveprof", path,
                        header->version);
-    if (header->size < sizeof *header || header->size > stream->filled)
+    size_t min_size = header->version < 2 ? WP_TRACE_FIRST_HEADER_SIZE : sizeof *header;
+    if (header->size < min_size || header->size > stream->filled)
         return wp_fail(err, WP_ERR_FORMAT, "%s is cut short or damaged within its header", path);
+    if (header->version < 2)
+        header->api = WP_TRACE_OPENCL;
     stream->last_size = header->size;
     return WP_OK;
 }

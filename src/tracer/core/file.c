@@ -160,7 +160,8 @@ static bool create(size_t needed)
     struct wp_trace_header header = {.version = WP_TRACE_VERSION,
                                      .size = sizeof header,
                                      .process = (uint32_t)getpid(),
-                                     .parent = (uint32_t)getppid()};
+                                     .parent = (uint32_t)getppid(),
+                                     .api = wp_traced_api};
     memcpy(header.magic, WP_TRACE_MAGIC, sizeof header.magic);
     (void)gethostname(header.host, sizeof header.host - 1);
 

@@ -7,6 +7,9 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/* Each library defines this, for the header of its files. */
+extern const enum wp_trace_api wp_traced_api;
+
 /*
  * Chooses the file's directory, and leaves WP_TRACE_LOADED_FILE there. Returns false if the path is
  * too long.

@@ -9,17 +9,34 @@ CPU = dict(name="cpu-znver4-AMD Ryzen 7 8700G w/ Radeon 780M Graphics", type="cp
 MI210 = dict(name="gfx90a:sramecc+:xnack-", board="AMD Instinct MI210", type="gpu",
              vendor_id=0x1002, compute_units=104, clock_mhz=1700, wave_size=64, unified_memory=0)
 WRITE, READ, COPY, FILL, MAP, UNMAP = range(6)
-NO_TIMES, NO_MEMORY, NO_SPACE, BYPASSED, UNFINISHED = range(5)
+HIP_MI210 = dict(index=0, name="gfx90a", board="AMD Instinct MI210", type="gpu", vendor_id=0x1002,
+                 chip_id=0x740f, compute_units=104, simds_per_cu=4, shader_engines=8, xcds=1,
+                 wave_size=64, waves_per_cu=32, clock_mhz=1700, global_memory=64 << 30, node=1,
+                 pci="0000:03:00.0")
+(NO_TIMES, NO_MEMORY, NO_SPACE, BYPASSED, UNFINISHED, NO_DISPATCH, UNSUPPORTED, NO_CALLS, NO_COPIES,
+ NO_CODE) = range(10)
+TO_DEVICE, TO_HOST, ON_DEVICE, TO_PEER, ON_HOST, FILLING = range(1, 7)
+IN_GRAPH, APPROXIMATE, PINNED, PAGEABLE, BY_KERNEL = 1, 2, 4, 8, 16
+PUSH, POP, START, STOP, MARK, THREAD_NAME = range(15, 21)
+UNKNOWN = 2**32 - 1
 EPOCH = 10**12
 
 
+def lines(keys):
+    return "".join(f"{key}={value}\n" for key, value in keys.items())
+
+
 class Records:
-    def __init__(self, *devices, clock=lambda ns: ns, version=1):
+    API = 0
+
+    def __init__(self, *devices, clock=lambda ns: ns, version=2, process=77):
         """`clock` gives the device's time for the host's."""
-        self.data = struct.pack("<16s4I64s", b"waveprof records", version, 96, 77, 1, b"node")
+        more = struct.pack("<II", self.API, 0) if version > 1 else b""
+        self.data = struct.pack("<16s4I64s", b"waveprof records", version, 96 + len(more), process,
+                                1, b"node") + more
         self.clock, self.names, self.commands = clock, {}, 0
         for number, device in enumerate(devices or [CPU]):
-            self.text(2, number, "".join(f"{key}={value}\n" for key, value in device.items()))
+            self.text(2, number, lines(device))
 
     def add(self, kind, body=b"", flags=0):
         body += bytes(-len(body) % 8)
@@ -62,6 +79,56 @@ class Records:
 
     def exit(self):
         return self.add(7)
+
+
+class HipRecords(Records):
+    """Work belongs to the call that was written last, unless `call` gives another's number."""
+    API = 1
+
+    def __init__(self, *devices, runtime=None, **header):
+        super().__init__(*devices or [HIP_MI210], **header)
+        self.symbols = {}
+        self.text(8, 0, lines(runtime or dict(hip="6.3.42134", timing="interception")))
+
+    def call(self, name, start, end, blocks=False, captured=False, size=0, status=0, thread=77):
+        """An `end` of None is unknown."""
+        self.commands += 1
+        return self.add(3, struct.pack("<qqQQIIiI", EPOCH + start,
+                                       0 if end is None else EPOCH + end, self.commands, size,
+                                       self.name(name), thread, status, 0), blocks | captured << 1)
+
+    def code(self, number, **keys):
+        self.text(9, number, lines(keys))
+        return self
+
+    def symbol(self, name, code):
+        if (name, code) not in self.symbols:
+            self.add(10, struct.pack("<6I", len(self.symbols), self.name(name), code, 0, 0, 0))
+        return self.symbols.setdefault((name, code), len(self.symbols))
+
+    def work(self, start, end, call=None, device=0, stream=0):
+        return struct.pack("<QqqII", self.commands if call is None else call, EPOCH + start,
+                           EPOCH + end, device, stream)
+
+    def dispatch(self, name, start, end, grid=(65536, 1, 1), group=(256, 1, 1), lds=0, scratch=0,
+                 queue=0, code=UNKNOWN, flags=0, **place):
+        return self.add(11, self.work(start, end, **place) + struct.pack(
+            "<4I4H2I", self.symbol(name, code), *grid, *group, queue, lds, scratch), flags)
+
+    def launch(self, name, called, start, end, **how):
+        return self.call("hipLaunchKernel", called, called + 2000).dispatch(name, start, end, **how)
+
+    def move(self, direction, size, start, end, peer=UNKNOWN, flags=0, **place):
+        return self.add(12, self.work(start, end, **place)
+                        + struct.pack("<QII", size, direction, peer), flags)
+
+    def memory(self, size, start, end, address=4096, kind=0, frees=False):
+        return self.add(14 if frees else 13, struct.pack(
+            "<QqqQQII", self.commands, EPOCH + start, EPOCH + end, address, size, kind, 77))
+
+    def marker(self, kind, time, name=None, number=0, thread=77):
+        return self.add(kind, struct.pack("<qQII", EPOCH + time, number,
+                                          UNKNOWN if name is None else self.name(name), thread))
 
 
 if __name__ == "__main__":  # seeds for fuzzing

@@ -1,0 +1,105 @@
+/*
+ * How kernels can be timed in each release of AMD's HSA runtime. The tracer decides by the table
+ * of functions that the runtime hands it, and the collector by the library's file. This has no
+ * source file, since the tracer links to nothing of ours.
+ */
+#ifndef WP_STORE_HIP_RUNTIMES_H
+#define WP_STORE_HIP_RUNTIMES_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+/* Set to "intercept" or "callback", it replaces the usual method where that one can work. */
+#define WP_HIP_METHOD_VARIABLE "WAVEPROF_HIP_METHOD"
+
+enum wp_hip_method {
+    WP_HIP_REFUSE = 0,
+    WP_HIP_INTERCEPT = 1, /* the runtime's intercept queues */
+    WP_HIP_CALLBACK = 2,  /* HIP's activity callback, which a plain HSA program does not have */
+};
+
+struct wp_hip_runtime {
+    const char *name;
+    /* The first version of AMD's table of functions that belongs to this row. */
+    uint32_t major, step, slots;
+    const char *symbol; /* libhsa-runtime64 exports it from this row on; NULL if none tells */
+    enum wp_hip_method method;
+    unsigned possible;  /* the methods that may be forced, as a mask */
+    const char *reason; /* why a method is avoided; it can follow "because" */
+};
+
+/*
+ * Oldest first. The steps are 0 in ROCm 6.0, 1 in 6.1, 3 in 6.2, 4 in 6.3, 7 in 7.0 and 8 in 7.2.
+ * A file's name does not help: 7.0 to 7.2 are all libhsa-runtime64.so.1.18, and a wheel's copy has
+ * no number.
+ *
+ * Intercept queues began to pass packets in batches three weeks after step 8 was added. A batch
+ * that wraps around the ring was first read beyond its end, and later copied into a buffer of 256
+ * packets. The mend changed no version, so no later runtime is intercepted unless asked.
+ */
+static const struct wp_hip_runtime wp_hip_runtimes[] = {
+    {"a ROCm before 5.0", 0, 0, 0, NULL, WP_HIP_REFUSE, 0,
+     "its table of functions is older than any that the tracer knows"},
+    {"ROCm 5", 1, 0, 48, "hsa_amd_queue_cu_get_mask", WP_HIP_INTERCEPT, WP_HIP_INTERCEPT,
+     "the tracer knows the activity callback only from ROCm 6"},
+    {"ROCm 6.0 to 7.1", 2, 0, 67, "hsa_amd_vmem_map", WP_HIP_INTERCEPT,
+     WP_HIP_INTERCEPT | WP_HIP_CALLBACK, ""},
+    {"ROCm 7.2 or later", 2, 0x08, 76, "hsa_amd_ais_file_read", WP_HIP_CALLBACK,
+     WP_HIP_INTERCEPT | WP_HIP_CALLBACK, "its intercept queues can overflow a buffer"},
+    {"a ROCm that has hsa_amd_queue_create", 2, 0x10, 87, "hsa_amd_queue_create", WP_HIP_CALLBACK,
+     WP_HIP_CALLBACK, "HIP makes its queues in a way that interception does not see"},
+    {"a newer ROCm", 2, 0x15, 87, NULL, WP_HIP_REFUSE, WP_HIP_CALLBACK,
+     "its table of functions is newer than any that the tracer knows"},
+    {"a newer ROCm", 3, 0, 0, NULL, WP_HIP_REFUSE, 0,
+     "its table of functions has a layout that the tracer does not know"},
+};
+
+enum {
+    WP_HIP_RUNTIME_COUNT = sizeof wp_hip_runtimes / sizeof wp_hip_runtimes[0]
+};
+
+/* A table that is shorter than its version promises has an unknown layout. */
+static inline const struct wp_hip_runtime *wp_hip_runtime_of_table(uint32_t major, uint32_t step,
+                                                                   size_t slots)
+{
+    const struct wp_hip_runtime *row = &wp_hip_runtimes[WP_HIP_RUNTIME_COUNT - 1];
+    while (row->major > major || (row->major == major && row->step > step))
+        row--;
+    if (slots >= row->slots)
+        return row;
+    return &wp_hip_runtimes[major < 2 ? 0 : WP_HIP_RUNTIME_COUNT - 1];
+}
+
+/*
+ * Judges a libhsa-runtime64 by the whole names that it exports. A file cannot show that it is
+ * newer than the last row with a symbol; the tracer finds that out, and leaves a record.
+ */
+static inline const struct wp_hip_runtime *
+wp_hip_runtime_of_library(bool (*exports)(const char *symbol, void *library), void *library)
+{
+    const struct wp_hip_runtime *row = &wp_hip_runtimes[WP_HIP_RUNTIME_COUNT - 1];
+    while (row > wp_hip_runtimes && !(row->symbol && exports(row->symbol, library)))
+        row--;
+    return row;
+}
+
+/* Returns WP_HIP_REFUSE for a word that names no method. */
+static inline enum wp_hip_method wp_hip_method_named(const char *word)
+{
+    if (strcmp(word, "intercept") == 0)
+        return WP_HIP_INTERCEPT;
+    return strcmp(word, "callback") == 0 ? WP_HIP_CALLBACK : WP_HIP_REFUSE;
+}
+
+/* `forced` is the value of WP_HIP_METHOD_VARIABLE, and may be NULL or empty. */
+static inline enum wp_hip_method wp_hip_method_for(const struct wp_hip_runtime *runtime,
+                                                   const char *forced)
+{
+    if (!forced || !*forced)
+        return runtime->method;
+    return (enum wp_hip_method)(wp_hip_method_named(forced) & runtime->possible);
+}
+
+#endif

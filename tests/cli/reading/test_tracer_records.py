@@ -123,7 +123,7 @@ class Reading(Case):
         records = steps(Records().add(99, b"new"), more=b"and more").exit()
         self.assertEqual(self.kernels(self.save(records)), [("step", 3, 240 * US)])
         self.assertEqual(self.stderr, "")
-        self.assertIn("newer waveprof", self.refusal(self.save(Records(version=2))))
+        self.assertIn("newer waveprof", self.refusal(self.save(Records(version=3))))
 
     def test_a_process_with_no_kernel_is_no_rank(self):
         self.save(Records().call("clCreateContext", 0, 5).exit(), "run/70.wpr")

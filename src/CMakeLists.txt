@@ -55,4 +55,4 @@ target_link_libraries(waveprof PRIVATE waveprof_core)
 set_target_properties(waveprof PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 add_subdirectory(tracer)
-add_dependencies(waveprof waveprof-opencl)
+add_dependencies(waveprof waveprof-opencl waveprof-hip)

@@ -1,11 +1,20 @@
-# The library is injected into other people's programs, which have no sanitizer's runtime.
+# These libraries are injected into other people's programs, which have no sanitizer's runtime.
 include(${PROJECT_SOURCE_DIR}/cmake/Uninstrumented.cmake)
 
-file(GLOB_RECURSE tracer_sources CONFIGURE_DEPENDS *.c)
-add_library(waveprof-opencl MODULE ${tracer_sources})
-target_include_directories(waveprof-opencl PRIVATE ..)
-target_link_libraries(waveprof-opencl PRIVATE waveprof::opencl Threads::Threads ${CMAKE_DL_LIBS})
-# Its thread and its exit handlers must outlive a loader that closes its layers.
-target_link_options(waveprof-opencl PRIVATE LINKER:-z,nodelete,-z,defs)
-set_target_properties(waveprof-opencl PROPERTIES
-    C_VISIBILITY_PRESET hidden LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+file(GLOB core_sources CONFIGURE_DEPENDS core/*.c)
+add_library(tracer_core OBJECT ${core_sources})
+target_include_directories(tracer_core PUBLIC ..)
+target_link_libraries(tracer_core PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
+set_target_properties(tracer_core PROPERTIES
+    C_VISIBILITY_PRESET hidden POSITION_INDEPENDENT_CODE ON)
+
+foreach(api opencl hip)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${api}/*.c)
+    add_library(waveprof-${api} MODULE ${sources})
+    target_link_libraries(waveprof-${api} PRIVATE tracer_core)
+    # Its thread and its exit handlers must outlive a runtime that closes its layers or tools.
+    target_link_options(waveprof-${api} PRIVATE LINKER:-z,nodelete,-z,defs)
+    set_target_properties(waveprof-${api} PROPERTIES
+        C_VISIBILITY_PRESET hidden LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+endforeach()
+target_link_libraries(waveprof-opencl PRIVATE waveprof::opencl)

@@ -1,0 +1,70 @@
+/* Where the HSA runtime enters the tracer: it calls OnLoad within hsa_init. */
+#include "store/hip_runtimes.h"
+#include "tracer/core/file.h"
+#include "tracer/core/process.h"
+#include "tracer/hip/runtime/devices.h"
+#include "tracer/hip/runtime/system_clock.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#define EXPORTED __attribute__((visibility("default")))
+
+EXPORTED bool OnLoad(void *root, uint64_t version, uint64_t failure_count,
+                     const char *const *failures);
+EXPORTED void OnUnload(void);
+
+const enum wp_trace_api wp_traced_api = WP_TRACE_HIP;
+
+static bool is_loaded;
+
+static void after_fork(void)
+{
+    wp_hip_devices_after_fork();
+}
+
+static size_t finish(void)
+{
+    return 0;
+}
+
+static void start(void *root)
+{
+    static struct wp_front_end front_end = {.after_fork = after_fork, .finish = finish};
+    static bool has_joined;
+    if (!has_joined)
+        wp_process_add_front_end(&front_end);
+    has_joined = true;
+
+    enum wp_hip_method method = WP_HIP_REFUSE;
+    if (wp_hsa_read_tables(root))
+        method =
+            wp_hip_method_for(wp_hip_runtime_of_table(wp_hsa_version.major, wp_hsa_version.step,
+                                                      wp_hsa_version.slots),
+                              secure_getenv(WP_HIP_METHOD_VARIABLE));
+    if (method == WP_HIP_REFUSE || !wp_system_clock_start()) {
+        wp_file_append_loss(WP_TRACE_UNSUPPORTED, 1);
+        return;
+    }
+    wp_hip_devices_start();
+}
+
+/* The library may be named twice, and must then not wrap its own wrappers. */
+bool OnLoad(void *root, uint64_t version, uint64_t failure_count, const char *const *failures)
+{
+    (void)version;
+    (void)failure_count;
+    (void)failures;
+    int saved_errno = errno;
+    if (!is_loaded && wp_process_is_traced()) {
+        is_loaded = true;
+        start(root);
+    }
+    errno = saved_errno;
+    return true;
+}
+
+void OnUnload(void)
+{
+    is_loaded = false;
+}

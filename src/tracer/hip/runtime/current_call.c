@@ -1,0 +1,3 @@
+#include "tracer/hip/runtime/current_call.h"
+
+_Thread_local struct wp_current_call wp_current_call;

@@ -1,0 +1,31 @@
+/* The HIP call that a thread is in. Each dispatch and copy that the call makes takes a copy. */
+#ifndef WP_TRACER_HIP_RUNTIME_CURRENT_CALL_H
+#define WP_TRACER_HIP_RUNTIME_CURRENT_CALL_H
+
+#include "tracer/core/clock.h"
+#include "tracer/core/window.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* All is 0 outside a call. It is copied for each packet, so it must stay small. */
+struct wp_current_call {
+    uint64_t number;   /* from 1 */
+    int64_t start_ns;  /* by wp_now_ns */
+    uint64_t bytes;    /* that a copy or a fill was asked to move; 0 if that is not known */
+    uint32_t stream;   /* as the records number it; it has no meaning outside a call */
+    uint16_t flags;    /* of enum wp_trace_work_flag, for its work */
+    uint8_t direction; /* an enum wp_trace_direction */
+    bool is_move;      /* it is a copy or a fill */
+};
+
+extern _Thread_local struct wp_current_call wp_current_call;
+
+/* Work belongs to the window if its call does. Without a call, the present time decides. */
+static inline bool wp_call_is_in_window(const struct wp_current_call *call)
+{
+    return wp_window_end_ns == INT64_MAX ||
+           wp_is_in_window(call->start_ns ? call->start_ns : wp_now_ns());
+}
+
+#endif

@@ -1,0 +1,29 @@
+/* Waits for work to complete, and has its records written. */
+#ifndef WP_TRACER_HIP_WORK_COMPLETION_H
+#define WP_TRACER_HIP_WORK_COMPLETION_H
+
+#include "tracer/hip/work/work.h"
+
+/*
+ * Writes the records of all work that has completed by now. Call it before forgetting anything that
+ * those records need, such as the kernels of an executable. It keeps errno.
+ */
+void wp_collect_completed(void);
+
+struct wp_pending;
+
+/*
+ * Times an asynchronous copy, for which the runtime's profiling of copies must be on. Call this
+ * just before the runtime gets the copy, and give the runtime what `*signal` is afterwards.
+ *
+ * That stays the program's signal if nothing else is to change it. If it counts several things, one
+ * of the tracer's takes its place, and the program then cannot ask for the copy's times; so this
+ * happens only if `may_replace`. Returns NULL if the copy runs untimed, which is counted as a loss.
+ */
+struct wp_pending *wp_copy_timing_begin(const struct wp_work *work, struct wp_hsa_signal **signal,
+                                        bool may_replace);
+
+/* Must follow when the runtime has taken or refused the copy. It accepts NULL. */
+void wp_copy_timing_end(struct wp_pending *pending, bool was_taken);
+
+#endif

@@ -1,0 +1,42 @@
+/* What is known of a dispatch or a copy before it has run. */
+#ifndef WP_TRACER_HIP_WORK_WORK_H
+#define WP_TRACER_HIP_WORK_WORK_H
+
+#include "store/tracer_record.h"
+#include "tracer/hip/runtime/current_call.h"
+#include "tracer/hip/runtime/packet.h"
+#include "tracer/hip/runtime/system_clock.h"
+
+struct wp_work {
+    /*
+     * Writes the record, once the work has completed. It runs on the tracer's thread, or on one of
+     * the program's that has just waited. It must not call wp_collect_completed.
+     */
+    void (*write)(const struct wp_work *work, struct wp_interval time);
+    struct wp_current_call call;
+    uint32_t device, queue; /* queues are numbered from 0 as they are created */
+    union {
+        struct wp_dispatch dispatch;
+        struct {
+            uint64_t bytes;
+            uint32_t direction, peer;
+        } copy;
+    };
+};
+
+/* Fills what the records of dispatches and of moves have in common. */
+static inline struct wp_trace_work wp_work_record(const struct wp_work *work,
+                                                  struct wp_interval time, enum wp_trace_kind kind,
+                                                  uint32_t size)
+{
+    return (struct wp_trace_work){
+        .head = {size, (uint16_t)kind, work->call.flags},
+        .call = work->call.number,
+        .start_ns = time.start_ns,
+        .end_ns = time.end_ns,
+        .device = work->device,
+        .stream = work->call.number ? work->call.stream : WP_TRACE_UNKNOWN,
+    };
+}
+
+#endif

@@ -2,6 +2,7 @@
 #ifndef WP_TRACER_HIP_RUNTIME_CURRENT_CALL_H
 #define WP_TRACER_HIP_RUNTIME_CURRENT_CALL_H
 
+#include "store/tracer_record.h"
 #include "tracer/core/clock.h"
 #include "tracer/core/window.h"
 
@@ -12,14 +13,22 @@
 struct wp_current_call {
     uint64_t number;   /* from 1 */
     int64_t start_ns;  /* by wp_now_ns */
-    uint64_t bytes;    /* that a copy or a fill was asked to move; 0 if that is not known */
+    uint64_t bytes;    /* of a copy or a fill, less its pieces so far; 0 if not known */
     uint32_t stream;   /* as the records number it; it has no meaning outside a call */
     uint16_t flags;    /* of enum wp_trace_work_flag, for its work */
-    uint8_t direction; /* an enum wp_trace_direction */
+    uint8_t direction; /* an enum wp_trace_direction; known only if the bytes are */
     bool is_move;      /* it is a copy or a fill */
+    bool is_one_piece; /* HIP has no reason to split it */
+    uint16_t from_device, to_device; /* of a copy between two GPUs */
 };
 
 extern _Thread_local struct wp_current_call wp_current_call;
+
+/* Whatever the runtime copies or fills in such a call is its own affair. */
+static inline bool wp_call_moves_nothing(const struct wp_current_call *call)
+{
+    return call->number && !call->is_move && !(call->flags & WP_TRACE_IN_GRAPH);
+}
 
 /* Work belongs to the window if its call does. Without a call, the present time decides. */
 static inline bool wp_call_is_in_window(const struct wp_current_call *call)

@@ -39,6 +39,14 @@ struct wp_hsa_times {
     uint64_t start, end;
 };
 
+struct wp_hsa_pointer {
+    uint32_t size, type; /* the size is that of this struct */
+    void *device_base, *host_base;
+    size_t bytes;
+    void *user_data;
+    wp_hsa_agent owner;
+};
+
 typedef void wp_hsa_queue_callback(wp_hsa_status, struct wp_hsa_queue *, void *data);
 typedef wp_hsa_status wp_hsa_queue_maker(wp_hsa_agent, uint32_t size, uint32_t type,
                                          wp_hsa_queue_callback *, void *data, uint32_t private_size,
@@ -72,6 +80,7 @@ struct wp_hsa_functions {
     wp_hsa_status (*amd_queue_intercept_register)(struct wp_hsa_queue *, wp_hsa_packet_handler *,
                                                   void *data);
     wp_hsa_status (*queue_destroy)(struct wp_hsa_queue *);
+    uint64_t (*queue_load_write_index_relaxed)(const struct wp_hsa_queue *);
     wp_hsa_index_adder *queue_add_write_index_scacq_screl, *queue_add_write_index_scacquire,
         *queue_add_write_index_relaxed, *queue_add_write_index_screlease;
 
@@ -113,6 +122,13 @@ struct wp_hsa_functions {
                                                 uint32_t direction, uint32_t dependency_count,
                                                 struct wp_hsa_signal *const *dependencies,
                                                 struct wp_hsa_signal *completion);
+    wp_hsa_status (*amd_memory_lock_to_pool)(void *address, size_t bytes, wp_hsa_agent *agents,
+                                             int agent_count, uint64_t pool, uint32_t flags,
+                                             void **device_address);
+    wp_hsa_status (*amd_memory_unlock)(void *address);
+    wp_hsa_status (*amd_pointer_info)(const void *address, struct wp_hsa_pointer *,
+                                      void *(*allocate)(size_t), uint32_t *agent_count,
+                                      wp_hsa_agent **agents);
 
     wp_hsa_status (*executable_freeze)(wp_hsa_executable, const char *options);
     wp_hsa_status (*executable_destroy)(wp_hsa_executable);

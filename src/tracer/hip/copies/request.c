@@ -1,0 +1,98 @@
+#include "tracer/hip/copies/request.h"
+
+#include "tracer/hip/copies/pieces.h"
+#include "tracer/hip/runtime/devices.h"
+
+#include <stdlib.h>
+
+/* Whether a call's pieces are all given to the device within it, where the tracer sees them. */
+static bool sees_all_pieces;
+
+/* The GPU that a copy by the CPU is put down to. */
+static _Thread_local uint32_t request_device;
+
+void wp_copy_requests_start(bool sees_packets)
+{
+    const char *direct = secure_getenv("AMD_DIRECT_DISPATCH");
+    bool has_worker_threads = direct && (*direct == '0' || *direct == 'f');
+    sees_all_pieces = sees_packets && !has_worker_threads;
+    wp_places_start();
+}
+
+static struct wp_place place_of(const void *address)
+{
+    return address ? wp_place_of(address) : (struct wp_place){WP_ON_DEVICE, WP_NO_DEVICE};
+}
+
+/*
+ * The program's word counts for memory that either side may use, such as managed memory. HIP also
+ * accepts a kind that is plainly wrong, and then goes by the addresses.
+ */
+static void apply_kind(uint32_t kind, struct wp_place *from, struct wp_place *to)
+{
+    bool from_device = kind == WP_DEVICE_TO_HOST || kind == WP_DEVICE_TO_DEVICE;
+    bool to_device = kind == WP_HOST_TO_DEVICE || kind == WP_DEVICE_TO_DEVICE;
+    if ((from->kind == WP_ON_DEVICE && !from_device) || (to->kind == WP_ON_DEVICE && !to_device))
+        return;
+    if (from_device)
+        from->kind = WP_ON_DEVICE;
+    if (to_device)
+        to->kind = WP_ON_DEVICE;
+}
+
+static uint16_t host_memory_flag(struct wp_place from, struct wp_place to)
+{
+    if (from.kind == WP_PAGEABLE || to.kind == WP_PAGEABLE)
+        return WP_TRACE_PAGEABLE;
+    return from.kind == WP_PINNED || to.kind == WP_PINNED ? WP_TRACE_PINNED : 0;
+}
+
+/* HIP fills the stretches before and after an aligned middle by kernels of their own. */
+static bool is_one_fill(const struct wp_copy_request *request)
+{
+    uintptr_t address = (uintptr_t)request->to;
+    return (address | request->bytes) % 16 == 0 || (address % 8 == 0 && request->bytes <= 8);
+}
+
+void wp_copy_request_begin(const struct wp_copy_request *request)
+{
+    struct wp_current_call *call = &wp_current_call;
+    call->is_move = true;
+    if (!request->bytes || !wp_call_is_in_window(call))
+        return;
+    call->bytes = request->bytes;
+    if (request->kind == WP_FILL) {
+        call->direction = WP_TRACE_FILLING;
+        call->is_one_piece = !request->has_rows && is_one_fill(request);
+        request_device = WP_NO_DEVICE;
+        return;
+    }
+    struct wp_place from = place_of(request->from), to = place_of(request->to);
+    bool is_plain = !request->has_rows && from.kind != WP_PAGEABLE && to.kind != WP_PAGEABLE;
+    apply_kind(request->kind, &from, &to);
+    call->direction = (uint8_t)wp_direction_between(from, to);
+    call->flags |= host_memory_flag(from, to);
+    call->is_one_piece = is_plain && call->direction != WP_TRACE_TO_PEER;
+    call->from_device = (uint16_t)from.device;
+    call->to_device = (uint16_t)to.device;
+    request_device = from.device != WP_NO_DEVICE ? from.device : to.device;
+}
+
+void wp_copy_request_count(const struct wp_work *piece)
+{
+    struct wp_current_call *call = &wp_current_call;
+    if (call->direction != WP_TRACE_SOME_DIRECTION)
+        call->bytes -= piece->copy.bytes < call->bytes ? piece->copy.bytes : call->bytes;
+}
+
+void wp_copy_request_end(bool was_carried_out)
+{
+    if (!was_carried_out || !wp_current_call.bytes || !sees_all_pieces)
+        return;
+    struct wp_work work = {.call = wp_current_call, .device = request_device};
+    struct wp_piece rest = {work.call.bytes, .is_fill = work.call.direction == WP_TRACE_FILLING};
+    /* It took none of a device's time, and the call's record has the host's. */
+    int64_t now_ns = wp_now_ns();
+    if (wp_piece_describe(&rest, &work))
+        work.write(&work, (struct wp_interval){now_ns, now_ns});
+}

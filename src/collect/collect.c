@@ -21,6 +21,7 @@
 #include "collect/run_verify.h"
 #include "collect/servers/window.h"
 #include "collect/thread_trace/step.h"
+#include "collect/tracing/step.h"
 #include "read/layouts/collected.h"
 
 #define TRACE "trace"
@@ -47,6 +48,7 @@ struct collection {
     struct wp_run_reader reader;
     struct wp_runner runner;
     struct wp_run_verifier verifier;
+    struct wp_tracer_step tracers;
     struct wp_thread_trace_step thread_trace;
 };
 
@@ -110,6 +112,7 @@ static wp_status make_run(struct collection *collection, size_t index,
     WP_TRY(wp_execute_run(
         &collection->runner, &prepared, collection->replays_input ? &collection->replay : NULL,
         can_be_resumed ? &environment->program_files : NULL, &collection->progress, err));
+    WP_TRY(wp_review_traced_run(&collection->tracers, run, err));
     WP_TRY(wp_take_fingerprints(&environment->program_files, environment->began, collection->arena,
                                 &collection->manifest, err));
     if (can_be_resumed && run->state == WP_RUN_DONE)
@@ -329,8 +332,9 @@ static wp_status collect_in_passes(struct collection *collection, struct wp_erro
     WP_TRY(wp_stdin_replay_open(&collection->replay, collection->folder.own, err));
     collection->replays_input = true;
     collection->verifier.is_trace_old = !is_fresh;
-    if (is_fresh)
-        WP_TRY(make_trace(collection, err));
+    WP_TRY(is_fresh
+               ? make_trace(collection, err)
+               : wp_review_traced_run(&collection->tracers, collection->manifest.runs.items, err));
     if (collection->progress.is_stopped)
         return WP_OK;
     wp_status status = study_trace(collection, is_fresh, err);
@@ -505,6 +509,9 @@ static wp_status finish(struct collection *collection, bool is_once,
         wp_tell(&collection->messages, false,
                 "Once all ranks have ended, `waveprof %s` shows them together.",
                 collection->folder.top);
+    if (result->can_be_shown && collection->tracers.silence)
+        wp_tell_on_any_rank(&collection->messages, true, "No kernel was recorded. %s.",
+                            collection->tracers.silence);
     if (result->can_be_shown && !may_have_peers)
         wp_keep_kernel_resources(&collection->reader, &collection->manifest,
                                  &collection->environment.program_files, &collection->messages,
@@ -529,7 +536,6 @@ static wp_status collect(struct collection *collection, struct wp_collect_result
     struct wp_plan plan = {0};
     WP_TRY(wp_preflight(request, true, &collection->messages, collection->arena,
                         &collection->environment, &collection->manifest, err));
-    result->is_device_an_id = collection->environment.installation.collector->numbers_own_devices;
     bool is_once = is_run_once(collection);
     size_t ignored;
     bool is_exact;
@@ -551,6 +557,9 @@ static wp_status collect(struct collection *collection, struct wp_collect_result
         status = status == WP_OK ? left : status;
     }
     WP_TRY(status);
+    if (is_rank(collection) && result->can_be_shown)
+        WP_TRY(wp_review_traced_job(&collection->tracers, err));
+    result->is_device_an_id = collection->environment.installation.tracer_count > 0;
     return finish(collection, is_once, result, err);
 }
 
@@ -595,8 +604,14 @@ static void open_collection(struct collection *collection, const struct wp_colle
                      .named_target = request->target,
                      .traced = &collection->launch_counts,
                      .subset = &collection->subset,
+                     .silence = &collection->tracers.silence,
                      .messages = &collection->messages,
                      .arena = arena},
+        .tracers = {.request = request,
+                    .environment = &collection->environment,
+                    .manifest = &collection->manifest,
+                    .folder = &collection->folder,
+                    .arena = arena},
         .thread_trace = {.request = request,
                          .folder = &collection->folder,
                          .manifest = &collection->manifest,

@@ -9,12 +9,14 @@
 #include "base/text/secrets.h"
 #include "collect/collectors/collector.h"
 #include "collect/collectors/search.h"
+#include "collect/collectors/tracers/choice.h"
 #include "collect/doctor/doctor.h"
 #include "collect/gpu_choice.h"
 #include "collect/passes.h"
 #include "collect/process/command.h"
 #include "collect/process/command_digest.h"
 #include "collect/process/program_files.h"
+#include "collect/process/runtimes.h"
 #include "model/filter.h"
 #include "model/selection.h"
 
@@ -47,6 +49,7 @@ static wp_status check_machine(const struct wp_environment *environment, bool wa
     struct wp_doctor_input input = {.installation = installation,
                                     .topology = &environment->topology,
                                     .program = environment->program,
+                                    .program_files = &environment->program_files,
                                     .wants_counters = wants_counters,
                                     .is_before_run = true};
     struct wp_doctor_report report;
@@ -60,8 +63,8 @@ static wp_status check_machine(const struct wp_environment *environment, bool wa
                            "all checks",
                            check->found, check->needed, check->remedy);
     }
-    bool sees_no_gpu = environment->topology.count == 0 &&
-                       wp_collector_requires(installation, WP_REQUIRES_AMD_GPU);
+    bool sees_no_gpu =
+        environment->topology.count == 0 && wp_requirements_of(installation) & WP_REQUIRES_AMD_GPU;
     if (sees_no_gpu && !has_launcher)
         wp_tell(messages, true,
                 "No AMD GPU is visible here; %s runs all the same, as you named it.",
@@ -154,13 +157,17 @@ static wp_status fill_manifest(const struct wp_collect_request *request,
                          err);
 }
 
+static bool is_usual(const struct wp_counter_request *counter_request)
+{
+    return counter_request->blocks.count + counter_request->counters.count == 0 &&
+           (!counter_request->set || strcmp(counter_request->set, "default") == 0);
+}
+
 /* With no counters to be had, the usual set is the trace. */
 static wp_status limit_to_trace(const struct wp_installation *installation,
                                 struct wp_counter_request *counter_request, struct wp_error *err)
 {
-    bool is_usual = counter_request->blocks.count + counter_request->counters.count == 0 &&
-                    (!counter_request->set || strcmp(counter_request->set, "default") == 0);
-    if (!is_usual && wp_requests_counters(counter_request))
+    if (!is_usual(counter_request) && wp_requests_counters(counter_request))
         return wp_fail(err, WP_ERR_EMPTY,
                        "the collector %s has no hardware counters; rocprofv3 has, on an AMD GPU. "
                        "%s, or leave out --set, -b and --pmc",
@@ -179,8 +186,8 @@ static wp_status check_collector(const struct wp_environment *environment,
     const char *warning = NULL;
     WP_TRY(collector->check(&environment->installation, tracing, err));
     if (collector->check_program && environment->program)
-        WP_TRY(collector->check_program(environment->program, &environment->program_files, &warning,
-                                        err));
+        WP_TRY(collector->check_program(environment->program, &environment->program_files,
+                                        messages->arena, &warning, err));
     if (warning)
         wp_tell(messages, true, "%s", warning);
     return WP_OK;
@@ -204,6 +211,44 @@ static wp_status check_thread_trace(const struct wp_installation *installation,
                                    : WP_OK;
 }
 
+/*
+ * A plan for a GPU or for chosen counters is about those, whether or not their collector is here.
+ * That for a program is about what would happen to it.
+ */
+static bool plans_own_trace(const struct wp_collect_request *request,
+                            const struct wp_topology *topology)
+{
+    return !request->target && (topology->count == 0 || (request->command.count > 0 &&
+                                                         is_usual(&request->counter_request)));
+}
+
+static wp_status take_tracers(const struct wp_collect_request *request, struct wp_arena *arena,
+                              struct wp_environment *environment, struct wp_error *err)
+{
+    const char *program = environment->program;
+    if (!program && request->command.count > 0)
+        WP_TRY(wp_find_program(request->command.items[0], arena, &program, err));
+    unsigned runtimes = wp_runtimes_of(program ? program : "", &environment->program_files);
+    return wp_take_tracers_for(runtimes, arena, &environment->installation, err);
+}
+
+static void forget_unused_gpus(const struct wp_collect_request *request,
+                               struct wp_environment *environment)
+{
+    const struct wp_collector *collector = environment->installation.collector;
+    if (request->launcher || (collector && collector->numbers_own_devices))
+        environment->topology.count = 0;
+}
+
+wp_status wp_find_gpus_of_run(const struct wp_collect_request *request, struct wp_arena *arena,
+                              struct wp_environment *environment, struct wp_error *err)
+{
+    WP_TRY(
+        wp_read_topology(NULL, request->catalogue->hardware, arena, &environment->topology, err));
+    forget_unused_gpus(request, environment);
+    return WP_OK;
+}
+
 wp_status wp_preflight(const struct wp_collect_request *request, bool will_run,
                        const struct wp_messages *messages, struct wp_arena *arena,
                        struct wp_environment *environment, struct wp_manifest *manifest,
@@ -224,9 +269,8 @@ wp_status wp_preflight(const struct wp_collect_request *request, bool will_run,
     if (will_run || request->collector || getenv("ROCPROF") || !request->target)
         WP_TRY(wp_find_installation(request->collector, arena, installation, err));
     WP_TRY(wp_read_topology(NULL, request->catalogue->hardware, arena, topology, err));
-    /* A plan for a GPU is about its counters, whether or not their collector is here. */
-    if (!installation->path && (will_run || (!request->target && topology->count == 0)))
-        WP_TRY(wp_take_tracer(arena, installation, err));
+    if (!installation->path && (will_run || plans_own_trace(request, topology)))
+        WP_TRY(take_tracers(request, arena, environment, err));
     const struct wp_collector *collector = installation->collector;
     if (collector)
         WP_TRY(check_collector(environment, &request->tracing, messages, err));
@@ -237,8 +281,7 @@ wp_status wp_preflight(const struct wp_collect_request *request, bool will_run,
                              request->launcher != NULL, messages, arena, err));
     if (environment->program && !wp_is_rank(environment->placement))
         WP_TRY(wp_add_indirect_files(&request->command, &environment->program_files, err));
-    if (request->launcher || (collector && collector->numbers_own_devices))
-        topology->count = 0;
+    forget_unused_gpus(request, environment);
     WP_TRY(fill_manifest(request, environment, arena, manifest, err));
     return check_thread_trace(installation, &request->tracing, manifest, messages, arena, err);
 }

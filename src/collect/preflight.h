@@ -28,4 +28,11 @@ wp_status wp_preflight(const struct wp_collect_request *request, bool will_run,
                        struct wp_environment *environment, struct wp_manifest *manifest,
                        struct wp_error *err);
 
+/*
+ * Sets the environment's GPUs to those that the run goes by: none under a launcher, or with a
+ * collector that numbers devices of its own.
+ */
+wp_status wp_find_gpus_of_run(const struct wp_collect_request *request, struct wp_arena *arena,
+                              struct wp_environment *environment, struct wp_error *err);
+
 #endif

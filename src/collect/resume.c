@@ -7,6 +7,7 @@
 #include "base/json/writer.h"
 #include "base/text/secrets.h"
 #include "base/text/shell.h"
+#include "collect/collectors/tracers/choice.h"
 #include "collect/launches/filter_check.h"
 #include "collect/launches/launch_counts.h"
 #include "collect/passes.h"
@@ -100,6 +101,7 @@ static wp_status check_files(const char *directory, const struct wp_manifest *ea
 }
 
 static wp_status check_unchanged(const struct wp_collect_request *request,
+                                 const struct wp_installation *installation,
                                  const struct wp_manifest *earlier, const struct wp_manifest *now,
                                  const struct wp_intern *program_files, struct wp_arena *arena,
                                  struct wp_error *err)
@@ -118,7 +120,9 @@ static wp_status check_unchanged(const struct wp_collect_request *request,
     WP_TRY(check_command(request, earlier, now, arena, err));
     WP_TRY(check_text(directory, "the command's working directory", earlier->directory,
                       now->directory, arena, err));
-    WP_TRY(check_text(directory, "the collector", earlier->collector, now->collector, arena, err));
+    if (!earlier->collector || !wp_may_be_named(installation, earlier->collector))
+        WP_TRY(
+            check_text(directory, "the collector", earlier->collector, now->collector, arena, err));
     WP_TRY(check_list(directory, "the GPU", &earlier->devices, &now->devices, arena, err));
     return check_files(directory, earlier, program_files, arena, err);
 }
@@ -245,7 +249,8 @@ wp_status wp_resume(const struct wp_collect_request *request, const struct wp_ru
     forget_loader_cache(&earlier.program_files);
     if (will_run) {
         WP_TRY(wp_folder_scrub_earlier(reader->folder, &earlier, err));
-        WP_TRY(check_unchanged(request, &earlier, manifest, program_files, arena, err));
+        WP_TRY(check_unchanged(request, reader->installation, &earlier, manifest, program_files,
+                               arena, err));
     }
     for (size_t r = 0; r < earlier.runs.count; r++)
         if (earlier.runs.items[r].kind == WP_RUN_OF_LATER_KIND ||
@@ -263,6 +268,8 @@ wp_status wp_resume(const struct wp_collect_request *request, const struct wp_ru
     earlier.launcher = will_run ? manifest->launcher : earlier.launcher;
     earlier.counter_request = merged(earlier.counter_request, manifest->counter_request,
                                      request->tracing.has_thread_trace && earlier.runs.count > 0);
+    if (earlier.runs.count == 0 && will_run)
+        earlier.collector = manifest->collector;
     if (earlier.runs.count == 0 || earlier.gpu.count == 0)
         earlier.gpu = manifest->gpu;
     *manifest = earlier;

@@ -206,19 +206,14 @@ static wp_status check_nothing(const struct wp_run_verifier *verifier, struct wp
         return fail_run(verifier, run,
                         "the collector recorded no kernel, though the trace has some",
                         "Its status was 0; see its messages above", err);
-    if (wp_has_window(&verifier->manifest->window))
-        return fail_run(verifier, run, "no kernel was recorded",
-                        "Either none ran during the recording, or the processes that ran them were "
-                        "killed or only forked, which loses rocprofv3's data",
-                        err);
-    const struct wp_collector *collector = verifier->reader->installation->collector;
-    return fail_run(
-        verifier, run, "no kernel was recorded",
-        collector->explain_silence
-            ? collector->explain_silence(verifier->reader->folder->own, &run->files)
-            : "Either the program launched no kernel, or it ended before the collector could "
-              "write, as it does through _exit",
-        err);
+    const char *cause = *verifier->silence;
+    if (!cause && wp_has_window(&verifier->manifest->window))
+        cause = "Either none ran during the recording, or the processes that ran them were killed "
+                "or only forked, which loses rocprofv3's data";
+    else if (!cause)
+        cause = "Either the program launched no kernel, or it ended before the collector could "
+                "write, as it does through _exit";
+    return fail_run(verifier, run, "no kernel was recorded", cause, err);
 }
 
 wp_status wp_verify_run_output(const struct wp_run_verifier *verifier,

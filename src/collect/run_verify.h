@@ -18,7 +18,8 @@ struct wp_run_verifier {
     const char *named_target;              /* the user's, or NULL */
     const struct wp_launch_counts *traced; /* empty if there is no trace */
     struct wp_launch_subset *subset;       /* learns whether its numbers are the collector's */
-    bool is_trace_old; /* --resume found it, so anything may have changed since */
+    bool is_trace_old;          /* --resume found it, so anything may have changed since */
+    const char *const *silence; /* why the run has no kernel, where that is known; else to NULL */
     const struct wp_messages *messages;
     struct wp_arena *arena;
 };

@@ -6,7 +6,10 @@
 #include "cli/commands/commands.h"
 #include "collect/collectors/collector.h"
 #include "collect/collectors/search.h"
+#include "collect/collectors/tracers/choice.h"
 #include "collect/doctor/doctor.h"
+#include "collect/doctor/hip.h"
+#include "collect/doctor/rocm.h"
 #include "collect/process/command.h"
 #include "collect/process/program_files.h"
 #include "collect/process/runtimes.h"
@@ -75,8 +78,15 @@ static void add_summary(struct wp_document *doc, const struct wp_installation *i
         {"collector_version", installation->version},
     };
     struct wp_section *facts = wp_doc_section(doc, WP_SECTION_FACTS, "summary", NULL);
-    wp_doc_line(doc, facts, "Verdict", verdicts[health]);
-    if (health == WP_BROKEN && wp_collector_requires(installation, WP_REQUIRES_ROCM))
+    unsigned requirements = wp_requirements_of(installation);
+    bool is_own_for_hip = requirements & WP_REQUIRES_HSA_RUNTIME;
+    wp_doc_line(doc, facts, "Verdict",
+                is_own_for_hip && health == WP_HEALTHY
+                    ? "nothing stands in the way of tracing HIP programs"
+                    : verdicts[health]);
+    if (is_own_for_hip && !installation->is_named)
+        wp_doc_line(doc, facts, "rocprofv3", "for " WP_ROCPROFV3_ADDS ": " WP_GET_ROCPROFV3);
+    if (health == WP_BROKEN && requirements & WP_REQUIRES_AMD_GPU)
         wp_doc_line(doc, facts, "OpenCL",
                     "such programs need no ROCm collector; `waveprof doctor --collector opencl` "
                     "checks for them");
@@ -105,19 +115,22 @@ static wp_status find_program(struct cli *cli, const char **program, struct wp_e
                                            wp_mask_line(wp_span_of(name), &cli->arena));
 }
 
-/* Takes our tracer for an OpenCL program, as `profile` does where ROCm has no collector. */
-static wp_status take_tracer_for(struct cli *cli, const char *program,
-                                 struct wp_installation *installation, struct wp_error *err)
+/*
+ * Takes our tracer, as `profile` does where ROCm has no collector. Unless the program is known to
+ * need only OpenCL, it is HIP's needs that are checked.
+ */
+static wp_status take_tracer(struct cli *cli, const struct wp_doctor_input *input,
+                             struct wp_installation *installation, struct wp_error *err)
 {
-    struct wp_intern files = {0};
-    wp_status status = wp_find_program_files(program, &cli->options->words, &files, err);
-    if (status == WP_OK && wp_runtimes_of(program, &files) == WP_USES_OPENCL)
-        status = wp_take_tracer(&cli->arena, installation, err);
-    wp_intern_free(&files);
-    return status;
+    unsigned runtimes = wp_runtimes_of(input->program ? input->program : "", input->program_files);
+    wp_status status = wp_take_tracers_for(runtimes == WP_USES_OPENCL ? runtimes : WP_USES_HIP,
+                                           &cli->arena, installation, err);
+    if (status != WP_OK)
+        installation->failure = wp_arena_format(&cli->arena, "%s", err->message);
+    return status == WP_ERR_MEMORY ? status : WP_OK;
 }
 
-wp_status run_doctor(struct cli *cli, struct wp_error *err)
+static wp_status examine(struct cli *cli, struct wp_intern *program_files, struct wp_error *err)
 {
     struct wp_arena *arena = &cli->arena;
     struct wp_installation installation;
@@ -125,6 +138,7 @@ wp_status run_doctor(struct cli *cli, struct wp_error *err)
     struct wp_doctor_report report;
     struct wp_doctor_input input = {.installation = &installation,
                                     .topology = &topology,
+                                    .program_files = program_files,
                                     .wants_counters = true,
                                     .pid = cli->options->collecting.pid};
     WP_TRY(find_program(cli, &input.program, err));
@@ -133,8 +147,10 @@ wp_status run_doctor(struct cli *cli, struct wp_error *err)
         wp_find_installation(cli->options->collecting.collector, arena, &installation, err);
     if (status == WP_ERR_MEMORY || status == WP_ERR_USAGE)
         return status;
-    if (status == WP_OK && !installation.path && input.program)
-        WP_TRY(take_tracer_for(cli, input.program, &installation, err));
+    if (input.program && (!installation.path || installation.tracer_count > 0))
+        WP_TRY(wp_find_program_files(input.program, &cli->options->words, program_files, err));
+    if (status == WP_OK && !installation.path)
+        WP_TRY(take_tracer(cli, &input, &installation, err));
     WP_TRY(wp_read_topology(NULL, &cli->catalogues.hardware, arena, &topology, err));
     WP_TRY(wp_run_doctor(&input, arena, &report, err));
 
@@ -145,4 +161,12 @@ wp_status run_doctor(struct cli *cli, struct wp_error *err)
     add_summary(&cli->doc, &installation, health);
     cli->exit_status = health == WP_BROKEN ? EXIT_FAILURE : EXIT_SUCCESS;
     return WP_OK;
+}
+
+wp_status run_doctor(struct cli *cli, struct wp_error *err)
+{
+    struct wp_intern program_files = {0};
+    wp_status status = examine(cli, &program_files, err);
+    wp_intern_free(&program_files);
+    return status;
 }

@@ -2,12 +2,10 @@
 
 #include "gpu/target_facts.h"
 
-bool wp_collector_requires(const struct wp_installation *installation,
-                           enum wp_requirement requirement)
+unsigned wp_requirements_of(const struct wp_installation *installation)
 {
     const struct wp_collector *collector = installation->collector;
-    return (collector ? collector->requirements : WP_REQUIRES_AMD_GPU | WP_REQUIRES_ROCM) &
-           requirement;
+    return collector ? collector->requirements : WP_REQUIRES_AMD_GPU | WP_REQUIRES_ROCM;
 }
 
 bool wp_collector_offers(const struct wp_installation *installation, const char *option)

@@ -11,6 +11,7 @@ enum wp_requirement {
     WP_REQUIRES_AMD_GPU = 1,
     WP_REQUIRES_ROCM = 2, /* with one of its collectors */
     WP_REQUIRES_OPENCL_DRIVER = 4,
+    WP_REQUIRES_HSA_RUNTIME = 8, /* from anywhere, such as a wheel */
 };
 
 struct wp_collector {
@@ -61,16 +62,13 @@ struct wp_collector {
     bool (*can_attach)(const struct wp_installation *installation);
     /* Optional: fails if the program's kernels would not be seen. `files` are its libraries. */
     wp_status (*check_program)(const char *program, const struct wp_intern *files,
-                               const char **warning, struct wp_error *err);
+                               struct wp_arena *arena, const char **warning, struct wp_error *err);
     /* Optional: lists the processes that ended without writing, from all that a run has left. */
     void (*find_lost)(const wp_strings *files, struct wp_arena *arena, wp_strings *pids);
-    /* Optional: says why a run that left these files in a directory has no kernel. */
-    const char *(*explain_silence)(const char *directory, const wp_strings *files);
 };
 
-/* Tells whether the collector has this requirement. With no collector, those of ROCm's hold. */
-bool wp_collector_requires(const struct wp_installation *installation,
-                           enum wp_requirement requirement);
+/* Returns a set of enum wp_requirement. With no collector, those of ROCm's hold. */
+unsigned wp_requirements_of(const struct wp_installation *installation);
 
 /* Tells whether the installed release of the collector has an option. */
 bool wp_collector_offers(const struct wp_installation *installation, const char *option);

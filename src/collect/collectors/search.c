@@ -5,7 +5,7 @@
 #include "base/io/directory.h"
 #include "collect/collectors/collector_detect.h"
 #include "collect/collectors/table.h"
-#include "collect/collectors/tracers/opencl.h"
+#include "collect/collectors/tracers/choice.h"
 #include "collect/process/command.h"
 #include "gpu/probe.h"
 
@@ -78,40 +78,6 @@ static wp_status find_program(struct search *search, const char *name, const cha
     return WP_OK;
 }
 
-/* A tracer's library lies beside this program, or in ../lib/waveprof. */
-static wp_status take_tracer(const struct wp_collector *tracer, struct wp_arena *arena,
-                             struct wp_installation *installation, struct wp_error *err)
-{
-    static const char *const directories[] = {"", "/../lib/waveprof", "/../lib64/waveprof"};
-    const char *own = wp_parent_directory(arena, wp_resolve_path(arena, "/proc/self/exe"));
-    for (size_t i = 0; i < WP_COUNT(directories); i++) {
-        const char *path = wp_resolve_path(
-            arena, wp_arena_format(arena, "%s%s/%s", own, directories[i], tracer->library));
-        WP_TRY(wp_arena_status(arena, err));
-        if (!wp_path_is_file(path))
-            continue;
-        if (strchr(path, ':'))
-            return wp_fail(err, WP_ERR_IO, "%s cannot be loaded from a path with a colon in it",
-                           path);
-        installation->collector = tracer;
-        installation->path = path;
-        installation->name = tracer->name;
-        installation->tracers[installation->tracer_count].collector = tracer;
-        installation->tracers[installation->tracer_count++].path = path;
-        return WP_OK;
-    }
-    return wp_fail(err, WP_ERR_IO,
-                   "the collector %s needs %s, which is not in %s or ../lib/waveprof; it is built "
-                   "with waveprof",
-                   tracer->name, tracer->library, own);
-}
-
-wp_status wp_take_tracer(struct wp_arena *arena, struct wp_installation *installation,
-                         struct wp_error *err)
-{
-    return take_tracer(&wp_opencl_tracer, arena, installation, err);
-}
-
 /* Finds the program that --collector or ROCPROF names. `known` is NULL if the table lacks it. */
 static wp_status find_named(struct search *search, const char *named,
                             const struct wp_collector *known, bool is_option, const char **path,
@@ -142,7 +108,7 @@ static wp_status find_collector(struct search *search, const char *option,
     const struct wp_collector *known = named ? wp_collector_named(named) : NULL;
     installation->is_named = named != NULL;
     if (known && known->library)
-        return take_tracer(known, search->arena, installation, err);
+        return wp_take_tracer(known, search->arena, installation, err);
     if (named)
         WP_TRY(find_named(search, named, known, option != NULL, &installation->path, err));
     for (size_t i = 0; !installation->path && wp_collectors[i]; i++)

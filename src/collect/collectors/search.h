@@ -11,8 +11,4 @@
 wp_status wp_find_installation(const char *named, struct wp_arena *arena,
                                struct wp_installation *installation, struct wp_error *err);
 
-/* Makes waveprof's OpenCL tracer the collector. */
-wp_status wp_take_tracer(struct wp_arena *arena, struct wp_installation *installation,
-                         struct wp_error *err);
-
 #endif

@@ -83,7 +83,7 @@ struct wp_check wp_check_process(pid_t pid, struct wp_arena *arena, wp_pids *rea
 
 struct wp_check wp_check_attach(const struct wp_doctor_input *input, struct wp_arena *arena)
 {
-    if (!input->installation->collector)
+    if (!input->installation->collector || (input->installation->tracer_count > 0 && !input->pid))
         return WP_NO_CHECK;
     struct wp_check means = wp_check_means_to_attach(input->installation, arena);
     if (input->pid == 0)

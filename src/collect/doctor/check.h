@@ -2,6 +2,7 @@
 #ifndef WP_COLLECT_DOCTOR_CHECK_H
 #define WP_COLLECT_DOCTOR_CHECK_H
 
+#include "base/intern.h"
 #include "collect/collectors/installation.h"
 #include "gpu/topology.h"
 
@@ -21,7 +22,8 @@ struct wp_check {
 struct wp_doctor_input {
     const struct wp_installation *installation;
     const struct wp_topology *topology;
-    const char *program; /* the path of the program to be profiled, or NULL */
+    const char *program;                   /* the path of the program to be profiled, or NULL */
+    const struct wp_intern *program_files; /* empty if there is no program */
     bool wants_counters;
     int pid;            /* of the process to attach to, or 0 */
     bool is_before_run; /* so only faults are of interest */

@@ -2,6 +2,7 @@
 
 #include "collect/collectors/collector.h"
 #include "collect/doctor/attach.h"
+#include "collect/doctor/hip.h"
 #include "collect/doctor/machine.h"
 #include "collect/doctor/opencl.h"
 #include "collect/doctor/pytorch.h"
@@ -10,7 +11,7 @@
 
 static const struct {
     const char *name;
-    enum wp_requirement requirement;
+    unsigned requirements; /* of which one is enough */
     struct wp_check (*run)(const struct wp_doctor_input *input, struct wp_arena *arena);
 } CHECKS[] = {
     {"driver", WP_REQUIRES_AMD_GPU, wp_check_driver},
@@ -18,23 +19,26 @@ static const struct {
     {"permissions", WP_REQUIRES_AMD_GPU, wp_check_permissions},
     {"rocm", WP_REQUIRES_ROCM, wp_check_rocm},
     {"collector", WP_REQUIRES_ROCM, wp_check_collector},
+    {"collector", WP_REQUIRES_HSA_RUNTIME, wp_check_own_collector},
+    {"hip", WP_REQUIRES_HSA_RUNTIME, wp_check_hip},
     {"support", WP_REQUIRES_ROCM, wp_check_support},
     {"counters", WP_REQUIRES_ROCM, wp_check_counters},
     {"pytorch", WP_REQUIRES_ROCM, wp_check_pytorch},
     {"power", WP_REQUIRES_ROCM, wp_check_power},
-    {"attach", WP_REQUIRES_ROCM, wp_check_attach},
+    {"attach", WP_REQUIRES_ROCM | WP_REQUIRES_HSA_RUNTIME, wp_check_attach},
     {"thread-trace", WP_REQUIRES_ROCM, wp_check_thread_trace},
     {"opencl", WP_REQUIRES_OPENCL_DRIVER, wp_check_opencl},
 };
 
-wp_status wp_run_doctor(const struct wp_doctor_input *input, struct wp_arena *arena,
-                        struct wp_doctor_report *report, struct wp_error *err)
+wp_status wp_run_checks(const struct wp_doctor_input *input, unsigned requirements,
+                        struct wp_arena *arena, struct wp_doctor_report *report,
+                        struct wp_error *err)
 {
     struct wp_check *checks = WP_NEW(arena, struct wp_check, WP_COUNT(CHECKS));
     *report = (struct wp_doctor_report){checks, 0};
     WP_TRY_ALLOC(checks, err);
     for (size_t i = 0; i < WP_COUNT(CHECKS); i++) {
-        if (!wp_collector_requires(input->installation, CHECKS[i].requirement))
+        if (!(requirements & CHECKS[i].requirements))
             continue;
         struct wp_check check = CHECKS[i].run(input, arena);
         check.name = CHECKS[i].name;
@@ -42,6 +46,12 @@ wp_status wp_run_doctor(const struct wp_doctor_input *input, struct wp_arena *ar
             checks[report->count++] = check;
     }
     return wp_arena_status(arena, err);
+}
+
+wp_status wp_run_doctor(const struct wp_doctor_input *input, struct wp_arena *arena,
+                        struct wp_doctor_report *report, struct wp_error *err)
+{
+    return wp_run_checks(input, wp_requirements_of(input->installation), arena, report, err);
 }
 
 enum wp_health wp_worst_health(const struct wp_doctor_report *report)

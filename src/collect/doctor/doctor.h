@@ -13,6 +13,11 @@ struct wp_doctor_report {
 wp_status wp_run_doctor(const struct wp_doctor_input *input, struct wp_arena *arena,
                         struct wp_doctor_report *report, struct wp_error *err);
 
+/* Runs those of any requirements, which are a set of enum wp_requirement. */
+wp_status wp_run_checks(const struct wp_doctor_input *input, unsigned requirements,
+                        struct wp_arena *arena, struct wp_doctor_report *report,
+                        struct wp_error *err);
+
 enum wp_health wp_worst_health(const struct wp_doctor_report *report);
 
 #endif

@@ -91,6 +91,12 @@ static const char *find_torch(struct wp_arena *arena, const char *python)
     return found ? found : torch_under(arena, getenv("CONDA_PREFIX"), "python3*");
 }
 
+const char *wp_find_torch_libraries(const char *program, struct wp_arena *arena)
+{
+    const char *python;
+    return find_interpreter(arena, program, &python) ? find_torch(arena, python) : NULL;
+}
+
 /* Returns ROCm's release from a line such as: hip: Optional[str] = '6.2.41133-dd7f95766' */
 static const char *bundled_release(struct wp_arena *arena, const char *torch)
 {

@@ -8,6 +8,9 @@
 
 #include "collect/doctor/check.h"
 
+/* Returns the lib directory of the torch that a program, or else python3, would import; or NULL. */
+const char *wp_find_torch_libraries(const char *program, struct wp_arena *arena);
+
 struct wp_check wp_check_pytorch(const struct wp_doctor_input *input, struct wp_arena *arena);
 
 #endif

@@ -13,11 +13,6 @@
 #define MIN_ROCM_TEXT "ROCm 6.2 or later"
 #define MIN_ROCM_FOR_RECENT_GPUS 7, 0
 
-#define CHOOSE_ROCM "`export ROCM_PATH=/opt/rocm-VERSION` or `module load rocm`"
-#define GET_ROCPROFV3                                                                            \
-    "`sudo apt install rocprofiler-sdk` (or dnf, zypper) from AMD's repository, where releases " \
-    "after 7.2 call it amdrocm-profiler-base; if a newer ROCm is here already, " CHOOSE_ROCM
-
 /*
  * Tells whether ROCM_PATH means the ROCm at `root`. It may also be the directory around its core,
  * or one of the wheels beside it.
@@ -49,11 +44,11 @@ struct wp_check wp_check_rocm(const struct wp_doctor_input *input, struct wp_are
         return wp_fault(
             WP_DOUBTFUL,
             wp_arena_format(arena, "ROCM_PATH is %s, which is no directory; %s", chosen, found),
-            "the root of " MIN_ROCM_TEXT, "`unset ROCM_PATH`, or " CHOOSE_ROCM);
+            "the root of " MIN_ROCM_TEXT, "`unset ROCM_PATH`, or " WP_CHOOSE_ROCM);
     if (!version[0] || wp_version_is_before(version, MIN_ROCM))
         return wp_fault(WP_DOUBTFUL, found, MIN_ROCM_TEXT,
                         "`sudo apt install rocm` (or dnf, zypper) from AMD's repository; if it is "
-                        "here already, " CHOOSE_ROCM);
+                        "here already, " WP_CHOOSE_ROCM);
     if (chosen && chosen[0] && !installation->is_named && !means_root(arena, chosen, root))
         return wp_fault(WP_DOUBTFUL,
                         wp_arena_format(arena, "the collector belongs to %s, but ROCM_PATH is %s",
@@ -72,21 +67,21 @@ struct wp_check wp_check_collector(const struct wp_doctor_input *input, struct w
     if (installation->failure)
         return wp_fault(WP_BROKEN, installation->failure,
                         "a rocprofv3, rocprofv2 or rocprof that answers --help",
-                        "name another with `--collector PATH`, or " GET_ROCPROFV3);
+                        "name another with `--collector PATH`, or " WP_GET_ROCPROFV3);
     if (!installation->path)
         return wp_fault(WP_BROKEN,
                         "no rocprofv3, rocprofv2 or rocprof under ROCM_PATH, on PATH or under "
                         "/opt/rocm*",
-                        needed, GET_ROCPROFV3);
+                        needed, WP_GET_ROCPROFV3);
     const char *found = wp_arena_format(arena, "%s%s%s at %s", installation->name,
                                         installation->version[0] ? " " : "", installation->version,
                                         installation->path);
     if (installation->collector->is_deprecated)
         return wp_fault(WP_DOUBTFUL, wp_arena_format(arena, "%s, which is deprecated", found),
-                        needed, GET_ROCPROFV3);
+                        needed, WP_GET_ROCPROFV3);
     if (wp_version_is_before(installation->version, MIN_SDK))
         return wp_fault(WP_DOUBTFUL, found, "rocprofv3 0.4 or later, of " MIN_ROCM_TEXT,
-                        GET_ROCPROFV3);
+                        WP_GET_ROCPROFV3);
     return wp_healthy(found);
 }
 
@@ -117,12 +112,12 @@ struct wp_check wp_check_support(const struct wp_doctor_input *input, struct wp_
         return wp_fault(
             has_others ? WP_DOUBTFUL : WP_BROKEN,
             wp_arena_format(arena, "%s does not support %s", installation->name, recent->target),
-            needed, installation->is_named ? "`--collector rocprofv3`" : GET_ROCPROFV3);
+            needed, installation->is_named ? "`--collector rocprofv3`" : WP_GET_ROCPROFV3);
     if (recent && wp_version_is_before(installation->rocm_version, MIN_ROCM_FOR_RECENT_GPUS))
         return wp_fault(WP_DOUBTFUL,
                         wp_arena_format(arena, "ROCm %s is older than its support of %s",
                                         installation->rocm_version, recent->target),
-                        needed, GET_ROCPROFV3);
+                        needed, WP_GET_ROCPROFV3);
     if (unknown && input->wants_counters)
         return wp_fault(WP_DOUBTFUL,
                         wp_arena_format(arena, "waveprof knows no counters of node %u (%s)",

@@ -90,9 +90,9 @@ class Machine(WithMachine):
 
     def test_whole_report_comes_before_the_failure(self):
         shutil.rmtree(self.root / "m")
-        self.assertEqual(self.faults(status=1),
+        self.assertEqual(self.faults(status=1, ROCPROF="v3"),
                          dict(driver="broken", rocm="doubtful", collector="broken"))
-        text = self.doctor(status=1, COLUMNS="60")
+        text = self.doctor(status=1, COLUMNS="60", ROCPROF="v3")
         self.assert_mentions(text, "ROCm 6.2 or later", "Next: sudo modprobe amdgpu")
         self.assertLessEqual(max(map(len, text.splitlines())), 60)
         self.assertEqual(len(csv_rows(self.doctor("--format", "csv", status=1))), 3)

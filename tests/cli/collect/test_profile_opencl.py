@@ -115,12 +115,12 @@ class Course(Live):
     def test_a_hip_program_is_refused_before_it_runs(self):
         program = self.build('__attribute__((section(".hip_fatbin"), used)) const char fat[8];\n'
                              "int main(void) { return 9; }")
-        self.profile(program, status=1)
+        self.profile(program, options=["--collector", "opencl"], status=1)
         self.assert_mentions(self.stderr, "a HIP program", "use --collector hip")
         self.assertFalse((self.root / "p").exists())
 
     def test_each_kind_of_silence_has_its_reason(self):
-        self.profile("true", status=1)
+        self.profile("true", options=["--collector", "opencl"], status=1)
         self.assert_mentions(self.stderr, "made no OpenCL call", "For HIP, use --collector hip")
         self.profile(self.build("int clGetPlatformIDs(int, void *, int *);\n"
                                 "int main(void) { int n; return clGetPlatformIDs(0, 0, &n); }",

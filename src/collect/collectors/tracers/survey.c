@@ -1,0 +1,54 @@
+#include "collect/collectors/tracers/survey.h"
+
+#include <limits.h>
+#include <stdio.h>
+
+#include "base/io/directory.h"
+#include "store/record_stream.h"
+
+static void take_record(struct wp_span record, struct wp_api_survey *survey)
+{
+    unsigned kind = wp_record_kind(record);
+    struct wp_trace_loss loss = {.cause = WP_TRACE_LOSS_CAUSES};
+    if (kind == WP_TRACE_LOSS && record.size >= sizeof loss)
+        memcpy(&loss, record.data, sizeof loss);
+    if (loss.cause < WP_TRACE_LOSS_CAUSES)
+        survey->losses |= 1U << loss.cause;
+    survey->has_kernel |= kind == WP_TRACE_KERNEL || kind == WP_TRACE_DISPATCH;
+    survey->has_copy |= kind == WP_TRACE_TRANSFER || kind == WP_TRACE_MOVE;
+}
+
+static void survey_file(const char *path, struct wp_record_survey *whole)
+{
+    struct wp_record_stream stream = {0};
+    struct wp_api_survey own = {0};
+    struct wp_error ignored; /* the reader tells of it */
+    if (wp_source_open(path, &stream.source, &ignored) == WP_OK &&
+        wp_record_stream_start(&stream, &ignored) == WP_OK) {
+        struct wp_api_survey *survey =
+            stream.header.api == WP_TRACE_HIP ? &whole->hip : &whole->opencl;
+        struct wp_span record;
+        while (!survey->has_kernel && !own.has_kernel &&
+               wp_record_stream_next(&stream, &record, &ignored) == WP_OK && record.size > 0)
+            take_record(record, &own);
+        survey->has_started |= !wp_has_loss(&own, WP_TRACE_BYPASSED);
+        survey->has_kernel |= own.has_kernel;
+        survey->has_copy |= own.has_copy;
+        survey->losses |= own.losses;
+    }
+    wp_record_stream_close(&stream);
+}
+
+struct wp_record_survey wp_survey_records(const char *directory, const wp_strings *files)
+{
+    struct wp_record_survey survey = {0};
+    for (size_t i = 0; i < files->count; i++) {
+        char path[PATH_MAX];
+        struct wp_span name = wp_path_name(files->items[i]);
+        survey.was_loaded |= wp_span_is(name, WP_TRACE_LOADED_FILE);
+        (void)snprintf(path, sizeof path, "%s/%s", directory, files->items[i]);
+        if (wp_span_take_suffix(&name, WP_TRACE_ENDING))
+            survey_file(path, &survey);
+    }
+    return survey;
+}

@@ -1,0 +1,79 @@
+#include "collect/doctor/hip.h"
+
+#include <stdlib.h>
+
+#include "collect/collectors/tracers/hip.h"
+#include "collect/doctor/pytorch.h"
+#include "collect/process/runtimes.h"
+#include "gpu/probe.h"
+
+struct wp_check wp_check_own_collector(const struct wp_doctor_input *input, struct wp_arena *arena)
+{
+    const struct wp_installation *installation = input->installation;
+    return wp_healthy(
+        wp_arena_format(arena, "waveprof's own tracer %s%s; rocprofv3 would add " WP_ROCPROFV3_ADDS,
+                        installation->path,
+                        installation->is_named ? "" : ", since no collector of ROCm's is here"));
+}
+
+static const char *runtime_under(struct wp_arena *arena, const char *prefix)
+{
+    static const char *const patterns[] = {"lib/" WP_HSA_LIBRARY "*", "lib64/" WP_HSA_LIBRARY "*",
+                                           "lib/*-linux-gnu/" WP_HSA_LIBRARY "*"};
+    const char *found = NULL;
+    for (size_t i = 0; prefix && prefix[0] && !found && i < WP_COUNT(patterns); i++)
+        found = wp_first_match(arena, wp_span_of(prefix), patterns[i]);
+    return found;
+}
+
+/* Returns the runtime that the program links to, or else the likeliest one; NULL for none. */
+static const char *find_runtime(const struct wp_doctor_input *input, struct wp_arena *arena)
+{
+    const char *found = wp_library_among(input->program_files, WP_HSA_LIBRARY);
+    const char *torch = found ? NULL : wp_find_torch_libraries(input->program, arena);
+    if (torch)
+        found = wp_first_match(arena, wp_span_of(torch), WP_HSA_LIBRARY "*");
+    if (torch && !found)
+        found = runtime_under(arena, wp_arena_format(arena, "%s/../../" WP_ROCM_WHEEL, torch));
+    const char *list = getenv("LD_LIBRARY_PATH");
+    struct wp_span rest = wp_span_of(list ? list : "");
+    for (struct wp_span entry; !found && wp_span_next_word(&rest, ":", &entry);)
+        found = wp_first_match(arena, entry, WP_HSA_LIBRARY "*");
+    const char *const prefixes[] = {getenv("CONDA_PREFIX"), input->installation->rocm_path,
+                                    wp_arena_format(arena, "%s/usr/local", wp_sysroot()),
+                                    wp_arena_format(arena, "%s/usr", wp_sysroot())};
+    for (size_t i = 0; !found && i < WP_COUNT(prefixes); i++)
+        found = runtime_under(arena, prefixes[i]);
+    return found ? wp_resolve_path(arena, found) : NULL;
+}
+
+struct wp_check wp_check_hip(const struct wp_doctor_input *input, struct wp_arena *arena)
+{
+    /* By then the collector has judged the runtime that is certain, and no other matters. */
+    if (input->is_before_run)
+        return WP_NO_CHECK;
+    const char *library = find_runtime(input, arena);
+    unsigned runtimes = wp_runtimes_of(input->program ? input->program : "", input->program_files);
+    bool is_plain_hsa = (runtimes & (WP_USES_HIP | WP_USES_HSA)) == WP_USES_HSA;
+    struct wp_hip_means means;
+    struct wp_error cause;
+    if (wp_find_hip_means(library, !is_plain_hsa, &means, &cause) != WP_OK) {
+        bool is_forced = !means.runtime || means.method != means.runtime->method;
+        return wp_fault(WP_BROKEN, wp_arena_format(arena, "%s", cause.message),
+                        "a runtime that can be traced safely",
+                        is_forced ? "`unset " WP_HIP_METHOD_VARIABLE "`" : WP_USE_ROCPROFV3);
+    }
+    if (!means.runtime)
+        return wp_fault(
+            WP_DOUBTFUL,
+            library ? wp_arena_format(arena, "%s is no HSA runtime that can be read", library)
+                    : "no " WP_HSA_LIBRARY " in the program, in PyTorch, or among the "
+                      "installed libraries",
+            "HIP's runtime, unless the program brings its own",
+            "install your distribution's ROCm, or a PyTorch wheel for ROCm; "
+            "`waveprof doctor PROGRAM` looks at one program");
+    return wp_healthy(
+        wp_arena_format(arena, "%s, which is of %s, is traced %s", library, means.runtime->name,
+                        means.method == WP_HIP_INTERCEPT ? "by intercepting its queues"
+                                                         : "through HIP's activity callback"));
+}

@@ -17,6 +17,8 @@
 /* A folder in that directory, with the code objects that ran. Each is named for its content. */
 #define WP_TRACE_CODE_DIRECTORY "code"
 #define WP_TRACE_CODE_ENDING ".co"
+/* A hidden file there that is not whole yet, or has not run. Only a killed process leaves any. */
+#define WP_TRACE_DRAFT_ENDING ".draft"
 #define WP_TRACE_UNKNOWN UINT32_MAX
 
 enum {

@@ -42,7 +42,7 @@ SUBFOLDERS = {
     "isa": ["loops"],
     "binary": ["code"],
     "model": ["counters", "code"],
-    "tracer": ["core", "opencl", "hip/runtime", "hip/work", "hip/copies", "hip"],
+    "tracer": ["core", "opencl", "hip/runtime", "hip/code", "hip/work", "hip/copies", "hip"],
     "read": ["sink", "link", "join", "formats/common", "formats/counter_table", "formats/rocm",
              "formats/chrome", "formats/nvidia", "formats/totals", "formats/perfetto",
              "formats/xla", "formats/waveprof", "formats/thread_trace", "formats", "layouts",

@@ -69,6 +69,7 @@ static const struct place {
     CORE(system_get_major_extension_table, 98),
     CORE(signal_silent_store_relaxed, 102),
     CORE(signal_silent_store_screlease, 103),
+    CORE(executable_load_agent_code_object, 120),
     AMD(amd_profiling_set_profiler_enabled, 2, 2),
     AMD(amd_profiling_async_copy_enable, 3, 3),
     AMD(amd_profiling_get_dispatch_time, 4, 4),

@@ -17,7 +17,7 @@ function(waveprof_way_up variable directory)
     set(${variable} "${way}" PARENT_SCOPE)
 endfunction()
 
-# The program looks for the tracer and for plugins here, starting from its own place.
+# The program looks for the tracers and for plugins here, starting from its own place.
 file(RELATIVE_PATH private_directory /prefix "/prefix/${CMAKE_INSTALL_BINDIR}/../lib/waveprof")
 set(data "${CMAKE_INSTALL_DATADIR}")
 set(packaging "${PROJECT_SOURCE_DIR}/packaging")
@@ -26,7 +26,7 @@ set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME program)
 # Dependencies from a module or a prefix of one's own are still found once that is unloaded.
 set_target_properties(waveprof waveprof_library PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS waveprof DESTINATION "${CMAKE_INSTALL_BINDIR}")
-install(TARGETS waveprof-opencl DESTINATION "${private_directory}")
+install(TARGETS waveprof-hip waveprof-opencl DESTINATION "${private_directory}")
 install(TARGETS folded DESTINATION "${private_directory}/plugins")
 install(TARGETS make-sample DESTINATION "${private_directory}/examples")
 if(TARGET swarm)

@@ -12,7 +12,7 @@ const struct command COMMANDS[] = {
     {"analyze", "PATH", FOR_ANALYZE, settle_paths, run_analyze,
      "one screen: where the time goes, why, and what a fix could gain"},
     {"profile", "-- APP", FOR_PROFILE, NULL, run_profile,
-     "why a program is slow, after running it under AMD's collector or our own OpenCL tracer"},
+     "why a program is slow, after running it under AMD's collector or our own tracer"},
     {"kernels", "PATH", FOR_KERNELS, settle_paths, run_kernels,
      "time and launch resources of each kernel"},
     {"metrics", "PATH", FOR_METRICS, settle_paths, run_metrics, "the metric tables"},

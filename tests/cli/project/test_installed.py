@@ -64,6 +64,22 @@ class Tree(Installed):
         self.assertIn("heat::stencil", self.run_tool("./link", "export", self.sample(), "--plugin",
                                                      "folded", "-o", "-"))
 
+    def test_the_program_finds_its_tracers_which_need_only_libc(self):
+        (self.root / "link").symlink_to(self.prefix / "bin/waveprof")
+        for name in "hip", "opencl":
+            library = self.prefix / f"lib/waveprof/libwaveprof-{name}.so"
+            told = subprocess.run([self.root / "link", "doctor", "--collector", name, "--format",
+                                   "json"], capture_output=True).stdout
+            self.assertEqual(json.loads(told)["summary"]["collector_path"], str(library))
+            needed = re.findall(r"NEEDED.*\[(\w+)", self.run_tool("readelf", "-d", library))
+            self.assertLessEqual(set(needed), {"libc", "libdl", "libpthread", "ld"})
+
+    def test_no_mock_of_a_gpu_is_installed(self):
+        self.assertEqual([path for path in self.prefix.rglob("*")
+                          if re.search("null.?gpu", path.name)], [])
+        self.assertEqual(sorted(path.name for path in self.prefix.glob("lib/waveprof/*.so")),
+                         ["libwaveprof-hip.so", "libwaveprof-opencl.so"])
+
     @unittest.skipUnless(MODULES, "needs Environment Modules or Lmod")
     def test_the_module_loads_and_unloads_also_through_a_link(self):
         (own,) = (self.prefix / "share/modulefiles/waveprof").iterdir()
@@ -146,6 +162,7 @@ class Completion(Installed):
              ("waveprof kernels --gpu MI300", ["MI300A", "MI300X"], ["MI210"]),
              ("waveprof kernels -k 0 tr", ["trace.csv"], []),
              ("waveprof tr", ["trace.csv"], []),
+             ("waveprof profile --collector h", ["hip"], ["opencl"]),
              ("waveprof export --to f", ["folded"], []),
              ("waveprof explain launch.t", ["launch.tail"], []),
              ("waveprof profile -- ./app --fo", [], ["--format"])]

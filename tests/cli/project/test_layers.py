@@ -56,7 +56,8 @@ SUBFOLDERS = {
     "report": ["render", "views", "views/code", "views/metrics", "views/devices", "views/operators",
                "views/hotspots", "views/diff", "reference", "pages"],
     "collect": ["process", "stock", "plan", "launches", "collectors/rocprofv3",
-                "collectors/tracers", "collectors", "privacy", "doctor", "servers", "thread_trace"],
+                "collectors/tracers", "collectors", "privacy", "doctor", "servers", "thread_trace",
+                "tracing"],
     "export": ["formats"],
     "cli": ["commands", "help"],
 }

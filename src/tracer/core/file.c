@@ -17,10 +17,13 @@
 #include <unistd.h>
 
 #include "tracer/core/lock.h"
+#include "tracer/core/pages.h"
 
 enum {
     SMALLEST_STEP = 16 << 10,
-    LARGEST_STEP = 1 << 20,
+    LONG_FILE = 512 << 10,
+    /* Pages are fetched in such pieces. That is cheaper than a fault each, yet no long pause. */
+    PIECE = 256 << 10,
     LONGEST_FILE_NAME = 48,
     MAX_CLASHES = 100000,
     /* This much always stays free, for a record which says that nothing else fitted. */
@@ -38,7 +41,8 @@ static struct file {
     } state;
     bool exited;
     char *window;
-    size_t window_start, window_end, used; /* offsets in the file */
+    char *ahead; /* maps what follows the window, until it is handed to wp_pages_fetch_ahead */
+    size_t window_start, used, fetched_end, window_end; /* offsets in the file */
     ino_t inode;
 } file = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
@@ -81,14 +85,23 @@ static bool allocate_to(int descriptor, size_t end)
     return error == 0;
 }
 
+static void look_ahead(int descriptor, size_t limit)
+{
+    size_t start = file.window_end, end = start + WP_HUGE_PAGE;
+    if (!file.ahead && start % WP_HUGE_PAGE == 0 && end <= limit && allocate_to(descriptor, end))
+        file.ahead = wp_pages_map(descriptor, start, WP_HUGE_PAGE, true);
+}
+
+/* A short file doubles. A long one grows to the end of a huge page. */
 static bool move_window(int descriptor, size_t needed)
 {
-    size_t step = file.used < SMALLEST_STEP ? SMALLEST_STEP : file.used;
-    size_t min_end = file.used + needed + RESERVE, limit = size_limit();
-    if (step > LARGEST_STEP)
-        step = LARGEST_STEP;
-    size_t end = min_end + (file.exited ? 0 : step);
+    size_t min_end = file.used + needed + RESERVE, end = min_end, limit = size_limit();
+    bool is_long = file.used >= LONG_FILE && !file.exited;
 
+    if (is_long)
+        end += WP_HUGE_PAGE - end % WP_HUGE_PAGE;
+    else if (!file.exited)
+        end += file.used < SMALLEST_STEP ? SMALLEST_STEP : file.used;
     if (min_end > limit)
         return false;
     if (end > limit)
@@ -99,19 +112,16 @@ static bool move_window(int descriptor, size_t needed)
         end = min_end + (end - min_end) / 4;
     }
     size_t start = file.used - file.used % (size_t)sysconf(_SC_PAGESIZE);
-    char *window =
-        mmap(NULL, end - start, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, (off_t)start);
-    if (window == MAP_FAILED)
+    char *window = wp_pages_map(descriptor, start, end - start, is_long && end > WP_HUGE_PAGE);
+    if (!window)
         return false;
-    (void)madvise(window, end - start, MADV_DONTFORK);
-#ifdef MADV_POPULATE_WRITE
-    (void)madvise(window, end - start, MADV_POPULATE_WRITE); /* cheaper than a fault a page */
-#endif
     if (file.window)
         (void)munmap(file.window, file.window_end - file.window_start);
     file.window = window;
-    file.window_start = start;
+    file.window_start = file.fetched_end = start;
     file.window_end = end;
+    if (is_long)
+        look_ahead(descriptor, limit);
     return true;
 }
 
@@ -226,13 +236,18 @@ static bool has_space(size_t size)
     return file.used + size <= file.window_end;
 }
 
-static bool make_space(size_t size)
+static void fetch_pages(size_t needed)
 {
-    if (file.state == GIVEN_UP)
-        return false;
-    if (has_space(size + RESERVE))
-        return true;
+    size_t end = file.used + needed + RESERVE;
+    end += PIECE - end % PIECE;
+    if (end > file.window_end)
+        end = file.window_end;
+    wp_pages_fetch(file.window + (file.fetched_end - file.window_start), end - file.fetched_end);
+    file.fetched_end = end;
+}
 
+static void create_or_grow(size_t size)
+{
     int cancel_state; /* a thread cancelled in open would take the lock with it */
     (void)pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     if (!(file.state == UNMADE ? create(size) : grow(size))) {
@@ -242,6 +257,21 @@ static bool make_space(size_t size)
         file.state = GIVEN_UP;
     }
     (void)pthread_setcancelstate(cancel_state, &cancel_state);
+}
+
+static bool make_space(size_t size)
+{
+    if (file.state == GIVEN_UP)
+        return false;
+    if (file.used + size + RESERVE <= file.fetched_end)
+        return true;
+
+    int saved_errno = errno;
+    if (!has_space(size + RESERVE))
+        create_or_grow(size);
+    if (file.state == WRITABLE)
+        fetch_pages(size);
+    errno = saved_errno;
     return file.state == WRITABLE;
 }
 
@@ -254,7 +284,7 @@ static void trim(void)
         if (ftruncate(descriptor, (off_t)file.used) == 0) {
             (void)munmap(file.window, file.window_end - file.window_start);
             file.window = NULL;
-            file.window_end = 0;
+            file.window_end = file.fetched_end = 0;
         }
         (void)close(descriptor);
     }
@@ -263,10 +293,14 @@ static void trim(void)
 
 static void append(const struct wp_trace_head *record, size_t size, const char *text, size_t length)
 {
-    (void)pthread_mutex_lock(&file.lock);
+    wp_lock_eagerly(&file.lock);
     if (make_space(record->size))
         store(record, size, text, length);
+    char *ahead = file.ahead;
+    file.ahead = NULL;
     (void)pthread_mutex_unlock(&file.lock);
+    if (ahead)
+        wp_pages_fetch_ahead(ahead);
 }
 
 void wp_file_begin(void)

@@ -1,5 +1,7 @@
 #include "tracer/core/handles.h"
 
+#include "tracer/core/lock.h"
+
 #include <pthread.h>
 #include <stdint.h>
 
@@ -7,7 +9,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 void wp_handles_lock(void)
 {
-    (void)pthread_mutex_lock(&lock);
+    wp_lock_eagerly(&lock);
 }
 
 void wp_handles_unlock(void)

@@ -12,4 +12,10 @@
  */
 bool wp_lock_patiently(pthread_mutex_t *lock);
 
+/*
+ * Takes a lock that is mostly held for some nanoseconds. It spins for a moment first, since
+ * sleeping costs both threads a system call.
+ */
+void wp_lock_eagerly(pthread_mutex_t *lock);
+
 #endif

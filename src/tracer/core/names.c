@@ -1,6 +1,7 @@
 #include "tracer/core/names.h"
 
 #include "tracer/core/file.h"
+#include "tracer/core/lock.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -83,7 +84,7 @@ uint32_t wp_name_number(const char *text, size_t length)
 {
     if (length > WP_TRACE_LONGEST_TEXT)
         length = WP_TRACE_LONGEST_TEXT;
-    (void)pthread_mutex_lock(&names.lock);
+    wp_lock_eagerly(&names.lock);
     if (!names.table)
         names.table = calloc(1, sizeof *names.table);
     uint32_t number =

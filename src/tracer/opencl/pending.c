@@ -3,6 +3,7 @@
 #include "tracer/core/call_record.h"
 #include "tracer/core/file.h"
 #include "tracer/core/lock.h"
+#include "tracer/core/spares.h"
 
 #include <errno.h>
 #include <sched.h>
@@ -16,6 +17,7 @@ enum {
 };
 
 struct command {
+    struct wp_spare done; /* links those that are settled */
     struct command *earlier, *later;
     cl_event event, opening;
     cl_command_queue queue;
@@ -26,13 +28,13 @@ struct command {
 /* One queue's commands, in the order in which their calls began. A backlog is never empty. */
 struct backlog {
     struct command *first, *last;
-    int64_t progress_ns;
+    int64_t progress_ns; /* 0 if it has advanced since the poller last looked */
 };
 
 struct collection {
     enum wp_pending_question question;
     cl_command_queue finished;
-    struct command *done;
+    struct wp_spare *done;
     size_t done_count, untimed_count;
 };
 
@@ -41,6 +43,7 @@ static struct pending {
     _Atomic uint64_t last_number, settled_count;
     atomic_uint releasing_threads;
     atomic_bool failures_expected;
+    struct wp_spares spares;
     pthread_mutex_t lock; /* guards the backlogs */
     struct backlog *backlogs;
     size_t backlog_count, backlog_capacity;
@@ -96,8 +99,8 @@ static void take_out(struct backlog *backlog, const struct command *command)
 
 static void mark_done(struct collection *collection, struct command *command)
 {
-    command->later = collection->done;
-    collection->done = command;
+    command->done.next = collection->done;
+    collection->done = &command->done;
     collection->done_count++;
 }
 
@@ -173,8 +176,12 @@ static void collect_backlog(struct collection *collection, struct backlog *backl
 {
     bool ask_status = collection->question == WP_ASK_STATUS || pending.failures_expected ||
                       backlog->first->queue == collection->finished;
-    if (collection->question == WP_ASK_STATUS_IF_STALLED)
-        ask_status |= wp_now_ns() - backlog->progress_ns > STALL_NS;
+    if (collection->question == WP_ASK_STATUS_IF_STALLED) {
+        int64_t now_ns = wp_now_ns();
+        if (!backlog->progress_ns)
+            backlog->progress_ns = now_ns;
+        ask_status |= now_ns - backlog->progress_ns > STALL_NS;
+    }
 
     /* In an in-order queue, whatever was enqueued after an unfinished command is unfinished too. */
     int64_t horizon_ns = INT64_MAX;
@@ -191,23 +198,22 @@ static void collect_backlog(struct collection *collection, struct backlog *backl
             horizon_ns = record->returned_ns;
         }
     }
-    if (backlog->first && backlog->first != first)
-        backlog->progress_ns = wp_now_ns();
+    if (backlog->first != first)
+        backlog->progress_ns = 0;
 }
 
 /*
  * Call this without the lock: an event's last release may run the program's destructor callbacks.
  */
-static void release(struct command *done)
+static void release(struct wp_spare *done)
 {
-    while (done) {
-        struct command *command = done;
-        done = command->later;
+    for (const struct wp_spare *at = done; at; at = at->next) {
+        const struct command *command = (const struct command *)at;
         (void)wp_next->clReleaseEvent(command->event);
         if (command->opening)
             (void)wp_next->clReleaseEvent(command->opening);
-        free(command);
     }
+    wp_spares_give(&pending.spares, done);
 }
 
 static void collect_and_unlock(struct collection *collection)
@@ -252,7 +258,7 @@ void wp_pending_collect_finished(cl_command_queue finished)
 bool wp_pending_add(struct wp_trace_call *call, cl_event event, cl_event opening,
                     const struct wp_queue_facts *queue, const union wp_command_record *record)
 {
-    struct command *command = malloc(sizeof *command);
+    struct command *command = wp_spares_take(&pending.spares, sizeof *command);
     if (!command)
         return false;
     call->command = ++pending.last_number;

@@ -2,9 +2,9 @@
 
 #include "tracer/core/lock.h"
 #include "tracer/core/process.h"
+#include "tracer/core/thread.h"
 #include "tracer/opencl/pending.h"
 
-#include <signal.h>
 #include <stdlib.h>
 #include <time.h>
 
@@ -34,7 +34,7 @@ static void poll_until_idle(void)
 
 static void *run(void *unused)
 {
-    (void)pthread_setname_np(pthread_self(), "waveprof");
+    wp_thread_take_name();
     /* A command that was added just before `running` fell has started no other thread. */
     do {
         poll_until_idle();
@@ -69,17 +69,8 @@ void wp_poller_ensure_running(void)
     if (poller.running || poller.stopped || atomic_exchange(&poller.running, true))
         return;
     register_exit_handler();
-
-    /* The thread inherits this mask, and so takes none of the program's signals. */
-    sigset_t all, before;
-    pthread_t thread;
-    (void)sigfillset(&all);
-    (void)pthread_sigmask(SIG_SETMASK, &all, &before);
-    if (pthread_create(&thread, NULL, run, NULL) == 0)
-        (void)pthread_detach(thread);
-    else
+    if (!wp_thread_start(run, NULL))
         poller.running = false;
-    (void)pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
 void wp_poller_after_fork(void)

@@ -349,9 +349,9 @@ class Processes(unittest.TestCase):
                 self.assertGreater(trace.path.stat().st_size, limit - 200)
 
     def test_a_full_disk(self):
-        for room in (0, 50_000):
+        for room, launches in (0, 2000), (50_000, 2000), (4_500_000, 30_000):
             with self.subTest(room):
-                trace = traced("launches", 2000, preload=[FULL_DISK], DISK_BYTES=room)
+                trace = traced("launches", launches, preload=[FULL_DISK], DISK_BYTES=room)
                 self.assertEqual(trace.losses, {"no space": 1})
                 self.assertAlmostEqual(trace.path.stat().st_size, room, delta=200)
 

@@ -21,7 +21,7 @@ import exports
 import html_report
 import inputs
 import inspecting
-import tracer_overhead
+import opencl_tracer
 from example import gate_rates, prediction
 from harness import (BenchError, Command, Stopwatch, Target, at_least, at_most, describe_machine,
                      print_targets)
@@ -293,8 +293,8 @@ def gate(bench: Bench) -> list[Target]:
 
 
 def tracer(bench: Bench) -> list[Target]:
-    return tracer_overhead.measure(bench.stopwatch, WAVEPROF.with_name("libwaveprof-opencl.so"),
-                                   bench.cache)
+    return opencl_tracer.measure(bench.stopwatch, WAVEPROF.with_name("libwaveprof-opencl.so"),
+                                 bench.cache)
 
 
 def inspect(bench: Bench) -> list[Target]:

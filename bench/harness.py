@@ -105,6 +105,12 @@ class Stopwatch:
         return timings
 
 
+def compile_c(source: Path, output: Path, *options: str) -> Path:
+    compiler = shlex.split(os.environ.get("CC") or "cc")
+    subprocess.run([*compiler, "-O2", "-D_GNU_SOURCE", "-o", output, source, *options], check=True)
+    return output
+
+
 def timing_row(timing: Timing, first: Timing) -> list[str]:
     seconds = [run.seconds for run in timing.runs]
     return [timing.label,

@@ -1,26 +1,20 @@
-/* Usage: launches STEPS COUNT BATCH
+/* Usage: opencl-launches STEPS COUNT BATCH
  * Launches COUNT kernels of STEPS steps each, waits after every BATCH, and prints the seconds that
- * this took. */
+ * this took. One more launch comes before those, and one after. */
 #define CL_TARGET_OPENCL_VERSION 300
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
+#include "turns.h"
+
 #include <CL/cl.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 
 static const char *source = "kernel void spin(global uint *out, uint steps) {"
                             "    uint x = steps;"
                             "    for (uint i = 0; i < steps; i++) x = (x ^ x >> 7) * 2654435761u;"
                             "    *out = x;"
                             "}";
-
-static double now(void)
-{
-    struct timespec time = {0};
-    (void)clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
-}
 
 static bool launch(cl_command_queue queue, cl_kernel kernel, long count, long batch)
 {
@@ -59,12 +53,12 @@ int main(int argc, char **argv)
         return fail("the kernel does not build");
     cl_kernel kernel = clCreateKernel(program, "spin", NULL);
     if (clSetKernelArg(kernel, 0, sizeof(cl_mem), &out) ||
-        clSetKernelArg(kernel, 1, sizeof steps, &steps) || !launch(queue, kernel, 10, 1))
+        clSetKernelArg(kernel, 1, sizeof steps, &steps) || !launch(queue, kernel, 1, 1))
         return fail("the kernel does not run");
 
-    double start = now();
+    int64_t start_ns = now_ns();
     if (!launch(queue, kernel, strtol(argv[2], NULL, 10), batch))
         return fail("a launch failed");
-    printf("%.9f\n", now() - start);
-    return 0;
+    printf("%.9f\n", (double)(now_ns() - start_ns) / 1e9);
+    return launch(queue, kernel, 1, 1) ? 0 : fail("a launch failed");
 }

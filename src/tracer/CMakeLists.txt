@@ -18,3 +18,10 @@ foreach(api opencl hip)
         C_VISIBILITY_PRESET hidden LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 endforeach()
 target_link_libraries(waveprof-opencl PRIVATE waveprof::opencl)
+
+# The hooks get their versions from lines of assembly, which link-time optimisation would misplace.
+set(versions ${CMAKE_CURRENT_SOURCE_DIR}/hip/calls/versions.map)
+target_link_options(waveprof-hip PRIVATE LINKER:--version-script=${versions})
+set_property(TARGET waveprof-hip APPEND PROPERTY LINK_DEPENDS ${versions})
+set_source_files_properties(hip/calls/functions.c hip/calls/lookup.c
+    PROPERTIES COMPILE_OPTIONS -fno-lto)

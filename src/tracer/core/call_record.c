@@ -9,11 +9,16 @@
 _Thread_local bool wp_thread_is_busy;
 static _Thread_local uint32_t thread_id;
 
-void wp_call_record_write(struct wp_trace_call *record, struct wp_fixed_name *name, bool blocks)
+uint32_t wp_thread_id(void)
 {
     if (!thread_id)
         thread_id = (uint32_t)syscall(SYS_gettid);
-    record->thread = thread_id;
+    return thread_id;
+}
+
+void wp_call_record_write(struct wp_trace_call *record, struct wp_fixed_name *name, bool blocks)
+{
+    record->thread = wp_thread_id();
     record->name = wp_fixed_name_number(name);
     record->head.flags = blocks ? WP_TRACE_BLOCKS : 0;
     if (wp_is_in_window(record->start_ns))

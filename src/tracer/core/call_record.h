@@ -14,6 +14,9 @@
  */
 extern _Thread_local bool wp_thread_is_busy;
 
+/* Linux's id of this thread. */
+uint32_t wp_thread_id(void);
+
 /* Marks the thread as busy and starts the record. Returns false if it was busy already. */
 static inline bool wp_call_record_begin(struct wp_trace_call *record)
 {

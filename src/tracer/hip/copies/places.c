@@ -90,8 +90,9 @@ struct wp_place wp_place_of(const void *address)
 {
     struct wp_hsa_pointer pointer = {.size = sizeof pointer};
     int saved_errno = errno;
-    bool is_known =
-        address && wp_hsa.amd_pointer_info(address, &pointer, NULL, NULL, NULL) == WP_HSA_SUCCESS;
+    /* A copy may be the program's first call, before which the runtime has not started. */
+    bool is_known = address && wp_hsa.amd_pointer_info &&
+                    wp_hsa.amd_pointer_info(address, &pointer, NULL, NULL, NULL) == WP_HSA_SUCCESS;
     errno = saved_errno;
     if (is_known && pointer.type != POINTER_UNKNOWN && pointer.type != POINTER_LOCKED &&
         pointer.owner) {

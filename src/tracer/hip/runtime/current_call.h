@@ -19,10 +19,14 @@ struct wp_current_call {
     uint8_t direction; /* an enum wp_trace_direction; known only if the bytes are */
     bool is_move;      /* it is a copy or a fill */
     bool is_one_piece; /* HIP has no reason to split it */
+    bool is_paused;    /* it began in a pause */
     uint16_t from_device, to_device; /* of a copy between two GPUs */
 };
 
 extern _Thread_local struct wp_current_call wp_current_call;
+
+/* True from roctxProfilerPause to roctxProfilerResume. A pause is no part of the window. */
+extern _Atomic bool wp_is_paused;
 
 /* Whatever the runtime copies or fills in such a call is its own affair. */
 static inline bool wp_call_moves_nothing(const struct wp_current_call *call)
@@ -33,6 +37,8 @@ static inline bool wp_call_moves_nothing(const struct wp_current_call *call)
 /* Work belongs to the window if its call does. Without a call, the present time decides. */
 static inline bool wp_call_is_in_window(const struct wp_current_call *call)
 {
+    if (call->number ? call->is_paused : wp_is_paused)
+        return false;
     return wp_window_end_ns == INT64_MAX ||
            wp_is_in_window(call->start_ns ? call->start_ns : wp_now_ns());
 }

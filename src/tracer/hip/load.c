@@ -2,8 +2,12 @@
 #include "store/hip_runtimes.h"
 #include "tracer/core/file.h"
 #include "tracer/core/process.h"
+#include "tracer/hip/code/symbols.h"
+#include "tracer/hip/queues/interception.h"
 #include "tracer/hip/runtime/devices.h"
 #include "tracer/hip/runtime/system_clock.h"
+#include "tracer/hip/work/completion.h"
+#include "tracer/hip/work/waits.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -20,17 +24,15 @@ static bool is_loaded;
 
 static void after_fork(void)
 {
+    wp_interception_stop();
+    wp_completion_after_fork();
     wp_hip_devices_after_fork();
-}
-
-static size_t finish(void)
-{
-    return 0;
 }
 
 static void start(void *root)
 {
-    static struct wp_front_end front_end = {.after_fork = after_fork, .finish = finish};
+    static struct wp_front_end front_end = {.after_fork = after_fork,
+                                            .finish = wp_completion_count_unfinished};
     static bool has_joined;
     if (!has_joined)
         wp_process_add_front_end(&front_end);
@@ -47,6 +49,11 @@ static void start(void *root)
         return;
     }
     wp_hip_devices_start();
+    wp_symbols_install();
+    wp_completion_start();
+    wp_waits_wrap();
+    if (method == WP_HIP_INTERCEPT)
+        wp_interception_start();
 }
 
 /* The library may be named twice, and must then not wrap its own wrappers. */
@@ -64,7 +71,14 @@ bool OnLoad(void *root, uint64_t version, uint64_t failure_count, const char *co
     return true;
 }
 
+/* The runtime calls this within the last hsa_shut_down, and then takes the wrappers out. */
 void OnUnload(void)
 {
+    int saved_errno = errno;
+    if (is_loaded) {
+        wp_interception_stop();
+        wp_completion_stop();
+    }
     is_loaded = false;
+    errno = saved_errno;
 }

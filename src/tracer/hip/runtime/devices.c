@@ -5,8 +5,7 @@
 #include <stdio.h>
 
 enum {
-    /* Eight MI300X, each split into eight, are 64 agents. */
-    MOST_AGENTS = 512,
+    MOST_AGENTS = WP_MOST_DEVICES,
     TYPE_GPU = 1,
     AMD_VENDOR_ID = 0x1002,
 };

@@ -6,6 +6,10 @@
 
 #define WP_NO_DEVICE UINT32_MAX
 
+enum {
+    WP_MOST_DEVICES = 512 /* eight MI300X, each split into eight, are 64 */
+};
+
 /* Writes a record for each GPU that has none yet. It is called within OnLoad. */
 void wp_hip_devices_start(void);
 

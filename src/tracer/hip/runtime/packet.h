@@ -8,7 +8,15 @@
 struct wp_packet {
     uint16_t header, setup;
     uint16_t workgroup[3], reserved;
-    uint32_t grid[3];
+    union {
+        uint32_t grid[3];
+        /* AMD's extended dispatches count clusters of workgroups instead. */
+        struct {
+            uint32_t count_x;
+            uint16_t count_y, count_z;
+            uint8_t size[3];
+        } clusters;
+    };
     uint32_t scratch_bytes, lds_bytes;
     uint64_t kernel_object, arguments, reserved_word;
     struct wp_hsa_signal *completion;
@@ -29,5 +37,8 @@ struct wp_dispatch {
 
 /* Returns false if the packet runs no kernel. */
 bool wp_packet_read_dispatch(const struct wp_packet *packet, struct wp_dispatch *dispatch);
+
+/* Tells a barrier from the vendor's other packets, which may have no signal or no times. */
+bool wp_packet_is_barrier(const struct wp_packet *packet);
 
 #endif

@@ -10,7 +10,16 @@
  */
 void wp_collect_completed(void);
 
+struct wp_lane;
 struct wp_pending;
+
+/* Gives a lane for a queue of this many packets, or NULL if memory has run out. */
+struct wp_lane *wp_completion_open_lane(wp_hsa_agent agent, uint32_t queue_size);
+/* The lane's queue must be gone. What has not completed is counted as lost. */
+void wp_completion_close_lane(struct wp_lane *lane);
+
+/* Adds to a lane, and sees to it that the work is collected. */
+void wp_completion_await(struct wp_lane *lane, struct wp_pending *pending);
 
 /*
  * Times an asynchronous copy, for which the runtime's profiling of copies must be on. Call this
@@ -25,5 +34,13 @@ struct wp_pending *wp_copy_timing_begin(const struct wp_work *work, struct wp_hs
 
 /* Must follow when the runtime has taken or refused the copy. It accepts NULL. */
 void wp_copy_timing_end(struct wp_pending *pending, bool was_taken);
+
+/* These two are for OnLoad and OnUnload. The second waits a little for work that is running. */
+void wp_completion_start(void);
+void wp_completion_stop(void);
+
+/* These two are the parts of a front end. */
+void wp_completion_after_fork(void);
+size_t wp_completion_count_unfinished(void);
 
 #endif

@@ -16,7 +16,10 @@ struct wp_work {
     struct wp_current_call call;
     uint32_t device, queue; /* queues are numbered from 0 as they are created */
     union {
-        struct wp_dispatch dispatch;
+        struct {
+            struct wp_dispatch dispatch;
+            uint32_t symbol;
+        };
         struct {
             uint64_t bytes;
             uint32_t direction, peer;

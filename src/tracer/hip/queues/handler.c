@@ -1,0 +1,119 @@
+/*
+ * At most a packet's completion signal changes. Its barrier bit and its fences stay, and no packet
+ * is added, so work is ordered, overlaps and becomes visible as it would without the tracer.
+ */
+#include "tracer/hip/queues/handler.h"
+
+#include "tracer/core/file.h"
+#include "tracer/hip/code/symbols.h"
+#include "tracer/hip/queues/ring_room.h"
+#include "tracer/hip/work/borrowed.h"
+#include "tracer/hip/work/completion.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void write_dispatch(const struct wp_work *work, struct wp_interval time)
+{
+    struct wp_trace_dispatch record = {
+        .work = wp_work_record(work, time, WP_TRACE_DISPATCH, sizeof record),
+        .symbol = work->symbol,
+        .queue = work->queue < UINT16_MAX ? (uint16_t)work->queue : UINT16_MAX,
+        .lds_bytes = work->dispatch.lds_bytes,
+        .scratch_bytes = work->dispatch.scratch_bytes,
+    };
+    memcpy(record.grid, work->dispatch.grid, sizeof record.grid);
+    memcpy(record.workgroup, work->dispatch.workgroup, sizeof record.workgroup);
+    wp_file_append(&record.work.head);
+}
+
+/* Returns false if the dispatch is to get no record. */
+static bool describe(const struct wp_queue *queue, uint64_t index, struct wp_work *work)
+{
+    const struct wp_reservation *reservation =
+        &queue->reservations[index & queue->reservation_mask];
+    work->call = reservation->index == index ? reservation->call : (struct wp_current_call){0};
+    if (!wp_call_is_in_window(&work->call))
+        return false;
+    work->write = write_dispatch;
+    work->device = queue->device;
+    work->queue = queue->number;
+    work->symbol = wp_symbol_of_kernel_object(work->dispatch.kernel_object);
+    return true;
+}
+
+static void count_untimed(size_t count)
+{
+    int saved_errno = errno;
+    wp_file_append_loss(WP_TRACE_NO_MEMORY, count);
+    errno = saved_errno;
+}
+
+static bool await(struct wp_queue *queue, struct wp_packet *packet, uint64_t index,
+                  const struct wp_work *work)
+{
+    struct wp_pending *pending = wp_lane_take(queue->lane);
+    if (!pending)
+        return false;
+    pending->work = *work;
+    pending->index = index;
+    pending->is_ordered = packet->header & WP_PACKET_BARRIER_BIT;
+    if (!wp_lane_choose_signal(queue->lane, pending, &packet->completion, true)) {
+        wp_lane_put_back(queue->lane, pending);
+        return false;
+    }
+    queue->awaited_index = index;
+    wp_completion_await(queue->lane, pending);
+    return true;
+}
+
+static void prepare(struct wp_queue *queue, struct wp_packet *packet, uint64_t index)
+{
+    struct wp_work work;
+    bool is_dispatch = wp_packet_read_dispatch(packet, &work.dispatch);
+    if (is_dispatch && describe(queue, index, &work)) {
+        if (!await(queue, packet, index, &work))
+            count_untimed(1);
+    } else if (is_dispatch || wp_packet_is_barrier(packet)) {
+        /* The GPU would write this packet's ticks over those of a dispatch that shares its signal.
+         */
+        bool shares = packet->completion && wp_borrowed_check_signal(packet->completion);
+        if (shares || wp_ring_needs_news(queue, index))
+            (void)await(queue, packet, index, &(struct wp_work){0});
+    }
+}
+
+static bool make_room_for_batch(struct wp_queue *queue, uint64_t count)
+{
+    if (count <= queue->batch_capacity)
+        return true;
+    int saved_errno = errno;
+    struct wp_packet *batch = reallocarray(queue->batch, 2 * count, sizeof *batch);
+    errno = saved_errno;
+    if (batch) {
+        queue->batch = batch;
+        queue->batch_capacity = 2 * count;
+    }
+    return batch != NULL;
+}
+
+/* The writer is called once, since the runtime can set aside only one call's packets. */
+void wp_handle_packets(const void *packets, uint64_t count, uint64_t first_index, void *data,
+                       wp_hsa_packet_writer *writer)
+{
+    struct wp_queue *queue = data;
+    if (!queue->lane || count == 0) {
+        writer(packets, count);
+    } else if (!make_room_for_batch(queue, count)) {
+        count_untimed(count);
+        writer(packets, count);
+    } else {
+        if (wp_ring_can_overflow())
+            wp_ring_wait_for_room(queue, first_index);
+        memcpy(queue->batch, packets, count * sizeof *queue->batch);
+        for (uint64_t p = 0; p < count; p++)
+            prepare(queue, &queue->batch[p], first_index + p);
+        writer(queue->batch, count);
+    }
+}

@@ -1,0 +1,60 @@
+#include "tracer/hip/queues/ring_room.h"
+
+#include "tracer/hip/work/relay.h"
+#include "tracer/hip/work/worker.h"
+
+enum {
+    REPORTS_PER_RING = 16,
+    PAUSE_NS = 20 * 1000,
+    LONG_PAUSE_NS = 500 * 1000,
+    SHORT_WAIT_NS = 5 * 1000 * 1000,
+    STALL_NS = 500 * 1000 * 1000,
+    /* For a packet that it sets aside, the runtime puts barriers of its own into the ring. */
+    RUNTIME_BARRIERS = 2,
+};
+
+bool wp_ring_needs_news(const struct wp_queue *queue, uint64_t index)
+{
+    return wp_ring_can_overflow() &&
+           index - queue->awaited_index >= queue->handle->size / REPORTS_PER_RING;
+}
+
+/*
+ * The runtime always keeps one place free. The last packet that completed may still have its own,
+ * unless that was long ago.
+ */
+static bool fits(const struct wp_queue *queue, uint64_t index, bool is_stalled)
+{
+    uint64_t passed = queue->lane->passed_index;
+    uint64_t taken = index - passed + !is_stalled;
+    if (passed <= queue->overflow_index && queue->overflow_index > 0)
+        taken += RUNTIME_BARRIERS;
+    return taken + 1 < queue->handle->size;
+}
+
+/*
+ * A program may fill its ring to the brim behind a barrier that it opens only afterwards. Once the
+ * queue has stalled, the last packet therefore goes on, which is safe since none follows it.
+ */
+static bool is_last(const struct wp_queue *queue, uint64_t index)
+{
+    return wp_hsa.queue_load_write_index_relaxed(queue->handle) == index + 1;
+}
+
+void wp_ring_wait_for_room(struct wp_queue *queue, uint64_t index)
+{
+    if (fits(queue, index, false))
+        return;
+    for (int64_t begin_ns = wp_now_ns();;) {
+        int64_t waited_ns = wp_now_ns() - begin_ns;
+        wp_relay_completed();
+        wp_lane_collect(queue->lane);
+        if (fits(queue, index, waited_ns > STALL_NS) || wp_lane_is_empty(queue->lane))
+            return;
+        if (waited_ns > STALL_NS && is_last(queue, index)) {
+            queue->overflow_index = index + 1;
+            return;
+        }
+        wp_pause(waited_ns < SHORT_WAIT_NS ? PAUSE_NS : LONG_PAUSE_NS);
+    }
+}

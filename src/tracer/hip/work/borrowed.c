@@ -1,0 +1,140 @@
+#include "tracer/hip/work/borrowed.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <string.h>
+
+enum {
+    /* The runtime keeps its signals in arrays, this far apart, so neighbours never collide. */
+    SIGNAL_STRIDE = 128,
+    BUCKETS = 1 << 13,
+    LOCKS = 64,
+};
+
+/* A bucket's chain is linked by `next_theirs`, and its head may be read without the lock. */
+static struct wp_pending *_Atomic buckets[BUCKETS];
+
+/* Holding a signal's lock keeps the program from destroying it while we read it. */
+static struct {
+    _Alignas(64) pthread_mutex_t mutex;
+} locks[LOCKS];
+
+static size_t bucket_of(const struct wp_hsa_signal *signal)
+{
+    return (uintptr_t)signal / SIGNAL_STRIDE % BUCKETS;
+}
+
+static void lock(const struct wp_hsa_signal *signal)
+{
+    (void)pthread_mutex_lock(&locks[bucket_of(signal) % LOCKS].mutex);
+}
+
+static void unlock(const struct wp_hsa_signal *signal)
+{
+    (void)pthread_mutex_unlock(&locks[bucket_of(signal) % LOCKS].mutex);
+}
+
+static struct wp_pending *_Atomic *link_to(const struct wp_hsa_signal *signal)
+{
+    struct wp_pending *_Atomic *link = &buckets[bucket_of(signal)];
+    while (*link && (*link)->theirs != signal)
+        link = &(*link)->next_theirs;
+    return link;
+}
+
+static bool has_new_ticks(const struct wp_pending *pending)
+{
+    const struct wp_hsa_signal *signal = pending->theirs;
+    return signal->end_tick != pending->old_end_tick &&
+           signal->start_tick != pending->old_start_tick;
+}
+
+/*
+ * The ticks tell of a packet's completion even if the program has raised the value since. Returns
+ * true if work is still waiting for the signal.
+ */
+static bool settle(struct wp_hsa_signal *signal, bool in_any_case)
+{
+    struct wp_pending *_Atomic *link = link_to(signal), *pending = *link;
+    if (!pending)
+        return false;
+    bool has_fallen = signal->value < 1;
+    bool has_times = pending->is_copy ? has_fallen : has_new_ticks(pending);
+    if (!has_fallen && !has_times && !in_any_case)
+        return true;
+
+    int saved_errno = errno;
+    pending->times = has_times && pending->work.write
+                         ? wp_times_in_signal(signal, pending->agent, pending->is_copy)
+                         : (struct wp_hsa_times){0};
+    errno = saved_errno;
+    *link = pending->next_theirs;
+    pending->is_settled = true;
+    return false;
+}
+
+static bool lock_and_settle(struct wp_hsa_signal *signal, bool in_any_case)
+{
+    if (!atomic_load_explicit(&buckets[bucket_of(signal)], memory_order_acquire))
+        return false;
+    lock(signal);
+    bool is_awaited = settle(signal, in_any_case);
+    unlock(signal);
+    return is_awaited;
+}
+
+static void note_ticks(struct wp_pending *pending)
+{
+    pending->old_start_tick = pending->theirs->start_tick;
+    pending->old_end_tick = pending->theirs->end_tick;
+}
+
+bool wp_borrow(struct wp_pending *pending)
+{
+    struct wp_hsa_signal *signal = pending->theirs;
+    lock(signal);
+    bool is_free = !settle(signal, false) && signal->value == 1;
+    if (is_free) {
+        note_ticks(pending);
+        pending->next_theirs = buckets[bucket_of(signal)];
+        buckets[bucket_of(signal)] = pending;
+    }
+    unlock(signal);
+    return is_free;
+}
+
+bool wp_borrowed_check_signal(struct wp_hsa_signal *signal)
+{
+    return lock_and_settle(signal, false);
+}
+
+void wp_borrowed_give_back(struct wp_hsa_signal *signal)
+{
+    (void)lock_and_settle(signal, true);
+}
+
+void wp_borrowed_abandon(struct wp_pending *pending)
+{
+    lock(pending->theirs);
+    if (!pending->is_settled)
+        (void)settle(pending->theirs, true);
+    unlock(pending->theirs);
+}
+
+void wp_borrowed_overwrite_ticks(struct wp_hsa_signal *signal, const struct wp_hsa_signal *from)
+{
+    lock(signal);
+    bool is_awaited = settle(signal, false);
+    signal->start_tick = from->start_tick;
+    signal->end_tick = from->end_tick;
+    if (is_awaited)
+        note_ticks(*link_to(signal));
+    unlock(signal);
+}
+
+void wp_borrowed_after_fork(void)
+{
+    memset(buckets, 0, sizeof buckets);
+    memset(locks, 0, sizeof locks);
+}

@@ -1,0 +1,33 @@
+/* A thread of the tracer's that polls while it has something to wait for, and else sleeps. */
+#ifndef WP_TRACER_HIP_WORK_WORKER_H
+#define WP_TRACER_HIP_WORK_WORKER_H
+
+#include <semaphore.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+struct wp_worker {
+    /* Looks once. Returns the nanoseconds until the next look, or 0 to sleep until it is woken. */
+    int64_t (*look)(void);
+    bool is_punctual; /* its pauses are too short for the usual slack of timers */
+    atomic_bool is_running, is_asleep;
+    sem_t alarm;
+};
+
+/* Starts the thread unless it is running. Returns false if it cannot. Calls must not overlap. */
+bool wp_worker_start(struct wp_worker *worker);
+
+/* Call it after adding work. It makes a system call only if the thread is asleep. */
+static inline void wp_worker_wake(struct wp_worker *worker)
+{
+    if (worker->is_asleep && atomic_exchange(&worker->is_asleep, false))
+        (void)sem_post(&worker->alarm);
+}
+
+void wp_worker_after_fork(struct wp_worker *worker);
+
+/* Sleeps for less than a second. Unlike nanosleep, it keeps errno, and cannot be cancelled. */
+void wp_pause(int64_t ns);
+
+#endif

@@ -1,0 +1,60 @@
+#include "transfer.h"
+
+#include "base.h"
+#include "memory.h"
+#include "settings.h"
+
+/* Cuts `*bytes` down to what lies in the same allocation as the address. */
+static char *reach(uint64_t address, uint64_t *bytes)
+{
+    struct place place = locate(address);
+    if (place.after)
+        *bytes = lesser(*bytes, place.after);
+    return place.data;
+}
+
+struct transfer copy_bytes(uint64_t destination, uint64_t source, uint64_t bytes)
+{
+    for (uint64_t done = 0, part; done < bytes; done += part) {
+        part = bytes - done;
+        char *to = reach(destination + done, &part);
+        const char *from = reach(source + done, &part);
+        memmove(to, from, part);
+    }
+    return (struct transfer){bytes, locate(source).owner, locate(destination).owner, false};
+}
+
+static uint64_t row_of(struct box box, uint64_t row, uint64_t slice)
+{
+    return box.address + row * box.row_pitch + slice * box.slice_pitch;
+}
+
+struct transfer copy_box(struct box destination, struct box source, struct extent extent)
+{
+    for (uint64_t slice = 0; slice < extent.slices; slice++) {
+        for (uint64_t row = 0; row < extent.rows; row++)
+            copy_bytes(row_of(destination, row, slice), row_of(source, row, slice),
+                       extent.row_bytes);
+    }
+    return (struct transfer){extent.row_bytes * extent.rows * extent.slices,
+                             locate(source.address).owner, locate(destination.address).owner,
+                             false};
+}
+
+struct transfer fill_bytes(uint64_t destination, uint64_t bytes, const void *pattern,
+                           uint64_t pattern_bytes)
+{
+    if (pattern_bytes == 0)
+        give_up("a fill has no pattern");
+    struct place place = locate(destination);
+    memcpy(place.data, pattern, lesser(pattern_bytes, bytes));
+    for (uint64_t done = pattern_bytes; done < bytes; done *= 2)
+        copy_bytes(destination + done, destination, lesser(done, bytes - done));
+    return (struct transfer){bytes, place.owner, place.owner, true};
+}
+
+uint64_t transfer_ns(const struct transfer *transfer)
+{
+    bool stays_in_vram = transfer->source == transfer->destination && transfer->source != HOST;
+    return duration_ns(stays_in_vram ? &settings()->vram : &settings()->link, transfer->bytes);
+}

@@ -4,6 +4,7 @@
 #include "tracer/hip/queues/handler.h"
 #include "tracer/hip/queues/queue.h"
 #include "tracer/hip/runtime/devices.h"
+#include "tracer/hip/runtime/opencl_caller.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -100,7 +101,7 @@ static wp_hsa_status create(wp_hsa_agent agent, uint32_t size, uint32_t type,
     struct request request = {agent, size, type, callback, data, private_size, group_size};
     uint32_t device = wp_device_of_agent(agent);
     bool is_valid = handle && size > 0 && (size & (size - 1)) == 0;
-    if (device == WP_NO_DEVICE || !is_valid)
+    if (device == WP_NO_DEVICE || !is_valid || wp_opencl_makes_queue())
         return make(next.queue_create, &request, handle);
     if (type != COOPERATIVE)
         return make_intercepted(&request, handle);
@@ -124,7 +125,7 @@ static wp_hsa_status create_for_later_tool(wp_hsa_agent agent, uint32_t size, ui
     struct request request = {agent, size, type, callback, data, private_size, group_size};
     wp_hsa_status status = make(next.amd_queue_intercept_create, &request, handle);
     if (status == WP_HSA_SUCCESS && wp_device_of_agent(agent) != WP_NO_DEVICE &&
-        !adopt(*handle, agent))
+        !wp_opencl_makes_queue() && !adopt(*handle, agent))
         note_untimed_queue();
     return status;
 }

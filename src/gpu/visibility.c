@@ -33,8 +33,10 @@ static void skip_withheld(struct wp_arena *arena, struct wp_node_gpu *gpus, size
 static bool is_meant(const struct wp_node_gpu *gpu, struct wp_span word, enum runtime runtime)
 {
     uint64_t index;
+    /* HIP takes no 0 before a number. */
     if (wp_parse_digits(word, &index))
-        return index == gpu->visible_index;
+        return index == gpu->visible_index &&
+               (runtime == HSA || word.size == 1 || word.data[0] != '0');
     char id[24];
     (void)snprintf(id, sizeof id, "GPU-%016" PRIx64, gpu->unique_id);
     return gpu->unique_id && word.size > strlen("GPU-") &&

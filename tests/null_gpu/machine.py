@@ -115,7 +115,7 @@ def write(root: Path, chip: Chip, gpus: int, has_small_bar: bool) -> None:
     for gpu in range(gpus):
         write_gpu(root, gpu, chip, has_small_bar)
     # waveprof takes this for the whole machine, so the rest must be the real one's.
-    for name in "etc", "opt", "proc":
+    for name in "etc", "opt", "proc", "usr":
         link(root / name, f"/{name}")
     # Debian's rocminfo asks lsmod whether the driver is loaded.
     put(root / "bin/lsmod", "#!/bin/sh\necho 'amdgpu 1 0'\n")

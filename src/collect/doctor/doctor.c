@@ -21,6 +21,7 @@ static const struct {
     {"collector", WP_REQUIRES_ROCM, wp_check_collector},
     {"collector", WP_REQUIRES_HSA_RUNTIME, wp_check_own_collector},
     {"hip", WP_REQUIRES_HSA_RUNTIME, wp_check_hip},
+    {"support", WP_REQUIRES_HSA_RUNTIME, wp_check_hip_support},
     {"support", WP_REQUIRES_ROCM, wp_check_support},
     {"counters", WP_REQUIRES_ROCM, wp_check_counters},
     {"pytorch", WP_REQUIRES_ROCM, wp_check_pytorch},

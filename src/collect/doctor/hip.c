@@ -2,10 +2,18 @@
 
 #include <stdlib.h>
 
+#include "base/io/source.h"
 #include "collect/collectors/tracers/hip.h"
 #include "collect/doctor/pytorch.h"
 #include "collect/process/runtimes.h"
 #include "gpu/probe.h"
+
+/* Every runtime that can be traced knows this target. */
+#define OLD_TARGET "gfx1030"
+
+enum {
+    LARGEST_RUNTIME = 256 << 20
+};
 
 struct wp_check wp_check_own_collector(const struct wp_doctor_input *input, struct wp_arena *arena)
 {
@@ -76,4 +84,35 @@ struct wp_check wp_check_hip(const struct wp_doctor_input *input, struct wp_aren
         wp_arena_format(arena, "%s, which is of %s, is traced %s", library, means.runtime->name,
                         means.method == WP_HIP_INTERCEPT ? "by intercepting its queues"
                                                          : "through HIP's activity callback"));
+}
+
+/* A runtime has the name of each target that it knows. */
+struct wp_check wp_check_hip_support(const struct wp_doctor_input *input, struct wp_arena *arena)
+{
+    const struct wp_topology *topology = input->topology;
+    const char *pretence = getenv("HSA_OVERRIDE_GFX_VERSION");
+    if (input->is_before_run || (pretence && pretence[0]))
+        return WP_NO_CHECK;
+    const char *library = find_runtime(input, arena);
+    struct wp_buffer bytes = {0};
+    struct wp_error ignored; /* the check `hip` tells of it */
+    bool has_names = library &&
+                     wp_read_text_file(library, LARGEST_RUNTIME, &bytes, &ignored) == WP_OK &&
+                     wp_span_has(wp_buffer_span(&bytes), OLD_TARGET);
+    const char *unknown = NULL;
+    bool has_known = false;
+    for (size_t i = 0; has_names && i < topology->count; i++) {
+        const struct wp_node_gpu *gpu = &topology->gpus[i];
+        if (gpu->is_visible && wp_span_has(wp_buffer_span(&bytes), gpu->target))
+            has_known = true;
+        else if (gpu->is_visible)
+            unknown = gpu->target;
+    }
+    wp_buffer_free(&bytes);
+    if (!unknown)
+        return WP_NO_CHECK;
+    return wp_fault(
+        has_known ? WP_DOUBTFUL : WP_BROKEN,
+        wp_arena_format(arena, "%s is older than %s, and will not list that GPU", library, unknown),
+        "a runtime that knows the GPU", "install a newer ROCm, or a PyTorch wheel that brings one");
 }

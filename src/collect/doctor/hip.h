@@ -12,4 +12,7 @@ struct wp_check wp_check_own_collector(const struct wp_doctor_input *input, stru
 /* Finds the HSA runtime that the program would use, and tells how that is traced. */
 struct wp_check wp_check_hip(const struct wp_doctor_input *input, struct wp_arena *arena);
 
+/* Tells of GPUs that this runtime is too old for. It passes them over without a word. */
+struct wp_check wp_check_hip_support(const struct wp_doctor_input *input, struct wp_arena *arena);
+
 #endif

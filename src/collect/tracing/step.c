@@ -4,23 +4,35 @@
 #include "collect/collectors/tracers/silence.h"
 #include "collect/doctor/doctor.h"
 
+/* Keeps the first check of a requirement that is at least so bad, unless there is one already. */
+static wp_status look_for(const struct wp_doctor_input *input, enum wp_requirement requirement,
+                          enum wp_health least, struct wp_arena *arena, const char **obstacle,
+                          struct wp_error *err)
+{
+    struct wp_doctor_report report;
+    WP_TRY(wp_run_checks(input, requirement, arena, &report, err));
+    for (size_t i = 0; i < report.count && !*obstacle; i++)
+        if (report.checks[i].health >= least)
+            *obstacle = wp_arena_format(arena, "An obstacle for HIP: %s. Remedy: %s",
+                                        report.checks[i].found, report.checks[i].remedy);
+    return WP_OK;
+}
+
 /* The checks before the run were left out if the program might have needed no AMD GPU. */
 static wp_status find_obstacle(const struct wp_tracer_step *step, const char **obstacle,
                                struct wp_error *err)
 {
+    const struct wp_environment *environment = step->environment;
     struct wp_topology topology;
-    struct wp_doctor_input input = {.installation = &step->environment->installation,
-                                    .topology = &topology};
-    struct wp_doctor_report report;
+    struct wp_doctor_input input = {.installation = &environment->installation,
+                                    .topology = &topology,
+                                    .program = environment->program,
+                                    .program_files = &environment->program_files};
     if (step->request->launcher)
         return WP_OK;
     WP_TRY(wp_read_topology(NULL, step->request->catalogue->hardware, step->arena, &topology, err));
-    WP_TRY(wp_run_checks(&input, WP_REQUIRES_AMD_GPU, step->arena, &report, err));
-    for (size_t i = report.count; i-- > 0;)
-        if (report.checks[i].health != WP_HEALTHY)
-            *obstacle = wp_arena_format(step->arena, "HIP has no GPU here: %s. Remedy: %s",
-                                        report.checks[i].found, report.checks[i].remedy);
-    return WP_OK;
+    WP_TRY(look_for(&input, WP_REQUIRES_AMD_GPU, WP_DOUBTFUL, step->arena, obstacle, err));
+    return look_for(&input, WP_REQUIRES_HSA_RUNTIME, WP_BROKEN, step->arena, obstacle, err);
 }
 
 static wp_status review(struct wp_tracer_step *step, const char *directory, const wp_strings *files,

@@ -152,6 +152,7 @@ class Visibility(WithMachine):
                 (dict(HIP_VISIBLE_DEVICES="0", CUDA_VISIBLE_DEVICES="1"), "0---"),
                 (dict(CUDA_VISIBLE_DEVICES="1,9,2"), "-0--"),
                 (dict(HIP_VISIBLE_DEVICES="-1"), "----"),
+                (dict(HIP_VISIBLE_DEVICES="2,01"), "--0-"),
                 (dict(HIP_VISIBLE_DEVICES="2,2,0"), "1-0-"),
                 (dict(ROCR_VISIBLE_DEVICES="2,2,0"), "--0-"),
                 (dict(HIP_VISIBLE_DEVICES="2, 0"), "--0-"),

@@ -11,13 +11,16 @@
 #include <stdint.h>
 #include <string.h>
 
-/* Set to "intercept" or "callback", it replaces the usual method where that one can work. */
+/* Set to a method's name, it replaces the usual method where that one can work. */
 #define WP_HIP_METHOD_VARIABLE "WAVEPROF_HIP_METHOD"
+#define WP_HIP_METHOD_NAMES "intercept, callback or records"
 
+/* The last two need HIP's activity callback, which a plain HSA program does not have. */
 enum wp_hip_method {
     WP_HIP_REFUSE = 0,
     WP_HIP_INTERCEPT = 1, /* the runtime's intercept queues */
-    WP_HIP_CALLBACK = 2,  /* HIP's activity callback, which a plain HSA program does not have */
+    WP_HIP_CALLBACK = 2,  /* HIP gives each packet a signal, and the tracer reads the packets */
+    WP_HIP_RECORDS = 4,   /* only what HIP reports to the callback */
 };
 
 struct wp_hip_runtime {
@@ -42,15 +45,17 @@ struct wp_hip_runtime {
 static const struct wp_hip_runtime wp_hip_runtimes[] = {
     {"a ROCm before 5.0", 0, 0, 0, NULL, WP_HIP_REFUSE, 0,
      "its table of functions is older than any that the tracer knows"},
-    {"ROCm 5", 1, 0, 48, "hsa_amd_queue_cu_get_mask", WP_HIP_INTERCEPT, WP_HIP_INTERCEPT,
-     "the tracer knows the activity callback only from ROCm 6"},
-    {"ROCm 6.0 to 7.1", 2, 0, 67, "hsa_amd_vmem_map", WP_HIP_INTERCEPT,
-     WP_HIP_INTERCEPT | WP_HIP_CALLBACK, ""},
+    {"ROCm 5.0 to 6.1", 1, 0, 48, "hsa_amd_queue_cu_get_mask", WP_HIP_INTERCEPT, WP_HIP_INTERCEPT,
+     "the tracer uses the activity callback only from ROCm 6.2"},
+    {"ROCm 6.2 to 7.1", 2, 0x02, 69, "hsa_amd_queue_get_info", WP_HIP_INTERCEPT,
+     WP_HIP_INTERCEPT | WP_HIP_CALLBACK | WP_HIP_RECORDS, ""},
     {"ROCm 7.2 or later", 2, 0x08, 76, "hsa_amd_ais_file_read", WP_HIP_CALLBACK,
-     WP_HIP_INTERCEPT | WP_HIP_CALLBACK, "its intercept queues can overflow a buffer"},
-    {"a ROCm that has hsa_amd_queue_create", 2, 0x10, 87, "hsa_amd_queue_create", WP_HIP_CALLBACK,
-     WP_HIP_CALLBACK, "HIP makes its queues in a way that interception does not see"},
-    {"a newer ROCm", 2, 0x15, 87, NULL, WP_HIP_REFUSE, WP_HIP_CALLBACK,
+     WP_HIP_INTERCEPT | WP_HIP_CALLBACK | WP_HIP_RECORDS, ""},
+    /* HIP also puts its rings into VRAM, from which packets cannot be read back reliably. */
+    {"ROCm 10", 2, 0x10, 87, "hsa_amd_queue_create", WP_HIP_RECORDS,
+     WP_HIP_CALLBACK | WP_HIP_RECORDS,
+     "HIP makes its queues in a way that interception does not see"},
+    {"a newer ROCm", 2, 0x15, 87, NULL, WP_HIP_REFUSE, WP_HIP_RECORDS,
      "its table of functions is newer than any that the tracer knows"},
     {"a newer ROCm", 3, 0, 0, NULL, WP_HIP_REFUSE, 0,
      "its table of functions has a layout that the tracer does not know"},
@@ -85,12 +90,22 @@ wp_hip_runtime_of_library(bool (*exports)(const char *symbol, void *library), vo
     return row;
 }
 
+static inline const char *wp_hip_method_name(enum wp_hip_method method)
+{
+    static const char *const NAMES[] = {[WP_HIP_REFUSE] = "none",
+                                        [WP_HIP_INTERCEPT] = "intercept",
+                                        [WP_HIP_CALLBACK] = "callback",
+                                        [WP_HIP_RECORDS] = "records"};
+    return NAMES[method];
+}
+
 /* Returns WP_HIP_REFUSE for a word that names no method. */
 static inline enum wp_hip_method wp_hip_method_named(const char *word)
 {
-    if (strcmp(word, "intercept") == 0)
-        return WP_HIP_INTERCEPT;
-    return strcmp(word, "callback") == 0 ? WP_HIP_CALLBACK : WP_HIP_REFUSE;
+    enum wp_hip_method method = WP_HIP_RECORDS;
+    while (method && strcmp(word, wp_hip_method_name(method)) != 0)
+        method /= 2;
+    return method;
 }
 
 /* `forced` is the value of WP_HIP_METHOD_VARIABLE, and may be NULL or empty. */

@@ -2,7 +2,12 @@
 #include "store/hip_runtimes.h"
 #include "tracer/core/file.h"
 #include "tracer/core/process.h"
+#include "tracer/hip/activity/activity.h"
+#include "tracer/hip/activity/watch.h"
 #include "tracer/hip/code/symbols.h"
+#include "tracer/hip/copies/blits.h"
+#include "tracer/hip/copies/engines.h"
+#include "tracer/hip/copies/request.h"
 #include "tracer/hip/queues/interception.h"
 #include "tracer/hip/runtime/devices.h"
 #include "tracer/hip/runtime/system_clock.h"
@@ -22,17 +27,46 @@ const enum wp_trace_api wp_traced_api = WP_TRACE_HIP;
 
 static bool is_loaded;
 
+static void stop_method(void)
+{
+    wp_copy_requests_stop();
+    wp_activity_stop();
+    wp_interception_stop();
+}
+
 static void after_fork(void)
 {
-    wp_interception_stop();
+    stop_method();
+    wp_watch_after_fork();
     wp_completion_after_fork();
     wp_hip_devices_after_fork();
 }
 
+static void start_method(enum wp_hip_method method)
+{
+    if (method == WP_HIP_INTERCEPT) {
+        wp_interception_start();
+        wp_blits_start_counting();
+    } else {
+        wp_activity_start(method);
+    }
+    if (method == WP_HIP_CALLBACK)
+        wp_watch_start();
+    if (method != WP_HIP_RECORDS) {
+        wp_engines_start();
+        wp_copy_requests_start();
+    }
+}
+
+static size_t finish(void)
+{
+    wp_watch_finish();
+    return wp_completion_count_unfinished();
+}
+
 static void start(void *root)
 {
-    static struct wp_front_end front_end = {.after_fork = after_fork,
-                                            .finish = wp_completion_count_unfinished};
+    static struct wp_front_end front_end = {.after_fork = after_fork, .finish = finish};
     static bool has_joined;
     if (!has_joined)
         wp_process_add_front_end(&front_end);
@@ -52,8 +86,7 @@ static void start(void *root)
     wp_symbols_install();
     wp_completion_start();
     wp_waits_wrap();
-    if (method == WP_HIP_INTERCEPT)
-        wp_interception_start();
+    start_method(method);
 }
 
 /* The library may be named twice, and must then not wrap its own wrappers. */
@@ -76,7 +109,7 @@ void OnUnload(void)
 {
     int saved_errno = errno;
     if (is_loaded) {
-        wp_interception_stop();
+        stop_method();
         wp_completion_stop();
     }
     is_loaded = false;

@@ -30,7 +30,7 @@ wp_status wp_find_hip_means(const char *library, bool has_hip, struct wp_hip_mea
     *means = (struct wp_hip_means){.runtime = library ? runtime_in(library) : NULL};
     if (forced && forced[0] && wp_hip_method_named(forced) == WP_HIP_REFUSE)
         return wp_fail(err, WP_ERR_USAGE,
-                       WP_HIP_METHOD_VARIABLE " takes intercept or callback, not \"%.60s\"",
+                       WP_HIP_METHOD_VARIABLE " takes " WP_HIP_METHOD_NAMES ", not \"%.60s\"",
                        forced);
     const struct wp_hip_runtime *runtime = means->runtime;
     if (!runtime)
@@ -42,7 +42,7 @@ wp_status wp_find_hip_means(const char *library, bool has_hip, struct wp_hip_mea
                        library,
                        runtime->method == WP_HIP_REFUSE ? "" : " with " WP_HIP_METHOD_VARIABLE "=",
                        runtime->method == WP_HIP_REFUSE ? "" : forced, runtime->reason);
-    if (means->method == WP_HIP_CALLBACK && !has_hip)
+    if (means->method != WP_HIP_INTERCEPT && !has_hip)
         return wp_fail(err, WP_ERR_EMPTY,
                        "on %s (%.500s) the collector hip takes its times from HIP, and the program "
                        "uses HSA without HIP",

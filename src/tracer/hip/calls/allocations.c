@@ -1,6 +1,7 @@
 #include "tracer/hip/calls/allocations.h"
 
 #include "tracer/core/handles.h"
+#include "tracer/hip/copies/places.h"
 
 #include <stdlib.h>
 
@@ -19,6 +20,7 @@ static const void *handle_of(const struct wp_trace_memory *memory)
 
 void wp_allocations_add(const struct wp_trace_memory *memory)
 {
+    wp_places_add(memory);
     struct allocation *allocation = malloc(sizeof *allocation);
     if (!allocation)
         return;
@@ -39,5 +41,6 @@ bool wp_allocations_take(struct wp_trace_memory *memory)
     memory->bytes = allocation->bytes;
     memory->kind = allocation->kind;
     free(allocation);
+    wp_places_remove(memory);
     return true;
 }

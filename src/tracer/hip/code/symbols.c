@@ -6,6 +6,7 @@
 #include "tracer/core/process.h"
 #include "tracer/hip/code/held_code.h"
 #include "tracer/hip/code/kernel_list.h"
+#include "tracer/hip/code/runtime_kernels.h"
 #include "tracer/hip/code/symbol_cache.h"
 
 #include <errno.h>
@@ -209,6 +210,9 @@ static struct wp_held_code *code_of(const struct executable *executable,
 
 static uint32_t symbol_of(struct wp_loaded_kernel *kernel, struct wp_held_code *code)
 {
+    enum wp_runtime_kernel own = wp_runtime_kernel_named(kernel->name);
+    if (own)
+        return WP_RUNTIME_SYMBOLS + own;
     if (kernel->symbol == WP_TRACE_UNKNOWN)
         kernel->symbol = write_symbol(kernel->name, code ? wp_code_keep(code) : WP_TRACE_UNKNOWN,
                                       kernel->lds_bytes, kernel->scratch_bytes);

@@ -12,7 +12,8 @@ void wp_symbols_install(void);
  * Returns the `symbol` of a dispatch's record, for the kernel object in its packet. Call it before
  * the packet can have completed, since the address may then be another kernel's, and only for a
  * dispatch that will be recorded. A kernel's first launch writes its records; the others take no
- * lock. An address that is not known gets a symbol too.
+ * lock. An address that is not known gets a symbol too. For HIP's own kernels, see
+ * runtime_kernels.h.
  */
 uint32_t wp_symbol_of_kernel_object(uint64_t kernel_object);
 

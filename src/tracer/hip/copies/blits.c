@@ -1,10 +1,9 @@
 #include "tracer/hip/copies/blits.h"
 
+#include "tracer/hip/code/symbols.h"
 #include "tracer/hip/copies/pieces.h"
-
-#include <string.h>
-
-#define PREFIX "__amd_rocclr_"
+#include "tracer/hip/copies/request.h"
+#include "tracer/hip/runtime/doorbells.h"
 
 /* What a blit's arguments say. The source is 0 for a fill. */
 struct extent {
@@ -13,18 +12,7 @@ struct extent {
 
 /* The CPU has just written the arguments, so it can read them, though slowly if they are in VRAM.
  */
-typedef const uint64_t *arguments;
-
-struct wp_blit {
-    const char *name;
-    enum {
-        COPIES,
-        FILLS,
-        OTHER
-    } job;
-    /* Returns false if the arguments are not as expected. NULL if their layout is not known. */
-    bool (*read)(arguments, struct extent *);
-};
+typedef const uint64_t *words;
 
 static uint32_t low(uint64_t word)
 {
@@ -42,7 +30,7 @@ static bool is_before_6_1(void)
     return wp_hsa_version.step == 0;
 }
 
-static bool read_copy(arguments word, struct extent *extent)
+static bool read_copy(words word, struct extent *extent)
 {
     uint64_t from = word[0], to = word[1], third = word[2];
     if (is_before_6_1()) {
@@ -57,23 +45,23 @@ static bool read_copy(arguments word, struct extent *extent)
     return word[6] == extent->to + extent->bytes - low(word[5]);
 }
 
-static bool read_aligned_copy(arguments word, struct extent *extent)
+static bool read_aligned_copy(words word, struct extent *extent)
 {
     uint64_t unit = low(word[5]);
     *extent = (struct extent){word[0] + word[2] * unit, word[1] + word[3] * unit, word[4] * unit};
     return is_unit(unit);
 }
 
-static bool read_rectangle(arguments word, struct extent *extent)
+static bool read_rectangle(words word, struct extent *extent)
 {
-    arguments size = word + 12;
+    words size = word + 12;
     uint64_t unit = size[3];
     *extent = (struct extent){word[0], word[1], size[0] * size[1] * size[2] * unit};
     return is_unit(unit);
 }
 
 /* Older fills have a pointer for each size of unit, and only one is set. Returns its unit, or 0. */
-static uint64_t read_pointers(arguments word, int count, struct extent *extent)
+static uint64_t read_pointers(words word, int count, struct extent *extent)
 {
     uint64_t unit = 0;
     for (int i = 0; i < count; i++) {
@@ -87,7 +75,7 @@ static uint64_t read_pointers(arguments word, int count, struct extent *extent)
     return unit;
 }
 
-static bool read_fill(arguments word, struct extent *extent)
+static bool read_fill(words word, struct extent *extent)
 {
     uint64_t unit;
     if (is_before_6_1()) {
@@ -109,54 +97,40 @@ static bool read_fill(arguments word, struct extent *extent)
     return is_unit(unit) && end > extent->to;
 }
 
-static bool read_rows_fill(arguments word, struct extent *extent)
+static bool read_rows_fill(words word, struct extent *extent)
 {
     uint64_t unit = read_pointers(word, 4, extent);
     extent->bytes = word[7] * word[8] * unit;
     return unit;
 }
 
-/* A name that ends in * stands for all that begin so. */
-static const struct wp_blit BLITS[] = {
-    {"copyBuffer", COPIES, read_copy},
-    {"copyBufferAligned", COPIES, read_aligned_copy},
-    {"copyBufferRect", COPIES, read_rectangle},
-    {"copyBufferRectAligned", COPIES, read_rectangle},
-    {"fillBufferAligned", FILLS, read_fill},
-    {"fillBufferAligned2D", FILLS, read_rows_fill},
-    {"copy*", COPIES, NULL},
-    {"fill*", FILLS, NULL},
-    {"*", OTHER, NULL},
+static const struct blit {
+    bool is_fill;
+    /* Returns false if the arguments are not as expected. NULL if their layout is not known. */
+    bool (*read)(words, struct extent *);
+} BLITS[WP_RUNTIME_KERNEL_COUNT] = {
+    [WP_COPY_KERNEL] = {false, read_copy},
+    [WP_ALIGNED_COPY_KERNEL] = {false, read_aligned_copy},
+    [WP_ROWS_COPY_KERNEL] = {false, read_rectangle},
+    [WP_FILL_KERNEL] = {true, read_fill},
+    [WP_ROWS_FILL_KERNEL] = {true, read_rows_fill},
+    [WP_OTHER_FILL_KERNEL] = {true, NULL},
 };
-
-const struct wp_blit *wp_blit_named(const char *name)
-{
-    if (strncmp(name, PREFIX, strlen(PREFIX)) != 0)
-        return NULL;
-    name += strlen(PREFIX);
-    size_t length = strcspn(name, ".");
-    const struct wp_blit *blit = BLITS;
-    for (;; blit++) {
-        size_t fixed = strcspn(blit->name, "*");
-        if (strncmp(name, blit->name, fixed) == 0 && (blit->name[fixed] || length == fixed))
-            return blit;
-    }
-}
 
 static const void *address(uint64_t number)
 {
     return (const void *)(uintptr_t)number; /* NOLINT(performance-no-int-to-ptr) */
 }
 
-bool wp_blit_describe(const struct wp_blit *blit, const struct wp_packet *packet,
-                      struct wp_work *work)
+bool wp_blit_describe(enum wp_runtime_kernel kernel, uint64_t arguments, struct wp_work *work)
 {
-    if (blit->job == OTHER || wp_call_moves_nothing(&work->call))
+    if (kernel == WP_SERVICE_KERNEL || wp_call_moves_nothing(&work->call))
         return false;
-    struct wp_piece piece = {.bytes = WP_UNKNOWN_BYTES, .is_fill = blit->job == FILLS};
+    const struct blit *blit = &BLITS[kernel];
+    struct wp_piece piece = {.bytes = WP_UNKNOWN_BYTES, .is_fill = blit->is_fill};
     struct extent extent = {0};
-    if (!work->call.is_one_piece && blit->read && packet->arguments &&
-        blit->read(address(packet->arguments), &extent)) {
+    if (!work->call.is_one_piece && blit->read && arguments &&
+        blit->read(address(arguments), &extent)) {
         piece.bytes = extent.bytes;
         piece.has_places = !piece.is_fill;
     }
@@ -166,4 +140,21 @@ bool wp_blit_describe(const struct wp_blit *blit, const struct wp_packet *packet
     }
     work->call.flags |= WP_TRACE_BY_KERNEL;
     return wp_piece_describe(&piece, work);
+}
+
+static void count(const struct wp_hsa_queue *queue, const struct wp_packet *packet)
+{
+    (void)queue;
+    struct wp_work work = {.call = wp_current_call};
+    if (!packet || !wp_packet_read_dispatch(packet, &work.dispatch))
+        return;
+    enum wp_runtime_kernel kernel =
+        wp_runtime_kernel_of(wp_symbol_of_kernel_object(work.dispatch.kernel_object));
+    if (kernel && wp_blit_describe(kernel, packet->arguments, &work))
+        wp_copy_request_count(&work);
+}
+
+void wp_blits_start_counting(void)
+{
+    wp_doorbells_start(count, false);
 }

@@ -1,7 +1,6 @@
 #include "tracer/hip/copies/places.h"
 
 #include "tracer/core/handles.h"
-#include "tracer/hip/runtime/current_call.h"
 #include "tracer/hip/runtime/devices.h"
 
 #include <errno.h>
@@ -14,17 +13,16 @@ enum {
 };
 
 struct range {
-    uintptr_t begin, end;
+    uint64_t begin, end;
+    enum wp_place_kind kind;
 };
 
 /*
- * What hipHostRegister has pinned, under the handles' lock. The runtime cannot tell: HIP also pins
- * pageable memory for a copy and leaves it so for a while, and with a recent driver the runtime
- * does not know pinned addresses at all.
+ * The program's pinned and managed memory, under the handles' lock. The runtime cannot tell: HIP
+ * also pins pageable memory for a copy and leaves it so for a while, and with a recent driver the
+ * runtime knows neither registered nor managed addresses.
  */
-static void *registered;
-
-static struct wp_hsa_functions next;
+static void *ranges;
 
 /* Ranges that overlap are equal. */
 static int compare_ranges(const void *first, const void *second)
@@ -33,83 +31,75 @@ static int compare_ranges(const void *first, const void *second)
     return (a->begin >= b->end) - (a->end <= b->begin);
 }
 
-static void add_range(const void *address, size_t bytes)
+static bool is_followed(const struct wp_trace_memory *memory)
 {
-    struct range *range = malloc(sizeof *range);
-    if (!range)
-        return;
-    *range = (struct range){(uintptr_t)address, (uintptr_t)address + bytes};
-    wp_handles_lock();
-    struct range **kept = tsearch(range, &registered, compare_ranges);
-    bool is_new = kept && *kept == range;
-    wp_handles_unlock();
-    if (!is_new)
-        free(range);
+    return memory->kind == WP_TRACE_HOST_MEMORY || memory->kind == WP_TRACE_MANAGED_MEMORY;
 }
 
 /* The caller holds the lock. */
-static struct range *range_around(const void *address)
+static struct range *overlapping(const struct range *range)
 {
-    struct range byte = {(uintptr_t)address, (uintptr_t)address + 1};
-    struct range **found = tfind(&byte, &registered, compare_ranges);
+    struct range **found = tfind(range, &ranges, compare_ranges);
     return found ? *found : NULL;
 }
 
-static wp_hsa_status lock_to_pool(void *address, size_t bytes, wp_hsa_agent *agents, int count,
-                                  uint64_t pool, uint32_t flags, void **device_address)
+/* Likewise. */
+static void remove_overlapping(const struct range *range)
 {
-    wp_hsa_status status =
-        next.amd_memory_lock_to_pool(address, bytes, agents, count, pool, flags, device_address);
-    int saved_errno = errno;
-    if (status == WP_HSA_SUCCESS && bytes && wp_call_moves_nothing(&wp_current_call))
-        add_range(address, bytes);
-    errno = saved_errno;
-    return status;
+    for (struct range *old; (old = overlapping(range)); free(old))
+        (void)tdelete(old, &ranges, compare_ranges);
 }
 
-static wp_hsa_status unlock(void *address)
+void wp_places_add(const struct wp_trace_memory *memory)
 {
+    bool is_range = is_followed(memory) && memory->address + memory->bytes > memory->address;
+    struct range *range = is_range ? malloc(sizeof *range) : NULL;
+    if (!range)
+        return;
+    *range = (struct range){memory->address, memory->address + memory->bytes,
+                            memory->kind == WP_TRACE_HOST_MEMORY ? WP_PINNED : WP_MANAGED};
     wp_handles_lock();
-    struct range *range = range_around(address);
-    if (range && range->begin == (uintptr_t)address)
-        (void)tdelete(range, &registered, compare_ranges);
-    else
-        range = NULL;
+    remove_overlapping(range);
+    bool is_kept = tsearch(range, &ranges, compare_ranges);
     wp_handles_unlock();
-    free(range);
-    return next.amd_memory_unlock(address);
+    if (!is_kept)
+        free(range);
 }
 
-void wp_places_start(void)
+void wp_places_remove(const struct wp_trace_memory *memory)
 {
-    WP_HSA_WRAP(next, amd_memory_lock_to_pool, lock_to_pool);
-    WP_HSA_WRAP(next, amd_memory_unlock, unlock);
+    if (!is_followed(memory))
+        return;
+    wp_handles_lock();
+    remove_overlapping(&(struct range){.begin = memory->address, .end = memory->address + 1});
+    wp_handles_unlock();
 }
 
 struct wp_place wp_place_of(const void *address)
 {
     struct wp_hsa_pointer pointer = {.size = sizeof pointer};
     int saved_errno = errno;
-    /* A copy may be the program's first call, before which the runtime has not started. */
-    bool is_known = address && wp_hsa.amd_pointer_info &&
-                    wp_hsa.amd_pointer_info(address, &pointer, NULL, NULL, NULL) == WP_HSA_SUCCESS;
+    bool is_owned =
+        address && wp_hsa.amd_pointer_info(address, &pointer, NULL, NULL, NULL) == WP_HSA_SUCCESS &&
+        pointer.type != POINTER_UNKNOWN && pointer.type != POINTER_LOCKED && pointer.owner;
     errno = saved_errno;
-    if (is_known && pointer.type != POINTER_UNKNOWN && pointer.type != POINTER_LOCKED &&
-        pointer.owner) {
-        uint32_t device = wp_device_of_agent(pointer.owner);
-        return (struct wp_place){device == WP_NO_DEVICE ? WP_PINNED : WP_ON_DEVICE, device};
-    }
+    uint32_t device = is_owned ? wp_device_of_agent(pointer.owner) : WP_NO_DEVICE;
+    if (device != WP_NO_DEVICE)
+        return (struct wp_place){WP_ON_DEVICE, device};
+
+    struct range byte = {.begin = (uintptr_t)address, .end = (uintptr_t)address + 1};
     wp_handles_lock();
-    bool is_registered = range_around(address);
+    const struct range *range = overlapping(&byte);
+    enum wp_place_kind kind = range ? range->kind : is_owned ? WP_PINNED : WP_PAGEABLE;
     wp_handles_unlock();
-    return (struct wp_place){is_registered ? WP_PINNED : WP_PAGEABLE, WP_NO_DEVICE};
+    return (struct wp_place){kind, WP_NO_DEVICE};
 }
 
 enum wp_trace_direction wp_direction_between(struct wp_place from, struct wp_place to)
 {
-    if (from.kind != WP_ON_DEVICE)
-        return to.kind == WP_ON_DEVICE ? WP_TRACE_TO_DEVICE : WP_TRACE_ON_HOST;
-    if (to.kind != WP_ON_DEVICE)
+    if (from.kind < WP_MANAGED)
+        return to.kind >= WP_MANAGED ? WP_TRACE_TO_DEVICE : WP_TRACE_ON_HOST;
+    if (to.kind < WP_MANAGED)
         return WP_TRACE_TO_HOST;
     bool differ =
         from.device != to.device && from.device != WP_NO_DEVICE && to.device != WP_NO_DEVICE;

@@ -10,6 +10,8 @@
 enum wp_place_kind {
     WP_PAGEABLE, /* or anything else that the runtime does not know */
     WP_PINNED,
+    WP_ON_HOST, /* in either way */
+    WP_MANAGED, /* it counts as on a device */
     WP_ON_DEVICE,
 };
 
@@ -18,8 +20,9 @@ struct wp_place {
     uint32_t device; /* WP_NO_DEVICE on the host, or if it is not known which */
 };
 
-/* Follows what the program pins. It is called within OnLoad. */
-void wp_places_start(void);
+/* Follow what the program allocates, registers and frees. */
+void wp_places_add(const struct wp_trace_memory *memory);
+void wp_places_remove(const struct wp_trace_memory *memory);
 
 /* It takes locks, one of them the runtime's, but never reads the address. */
 struct wp_place wp_place_of(const void *address);

@@ -3,7 +3,11 @@
 #include "tracer/hip/copies/pieces.h"
 #include "tracer/hip/runtime/devices.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
+
+static atomic_bool has_runtime;
 
 /* Whether a call's pieces are all given to the device within it, where the tracer sees them. */
 static bool sees_all_pieces;
@@ -11,17 +15,20 @@ static bool sees_all_pieces;
 /* The GPU that a copy by the CPU is put down to. */
 static _Thread_local uint32_t request_device;
 
-void wp_copy_requests_start(bool sees_packets)
-{
-    const char *direct = secure_getenv("AMD_DIRECT_DISPATCH");
-    bool has_worker_threads = direct && (*direct == '0' || *direct == 'f');
-    sees_all_pieces = sees_packets && !has_worker_threads;
-    wp_places_start();
-}
+/* That of a call which has yet to start the runtime. */
+static _Thread_local struct wp_copy_request first_request;
 
 static struct wp_place place_of(const void *address)
 {
     return address ? wp_place_of(address) : (struct wp_place){WP_ON_DEVICE, WP_NO_DEVICE};
+}
+
+static void put(struct wp_place *place, bool on_device)
+{
+    if (on_device)
+        place->kind = WP_ON_DEVICE;
+    else if (place->kind == WP_MANAGED)
+        place->kind = WP_ON_HOST;
 }
 
 /*
@@ -34,10 +41,8 @@ static void apply_kind(uint32_t kind, struct wp_place *from, struct wp_place *to
     bool to_device = kind == WP_HOST_TO_DEVICE || kind == WP_DEVICE_TO_DEVICE;
     if ((from->kind == WP_ON_DEVICE && !from_device) || (to->kind == WP_ON_DEVICE && !to_device))
         return;
-    if (from_device)
-        from->kind = WP_ON_DEVICE;
-    if (to_device)
-        to->kind = WP_ON_DEVICE;
+    put(from, from_device);
+    put(to, to_device);
 }
 
 static uint16_t host_memory_flag(struct wp_place from, struct wp_place to)
@@ -58,6 +63,10 @@ void wp_copy_request_begin(const struct wp_copy_request *request)
 {
     struct wp_current_call *call = &wp_current_call;
     call->is_move = true;
+    if (!atomic_load(&has_runtime)) {
+        first_request = *request;
+        return;
+    }
     if (!request->bytes || !wp_call_is_in_window(call))
         return;
     call->bytes = request->bytes;
@@ -69,7 +78,8 @@ void wp_copy_request_begin(const struct wp_copy_request *request)
     }
     struct wp_place from = place_of(request->from), to = place_of(request->to);
     bool is_plain = !request->has_rows && from.kind != WP_PAGEABLE && to.kind != WP_PAGEABLE;
-    apply_kind(request->kind, &from, &to);
+    if (request->kind <= WP_DEVICE_TO_DEVICE)
+        apply_kind(request->kind, &from, &to);
     call->direction = (uint8_t)wp_direction_between(from, to);
     call->flags |= host_memory_flag(from, to);
     call->is_one_piece = is_plain && call->direction != WP_TRACE_TO_PEER;
@@ -95,4 +105,18 @@ void wp_copy_request_end(bool was_carried_out)
     int64_t now_ns = wp_now_ns();
     if (wp_piece_describe(&rest, &work))
         work.write(&work, (struct wp_interval){now_ns, now_ns});
+}
+
+void wp_copy_requests_start(void)
+{
+    const char *direct = secure_getenv("AMD_DIRECT_DISPATCH");
+    sees_all_pieces = !direct || strcmp(direct, "true") == 0 || strtol(direct, NULL, 10) != 0;
+    atomic_store(&has_runtime, true);
+    if (wp_current_call.is_move && first_request.bytes)
+        wp_copy_request_begin(&first_request);
+}
+
+void wp_copy_requests_stop(void)
+{
+    atomic_store(&has_runtime, false);
 }

@@ -21,8 +21,9 @@ struct wp_copy_request {
     bool has_rows;
 };
 
-/* It is called within OnLoad. Copies by the CPU can only be told where all packets are seen. */
-void wp_copy_requests_start(bool sees_packets);
+/* It is called within OnLoad, and only if all pieces will be counted. */
+void wp_copy_requests_start(void);
+void wp_copy_requests_stop(void);
 
 /* Call it on entry to each HIP call that copies or fills, once wp_current_call is set. */
 void wp_copy_request_begin(const struct wp_copy_request *request);

@@ -5,7 +5,7 @@
 #include "tracer/hip/queues/handler.h"
 
 #include "tracer/core/file.h"
-#include "tracer/hip/code/symbols.h"
+#include "tracer/hip/queues/describe.h"
 #include "tracer/hip/queues/ring_room.h"
 #include "tracer/hip/work/borrowed.h"
 #include "tracer/hip/work/completion.h"
@@ -14,33 +14,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void write_dispatch(const struct wp_work *work, struct wp_interval time)
-{
-    struct wp_trace_dispatch record = {
-        .work = wp_work_record(work, time, WP_TRACE_DISPATCH, sizeof record),
-        .symbol = work->symbol,
-        .queue = work->queue < UINT16_MAX ? (uint16_t)work->queue : UINT16_MAX,
-        .lds_bytes = work->dispatch.lds_bytes,
-        .scratch_bytes = work->dispatch.scratch_bytes,
-    };
-    memcpy(record.grid, work->dispatch.grid, sizeof record.grid);
-    memcpy(record.workgroup, work->dispatch.workgroup, sizeof record.workgroup);
-    wp_file_append(&record.work.head);
-}
-
 /* Returns false if the dispatch is to get no record. */
-static bool describe(const struct wp_queue *queue, uint64_t index, struct wp_work *work)
+static bool describe(const struct wp_queue *queue, const struct wp_packet *packet, uint64_t index,
+                     struct wp_work *work)
 {
     const struct wp_reservation *reservation =
         &queue->reservations[index & queue->reservation_mask];
     work->call = reservation->index == index ? reservation->call : (struct wp_current_call){0};
-    if (!wp_call_is_in_window(&work->call))
-        return false;
-    work->write = write_dispatch;
-    work->device = queue->device;
-    work->queue = queue->number;
-    work->symbol = wp_symbol_of_kernel_object(work->dispatch.kernel_object);
-    return true;
+    return wp_call_is_in_window(&work->call) && wp_describe_dispatch(queue, packet, work);
 }
 
 static void count_untimed(size_t count)
@@ -72,7 +53,7 @@ static void prepare(struct wp_queue *queue, struct wp_packet *packet, uint64_t i
 {
     struct wp_work work;
     bool is_dispatch = wp_packet_read_dispatch(packet, &work.dispatch);
-    if (is_dispatch && describe(queue, index, &work)) {
+    if (is_dispatch && describe(queue, packet, index, &work)) {
         if (!await(queue, packet, index, &work))
             count_untimed(1);
     } else if (is_dispatch || wp_packet_is_barrier(packet)) {

@@ -47,6 +47,7 @@ static const struct place {
     CORE(agent_get_info, 6),
     CORE(queue_create, 7),
     CORE(queue_destroy, 9),
+    CORE(queue_load_read_index_relaxed, 12),
     CORE(queue_load_write_index_relaxed, 14),
     CORE(queue_add_write_index_scacq_screl, 21),
     CORE(queue_add_write_index_scacquire, 22),
@@ -78,18 +79,17 @@ static const struct place {
     AMD(amd_signal_wait_any, 9, 9),
     AMD(amd_memory_async_copy, 15, 15),
     AMD(amd_memory_async_copy_on_engine, ABSENT, 16),
-    AMD(amd_memory_unlock, 21, 23),
     AMD(amd_pointer_info, 26, 28),
     AMD(amd_signal_create, 31, 33),
     AMD(amd_queue_intercept_create, 35, 37),
     AMD(amd_queue_intercept_register, 36, 38),
     AMD(amd_memory_async_copy_rect, 38, 40),
-    AMD(amd_memory_lock_to_pool, 40, 42),
+    AMD(amd_queue_get_info, ABSENT, 68),
 };
 
 enum {
     PLACE_COUNT = sizeof PLACES / sizeof *PLACES,
-    FEWEST_AMD_SLOTS = 41, /* enough for every place above */
+    FEWEST_AMD_SLOTS = 39, /* enough for every place above */
 };
 
 _Static_assert(PLACE_COUNT * sizeof(wp_any_function *) == sizeof wp_hsa, "each has its place");

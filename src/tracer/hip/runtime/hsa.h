@@ -81,6 +81,9 @@ struct wp_hsa_functions {
                                                   void *data);
     wp_hsa_status (*queue_destroy)(struct wp_hsa_queue *);
     uint64_t (*queue_load_write_index_relaxed)(const struct wp_hsa_queue *);
+    uint64_t (*queue_load_read_index_relaxed)(const struct wp_hsa_queue *);
+    wp_hsa_status (*amd_queue_get_info)(const struct wp_hsa_queue *, uint32_t attribute,
+                                        void *value);
     wp_hsa_index_adder *queue_add_write_index_scacq_screl, *queue_add_write_index_scacquire,
         *queue_add_write_index_relaxed, *queue_add_write_index_screlease;
 
@@ -122,10 +125,6 @@ struct wp_hsa_functions {
                                                 uint32_t direction, uint32_t dependency_count,
                                                 struct wp_hsa_signal *const *dependencies,
                                                 struct wp_hsa_signal *completion);
-    wp_hsa_status (*amd_memory_lock_to_pool)(void *address, size_t bytes, wp_hsa_agent *agents,
-                                             int agent_count, uint64_t pool, uint32_t flags,
-                                             void **device_address);
-    wp_hsa_status (*amd_memory_unlock)(void *address);
     wp_hsa_status (*amd_pointer_info)(const void *address, struct wp_hsa_pointer *,
                                       void *(*allocate)(size_t), uint32_t *agent_count,
                                       wp_hsa_agent **agents);

@@ -60,7 +60,8 @@ static bool settle(struct wp_hsa_signal *signal, bool in_any_case)
     if (!pending)
         return false;
     bool has_fallen = signal->value < 1;
-    bool has_times = pending->is_copy ? has_fallen : has_new_ticks(pending);
+    bool has_times =
+        pending->is_copy || pending->may_have_begun ? has_fallen : has_new_ticks(pending);
     if (!has_fallen && !has_times && !in_any_case)
         return true;
 
@@ -94,7 +95,9 @@ bool wp_borrow(struct wp_pending *pending)
 {
     struct wp_hsa_signal *signal = pending->theirs;
     lock(signal);
-    bool is_free = !settle(signal, false) && signal->value == 1;
+    int64_t value = signal->value;
+    bool is_free =
+        !settle(signal, false) && (value == 1 || (value == 0 && pending->may_have_begun));
     if (is_free) {
         note_ticks(pending);
         pending->next_theirs = buckets[bucket_of(signal)];

@@ -17,6 +17,7 @@ struct wp_pending {
     uint8_t use;
     bool is_copy;
     bool is_ordered;         /* it starts only when all before it in its lane have completed */
+    bool may_have_begun;     /* the GPU has it already, so its ticks may be in the signal */
     _Atomic bool is_settled; /* the program's signal is no longer needed */
     uint64_t index;          /* of its packet */
     struct wp_work work;     /* without a `write`, only its completion is of interest */

@@ -145,6 +145,8 @@ void wp_hip_call_leave(struct wp_hip_call *call, struct wp_fixed_name *name)
             write_records(call, name);
         wp_current_call = (struct wp_current_call){0};
     }
+    if (call->traits & (WP_HIP_BLOCKS | WP_HIP_OBSERVES))
+        wp_collect_completed();
     wp_thread_is_busy = false;
     errno = call->saved_errno;
 }

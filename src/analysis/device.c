@@ -137,7 +137,7 @@ bool wp_launch_demand(const struct wp_device *device, const struct wp_launch_con
         SGPR_ROUNDING = 16
     };
     const struct wp_core *core = device->core;
-    const struct wp_kernel_code *code = wp_code_of(device->profile, launch->kernel);
+    const struct wp_kernel_code *code = wp_code_of_launch(device->profile, launch);
     if (wp_ran_on_other_gpu(device->profile, launch->kernel))
         return false;
     if (core && code)

@@ -51,6 +51,7 @@ enum {
 struct walk {
     struct wp_binary *binary;
     struct wp_binary_filter filter;
+    const struct wp_intern *symbols; /* of the kernels to take; NULL for all */
     struct wp_code_object object;
     uint64_t allowance; /* of bytes to unpack */
     const char *path;
@@ -173,6 +174,8 @@ static wp_status add_kernels(struct walk *walk, const struct wp_elf *elf, struct
     WP_TRY_ALLOC(WP_PUSH(&binary->objects, walk->place), err);
     for (size_t k = 0; k < metadata->kernels.count; k++) {
         const struct wp_object_kernel *kernel = &metadata->kernels.items[k];
+        if (walk->symbols && wp_intern_find(walk->symbols, kernel->symbol) == WP_NONE)
+            continue;
         uint64_t share = WP_MIN(object.size / metadata->kernels.count, UINT32_MAX);
         size_t next = binary->kernel_places.count;
         WP_TRY(wp_binary_add(binary, kernel->symbol, metadata->target, &kernel->code, err));
@@ -376,8 +379,9 @@ static wp_status visit_entry(void *user_data, struct wp_span id, struct wp_bytes
                                                           : descend(walk, id, part, true, err);
 }
 
-wp_status wp_binary_read_bytes(struct wp_binary *binary, const char *path, struct wp_bytes bytes,
-                               const struct wp_binary_filter *filter, struct wp_error *err)
+static wp_status read_bytes(struct wp_binary *binary, const char *path, struct wp_bytes bytes,
+                            const struct wp_binary_filter *filter, const struct wp_intern *symbols,
+                            struct wp_error *err)
 {
     enum kind kind;
     WP_TRY(sniff(bytes, &kind, err));
@@ -388,6 +392,7 @@ wp_status wp_binary_read_bytes(struct wp_binary *binary, const char *path, struc
                                          "bundle or a code object");
     struct walk walk = {.binary = binary,
                         .filter = filter ? *filter : (struct wp_binary_filter){0},
+                        .symbols = symbols,
                         .path = path,
                         .allowance = ((uint64_t)WP_ALWAYS_UNPACKED_MIB << 20) +
                                      WP_MAX_GZIP_RATIO * WP_MIN(bytes.size, UINT64_C(1) << 48)};
@@ -411,13 +416,40 @@ wp_status wp_binary_read_bytes(struct wp_binary *binary, const char *path, struc
     return WP_OK;
 }
 
-wp_status wp_binary_read(struct wp_binary *binary, const char *path,
-                         const struct wp_binary_filter *filter, struct wp_error *err)
+wp_status wp_binary_read_bytes(struct wp_binary *binary, const char *path, struct wp_bytes bytes,
+                               const struct wp_binary_filter *filter, struct wp_error *err)
+{
+    return read_bytes(binary, path, bytes, filter, NULL, err);
+}
+
+static wp_status read_file(struct wp_binary *binary, const char *path,
+                           const struct wp_binary_filter *filter, const struct wp_intern *symbols,
+                           struct wp_error *err)
 {
     struct wp_bytes bytes;
     WP_TRY(wp_bytes_open(path, &bytes, err));
-    wp_status status = wp_binary_read_bytes(binary, path, bytes, filter, err);
+    wp_status status = read_bytes(binary, path, bytes, filter, symbols, err);
     (void)close(bytes.fd);
+    return status;
+}
+
+wp_status wp_binary_read(struct wp_binary *binary, const char *path,
+                         const struct wp_binary_filter *filter, struct wp_error *err)
+{
+    return read_file(binary, path, filter, NULL, err);
+}
+
+wp_status wp_read_kept_kernels(struct wp_binary *binary, const struct wp_kept_kernel *kernels,
+                               size_t count, const struct wp_binary_filter *filter,
+                               struct wp_error *err)
+{
+    struct wp_intern symbols = {0};
+    bool is_sound = true;
+    for (size_t k = 0; is_sound && k < count; k++)
+        is_sound = wp_intern_add(&symbols, wp_span_of(kernels[k].symbol)) != WP_NONE;
+    wp_status status =
+        is_sound ? read_file(binary, kernels->path, filter, &symbols, err) : wp_fail_memory(err);
+    wp_intern_free(&symbols);
     return status;
 }
 

@@ -64,6 +64,10 @@ wp_status wp_binary_read(struct wp_binary *binary, const char *path,
 /* Does as wp_binary_read with bytes that are open already. Messages call them by `path`. */
 wp_status wp_binary_read_bytes(struct wp_binary *binary, const char *path, struct wp_bytes bytes,
                                const struct wp_binary_filter *filter, struct wp_error *err);
+/* Does as wp_binary_read for some kernels only, which must all have the same path. */
+wp_status wp_read_kept_kernels(struct wp_binary *binary, const struct wp_kept_kernel *kernels,
+                               size_t count, const struct wp_binary_filter *filter,
+                               struct wp_error *err);
 /* Adds one kernel, unless the binary has one that is alike. */
 wp_status wp_binary_add(struct wp_binary *binary, struct wp_span symbol, const char *target,
                         const struct wp_kernel_code *code, struct wp_error *err);

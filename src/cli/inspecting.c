@@ -63,12 +63,16 @@ static void note_uncompiled(struct wp_document *doc, const struct wp_inspection 
     wp_doc_note(doc, WP_NOTE_UNCOMPILED, text);
 }
 
-wp_status load_binary(struct cli *cli, const char *path, bool uses_local_gpus,
-                      struct wp_inspection *inspection, struct wp_error *err)
+wp_status load_binary(struct cli *cli, const char *path, const struct wp_profile *profile,
+                      bool uses_local_gpus, struct wp_inspection *inspection, struct wp_error *err)
 {
     const struct wp_binary *binary = &inspection->binary;
     struct wp_inspection_request request;
     WP_TRY(make_request(cli, uses_local_gpus, &request, err));
+    if (profile) {
+        request.kept = profile->kept_kernels.items;
+        request.kept_count = profile->kept_kernels.count;
+    }
     WP_TRY(wp_inspect(path, &request, inspection, err));
     const char *damage = wp_binary_damage(binary, &cli->arena);
     const char *targets = wp_binary_list(&binary->targets, &cli->arena);

@@ -6,9 +6,10 @@
 
 /*
  * Notes what could not be read. With `uses_local_gpus`, the GPUs of this machine count as those
- * that are to run it, unless the user names one.
+ * that are to run it, unless the user names one. `profile` is NULL unless the path is that of
+ * a profile with kept code.
  */
-wp_status load_binary(struct cli *cli, const char *path, bool uses_local_gpus,
-                      struct wp_inspection *inspection, struct wp_error *err);
+wp_status load_binary(struct cli *cli, const char *path, const struct wp_profile *profile,
+                      bool uses_local_gpus, struct wp_inspection *inspection, struct wp_error *err);
 
 #endif

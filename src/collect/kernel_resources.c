@@ -9,7 +9,7 @@
 #include "collect/process/fingerprint.h"
 #include "collect/process/process.h"
 #include "names/kernel_library.h"
-#include "read/code_match.h"
+#include "read/code/code_match.h"
 #include "store/kernel_resources.h"
 
 enum {
@@ -161,7 +161,8 @@ static wp_status keep(const struct wp_run_reader *reader, const struct wp_manife
     /* The first run has every kernel, but a rank's own has only that rank's. */
     WP_TRY(
         wp_read_run(reader, manifest->job ? NULL : manifest->runs.items->name, NULL, &trace, err));
-    if (!trace || wp_system_is_foreign(&trace->system)) {
+    /* Our HIP tracer has kept the very code that ran. */
+    if (!trace || wp_system_is_foreign(&trace->system) || trace->kept_kernels.count > 0) {
         wp_profile_free(trace);
         return WP_OK;
     }

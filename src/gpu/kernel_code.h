@@ -31,6 +31,12 @@ struct wp_code_file {
     uint64_t digest; /* of the code that ran, as wp_code_digest gives it; 0 if not known */
 };
 
+/* A kernel that ran, in the code object that our tracer kept. */
+struct wp_kept_kernel {
+    uint64_t id; /* the `kernel_id` that its launches are read with */
+    const char *path, *symbol;
+};
+
 /* A member of struct wp_kernel_code, with its name in csv and json. */
 struct wp_code_field {
     const char *name;

@@ -35,6 +35,7 @@ struct wp_call {
     bool has_work : 1;        /* a kernel or a copy is linked to it */
     bool is_captured : 1;     /* a launch that only added a node to a graph */
     bool is_missing_work : 1; /* a launch that was not captured, and no kernel can be its */
+    bool has_failed : 1;      /* it did nothing, and so has no kind; only our HIP tracer tells */
 };
 
 static inline bool wp_is_launch(const struct wp_call *call)

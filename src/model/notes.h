@@ -18,6 +18,7 @@ enum wp_note_trait {
 /* clang-format off */
 #define WP_NOTE_KINDS(X) \
     /* From reading a profile. */ \
+    X(APPROXIMATE_TIMES,     "approximate-times",      0) \
     X(BINARY,                "binary",                 0) \
     X(BINARY_AMBIGUOUS,      "binary-ambiguous",       0) \
     X(BINARY_CONTRADICTS,    "binary-contradicts",     0) \
@@ -41,8 +42,10 @@ enum wp_note_trait {
     X(IMPOSSIBLE_VALUES,     "impossible-values",      0) \
     X(JOINED_CAPTURE,        "joined-capture",         0) \
     X(JOINED_PASSES,         "joined-passes",          0) \
+    X(KERNEL_VERSIONS,       "kernel-versions",        0) \
     X(KERNELS_BESIDE,        "kernels-beside",         0) \
     X(L2_TRAFFIC,            "l2-traffic",             WP_IS_DERIVED) \
+    X(MISSING_CALLS,         "missing-calls",          0) \
     X(MISSING_CHANNELS,      "missing-channels",       WP_IS_DERIVED) \
     X(MISSING_DISPATCHES,    "missing-dispatches",     WP_LOSES_KERNELS) \
     X(MISSING_GRAPH_KERNELS, "missing-graph-kernels",  WP_LOSES_KERNELS) \

@@ -44,6 +44,7 @@ void wp_profile_free(struct wp_profile *profile)
     wp_profile_free(profile->sampled_run);
     wp_thread_traces_free(&profile->thread_traces);
     free((void *)profile->saved_code.items);
+    free(profile->kept_kernels.items);
     for (size_t i = 0; i < profile->passes.count; i++)
         wp_store_free(&profile->passes.items[i].store);
     free(profile->passes.items);
@@ -189,6 +190,28 @@ wp_status wp_add_untimed_dispatch(struct wp_profile *profile, struct wp_span ker
     if (all->totals)
         all->totals[d] = (struct wp_totals){0};
     all->count++;
+    return WP_OK;
+}
+
+wp_status wp_rewrite_launches(struct wp_profile *profile,
+                              struct wp_launch_config (*rewrite)(void *, struct wp_launch_config),
+                              void *user_data, struct wp_error *err)
+{
+    size_t count = profile->launch_configs.keys.count;
+    struct wp_intern launches = {0};
+    uint32_t *numbers = calloc(count + 1, sizeof *numbers);
+    bool is_sound = numbers != NULL;
+    for (size_t l = 0; is_sound && l < count; l++) {
+        struct wp_launch_config launch = rewrite(user_data, *wp_launch_config_at(profile, l));
+        numbers[l] = wp_intern_add(&launches, WP_BYTES_OF(launch));
+        is_sound = numbers[l] != WP_NONE;
+    }
+    for (size_t d = 0; is_sound && d < profile->dispatches.count; d++)
+        profile->dispatches.config[d] = numbers[profile->dispatches.config[d]];
+    free(numbers);
+    wp_intern_free(is_sound ? &profile->launch_configs : &launches);
+    WP_TRY_ALLOC(is_sound, err);
+    profile->launch_configs = launches;
     return WP_OK;
 }
 

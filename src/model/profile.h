@@ -36,7 +36,11 @@ struct wp_launch_config {
     uint32_t vgprs, agprs, sgprs;
     uint32_t wave_size;
     struct wp_dimensions dimensions; /* only if the profile was read with WP_REQUEST_DIMENSIONS */
-    uint64_t kernel_id;              /* only with WP_REQUEST_KERNEL_IDS; 0 if not recorded */
+    /*
+     * Tells loaded copies of a kernel apart; or 0. rocprofv3's is read only with
+     * WP_REQUEST_KERNEL_IDS. In a profile with `kernel_versions` it is the place there, from 1.
+     */
+    uint64_t kernel_id;
 };
 
 #define WP_UNKNOWN_LAUNCH_CONFIG                         \
@@ -160,12 +164,14 @@ struct wp_profile {
     WP_ARRAY(struct wp_roof) roofs;
     WP_ARRAY(struct wp_rank) ranks; /* at least one, by rising number */
 
-    struct wp_intern kernels;                  /* whole names */
-    uint32_t *kernel_order;                    /* each kernel's index by falling total time */
-    uint8_t *kernel_kinds;                     /* each an enum wp_kernel_kind */
-    const uint8_t *kernel_classes;             /* see wp_class_of_kernel */
-    const struct wp_kernel_code *kernel_codes; /* see wp_code_of */
-    const struct wp_code_file *code_files;     /* for each kernel; NULL if none is known */
+    struct wp_intern kernels;                     /* whole names */
+    uint32_t *kernel_order;                       /* each kernel's index by falling total time */
+    uint8_t *kernel_kinds;                        /* each an enum wp_kernel_kind */
+    const uint8_t *kernel_classes;                /* see wp_class_of_kernel */
+    const struct wp_kernel_code *kernel_codes;    /* see wp_code_of */
+    const struct wp_code_file *code_files;        /* for each kernel; NULL if none is known */
+    const struct wp_kernel_code *kernel_versions; /* see wp_code_of_launch; or NULL */
+    WP_ARRAY(struct wp_kept_kernel) kept_kernels; /* those of one file stand together */
     struct wp_intern launch_configs;
     struct wp_intern queues;
     struct wp_dispatches dispatches;
@@ -247,6 +253,11 @@ wp_status wp_profile_add_counter(struct wp_profile *profile, struct wp_span name
 wp_status wp_add_untimed_dispatch(struct wp_profile *profile, struct wp_span kernel, uint64_t id,
                                   uint32_t rank, struct wp_error *err);
 
+/* Replaces each launch config. Those that then are equal become one. */
+wp_status wp_rewrite_launches(struct wp_profile *profile,
+                              struct wp_launch_config (*rewrite)(void *, struct wp_launch_config),
+                              void *user_data, struct wp_error *err);
+
 /* Adds a note. */
 wp_status wp_profile_note(struct wp_profile *profile, struct wp_error *err, enum wp_note_kind kind,
                           const char *format, ...) WP_PRINTF(4, 5);
@@ -295,6 +306,18 @@ static inline const struct wp_kernel_code *wp_code_of(const struct wp_profile *p
     return profile->kernel_codes && profile->kernel_codes[kernel].wave_size
                ? &profile->kernel_codes[kernel]
                : NULL;
+}
+
+/* Does as wp_code_of for one launch, since modules may have different kernels of one name. */
+static inline const struct wp_kernel_code *wp_code_of_launch(const struct wp_profile *profile,
+                                                             const struct wp_launch_config *launch)
+{
+    const struct wp_kernel_code *code = wp_code_of(profile, launch->kernel);
+    if (!code || !profile->kernel_versions)
+        return code;
+    if (launch->kernel_id > 0)
+        return &profile->kernel_versions[launch->kernel_id - 1];
+    return launch->vgprs == WP_NONE ? NULL : code;
 }
 
 static inline const struct wp_launch_config *wp_launch_config_at(const struct wp_profile *profile,

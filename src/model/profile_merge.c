@@ -259,6 +259,7 @@ wp_status wp_profile_absorb(struct wp_profile *job, struct wp_profile *part, str
     job->gpu_ids = part->gpus_of_host > job->gpus_of_host ? part->gpu_ids : job->gpu_ids;
     job->gpus_of_host = WP_MAX(job->gpus_of_host, part->gpus_of_host);
     job->has_static_lds_only |= part->has_static_lds_only;
+    WP_TRY_ALLOC(WP_MOVE_ALL(&job->kept_kernels, &part->kept_kernels), err);
     WP_TRY(extend_rank(job, part, rank, err));
     WP_TRY(wp_samples_append(&job->samples, &part->samples, job->dispatches.count, err));
     WP_TRY(move_activity(&job->activity, &part->activity, rank.number, err));

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/io/directory.h"
-#include "read/exact_resources.h"
+#include "read/code/exact_resources.h"
 #include "read/formats/readers.h"
 #include "read/job.h"
 #include "read/join/join_times.h"

@@ -72,9 +72,9 @@ struct wp_trace_head {
 
 /*
  * The text follows: a name, or lines of KEY=VALUE for a device, the runtime or a code object. Names
- * and devices are each numbered from 0 in the order of the file, and come before any record that
- * refers to them. A code object may come at any time. The runtime has the number 0, and its keys
- * may be spread over several records. docs/tracer-records.md lists the keys.
+ * and devices are each numbered from 0 in the order of the file. They and code objects come before
+ * any record that refers to them. The runtime has the number 0, and its keys may be spread over
+ * several records. docs/tracer-records.md lists the keys.
  */
 struct wp_trace_text {
     struct wp_trace_head head;

@@ -9,7 +9,7 @@
 #include "export/query.h"
 #include "failing_allocator.h"
 #include "metrics/catalogue_load.h"
-#include "read/exact_resources.h"
+#include "read/code/exact_resources.h"
 #include "read/read.h"
 #include "report/pages/summary.h"
 #include "report/views/activity.h"

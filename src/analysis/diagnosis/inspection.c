@@ -275,13 +275,34 @@ static bool is_for_arch(void *arch, const char *target)
     return wp_target_fit(target, *(const char **)arch) > WP_FITS_OTHER_MODE;
 }
 
+/* The runtime's own kernels are left out, and so are files of which the profile has a note. */
+static wp_status read_kept(const struct wp_inspection_request *request,
+                           const struct wp_binary_filter *filter, struct wp_binary *binary,
+                           struct wp_error *err)
+{
+    const struct wp_kept_kernel *all = request->kept;
+    wp_status failure = WP_OK;
+    for (size_t first = 0, end = 0; first < request->kept_count; first = end) {
+        while (end < request->kept_count && strcmp(all[end].path, all[first].path) == 0)
+            end++;
+        if (wp_starts_with(all[first].symbol, WP_RUNTIME_KERNEL_PREFIX))
+            continue;
+        wp_status status = wp_read_kept_kernels(binary, &all[first], end - first, filter, err);
+        if (status == WP_ERR_MEMORY)
+            return status;
+        failure = status == WP_OK ? failure : status;
+    }
+    return binary->object_count > 0 ? WP_OK : failure;
+}
+
 wp_status wp_inspect(const char *path, const struct wp_inspection_request *request,
                      struct wp_inspection *inspection, struct wp_error *err)
 {
     const char *arch = request->arch;
     struct wp_binary_filter filter = {arch ? is_for_arch : NULL, NULL, (void *)&arch};
     inspection->path = path;
-    WP_TRY(wp_binary_read(&inspection->binary, path, &filter, err));
+    WP_TRY(request->kept ? read_kept(request, &filter, &inspection->binary, err)
+                         : wp_binary_read(&inspection->binary, path, &filter, err));
     if (inspection->binary.uncompiled.keys.count == 0)
         WP_TRY(wp_binary_check_code(&inspection->binary, path, err));
     return wp_inspect_kernels(request, inspection, err);

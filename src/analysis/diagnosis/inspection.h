@@ -42,6 +42,9 @@ struct wp_inspection_request {
     wp_strings gpus;       /* the targets of the GPUs that are to run the binary */
     bool is_only_for_gpus; /* leave out other code, unless that is all there is */
     uint32_t workgroup;    /* 0 for the best of each kernel */
+    /* If the path is a profile's: its kernels, which are then read from where they are kept. */
+    const struct wp_kept_kernel *kept;
+    size_t kept_count;
 };
 
 /* How far the code of the rows was read. All is 0 until wp_judge_code has been called. */

@@ -55,7 +55,7 @@ static wp_status check_usage(const struct options *options, struct wp_error *err
 static wp_status load_side(struct cli *cli, size_t side, struct wp_error *err)
 {
     struct wp_inspection *inspection = &cli->binaries[side];
-    WP_TRY(load_binary(cli, path_of(cli->options, side), false, inspection, err));
+    WP_TRY(load_binary(cli, path_of(cli->options, side), NULL, false, inspection, err));
     if (inspection->count == 0)
         return wp_fail(err, WP_ERR_EMPTY,
                        "%.500s has only bitcode or SPIR-V, which have no registers yet; "

@@ -1,11 +1,13 @@
 /* waveprof inspect: what a binary's kernels need, with no GPU and no run. */
 #include "analysis/inspection/figures.h"
 #include "analysis/inspection/judging.h"
+#include "base/io/directory.h"
 #include "base/text/shell.h"
 #include "cli/commands/commands.h"
 #include "cli/inspecting.h"
 #include "report/views/code/annotation.h"
 #include "report/views/inspection.h"
+#include "store/tracer_record.h"
 
 enum {
     TOP_KERNELS = 8,
@@ -83,6 +85,34 @@ static wp_status list_instructions(struct cli *cli, const struct wp_view *view,
     return WP_OK;
 }
 
+/* Gives NULL for anything but a directory or our tracer's file, which is then read as a binary. */
+static wp_status open_if_profile(struct cli *cli, const struct wp_profile **profile,
+                                 struct wp_error *err)
+{
+    const struct options *options = cli->options;
+    const char *path = options->words.items[0];
+    struct wp_span rest = wp_span_of(path);
+    *profile = NULL;
+    if (!wp_path_is_directory(path) && !wp_span_take_suffix(&rest, WP_TRACE_ENDING))
+        return WP_OK;
+    struct wp_input input = {.paths = options->words};
+    struct wp_settings settings = wp_default_settings();
+    settings.cpu = options->settings.cpu;
+    wp_status status = read_session(cli, &settings, &input, (struct wp_needs){0}, err);
+    if (status == WP_ERR_MEMORY || (status != WP_OK && !wp_path_is_directory(path)))
+        return status;
+    if (status != WP_OK || cli->sessions->profile->kept_kernels.count == 0)
+        return wp_fail(err, WP_ERR_FORMAT,
+                       "%.500s is neither a binary nor a profile that holds its GPU code, as those "
+                       "of the collector hip do; give the program or the library",
+                       path);
+    *profile = cli->sessions->profile;
+    const char *loss = wp_profile_note_on(*profile, WP_NOTE_STORED_CODE);
+    if (loss)
+        wp_doc_note(&cli->doc, WP_NOTE_STORED_CODE, loss);
+    return WP_OK;
+}
+
 wp_status run_inspect(struct cli *cli, struct wp_error *err)
 {
     const struct options *options = cli->options;
@@ -95,7 +125,9 @@ wp_status run_inspect(struct cli *cli, struct wp_error *err)
     if (options->words.count > 1)
         return wp_fail(err, WP_ERR_USAGE,
                        "inspect takes one binary; `waveprof diff BASE NEW` compares two");
-    WP_TRY(load_binary(cli, options->words.items[0], true, inspection, err));
+    const struct wp_profile *profile;
+    WP_TRY(open_if_profile(cli, &profile, err));
+    WP_TRY(load_binary(cli, options->words.items[0], profile, !profile, inspection, err));
     WP_TRY(wp_inspection_select(inspection, filter, err));
     if (options->code.lists && wp_filter_is_empty(filter) && !has_one_kernel(inspection) &&
         wp_is_for_people(&cli->style) && options->output.max_rows < 0)

@@ -23,7 +23,8 @@
 
 /* Files that a `probe` recognises. They are tried before CSV, unless they have WP_YIELDS_TO_CSV. */
 #define PROBED_READERS(READER) \
-    READER(wp_tracer_records_reader) \
+    READER(wp_opencl_records_reader) \
+    READER(wp_hip_records_reader) \
     READER(wp_rocprofv3_json_reader) \
     READER(wp_thread_trace_code_reader) \
     READER(wp_exported_chrome_reader) \

@@ -5,6 +5,7 @@
 #include "base/io/directory.h"
 #include "read/formats/readers.h"
 #include "read/formats/rocm/rocpd_summary.h"
+#include "read/formats/tracer/hip_symbols.h"
 #include "read/layouts/agreement.h"
 #include "read/layouts/file_names.h"
 #include "read/sink/read_notes.h"
@@ -103,10 +104,11 @@ static wp_status take_by_name(struct search *search, const char *path, bool *is_
     struct wp_trace_files *traces = search->job->thread_traces;
     struct wp_saved_code code;
     bool is_code = wp_is_saved_code(path, &code);
-    *is_taken = is_code || wp_is_raw_trace(path);
+    bool is_raw = wp_is_raw_trace(path);
+    *is_taken = is_code || is_raw || wp_is_kept_code(path);
     if (is_code)
         WP_TRY_ALLOC(WP_PUSH(&search->job->profile->saved_code, path), err);
-    else if (*is_taken && traces && !traces->raw)
+    else if (is_raw && traces && !traces->raw)
         traces->raw = path;
     return WP_OK;
 }

@@ -34,7 +34,7 @@ static size_t mark_captures(struct wp_activity *activity, const struct wp_keyed 
         open_captures -= call->kind == WP_CALL_END_CAPTURE && open_captures > 0 ? 1 : 0;
         if (!wp_is_launch(call))
             continue;
-        call->is_captured = open_captures > 0;
+        call->is_captured |= open_captures > 0;
         call->is_missing_work = !call->is_captured && !call->has_work;
         *has_captured_work |= call->is_captured && call->has_work;
         empty += call->is_missing_work ? 1 : 0;
@@ -147,6 +147,16 @@ static wp_status add_unrecorded_intervals(struct wp_read_state *state, const str
     return WP_OK;
 }
 
+static const char *advice_on_graphs(const struct wp_system *system)
+{
+    if (strcmp(wp_system_fact(system, "gpu_vendor"), "NVIDIA") == 0)
+        return "Nsight Systems records them with --cuda-graph-trace=node.";
+    return strcmp(wp_system_fact(system, "runtime"), "HIP") == 0
+               ? "If those graphs had kernels and ran to their end, record them with rocprofv3."
+               : "Some ROCm releases drop them: record with a newer one, or with graphs turned "
+                 "off.";
+}
+
 static wp_status note_missing(struct wp_read_state *state, struct missing missing,
                               struct wp_error *err)
 {
@@ -157,11 +167,7 @@ static wp_status note_missing(struct wp_read_state *state, struct missing missin
             "The kernels of %s%zu graph launch%s are missing from the trace; that time is "
             "unknown, not idle. %s",
             missing.has_unlinked ? "at least " : "", missing.graphs,
-            missing.graphs == 1 ? "" : "es",
-            strcmp(wp_system_fact(&profile->system, "gpu_vendor"), "NVIDIA") == 0
-                ? "Nsight Systems records them with --cuda-graph-trace=node."
-                : "Some ROCm releases drop them: record with a newer one, or with graphs turned "
-                  "off."));
+            missing.graphs == 1 ? "" : "es", advice_on_graphs(&profile->system)));
     size_t count = missing.launches + missing.at_edges;
     if (count == 0 || profile->dispatches.count == 0)
         return WP_OK;

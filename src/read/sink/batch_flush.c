@@ -121,7 +121,7 @@ static wp_status flush_activity(struct wp_read_state *state, struct wp_batch *ba
     WP_TRY_ALLOC(WP_APPEND(&activity->memory_events, &batch->memory_events), err);
     for (size_t i = 0; i < batch->calls.count; i++) {
         struct wp_call *call = &batch->calls.items[i];
-        if (call->kind == WP_CALL_OTHER)
+        if (call->kind == WP_CALL_OTHER && !call->has_failed)
             call->kind = batch->known_names.items[call->name].call_kind;
         call->name = batch->known_names.items[call->name].number;
         call->thread = batch->thread_numbers.items[call->thread];

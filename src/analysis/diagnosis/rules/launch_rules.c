@@ -23,7 +23,7 @@ struct wp_shape wp_shape_of(const struct wp_rule_context *context, size_t launch
         .wave_size = wp_launch_wave_size(context->device, config),
         .is_long = time->total_ns >= WP_NS(SHORT_KERNEL) * time->count,
         .is_alone = time->overlapped_ns < WP_SHARE(OVERLAPPED) * time->total_ns,
-        .code = wp_code_of(context->profile, config->kernel)};
+        .code = wp_code_of_launch(context->profile, config)};
     if (wp_launch_demand(context->device, config, &shape.demand))
         shape.occupancy = wp_occupancy(context->device->core, shape.demand);
     return shape;

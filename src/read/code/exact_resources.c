@@ -1,7 +1,8 @@
-#include "read/exact_resources.h"
+#include "read/code/exact_resources.h"
 
 #include "base/io/directory.h"
-#include "read/code_match.h"
+#include "read/code/code_match.h"
+#include "read/code/kept_code.h"
 #include "store/kernel_resources.h"
 
 enum {
@@ -32,29 +33,13 @@ static struct wp_launch_config made_exact(struct wp_launch_config launch,
     return launch;
 }
 
-/* Makes the launch configs exact. Those that differed only in what was misreported become one. */
-static wp_status rewrite_launches(struct wp_code_matcher *matcher, struct wp_profile *profile,
-                                  struct wp_error *err)
+static struct wp_launch_config with_match(void *user_data, struct wp_launch_config launch)
 {
-    struct wp_intern launches = {0};
-    uint32_t *numbers = WP_NEW(&matcher->arena, uint32_t, profile->launch_configs.keys.count);
-    WP_TRY_ALLOC(numbers, err);
-    for (size_t l = 0; l < profile->launch_configs.keys.count; l++) {
-        struct wp_launch_config launch = *wp_launch_config_at(profile, l);
-        const struct wp_code_match *match = &matcher->matches[launch.kernel];
-        if (match->state == WP_MATCH_FOUND && !wp_code_of(profile, launch.kernel))
-            launch = made_exact(launch, &match->code);
-        numbers[l] = wp_intern_add(&launches, WP_BYTES_OF(launch));
-        if (numbers[l] == WP_NONE) {
-            wp_intern_free(&launches);
-            return wp_fail_memory(err);
-        }
-    }
-    wp_intern_free(&profile->launch_configs);
-    profile->launch_configs = launches;
-    for (size_t d = 0; d < profile->dispatches.count; d++)
-        profile->dispatches.config[d] = numbers[profile->dispatches.config[d]];
-    return WP_OK;
+    const struct wp_code_matcher *matcher = user_data;
+    const struct wp_code_match *match = &matcher->matches[launch.kernel];
+    return match->state == WP_MATCH_FOUND && !wp_code_of(matcher->profile, launch.kernel)
+               ? made_exact(launch, &match->code)
+               : launch;
 }
 
 static const char *own_text(struct wp_profile *profile, const char *text)
@@ -94,7 +79,7 @@ static wp_status apply(struct wp_code_matcher *matcher, const struct wp_read_opt
         return WP_OK;
     struct wp_kernel_code *codes = WP_NEW(&profile->arena, struct wp_kernel_code, count);
     WP_TRY_ALLOC(codes, err);
-    WP_TRY(rewrite_launches(matcher, profile, err));
+    WP_TRY(wp_rewrite_launches(profile, with_match, matcher, err));
     for (uint32_t k = 0; k < count; k++) {
         if (wp_code_of(profile, k))
             codes[k] = profile->kernel_codes[k];
@@ -289,6 +274,8 @@ wp_status wp_take_exact_resources(const char *directory, const struct wp_read_op
         directory ? wp_arena_format(&profile->arena, "%s/" WP_KERNEL_RESOURCES_NAME, directory)
                   : "";
     WP_TRY(wp_arena_status(&profile->arena, err));
+    if (profile->kept_kernels.count > 0 && !options->only_run)
+        WP_TRY(wp_take_kept_code(profile, err));
     if (directory && !options->only_run && wp_path_is_file(stored))
         WP_TRY(take(STORED, stored, options, profile, err));
     if (profile->saved_code.count > 0 && profile->dispatches.count > 0 && !options->only_run &&

@@ -1,10 +1,11 @@
 /*
  * Replaces the registers, LDS and scratch that a profiler recorded with the compiler's values:
- * first from the file that was stored with the profile, then from the code objects that the
- * profiler saved, and then from the files of --binary. The profile also learns where their code is.
+ * first from the code that our tracer kept or the file that was stored with the profile, then from
+ * the code objects that the profiler saved, and then from the files of --binary. The profile also
+ * learns where their code is.
  */
-#ifndef WP_READ_EXACT_RESOURCES_H
-#define WP_READ_EXACT_RESOURCES_H
+#ifndef WP_READ_CODE_EXACT_RESOURCES_H
+#define WP_READ_CODE_EXACT_RESOURCES_H
 
 #include "model/profile.h"
 #include "read/sink/options.h"

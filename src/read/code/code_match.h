@@ -1,6 +1,6 @@
 /* Finds a profile's kernels in binaries, and checks that the code there can be what ran. */
-#ifndef WP_READ_CODE_MATCH_H
-#define WP_READ_CODE_MATCH_H
+#ifndef WP_READ_CODE_CODE_MATCH_H
+#define WP_READ_CODE_CODE_MATCH_H
 
 #include "binary/binary.h"
 #include "gpu/target.h"

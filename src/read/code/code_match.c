@@ -1,4 +1,4 @@
-#include "read/code_match.h"
+#include "read/code/code_match.h"
 
 #include <assert.h>
 

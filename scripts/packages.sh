@@ -30,6 +30,10 @@ amdgpu command   clang-offload-bundler-19,clang-offload-bundler-22 clang-tools-1
 amdgpu shared    libdw.so.1                      libdw1        elfutils-libs     libdw1
 amdgpu shared    librocrand.so.1                 librocrand1   rocrand           librocrand1
 sparse shared    librocsparse.so.0               librocsparse0 rocsparse         librocsparse0
+hip    command   hipcc                           hipcc         hipcc,rocm-hip-devel hipcc
+hip    command   g++                             g++           gcc-c++           gcc-c++
+hip    command   rocminfo                        rocminfo      rocminfo          rocminfo
+hip    library   rocrand                         librocrand-dev rocrand-devel    rocrand-devel
 mpi    command   mpicc                           openmpi-bin,libopenmpi-dev openmpi-devel openmpi4-devel
 pocl   file      /etc/OpenCL/vendors/pocl.icd    pocl-opencl-icd,ocl-icd-libopencl1 pocl,ocl-icd pocl,libOpenCL1
 opencl library   OpenCL                          ocl-icd-opencl-dev ocl-icd-devel ocl-icd-devel

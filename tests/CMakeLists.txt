@@ -56,7 +56,9 @@ add_executable(print-waits cli/instructions/print_waits.c)
 target_link_libraries(print-waits PRIVATE waveprof_core)
 
 add_subdirectory(cli/opencl)
+add_subdirectory(null_gpu)
 list(APPEND test_environment "WAVEPROF_LIBRARY_CLIENT=$<TARGET_FILE:library-client>"
+     "NULL_GPU_LIBRARY=$<TARGET_FILE:null-gpu>"
      "WAVEPROF_PRINT_FLOW=$<TARGET_FILE:print-flow>"
      "WAVEPROF_PRINT_INVOCATIONS=$<TARGET_FILE:print-invocations>"
      "WAVEPROF_PRINT_WAITS=$<TARGET_FILE:print-waits>"
@@ -81,9 +83,10 @@ set_tests_properties(cli/collect/test_profile cli/collect/test_profile_safety
                      cli/collect/test_profile_opencl cli/collect/test_tracer cli/collect/test_roofs
                      PROPERTIES COST 100)
 
-# These spend their time in stand-ins, so scripts/test runs them only under the sanitizers.
-list(FILTER cli_tests INCLUDE REGEX "^cli/collect/")
-list(FILTER cli_tests EXCLUDE REGEX "/test_(profile|profile_opencl|tracer|roofs)\\.py$")
+# These spend their time in stand-ins or in AMD's runtime, so scripts/test runs them only under the
+# sanitizers.
+list(FILTER cli_tests INCLUDE REGEX "^cli/(collect|hip)/")
+list(FILTER cli_tests EXCLUDE REGEX "collect/test_(profile|profile_opencl|tracer|roofs)\\.py$")
 list(TRANSFORM cli_tests REPLACE "\\.py$" "")
 set_tests_properties(${cli_tests} PROPERTIES LABELS once)
 

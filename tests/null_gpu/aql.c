@@ -165,14 +165,21 @@ static bool try_to_pass(struct aql_queue *queue)
     return passes;
 }
 
-static void log_kernel(const struct aql_queue *queue)
+/* Returns whether the dispatch, whose time is up, is done. */
+static bool try_to_end(struct aql_queue *queue)
 {
     const struct dispatch_packet *packet = &queue->packet.dispatch;
     const struct kernel *kernel = find_kernel(packet->kernel_object);
+    if (kernel->operation) {
+        if (!kernel->operation(locate(packet->arguments).data))
+            return false;
+        queue->run.end_ns = now_ns();
+    }
     if (*kernel->name)
         log_dispatch(&queue->run, kernel->name, packet);
     if (kernel->blit)
         log_transfer(&queue->run, *kernel->name ? "hip" : "hsa", kernel->name, &queue->transfer);
+    return true;
 }
 
 static void complete(const struct aql_queue *queue, struct signal *signal)
@@ -207,14 +214,11 @@ uint64_t advance_aql_queue(struct aql_queue *queue, uint64_t doorbell)
     for (int done = 0; done < PACKETS_IN_A_TURN; done++) {
         if (!queue->is_running && !start_next(queue, now))
             return done ? 0 : NEVER;
-        if (queue->packet.type != PACKET_DISPATCH) {
-            if (!try_to_pass(queue))
-                return done ? 0 : NEVER;
-        } else if (queue->run.end_ns > now) {
+        bool is_dispatch = queue->packet.type == PACKET_DISPATCH;
+        if (is_dispatch && queue->run.end_ns > now)
             return done ? 0 : queue->run.end_ns;
-        } else {
-            log_kernel(queue);
-        }
+        if (!(is_dispatch ? try_to_end(queue) : try_to_pass(queue)))
+            return done ? 0 : NEVER;
         finish(queue);
     }
     return 0;

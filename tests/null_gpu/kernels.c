@@ -18,7 +18,7 @@ const struct kernel *find_kernel(uint64_t object)
         free(kernel->name);
         char *name = name_of_kernel(object);
         *kernel = (struct kernel){object, name, *name ? cost_by_name(name) : NULL,
-                                  find_blit(object, name)};
+                                  find_blit(object, name), find_stream_operation(name)};
     }
     return kernel;
 }

@@ -6,12 +6,14 @@
 
 #include "blits.h"
 #include "settings.h"
+#include "stream_operations.h"
 
 struct kernel {
     uint64_t object;
     char *name;
     const struct cost *cost; /* NULL unless one was set for its name */
     blit_function *blit;     /* NULL unless it copies or fills */
+    stream_operation *operation;
 };
 
 /* The result lasts until the next call of either function. */

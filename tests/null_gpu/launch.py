@@ -146,7 +146,8 @@ def environment(arguments: argparse.Namespace) -> Dict[str, str]:
     def put_first(name: str, value: object) -> None:
         variables[name] = ":".join(filter(None, [str(value), variables.get(name)]))
 
-    put_first("LD_PRELOAD", mock_library())
+    # The mock comes last, since it passes no call on to another library.
+    variables["LD_PRELOAD"] = f"{variables.get('LD_PRELOAD', '')}:{mock_library()}".lstrip(":")
     put_first("PATH", root / "bin")
     # AddressSanitizer would refuse to start behind a preloaded library.
     put_first("ASAN_OPTIONS", "verify_asan_link_order=0")

@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <pthread.h>
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -35,7 +36,7 @@ static const char *redirect(const char *path, char buffer[static PATH_MAX])
 {
     static const char *const prefixes[] = {KFD, "/dev/dri/", "/dev/accel", "/sys/class/kfd",
                                            "/sys/devices/virtual/kfd"};
-    for (size_t i = 0; path && i < COUNT_OF(prefixes); i++) {
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
         if (strncmp(path, prefixes[i], strlen(prefixes[i])) == 0) {
             (void)snprintf(buffer, PATH_MAX, "%s%s", settings()->root, path);
             return buffer;
@@ -44,14 +45,24 @@ static const char *redirect(const char *path, char buffer[static PATH_MAX])
     return path;
 }
 
-static bool is_device(int file)
+static struct stat device;
+
+static void find_device(void)
 {
     char path[PATH_MAX];
-    struct stat given, device;
+    /* A command that has lost the variables can still do all but use the GPU. */
+    if (getenv("NULL_GPU_ROOT") && stat(redirect(KFD, path), &device) != 0)
+        give_up("cannot find %s: %m", path);
+}
+
+static bool is_device(int file)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    struct stat given;
     int saved = errno;
     bool is_same = fstat(file, &given) == 0 && S_ISREG(given.st_mode) && given.st_size == 0 &&
-                   getenv("NULL_GPU_ROOT") && stat(redirect(KFD, path), &device) == 0 &&
-                   given.st_ino == device.st_ino && given.st_dev == device.st_dev;
+                   pthread_once(&once, find_device) == 0 && given.st_ino == device.st_ino &&
+                   given.st_dev == device.st_dev;
     errno = saved;
     return is_same;
 }

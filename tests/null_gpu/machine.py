@@ -75,10 +75,10 @@ def write_pcie_link(nodes: Path, source: int, destination: int, index: int) -> N
         recommended_transfer_size=0, flags=1)))
 
 
-def write_cpu(nodes: Path, gpus: int) -> None:
+def write_cpu(nodes: Path, links: int) -> None:
     put(nodes / "0/gpu_id", "0\n")
     put(nodes / "0/properties",
-        lines(dict(EVERY_NODE, cpu_cores_count=os.cpu_count() or 1, io_links_count=gpus)))
+        lines(dict(EVERY_NODE, cpu_cores_count=os.cpu_count() or 1, io_links_count=links)))
     write_bank(nodes / "0", 0, 64 * GIB, 64, 3200)
 
 
@@ -92,7 +92,8 @@ def write_gpu(root: Path, gpu: int, chip: Chip, has_small_bar: bool) -> None:
         drm_render_minor=FIRST_RENDER_NODE + gpu, unique_id=0x6E756C6C00000001 + gpu)))
     write_bank(node, 2 if has_small_bar else 1, chip.memory_gib * GIB, chip.memory_bits,
                chip.memory_mhz)
-    write_pcie_link(nodes, 0, gpu + 1, gpu)
+    if not has_small_bar:  # HIP takes this link to mean that the CPU reaches all memory.
+        write_pcie_link(nodes, 0, gpu + 1, gpu)
     write_pcie_link(nodes, gpu + 1, 0, 0)
     for index, kib in enumerate([chip.l1_kib, chip.l2_kib]):
         put(node / f"caches/{index}/properties", lines(dict(
@@ -111,7 +112,7 @@ def write(root: Path, chip: Chip, gpus: int, has_small_bar: bool) -> None:
     put(root / TOPOLOGY / "system_properties",
         lines(dict(platform_oem=0, platform_id=0, platform_rev=0)))
     link(root / "sys/class/kfd/kfd", "../../devices/virtual/kfd/kfd")
-    write_cpu(root / TOPOLOGY / "nodes", gpus)
+    write_cpu(root / TOPOLOGY / "nodes", 0 if has_small_bar else gpus)
     for gpu in range(gpus):
         write_gpu(root, gpu, chip, has_small_bar)
     # waveprof takes this for the whole machine, so the rest must be the real one's.

@@ -1,27 +1,25 @@
 #include "transfer.h"
 
+#include <inttypes.h>
+
 #include "base.h"
 #include "memory.h"
 #include "settings.h"
 
-/* Cuts `*bytes` down to what lies in the same allocation as the address. */
-static char *reach(uint64_t address, uint64_t *bytes)
+static struct place reach(uint64_t address, uint64_t bytes)
 {
     struct place place = locate(address);
-    if (place.after)
-        *bytes = lesser(*bytes, place.after);
-    return place.data;
+    if (place.after && bytes > place.after)
+        give_up("memory fault: %" PRIu64 " bytes at %p go past the end of their allocation", bytes,
+                pointer_to(address));
+    return place;
 }
 
 struct transfer copy_bytes(uint64_t destination, uint64_t source, uint64_t bytes)
 {
-    for (uint64_t done = 0, part; done < bytes; done += part) {
-        part = bytes - done;
-        char *to = reach(destination + done, &part);
-        const char *from = reach(source + done, &part);
-        memmove(to, from, part);
-    }
-    return (struct transfer){bytes, locate(source).owner, locate(destination).owner, false};
+    struct place to = reach(destination, bytes), from = reach(source, bytes);
+    memmove(to.data, from.data, bytes);
+    return (struct transfer){bytes, from.owner, to.owner, false};
 }
 
 static uint64_t row_of(struct box box, uint64_t row, uint64_t slice)
@@ -46,10 +44,10 @@ struct transfer fill_bytes(uint64_t destination, uint64_t bytes, const void *pat
 {
     if (pattern_bytes == 0)
         give_up("a fill has no pattern");
-    struct place place = locate(destination);
+    struct place place = reach(destination, bytes);
     memcpy(place.data, pattern, lesser(pattern_bytes, bytes));
     for (uint64_t done = pattern_bytes; done < bytes; done *= 2)
-        copy_bytes(destination + done, destination, lesser(done, bytes - done));
+        memcpy(place.data + done, place.data, lesser(done, bytes - done));
     return (struct transfer){bytes, place.owner, place.owner, true};
 }
 

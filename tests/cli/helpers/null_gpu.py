@@ -52,7 +52,7 @@ class Runtime:
 
     def require(self):
         if not self.library():
-            raise unittest.SkipTest(f"needs the HIP runtime '{self.name}'; scripts/test installs it")
+            raise unittest.SkipTest(f"needs the HIP runtime '{self.name}'")
 
 
 DEBIAN, CONDA = Runtime("system"), Runtime("6.3.3")
@@ -75,6 +75,7 @@ def with_headers(source):
 
 def compiled(source, *options):
     """An object file for gfx90a. A relative `source` is in tests/cli/hip."""
+    DEBIAN.require()
     if not shutil.which("hipcc"):
         raise unittest.SkipTest("needs hipcc")
     source = SOURCES / source

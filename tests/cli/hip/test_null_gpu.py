@@ -1,0 +1,146 @@
+"""The null GPU is what the tracer is held to, so here it is held to what programs see."""
+
+import signal
+import subprocess
+import sys
+import unittest
+from collections import Counter
+
+import null_gpu
+from support import environment
+
+MS = 1_000_000
+
+
+class Case(null_gpu.Case):
+    @classmethod
+    def play(cls, *scenarios, **how):
+        return cls.run_on_gpu(cls.program("untraced.hip"), *scenarios, **how)
+
+
+@null_gpu.on_each_runtime
+class Kernels(Case):
+    @classmethod
+    def setUpClass(cls):
+        done = cls.play("kernels", "events", "streams", "values",
+                        times={"slow": "5ms", "pl*n": "1us+0.5ns/item", "": "20us"})
+        cls.printed = done.stdout.split()
+        cls.first, cls.in_streams = done.log.kernels[:4], done.log.kernels[5:]
+
+    def test_names_and_sizes_are_those_launched(self):
+        self.assertEqual([(each.name, each.grid, each.workgroup, each.lds) for each in self.first],
+                         [("plain", (40, 12, 4), (8, 4, 2), 0),
+                          ("shares", (1024, 1, 1), (256, 1, 1), 1024 + 512),
+                          ("spills", (64, 1, 1), (64, 1, 1), 0), ("slow", (1, 1, 1), (1, 1, 1), 0)])
+        self.assertEqual([each.name for each in self.first if each.scratch >= 256], ["spills"])
+
+    def test_they_take_the_times_that_were_set(self):
+        self.assertEqual([each.ns for each in self.first], [1000 + 960, 20000, 20000, 5 * MS])
+
+    def test_they_run_in_turn_on_the_host_s_clock(self):
+        times = [int(self.printed[0]), *(ns for each in self.first
+                                         for ns in (each.start_ns, each.end_ns)),
+                 int(self.printed[1])]
+        self.assertEqual(times, sorted(times))
+
+    def test_the_gpu_s_clock_has_its_own_rate_and_origin(self):
+        slow = self.first[3]
+        self.assertEqual(slow.end_tick - slow.start_tick, 5 * MS // 10)
+        self.assertGreater(abs(slow.start_tick * 10 - slow.start_ns), 3600 * 1000 * MS)
+
+    def test_the_program_s_events_measure_the_same(self):
+        # The runtime works out the clock's rate for itself, from readings of the host's.
+        self.assertAlmostEqual(float(self.printed[2]), 5, delta=0.01)
+
+    def test_a_stream_waits_for_another_s_event(self):
+        awaited, waiting = self.in_streams[:2]
+        self.assertEqual((awaited.name, waiting.name), ("slow", "plain"))
+        self.assertNotEqual(awaited.queue, waiting.queue)
+        self.assertGreaterEqual(waiting.start_ns, awaited.end_ns)
+
+    def test_a_graph_runs_when_it_is_replayed_and_not_when_captured(self):
+        self.assertEqual([each.grid for each in self.in_streams[2:]], [(2, 1, 1)] * 3 * 4)
+
+
+@null_gpu.on_each_runtime
+class Memory(Case):
+    def test_every_byte_arrives(self):
+        self.assertEqual({each.engine for each in self.play("copies", "fills", "rectangles")
+                          .log.copies}, {"sdma", "hip", "hsa"})
+
+    def test_every_byte_arrives_with_a_small_bar_and_no_copy_engine(self):
+        done = self.play("copies", "fills", "rectangles", "reads_vram", options=["--small-bar"],
+                         env=dict(HSA_ENABLE_SDMA=0), status=-signal.SIGSEGV)
+        self.assertEqual(done.stdout, "about to read\n")
+        self.assertEqual({each.engine for each in done.log.copies}, {"hip", "hsa"})
+
+    def test_copies_are_logged_and_allocations_counted(self):
+        done = self.play("directions", "allocations",
+                         options=["--link-time=1us+0.1ns/byte", "--vram-time=0.01ns/byte"])
+        self.assertEqual([(each.direction, each.engine, each.bytes, each.ns)
+                          for each in done.log.copies if each.engine != "hsa"],
+                         [("HtoD", "sdma", 6000000, 601000), ("DtoD", "hip", 6000000, 60000),
+                          ("fill", "hip", 6000000, 60000), ("DtoH", "sdma", 6000000, 601000)])
+        before, during, after = (done.log.alive("allocated_bytes", int(ns))
+                                 for ns in done.stdout.split())
+        self.assertEqual((during - before, after - before), (64 << 20, 0))
+
+    def test_two_gpus(self):
+        log = self.play("two_gpus", options=["--gpus=2"]).log
+        first, second = log.kernels
+        self.assertEqual((first.gpu, second.gpu), (0, 1))
+        self.assertNotEqual(first.start_tick * 10 - first.start_ns,
+                            second.start_tick * 10 - second.start_ns)
+
+
+@null_gpu.on_each_runtime
+class Processes(Case):
+    def test_no_launch_of_many_threads_is_lost_even_to_a_kill(self):
+        log = self.play("threads", "killed", options=["--fast"], status=-signal.SIGKILL).log
+        self.assertEqual(Counter((each.grid[0], each.ns) for each in log.kernels),
+                         {(thread + 1, 0): 1000 for thread in range(6)})
+
+    def test_a_child_has_its_own_log(self):
+        log = self.play("forks").log
+        self.assertEqual(len(log.pids), 2)
+        self.assertEqual(sorted(each.grid[0] for each in log.kernels), [1, 2])
+        self.assertEqual([each.pid for each in log.kernels], log.pids)
+
+    def test_python_can_start_and_stop_the_runtime_twice(self):
+        script = """import ctypes
+hsa = ctypes.CDLL("libhsa-runtime64.so.1")
+print([call() for call in (hsa.hsa_init, hsa.hsa_shut_down) * 2])"""
+        done = self.run_on_gpu(sys.executable, "-Sc", script)
+        self.assertEqual((done.stdout, done.log.alive("queues")), ("[0, 0, 0, 0]\n", 0))
+
+
+class Refusals(Case):
+    def test_an_unknown_request_is_named(self):
+        self.assertEqual(self.play("asks_the_unknown", status=-signal.SIGABRT).stderr,
+                         "null GPU: request 0x7e to /dev/kfd is unknown; see <linux/kfd_ioctl.h>\n")
+
+
+class Script(unittest.TestCase):
+    def launch(self, *words, **variables):
+        return subprocess.run([null_gpu.SCRIPT, *words], capture_output=True, text=True,
+                              env=environment(**variables))
+
+    def test_the_command_keeps_its_words_and_its_status(self):
+        done = self.launch("sh", "-c", 'printf "<%s>" "$@"; exit 7', "-", "a b", "--fast", "")
+        self.assertEqual((done.returncode, done.stdout), (7, "<a b><--fast><>"))
+
+    def test_it_builds_the_mock_by_itself(self):
+        done = self.launch("--gpus=2", "cat", "/sys/class/kfd/kfd/topology/nodes/2/gpu_id",
+                           NULL_GPU_LIBRARY="")
+        self.assertEqual((done.stdout, done.stderr), ("1002\n", ""))
+
+    def test_mistakes_are_named(self):
+        for words, status, message in [
+                (["--time=scale=5", "true"], 2, "'5' is not a time"),
+                (["--runtime=0.0", "true"], 2, "there is no runtime in"),
+                (["--fast"], 2, "no command was given"),
+                (["./none"], 127, "cannot run ./none: No such file")]:
+            with self.subTest(words):
+                done = self.launch(*words)
+                self.assertEqual(done.returncode, status)
+                self.assertIn(message, done.stderr)

@@ -267,7 +267,7 @@ static void cycles(int count)
         }
         (void)hipStreamSynchronize(stream);
     };
-    run(100);
+    run(20);
     long long heap = mallinfo2().uordblks, resident = anonymous_bytes();
     fact("warm", now());
     run(count);

@@ -1,6 +1,7 @@
 """HIP's calls, streams, allocations and graphs, held to what calls.hip says that it did."""
 
 import json
+import sys
 import tempfile
 import unittest
 from collections import Counter, defaultdict
@@ -12,15 +13,16 @@ import support
 from preloading import tracing
 
 OUT_OF_MEMORY = 2
+WARM_TURNS = 20  # before calls.hip measures its cycles
 
 
 class Case(null_gpu.Case):
     @classmethod
-    def run_scenario(cls, *arguments, traced=True, env=None, **how):
+    def run_scenario(cls, *arguments, traced=True, env=None, reads=True, **how):
         with tempfile.TemporaryDirectory() as directory:
             done = cls.run_on_gpu(cls.program("calls.hip"), *arguments, **how,
                                   env={**(tracing(directory) if traced else {}), **(env or {})})
-            (done.trace,) = records.read_directory(directory) or [None]
+            (done.trace,) = records.read_directory(directory) if traced and reads else [None]
         lines = [SimpleNamespace(**json.loads(line)) for line in done.stdout.splitlines()]
         done.told = [line for line in lines if hasattr(line, "name")]
         done.facts = {line.fact: line.value for line in lines if hasattr(line, "fact")}
@@ -87,6 +89,29 @@ class Calls(Case):
         self.assertEqual([kernel.call for kernel in tagged(done.trace)],
                          [call.command for told, call in self.pairs(done) if told.tag])
 
+    def test_calls_through_ctypes_and_through_hips_own_lookup_are_traced(self):
+        script = """if True:
+            import os, sys
+            from ctypes import *
+            hip, memory, fill = CDLL(sys.argv[1]), c_void_p(), c_void_p()
+            hip.hipMalloc(byref(memory), 4096)
+            if hasattr(hip, "hipGetProcAddress"):
+                hip.hipGetProcAddress(b"hipMemset", byref(fill), 600, c_uint64(0), byref(c_int()))
+            else:
+                fill = cast(hip.hipMemset, c_void_p)
+            CFUNCTYPE(c_int, c_void_p, c_int, c_size_t)(fill.value)(memory, 1, 4096)
+            hip.hipDeviceSynchronize()
+            os.kill(os.getpid(), 9)
+        """
+        with tempfile.TemporaryDirectory() as directory:
+            self.run_on_gpu(sys.executable, "-Sc", script, self.runtime.library(), status=-9,
+                            env=tracing(directory))
+            (trace,) = records.read_directory(directory)
+        self.assertEqual([call.name for call in trace.calls],
+                         ["hipMalloc", "hipMemset", "hipDeviceSynchronize"])
+        self.assertEqual([(copy.call, copy.bytes) for copy in trace.copies],
+                         [(trace.calls[1].command, 4096)])
+
 
 @null_gpu.on_each_runtime
 class Streams(Case):
@@ -102,6 +127,17 @@ class Streams(Case):
         self.assertEqual(Counter(map(tag, tagged(done.trace))),
                          Counter(map(tag, done.log.kernels)))
         self.assertLess(len({kernel.queue for kernel in done.log.kernels if kernel.gpu == 0}), 12)
+
+    def test_streams_are_told_apart_where_threads_of_hip_submit_their_work(self):
+        done = self.run_scenario("streams", options=["--gpus", "2"],
+                                 env=dict(AMD_DIRECT_DISPATCH=0))
+        self.pairs(done)
+        of_stream = defaultdict(set)
+        for kernel in tagged(done.trace):
+            of_stream[kernel.stream].add(tag(kernel) // 10)
+        self.assertEqual(sorted(map(list, of_stream.values())), [[tens] for tens in range(14)])
+        self.assertNotIn(None, of_stream)
+        self.assertEqual({kernel.call for kernel in done.trace.kernels}, {0})
 
 
 @null_gpu.on_each_runtime
@@ -140,6 +176,32 @@ class Graphs(Case):
         self.assertEqual({kernel.stream for kernel in tagged(done.trace) if kernel.in_graph}, {3})
         self.assertEqual(Counter(map(tag, tagged(done.trace))),
                          Counter(map(tag, done.log.kernels)))
+
+    def test_cycles_of_capture_leak_nothing_of_the_tracers(self):
+        # HIP 5.2 takes milliseconds for a cycle, and itself leaks one of the driver's 4,096 events.
+        # Later ones leak nothing, so a short bare run is the stricter measure for a long one.
+        count = 100 if self.runtime.version < (5, 3) else 100_000
+        bare = self.run_scenario("cycles", 100, traced=False, options=["--fast"])
+        done = self.run_scenario("cycles", count, reads=False, options=["--fast"])
+
+        def growth(run):
+            return {kind: run.log.alive(kind, run.facts["done"])
+                    - run.log.alive(kind, run.facts["warm"]) for kind in ("events", "queues")}
+
+        self.assertEqual(growth(done), growth(bare))
+        # A signal is on the heap too. One leaked byte for each cycle would be more than this.
+        self.assertLess(done.facts["heap"], bare.facts["heap"] + 65_536)
+        self.assertLess(done.facts["resident"], bare.facts["resident"] + 524_288)
+
+    def test_a_launch_with_a_stop_event_is_captured_unless_hip_runs_it_at_once(self):
+        done = self.run_scenario("cycles", 0, options=["--fast"])
+        is_old, turns = self.runtime.version < (5, 3), WARM_TURNS
+        self.assertEqual(Counter((call.name, call.captured) for call in done.trace.calls
+                                 if "Launch" in call.name),
+                         {("hipLaunchKernel", True): turns,
+                          ("hipExtLaunchKernel", not is_old): turns})
+        self.assertEqual([len(done.trace.kernels), len(done.log.kernels)], [is_old * turns] * 2)
+        self.assertEqual(done.trace.losses, {})
 
 
 if __name__ == "__main__":

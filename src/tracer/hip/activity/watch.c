@@ -84,7 +84,7 @@ static bool await(struct wp_queue *queue, const struct wp_packet *packet,
 static void view(const struct wp_hsa_queue *handle, const struct wp_packet *packet)
 {
     struct wp_work work;
-    work.call = wp_current_call;
+    work.call = *wp_call_of_new_work();
     if ((packet && !wp_packet_read_dispatch(packet, &work.dispatch)) ||
         !wp_call_is_in_window(&work.call))
         return;

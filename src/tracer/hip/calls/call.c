@@ -134,6 +134,9 @@ static void write_records(struct wp_hip_call *call, struct wp_fixed_name *name)
 
 void wp_hip_call_leave(struct wp_hip_call *call, struct wp_fixed_name *name)
 {
+    /* HIP 5.2 runs some calls at once in spite of a capture, such as hipExtLaunchKernel. */
+    if (wp_current_call.has_work)
+        call->traits &= ~(unsigned)WP_HIP_CAPTURED;
     bool was_carried_out = call->status == WP_HIP_SUCCESS && !(call->traits & WP_HIP_CAPTURED);
     if (call->traits & WP_HIP_FREES && !was_carried_out &&
         call->memory.kind != WP_TRACE_SOME_MEMORY)

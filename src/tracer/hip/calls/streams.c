@@ -1,7 +1,7 @@
 #include "tracer/hip/calls/streams.h"
 
-#include "store/tracer_record.h"
 #include "tracer/core/handles.h"
+#include "tracer/hip/runtime/current_call.h"
 
 #include <errno.h>
 #include <stdatomic.h>
@@ -19,7 +19,6 @@ struct stream {
 };
 
 static struct wp_handle_table streams;
-static _Atomic uint32_t last_number;
 static _Atomic uint32_t generation; /* it grows whenever a handle loses its number */
 
 static _Thread_local uint32_t own_number;
@@ -43,7 +42,7 @@ static uint32_t find_or_add(const void *handle)
     wp_handles_lock();
     struct stream *stream = wp_handles_find(&streams, handle);
     if (!stream && (stream = malloc(sizeof *stream))) {
-        *stream = (struct stream){{.handle = handle}, ++last_number};
+        *stream = (struct stream){{.handle = handle}, wp_new_stream_number()};
         (void)wp_handles_replace(&streams, &stream->entry);
     }
     uint32_t number = stream ? stream->number : WP_TRACE_UNKNOWN;
@@ -57,7 +56,7 @@ uint32_t wp_stream_number(const void *stream)
     if (!stream)
         return 0;
     if (stream == &own_number)
-        return own_number ? own_number : (own_number = ++last_number);
+        return own_number ? own_number : (own_number = wp_new_stream_number());
 
     uint32_t now = generation;
     struct recent *recent =

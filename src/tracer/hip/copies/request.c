@@ -4,8 +4,6 @@
 #include "tracer/hip/runtime/devices.h"
 
 #include <stdatomic.h>
-#include <stdlib.h>
-#include <string.h>
 
 static atomic_bool has_runtime;
 
@@ -109,8 +107,7 @@ void wp_copy_request_end(bool was_carried_out)
 
 void wp_copy_requests_start(void)
 {
-    const char *direct = secure_getenv("AMD_DIRECT_DISPATCH");
-    sees_all_pieces = !direct || strcmp(direct, "true") == 0 || strtol(direct, NULL, 10) != 0;
+    sees_all_pieces = !wp_hip_has_stream_threads();
     atomic_store(&has_runtime, true);
     if (wp_current_call.is_move && first_request.bytes)
         wp_copy_request_begin(&first_request);

@@ -166,8 +166,8 @@ static wp_hsa_status set_profiling(struct wp_hsa_queue *handle, int enable)
  */
 static uint64_t note_call(const struct wp_hsa_queue *handle, uint64_t first, uint64_t count)
 {
-    const struct wp_current_call *call = &wp_current_call;
-    struct wp_queue *queue = call->number || call->start_ns ? wp_queue_find(handle) : NULL;
+    const struct wp_current_call *call = wp_call_of_new_work();
+    struct wp_queue *queue = call->number || call->stream ? wp_queue_find(handle) : NULL;
     for (uint64_t p = 0; queue && p < count && p <= queue->reservation_mask; p++)
         queue->reservations[(first + p) & queue->reservation_mask] =
             (struct wp_reservation){first + p, *call};

@@ -9,17 +9,21 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* All is 0 outside a call. It is copied for each packet, so it must stay small. */
+/*
+ * All is 0 outside a call, except that a thread of HIP's which serves one stream keeps that. It is
+ * copied for each packet, so it must stay small.
+ */
 struct wp_current_call {
     uint64_t number;   /* from 1 */
     int64_t start_ns;  /* by wp_now_ns */
     uint64_t bytes;    /* of a copy or a fill, less its pieces so far; 0 if not known */
-    uint32_t stream;   /* as the records number it; it has no meaning outside a call */
+    uint32_t stream;   /* as the records number it; outside a call, 0 is not known */
     uint16_t flags;    /* of enum wp_trace_work_flag, for its work */
     uint8_t direction; /* an enum wp_trace_direction; known only if the bytes are */
     bool is_move;      /* it is a copy or a fill */
     bool is_one_piece; /* HIP has no reason to split it */
     bool is_paused;    /* it began in a pause */
+    bool has_work;     /* it has given a device something */
     uint16_t from_device, to_device; /* of a copy between two GPUs */
 };
 
@@ -27,6 +31,23 @@ extern _Thread_local struct wp_current_call wp_current_call;
 
 /* True from roctxProfilerPause to roctxProfilerResume. A pause is no part of the window. */
 extern _Atomic bool wp_is_paused;
+
+uint32_t wp_new_stream_number(void);
+
+/* With AMD_DIRECT_DISPATCH=0, a call only hands its work to a thread that HIP has for the stream.
+ */
+bool wp_hip_has_stream_threads(void);
+
+/* Returns the call, or at least the stream, of work that this thread is giving to a device. */
+static inline const struct wp_current_call *wp_call_of_new_work(void)
+{
+    struct wp_current_call *call = &wp_current_call;
+    if (call->number)
+        call->has_work = true;
+    else if (!call->stream && wp_hip_has_stream_threads())
+        call->stream = wp_new_stream_number();
+    return call;
+}
 
 /* Whatever the runtime copies or fills in such a call is its own affair. */
 static inline bool wp_call_moves_nothing(const struct wp_current_call *call)

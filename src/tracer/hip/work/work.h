@@ -38,7 +38,7 @@ static inline struct wp_trace_work wp_work_record(const struct wp_work *work,
         .start_ns = time.start_ns,
         .end_ns = time.end_ns,
         .device = work->device,
-        .stream = work->call.number ? work->call.stream : WP_TRACE_UNKNOWN,
+        .stream = work->call.number || work->call.stream ? work->call.stream : WP_TRACE_UNKNOWN,
     };
 }
 

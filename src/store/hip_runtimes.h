@@ -14,6 +14,8 @@
 /* Set to a method's name, it replaces the usual method where that one can work. */
 #define WP_HIP_METHOD_VARIABLE "WAVEPROF_HIP_METHOD"
 #define WP_HIP_METHOD_NAMES "intercept, callback or records"
+/* In the runtime's record, it has the reason why the tracer left the process alone. */
+#define WP_HIP_REFUSAL_KEY "refusal"
 
 /* The last two need HIP's activity callback, which a plain HSA program does not have. */
 enum wp_hip_method {

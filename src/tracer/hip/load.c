@@ -1,6 +1,4 @@
 /* Where the HSA runtime enters the tracer: it calls OnLoad within hsa_init. */
-#include "store/hip_runtimes.h"
-#include "tracer/core/file.h"
 #include "tracer/core/process.h"
 #include "tracer/hip/activity/activity.h"
 #include "tracer/hip/activity/watch.h"
@@ -10,12 +8,12 @@
 #include "tracer/hip/copies/request.h"
 #include "tracer/hip/queues/interception.h"
 #include "tracer/hip/runtime/devices.h"
+#include "tracer/hip/runtime/method.h"
 #include "tracer/hip/runtime/system_clock.h"
 #include "tracer/hip/work/completion.h"
 #include "tracer/hip/work/waits.h"
 
 #include <errno.h>
-#include <stdlib.h>
 
 #define EXPORTED __attribute__((visibility("default")))
 
@@ -72,14 +70,11 @@ static void start(void *root)
         wp_process_add_front_end(&front_end);
     has_joined = true;
 
-    enum wp_hip_method method = WP_HIP_REFUSE;
-    if (wp_hsa_read_tables(root))
-        method =
-            wp_hip_method_for(wp_hip_runtime_of_table(wp_hsa_version.major, wp_hsa_version.step,
-                                                      wp_hsa_version.slots),
-                              secure_getenv(WP_HIP_METHOD_VARIABLE));
-    if (method == WP_HIP_REFUSE || !wp_system_clock_start()) {
-        wp_file_append_loss(WP_TRACE_UNSUPPORTED, 1);
+    enum wp_hip_method method = wp_choose_method(root);
+    if (method == WP_HIP_REFUSE)
+        return;
+    if (!wp_system_clock_start()) {
+        wp_record_refusal("it does not tell its time");
         return;
     }
     wp_hip_devices_start();

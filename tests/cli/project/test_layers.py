@@ -43,7 +43,7 @@ SUBFOLDERS = {
     "binary": ["code"],
     "model": ["counters", "code"],
     "tracer": ["core", "opencl", "hip/runtime", "hip/code", "hip/work", "hip/copies", "hip/queues",
-               "hip/calls", "hip"],
+               "hip/activity", "hip/calls", "hip"],
     "read": ["sink", "link", "join", "formats/common", "formats/counter_table", "formats/rocm",
              "formats/chrome", "formats/nvidia", "formats/totals", "formats/perfetto",
              "formats/xla", "formats/waveprof", "formats/tracer", "formats/thread_trace",

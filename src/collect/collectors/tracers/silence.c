@@ -13,12 +13,15 @@ static bool has_tracer(const struct wp_installation *installation,
 }
 
 /* Returns why work that the program did is missing; NULL if none is known to be. */
-static const char *explain_loss(const struct wp_record_survey *survey)
+static const char *explain_loss(const struct wp_record_survey *survey, struct wp_arena *arena)
 {
     struct wp_api_survey both = {.losses = survey->hip.losses | survey->opencl.losses};
     if (wp_has_loss(&survey->hip, WP_TRACE_UNSUPPORTED))
-        return "The program's HSA runtime is one that the collector hip cannot trace safely, so it "
-               "ran untraced. For that runtime, " WP_USE_ROCPROFV3;
+        return wp_arena_format(arena,
+                               "The program's HSA runtime is one that the collector hip cannot "
+                               "trace safely%s%s. The program ran untraced. For that runtime, %s",
+                               survey->refusal[0] ? ", because " : "", survey->refusal,
+                               WP_USE_ROCPROFV3);
     if (wp_has_loss(&survey->hip, WP_TRACE_NO_DISPATCH))
         return "HIP launched kernels, but the collector hip saw no dispatch: this runtime, or "
                "another tool in the program, makes its queues in a way that the tracer does not "
@@ -65,7 +68,7 @@ static const char *explain_absence(const struct wp_silence *silence, struct wp_a
 const char *wp_explain_silence(const struct wp_silence *silence, struct wp_arena *arena)
 {
     const struct wp_record_survey *survey = &silence->survey;
-    const char *loss = explain_loss(survey);
+    const char *loss = explain_loss(survey, arena);
     if (loss)
         return loss;
     if (survey->hip.has_started || survey->opencl.has_started)

@@ -1,9 +1,11 @@
 #include "collect/collectors/tracers/survey.h"
 
+#include <ctype.h>
 #include <limits.h>
 #include <stdio.h>
 
 #include "base/io/directory.h"
+#include "store/hip_runtimes.h"
 #include "store/record_stream.h"
 
 static void take_record(struct wp_span record, struct wp_api_survey *survey)
@@ -18,6 +20,20 @@ static void take_record(struct wp_span record, struct wp_api_survey *survey)
     survey->has_copy |= kind == WP_TRACE_TRANSFER || kind == WP_TRACE_MOVE;
 }
 
+static void take_refusal(struct wp_span record, struct wp_record_survey *whole)
+{
+    const size_t text_start = sizeof(struct wp_trace_text);
+    if (wp_record_kind(record) != WP_TRACE_RUNTIME || record.size <= text_start)
+        return;
+    struct wp_span text = {record.data + text_start, record.size - text_start};
+    if (!wp_span_take_prefix(&text, WP_HIP_REFUSAL_KEY "="))
+        return;
+    int length = 0;
+    while ((size_t)length < text.size && isprint((unsigned char)text.data[length]))
+        length++;
+    (void)snprintf(whole->refusal, sizeof whole->refusal, "%.*s", length, text.data);
+}
+
 static void survey_file(const char *path, struct wp_record_survey *whole)
 {
     struct wp_record_stream stream = {0};
@@ -29,8 +45,10 @@ static void survey_file(const char *path, struct wp_record_survey *whole)
             stream.header.api == WP_TRACE_HIP ? &whole->hip : &whole->opencl;
         struct wp_span record;
         while (!survey->has_kernel && !own.has_kernel &&
-               wp_record_stream_next(&stream, &record, &ignored) == WP_OK && record.size > 0)
+               wp_record_stream_next(&stream, &record, &ignored) == WP_OK && record.size > 0) {
             take_record(record, &own);
+            take_refusal(record, whole);
+        }
         survey->has_started |= !wp_has_loss(&own, WP_TRACE_BYPASSED);
         survey->has_kernel |= own.has_kernel;
         survey->has_copy |= own.has_copy;

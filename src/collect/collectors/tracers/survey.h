@@ -15,6 +15,7 @@ struct wp_api_survey {
 struct wp_record_survey {
     bool was_loaded; /* some process had a tracer's library */
     struct wp_api_survey hip, opencl;
+    char refusal[160]; /* why the HIP tracer left some process alone; it may be empty */
 };
 
 /* `files` are relative to the directory. One that cannot be read tells nothing. */

@@ -1,9 +1,10 @@
 #include "tracer/hip/activity/activity.h"
 
-#include "tracer/core/file.h"
 #include "tracer/hip/activity/records.h"
 #include "tracer/hip/runtime/current_call.h"
 #include "tracer/hip/runtime/hsa.h"
+#include "tracer/hip/runtime/method.h"
+#include "tracer/hip/runtime/opencl_caller.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -85,14 +86,17 @@ static void register_callback(void)
     }
 }
 
-/* HIP may be opened after another library has started HSA. It loads code before any launch. */
+/*
+ * HIP may be opened after another library has started HSA. It loads code before any launch. So does
+ * ROCm's OpenCL, which is noticed here since no queue's making is seen.
+ */
 static wp_hsa_status freeze(wp_hsa_executable executable, const char *options)
 {
     int saved_errno = errno;
     if (!has_hip)
         register_callback();
-    if (!has_hip && !atomic_exchange(&has_missed_hip, true))
-        wp_file_append_loss(WP_TRACE_UNSUPPORTED, 1);
+    if (!wp_opencl_makes_queue() && !has_hip && !atomic_exchange(&has_missed_hip, true))
+        wp_record_refusal("there the tracer needs HIP, and the program uses HSA without it");
     errno = saved_errno;
     return next.executable_freeze(executable, options);
 }

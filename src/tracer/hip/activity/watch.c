@@ -5,6 +5,7 @@
 #include "tracer/hip/queues/describe.h"
 #include "tracer/hip/runtime/devices.h"
 #include "tracer/hip/runtime/doorbells.h"
+#include "tracer/hip/runtime/opencl_caller.h"
 #include "tracer/hip/work/completion.h"
 
 #include <errno.h>
@@ -49,6 +50,8 @@ static struct wp_queue *queue_of(const struct wp_hsa_queue *handle)
     if (queue || wp_hsa.amd_queue_get_info(handle, QUEUE_AGENT, &agent) != WP_HSA_SUCCESS ||
         wp_device_of_agent(agent) == WP_NO_DEVICE)
         return queue;
+    if (wp_opencl_makes_queue())
+        agent = 0; /* it gets no device, and is not watched */
     (void)pthread_mutex_lock(&new_queue_lock);
     queue = wp_queue_find(handle);
     if (!queue)
@@ -91,7 +94,7 @@ static void view(const struct wp_hsa_queue *handle, const struct wp_packet *pack
     struct wp_queue *queue = packet ? queue_of(handle) : NULL;
     if (!queue) {
         count_untimed();
-    } else if (wp_describe_dispatch(queue, packet, &work)) {
+    } else if (queue->device != WP_NO_DEVICE && wp_describe_dispatch(queue, packet, &work)) {
         if (work.call.flags & WP_TRACE_BY_KERNEL)
             wp_copy_request_count(&work);
         if (!await(queue, packet, &work))

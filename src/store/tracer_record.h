@@ -12,6 +12,8 @@
 #define WP_TRACE_DIRECTORY_VARIABLE "WAVEPROF_TRACE_DIRECTORY"
 /* BEGIN:END, in nanoseconds since 1970, so that it holds for all processes on all machines. */
 #define WP_TRACE_WINDOW_VARIABLE "WAVEPROF_TRACE_WINDOW"
+/* If it is set, the HIP tracer records nothing before the first roctxProfilerResume. */
+#define WP_TRACE_PAUSED_VARIABLE "WAVEPROF_TRACE_PAUSED"
 /* An empty file in that directory, made by any process that has the library at all. */
 #define WP_TRACE_LOADED_FILE ".loaded"
 /* A folder in that directory, with the code objects that ran. Each is named for its content. */
@@ -224,7 +226,7 @@ enum wp_trace_loss_cause {
     WP_TRACE_UNFINISHED,  /* commands had not completed when the process exited */
     WP_TRACE_NO_DISPATCH, /* HIP launched kernels, and the tracer saw no dispatch at all */
     WP_TRACE_UNSUPPORTED, /* the runtime is one that the tracer cannot safely trace */
-    WP_TRACE_NO_CALLS,    /* HIP's calls could not be followed */
+    WP_TRACE_NO_CALLS,    /* in a process with HIP, a dispatch came from no known call */
     WP_TRACE_NO_COPIES,   /* copies ran untimed */
     WP_TRACE_NO_CODE,     /* code objects could not be kept */
     WP_TRACE_LOSS_CAUSES,

@@ -31,6 +31,7 @@ struct wp_collector {
     bool lists_every_dispatch;   /* in a run with counters too */
     bool skips_unknown_counters; /* with a warning, so a guess at the GPU does no harm */
     bool writes_as_it_goes;      /* so that a file which is cut short is no failure of its own */
+    bool can_begin_paused;       /* a tracer of waveprof's, for --selected-regions */
     bool writes_only_at_exit;    /* so that a program which is told to end may leave nothing */
 
     /* Fails with WP_ERR_USAGE on an option that the collector lacks. */

@@ -190,17 +190,6 @@ static void memory()
     CALL(hipStreamSynchronize, stream);
 }
 
-static void allocate_in_a_loop()
-{
-    for (int turn = 0; turn < 200; turn++) {
-        void *buffer;
-        (void)hipMalloc(&buffer, 64 << 20);
-        tagged<<<1024, 64>>>();
-        (void)hipDeviceSynchronize();
-        (void)hipFree(buffer);
-    }
-}
-
 // Tags below 10 are captured, and the others run at once.
 static void graphs()
 {
@@ -296,6 +285,29 @@ static void other_tool()
     fact("launches", launches);
 }
 
+static void ranges(const char *library)
+{
+    void *roctx = dlopen(library, RTLD_NOW);
+    auto push = (int (*)(const char *))dlsym(roctx, "roctxRangePushA");
+    auto pop = (int (*)())dlsym(roctx, "roctxRangePop");
+    auto pause = (int (*)(uint64_t))dlsym(roctx, "roctxProfilerPause");
+    auto resume = (int (*)(uint64_t))dlsym(roctx, "roctxProfilerResume");
+    launch(1, nullptr);
+    resume(0);
+    push("outer");
+    launch(2, nullptr);
+    push("inner");
+    launch(3, nullptr);
+    pop();
+    pause(0);
+    launch(4, nullptr);
+    pop();
+    resume(0);
+    launch(5, nullptr);
+    pause(0);
+    CALL(hipDeviceSynchronize);
+}
+
 int main(int count, char **words)
 {
     std::string scenario = words[1];
@@ -305,14 +317,14 @@ int main(int count, char **words)
         streams();
     else if (scenario == "memory")
         memory();
-    else if (scenario == "allocate-in-a-loop")
-        allocate_in_a_loop();
     else if (scenario == "graphs")
         graphs();
     else if (scenario == "cycles")
         cycles(atoi(words[2]));
     else if (scenario == "other-tool")
         other_tool();
+    else if (scenario == "ranges")
+        ranges(words[2]);
     else
         return 2;
 }

@@ -9,7 +9,6 @@ from types import SimpleNamespace
 
 import null_gpu
 import records
-import support
 from preloading import tracing
 
 OUT_OF_MEMORY = 2
@@ -54,8 +53,8 @@ class Calls(Case):
     def test_each_call_lies_within_the_programs_own_readings_and_noise_is_left_out(self):
         for told, call in self.pairs(self.done):
             self.assertTrue(told.before <= call.start_ns <= call.end_ns <= told.after, call)
-        self.assertEqual([call.status for call in self.done.trace.calls if call.name == "hipMalloc"],
-                         [0, OUT_OF_MEMORY])
+        self.assertEqual([call.status for call in self.done.trace.calls
+                          if call.name == "hipMalloc"], [0, OUT_OF_MEMORY])
 
     def test_each_kernel_has_the_number_of_its_call(self):
         self.assertEqual({tag(kernel): kernel.call for kernel in tagged(self.done.trace)},
@@ -138,6 +137,7 @@ class Streams(Case):
         self.assertEqual(sorted(map(list, of_stream.values())), [[tens] for tens in range(14)])
         self.assertNotIn(None, of_stream)
         self.assertEqual({kernel.call for kernel in done.trace.kernels}, {0})
+        self.assertEqual(done.trace.losses, {"no calls": 1})
 
 
 @null_gpu.on_each_runtime

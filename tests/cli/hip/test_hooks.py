@@ -174,9 +174,10 @@ class Binding(Preloaded):
         cls.compile("next.so", NEXT, cls.folder / "caller6.so")
 
     def test_two_runtimes_each_keep_their_callers(self):
-        output, trace = self.python("five, six = CDLL('./caller5.so'), CDLL('./caller6.so')\n"
-                                    "print(five.wait(), six.wait(), five.wait())\n"
-                                    "print(six.hipDeviceSynchronize(), five.hipDeviceSynchronize())")
+        output, trace = self.python(
+            "five, six = CDLL('./caller5.so'), CDLL('./caller6.so')\n"
+            "print(five.wait(), six.wait(), five.wait())\n"
+            "print(six.hipDeviceSynchronize(), five.hipDeviceSynchronize())")
         self.assertEqual(output, ["1005", "1006", "1005", "6", "5"])
         self.assertEqual([call.status for call in trace.calls], [5, 6, 5, 6])
 
@@ -235,7 +236,7 @@ class Table(unittest.TestCase):
         declared.update({name: name for name in ("hipExtModuleLaunchKernel",
                                                  "hipHccModuleLaunchKernel")})
         rows = preprocessed(CALLS / "function_table.inc",
-                            "-DHOOK(id,symbol,version,name,twin,before,after,...)=@name:__VA_ARGS__")
+                            "-DHOOK(id,symbol,version,name,twin,first,last,...)=@name:__VA_ARGS__")
         checks = []
         for name, parameters in re.findall(r"@(\w+):([^@]*)", rows):
             types = ", ".join(re.findall(r"\(([^(),]+),", parameters))

@@ -93,6 +93,7 @@ const struct wp_collector wp_hip_tracer = {
     WP_TRACER_MEMBERS,
     .name = "hip",
     .library = "libwaveprof-hip.so",
+    .can_begin_paused = true,
     .requirements = WP_REQUIRES_AMD_GPU | WP_REQUIRES_HSA_RUNTIME,
     .check_program = check_program,
     .ask_to_load = ask_to_load,

@@ -10,7 +10,9 @@
 wp_status wp_check_tracer_options(const struct wp_installation *installation,
                                   const struct wp_tracing *tracing, struct wp_error *err)
 {
-    const char *option = wp_rocprofv3_option_in(tracing);
+    struct wp_tracing rest = *tracing;
+    rest.has_selected_regions &= !installation->collector->can_begin_paused;
+    const char *option = wp_rocprofv3_option_in(&rest);
     if (!option && tracing->others.count > 0)
         option = "--collector-option";
     return option ? wp_fail(err, WP_ERR_USAGE, "%s needs rocprofv3, and the collector is %s",
@@ -32,6 +34,16 @@ static void extend(struct wp_invocation *invocation, const char *variable, const
 {
     if (items[0])
         wp_pass_on_list(invocation, variable, getenv(variable), ":", items);
+}
+
+/* A user may preload HIP in place of a wheel's. Its calls would then bypass a later library. */
+static void preload(struct wp_invocation *invocation, const char *libraries)
+{
+    const char *own = getenv("LD_PRELOAD");
+    if (own && (strstr(own, "libamdhip64") || strstr(own, "roctx")))
+        wp_pass_on_list(invocation, "LD_PRELOAD", libraries, ":", own);
+    else
+        extend(invocation, "LD_PRELOAD", libraries);
 }
 
 static void ask_for_window(const struct wp_window *window, struct wp_invocation *invocation)
@@ -56,6 +68,8 @@ void wp_prepare_tracers(const struct wp_run_spec *spec, struct wp_invocation *in
     struct wp_buffer directories = {0};
     WP_PASS_ON(invocation, WP_ENV, WP_TRACE_DIRECTORY_VARIABLE "=" WP_OUTPUT);
     ask_for_window(&spec->window, invocation);
+    if (spec->tracing->has_selected_regions)
+        WP_PASS_ON(invocation, WP_TRACE_PAUSED_VARIABLE "=1");
     for (size_t i = 0; i < spec->installation->tracer_count; i++) {
         const char *path = spec->installation->tracers[i].path;
         bool has_space = strchr(path, ' ') != NULL; /* a space separates names in LD_PRELOAD */
@@ -65,7 +79,7 @@ void wp_prepare_tracers(const struct wp_run_spec *spec, struct wp_invocation *in
             wp_buffer_join(&directories, ":",
                            wp_arena_text(invocation->arena, wp_path_parent(path)));
     }
-    extend(invocation, "LD_PRELOAD", wp_arena_take(invocation->arena, &libraries));
+    preload(invocation, wp_arena_take(invocation->arena, &libraries));
     extend(invocation, "LD_LIBRARY_PATH", wp_arena_take(invocation->arena, &directories));
     /* AddressSanitizer refuses to start behind any preloaded library. */
     extend(invocation, "ASAN_OPTIONS", "verify_asan_link_order=0");

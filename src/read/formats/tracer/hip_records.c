@@ -220,8 +220,9 @@ static wp_status note_doubts(const struct reader *reader, struct wp_error *err)
                             "length, and time that the host waited counts as its own work."));
     if (records->losses[WP_TRACE_NO_CALLS] > 0 && records->state->wants_activity)
         WP_TRY(wp_profile_note(profile, err, WP_NOTE_MISSING_CALLS,
-                               "The tracer could not follow HIP's calls, so the trace does not say "
-                               "what the host did; rocprofv3 records them."));
+                               "The tracer could not follow all of HIP's calls, so some kernels "
+                               "are linked to no call or range. That happens without LD_PRELOAD, "
+                               "and with AMD_DIRECT_DISPATCH=0; rocprofv3 links them."));
     return WP_OK;
 }
 

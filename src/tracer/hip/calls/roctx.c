@@ -8,9 +8,25 @@
 #include "tracer/hip/runtime/current_call.h"
 
 #include <stdatomic.h>
+#include <stdlib.h>
 
 /* Another tool's hook may be the target, and may itself have found the function through dlsym. */
 static _Thread_local bool is_in_roctx;
+
+/* Another library's constructor may run before the one below, and resume. */
+static atomic_bool has_program_chosen;
+
+static void set_paused(bool is_paused)
+{
+    has_program_chosen = true;
+    wp_is_paused = is_paused;
+}
+
+__attribute__((constructor)) static void begin_paused_if_asked(void)
+{
+    if (!has_program_chosen && secure_getenv(WP_TRACE_PAUSED_VARIABLE))
+        wp_is_paused = true;
+}
 
 #define HOOK(name, type, action, result, ...)                         \
     __attribute__((visibility("default")))                            \
@@ -40,8 +56,8 @@ HOOK(roctxRangeStop, void, wp_marker_stop(range), NO_VALUE, (uint64_t, range))
 HOOK(roctxMarkA, void, wp_marker_mark(text), NO_VALUE, (const char *, text))
 HOOK(roctxNameOsThread, int, wp_marker_name_thread(text), VALUE, (const char *, text))
 /* As in rocprofv3, these hold for the whole process, whichever thread they name. */
-HOOK(roctxProfilerPause, int, wp_is_paused = true, VALUE, (uint64_t, thread))
-HOOK(roctxProfilerResume, int, wp_is_paused = false, VALUE, (uint64_t, thread))
+HOOK(roctxProfilerPause, int, set_paused(true), VALUE, (uint64_t, thread))
+HOOK(roctxProfilerResume, int, set_paused(false), VALUE, (uint64_t, thread))
 
 struct wp_hook *const wp_roctx_hooks[] = {
     &hook_roctxRangePushA,    &hook_roctxRangePop,       &hook_roctxRangeStartA,

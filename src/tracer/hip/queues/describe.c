@@ -4,10 +4,29 @@
 #include "tracer/hip/code/symbols.h"
 #include "tracer/hip/copies/blits.h"
 
+#include <link.h>
+#include <stdatomic.h>
 #include <string.h>
+
+static int is_hip(struct dl_phdr_info *object, size_t size, void *data)
+{
+    (void)size;
+    (void)data;
+    return strstr(basename(object->dlpi_name), "libamdhip64") != NULL;
+}
+
+/* A program of plain HSA has no calls to miss. */
+static void note_missing_call(void)
+{
+    static atomic_bool has_looked;
+    if (!has_looked && !atomic_exchange(&has_looked, true) && dl_iterate_phdr(is_hip, NULL))
+        wp_file_append_loss(WP_TRACE_NO_CALLS, 1);
+}
 
 static void write_dispatch(const struct wp_work *work, struct wp_interval time)
 {
+    if (!work->call.number)
+        note_missing_call();
     struct wp_trace_dispatch record = {
         .work = wp_work_record(work, time, WP_TRACE_DISPATCH, sizeof record),
         .symbol = work->symbol,

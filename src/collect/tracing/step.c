@@ -41,7 +41,9 @@ static wp_status review(struct wp_tracer_step *step, const char *directory, cons
     struct wp_installation *installation = &step->environment->installation;
     struct wp_silence silence = {.installation = installation,
                                  .survey = wp_survey_records(directory, files),
-                                 .has_window = wp_has_window(&step->manifest->window)};
+                                 .has_window = wp_has_window(&step->manifest->window),
+                                 .has_selected_regions =
+                                     step->request->tracing.has_selected_regions};
     wp_settle_tracer(&silence.survey, installation);
     step->silence = NULL;
     if (silence.survey.hip.has_kernel || silence.survey.opencl.has_kernel)

@@ -52,6 +52,10 @@ class HostSide(null_gpu.Case):
         self.assertEqual(self.query("SELECT grid / 64, range FROM dispatches ORDER BY 1"),
                          [("2", "outer"), ("3", "inner"), ("5", "")])
 
+    def test_a_program_that_never_resumes_is_explained(self):
+        self.assertIn("No kernel was launched between roctxProfilerResume and roctxProfilerPause",
+                      self.profile(self.app, "graphs", options=["--selected-regions"], status=1))
+
     def test_hip_may_be_preloaded_by_the_user(self):
         shown = self.profile(self.app, "ranges", self.roctx,
                              env=dict(LD_PRELOAD=self.runtime.library()))

@@ -38,6 +38,9 @@ static const char *explain_loss(const struct wp_record_survey *survey, struct wp
 static const char *explain_idleness(const struct wp_silence *silence, struct wp_arena *arena)
 {
     const struct wp_record_survey *survey = &silence->survey;
+    if (silence->has_selected_regions)
+        return "No kernel was launched between roctxProfilerResume and roctxProfilerPause; leave "
+               "out --selected-regions";
     if (silence->has_window)
         return "No kernel was launched during the recording; change --delay or --duration";
     /* OpenCL on ROCm starts HSA too. */

@@ -8,7 +8,7 @@
 struct wp_silence {
     const struct wp_installation *installation;
     struct wp_record_survey survey;
-    bool has_window;
+    bool has_window, has_selected_regions;
     const char *obstacle; /* what keeps a program here from using an AMD GPU; or NULL */
 };
 

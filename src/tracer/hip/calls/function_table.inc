@@ -128,29 +128,29 @@ FUNCTION(hipEventElapsedTime, 4.2, (IS(QUIET)), IF_DONE(IS(OBSERVES)),
          (float *, ms), (void *, start), (void *, stop))
 
 /* Memory. */
-FUNCTION(hipMalloc, 4.2, NOTHING, GOT(*address, bytes, DEVICE), NEW_MEMORY)
-FUNCTION(hipExtMallocWithFlags, 4.2, NOTHING, GOT(*address, bytes, DEVICE), NEW_MEMORY, (unsigned, flags))
-FUNCTION(hipMallocAsync, 5.1, (IN(stream)), GOT(*address, bytes, DEVICE), NEW_MEMORY, STREAM)
-FUNCTION(hipMallocFromPoolAsync, 5.1, (IN(stream)), GOT(*address, bytes, DEVICE),
+FUNCTION(hipMalloc, 4.2, NOTHING, GOT(AT(address), bytes, DEVICE), NEW_MEMORY)
+FUNCTION(hipExtMallocWithFlags, 4.2, NOTHING, GOT(AT(address), bytes, DEVICE), NEW_MEMORY, (unsigned, flags))
+FUNCTION(hipMallocAsync, 5.1, (IN(stream)), GOT(AT(address), bytes, DEVICE), NEW_MEMORY, STREAM)
+FUNCTION(hipMallocFromPoolAsync, 5.1, (IN(stream)), GOT(AT(address), bytes, DEVICE),
          NEW_MEMORY, (void *, pool), STREAM)
-FUNCTION(hipMallocPitch, 4.2, NOTHING, GOT(*address, *pitch * height, DEVICE),
+FUNCTION(hipMallocPitch, 4.2, NOTHING, GOT(AT(address), AT(pitch) * height, DEVICE),
          (void **, address), (size_t *, pitch), AREA)
-FUNCTION(hipMemAllocPitch, 4.2, NOTHING, GOT(*address, *pitch * height, DEVICE),
+FUNCTION(hipMemAllocPitch, 4.2, NOTHING, GOT(AT(address), AT(pitch) * height, DEVICE),
          (void **, address), (size_t *, pitch), AREA, (unsigned, element_bytes))
 FUNCTION(hipMalloc3D, 4.2, NOTHING,
          GOT(rows->address, rows->pitch * extent.height * extent.depth, DEVICE),
          (struct wp_pitched *, rows), (struct wp_hip_extent, extent))
-FUNCTION(hipMallocArray, 4.2, NOTHING, GOT(*array, UINT64_MAX, DEVICE),
+FUNCTION(hipMallocArray, 4.2, NOTHING, GOT(AT(array), UINT64_MAX, DEVICE),
          (void **, array), (const void *, format), AREA, (unsigned, flags))
-FUNCTION(hipMalloc3DArray, 4.2, NOTHING, GOT(*array, UINT64_MAX, DEVICE),
+FUNCTION(hipMalloc3DArray, 4.2, NOTHING, GOT(AT(array), UINT64_MAX, DEVICE),
          (void **, array), (const void *, format), (struct wp_hip_extent, extent), (unsigned, flags))
-FUNCTION(hipMemCreate, 5.1, NOTHING, GOT(*handle, bytes, DEVICE),
+FUNCTION(hipMemCreate, 5.1, NOTHING, GOT(AT(handle), bytes, DEVICE),
          (void **, handle), (size_t, bytes), (const void *, properties), (unsigned long long, flags))
-FUNCTION(hipMallocManaged, 4.2, NOTHING, GOT(*address, bytes, MANAGED), NEW_MEMORY, (unsigned, flags))
-FUNCTION(hipHostMalloc, 4.2, NOTHING, GOT(*address, bytes, HOST), NEW_MEMORY, (unsigned, flags))
-FUNCTION(hipHostAlloc, 4.2, NOTHING, GOT(*address, bytes, HOST), NEW_MEMORY, (unsigned, flags))
-FUNCTION(hipMallocHost, 4.2, NOTHING, GOT(*address, bytes, HOST), NEW_MEMORY)
-FUNCTION(hipMemAllocHost, 4.2, NOTHING, GOT(*address, bytes, HOST), NEW_MEMORY)
+FUNCTION(hipMallocManaged, 4.2, NOTHING, GOT(AT(address), bytes, MANAGED), NEW_MEMORY, (unsigned, flags))
+FUNCTION(hipHostMalloc, 4.2, NOTHING, GOT(AT(address), bytes, HOST), NEW_MEMORY, (unsigned, flags))
+FUNCTION(hipHostAlloc, 4.2, NOTHING, GOT(AT(address), bytes, HOST), NEW_MEMORY, (unsigned, flags))
+FUNCTION(hipMallocHost, 4.2, NOTHING, GOT(AT(address), bytes, HOST), NEW_MEMORY)
+FUNCTION(hipMemAllocHost, 4.2, NOTHING, GOT(AT(address), bytes, HOST), NEW_MEMORY)
 FUNCTION(hipHostRegister, 4.2, NOTHING, GOT(address, bytes, HOST),
          (void *, address), (size_t, bytes), (unsigned, flags))
 FUNCTION(hipFree, 4.2, (IS(OBSERVES), FREE(address)), NOTHING, (void *, address))

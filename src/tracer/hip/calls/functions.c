@@ -7,6 +7,7 @@
 
 enum {
     HIP_NOT_INITIALIZED = 3,
+    HIP_NOT_CAPTURING = 401,
     HIP_CAPTURE_INVALIDATED = 901,
     HIP_CAPTURE_UNJOINED = 904,
     HIP_EVENT_IS_EXTERNAL = 1, /* the event is a node of the graph, and joins no streams */
@@ -29,6 +30,7 @@ enum {
 
 /* And each of these describes it afterwards. */
 #define IF_DONE(action) (call.status == WP_HIP_SUCCESS ? (void)(action) : (void)0)
+#define AT(result) ((result) ? *(result) : 0) /* a request for 0 bytes may succeed without one */
 #define GOT(address, bytes, kind) \
     IF_DONE(wp_hip_call_allocated(&call, address, bytes, WP_TRACE_##kind##_MEMORY))
 
@@ -57,7 +59,7 @@ static struct wp_copy_request request_3d(const struct wp_copy_3d *copy)
 static void end_capture(const struct wp_hip_call *call)
 {
     if (call->status == WP_HIP_SUCCESS || call->status == HIP_CAPTURE_INVALIDATED ||
-        call->status == HIP_CAPTURE_UNJOINED)
+        call->status == HIP_CAPTURE_UNJOINED || call->status == HIP_NOT_CAPTURING)
         wp_capture_end(call->stream);
 }
 

@@ -13,6 +13,7 @@
 #include "base/text/short_list.h"
 #include "collect/collectors/collector.h"
 #include "collect/collectors/script.h"
+#include "collect/collectors/tracers/code_folder.h"
 #include "collect/gpu_choice.h"
 #include "collect/passes.h"
 #include "collect/privacy/run_directory.h"
@@ -351,6 +352,9 @@ wp_status wp_execute_run(const struct wp_runner *runner, struct wp_prepared_run 
     wp_status noted = ending.has_left_processes ? WP_OK : note_lost(runner, run, err);
     WP_TRY(scrub(runner, run, ending.has_left_processes, err));
     WP_TRY(noted);
-    return wp_folder_list_run(runner->folder, runner->manifest, run->name, runner->arena,
-                              &run->files, err);
+    WP_TRY(wp_folder_list_run(runner->folder, runner->manifest, run->name, runner->arena,
+                              &run->files, err));
+    if (prepared->spec.installation->tracer_count > 0 && !ending.has_left_processes)
+        wp_tidy_code_folders(runner->folder->own, &run->files, runner->arena);
+    return wp_arena_status(runner->arena, err);
 }

@@ -42,6 +42,9 @@ wp_status wp_record_stream_start(struct wp_record_stream *stream, struct wp_erro
         return wp_fail(err, WP_ERR_FORMAT, "%s is cut short or damaged within its header", path);
     if (header->version < 2)
         header->api = WP_TRACE_OPENCL;
+    if (header->api > WP_TRACE_HIP)
+        return wp_fail(err, WP_ERR_FORMAT,
+                       "%s has records of another API, and needs a newer waveprof", path);
     stream->last_size = header->size;
     return WP_OK;
 }

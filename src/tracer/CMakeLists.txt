@@ -1,17 +1,14 @@
 # These libraries are injected into other people's programs, which have no sanitizer's runtime.
 include(${PROJECT_SOURCE_DIR}/cmake/Uninstrumented.cmake)
 
-file(GLOB core_sources CONFIGURE_DEPENDS core/*.c)
-add_library(tracer_core OBJECT ${core_sources})
-target_include_directories(tracer_core PUBLIC ..)
-target_link_libraries(tracer_core PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
-set_target_properties(tracer_core PROPERTIES
-    C_VISIBILITY_PRESET hidden POSITION_INDEPENDENT_CODE ON)
-
 foreach(api opencl hip)
-    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${api}/*.c)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS core/*.c ${api}/*.c)
     add_library(waveprof-${api} MODULE ${sources})
-    target_link_libraries(waveprof-${api} PRIVATE tracer_core)
+    target_include_directories(waveprof-${api} PRIVATE ..)
+    target_link_libraries(waveprof-${api} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+    # The core names the API in the header of its files.
+    string(TOUPPER ${api} name)
+    target_compile_definitions(waveprof-${api} PRIVATE WP_TRACED_API=WP_TRACE_${name})
     # Its thread and its exit handlers must outlive a runtime that closes its layers or tools.
     target_link_options(waveprof-${api} PRIVATE LINKER:-z,nodelete,-z,defs)
     set_target_properties(waveprof-${api} PROPERTIES

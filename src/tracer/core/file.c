@@ -60,8 +60,12 @@ bool wp_file_set_directory(const char *directory)
     return true;
 }
 
-/* Returns the largest size of a file. Writing past it would raise SIGXFSZ. */
-static size_t size_limit(void)
+const char *wp_file_directory(void)
+{
+    return trace_directory;
+}
+
+size_t wp_file_size_limit(void)
 {
     struct rlimit limit;
     if (getrlimit(RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur > SSIZE_MAX)
@@ -95,7 +99,7 @@ static void look_ahead(int descriptor, size_t limit)
 /* A short file doubles. A long one grows to the end of a huge page. */
 static bool move_window(int descriptor, size_t needed)
 {
-    size_t min_end = file.used + needed + RESERVE, end = min_end, limit = size_limit();
+    size_t min_end = file.used + needed + RESERVE, end = min_end, limit = wp_file_size_limit();
     bool is_long = file.used >= LONG_FILE && !file.exited;
 
     if (is_long)
@@ -158,7 +162,7 @@ static int create_unused_name(void)
 
 static bool write_directly(int descriptor, const void *bytes, size_t size)
 {
-    if (file.used + size > size_limit() ||
+    if (file.used + size > wp_file_size_limit() ||
         pwrite(descriptor, bytes, size, (off_t)file.used) != (ssize_t)size)
         return false;
     file.used += size;
@@ -171,7 +175,7 @@ static bool create(size_t needed)
                                      .size = sizeof header,
                                      .process = (uint32_t)getpid(),
                                      .parent = (uint32_t)getppid(),
-                                     .api = wp_traced_api};
+                                     .api = WP_TRACED_API};
     memcpy(header.magic, WP_TRACE_MAGIC, sizeof header.magic);
     (void)gethostname(header.host, sizeof header.host - 1);
 

@@ -7,14 +7,16 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* Each library defines this, for the header of its files. */
-extern const enum wp_trace_api wp_traced_api;
-
 /*
  * Chooses the file's directory, and leaves WP_TRACE_LOADED_FILE there. Returns false if the path is
  * too long.
  */
 bool wp_file_set_directory(const char *directory);
+/* It is short enough for 47 more characters within PATH_MAX. */
+const char *wp_file_directory(void);
+
+/* Returns the largest size of a file. Writing past it would raise SIGXFSZ. */
+size_t wp_file_size_limit(void);
 
 /* Makes the file even though there is nothing to record yet. */
 void wp_file_begin(void);

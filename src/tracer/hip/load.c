@@ -21,8 +21,6 @@ EXPORTED bool OnLoad(void *root, uint64_t version, uint64_t failure_count,
                      const char *const *failures);
 EXPORTED void OnUnload(void);
 
-const enum wp_trace_api wp_traced_api = WP_TRACE_HIP;
-
 static bool is_loaded;
 
 static void stop_method(void)

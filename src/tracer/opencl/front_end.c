@@ -12,8 +12,6 @@
 #include <pthread.h>
 #include <string.h>
 
-const enum wp_trace_api wp_traced_api = WP_TRACE_OPENCL;
-
 static void after_fork(void)
 {
     wp_devices_after_fork();

@@ -88,7 +88,7 @@ class HipRecords(Records):
     def __init__(self, *devices, runtime=None, **header):
         super().__init__(*devices or [HIP_MI210], **header)
         self.symbols = {}
-        self.text(8, 0, lines(runtime or dict(hip="6.3.42134", timing="interception")))
+        self.text(8, 0, lines(runtime or dict(hip="6.3.42134", method="intercept")))
 
     def call(self, name, start, end, blocks=False, captured=False, size=0, status=0, thread=77):
         """An `end` of None is unknown."""
@@ -139,3 +139,14 @@ if __name__ == "__main__":  # seeds for fuzzing
             sample.transfer("clEnqueueReadBuffer", READ, 4, at, at + 50_000, at + 51_000,
                             blocks=True)
         Path(sys.argv[1], f"{number}.wpr").write_bytes(sample.loss(NO_TIMES, 2).exit().data)
+    sample = HipRecords(HIP_MI210, dict(HIP_MI210, index=1)).code(0, digest="0a" * 16, bytes=9)
+    sample.marker(START, 0, "all", 1).call("hipMalloc", 0, 9).memory(64, 0, 9)
+    sample.call("hipLaunchKernel", 10, None, captured=True).call("hipFree", 20, 30, status=1)
+    for at in range(100_000, 400_000, 100_000):
+        sample.marker(PUSH, at, "step").launch("_Z4stepPf", at, at + 5000, at + 20_000, code=0)
+        sample.call("hipGraphLaunch", at + 3000, at + 4000)
+        sample.dispatch("node", at + 21_000, at + 30_000, flags=IN_GRAPH | APPROXIMATE, device=1)
+        sample.call("hipMemcpy", at + 5000, at + 60_000, blocks=True, size=4)
+        sample.move(TO_HOST, 4, at + 50_000, at + 51_000, flags=PAGEABLE).marker(POP, at + 70_000)
+    sample.marker(STOP, 500_000, number=1).marker(MARK, 500_001, "end").loss(NO_COPIES, 1)
+    Path(sys.argv[1], "hip.wpr").write_bytes(sample.exit().data)

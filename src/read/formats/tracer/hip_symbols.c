@@ -20,8 +20,6 @@ static bool is_digest(struct wp_span text)
 bool wp_is_kept_code(const char *path)
 {
     struct wp_span name = wp_path_name(path);
-    if (wp_span_take_suffix(&name, WP_TRACE_DRAFT_ENDING))
-        return wp_span_starts_with(name, ".");
     return wp_span_take_suffix(&name, WP_TRACE_CODE_ENDING) && is_digest(name);
 }
 

@@ -30,7 +30,7 @@ wp_status wp_read_hip_symbol(struct wp_record_reader *reader, struct wp_hip_symb
                              struct wp_span record, struct wp_error *err);
 void wp_hip_symbols_free(struct wp_hip_symbols *symbols);
 
-/* Tells whether a file is named as a code object that the tracer keeps, or as a draft of one. */
+/* Tells whether a file is named as a code object that the tracer keeps. */
 bool wp_is_kept_code(const char *path);
 
 #endif

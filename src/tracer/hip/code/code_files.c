@@ -8,7 +8,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -19,19 +18,6 @@ enum {
     MAX_CLASHES = 1000,
 };
 
-static const char *wp_file_directory(void)
-{
-    const char *directory = secure_getenv(WP_TRACE_DIRECTORY_VARIABLE);
-    return directory ? directory : "/dev/null";
-}
-
-static size_t wp_file_size_limit(void)
-{
-    struct rlimit limit;
-    return getrlimit(RLIMIT_FSIZE, &limit) == 0 ? limit.rlim_cur : SIZE_MAX;
-}
-
-/* The core leaves room for these after its directory. */
 static void path_of(const char *name, const char *ending, char path[PATH_MAX])
 {
     (void)snprintf(path, PATH_MAX, "%s/" WP_TRACE_CODE_DIRECTORY "/%s%s", wp_file_directory(), name,

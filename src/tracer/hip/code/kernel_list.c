@@ -45,20 +45,20 @@ static char *name_of(wp_hsa_symbol symbol)
     return name;
 }
 
-static bool make_room(struct wp_kernel_list *list)
+static bool make_room(struct wp_loaded_kernels *list)
 {
     if (list->count < list->capacity)
         return true;
     size_t capacity = 2 * list->capacity + 1;
     struct wp_loaded_kernel *items = reallocarray(list->items, capacity, sizeof *items);
     if (items)
-        *list = (struct wp_kernel_list){items, list->count, capacity};
+        *list = (struct wp_loaded_kernels){items, list->count, capacity};
     return items != NULL;
 }
 
 static wp_hsa_status add_symbol(wp_hsa_executable executable, wp_hsa_symbol symbol, void *data)
 {
-    struct wp_kernel_list *list = data;
+    struct wp_loaded_kernels *list = data;
     uint32_t type;
     uint64_t address;
     (void)executable;
@@ -79,30 +79,30 @@ static int by_address(const void *first, const void *second)
     return (a->address > b->address) - (a->address < b->address);
 }
 
-struct wp_kernel_list wp_list_kernels(wp_hsa_executable executable)
+struct wp_loaded_kernels wp_list_kernels(wp_hsa_executable executable)
 {
-    struct wp_kernel_list list = {0};
+    struct wp_loaded_kernels list = {0};
     (void)wp_hsa.executable_iterate_symbols(executable, add_symbol, &list);
     if (list.count > 0)
         qsort(list.items, list.count, sizeof *list.items, by_address);
     return list;
 }
 
-void wp_kernel_list_free(struct wp_kernel_list *list)
+void wp_loaded_kernels_free(struct wp_loaded_kernels *list)
 {
     for (size_t i = 0; i < list->count; i++)
         free(list->items[i].name);
     free(list->items);
-    *list = (struct wp_kernel_list){0};
+    *list = (struct wp_loaded_kernels){0};
 }
 
-struct wp_loaded_kernel *wp_kernel_at(const struct wp_kernel_list *list, uint64_t address)
+struct wp_loaded_kernel *wp_kernel_at(const struct wp_loaded_kernels *list, uint64_t address)
 {
     const struct wp_loaded_kernel key = {.address = address};
     return list->count > 0 ? bsearch(&key, list->items, list->count, sizeof key, by_address) : NULL;
 }
 
-struct wp_loaded_kernel *wp_kernel_named(const struct wp_kernel_list *list, const char *name)
+struct wp_loaded_kernel *wp_kernel_named(const struct wp_loaded_kernels *list, const char *name)
 {
     for (size_t i = 0; i < list->count; i++)
         if (strcmp(list->items[i].name, name) == 0)

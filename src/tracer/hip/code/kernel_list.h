@@ -11,17 +11,17 @@ struct wp_loaded_kernel {
     uint32_t symbol; /* WP_TRACE_UNKNOWN until it has run */
 };
 
-struct wp_kernel_list {
+struct wp_loaded_kernels {
     struct wp_loaded_kernel *items; /* by rising address */
     size_t count, capacity;
 };
 
 /* For a frozen executable. If memory is short, the list lacks some. */
-struct wp_kernel_list wp_list_kernels(wp_hsa_executable executable);
-void wp_kernel_list_free(struct wp_kernel_list *list);
+struct wp_loaded_kernels wp_list_kernels(wp_hsa_executable executable);
+void wp_loaded_kernels_free(struct wp_loaded_kernels *list);
 
 /* These give NULL if there is none. */
-struct wp_loaded_kernel *wp_kernel_at(const struct wp_kernel_list *list, uint64_t address);
-struct wp_loaded_kernel *wp_kernel_named(const struct wp_kernel_list *list, const char *name);
+struct wp_loaded_kernel *wp_kernel_at(const struct wp_loaded_kernels *list, uint64_t address);
+struct wp_loaded_kernel *wp_kernel_named(const struct wp_loaded_kernels *list, const char *name);
 
 #endif

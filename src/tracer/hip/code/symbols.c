@@ -46,7 +46,7 @@ struct executable {
     struct executable *next;
     wp_hsa_executable handle;
     struct load *loads;
-    struct wp_kernel_list kernels;
+    struct wp_loaded_kernels kernels;
 };
 
 /* The runtime is never called under the lock. */
@@ -101,7 +101,7 @@ static void forget(struct executable *executable)
         executable->loads = load->next;
         wp_code_release(load->code);
     }
-    wp_kernel_list_free(&executable->kernels);
+    wp_loaded_kernels_free(&executable->kernels);
     free(executable);
     wp_empty_symbol_cache();
 }
@@ -152,12 +152,12 @@ static wp_hsa_status freeze(wp_hsa_executable handle, const char *options)
     if (status != WP_HSA_SUCCESS)
         return status;
     int saved_errno = errno;
-    struct wp_kernel_list kernels = wp_list_kernels(handle);
+    struct wp_loaded_kernels kernels = wp_list_kernels(handle);
     errno = saved_errno;
 
     struct saved saved = enter();
     struct executable *executable = find_or_add(handle);
-    wp_kernel_list_free(executable ? &executable->kernels : &kernels);
+    wp_loaded_kernels_free(executable ? &executable->kernels : &kernels);
     if (executable)
         executable->kernels = kernels;
     if (symbols.has_guesses)

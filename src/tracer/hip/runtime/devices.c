@@ -16,11 +16,17 @@ enum agent_attribute {
     WAVE_SIZE = 6,
     NODE = 16,
     TYPE = 17,
+    CHIP_ID = 0xa000,
     COMPUTE_UNITS = 0xa002,
     CLOCK_MHZ = 0xa003,
     PCI_LOCATION = 0xa006,
     PRODUCT = 0xa009,
+    WAVES_PER_CU = 0xa00a,
+    SIMDS_PER_CU = 0xa00b,
+    SHADER_ENGINES = 0xa00c,
     PCI_DOMAIN = 0xa00f,
+    UUID = 0xa011,
+    XCDS = 0xa111, /* older runtimes refuse it */
 };
 
 enum region_attribute {
@@ -123,7 +129,13 @@ static void write_device(const struct agent *agent)
     add_text(&out, "board", agent->handle, PRODUCT);
     wp_describe_text(&out, "type", "gpu");
     wp_describe_number(&out, "vendor_id", AMD_VENDOR_ID);
+    add_number(&out, "chip_id", agent->handle, CHIP_ID);
+    add_text(&out, "uuid", agent->handle, UUID);
     add_number(&out, "compute_units", agent->handle, COMPUTE_UNITS);
+    add_number(&out, "simds_per_cu", agent->handle, SIMDS_PER_CU);
+    add_number(&out, "waves_per_cu", agent->handle, WAVES_PER_CU);
+    add_number(&out, "shader_engines", agent->handle, SHADER_ENGINES);
+    add_number(&out, "xcds", agent->handle, XCDS);
     add_number(&out, "clock_mhz", agent->handle, CLOCK_MHZ);
     add_number(&out, "wave_size", agent->handle, WAVE_SIZE);
     (void)wp_hsa.agent_iterate_regions(agent->handle, add_lds_size, &out);

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "analysis/host_link.h"
 #include "analysis/thresholds.h"
 
 static enum wp_call_role role_in_opencl(struct wp_span name)
@@ -35,8 +36,8 @@ enum wp_call_role wp_role_of_call(const struct wp_activity *activity, const stru
 struct wp_host_events wp_host_events_of(const struct wp_profile *profile,
                                         const struct wp_rank *rank)
 {
-    return (struct wp_host_events){&profile->activity, wp_calls_of_rank(profile, rank),
-                                   wp_scopes_of_rank(profile, rank)};
+    return (struct wp_host_events){profile, &profile->activity, wp_calls_of_rank(profile, rank),
+                                   wp_scopes_of_rank(profile, rank), rank->copies};
 }
 
 /* Returns the index of the first gap that ends after the moment. */
@@ -86,6 +87,27 @@ static void take_call(const struct wp_call *call, enum wp_call_role role, wp_gap
     totals->stalls += has_stalled ? 1 : 0;
     totals->allocations += role == WP_CALL_ROLE_ALLOCATES ? 1 : 0;
     totals->frees += role == WP_CALL_ROLE_FREES ? 1 : 0;
+}
+
+/* An asynchronous copy of pageable memory may wait all the same, and then outlasts its work. */
+static void take_hidden_waits(struct wp_host_events host, wp_gaps *gaps,
+                              struct wp_gap_totals *totals)
+{
+    const struct wp_activity *activity = host.activity;
+    for (size_t i = 0; i < host.copies.count; i++) {
+        const struct wp_copy *copy = &activity->copies.items[host.copies.first + i];
+        if (copy->call == WP_NONE || !wp_is_pageable(host.profile, copy))
+            continue;
+        const struct wp_call *call = &activity->calls.items[copy->call];
+        size_t g = wp_gap_after(gaps, call->end_ns);
+        /* One call may copy in many pieces. */
+        if (call->end_ns < copy->end_ns || g == gaps->count || gaps->items[g].blocked_ns > 0 ||
+            call->kind != WP_CALL_OTHER || call->is_nested ||
+            wp_role_of_call(activity, call) != WP_CALL_ROLE_OTHER)
+            continue;
+        take_call(call, WP_CALL_ROLE_BLOCKS, gaps, totals);
+        totals->names[call->name].waits_for_pageable = true;
+    }
 }
 
 /* Returns how much of the gaps lies before the moment. There must be some. */
@@ -177,6 +199,7 @@ void wp_explain_gaps(struct wp_host_events host, wp_gaps *gaps, int64_t start_ns
         if (role != WP_CALL_ROLE_OTHER && call->end_ns > start_ns && call->start_ns < end_ns)
             take_call(call, role, gaps, totals);
     }
+    take_hidden_waits(host, gaps, totals);
     total_short_gaps(gaps, totals);
     for (size_t i = 0; gaps->count > 0 && totals->stalls > 0 && i < host.calls.count; i++)
         take_launch(&activity->calls.items[host.calls.first + i], gaps);

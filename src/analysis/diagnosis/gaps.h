@@ -77,6 +77,7 @@ struct wp_host_totals {
     double own_ns;
     double stalls; /* how often such a call left the GPU with no work */
     bool is_scope, is_operator;
+    bool waits_for_pageable; /* it is an asynchronous copy, and yet stalls */
 };
 
 struct wp_gap_totals {
@@ -87,10 +88,11 @@ struct wp_gap_totals {
     struct wp_host_totals *names; /* indexed like the names of the activity */
 };
 
-/* The calls and scopes of one rank. */
+/* The calls, scopes and copies of one rank. */
 struct wp_host_events {
+    const struct wp_profile *profile;
     const struct wp_activity *activity;
-    struct wp_slice calls, scopes;
+    struct wp_slice calls, scopes, copies;
 };
 
 struct wp_host_events wp_host_events_of(const struct wp_profile *profile,

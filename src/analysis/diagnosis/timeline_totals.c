@@ -186,6 +186,26 @@ static double slow_gbs(const struct sweep *sweep, const struct wp_copy *copy)
                                                 : WP_SHARE(SLOW_LINK) * sweep->link.least_gbs;
 }
 
+static bool is_large(const struct wp_copy *copy)
+{
+    return copy->bytes != WP_NO_BYTES && (double)copy->bytes >= 1024 * WP_LIMIT(LARGE_COPY_KIB);
+}
+
+/*
+ * Returns how long an idle GPU waited for the call of a large copy to pin or stage pageable memory.
+ * The copy itself then runs as fast as any, so its own time hides that cost.
+ */
+static int64_t staging_ns_of(const struct sweep *sweep, const struct gpu_state *gpu,
+                             const struct wp_copy *copy)
+{
+    if (!copy || sweep->totals->idle || copy->call == WP_NONE || !gpu->is_selected ||
+        !is_large(copy) || !wp_is_pageable(sweep->profile, copy))
+        return 0;
+    const struct wp_call *call = &sweep->profile->activity.calls.items[copy->call];
+    int64_t time_ns = WP_MIN(copy->start_ns, call->end_ns) - WP_MAX(gpu->reach_ns, call->start_ns);
+    return (double)time_ns > sweep->steady.pause_ns ? 0 : WP_MAX(time_ns, 0);
+}
+
 /*
  * Adds a copy to the totals. It counts as exposed for as long as it outlasts all earlier events;
  * hide_copy subtracts what a later kernel overlaps.
@@ -198,7 +218,7 @@ static void take_copy(struct sweep *sweep, struct gpu_state *gpu, struct wp_gpu_
     double exposed_ns = fmax((double)(event.end_ns - WP_MAX(gpu->reach_ns, event.start_ns)), 0);
     bool is_of_host = copy && wp_is_host_copy(copy);
     double bytes = copy && copy->bytes != WP_NO_BYTES ? (double)copy->bytes : NAN;
-    bool is_slow = is_of_host && !copy->is_pinned && bytes >= 1024 * WP_LIMIT(LARGE_COPY_KIB) &&
+    bool is_slow = is_of_host && !copy->is_pinned && is_large(copy) &&
                    bytes / duration_ns < slow_gbs(sweep, copy) &&
                    event.start_ns >= gpu->copies_reach_ns;
     bool is_small = !is_fill && bytes < 1024 * WP_LIMIT(SMALL_COPY_KIB);
@@ -217,6 +237,7 @@ static void take_copy(struct sweep *sweep, struct gpu_state *gpu, struct wp_gpu_
     if (!copy)
         return;
     totals->slow_downloads += is_slow && copy->kind == WP_COPY_TO_HOST ? 1 : 0;
+    totals->staging_ns += is_slow ? (double)(copy->start_ns - event.start_ns) : 0;
     if (is_slow && duration_ns > totals->slowest_ns) {
         totals->slowest_ns = duration_ns;
         totals->slowest_call = copy->call;
@@ -243,6 +264,9 @@ static void take_event(struct sweep *sweep, size_t index, struct wp_gpu_event ev
     uint32_t dispatch = wp_gpu_events_dispatch(sweep->events, index);
     if (!gpu)
         return;
+    const struct wp_copy *copy =
+        event.use == WP_USE_COPIES ? wp_gpu_events_copy(sweep->events, index) : NULL;
+    event.start_ns -= staging_ns_of(sweep, gpu, copy);
     uint32_t call = sweep->totals->idle ? wp_gpu_events_call(sweep->events, index) : WP_NONE;
     if (event.start_ns > gpu->reach_ns && is_selected && gpu->is_selected)
         take_gap(sweep, gpu, event, call, is_new);
@@ -253,7 +277,6 @@ static void take_event(struct sweep *sweep, size_t index, struct wp_gpu_event ev
     if (is_selected && dispatch != WP_NONE)
         take_kernel(sweep, gpu, event, profile->dispatches.config[dispatch]);
     if (event.use == WP_USE_COPIES) {
-        const struct wp_copy *copy = wp_gpu_events_copy(sweep->events, index);
         take_copy(sweep, gpu, event, copy,
                   copy ? copy->kind == WP_COPY_FILL
                        : profile->kernel_kinds[wp_launch_config_of(profile, dispatch)->kernel] ==

@@ -52,6 +52,7 @@ struct wp_timeline_totals {
     double slow_copies_ns;  /* their whole durations */
     double pageable_copies; /* those of them whose memory is known to be pageable */
     double slow_downloads;  /* those of them that go to the host */
+    double staging_ns;      /* the part of their durations that the runtime took before them */
     uint32_t slowest_call;  /* of the longest of them, or WP_NONE */
     double slowest_ns;
     /* Copies within a GPU's memory, and the small ones. A later kernel hides nothing of these. */

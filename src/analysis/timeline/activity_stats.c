@@ -152,6 +152,24 @@ static void add_copies(struct accumulator *accumulator)
     wp_sort(stats->copies, stats->copy_count, sizeof *stats->copies, by_copy_time);
 }
 
+/* The first calls start the runtime and load the code, whatever their names. */
+static void add_start_up(struct accumulator *accumulator, const struct wp_rank *rank)
+{
+    const struct wp_profile *profile = accumulator->selection->profile;
+    const struct wp_kept_events *kept = accumulator->selection->kept;
+    struct wp_slice calls = wp_calls_of_rank(profile, rank);
+    int64_t first_ns, last_ns;
+    if (calls.count == 0 || !rank->has_timeline ||
+        !wp_rank_span(profile, rank, &first_ns, &last_ns))
+        return;
+    for (size_t i = calls.first; i < calls.first + calls.count; i++) {
+        const struct wp_call *call = &profile->activity.calls.items[i];
+        if (call->start_ns < first_ns && (!kept || kept->calls[i]))
+            accumulator->stats->calls.items[call->name].start_up_ns +=
+                (double)(WP_MIN(call->end_ns, first_ns) - call->start_ns);
+    }
+}
+
 static void add_calls(struct accumulator *accumulator)
 {
     const struct wp_activity *activity = accumulator->activity;
@@ -317,8 +335,13 @@ wp_status wp_activity_stats(const struct wp_selection *selection, struct wp_aren
     WP_TRY(add_scopes(&accumulator, arena, err));
     add_allocations(activity, stats);
     WP_TRY(wp_memory_peak(selection, arena, &stats->peak, err));
-    compact_and_sort(activity, &stats->calls, by_host_time);
     compact_and_sort(activity, &stats->ranges, by_gpu_time);
     compact_and_sort(activity, &stats->operators, by_own_gpu_time);
+    /* A window, like a model's trace, begins in the middle of the run. */
+    const struct wp_profile *profile = selection->profile;
+    bool has_start = stats->operators.count == 0 && !wp_profile_note_on(profile, WP_NOTE_WINDOW);
+    for (size_t r = 0; has_start && r < profile->ranks.count; r++)
+        add_start_up(&accumulator, &profile->ranks.items[r]);
+    compact_and_sort(activity, &stats->calls, by_host_time);
     return WP_OK;
 }

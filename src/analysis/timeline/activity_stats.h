@@ -14,6 +14,7 @@ struct wp_host_row {
     const char *name;
     struct wp_totals totals; /* on the host */
     double nested_ns;        /* of calls: the part inside other calls */
+    double start_up_ns;      /* of calls: the part before the GPU's first work */
     struct wp_caused caused; /* NaN where only totals were recorded */
     double own_ns;           /* of ranges and operators: the GPU time for which it is innermost */
 };

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "analysis/thresholds.h"
 #include "base/text/utf8.h"
 #include "report/cells.h"
 #include "report/number_format.h"
@@ -298,13 +299,22 @@ static void describe_ranges(const struct wp_view *view, const struct wp_host_row
     end_line(view, "Ranges", &line);
 }
 
+static const char *describe_call_time(const struct wp_view *view, const struct wp_host_row *row)
+{
+    const char *time = number_text(view, WP_AS_TIME_NS, row->totals.total_ns);
+    if (row->start_up_ns < WP_NS(WARM_UP) || 2 * row->start_up_ns < row->totals.total_ns)
+        return time;
+    return wp_doc_printf(view->doc, "%s (%sstart-up)", time,
+                         row->start_up_ns < (1 - NOTICEABLE) * row->totals.total_ns ? "mostly "
+                                                                                    : "");
+}
+
 static void describe_activity(const struct wp_view *view, const struct wp_activity_stats *stats)
 {
     struct wp_buffer line = {0};
     const struct wp_host_rows *calls = &stats->calls;
     for (const struct wp_host_row *row = calls->items; row < calls->items + calls->count; row++)
-        if (!add_entry(view, &line, row->name,
-                       number_text(view, WP_AS_TIME_NS, row->totals.total_ns)))
+        if (!add_entry(view, &line, row->name, describe_call_time(view, row)))
             break;
     end_line(view, "Calls", &line);
     for (const struct wp_copy_row *row = stats->copies; row < stats->copies + stats->copy_count;

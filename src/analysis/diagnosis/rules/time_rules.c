@@ -98,6 +98,7 @@ void wp_check_stalls(struct wp_rule_context *context)
     struct wp_finding *finding = wp_add_time_finding(context, idle_ns);
     wp_put_number(finding, "blocking_calls", count);
     wp_put_text(finding, "call", wp_intern_text(names, commonest));
+    wp_put_flag(finding, "is_pageable", gaps->names[commonest].waits_for_pageable);
     wp_put_flag(finding, "is_capped", gaps->has_capped_stall);
     wp_put_time(context, finding, idle_ns);
 }
@@ -182,6 +183,9 @@ void wp_check_pageable_copies(struct wp_rule_context *context)
     wp_put_number(finding, "copies", wp_per_gpu(context, copies.count));
     wp_put_number(finding, "mean_bytes", copies.bytes / copies.count);
     wp_put_number(finding, "rate_gbs", copies.bytes / whole_ns);
+    wp_put_number(finding, "staging_ns",
+                  context->totals.staging_ns > 0 ? wp_per_gpu(context, context->totals.staging_ns)
+                                                 : NAN);
     wp_put_number(finding, "link_gbs", device->link.gbs);
     wp_put_flag(finding, "is_link_guessed", device->link.origin == WP_LINK_GUESSED);
     wp_put_flag(finding, "is_link_of_pinned_copies",

@@ -1,6 +1,7 @@
 #include "transfer.h"
 
 #include <inttypes.h>
+#include <sys/mman.h>
 
 #include "base.h"
 #include "memory.h"
@@ -15,9 +16,20 @@ static struct place reach(uint64_t address, uint64_t bytes)
     return place;
 }
 
+/* Faulting fresh memory in by small pages takes far longer than the copy is said to take. */
+static void prefer_huge_pages(const char *data, uint64_t bytes)
+{
+    const uint64_t huge = 2 << 20;
+    uint64_t from = ((uintptr_t)data + huge - 1) / huge * huge;
+    uint64_t until = ((uintptr_t)data + bytes) / huge * huge;
+    if (from < until)
+        (void)madvise(pointer_to(from), until - from, MADV_HUGEPAGE);
+}
+
 struct transfer copy_bytes(uint64_t destination, uint64_t source, uint64_t bytes)
 {
     struct place to = reach(destination, bytes), from = reach(source, bytes);
+    prefer_huge_pages(to.data, bytes);
     memmove(to.data, from.data, bytes);
     return (struct transfer){bytes, from.owner, to.owner, false};
 }

@@ -1,8 +1,7 @@
 #include "tracer/opencl/devices.h"
 
-#include "tracer/core/file.h"
+#include "tracer/core/description.h"
 
-#include <inttypes.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -27,11 +26,6 @@ enum {
     DEEPEST_PARTITION = 16,
 };
 
-struct description {
-    size_t length;
-    char text[8 * LONGEST_VALUE];
-};
-
 struct pci_address {
     cl_uint domain, bus, device, function;
 };
@@ -47,44 +41,28 @@ static bool ask(cl_device_id device, cl_device_info what, size_t size, void *val
     return wp_next->clGetDeviceInfo(device, what, size, value, NULL) == CL_SUCCESS;
 }
 
-static void add_line(struct description *out, const char *key, const char *value)
-{
-    size_t capacity = sizeof out->text - out->length;
-    int length = snprintf(out->text + out->length, capacity, "%s=%.*s\n", key,
-                          (int)strcspn(value, "\r\n"), value);
-    if (*value && length > 0 && (size_t)length < capacity)
-        out->length += (size_t)length;
-}
-
-static void add_number(struct description *out, const char *key, uint64_t value)
-{
-    char digits[24];
-    (void)snprintf(digits, sizeof digits, "%" PRIu64, value);
-    add_line(out, key, digits);
-}
-
-static void add_text(struct description *out, const char *key, cl_device_id device,
+static void add_text(struct wp_description *out, const char *key, cl_device_id device,
                      cl_device_info what)
 {
     char value[LONGEST_VALUE] = "";
     if (ask(device, what, sizeof value - 1, value))
-        add_line(out, key, value);
+        wp_describe_text(out, key, value);
 }
 
-static void add_uint(struct description *out, const char *key, cl_device_id device,
+static void add_uint(struct wp_description *out, const char *key, cl_device_id device,
                      cl_device_info what)
 {
     cl_uint value;
     if (ask(device, what, sizeof value, &value))
-        add_number(out, key, value);
+        wp_describe_number(out, key, value);
 }
 
-static void add_ulong(struct description *out, const char *key, cl_device_id device,
+static void add_ulong(struct wp_description *out, const char *key, cl_device_id device,
                       cl_device_info what)
 {
     cl_ulong value;
     if (ask(device, what, sizeof value, &value))
-        add_number(out, key, value);
+        wp_describe_number(out, key, value);
 }
 
 cl_device_id *wp_platform_devices(cl_platform_id platform, cl_uint *count)
@@ -105,7 +83,7 @@ cl_device_id *wp_platform_devices(cl_platform_id platform, cl_uint *count)
  * Adds the device's index over all platforms. The search stops at the device, so as not to start
  * the runtimes that come after its own.
  */
-static void add_index(struct description *out, cl_device_id device)
+static void add_index(struct wp_description *out, cl_device_id device)
 {
     cl_platform_id platforms[MAX_PLATFORMS];
     cl_uint platform_count, index = 0;
@@ -123,17 +101,17 @@ static void add_index(struct description *out, cl_device_id device)
         free(list);
     }
     if (found)
-        add_number(out, "index", index);
+        wp_describe_number(out, "index", index);
 }
 
-static void add_platform(struct description *out, cl_device_id device)
+static void add_platform(struct wp_description *out, cl_device_id device)
 {
     cl_platform_id platform;
     char name[LONGEST_VALUE] = "";
     if (ask(device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform) &&
         wp_next->clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof name - 1, name, NULL) ==
             CL_SUCCESS)
-        add_line(out, "platform", name);
+        wp_describe_text(out, "platform", name);
 }
 
 static const char *type_name(cl_device_id device)
@@ -182,7 +160,7 @@ static char *ask_extensions(cl_device_id device)
 }
 
 /* Only what the device offers is asked for: some runtimes print, or abort, at an unknown query. */
-static void add_vendor_facts(struct description *out, cl_device_id device)
+static void add_vendor_facts(struct wp_description *out, cl_device_id device)
 {
     char *extensions = ask_extensions(device);
     if (!extensions)
@@ -204,19 +182,19 @@ static void add_vendor_facts(struct description *out, cl_device_id device)
         char text[40];
         (void)snprintf(text, sizeof text, "%04x:%02x:%02x.%x", address.domain, address.bus,
                        address.device, address.function);
-        add_line(out, "pci", text);
+        wp_describe_text(out, "pci", text);
     }
 }
 
 static void write_record(cl_device_id device, uint32_t number)
 {
-    struct description out = {0};
+    struct wp_description out = {0};
 
     add_index(&out, device);
     add_text(&out, "name", device, CL_DEVICE_NAME);
     add_text(&out, "vendor", device, CL_DEVICE_VENDOR);
     add_uint(&out, "vendor_id", device, CL_DEVICE_VENDOR_ID);
-    add_line(&out, "type", type_name(device));
+    wp_describe_text(&out, "type", type_name(device));
     add_platform(&out, device);
     add_text(&out, "driver", device, CL_DRIVER_VERSION);
     add_text(&out, "version", device, CL_DEVICE_VERSION);
@@ -226,7 +204,7 @@ static void write_record(cl_device_id device, uint32_t number)
     add_ulong(&out, "local_memory", device, CL_DEVICE_LOCAL_MEM_SIZE);
     add_uint(&out, "unified_memory", device, CL_DEVICE_HOST_UNIFIED_MEMORY);
     add_vendor_facts(&out, device);
-    wp_file_append_text(WP_TRACE_DEVICE, number, out.text, out.length);
+    wp_description_write(&out, WP_TRACE_DEVICE, number);
 }
 
 static cl_device_id root_of(cl_device_id device)

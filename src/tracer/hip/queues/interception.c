@@ -11,8 +11,7 @@
 #include <string.h>
 
 enum {
-    COOPERATIVE = 2,
-    SMALLEST_SIZE = 4, /* an intercept queue needs room for packets of its own */
+    COOPERATIVE = 2
 };
 
 struct request {
@@ -81,10 +80,7 @@ static wp_hsa_status make_intercepted(const struct request *request, struct wp_h
 {
     if (has_earlier_tool && share_with_earlier_tool(request, handle))
         return WP_HSA_SUCCESS;
-    struct request larger = *request;
-    if (larger.size == 1 || larger.size == 2)
-        larger.size = SMALLEST_SIZE;
-    wp_hsa_status status = make(next.amd_queue_intercept_create, &larger, handle);
+    wp_hsa_status status = make(next.amd_queue_intercept_create, request, handle);
     if (status == WP_HSA_SUCCESS && adopt(*handle, request->agent))
         return status;
     if (status != WP_HSA_SUCCESS)

@@ -1,5 +1,7 @@
 #include "tracer/hip/work/borrowed.h"
 
+#include "tracer/core/lock.h"
+
 #include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -25,14 +27,19 @@ static size_t bucket_of(const struct wp_hsa_signal *signal)
     return (uintptr_t)signal / SIGNAL_STRIDE % BUCKETS;
 }
 
+static pthread_mutex_t *lock_of(const struct wp_hsa_signal *signal)
+{
+    return &locks[bucket_of(signal) % LOCKS].mutex;
+}
+
 static void lock(const struct wp_hsa_signal *signal)
 {
-    (void)pthread_mutex_lock(&locks[bucket_of(signal) % LOCKS].mutex);
+    wp_lock_eagerly(lock_of(signal));
 }
 
 static void unlock(const struct wp_hsa_signal *signal)
 {
-    (void)pthread_mutex_unlock(&locks[bucket_of(signal) % LOCKS].mutex);
+    (void)pthread_mutex_unlock(lock_of(signal));
 }
 
 static struct wp_pending *_Atomic *link_to(const struct wp_hsa_signal *signal)
@@ -45,9 +52,9 @@ static struct wp_pending *_Atomic *link_to(const struct wp_hsa_signal *signal)
 
 static bool has_new_ticks(const struct wp_pending *pending)
 {
-    const struct wp_hsa_signal *signal = pending->theirs;
-    return signal->end_tick != pending->old_end_tick &&
-           signal->start_tick != pending->old_start_tick;
+    uint64_t end = pending->theirs->end_tick, start = pending->theirs->start_tick;
+    return end != pending->old_end_tick && start != pending->old_start_tick && start != 0 &&
+           start <= end;
 }
 
 /*
@@ -66,23 +73,17 @@ static bool settle(struct wp_hsa_signal *signal, bool in_any_case)
         return true;
 
     int saved_errno = errno;
-    pending->times = has_times && pending->work.write
-                         ? wp_times_in_signal(signal, pending->agent, pending->is_copy)
-                         : (struct wp_hsa_times){0};
+    pending->times = has_times ? wp_times_in_signal(signal, pending->agent, pending->is_copy)
+                               : (struct wp_hsa_times){0};
     errno = saved_errno;
     *link = pending->next_theirs;
     pending->is_settled = true;
     return false;
 }
 
-static bool lock_and_settle(struct wp_hsa_signal *signal, bool in_any_case)
+static bool may_be_borrowed(const struct wp_hsa_signal *signal)
 {
-    if (!atomic_load_explicit(&buckets[bucket_of(signal)], memory_order_acquire))
-        return false;
-    lock(signal);
-    bool is_awaited = settle(signal, in_any_case);
-    unlock(signal);
-    return is_awaited;
+    return atomic_load_explicit(&buckets[bucket_of(signal)], memory_order_acquire) != NULL;
 }
 
 static void note_ticks(struct wp_pending *pending)
@@ -107,14 +108,25 @@ bool wp_borrow(struct wp_pending *pending)
     return is_free;
 }
 
+/* It runs at exit, which a signal's handler may have called while the lock was held. */
 bool wp_borrowed_check_signal(struct wp_hsa_signal *signal)
 {
-    return lock_and_settle(signal, false);
+    if (!may_be_borrowed(signal))
+        return false;
+    if (!wp_lock_patiently(lock_of(signal)))
+        return true;
+    bool is_awaited = settle(signal, false);
+    unlock(signal);
+    return is_awaited;
 }
 
 void wp_borrowed_give_back(struct wp_hsa_signal *signal)
 {
-    (void)lock_and_settle(signal, true);
+    if (!may_be_borrowed(signal))
+        return;
+    lock(signal);
+    (void)settle(signal, true);
+    unlock(signal);
 }
 
 void wp_borrowed_abandon(struct wp_pending *pending)

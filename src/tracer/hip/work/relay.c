@@ -1,5 +1,6 @@
 #include "tracer/hip/work/relay.h"
 
+#include "tracer/core/lock.h"
 #include "tracer/hip/work/borrowed.h"
 #include "tracer/hip/work/worker.h"
 
@@ -47,13 +48,10 @@ bool wp_relay_add(struct wp_pending *pending)
     return has_thread;
 }
 
-/* Settles and removes those for which `is_over` says so. */
+/* Settles and removes those for which `is_over` says so, and releases the lock. */
 static void sweep(bool (*is_over)(struct wp_pending *, const void *), const void *data)
 {
-    if (!relays.first)
-        return;
     int saved_errno = errno;
-    (void)pthread_mutex_lock(&relays.lock);
     struct wp_pending *_Atomic *link = &relays.first;
     for (struct wp_pending *pending = *link; pending; pending = *link) {
         if (is_over(pending, data)) {
@@ -87,7 +85,8 @@ static bool pass_on(struct wp_pending *pending, const void *unused)
 
 void wp_relay_completed(void)
 {
-    sweep(pass_on, NULL);
+    if (relays.first && wp_lock_patiently(&relays.lock))
+        sweep(pass_on, NULL);
 }
 
 static bool is_same(struct wp_pending *pending, const void *other)
@@ -97,7 +96,8 @@ static bool is_same(struct wp_pending *pending, const void *other)
 
 void wp_relay_abandon(struct wp_pending *pending)
 {
-    sweep(is_same, pending);
+    if (pthread_mutex_lock(&relays.lock) == 0)
+        sweep(is_same, pending);
 }
 
 static bool has_signal(struct wp_pending *pending, const void *signal)
@@ -107,7 +107,8 @@ static bool has_signal(struct wp_pending *pending, const void *signal)
 
 void wp_relay_forget_signal(const struct wp_hsa_signal *signal)
 {
-    sweep(has_signal, signal);
+    if (relays.first && pthread_mutex_lock(&relays.lock) == 0)
+        sweep(has_signal, signal);
 }
 
 void wp_relay_after_fork(void)

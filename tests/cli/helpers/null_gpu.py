@@ -66,6 +66,13 @@ def build(*command):
         raise AssertionError(f"{command[0]} failed:\n{done.stdout}{done.stderr}")
 
 
+def built(source, compiler, *options):
+    """What a compiler other than hipcc makes of one file in tests/cli/hip."""
+    source = SOURCES / source
+    return cached(source.stem, [source, compiler, options], lambda folder: build(
+        compiler, source, *options, "-o", folder / source.stem)) / source.stem
+
+
 def with_headers(source):
     """The source, and what it includes in quotes from its own folder."""
     names = re.findall(r'^#include "(.+)"', source.read_text(), re.M)

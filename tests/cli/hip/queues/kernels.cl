@@ -1,0 +1,8 @@
+/* The code object of plain_hsa.c. */
+kernel void quick(void)
+{
+}
+
+kernel void slow(void)
+{
+}

@@ -8,12 +8,13 @@
 #include <cstdlib>
 #include <cstring>
 #include <dlfcn.h>
+#include <fstream>
 #include <malloc.h>
+#include <string>
 #include <sys/syscall.h>
 #include <thread>
 #include <time.h>
 #include <unistd.h>
-#include <vector>
 
 extern "C" hipError_t hipLaunchKernel_spt(const void *, dim3, dim3, void **, size_t, hipStream_t);
 extern "C" hipError_t hipStreamSynchronize_spt(hipStream_t);
@@ -77,6 +78,22 @@ static void fact(const char *name, long long value)
     printf("{\"fact\": \"%s\", \"value\": %lld}\n", name, value);
 }
 
+// As rocBLAS and MIOpen do, with the bundle of code in this program's own file.
+static void launch_from_module(hipStream_t stream)
+{
+    std::ifstream file("/proc/self/exe");
+    static std::string image(std::istreambuf_iterator<char>(file), {});
+    std::string magic = "__CLANG_OFFLOAD_";
+    magic += "BUNDLE__";
+    hipModule_t module;
+    hipFunction_t kernel;
+    CALL(hipModuleLoadData, &module, &image[image.rfind(magic)]);
+    (void)hipModuleGetFunction(&kernel, module, "_Z6taggedv");
+    TAGGED(7, hipModuleLaunchKernel, kernel, 7, 1, 1, 64, 1, 1, 0, stream, no_arguments, nullptr);
+    TAGGED(8, hipExtModuleLaunchKernel, kernel, 8 * 64, 1, 1, 64, 1, 1, 0, stream, no_arguments,
+           nullptr, nullptr, nullptr, 0);
+}
+
 static void calls()
 {
     char host[256] = {};
@@ -96,6 +113,7 @@ static void calls()
            stream);
     (void)hipConfigureCall(dim3(4), dim3(64), 0, stream);
     TAGGED(4, hipLaunchByPtr, (const void *)tagged);
+    launch_from_module(stream);
     CALL(hipEventRecord, event, stream);
     CALL(hipStreamWaitEvent, nullptr, event, 0);
     while (hipEventQuery(event) == hipErrorNotReady)

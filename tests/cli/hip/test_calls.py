@@ -60,7 +60,7 @@ class Calls(Case):
         self.assertEqual({tag(kernel): kernel.call for kernel in tagged(self.done.trace)},
                          {told.tag: call.command for told, call in self.pairs(self.done)
                           if told.tag})
-        self.assertEqual(sorted(map(tag, tagged(self.done.log))), [1, 2, 3, 4, 5])
+        self.assertEqual(sorted(map(tag, tagged(self.done.log))), [1, 2, 3, 4, 5, 7, 8])
         numbers = [call.command for call in self.done.trace.calls]
         self.assertEqual(len(set(numbers)), len(numbers))
 
@@ -79,14 +79,6 @@ class Calls(Case):
         self.assertEqual(bare.facts["last error"], OUT_OF_MEMORY)
         self.assertEqual([call.status for call in self.done.told],
                          [call.status for call in bare.told])
-
-    def test_another_tool_may_take_hips_callback(self):
-        if self.runtime.version < (5, 3):
-            return
-        done = self.run_scenario("other-tool")
-        self.assertEqual(done.facts["launches"], 2)
-        self.assertEqual([kernel.call for kernel in tagged(done.trace)],
-                         [call.command for told, call in self.pairs(done) if told.tag])
 
     def test_calls_through_ctypes_and_through_hips_own_lookup_are_traced(self):
         script = """if True:
@@ -110,6 +102,16 @@ class Calls(Case):
                          ["hipMalloc", "hipMemset", "hipDeviceSynchronize"])
         self.assertEqual([(copy.call, copy.bytes) for copy in trace.copies],
                          [(trace.calls[1].command, 4096)])
+
+
+class OtherTools(Case):
+    runtime = null_gpu.CONDA  # HIP 5.2 has no such callback
+
+    def test_another_tool_may_take_hips_callback(self):
+        done = self.run_scenario("other-tool")
+        self.assertEqual(done.facts["launches"], 2)
+        self.assertEqual([kernel.call for kernel in tagged(done.trace)],
+                         [call.command for told, call in self.pairs(done) if told.tag])
 
 
 @null_gpu.on_each_runtime

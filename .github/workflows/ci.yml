@@ -18,7 +18,7 @@ jobs:
     steps:
       - run: apt-get update && apt-get install -y --no-install-recommends ca-certificates git
       - uses: actions/checkout@v4
-      - uses: mamba-org/setup-micromamba@v2 # for actionlint and Perfetto's trace processor
+      - uses: mamba-org/setup-micromamba@v2 # for the tools that Debian lacks
       - run: scripts/test # GitHub sets CI=true, so a skipped test fails.
 
   package:

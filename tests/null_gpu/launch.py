@@ -65,6 +65,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--arch", choices=machine.CHIPS, default="gfx90a", help="default: %(default)s")
     add("--gpus", type=int, choices=range(1, machine.MAX_GPUS + 1), default=1, metavar="N")
     add("--small-bar", action="store_true", help="the CPU cannot reach the GPU's memory")
+    add("--peer-access", action="store_true", help="each GPU can reach the others' memory")
     add("--runtime", type=parse_runtime, help="system (the default), a version in build-tools/ "
         "such as 6.3.3, or the path of a conda prefix")
     add("--time", type=parse_named_time, action="append", default=[], metavar="[NAME=]TIME",
@@ -131,9 +132,9 @@ def inherited_environment() -> Dict[str, str]:
 
 def environment(arguments: argparse.Namespace) -> Dict[str, str]:
     chip = machine.CHIPS[arguments.arch]
-    shape = chip, arguments.gpus, arguments.small_bar
+    shape = machine.Shape(chip, arguments.gpus, arguments.small_bar, arguments.peer_access)
     root = cached("machine", [shape, os.cpu_count(), Path(machine.__file__)],
-                  lambda folder: machine.write(folder, *shape))
+                  lambda folder: machine.write(folder, shape))
     variables = inherited_environment()
     variables.pop("NULL_GPU_LOG", None)
     variables.update(
@@ -146,8 +147,11 @@ def environment(arguments: argparse.Namespace) -> Dict[str, str]:
     def put_first(name: str, value: object) -> None:
         variables[name] = ":".join(filter(None, [str(value), variables.get(name)]))
 
+    library = mock_library()
+    if re.search("[ :]", library):
+        sys.exit(f"null-gpu: LD_PRELOAD cannot hold {library}, which has a space or a colon")
     # The mock comes last, since it passes no call on to another library.
-    variables["LD_PRELOAD"] = f"{variables.get('LD_PRELOAD', '')}:{mock_library()}".lstrip(":")
+    variables["LD_PRELOAD"] = f"{variables.get('LD_PRELOAD', '')}:{library}".lstrip(":")
     put_first("PATH", root / "bin")
     # AddressSanitizer would refuse to start behind a preloaded library.
     put_first("ASAN_OPTIONS", "verify_asan_link_order=0")

@@ -4,7 +4,6 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <stdarg.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
@@ -15,7 +14,7 @@
 #include "settings.h"
 
 static int file = -1;
-static _Atomic int64_t alive[DRIVER_OBJECT_KINDS];
+static int64_t alive[DRIVER_OBJECT_KINDS]; /* each guarded by the lock of its kind */
 
 void start_log(void)
 {

@@ -23,6 +23,13 @@ class Chip(NamedTuple):
     properties: Properties
 
 
+class Shape(NamedTuple):
+    chip: Chip
+    gpus: int
+    has_small_bar: bool
+    has_peer_access: bool
+
+
 CDNA = dict(wave_front_size=64, simd_per_cu=4, max_waves_per_simd=8, simd_arrays_per_engine=1)
 CHIPS = {
     "gfx90a": Chip("AMD Instinct MI210", 64, 4096, 1600, 16, 8192, dict(
@@ -68,10 +75,11 @@ def write_bank(node: Path, heap_type: int, size: int, bits: int, mhz: int) -> No
         heap_type=heap_type, size_in_bytes=size, flags=0, width=bits, mem_clk_max=mhz)))
 
 
-def write_pcie_link(nodes: Path, source: int, destination: int, index: int) -> None:
-    put(nodes / f"{source}/io_links/{index}/properties", lines(dict(
-        type=2, version_major=0, version_minor=0, node_from=source, node_to=destination, weight=20,
-        min_latency=0, max_latency=0, min_bandwidth=312, max_bandwidth=32000,
+def write_pcie_link(nodes: Path, source: int, destination: int, folder: str) -> None:
+    weight = 40 if source and destination else 20
+    put(nodes / f"{source}/{folder}/properties", lines(dict(
+        type=2, version_major=0, version_minor=0, node_from=source, node_to=destination,
+        weight=weight, min_latency=0, max_latency=0, min_bandwidth=312, max_bandwidth=32000,
         recommended_transfer_size=0, flags=1)))
 
 
@@ -82,19 +90,24 @@ def write_cpu(nodes: Path, links: int) -> None:
     write_bank(nodes / "0", 0, 64 * GIB, 64, 3200)
 
 
-def write_gpu(root: Path, gpu: int, chip: Chip, has_small_bar: bool) -> None:
+def write_gpu(root: Path, gpu: int, shape: Shape) -> None:
+    chip = shape.chip
+    peers = [other for other in range(shape.gpus) if other != gpu and shape.has_peer_access]
     nodes = root / TOPOLOGY / "nodes"
     node = nodes / str(gpu + 1)
     first_simd = 0x80001000 + 0x1000 * gpu
     put(node / "gpu_id", f"{FIRST_GPU_ID + gpu}\n")
     put(node / "properties", lines(dict(
         EVERY_GPU, **chip.properties, simd_id_base=first_simd, location_id=3 + 16 * gpu << 8,
-        drm_render_minor=FIRST_RENDER_NODE + gpu, unique_id=0x6E756C6C00000001 + gpu)))
-    write_bank(node, 2 if has_small_bar else 1, chip.memory_gib * GIB, chip.memory_bits,
+        drm_render_minor=FIRST_RENDER_NODE + gpu, unique_id=0x6E756C6C00000001 + gpu,
+        p2p_links_count=len(peers))))
+    write_bank(node, 2 if shape.has_small_bar else 1, chip.memory_gib * GIB, chip.memory_bits,
                chip.memory_mhz)
-    if not has_small_bar:  # HIP takes this link to mean that the CPU reaches all memory.
-        write_pcie_link(nodes, 0, gpu + 1, gpu)
-    write_pcie_link(nodes, gpu + 1, 0, 0)
+    if not shape.has_small_bar:  # HIP takes this link to mean that the CPU reaches all memory.
+        write_pcie_link(nodes, 0, gpu + 1, f"io_links/{gpu}")
+    write_pcie_link(nodes, gpu + 1, 0, "io_links/0")
+    for index, peer in enumerate(peers):
+        write_pcie_link(nodes, gpu + 1, peer + 1, f"p2p_links/{index}")
     for index, kib in enumerate([chip.l1_kib, chip.l2_kib]):
         put(node / f"caches/{index}/properties", lines(dict(
             processor_id_low=first_simd, level=index + 1, size=kib, cache_line_size=64,
@@ -104,7 +117,7 @@ def write_gpu(root: Path, gpu: int, chip: Chip, has_small_bar: bool) -> None:
     put(root / "sys/class/drm" / render_node / "device/power_dpm_force_performance_level", "auto\n")
 
 
-def write(root: Path, chip: Chip, gpus: int, has_small_bar: bool) -> None:
+def write(root: Path, shape: Shape) -> None:
     put(root / "dev/kfd", "")
     (root / "dev/kfd").chmod(0o666)
     put(root / "sys/module/amdgpu/initstate", "live\n")
@@ -112,9 +125,9 @@ def write(root: Path, chip: Chip, gpus: int, has_small_bar: bool) -> None:
     put(root / TOPOLOGY / "system_properties",
         lines(dict(platform_oem=0, platform_id=0, platform_rev=0)))
     link(root / "sys/class/kfd/kfd", "../../devices/virtual/kfd/kfd")
-    write_cpu(root / TOPOLOGY / "nodes", 0 if has_small_bar else gpus)
-    for gpu in range(gpus):
-        write_gpu(root, gpu, chip, has_small_bar)
+    write_cpu(root / TOPOLOGY / "nodes", 0 if shape.has_small_bar else shape.gpus)
+    for gpu in range(shape.gpus):
+        write_gpu(root, gpu, shape)
     # waveprof takes this for the whole machine, so the rest must be the real one's.
     for name in "etc", "opt", "proc", "usr":
         link(root / name, f"/{name}")

@@ -25,7 +25,8 @@ class Kernels(Case):
         done = cls.play("kernels", "events", "streams", "values",
                         times={"slow": "5ms", "pl*n": "1us+0.5ns/item", "": "20us"})
         cls.printed = done.stdout.split()
-        cls.first, cls.in_streams = done.log.kernels[:4], done.log.kernels[5:]
+        kernels, cls.barriers = done.log.kernels, done.log.barriers
+        cls.first, cls.between_events, cls.in_streams = kernels[:4], kernels[4], kernels[5:]
 
     def test_names_and_sizes_are_those_launched(self):
         self.assertEqual([(each.name, each.grid, each.workgroup, each.lds) for each in self.first],
@@ -49,8 +50,13 @@ class Kernels(Case):
         self.assertGreater(abs(slow.start_tick * 10 - slow.start_ns), 3600 * 1000 * MS)
 
     def test_the_program_s_events_measure_the_same(self):
-        # The runtime works out the clock's rate for itself, from readings of the host's.
-        self.assertAlmostEqual(float(self.printed[2]), 5, delta=0.01)
+        kernel = self.between_events
+        expected_ns = 5 * MS
+        if self.runtime.version < (6, 0):  # Its start is a barrier, queued before the kernel.
+            expected_ns += min(kernel.start_ns - each.end_ns for each in self.barriers
+                               if each.end_ns <= kernel.start_ns)
+        # The runtime converts to a clock that NTP may slew.
+        self.assertAlmostEqual(float(self.printed[2]) * MS / expected_ns, 1, delta=0.001)
 
     def test_a_stream_waits_for_another_s_event(self):
         awaited, waiting = self.in_streams[:2]
@@ -86,7 +92,9 @@ class Memory(Case):
         self.assertEqual((during - before, after - before), (64 << 20, 0))
 
     def test_two_gpus(self):
-        log = self.play("two_gpus", options=["--gpus=2"]).log
+        log = self.play("two_gpus", options=["--gpus=2", "--peer-access"]).log
+        self.assertEqual([(each.source, each.destination, each.bytes) for each in log.copies
+                          if each.direction == "DtoD"], [(0, 1, 100000)])
         first, second = log.kernels
         self.assertEqual((first.gpu, second.gpu), (0, 1))
         self.assertNotEqual(first.start_tick * 10 - first.start_ns,

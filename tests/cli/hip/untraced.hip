@@ -260,6 +260,7 @@ static void two_gpus()
     CHECK(hipSetDevice(1));
     unsigned char *second = on_gpu(Bytes(data.size()));
     slow<<<1, 1>>>();
+    CHECK(hipDeviceEnablePeerAccess(0, 0));
     CHECK(hipMemcpyPeer(second, 1, first, 0, data.size()));
     REQUIRE(holds(second, data));
 }

@@ -18,12 +18,14 @@
 
 #include "tracer/core/lock.h"
 #include "tracer/core/pages.h"
+#include "tracer/core/prefetch.h"
 
 enum {
     SMALLEST_STEP = 16 << 10,
     LONG_FILE = 512 << 10,
     /* Pages are fetched in such pieces. That is cheaper than a fault each, yet no long pause. */
     PIECE = 256 << 10,
+    LOOKAHEAD = 4 * WP_CACHE_LINE,
     LONGEST_FILE_NAME = 48,
     MAX_CLASHES = 100000,
     /* This much always stays free, for a record which says that nothing else fitted. */
@@ -233,6 +235,8 @@ static void store(const struct wp_trace_head *record, size_t size, const char *t
     memcpy(&head, record, sizeof head);
     __atomic_store_n((uint64_t *)destination, head, __ATOMIC_RELEASE);
     file.used += record->size;
+    wp_prefetch(destination, LOOKAHEAD);
+    wp_prefetch(destination, LOOKAHEAD + WP_CACHE_LINE);
 }
 
 static bool has_space(size_t size)

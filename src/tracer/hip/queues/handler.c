@@ -20,6 +20,7 @@ static bool describe(const struct wp_queue *queue, const struct wp_packet *packe
 {
     const struct wp_reservation *reservation =
         &queue->reservations[index & queue->reservation_mask];
+    wp_prefetch(&queue->reservations[(index + 3) & queue->reservation_mask], 0);
     work->call = reservation->index == index ? reservation->call : (struct wp_current_call){0};
     return wp_call_is_in_window(&work->call) && wp_describe_dispatch(queue, packet, work);
 }

@@ -97,7 +97,7 @@ static int64_t lead_at(int64_t system_ns)
 
 struct wp_interval wp_interval_of_system_ns(uint64_t start_ns, uint64_t end_ns)
 {
-    (void)pthread_mutex_lock(&clocks.lock);
+    wp_lock_eagerly(&clocks.lock);
     if ((int64_t)end_ns - past(0)->system_ns > LONGEST_EXTRAPOLATION_NS)
         (void)compare();
     struct wp_interval time = {(int64_t)start_ns + lead_at((int64_t)start_ns),

@@ -14,23 +14,62 @@ enum {
     SIGNAL_FOR_GPUS_ONLY = 1,
     /* Work starts in order, so none has completed behind this many that have not. */
     MOST_RUNNING = 256,
+    SLAB_SIZE = 64,
+    /* Memory is asked for this many pendings before it is needed. */
+    LOOKAHEAD = 4,
+};
+
+/* Pendings lie side by side, and not scattered among what the runtime allocates for each launch. */
+struct wp_slab {
+    struct wp_slab *next;
+    size_t count;
+    struct wp_pending pendings[SLAB_SIZE];
 };
 
 /* Another tool may wrap what the tracer calls, and come back into the tracer from there. */
 static _Thread_local bool is_collecting;
 
+static struct wp_hsa_signal *make_signal(void)
+{
+    struct wp_hsa_signal *signal;
+    wp_hsa_status status = wp_hsa.amd_signal_create(1, 0, NULL, SIGNAL_FOR_GPUS_ONLY, &signal);
+    return status == WP_HSA_SUCCESS ? signal : NULL;
+}
+
+static struct wp_slab *slab_with_room(struct wp_lane *lane)
+{
+    struct wp_slab *slab = lane->slabs;
+    if (slab && slab->count < SLAB_SIZE)
+        return slab;
+    slab = aligned_alloc(_Alignof(struct wp_slab), sizeof *slab);
+    if (slab) {
+        slab->next = lane->slabs;
+        slab->count = 0;
+        lane->slabs = slab;
+    }
+    return slab;
+}
+
 static struct wp_pending *make_pending(struct wp_lane *lane)
 {
     int saved_errno = errno;
-    struct wp_pending *pending = calloc(1, sizeof *pending);
-    if (pending && wp_hsa.amd_signal_create(1, 0, NULL, SIGNAL_FOR_GPUS_ONLY, &pending->own) !=
-                       WP_HSA_SUCCESS) {
-        free(pending);
-        pending = NULL;
+    struct wp_slab *slab = slab_with_room(lane);
+    struct wp_pending *pending = NULL;
+    struct wp_hsa_signal *own = slab ? make_signal() : NULL;
+    if (own) {
+        pending = &slab->pendings[slab->count++];
+        *pending = (struct wp_pending){.own = own};
+        lane->made_count++;
     }
-    lane->made_count += pending != NULL;
     errno = saved_errno;
     return pending;
+}
+
+/* Asks for the part that every use of a pending needs. */
+static void prefetch(const struct wp_pending *pending)
+{
+    for (size_t at = 0; pending && at < offsetof(struct wp_pending, theirs); at += WP_CACHE_LINE)
+        wp_prefetch(pending, at);
 }
 
 struct wp_pending *wp_lane_take(struct wp_lane *lane)
@@ -43,7 +82,7 @@ struct wp_pending *wp_lane_take(struct wp_lane *lane)
     if (!pending)
         return make_pending(lane);
     lane->spare = pending->next;
-    __builtin_prefetch(pending->next, 1);
+    prefetch(pending->next);
     return pending;
 }
 
@@ -127,15 +166,29 @@ static bool has_completed(struct wp_pending *pending)
     return pending->is_settled;
 }
 
+/*
+ * The runtime converts only the ticks in a signal, and reads three places in memory to find them.
+ * With the same signal each time, those are in the cache.
+ */
+static struct wp_hsa_times times_in_own_signal(struct wp_lane *lane, struct wp_pending *pending)
+{
+    struct wp_hsa_signal *signal = pending->own;
+    if (!pending->is_copy && (lane->converter || (lane->converter = make_signal()))) {
+        atomic_store_explicit(&lane->converter->start_tick, signal->start_tick,
+                              memory_order_relaxed);
+        atomic_store_explicit(&lane->converter->end_tick, signal->end_tick, memory_order_relaxed);
+        signal = lane->converter;
+    }
+    return wp_times_in_signal(signal, lane->agent, pending->is_copy);
+}
+
 /* Returns false if the work had no times. */
-static bool write_record(const struct wp_lane *lane, struct wp_pending *pending)
+static bool write_record(struct wp_lane *lane, struct wp_pending *pending)
 {
     if (!pending->work.write)
         return true;
     struct wp_hsa_times times =
-        pending->use == WP_BORROWED_SIGNAL
-            ? pending->times
-            : wp_times_in_signal(pending->own, lane->agent, pending->is_copy);
+        pending->use == WP_BORROWED_SIGNAL ? pending->times : times_in_own_signal(lane, pending);
     if (times.start != 0)
         pending->work.write(&pending->work, wp_interval_of_ticks(times.start, times.end));
     return times.start != 0;
@@ -148,6 +201,15 @@ static void rearm(struct wp_hsa_signal *signal)
     atomic_store_explicit(&signal->value, 1, memory_order_relaxed);
 }
 
+static const struct wp_pending *look_ahead(const struct wp_pending *pending)
+{
+    if (!pending)
+        return NULL;
+    wp_prefetch(pending->own, 0);
+    prefetch(pending->next);
+    return pending->next;
+}
+
 /* `oldest` moves last, so that nobody finds the lane empty before the records are in the file. */
 static void collect_locked(struct wp_lane *lane)
 {
@@ -158,8 +220,12 @@ static void collect_locked(struct wp_lane *lane)
     lane->gate = NULL;
     take_added(lane);
     struct wp_pending *pending = lane->oldest;
+    const struct wp_pending *ahead = pending;
+    for (int step = 0; step < LOOKAHEAD; step++)
+        ahead = look_ahead(ahead);
     for (struct wp_pending *next; pending; pending = next) {
         next = pending->next;
+        ahead = look_ahead(ahead);
         if (!has_completed(pending)) {
             if ((running_count > 0 && pending->is_ordered) || ++running_count > MOST_RUNNING)
                 break;
@@ -225,12 +291,13 @@ size_t wp_lane_count_unfinished(struct wp_lane *lane)
     return count;
 }
 
-static void destroy(struct wp_pending *list)
+static void destroy(struct wp_slab *slab)
 {
-    for (struct wp_pending *next; list; list = next) {
-        next = list->next;
-        (void)wp_hsa.signal_destroy(list->own);
-        free(list);
+    for (struct wp_slab *next; slab; slab = next) {
+        next = slab->next;
+        for (size_t p = 0; p < slab->count; p++)
+            (void)wp_hsa.signal_destroy(slab->pendings[p].own);
+        free(slab);
     }
 }
 
@@ -246,9 +313,13 @@ void wp_lane_clear(struct wp_lane *lane, enum wp_trace_loss_cause cause)
         wp_lane_release_signal(pending);
 
     lane->gate = NULL;
-    destroy(atomic_exchange(&lane->oldest, NULL));
-    destroy(atomic_exchange(&lane->returned, NULL));
-    destroy(lane->spare);
+    lane->oldest = NULL;
+    lane->returned = NULL;
+    destroy(lane->slabs);
+    lane->slabs = NULL;
+    if (lane->converter)
+        (void)wp_hsa.signal_destroy(lane->converter);
+    lane->converter = NULL;
     lane->spare = lane->newest = NULL;
     lane->made_count = 0;
     lane->passed_index = 0;

@@ -10,6 +10,7 @@
 #include <pthread.h>
 
 /* A lane is never freed, so any thread may look at it at any time. Zeroed, it is empty. */
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): each side has its own cache lines */
 struct wp_lane {
     /* These change only while it is not in use. */
     struct wp_lane *next;
@@ -20,6 +21,7 @@ struct wp_lane {
 
     /* These belong to the thread that adds. */
     _Alignas(64) struct wp_pending *spare;
+    struct wp_slab *slabs; /* newest first; only that one may have room */
     size_t made_count;
     struct wp_pending *_Atomic added; /* newest first */
 
@@ -27,6 +29,7 @@ struct wp_lane {
     _Alignas(64) pthread_mutex_t lock;
     struct wp_pending *_Atomic oldest, *newest;
     struct wp_pending *_Atomic returned;
+    struct wp_hsa_signal *converter;    /* no GPU gets it; it only carries ticks to the runtime */
     struct wp_hsa_signal *_Atomic gate; /* if set, nothing can have completed before this has */
     _Atomic uint64_t passed_index;      /* one more than that of the last packet that completed */
 };

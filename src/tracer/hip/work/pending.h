@@ -2,6 +2,7 @@
 #ifndef WP_TRACER_HIP_WORK_PENDING_H
 #define WP_TRACER_HIP_WORK_PENDING_H
 
+#include "tracer/core/prefetch.h"
 #include "tracer/hip/work/work.h"
 
 /* Which signal the GPU has been given. */
@@ -12,7 +13,7 @@ enum wp_signal_use {
 };
 
 struct wp_pending {
-    struct wp_pending *next;
+    _Alignas(WP_CACHE_LINE) struct wp_pending *next;
     struct wp_hsa_signal *own; /* kept for life; it is 1, with no ticks, between uses */
     uint8_t use;
     bool is_copy;

@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import Callable
 
 import exports
+import hip_tracer
 import html_report
 import inputs
 import inspecting
@@ -297,6 +298,11 @@ def tracer(bench: Bench) -> list[Target]:
                                  bench.cache)
 
 
+def hip(bench: Bench) -> list[Target]:
+    return hip_tracer.measure(bench.stopwatch.rounds, WAVEPROF.with_name("libwaveprof-hip.so"),
+                              bench.cache)
+
+
 def inspect(bench: Bench) -> list[Target]:
     return inspecting.compare(bench.stopwatch, WAVEPROF)
 
@@ -330,6 +336,7 @@ BENCHMARKS: dict[str, tuple[Callable[[Bench], list[Target]], str]] = {
     "gate": (gate, "diff --fail-over on live runs of the example program"),
     "roofs": (roofs, "the roofs of the first OpenCL device, beside clpeak's figures"),
     "tracer": (tracer, "OpenCL programs with and without the tracer"),
+    "hip": (hip, "a HIP program on the null GPU, with and without the tracer"),
 }
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import statistics
 import struct
 import tempfile
 from collections import Counter
@@ -37,9 +38,17 @@ def elapsed(usage: Usage) -> int:
     return usage.wall_ns
 
 
+def in_calls(usage: Usage) -> int:
+    """By the median turn, since a thread that loses its core is late by milliseconds."""
+    return statistics.median_low(usage.in_calls_ns) * len(usage.in_calls_ns)
+
+
 COLUMNS: dict[str, Measure] = {"launching threads": launching, "tracer's threads": tracers_own,
                                "all threads": all_told, "elapsed": elapsed}
-HEADING = ("us added to a launch (95 % interval)", "bare, elapsed", *COLUMNS)
+
+
+def heading(columns: dict[str, Measure]) -> list[str]:
+    return ["us added to a launch (95 % interval)", "bare, elapsed", *columns]
 
 
 @dataclass(frozen=True)
@@ -58,9 +67,9 @@ class Comparison:
         return estimate([100 * (measure(traced) / measure(bare) - 1)
                          for bare, traced in self.rounds])
 
-    def row(self) -> list[str]:
-        return [self.label, f"{self.bare_us(elapsed).median:.1f}",
-                *(str(self.added_us(measure)) for measure in COLUMNS.values())]
+    def row(self, columns: dict[str, Measure]) -> list[str]:
+        return [self.label, f"{self.bare_us(columns['elapsed']).median:.1f}",
+                *(str(self.added_us(measure)) for measure in columns.values())]
 
 
 def below(label: str, value: Estimate, limit: float, unit: str) -> Target:
@@ -88,8 +97,7 @@ def check_records(directory: Path, label: str, kernels: int, fewest_calls: int) 
 
 @dataclass(frozen=True)
 class Case:
-    command: Command
-    turns: int
+    stages: Sequence[int]  # the turns of each
     kernels: int  # of the whole run, also outside the turns
     fewest_calls: int
 
@@ -98,13 +106,17 @@ def with_settings(command: Command, **settings: str) -> Command:
     return replace(command, environment={**command.environment, **settings})
 
 
-def compare(case: Case, variants: Sequence[Command], rounds: int) -> list[Comparison]:
-    """Compares each variant with the bare command. The last must record every launch."""
-    results = []
-    for _ in range(max(rounds, FEWEST_ROUNDS)):
-        with tempfile.TemporaryDirectory() as directory:
-            traced = with_settings(variants[-1], WAVEPROF_TRACE_DIRECTORY=directory)
-            results.append(play_round([case.command, *variants[:-1], traced], case.turns))
-            check_records(Path(directory), traced.label, case.kernels, case.fewest_calls)
-    return [Comparison(variant.label, [(usages[0], usages[place]) for usages in results])
-            for place, variant in enumerate(variants, 1)]
+def play_checked_round(case: Case, commands: Sequence[Command]) -> list[list[Usage]]:
+    """The last command has the tracer, which must record every launch."""
+    with tempfile.TemporaryDirectory() as directory:
+        traced = with_settings(commands[-1], WAVEPROF_TRACE_DIRECTORY=directory)
+        stages = play_round([*commands[:-1], traced], case.stages)
+        check_records(Path(directory), traced.label, case.kernels, case.fewest_calls)
+    return stages
+
+
+def compare(case: Case, commands: Sequence[Command], rounds: int) -> list[list[Comparison]]:
+    """For each stage, compares each later command with the first."""
+    results = [play_checked_round(case, commands) for _ in range(max(rounds, FEWEST_ROUNDS))]
+    return [[Comparison(command.label, [(usages[0], usages[place]) for usages in stage])
+             for place, command in enumerate(commands) if place > 0] for stage in zip(*results)]

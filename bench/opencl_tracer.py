@@ -5,8 +5,8 @@ from __future__ import annotations
 from pathlib import Path
 
 from harness import Command, Stopwatch, Target, compile_c, print_table
-from launch_cost import (GOAL_US, HEADING, Case, Comparison, all_told, below, compare, elapsed,
-                         with_settings)
+from launch_cost import (COLUMNS, GOAL_US, Case, Comparison, all_told, below, compare, elapsed,
+                         heading, with_settings)
 
 SOURCES = Path(__file__).resolve().parent / "tracers"
 CLPEAK_LAUNCHES = 20_000
@@ -32,8 +32,8 @@ def measure(stopwatch: Stopwatch, library: Path, cache: Path) -> list[Target]:
         """The tracer is set up as the collector does it. Each program launches two kernels more."""
         bare = with_settings(command, LD_PRELOAD=str(turns), TURN_LAUNCHES=str(in_a_turn))
         traced = with_settings(bare, LD_PRELOAD=f"{turns}:{library}", OPENCL_LAYERS=str(library))
-        return compare(Case(bare, count // in_a_turn, count + 2, count), [traced],
-                       stopwatch.rounds)[0]
+        case = Case([count // in_a_turn], count + 2, count)
+        return compare(case, [bare, traced], stopwatch.rounds)[0][0]
 
     # PoCL's basic device runs a kernel in the calling thread, so no thread has to be woken.
     alone = spin(program, "empty kernels in one thread", 0, 100_000, 1)
@@ -44,7 +44,7 @@ def measure(stopwatch: Stopwatch, library: Path, cache: Path) -> list[Target]:
     long = [run(spin(program, f"kernels of 100 us, {manner}", steps, count, batch), count, 100)
             for manner, batch in (("each awaited", 1), ("queued up", 100))]
 
-    print_table([HEADING, *(result.row() for result in short + long)])
+    print_table([heading(COLUMNS), *(result.row(COLUMNS) for result in short + long)])
     return ([below(f"added to a launch of {result.label}", result.added_us(all_told), GOAL_US, "us")
              for result in short]
             + [below(f"added to {result.label}", result.added_percent(elapsed), 2, "%")

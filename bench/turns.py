@@ -35,7 +35,8 @@ class Usage:
 
     launches: int = 0
     wall_ns: int = 0
-    in_calls_ns: int = 0
+    in_calls_ns: list[int] = field(default_factory=list)  # of each turn
+    peak_mb: float = 0  # since it began
     cpu_ns: Counter[str] = field(default_factory=Counter)  # by thread name; "" is the main thread
 
 
@@ -73,11 +74,16 @@ def cpu_ns_by_thread(process: int) -> Counter[str]:
     return times
 
 
+def peak_mb(process: int) -> float:
+    kib = Path(f"/proc/{process}/status").read_text().partition("VmHWM:")[2].split()[0]
+    return int(kib) * 1024 / 1e6
+
+
 class Player:
     """A process that waits for its turn."""
 
     def __init__(self, label: str, line: socket.socket) -> None:
-        self.label, self.line, self.usage = label, line, Usage()
+        self.label, self.line = label, line
         self.line.setsockopt(socket.SOL_SOCKET, socket.SO_PASSCRED, 1)
         self.line.settimeout(PATIENCE_SECONDS)
         self.process = 0
@@ -91,12 +97,12 @@ class Player:
         self.process = credentials.unpack(notes[0][2])[0]
         return REPORT.unpack(report)
 
-    def play(self) -> None:
+    def play(self, usage: Usage) -> None:
         self.line.send(b"!")
         launches, wall_ns, in_calls_ns = self.await_report()
-        self.usage.launches += launches
-        self.usage.wall_ns += wall_ns
-        self.usage.in_calls_ns += in_calls_ns
+        usage.launches += launches
+        usage.wall_ns += wall_ns
+        usage.in_calls_ns.append(in_calls_ns)
 
 
 @contextmanager
@@ -123,16 +129,23 @@ def started(command: Command) -> Iterator[Player]:
             child.wait()
 
 
-def play_round(commands: Sequence[Command], turns: int) -> list[Usage]:
-    """Each command must pass the turn once when it is ready, and then `turns` times."""
+def play_stage(players: Sequence[Player], turns: int) -> list[Usage]:
+    usages = [Usage(cpu_ns=cpu_ns_by_thread(player.process)) for player in players]
+    for _ in range(turns):
+        for player, usage in zip(players, usages):
+            player.play(usage)
+    for player, usage in zip(players, usages):
+        usage.cpu_ns = cpu_ns_by_thread(player.process) - usage.cpu_ns
+        usage.peak_mb = peak_mb(player.process)
+    return usages
+
+
+def play_round(commands: Sequence[Command], stages: Sequence[int]) -> list[list[Usage]]:
+    """Gives the usage of each command in each stage, which is a number of turns. A command passes
+    the turn once more before those, when it is ready."""
     with ExitStack() as stack:
         players = [stack.enter_context(started(command)) for command in commands]
         for player in players:
             player.await_report()
-        before = [cpu_ns_by_thread(player.process) for player in players]
-        for _ in range(turns):
-            for player in players:
-                player.play()
-        for player, earlier in zip(players, before):
-            player.usage.cpu_ns = cpu_ns_by_thread(player.process) - earlier
-    return [player.usage for player in players]
+        usages = [play_stage(players, turns) for turns in stages]
+    return usages

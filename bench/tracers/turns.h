@@ -15,8 +15,8 @@ static inline int64_t now_ns(void)
 }
 
 /*
- * Reports the launches of the turn that ends, its duration, and how much of that was spent in calls
- * that launch, if the program has timed them. Then it waits for the next turn.
+ * Reports the launches of the turn that ends, its duration, and how much of that was spent in the
+ * calls that count, if the program has timed them. Then it waits for the next turn.
  */
 static inline void pass_turn(int64_t launches, int64_t in_calls_ns)
 {

@@ -28,6 +28,8 @@ static uint64_t reserve(const struct wp_hsa_queue *queue, uint64_t count)
     uint64_t first = next.queue_add_write_index_screlease(queue, count);
     if (views_all_packets || wp_current_call.bytes)
         reserved = (struct reservation){queue->doorbell, queue, first, first + count};
+    else
+        reserved.doorbell = NULL;
     return first;
 }
 
@@ -47,6 +49,8 @@ static void restore_header(struct wp_packet *packet)
 /* A long batch is rung for in parts, each with the index of its last packet. */
 static void view_up_to(uint64_t last)
 {
+    if (last < reserved.first)
+        return;
     int saved_errno = errno;
     struct reservation part = reserved;
     if (last + 1 < part.end)

@@ -29,7 +29,8 @@ struct accumulator {
     const struct wp_activity *activity;
     struct wp_activity_stats *stats;
     struct wp_caused *by_range_stack;
-    double sized_ns[WP_COPY_KINDS]; /* the time of the copies whose size is known */
+    /* Of the copies that have both. One that the CPU did takes none of a device's time. */
+    double timed_bytes[WP_COPY_KINDS], sized_ns[WP_COPY_KINDS];
 };
 
 static void add_totals(struct wp_totals *sum, struct wp_totals more)
@@ -130,6 +131,7 @@ static void add_copies(struct accumulator *accumulator)
         credit(accumulator, copy->call, copy->range_stack, (struct wp_caused){0, 0, duration_ns});
         if (copy->bytes != WP_NO_BYTES) {
             stats->copies[copy->kind].bytes += (double)copy->bytes;
+            accumulator->timed_bytes[copy->kind] += duration_ns > 0 ? (double)copy->bytes : 0;
             accumulator->sized_ns[copy->kind] += duration_ns;
         }
     }
@@ -144,7 +146,7 @@ static void add_copies(struct accumulator *accumulator)
         row.name = COPY_NAMES[kind][1];
         row.bytes = row.bytes > 0 ? row.bytes : NAN;
         row.bytes_per_ns = row.bytes > 0 && accumulator->sized_ns[kind] > 0
-                               ? row.bytes / accumulator->sized_ns[kind]
+                               ? accumulator->timed_bytes[kind] / accumulator->sized_ns[kind]
                                : NAN;
         if (row.totals.count > 0)
             stats->copies[stats->copy_count++] = row;

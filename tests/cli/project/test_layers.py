@@ -89,10 +89,10 @@ class Layers(unittest.TestCase):
                  if header.parts[0] not in MAY_USE[layer_of(file)] | {layer_of(file)}]
         self.assertEqual(wrong, [])
 
-    def test_the_tracer_takes_only_its_record_format_from_other_layers(self):
+    def test_the_tracer_takes_only_its_record_format_and_table_from_other_layers(self):
         self.assertEqual({str(header) for file in FILES if layer_of(file) == "tracer"
                           for header in file.includes if header.parts[0] != "tracer"},
-                         {"store/tracer_record.h"})
+                         {"store/tracer_record.h", "store/hip_runtimes.h"})
 
     def test_front_ends_read_a_profile_only_through_a_session(self):
         self.assertEqual({layer_of(file) for file in FILES if Path("read/read.h") in file.includes},

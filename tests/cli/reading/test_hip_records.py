@@ -105,6 +105,12 @@ class Events(HipCase):
                          [("process", 150 * US + 7), ("other", 5 * US + 6), ("open", 290 * US + 5),
                           ("inner", 6 * US + 4)])
 
+    def test_a_copy_by_the_cpu_counts_in_the_bytes_and_not_in_the_rate(self):
+        records = steps(HipRecords()).move(TO_DEVICE, 20_000, 300 * US, 301 * US)
+        records.move(TO_DEVICE, 1_000_000, 400 * US, 400 * US)
+        [row] = self.json(self.save(records.exit()))["copies"]
+        self.assertEqual((row["bytes"], row["gb_per_s"]), (1_020_000, 20))
+
     def test_every_export_and_a_comparison_give_the_same_figures(self):
         records = HipRecords().marker(PUSH, -5, "all")
         steps(records).call("hipMemcpy", 300 * US, 320 * US).move(TO_HOST, 64, 301 * US, 310 * US)

@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -54,6 +55,13 @@ __global__ void reverse(float *values)
     staged[threadIdx.x] = values[i];
     __syncthreads();
     values[i] = staged[blockDim.x - 1 - threadIdx.x];
+}
+
+__global__ void count_up(float *values)
+{
+    unsigned group = blockIdx.x + gridDim.x * (blockIdx.y + gridDim.y * blockIdx.z);
+    unsigned item = threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z);
+    values[group * WORKGROUP + item] += 1;
 }
 
 [[noreturn]] static void fail(const char *cause)
@@ -117,6 +125,59 @@ static void work_and_abort()
 {
     work();
     std::abort();
+}
+
+static void count(float *values, hipStream_t stream, int times)
+{
+    for (int i = 0; i < times; i++)
+        count_up<<<dim3(8, 16, 32), dim3(16, 8, 2), 0, stream>>>(values);
+}
+
+// Counts in ways that a tracer could put out of order: on two streams that wait for each other, in
+// a burst that may fill a queue, and in a graph. Prints the count, and the time of one other kernel.
+template <int BURST> static void varied()
+{
+    constexpr unsigned COUNTERS = 8 * 16 * 32 * WORKGROUP;
+    float *values, *pinned;
+    hipStream_t streams[2];
+    hipEvent_t turn, start, stop;
+    must(hipMalloc(&values, FEW_FLOATS * sizeof(float)));
+    must(hipHostMalloc(&pinned, COUNTERS * sizeof(float)));
+    std::memset(pinned, 0, COUNTERS * sizeof(float));
+    must(hipMemcpy(values, pinned, COUNTERS * sizeof(float), hipMemcpyHostToDevice));
+    for (hipStream_t &stream : streams)
+        must(hipStreamCreate(&stream));
+    for (hipEvent_t *event : {&turn, &start, &stop})
+        must(hipEventCreate(event));
+
+    for (int i = 0; i < 100; i++) {
+        count(values, streams[i % 2], 1);
+        must(hipEventRecord(turn, streams[i % 2]));
+        must(hipStreamWaitEvent(streams[1 - i % 2], turn, 0));
+    }
+    count(values, streams[0], BURST);
+    hipGraph_t graph;
+    hipGraphExec_t replay;
+    must(hipStreamBeginCapture(streams[0], hipStreamCaptureModeGlobal));
+    count(values, streams[0], 10);
+    must(hipStreamEndCapture(streams[0], &graph));
+    must(hipGraphInstantiate(&replay, graph, nullptr, nullptr, 0));
+    for (int i = 0; i < 3; i++)
+        must(hipGraphLaunch(replay, streams[0]));
+    finish();
+    must(hipMemcpy(pinned, values, COUNTERS * sizeof(float), hipMemcpyDeviceToHost));
+    auto range = std::minmax_element(pinned, pinned + COUNTERS);
+    std::printf("least %.0f\nmost %.0f\n", *range.first, *range.second);
+
+    // The first launch keeps the GPU busy, so that the events enclose no wait for the host.
+    float milliseconds;
+    iterate<float, 65536><<<FEW_FLOATS / WORKGROUP, WORKGROUP, 0, streams[0]>>>(values);
+    must(hipEventRecord(start, streams[0]));
+    iterate<float, 32768><<<FEW_FLOATS / WORKGROUP, WORKGROUP, 0, streams[0]>>>(values);
+    must(hipEventRecord(stop, streams[0]));
+    finish();
+    must(hipEventElapsedTime(&milliseconds, start, stop));
+    std::printf("nanoseconds %.0f\n", milliseconds * 1e6);
 }
 
 // The launches before the region are small, so their counters would be told from the region's.
@@ -201,6 +262,7 @@ static const struct {
     void (*run)();
 } MODES[] = {{"work", work},   {"abort", work_and_abort}, {"regions", regions},
              {"twins", twins}, {"children", children},    {"serve", serve},
+             {"varied", varied<0>}, {"burst", varied<20000>},
              {"serve-in-worker", serve_in_worker}};
 
 int main(int argc, char **argv)

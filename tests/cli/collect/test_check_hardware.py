@@ -2,6 +2,7 @@
 
 import getpass
 import json
+import re
 import socket
 import subprocess
 
@@ -43,10 +44,12 @@ class Script(Collecting):
         self.assertEqual(done.returncode, status, self.report + done.stderr)
         return [line for line in self.report.splitlines() if line.startswith(("FAILED", "skipped"))]
 
-    def test_every_mode_passes(self):
+    def test_every_mode_of_amds_collectors_passes(self):
+        """Those of the collector hip need a real HIP program, and are tested on the null GPU."""
         write(self.root / "librocprof-trace-decoder.so", "")
-        self.assertEqual(self.check(0, STANDIN_ROCM="7.2", ROCPROF_ATT_LIBRARY_PATH=str(self.root)),
-                         [])
+        modes = re.search(r"all_modes=\((.*)", (CHECKOUT / "scripts/check-hardware").read_text())[1]
+        self.assertEqual(self.check(0, *modes.split(), STANDIN_ROCM="7.2",
+                                    ROCPROF_ATT_LIBRARY_PATH=str(self.root)), [])
         self.assertIn("threads: instructions of reverse", self.report)
         self.assertIn("attach-again: launches", self.report)
         self.assertLess(len(self.report), 8000)

@@ -118,6 +118,18 @@ void wp_load_counter(enum wp_simd simd, const struct wp_selection *selection,
 
 bool wp_any_has_counters(const struct wp_selection *selection);
 
+/* Tells whether one of waveprof's own tracers recorded the profile. */
+static inline bool wp_is_own_trace(const struct wp_profile *profile)
+{
+    return wp_system_fact(&profile->system, "runtime")[0] != '\0';
+}
+
+/* Gives the option, with a space behind it, that a user of those tracers must add. */
+static inline const char *wp_option_for_rocprofv3(const struct wp_profile *profile)
+{
+    return wp_is_own_trace(profile) ? "--collector rocprofv3 " : "";
+}
+
 /*
  * Gives the options, each with a space behind it, with which `profile` would count dispatches that
  * have no counters. Where others have some, the usual choice of launches would leave them out
@@ -125,7 +137,8 @@ bool wp_any_has_counters(const struct wp_selection *selection);
  */
 static inline const char *wp_options_for_uncounted(const struct wp_profile *profile)
 {
-    return wp_profile_note_on(profile, WP_NOTE_SAMPLED) ? "--cover 100 --launches 0 " : "";
+    return wp_profile_note_on(profile, WP_NOTE_SAMPLED) ? "--cover 100 --launches 0 "
+                                                        : wp_option_for_rocprofv3(profile);
 }
 
 #endif

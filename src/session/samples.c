@@ -2,6 +2,7 @@
 
 #include "base/io/directory.h"
 #include "gpu/target_facts.h"
+#include "model/selection.h"
 
 enum {
     MAX_SHOWN_COMMAND = 300
@@ -30,8 +31,8 @@ wp_status wp_check_has_samples(const struct wp_profile *profile, struct wp_error
     const char *command = wp_system_fact(&profile->system, "command");
     wp_error_set(err,
                  "%s has no PC samples; build with -g, and record them with `waveprof profile "
-                 "--pc-sampling-method %s -- %s`",
-                 profile->path, method,
+                 "%s--pc-sampling-method %s -- %s`",
+                 profile->path, wp_option_for_rocprofv3(profile), method,
                  command[0] && strlen(command) < MAX_SHOWN_COMMAND ? command : "APP");
     if (!wp_target_has_trait(target, WP_HAS_HOST_TRAP_SAMPLING))
         wp_error_append(err, ", which needs an AMD GPU that can sample, such as an MI200 or MI300");

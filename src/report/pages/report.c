@@ -143,11 +143,14 @@ static wp_status add_kernel_pages(const struct report *report, struct wp_error *
             page->caption = wp_doc_printf(
                 doc, "Only the hottest kernels are here in full; `-k %u` reports on this one.",
                 number);
+        else if (report->session->device.is_foreign)
+            page->caption = "No counters were recorded for this kernel, so it has no metrics.";
         else
-            page->caption = report->session->device.is_foreign
-                                ? "No counters were recorded for this kernel, so it has no metrics."
-                                : "No counters were recorded for this kernel, so it has no "
-                                  "metrics. `waveprof profile --cover 100 -- APP` records them.";
+            page->caption =
+                wp_doc_printf(doc,
+                              "No counters were recorded for this kernel, so it has no "
+                              "metrics. `waveprof profile %s--cover 100 -- APP` records them.",
+                              wp_option_for_rocprofv3(report->session->profile));
     }
     if (with_counters > max_with_tables)
         list->caption = wp_doc_printf(doc,

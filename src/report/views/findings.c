@@ -315,15 +315,15 @@ static const char *describe_lacks(struct wp_document *doc, const struct wp_profi
      */
     const char *options =
         lacks & (WP_LACKS_SOME_COUNTERS | WP_LACKS_LAUNCHES) ? "" : "--set trace ";
+    const char *collector = wp_option_for_rocprofv3(profile);
     if (lacks & (WP_LACKS_COUNTERS | WP_LACKS_BANDWIDTH | WP_LACKS_TIMES))
-        options = wp_options_for_uncounted(profile);
+        options = collector[0] ? "" : wp_options_for_uncounted(profile);
     /* The program may never end, and so may never get to its passes. */
     if (lacks & WP_LACKS_COUNTERS && wp_profile_note_on(profile, WP_NOTE_WINDOW))
         options = "--single-run --duration TIME ";
     if (text.size > 0 && !device->is_foreign && !diagnosis->host->has_operators)
-        wp_buffer_printf(&text, ". `waveprof profile %s%s-- APP` would record them%s",
-                         device->api == WP_API_OPENCL ? "--collector rocprofv3 " : "", options,
-                         describe_condition(doc, profile, lacks));
+        wp_buffer_printf(&text, ". `waveprof profile %s%s-- APP` would record them%s", collector,
+                         options, describe_condition(doc, profile, lacks));
     return text.size || text.failed ? wp_doc_take(doc, &text) : NULL;
 }
 

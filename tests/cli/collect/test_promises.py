@@ -4,6 +4,7 @@ Each test finds such a sentence in the output, runs the command that it names on
 looks for what was promised. `Completeness` fails on a sentence in the source that no test claims.
 """
 
+import os
 import re
 import shlex
 import shutil
@@ -11,6 +12,7 @@ import subprocess
 import unittest
 
 import binaries
+import record_writer
 import traces
 from collecting import APP, ONE_PASS, STANDIN, Collecting, wait_for
 from counted import counted
@@ -159,7 +161,7 @@ class Promises(Collecting):
     @keeps("and %s has %s. `waveprof profile %s-- APP` collects them",
            "roofline were not collected. `waveprof profile %s-- APP` collects them all",
            "`waveprof profile %s--pmc NAME... -- APP` records some",
-           "so it has no metrics. `waveprof profile --cover 100 -- APP` records them")
+           "so it has no metrics. `waveprof profile %s--cover 100 -- APP` records them")
     def test_counters_of_a_kernel_that_the_usual_choice_leaves_out(self):
         self.profile(*ONE_PASS)
         self.kept(["-k", "cold"], "Unchecked")
@@ -168,6 +170,17 @@ class Promises(Collecting):
         self.assertIn("FLOP", self.kept(["roofline", "-k", "cold"], "a roofline needs"))
         self.profile()
         self.kept(["roofline"], "Some counters of the roofline", STANDIN_ROCM="6.4")
+
+    def test_what_the_collector_hip_cannot_record(self):
+        """The advice must work for a user who has chosen that collector for good."""
+        records = record_writer.HipRecords().launch("hot", 0, 5000, 905_000)
+        write(self.root / "workloads/p/1.wpr", records.exit().data)
+        self.variables.update(ROCPROF="hip", PATH=f"{STANDIN}:{os.environ['PATH']}")
+        for arguments, after in (([], "Unchecked"), (["metrics", "--counters"], "no counters"),
+                                 (["report", "-o", "-"], "so it has no metrics"),
+                                 (["roofline"], "a roofline needs"),
+                                 (["hotspots"], "has no PC samples")):
+            self.kept(arguments, after)
 
     @keeps("These dispatches have no counters. `waveprof profile %s-- APP` records them")
     @unittest.skipUnless(has_curses() and shutil.which("tmux"), "needs ncursesw and tmux")
@@ -211,7 +224,7 @@ class Promises(Collecting):
             self.follow(self.said(*words), after)
             self.assertEqual(self.counted(path=NEW), dict(hot=3))
 
-    @keeps("record them with `waveprof profile --pc-sampling-method %s -- %s`",
+    @keeps("record them with `waveprof profile %s--pc-sampling-method %s -- %s`",
            "A shorter --pc-sampling-interval or a longer run gives more")
     def test_pc_samples(self):
         write(self.root / "rocm/.info/version", "6.4.1")

@@ -9,6 +9,7 @@
 #include "base/text/secrets.h"
 #include "collect/collectors/collector.h"
 #include "collect/collectors/search.h"
+#include "collect/collectors/table.h"
 #include "collect/collectors/tracers/choice.h"
 #include "collect/doctor/doctor.h"
 #include "collect/gpu_choice.h"
@@ -222,6 +223,16 @@ static bool plans_own_trace(const struct wp_collect_request *request,
                                                          is_usual(&request->counter_request)));
 }
 
+static wp_status find_collector(const char *named, struct wp_arena *arena,
+                                struct wp_installation *installation, struct wp_error *err)
+{
+    wp_status status = wp_find_installation(named, arena, installation, err);
+    const struct wp_collector *known = named ? wp_collector_named(named) : NULL;
+    if (status == WP_ERR_IO && !installation->path && known && !known->library)
+        wp_error_append(err, "; `waveprof doctor` tells how to install rocprofv3");
+    return status;
+}
+
 static wp_status take_tracers(const struct wp_collect_request *request, struct wp_arena *arena,
                               struct wp_environment *environment, struct wp_error *err)
 {
@@ -267,7 +278,7 @@ wp_status wp_preflight(const struct wp_collect_request *request, bool will_run,
         WP_TRY(find_program(&request->command, arena, environment, err));
     /* A plan for a GPU that is named is for some other machine, whose collector may be newer. */
     if (will_run || request->collector || getenv("ROCPROF") || !request->target)
-        WP_TRY(wp_find_installation(request->collector, arena, installation, err));
+        WP_TRY(find_collector(request->collector, arena, installation, err));
     WP_TRY(wp_read_topology(NULL, request->catalogue->hardware, arena, topology, err));
     if (!installation->path && (will_run || plans_own_trace(request, topology)))
         WP_TRY(take_tracers(request, arena, environment, err));

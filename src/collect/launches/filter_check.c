@@ -106,7 +106,8 @@ static wp_status find_gpu(const struct wp_profile *trace, uint32_t device, struc
                           uint32_t *gpu, struct wp_error *err)
 {
     *gpu = WP_NONE;
-    if (wp_system_runs_opencl(&trace->system)) {
+    /* waveprof's own tracers record that very number, and know of no hidden GPU. */
+    if (wp_is_own_trace(trace)) {
         for (size_t queue = 0; queue < trace->queues.keys.count; queue++)
             *gpu = wp_queue_at(trace, queue)->gpu == device ? device : *gpu;
         return *gpu != WP_NONE

@@ -108,3 +108,11 @@ void OnUnload(void)
     is_loaded = false;
     errno = saved_errno;
 }
+
+/* This leaves the mark that tells a program which never starts HIP from one without the tracer. */
+__attribute__((constructor)) static void enter_process(void)
+{
+    int saved_errno = errno;
+    (void)wp_process_is_traced();
+    errno = saved_errno;
+}

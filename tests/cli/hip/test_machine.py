@@ -108,7 +108,7 @@ class Doctor(Case):
         library = self.install("m/usr/lib64")
         for words in [], ["--collector", "hip"]:
             checks = self.checks(*words)
-            self.assertEqual(checks["hip"], ("ok", f"{library}, which is of ROCm 6.0 to 7.1, is "
+            self.assertEqual(checks["hip"], ("ok", f"{library}, which is of ROCm 6.2 to 7.1, is "
                                                    "traced by intercepting its queues"))
             self.assertIn("rocprofv3 would add hardware counters", checks["collector"][1])
         self.assert_mentions(self.waveprof("doctor", **self.variables), "apt install rocprofiler-sdk",

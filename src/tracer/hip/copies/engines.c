@@ -3,6 +3,7 @@
 #include "tracer/hip/copies/pieces.h"
 #include "tracer/hip/copies/request.h"
 #include "tracer/hip/runtime/devices.h"
+#include "tracer/hip/runtime/opencl_caller.h"
 #include "tracer/hip/work/completion.h"
 
 #include <errno.h>
@@ -47,7 +48,8 @@ struct copy {
 
 static void begin(struct copy *copy, struct wp_hsa_signal **signal)
 {
-    if (!copy->bytes || !*signal || !wp_call_is_in_window(&wp_current_call))
+    if (!copy->bytes || !*signal || !wp_call_is_in_window(&wp_current_call) ||
+        wp_opencl_makes_copy())
         return;
     int saved_errno = errno;
     struct wp_piece piece = {

@@ -8,6 +8,8 @@
 #include "clock.h"
 
 static struct settings current;
+/* The patterns point into this. It is kept even without any, or LeakSanitizer would report it. */
+static char *volatile costs_text;
 
 /* A copy, since the program may change its environment. */
 static char *variable(const char *name)
@@ -61,7 +63,8 @@ static void read_settings(void)
     current.root = variable("NULL_GPU_ROOT");
     current.log_directory = getenv("NULL_GPU_LOG") ? variable("NULL_GPU_LOG") : NULL;
     read_gpus(variable("NULL_GPU_GPUS"));
-    read_costs(variable("NULL_GPU_COSTS"));
+    costs_text = variable("NULL_GPU_COSTS");
+    read_costs(costs_text);
 }
 
 const struct settings *settings(void)

@@ -58,7 +58,7 @@ static void begin(struct copy *copy, struct wp_hsa_signal **signal)
         .from = place_of(copy->from, copy->from_device),
         .to = place_of(copy->to, copy->to_device),
     };
-    copy->work = (struct wp_work){.call = wp_current_call, .device = WP_NO_DEVICE};
+    copy->work = (struct wp_work){.call = *wp_call_of_new_work(), .device = WP_NO_DEVICE};
     if (piece.from.kind != WP_ON_DEVICE && piece.to.kind != WP_ON_DEVICE)
         copy->work.device = copy->from_device != WP_NO_DEVICE ? copy->from_device : copy->to_device;
     copy->is_recorded = wp_piece_describe(&piece, &copy->work);

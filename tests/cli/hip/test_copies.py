@@ -51,7 +51,7 @@ class Traced(null_gpu.Case):
 
     @classmethod
     def setUpClass(cls):
-        cls.parts = cls.trace(cls.part_names, options=["--gpus=2"])
+        cls.parts = cls.trace(cls.part_names, options=["--gpus=2", "--peer-access"])
 
     @classmethod
     def trace(cls, names, env=None, **how):
@@ -109,12 +109,11 @@ class CopyChecks(Traced):
                 self.assert_as_asked(self.parts[name])
                 self.assert_pieces_as_logged(self.parts[name])
 
-    def test_a_copy_through_the_host_to_a_peer_counts_once(self):
+    def test_copies_between_peers(self):
         part = self.parts["peers"]
         self.assert_as_asked(part)
         self.assertEqual(part.copies[0].device, 1)
-        self.assertEqual(len(part.copies),
-                         sum(copy.engine == "sdma" for copy in part.log.copies))
+        self.assert_pieces_as_logged(part)
 
     def test_a_graph_copies_when_it_is_replayed_and_not_when_it_is_captured(self):
         part = self.parts["graph"]
@@ -146,9 +145,14 @@ class CopyChecks(Traced):
 
 @null_gpu.on_each_runtime
 class Copies(CopyChecks):
-    def test_copies_staged_in_chunks_for_a_small_bar(self):
-        part = self.trace("linear", options=["--small-bar"],
-                          env={"GPU_PINNED_XFER_SIZE": 0, "GPU_PINNED_MIN_XFER_SIZE": 1})["linear"]
+    def test_copies_staged_in_chunks_or_through_the_host_count_once_with_a_small_bar(self):
+        parts = self.trace("linear peers graph", options=["--small-bar", "--gpus=2"],
+                           env={"GPU_PINNED_XFER_SIZE": 0, "GPU_PINNED_MIN_XFER_SIZE": 1})
+        self.assert_as_asked(parts["peers"])
+        self.assertEqual(len(parts["peers"].copies),
+                         sum(copy.engine == "sdma" for copy in parts["peers"].log.copies))
+        self.assert_pieces_as_logged(parts["graph"])
+        part = parts["linear"]
         self.assert_as_asked(part)
         self.assert_pieces_as_logged(part)
         self.assertGreater(max(Counter(copy.call for copy in part.copies).values()), 8)

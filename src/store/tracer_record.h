@@ -224,7 +224,6 @@ enum wp_trace_loss_cause {
     WP_TRACE_NO_SPACE,    /* the file could not grow; nothing follows */
     WP_TRACE_BYPASSED,    /* the process had an OpenCL loader, but its calls went past the tracer */
     WP_TRACE_UNFINISHED,  /* commands had not completed when the process exited */
-    WP_TRACE_NO_DISPATCH, /* HIP launched kernels, and the tracer saw no dispatch at all */
     WP_TRACE_UNSUPPORTED, /* the runtime is one that the tracer cannot safely trace */
     WP_TRACE_NO_CALLS,    /* in a process with HIP, a dispatch came from no known call */
     WP_TRACE_NO_COPIES,   /* copies ran untimed */

@@ -17,21 +17,26 @@ enum {
 
 /* Offers this command for the worst kernel; or if that would add nothing, what its finding means.
  */
-static const char *next_step(struct cli *cli, const struct wp_inspection *inspection)
+static const char *next_step(struct cli *cli, const struct wp_inspection *inspection,
+                             bool is_of_profile)
 {
     const struct options *options = cli->options;
     const struct wp_inspected *worst = inspection->rows;
     if (inspection->count == 0)
         return NULL;
-    if (!worst->rules)
+    struct wp_buffer line = {0};
+    if (!worst->rules && !is_of_profile)
         return "waveprof profile -- APP";
+    if (!worst->rules) {
+        wp_add_shell_words(&line, (const char *[]){"waveprof", "analyze", inspection->path}, 3);
+        return wp_doc_take(&cli->doc, &line);
+    }
     bool has_place =
         worst->reading && worst->reading->findings->instruction && !options->code.lists;
     if (!has_place && (inspection->binary.targets.keys.count == 1 ||
                        !wp_filter_is_empty(&options->inputs->filter) || options->arch ||
                        options->settings.gpu || worst->is_at_hand))
         return wp_doc_printf(&cli->doc, "waveprof explain %s", wp_row_rule(worst, 0)->id);
-    struct wp_buffer line = {0};
     wp_add_shell_words(&line, (const char *[]){"waveprof", "inspect", inspection->path}, 3);
     wp_buffer_printf(&line, " -k %u", inspection->kernel_order[worst->name]);
     /* These two leave other code out, which changes the kernels' numbers. */
@@ -148,6 +153,6 @@ wp_status run_inspect(struct cli *cli, struct wp_error *err)
                            (options->code.shows_mix ? WP_INSPECT_MIX : 0U));
     if (options->code.lists)
         WP_TRY(list_instructions(cli, &view, err));
-    cli->doc.next_step = next_step(cli, inspection);
+    cli->doc.next_step = next_step(cli, inspection, profile != NULL);
     return WP_OK;
 }

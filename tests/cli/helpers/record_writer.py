@@ -13,8 +13,8 @@ HIP_MI210 = dict(index=0, name="gfx90a", board="AMD Instinct MI210", type="gpu",
                  chip_id=0x740f, compute_units=104, simds_per_cu=4, shader_engines=8, xcds=1,
                  wave_size=64, waves_per_cu=32, clock_mhz=1700, global_memory=64 << 30, node=1,
                  pci="0000:03:00.0")
-(NO_TIMES, NO_MEMORY, NO_SPACE, BYPASSED, UNFINISHED, NO_DISPATCH, UNSUPPORTED, NO_CALLS, NO_COPIES,
- NO_CODE) = range(10)
+(NO_TIMES, NO_MEMORY, NO_SPACE, BYPASSED, UNFINISHED, UNSUPPORTED, NO_CALLS, NO_COPIES,
+ NO_CODE) = range(9)
 TO_DEVICE, TO_HOST, ON_DEVICE, TO_PEER, ON_HOST, FILLING = range(1, 7)
 IN_GRAPH, APPROXIMATE, PINNED, PAGEABLE, BY_KERNEL = 1, 2, 4, 8, 16
 PUSH, POP, START, STOP, MARK, THREAD_NAME = range(15, 21)

@@ -13,8 +13,8 @@ DIRECTIONS = ("unknown", "to device", "to host", "on device", "peer", "on host",
 MEMORY_KINDS = ("device", "host", "managed", "unknown")
 MARKER_KINDS = ("push", "pop", "start", "stop", "mark", "thread name")
 TRANSFER_KINDS = ("write", "read", "copy", "fill", "map", "unmap", "other")
-LOSS_CAUSES = ("no times", "no memory", "no space", "bypassed", "unfinished", "no dispatch",
-               "unsupported", "no calls", "no copies", "no code")
+LOSS_CAUSES = ("no times", "no memory", "no space", "bypassed", "unfinished", "unsupported",
+               "no calls", "no copies", "no code")
 COMMAND = "<QqqqqqII", "number called_ns returned_ns queued_ns start_ns end_ns device queue"
 
 

@@ -107,6 +107,12 @@ class Keeping(Case):
                 self.assertEqual(list((self.root / "trace").glob("code/*")), [])
                 shutil.rmtree(self.root / "trace")
 
+    def test_launches_that_never_reach_the_tracer_are_said(self):
+        done = self.run_on_gpu(support.WAVEPROF, "profile", "-p", "out", "--", "env", "-u",
+                               "HSA_TOOLS_LIB", *self.words("both", "light", "heavy", "unused"),
+                               cwd=self.root, env=support.environment(), status=1)
+        self.assert_mentions(done.stderr, "saw no dispatch", "rocprofv3")
+
     def test_the_ranks_of_a_job_share_one_file(self):
         support.write(self.root / "launch", "#!/bin/sh\nfor rank in 0 1; do "
                                  'OMPI_COMM_WORLD_RANK=$rank OMPI_COMM_WORLD_SIZE=2 "$@"; done')

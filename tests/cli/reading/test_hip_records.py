@@ -165,8 +165,9 @@ class Trust(HipCase):
             self.assertNotIn("rocprofv3", self.refusal("kernels", self.save(records)))
 
     def test_a_runtime_that_was_not_traced_is_said(self):
-        self.assert_mentions(self.refusal(self.save(HipRecords().loss(UNSUPPORTED, 1).exit())),
-                             "ran untraced", "rocprofv3")
+        records = HipRecords(runtime=dict(refusal="it is too new")).loss(UNSUPPORTED, 1).exit()
+        self.assert_mentions(self.refusal(self.save(records)), "untraced, because it is too new",
+                             "rocprofv3")
 
     def test_a_launch_is_missed_unless_it_failed(self):
         for status, note in (0, "1 launch call has no kernel"), (9, "1 HIP call failed"):
@@ -178,7 +179,7 @@ class Trust(HipCase):
         records = HipRecords().call("hipGraphLaunch", 0, None).loss(NO_COPIES, 2).loss(NO_CALLS, 1)
         self.waveprof(self.save(records.dispatch("node", 5, 9, flags=APPROXIMATE).exit()))
         self.assert_mentions(self.stderr, "1 of 1 dispatches are approximate", "have no length",
-                             "2 copies that could not be timed", "could not follow HIP's calls")
+                             "2 copies that could not be timed", "could not follow")
 
     def test_any_beginning_of_a_file_gives_its_whole_records(self):
         records = steps(HipRecords(), 1)
@@ -259,6 +260,7 @@ class Code(HipCase):
         self.save(steps(records, code=0).exit())
         for path in "77.wpr", ".":
             self.assertEqual([row["name"] for row in self.json("inspect", path)["kernels"]], ["step"])
+        self.assertIn("Next: waveprof analyze 77.wpr", self.waveprof("inspect", "77.wpr"))
         self.assertIn("give the program", self.refusal("inspect", self.workload(launch())))
 
     def test_no_output_overwrites_the_code(self):

@@ -55,6 +55,21 @@ class Stored(Case):
         calls = {row["name"]: row["count"] for row in report["calls"]}
         self.assertEqual(calls["clCreateBuffer"], 3)
 
+    def test_hip_records_of_version_2(self):
+        """Of two launches and three replays of modules.cl, on the null GPU with ROCm 6.3.3."""
+        report = self.json(STORED / "records-2")
+        self.assertEqual(self.stderr, "")
+        self.assertEqual([[row[key] for key in ("name", "count", "total_ns", "grid_max", "vgprs",
+                                                "lds_bytes_max")] for row in report["kernels"]],
+                         [["work", 5, 500_000, 512_000, 20, 1280]])
+        self.assertEqual([(row["kind"], row["bytes"]) for row in report["copies"]],
+                         [("host_to_device", 4096), ("device_to_host", 1024)])
+        self.assertEqual([(row["name"], row["kernels"]) for row in report["ranges"]],
+                         [("direct", 2)])
+        self.assertEqual([report["activity"][key] for key in
+                          ("graph_kernels", "captured_launches", "allocated_bytes")],
+                         [3, 1, 4 << 20])
+
     def assert_is_the_exported_run(self, path):
         self.assertEqual(self.kernels(path), [("scale(float*)", 2, 150_000), ("add", 1, 30_000)])
         self.assertEqual(self.times("ranges", path), {"step": 180_000})

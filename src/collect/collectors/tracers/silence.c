@@ -22,16 +22,18 @@ static const char *explain_loss(const struct wp_record_survey *survey, struct wp
                                "trace safely%s%s. The program ran untraced. For that runtime, %s",
                                survey->refusal[0] ? ", because " : "", survey->refusal,
                                WP_USE_ROCPROFV3);
-    if (wp_has_loss(&survey->hip, WP_TRACE_NO_DISPATCH))
-        return "HIP launched kernels, but the collector hip saw no dispatch: this runtime, or "
-               "another tool in the program, makes its queues in a way that the tracer does not "
-               "follow. Leave out other tools, or " WP_USE_ROCPROFV3;
     if (wp_has_loss(&both, WP_TRACE_NO_SPACE))
         return "The record file could not grow: the disk is full, or `ulimit -f` is too low";
     if (wp_has_loss(&both, WP_TRACE_UNFINISHED))
         return "The program ended before any kernel had finished; let it wait for the device first";
     if (wp_has_loss(&both, WP_TRACE_NO_TIMES))
         return "The program's commands failed, or the runtime gave no times for them";
+    if (survey->hip.has_launch_and_exit)
+        return "HIP launched kernels, but the collector hip saw no dispatch: this runtime, or "
+               "another tool in the program, makes its queues in a way that the tracer does not "
+               "follow. Leave out other tools, or " WP_USE_ROCPROFV3;
+    if (survey->hip.has_launch)
+        return "The program was cut short before any kernel had finished";
     return NULL;
 }
 

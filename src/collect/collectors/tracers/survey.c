@@ -4,7 +4,9 @@
 #include <limits.h>
 #include <stdio.h>
 
+#include "base/id_map.h"
 #include "base/io/directory.h"
+#include "model/activity.h"
 #include "store/hip_runtimes.h"
 #include "store/record_stream.h"
 
@@ -18,6 +20,26 @@ static void take_record(struct wp_span record, struct wp_api_survey *survey)
         survey->losses |= 1U << loss.cause;
     survey->has_kernel |= kind == WP_TRACE_KERNEL || kind == WP_TRACE_DISPATCH;
     survey->has_copy |= kind == WP_TRACE_TRANSFER || kind == WP_TRACE_MOVE;
+}
+
+/* Keeps the numbers of the names of launches, so that their calls are known. */
+static void take_launch(struct wp_span record, struct wp_id_map *names,
+                        struct wp_api_survey *survey)
+{
+    struct wp_trace_text text;
+    struct wp_trace_call call;
+    if (wp_record_kind(record) == WP_TRACE_NAME && record.size > sizeof text) {
+        memcpy(&text, record.data, sizeof text);
+        struct wp_span name = {record.data + sizeof text, record.size - sizeof text};
+        if (wp_call_kind_of(name) == WP_CALL_LAUNCH ||
+            wp_call_kind_of(name) == WP_CALL_GRAPH_LAUNCH)
+            (void)wp_id_map_add(names, text.number, 0); /* without it, only the message is worse */
+    } else if (wp_record_kind(record) == WP_TRACE_CALL && record.size >= sizeof call) {
+        memcpy(&call, record.data, sizeof call);
+        survey->has_launch |= call.status == 0 && !(call.head.flags & WP_TRACE_CAPTURED) &&
+                              wp_id_map_find(names, call.name) != WP_NONE;
+    }
+    survey->has_launch_and_exit |= survey->has_launch && wp_record_kind(record) == WP_TRACE_EXIT;
 }
 
 static void take_refusal(struct wp_span record, struct wp_record_survey *whole)
@@ -38,6 +60,7 @@ static void survey_file(const char *path, struct wp_record_survey *whole)
 {
     struct wp_record_stream stream = {0};
     struct wp_api_survey own = {0};
+    struct wp_id_map launch_names = {0};
     struct wp_error ignored; /* the reader tells of it */
     if (wp_source_open(path, &stream.source, &ignored) == WP_OK &&
         wp_record_stream_start(&stream, &ignored) == WP_OK) {
@@ -47,13 +70,17 @@ static void survey_file(const char *path, struct wp_record_survey *whole)
         while (!survey->has_kernel && !own.has_kernel &&
                wp_record_stream_next(&stream, &record, &ignored) == WP_OK && record.size > 0) {
             take_record(record, &own);
+            take_launch(record, &launch_names, &own);
             take_refusal(record, whole);
         }
         survey->has_started |= !wp_has_loss(&own, WP_TRACE_BYPASSED);
         survey->has_kernel |= own.has_kernel;
         survey->has_copy |= own.has_copy;
+        survey->has_launch |= own.has_launch;
+        survey->has_launch_and_exit |= own.has_launch_and_exit;
         survey->losses |= own.losses;
     }
+    wp_id_map_free(&launch_names);
     wp_record_stream_close(&stream);
 }
 

@@ -9,7 +9,8 @@
 struct wp_api_survey {
     bool has_started; /* the runtime reached the tracer in some process */
     bool has_kernel, has_copy;
-    unsigned losses; /* a bit for each enum wp_trace_loss_cause */
+    bool has_launch, has_launch_and_exit; /* HIP took one to run; in a process that then exited */
+    unsigned losses;                      /* a bit for each enum wp_trace_loss_cause */
 };
 
 struct wp_record_survey {

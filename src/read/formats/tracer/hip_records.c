@@ -1,9 +1,11 @@
 /* What waveprof's own tracer writes for a HIP program. */
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "read/formats/tracer/hip_ranges.h"
 #include "read/formats/tracer/hip_symbols.h"
 #include "read/formats/tracer/record_notes.h"
+#include "store/hip_runtimes.h"
 
 struct reader {
     struct wp_record_reader records;
@@ -12,6 +14,7 @@ struct reader {
     uint64_t launches, graph_launches; /* that neither failed nor were captured */
     uint64_t calls, endless_calls, approximate_kernels;
     bool has_moves_in_graphs;
+    char refusal[400]; /* why the runtime was not traced; it follows "because" */
 };
 
 static void read_call(struct reader *reader, struct wp_span record)
@@ -143,6 +146,15 @@ static void read_allocation(struct wp_record_reader *records, struct wp_span rec
     wp_batch_memory_operation(&records->state->batch, wp_span_of("ALLOCATE"), memory.bytes, &event);
 }
 
+static void read_runtime(struct reader *reader, struct wp_span record)
+{
+    struct wp_span lines;
+    uint32_t number;
+    if (wp_take_record_text(&reader->records, record, &number, &lines) && !reader->refusal[0])
+        (void)snprintf(reader->refusal, sizeof reader->refusal, "%.*s",
+                       WP_SPAN_ARGS(wp_described_value(lines, WP_HIP_REFUSAL_KEY)));
+}
+
 static wp_status read_record(void *user_data, struct wp_span record, struct wp_error *err)
 {
     struct reader *reader = user_data;
@@ -158,6 +170,9 @@ static wp_status read_record(void *user_data, struct wp_span record, struct wp_e
         return WP_OK;
     case WP_TRACE_ALLOCATION:
         read_allocation(&reader->records, record);
+        return WP_OK;
+    case WP_TRACE_RUNTIME:
+        read_runtime(reader, record);
         return WP_OK;
     case WP_TRACE_CODE:
         return wp_read_hip_code(&reader->records, &reader->symbols, record, err);
@@ -183,17 +198,16 @@ static wp_status check_sight(const struct reader *reader, struct wp_error *err)
         return WP_OK;
     if (losses[WP_TRACE_UNSUPPORTED] > 0)
         return wp_fail(err, WP_ERR_FORMAT,
-                       "%s: the process has a release of ROCm that waveprof's tracer cannot safely "
-                       "trace, and ran untraced; record it with rocprofv3",
-                       path);
+                       "%s: the process ran untraced, because %s; record it with rocprofv3", path,
+                       reader->refusal[0] ? reader->refusal
+                                          : "the tracer does not know its runtime");
     uint64_t launches =
         reader->launches + (reader->has_moves_in_graphs ? 0 : reader->graph_launches);
     bool is_explained = !records->has_exited || records->is_damaged ||
                         losses[WP_TRACE_NO_SPACE] + losses[WP_TRACE_UNFINISHED] +
                                 losses[WP_TRACE_NO_MEMORY] + losses[WP_TRACE_NO_TIMES] >
                             0;
-    launches = WP_MAX(is_explained ? 0 : launches, losses[WP_TRACE_NO_DISPATCH]);
-    if (launches == 0)
+    if (launches == 0 || is_explained)
         return WP_OK;
     return wp_fail(err, WP_ERR_FORMAT,
                    "%s: HIP was asked for %" PRIu64 " launch%s, but the tracer saw no dispatch. "
@@ -260,7 +274,7 @@ static bool shows_work(struct wp_span record)
     if (wp_record_kind(record) != WP_TRACE_LOSS || record.size < sizeof loss)
         return wp_record_kind(record) == WP_TRACE_DISPATCH;
     memcpy(&loss, record.data, sizeof loss);
-    return loss.cause == WP_TRACE_NO_DISPATCH || loss.cause == WP_TRACE_UNSUPPORTED;
+    return loss.cause == WP_TRACE_UNSUPPORTED;
 }
 
 static wp_status scan_header(struct wp_file *file, struct wp_database *database,

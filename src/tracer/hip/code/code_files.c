@@ -16,6 +16,8 @@ enum {
     LEFT_FOR_RECORDS = 32 << 20, /* bytes of the disk; enough for a quarter of a million launches */
     COPY_BYTES = 8192 * WP_DIGEST_BLOCK,
     MAX_CLASHES = 1000,
+    /* A smaller file may well be a compiler's, which is removed as soon as it has been loaded. */
+    MIN_LASTING_FILE = 1 << 20,
 };
 
 static void path_of(const char *name, const char *ending, char path[PATH_MAX])
@@ -139,7 +141,7 @@ static struct wp_file_place place_in(char *line, uintptr_t address, size_t size)
     if (!path || !offset || address < start || address + size > stop)
         return (struct wp_file_place){0};
     path[strcspn(path, "\n")] = '\0';
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size < MIN_LASTING_FILE)
         return (struct wp_file_place){0};
     return (struct wp_file_place){strdup(path),
                                   (off_t)(strtoull(offset, NULL, 16) + (address - start))};

@@ -27,7 +27,7 @@ char *wp_code_draft_copy(struct wp_file_place from, size_t size,
 /* Gives a draft its name in one step, or else removes it. */
 bool wp_code_draft_publish(const char *draft, const struct wp_content_name *name);
 
-/* Finds the file that some memory is a mapping of. */
+/* Finds the file that some memory is a mapping of, if it is likely to last. */
 struct wp_file_place wp_place_of_mapped(const char *bytes, size_t size);
 
 #endif

@@ -99,7 +99,7 @@ class Gaps(Rules):
                          {"time.idle-gap": 6_970_000, "time.sync-stall": 1_030_000})
         found = stall(900, "hipStreamCreate")["time.idle-gap"]
         self.assertIn("the host is in hipStreamCreate", found["evidence"])
-        self.assertIn("Create streams, events and modules once", found["advice"])
+        self.assertIn("Create streams, events, graphs and modules once", found["advice"])
 
     def test_a_host_that_only_launches_after_a_wait_is_launch_bound(self):
         def bounds(call_length):

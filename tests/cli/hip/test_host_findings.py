@@ -56,6 +56,16 @@ class HostFindings(Case):
         for memory in PAGEABLE, PINNED:
             self.assertNotIn("time.sync-stall", self.downloads(memory, returns_us=6))
 
+    def test_the_advice_fits_the_call_that_leaves_the_gpu_idle(self):
+        for call, advice in dict(hipStreamDestroy="once, before", hipGraphInstantiate="graphs",
+                                 hipHostRegister="Pinning is slow", hipMemcpy="copy less often",
+                                 hipSetDevice="Overlap the host's work").items():
+            records = HipRecords()
+            for at in range(0, TURNS * 1000 * US, 1000 * US):
+                records.launch("step", at, at + 5 * US, at + 100 * US)
+                records.call(call, at + 200 * US, at + 990 * US)
+            self.assertIn(advice, self.findings(records)["time.idle-gap"]["advice"], call)
+
     def test_calls_that_start_the_runtime_are_marked(self):
         records = HipRecords().call("hipMalloc", 0, 300_000 * US)
         records.call("hipLaunchKernel", 300_000 * US, 310_000 * US)

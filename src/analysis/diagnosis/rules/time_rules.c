@@ -41,10 +41,11 @@ void wp_check_allocations(struct wp_rule_context *context)
     wp_put_time(context, finding, idle_ns);
 }
 
-/* Tells whether a runtime call makes something that the program could keep. */
+/* Tells whether a runtime call makes or destroys something that the program could keep. */
 static bool sets_up(const char *call)
 {
-    return strstr(call, "Create") || strstr(call, "Load") || strstr(call, "Program");
+    return strstr(call, "Create") || strstr(call, "Destroy") || strstr(call, "Load") ||
+           strstr(call, "Unload") || strstr(call, "Program") || strstr(call, "Instantiate");
 }
 
 /* Names the narrowest call, range or operator that covers much of the long gaps, if one does. */
@@ -67,6 +68,10 @@ static void put_host(const struct wp_rule_context *context, struct wp_finding *f
     wp_put_number(finding, "host_percent", fmin(100 * best->over_idle_ns / idle_ns, 100));
     wp_put_flag(finding, "is_in_scope", best->is_scope);
     wp_put_flag(finding, "sets_up", !best->is_scope && sets_up(name));
+    wp_put_flag(finding, "is_in_copy", !best->is_scope && strstr(name, "Memcpy"));
+    wp_put_flag(finding, "is_pinning",
+                !best->is_scope &&
+                    (strstr(name, "HostRegister") || strstr(name, "HostUnregister")));
     const struct wp_host_meaning *task = context->host->tasks_of_names[best - gaps->names];
     if (task && !task->is_dispatching)
         wp_put_task(finding, task);

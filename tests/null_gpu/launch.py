@@ -101,11 +101,11 @@ def mock_library() -> str:
     def build(folder: Path) -> None:
         subprocess.run([*shlex.split(os.environ.get("CC", "cc")), "-std=c17", "-O2", "-g",
                         "-D_GNU_SOURCE", "-shared", "-fPIC", "-fvisibility=hidden", "-pthread",
-                        f"-I{HERE}/include", *map(str, HERE.glob("*.c")), "-ldl", "-o",
-                        str(folder / "libnull-gpu.so")], check=True)
+                        f"-iquote{HERE}", f"-I{HERE}/include", *map(str, HERE.rglob("*.c")),
+                        "-ldl", "-o", str(folder / "libnull-gpu.so")], check=True)
 
     return os.environ.get("NULL_GPU_LIBRARY") or str(
-        cached("library", sorted(HERE.glob("*.[ch]")), build) / "libnull-gpu.so")
+        cached("library", sorted(HERE.rglob("*.[ch]")), build) / "libnull-gpu.so")
 
 
 def runtime_folder(prefix: Path) -> Path:

@@ -9,11 +9,11 @@
 #include <stdlib.h>
 #include <sys/prctl.h>
 
-#include "aql.h"
 #include "base.h"
 #include "clock.h"
 #include "log.h"
-#include "sdma.h"
+#include "work/aql.h"
+#include "work/sdma.h"
 
 enum {
     MAX_QUEUES = 1024, /* as many as a GPU has doorbells */

@@ -1,5 +1,5 @@
 /* The arguments of both begin with a pointer to 32 bits or else one to 64, and the value. */
-#include "stream_operations.h"
+#include "work/stream_operations.h"
 
 #include <stdatomic.h>
 

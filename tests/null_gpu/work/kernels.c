@@ -1,9 +1,9 @@
-#include "kernels.h"
+#include "work/kernels.h"
 
 #include <stdlib.h>
 
 #include "base.h"
-#include "code_object.h"
+#include "work/code_object.h"
 
 enum {
     DESCRIPTOR_BYTES = 64

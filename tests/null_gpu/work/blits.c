@@ -1,8 +1,8 @@
-#include "blits.h"
+#include "work/blits.h"
 
 #include "base.h"
-#include "code_object.h"
 #include "memory.h"
+#include "work/code_object.h"
 
 #define HIP_PREFIX "__amd_rocclr_"
 #define BLIT(name)                                                                            \

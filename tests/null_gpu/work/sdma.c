@@ -1,4 +1,4 @@
-#include "sdma.h"
+#include "work/sdma.h"
 
 #include <stdatomic.h>
 #include <stdbool.h>

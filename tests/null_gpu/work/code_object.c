@@ -1,4 +1,4 @@
-#include "code_object.h"
+#include "work/code_object.h"
 
 #include <elf.h>
 #include <stdbool.h>

@@ -2,7 +2,7 @@
  * A packet starts when it has been seen and the one before it has ended, and takes exactly the time
  * that was set. On a busy host its signal comes late, but the times in it are still these.
  */
-#include "aql.h"
+#include "work/aql.h"
 
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -11,9 +11,9 @@
 #include "base.h"
 #include "clock.h"
 #include "events.h"
-#include "kernels.h"
 #include "log.h"
 #include "memory.h"
+#include "work/kernels.h"
 
 enum {
     PROPERTIES_AFTER_READ_INDEX = 52, /* bytes, in the runtime's amd_queue_t */

@@ -4,9 +4,9 @@
 
 #include <stdint.h>
 
-#include "blits.h"
 #include "settings.h"
-#include "stream_operations.h"
+#include "work/blits.h"
+#include "work/stream_operations.h"
 
 struct kernel {
     uint64_t object;

@@ -97,6 +97,16 @@ def overwritten(large):
     return ballast
 
 
+def removed(medium):
+    """Other code has filled the tracer's memory, and the file is gone before its kernel runs."""
+    ballast = [from_memory(marked(medium, number)) for number in range(1, 20)]
+    Path("temporary.co").write_bytes(marked(medium, 20))
+    module = from_file("temporary.co")
+    os.remove("temporary.co")
+    run(module)
+    return ballast
+
+
 def limited(large):
     """The records fit the limit on a file's size, and the code does not."""
     signal.signal(signal.SIGXFSZ, signal.SIG_DFL)

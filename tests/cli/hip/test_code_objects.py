@@ -16,7 +16,7 @@ from preloading import tracing
 HERE = Path(__file__).parent
 SOURCE = HERE / "modules.cl"
 OPTIONS = dict(light=[], heavy=["-DHEAVY", "-gline-tables-only"], unused=['-DPADDING="8"'],
-               large=[f'-DPADDING="{6 << 20}"'])
+               medium=['-DPADDING="1000000"'], large=[f'-DPADDING="{6 << 20}"'])
 
 
 @functools.cache
@@ -106,6 +106,10 @@ class Keeping(Case):
                 self.assertIn("registers are not known", self.stderr)
                 self.assertEqual(list((self.root / "trace").glob("code/*")), [])
                 shutil.rmtree(self.root / "trace")
+
+    def test_a_temporary_file_may_go_and_no_draft_outlasts_the_exit(self):
+        self.traced("removed", "medium")
+        self.assertTrue(list(self.kept().values()) == [image("medium", 20)])
 
     def test_launches_that_never_reach_the_tracer_are_said(self):
         done = self.run_on_gpu(support.WAVEPROF, "profile", "-p", "out", "--", "env", "-u",

@@ -291,6 +291,6 @@ class Silences(Collector):
 
     def test_launches_without_a_dispatch(self):
         records = record_writer.HipRecords().call("hipLaunchKernel", 0, 9)
-        write(self.root / "1.wpr", records.loss(record_writer.NO_DISPATCH, 1).exit().data)
+        write(self.root / "1.wpr", records.exit().data)
         self.assert_mentions(self.silence("sh", "-c", 'cp 1.wpr "$WAVEPROF_TRACE_DIRECTORY"'),
                              "HIP launched kernels, but the collector hip saw no dispatch")

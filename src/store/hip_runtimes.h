@@ -36,9 +36,9 @@ struct wp_hip_runtime {
 };
 
 /*
- * Oldest first. The steps are 0 in ROCm 6.0, 1 in 6.1, 3 in 6.2, 4 in 6.3, 7 in 7.0 and 8 in 7.2.
- * A file's name does not help: 7.0 to 7.2 are all libhsa-runtime64.so.1.18, and a wheel's copy has
- * no number.
+ * Oldest first. The step is 0 in ROCm 6.0, 1 in 6.1, 4 in 6.3 and 7 in 7.0, and 7.2 has the
+ * functions of step 8. A file's name does not help: 7.1 and 7.2 are both libhsa-runtime64.so.1.18,
+ * and only AMD's own packages add the release.
  *
  * Intercept queues began to pass packets in batches three weeks after step 8 was added. A batch
  * that wraps around the ring was first read beyond its end, and later copied into a buffer of 256

@@ -27,11 +27,14 @@ def cut_into_parts(done, trace):
     texts = [text.splitlines() for text in done.stdout.split("# ")[1:]]
     names, times = zip(*(lines[0].split() for lines in texts))
     times = [*map(int, times), float("inf")]
-    return {name: SimpleNamespace(
-        lines=lines[1:], calls=between(trace.calls, *span), copies=between(trace.copies, *span),
-        kernels=between(trace.kernels, *span), log=null_gpu.Log(
-            dispatches=between(done.log.dispatches, *span), copies=between(done.log.copies, *span)))
-        for name, lines, *span in zip(names, texts, times, times[1:])}
+    parts = {}
+    for name, lines, *span in zip(names, texts, times, times[1:]):
+        log = null_gpu.Log(dispatches=between(done.log.dispatches, *span),
+                           copies=between(done.log.copies, *span))
+        parts[name] = SimpleNamespace(
+            lines=lines[1:], log=log, calls=between(trace.calls, *span),
+            copies=between(trace.copies, *span), kernels=between(trace.kernels, *span))
+    return parts
 
 
 def totals(copies):
@@ -126,7 +129,7 @@ class CopyChecks(Traced):
 
     def test_the_runtimes_own_work_and_failed_copies_leave_no_record(self):
         part = self.parts["nothing"]
-        self.assertEqual(Counter(each.name for each in part.kernels), {"allocating": 1, "second": 1})
+        self.assertEqual(sorted(each.name for each in part.kernels), ["allocating", "second"])
         self.assertEqual(part.copies, [])
         self.assertGreater(len(part.log.dispatches), 2)
 

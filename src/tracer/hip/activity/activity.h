@@ -9,7 +9,7 @@
 #include "store/hip_runtimes.h"
 
 /* It is called within OnLoad, with WP_HIP_CALLBACK or WP_HIP_RECORDS. */
-void wp_activity_start(enum wp_hip_method method);
+void wp_activity_start(enum wp_hip_method chosen);
 
 /* The callback stays registered, and wants nothing more. */
 void wp_activity_stop(void);

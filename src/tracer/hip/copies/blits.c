@@ -127,7 +127,7 @@ bool wp_blit_describe(enum wp_runtime_kernel kernel, uint64_t arguments, struct 
     if (kernel == WP_SERVICE_KERNEL || wp_call_moves_nothing(&work->call))
         return false;
     const struct blit *blit = &BLITS[kernel];
-    struct wp_piece piece = {.bytes = WP_UNKNOWN_BYTES, .is_fill = blit->is_fill};
+    struct wp_copy_piece piece = {.bytes = WP_UNKNOWN_BYTES, .is_fill = blit->is_fill};
     struct extent extent = {0};
     if (!work->call.is_one_piece && blit->read && arguments &&
         blit->read(address(arguments), &extent)) {

@@ -29,11 +29,11 @@ static wp_hsa_status enable_profiling(bool enable)
 }
 
 /* An agent only chooses the engine, and HIP may name another than the memory's owner. */
-static struct wp_place place_of(const void *address, uint32_t device)
+static struct wp_memory_place place_of(const void *address, uint32_t device)
 {
-    struct wp_place place = wp_place_of(address);
+    struct wp_memory_place place = wp_place_of(address);
     if (place.kind == WP_PAGEABLE && device != WP_NO_DEVICE)
-        return (struct wp_place){WP_ON_DEVICE, device};
+        return (struct wp_memory_place){WP_ON_DEVICE, device};
     return place;
 }
 
@@ -52,7 +52,7 @@ static void begin(struct copy *copy, struct wp_hsa_signal **signal)
         wp_opencl_makes_copy())
         return;
     int saved_errno = errno;
-    struct wp_piece piece = {
+    struct wp_copy_piece piece = {
         .bytes = copy->bytes,
         .has_places = true,
         .from = place_of(copy->from, copy->from_device),

@@ -14,7 +14,7 @@ static void write_move(const struct wp_work *work, struct wp_interval time)
     wp_file_append(&record.work.head);
 }
 
-static enum wp_trace_direction own_direction(const struct wp_piece *piece)
+static enum wp_trace_direction own_direction(const struct wp_copy_piece *piece)
 {
     if (piece->is_fill)
         return WP_TRACE_FILLING;
@@ -23,7 +23,7 @@ static enum wp_trace_direction own_direction(const struct wp_piece *piece)
 }
 
 /* GPUs that cannot reach each other copy through the host. The bytes count when they arrive. */
-static uint64_t share_of_call(const struct wp_piece *piece, const struct wp_current_call *call)
+static uint64_t share_of_call(const struct wp_copy_piece *piece, const struct wp_current_call *call)
 {
     if (call->direction == WP_TRACE_TO_PEER && own_direction(piece) == WP_TRACE_TO_HOST)
         return 0;
@@ -35,7 +35,7 @@ static uint32_t first_known(uint32_t device, uint32_t other)
     return device != WP_NO_DEVICE ? device : other;
 }
 
-bool wp_piece_describe(const struct wp_piece *piece, struct wp_work *work)
+bool wp_piece_describe(const struct wp_copy_piece *piece, struct wp_work *work)
 {
     const struct wp_current_call *call = &work->call;
     bool is_asked = call->direction != WP_TRACE_SOME_DIRECTION;

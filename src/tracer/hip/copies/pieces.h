@@ -10,17 +10,17 @@
 
 #define WP_UNKNOWN_BYTES UINT64_MAX
 
-struct wp_piece {
+struct wp_copy_piece {
     uint64_t bytes; /* or WP_UNKNOWN_BYTES */
     bool is_fill;
     bool has_places;
-    struct wp_place from, to;
+    struct wp_memory_place from, to;
 };
 
 /*
  * Makes the work a copy or a fill. Its call must be set, and its device if that is known. Returns
  * false if the runtime does this for its own ends, as when it clears the heap before a launch.
  */
-bool wp_piece_describe(const struct wp_piece *piece, struct wp_work *work);
+bool wp_piece_describe(const struct wp_copy_piece *piece, struct wp_work *work);
 
 #endif

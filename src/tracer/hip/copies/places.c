@@ -75,7 +75,7 @@ void wp_places_remove(const struct wp_trace_memory *memory)
     wp_handles_unlock();
 }
 
-struct wp_place wp_place_of(const void *address)
+struct wp_memory_place wp_place_of(const void *address)
 {
     struct wp_hsa_pointer pointer = {.size = sizeof pointer};
     int saved_errno = errno;
@@ -85,17 +85,17 @@ struct wp_place wp_place_of(const void *address)
     errno = saved_errno;
     uint32_t device = is_owned ? wp_device_of_agent(pointer.owner) : WP_NO_DEVICE;
     if (device != WP_NO_DEVICE)
-        return (struct wp_place){WP_ON_DEVICE, device};
+        return (struct wp_memory_place){WP_ON_DEVICE, device};
 
     struct range byte = {.begin = (uintptr_t)address, .end = (uintptr_t)address + 1};
     wp_handles_lock();
     const struct range *range = overlapping(&byte);
     enum wp_place_kind kind = range ? range->kind : is_owned ? WP_PINNED : WP_PAGEABLE;
     wp_handles_unlock();
-    return (struct wp_place){kind, WP_NO_DEVICE};
+    return (struct wp_memory_place){kind, WP_NO_DEVICE};
 }
 
-enum wp_trace_direction wp_direction_between(struct wp_place from, struct wp_place to)
+enum wp_trace_direction wp_direction_between(struct wp_memory_place from, struct wp_memory_place to)
 {
     if (from.kind < WP_MANAGED)
         return to.kind >= WP_MANAGED ? WP_TRACE_TO_DEVICE : WP_TRACE_ON_HOST;

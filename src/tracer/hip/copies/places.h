@@ -15,7 +15,7 @@ enum wp_place_kind {
     WP_ON_DEVICE,
 };
 
-struct wp_place {
+struct wp_memory_place {
     enum wp_place_kind kind;
     uint32_t device; /* WP_NO_DEVICE on the host, or if it is not known which */
 };
@@ -25,8 +25,9 @@ void wp_places_add(const struct wp_trace_memory *memory);
 void wp_places_remove(const struct wp_trace_memory *memory);
 
 /* It takes locks, one of them the runtime's, but never reads the address. */
-struct wp_place wp_place_of(const void *address);
+struct wp_memory_place wp_place_of(const void *address);
 
-enum wp_trace_direction wp_direction_between(struct wp_place from, struct wp_place to);
+enum wp_trace_direction wp_direction_between(struct wp_memory_place from,
+                                             struct wp_memory_place to);
 
 #endif

@@ -16,12 +16,12 @@ static _Thread_local uint32_t request_device;
 /* That of a call which has yet to start the runtime. */
 static _Thread_local struct wp_copy_request first_request;
 
-static struct wp_place place_of(const void *address)
+static struct wp_memory_place place_of(const void *address)
 {
-    return address ? wp_place_of(address) : (struct wp_place){WP_ON_DEVICE, WP_NO_DEVICE};
+    return address ? wp_place_of(address) : (struct wp_memory_place){WP_ON_DEVICE, WP_NO_DEVICE};
 }
 
-static void put(struct wp_place *place, bool on_device)
+static void put(struct wp_memory_place *place, bool on_device)
 {
     if (on_device)
         place->kind = WP_ON_DEVICE;
@@ -33,7 +33,7 @@ static void put(struct wp_place *place, bool on_device)
  * The program's word counts for memory that either side may use, such as managed memory. HIP also
  * accepts a kind that is plainly wrong, and then goes by the addresses.
  */
-static void apply_kind(uint32_t kind, struct wp_place *from, struct wp_place *to)
+static void apply_kind(uint32_t kind, struct wp_memory_place *from, struct wp_memory_place *to)
 {
     bool from_device = kind == WP_DEVICE_TO_HOST || kind == WP_DEVICE_TO_DEVICE;
     bool to_device = kind == WP_HOST_TO_DEVICE || kind == WP_DEVICE_TO_DEVICE;
@@ -43,7 +43,7 @@ static void apply_kind(uint32_t kind, struct wp_place *from, struct wp_place *to
     put(to, to_device);
 }
 
-static uint16_t host_memory_flag(struct wp_place from, struct wp_place to)
+static uint16_t host_memory_flag(struct wp_memory_place from, struct wp_memory_place to)
 {
     if (from.kind == WP_PAGEABLE || to.kind == WP_PAGEABLE)
         return WP_TRACE_PAGEABLE;
@@ -74,7 +74,7 @@ void wp_copy_request_begin(const struct wp_copy_request *request)
         request_device = WP_NO_DEVICE;
         return;
     }
-    struct wp_place from = place_of(request->from), to = place_of(request->to);
+    struct wp_memory_place from = place_of(request->from), to = place_of(request->to);
     bool is_plain = !request->has_rows && from.kind != WP_PAGEABLE && to.kind != WP_PAGEABLE;
     if (request->kind <= WP_DEVICE_TO_DEVICE)
         apply_kind(request->kind, &from, &to);
@@ -98,7 +98,8 @@ void wp_copy_request_end(bool was_carried_out)
     if (!was_carried_out || !wp_current_call.bytes || !sees_all_pieces)
         return;
     struct wp_work work = {.call = wp_current_call, .device = request_device};
-    struct wp_piece rest = {work.call.bytes, .is_fill = work.call.direction == WP_TRACE_FILLING};
+    struct wp_copy_piece rest = {work.call.bytes,
+                                 .is_fill = work.call.direction == WP_TRACE_FILLING};
     /* It took none of a device's time, and the call's record has the host's. */
     int64_t now_ns = wp_now_ns();
     if (wp_piece_describe(&rest, &work))

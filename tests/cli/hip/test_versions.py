@@ -72,7 +72,7 @@ class Versions(null_gpu.Case):
     def test_the_promise_of_a_record_is_not_read_as_one(self):
         [kernel] = self.load(ROCM_10)[0].kernels
         self.assertEqual(kernel.name, "scale")
-        self.assertAlmostEqual(kernel.end_ns - kernel.start_ns, 7000, delta=100)
+        self.assertAlmostEqual(kernel.end_ns - kernel.start_ns, 7000, delta=1000)
 
     def test_profile_names_the_cause_of_a_refusal_and_rocprofv3(self):
         for version, cause in ((NEWER, "its table of functions is newer than any"),

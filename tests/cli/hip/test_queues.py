@@ -115,15 +115,24 @@ class PlainHsa(Traced):
         self.assert_as_logged(done, 1, {"unfinished": 3})
         self.assertTrue(done.trace.exited)
 
-    def test_a_runtime_that_starts_three_times(self):
+    def test_a_runtime_starts_three_times_and_leaves_no_thread(self):
         done = self.scenario("restarts")
-        self.assert_as_logged(done, 3)
+        self.assert_as_logged(done, 9)
         self.assertEqual((len(done.trace.devices), done.stderr), (1, ""))
 
     def test_a_child_that_exits_neither_waits_nor_writes(self):
         done = self.scenario("child_exits")
         self.assert_as_logged(done, 4)
         self.assertEqual(len(done.traces), 1)
+
+    def test_a_gpu_without_its_device_file_still_counts(self):
+        hide = 'cp -a "$NULL_GPU_ROOT" "$0/root"; rm "$0/root/dev/dri/renderD128"; '
+        with tempfile.TemporaryDirectory() as folder:
+            done = self.trace("sh", "-ec", hide + 'NULL_GPU_ROOT="$0/root" exec "$@"', folder,
+                              *plain_hsa(), "one_kernel", options=["--gpus", 2])
+        (_, truth), = self.assert_as_logged(done, 1)
+        self.assertEqual((truth.gpu, [device["index"] for device in done.trace.devices]),
+                         (1, ["1"]))
 
     def test_errno_stays(self):
         self.assert_as_logged(self.scenario("kept_errno"), 500)

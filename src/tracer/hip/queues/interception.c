@@ -31,7 +31,7 @@ static bool has_earlier_tool;
  */
 static struct cooperative {
     pthread_mutex_t lock;
-    struct wp_hsa_queue *of_device[WP_MOST_DEVICES];
+    struct wp_hsa_queue *_Atomic of_device[WP_MOST_DEVICES];
 } cooperative;
 
 static wp_hsa_status make(wp_hsa_queue_maker *maker, const struct request *request,
@@ -126,21 +126,21 @@ static wp_hsa_status create_for_later_tool(wp_hsa_agent agent, uint32_t size, ui
     return status;
 }
 
-static bool is_cooperative(const struct wp_queue *queue)
+static bool is_cooperative(const struct wp_hsa_queue *handle)
 {
-    (void)pthread_mutex_lock(&cooperative.lock);
-    bool is = cooperative.of_device[queue->device] == queue->handle;
-    (void)pthread_mutex_unlock(&cooperative.lock);
-    return is;
+    for (size_t device = 0; handle && device < WP_MOST_DEVICES; device++)
+        if (cooperative.of_device[device] == handle)
+            return true;
+    return false;
 }
 
 static wp_hsa_status destroy(struct wp_hsa_queue *handle)
 {
+    if (is_cooperative(handle))
+        return WP_HSA_SUCCESS;
     struct wp_queue *queue = wp_queue_find(handle);
     if (!queue)
         return next.queue_destroy(handle);
-    if (is_cooperative(queue))
-        return WP_HSA_SUCCESS;
 
     wp_queue_hide(queue);
     wp_hsa_status status = next.queue_destroy(handle);

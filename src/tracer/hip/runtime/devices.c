@@ -1,6 +1,7 @@
 #include "tracer/hip/runtime/devices.h"
 
 #include "tracer/core/description.h"
+#include "tracer/hip/runtime/driver_index.h"
 
 #include <stdio.h>
 
@@ -8,6 +9,7 @@ enum {
     MOST_AGENTS = WP_MOST_DEVICES,
     TYPE_GPU = 1,
     AMD_VENDOR_ID = 0x1002,
+    IS_APU = 1 << 1,
 };
 
 enum agent_attribute {
@@ -26,7 +28,9 @@ enum agent_attribute {
     SHADER_ENGINES = 0xa00c,
     PCI_DOMAIN = 0xa00f,
     UUID = 0xa011,
-    XCDS = 0xa111, /* older runtimes refuse it */
+    /* Older runtimes refuse these. */
+    XCDS = 0xa111,
+    MEMORY_PROPERTIES = 0xa114,
 };
 
 enum region_attribute {
@@ -69,7 +73,7 @@ static bool has_gpu(uint32_t node)
 }
 
 /*
- * Counts the driver's GPUs before this one. ROCR_VISIBLE_DEVICES hides and reorders GPUs, but each
+ * Counts the runtime's GPUs before this one. ROCR_VISIBLE_DEVICES hides and reorders GPUs, but each
  * keeps its node, and the CPUs' nodes are always shown.
  */
 static uint32_t index_of(uint32_t node)
@@ -97,11 +101,15 @@ static void add_number(struct wp_description *out, const char *key, wp_hsa_agent
         wp_describe_number(out, key, value);
 }
 
-static void add_pci_address(struct wp_description *out, wp_hsa_agent agent)
+static void add_place(struct wp_description *out, const struct agent *agent)
 {
-    uint32_t domain = 0, location = 0;
+    uint32_t index = index_of(agent->node), domain = 0, location = 0;
     char address[32];
-    if (!ask(agent, PCI_DOMAIN, &domain) || !ask(agent, PCI_LOCATION, &location))
+    bool has_address =
+        ask(agent->handle, PCI_DOMAIN, &domain) && ask(agent->handle, PCI_LOCATION, &location);
+    wp_describe_number(out, "index",
+                       has_address ? wp_driver_index(index, domain, location) : index);
+    if (!has_address)
         return;
     (void)snprintf(address, sizeof address, "%04x:%02x:%02x.%x", domain, location >> 8 & 0xff,
                    location >> 3 & 0x1f, location & 7);
@@ -122,7 +130,7 @@ static wp_hsa_status add_lds_size(uint64_t region, void *out)
 static void write_device(const struct agent *agent)
 {
     struct wp_description out = {0};
-    wp_describe_number(&out, "index", index_of(agent->node));
+    add_place(&out, agent);
     wp_describe_number(&out, "node", agent->node);
     add_text(&out, "name", agent->handle, NAME);
     add_text(&out, "vendor", agent->handle, VENDOR);
@@ -139,7 +147,9 @@ static void write_device(const struct agent *agent)
     add_number(&out, "clock_mhz", agent->handle, CLOCK_MHZ);
     add_number(&out, "wave_size", agent->handle, WAVE_SIZE);
     (void)wp_hsa.agent_iterate_regions(agent->handle, add_lds_size, &out);
-    add_pci_address(&out, agent->handle);
+    uint8_t memory_properties[8] = {0};
+    if (ask(agent->handle, MEMORY_PROPERTIES, memory_properties))
+        wp_describe_number(&out, "unified_memory", (memory_properties[0] & IS_APU) != 0);
     wp_description_write(&out, WP_TRACE_DEVICE, agent->device);
 }
 

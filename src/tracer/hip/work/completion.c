@@ -107,7 +107,7 @@ struct wp_lane *wp_completion_open_lane(wp_hsa_agent agent, uint32_t queue_size)
 void wp_completion_close_lane(struct wp_lane *lane)
 {
     wp_relay_completed();
-    wp_lane_clear(lane, WP_TRACE_NO_TIMES);
+    wp_lane_clear(lane, state.has_exited ? WP_TRACE_UNFINISHED : WP_TRACE_NO_TIMES);
     (void)pthread_mutex_lock(&state.lanes_lock);
     lane->is_in_use = false;
     (void)pthread_mutex_unlock(&state.lanes_lock);
@@ -212,6 +212,8 @@ void wp_completion_stop(void)
         lane->is_in_use = false;
     }
     state.copies = NULL;
+    wp_relay_stop();
+    wp_worker_stop(&worker);
 }
 
 /* The driver's memory, with every signal in it, is not even mapped in a child. */

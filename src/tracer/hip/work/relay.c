@@ -111,6 +111,11 @@ void wp_relay_forget_signal(const struct wp_hsa_signal *signal)
         sweep(has_signal, signal);
 }
 
+void wp_relay_stop(void)
+{
+    wp_worker_stop(&worker);
+}
+
 void wp_relay_after_fork(void)
 {
     relays = (struct relays){.lock = PTHREAD_MUTEX_INITIALIZER, .end = &relays.first};

@@ -18,6 +18,7 @@ void wp_relay_completed(void);
 void wp_relay_abandon(struct wp_pending *pending);
 void wp_relay_forget_signal(const struct wp_hsa_signal *signal);
 
+void wp_relay_stop(void);
 void wp_relay_after_fork(void);
 
 #endif

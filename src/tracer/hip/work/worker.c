@@ -8,6 +8,17 @@
 #include <time.h>
 #include <unistd.h>
 
+enum stage {
+    OFF,
+    RUNNING,
+    ENDING,
+};
+
+static bool move_on(struct wp_worker *worker, int from, int to)
+{
+    return atomic_compare_exchange_strong(&worker->stage, &from, to);
+}
+
 void wp_pause(int64_t ns)
 {
     int saved_errno = errno;
@@ -19,7 +30,8 @@ void wp_pause(int64_t ns)
 static void sleep_until_woken(struct wp_worker *worker)
 {
     worker->is_asleep = true;
-    if (worker->look() > 0 && atomic_exchange(&worker->is_asleep, false))
+    if ((worker->look() > 0 || worker->stage == ENDING) &&
+        atomic_exchange(&worker->is_asleep, false))
         return;
     while (sem_wait(&worker->alarm) != 0)
         continue;
@@ -31,7 +43,7 @@ static void *run(void *data)
     wp_thread_take_name();
     if (worker->is_punctual)
         (void)prctl(PR_SET_TIMERSLACK, 1000UL);
-    for (;;) {
+    while (!move_on(worker, ENDING, OFF)) {
         int64_t pause_ns = worker->look();
         if (pause_ns > 0)
             wp_pause(pause_ns);
@@ -44,13 +56,21 @@ static void *run(void *data)
 bool wp_worker_start(struct wp_worker *worker)
 {
     int saved_errno = errno;
-    if (!worker->is_running)
-        worker->is_running = sem_init(&worker->alarm, 0, 0) == 0 && wp_thread_start(run, worker);
+    if (!move_on(worker, ENDING, RUNNING) && worker->stage == OFF &&
+        sem_init(&worker->alarm, 0, 0) == 0 && wp_thread_start(run, worker))
+        worker->stage = RUNNING;
     errno = saved_errno;
-    return worker->is_running;
+    return worker->stage == RUNNING;
+}
+
+void wp_worker_stop(struct wp_worker *worker)
+{
+    if (move_on(worker, RUNNING, ENDING))
+        wp_worker_wake(worker);
 }
 
 void wp_worker_after_fork(struct wp_worker *worker)
 {
-    worker->is_running = worker->is_asleep = false;
+    worker->stage = OFF;
+    worker->is_asleep = false;
 }

@@ -11,7 +11,8 @@ struct wp_worker {
     /* Looks once. Returns the nanoseconds until the next look, or 0 to sleep until it is woken. */
     int64_t (*look)(void);
     bool is_punctual; /* its pauses are too short for the usual slack of timers */
-    atomic_bool is_running, is_asleep;
+    atomic_int stage;
+    atomic_bool is_asleep;
     sem_t alarm;
 };
 
@@ -24,6 +25,10 @@ static inline void wp_worker_wake(struct wp_worker *worker)
     if (worker->is_asleep && atomic_exchange(&worker->is_asleep, false))
         (void)sem_post(&worker->alarm);
 }
+
+/* Lets the thread end, since a process whose main thread has ended lives on while any other does.
+ */
+void wp_worker_stop(struct wp_worker *worker);
 
 void wp_worker_after_fork(struct wp_worker *worker);
 

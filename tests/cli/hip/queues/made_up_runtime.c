@@ -267,7 +267,8 @@ int main(int count, char **words)
     struct table core_before = core, amd_before = amd;
     require(on_load(&root, 1, 0, NULL));
     if (strcmp(words[5], "untouched") == 0)
-        return memcmp(&core, &core_before, sizeof core) || memcmp(&amd, &amd_before, sizeof amd);
+        return memcmp(&core, &core_before, sizeof core) != 0 ||
+               memcmp(&amd, &amd_before, sizeof amd) != 0;
     if (strcmp(words[5], "drift") == 0)
         drift();
     else if (strcmp(words[5], "overlap") == 0)

@@ -323,34 +323,6 @@ static void child_exits(void)
     use_and_destroy(queue);
 }
 
-static void restarts(void)
-{
-    for (int turn = 0; turn < 3; turn++) {
-        use_and_destroy(small_queue());
-        CHECK(hsa_executable_destroy(executable));
-        CHECK(hsa_shut_down());
-        if (turn < 2)
-            start();
-    }
-}
-
-static void one_kernel(void)
-{
-    use_and_destroy(small_queue());
-}
-
-static void kept_errno(void)
-{
-    hsa_queue_t *queue = queue_of(1024, HSA_QUEUE_TYPE_MULTI);
-    hsa_signal_t signal = signal_of(2);
-    errno = EDOM;
-    for (int turn = 0; turn < 500; turn++)
-        launch(queue, quick, turn < 498 ? NO_SIGNAL : signal);
-    while (hsa_signal_load_scacquire(signal) != 0)
-        continue;
-    REQUIRE(errno == EDOM);
-}
-
 /* Adds up a field in the status of the tracer's threads. Returns how many those are. */
 static int sum_of_tracers_threads(const char *field, int base, uint64_t *sum)
 {
@@ -371,6 +343,41 @@ static int sum_of_tracers_threads(const char *field, int base, uint64_t *sum)
     }
     (void)closedir(tasks);
     return count;
+}
+
+static void restarts(void)
+{
+    for (int turn = 0; turn < 3; turn++) {
+        hsa_queue_t *queue = small_queue();
+        hsa_signal_t counter = signal_of(2);
+        launch(queue, quick, counter);
+        launch(queue, quick, counter);
+        use_and_destroy(queue);
+        CHECK(hsa_signal_destroy(counter));
+        CHECK(hsa_executable_destroy(executable));
+        CHECK(hsa_shut_down());
+        if (turn < 2)
+            start();
+    }
+    for (uint64_t unused; sum_of_tracers_threads("\nPid:", 10, &unused) > 0;)
+        (void)usleep(1000);
+}
+
+static void one_kernel(void)
+{
+    use_and_destroy(small_queue());
+}
+
+static void kept_errno(void)
+{
+    hsa_queue_t *queue = queue_of(1024, HSA_QUEUE_TYPE_MULTI);
+    hsa_signal_t signal = signal_of(2);
+    errno = EDOM;
+    for (int turn = 0; turn < 500; turn++)
+        launch(queue, quick, turn < 498 ? NO_SIGNAL : signal);
+    while (hsa_signal_load_scacquire(signal) != 0)
+        continue;
+    REQUIRE(errno == EDOM);
 }
 
 /* It ends only once the tracer's threads have stopped waking up. */

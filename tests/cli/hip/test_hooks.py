@@ -223,9 +223,8 @@ class Table(unittest.TestCase):
             shared = ours.keys() & theirs.keys()
             self.assertEqual({name: ours[name] for name in shared},
                              {name: theirs[name] for name in shared})
-        missing = {name: version for name, version in ours.items()
-                   if name not in symbols(null_gpu.CONDA.library())}
-        self.assertEqual({name for name, version in missing.items() if version < "hip_6.4"}, set())
+        missing = ours.keys() - symbols(null_gpu.CONDA.library()).keys()
+        self.assertEqual({name for name in missing if ours[name] < "hip_6.4"}, set())
 
     def test_each_hook_has_the_parameters_of_amds_header(self):
         null_gpu.DEBIAN.require()

@@ -107,7 +107,8 @@ struct wp_lane *wp_completion_open_lane(wp_hsa_agent agent, uint32_t queue_size)
 void wp_completion_close_lane(struct wp_lane *lane)
 {
     wp_relay_completed();
-    wp_lane_clear(lane, state.has_exited ? WP_TRACE_UNFINISHED : WP_TRACE_NO_TIMES);
+    if (!wp_lane_clear(lane, state.has_exited ? WP_TRACE_UNFINISHED : WP_TRACE_NO_TIMES))
+        return;
     (void)pthread_mutex_lock(&state.lanes_lock);
     lane->is_in_use = false;
     (void)pthread_mutex_unlock(&state.lanes_lock);
@@ -207,10 +208,8 @@ void wp_completion_stop(void)
     wait_for_round();
     if (!state.has_exited)
         wait_for_last_work();
-    for (struct wp_lane *lane = state.lanes; lane; lane = lane->next) {
-        wp_lane_clear(lane, WP_TRACE_UNFINISHED);
-        lane->is_in_use = false;
-    }
+    for (struct wp_lane *lane = state.lanes; lane; lane = lane->next)
+        lane->is_in_use = !wp_lane_clear(lane, WP_TRACE_UNFINISHED);
     state.copies = NULL;
     wp_relay_stop();
     wp_worker_stop(&worker);

@@ -26,7 +26,10 @@ struct wp_slab {
     struct wp_pending pendings[SLAB_SIZE];
 };
 
-/* Another tool may wrap what the tracer calls, and come back into the tracer from there. */
+/*
+ * Another tool may wrap what the tracer calls, and come back into the tracer from there. So may a
+ * signal's handler that calls exit.
+ */
 static _Thread_local bool is_collecting;
 
 static struct wp_hsa_signal *make_signal(void)
@@ -273,12 +276,15 @@ void wp_lane_collect(struct wp_lane *lane)
     errno = saved_errno;
 }
 
-static size_t count_locked(struct wp_lane *lane)
+/* What is counted here will neither get a record nor be counted again. */
+static size_t give_up_locked(struct wp_lane *lane)
 {
     size_t count = 0;
     take_added(lane);
-    for (const struct wp_pending *pending = lane->oldest; pending; pending = pending->next)
+    for (struct wp_pending *pending = lane->oldest; pending; pending = pending->next) {
         count += pending->work.write != NULL;
+        pending->work.write = NULL;
+    }
     return count;
 }
 
@@ -286,7 +292,7 @@ size_t wp_lane_count_unfinished(struct wp_lane *lane)
 {
     if (wp_lane_is_empty(lane) || is_collecting || !wp_lock_patiently(&lane->lock))
         return 0;
-    size_t count = count_locked(lane);
+    size_t count = give_up_locked(lane);
     (void)pthread_mutex_unlock(&lane->lock);
     return count;
 }
@@ -301,12 +307,14 @@ static void destroy(struct wp_slab *slab)
     }
 }
 
-void wp_lane_clear(struct wp_lane *lane, enum wp_trace_loss_cause cause)
+bool wp_lane_clear(struct wp_lane *lane, enum wp_trace_loss_cause cause)
 {
+    if (is_collecting)
+        return false;
     (void)pthread_mutex_lock(&lane->lock);
     is_collecting = true;
     collect_locked(lane);
-    size_t lost_count = count_locked(lane);
+    size_t lost_count = give_up_locked(lane);
     if (lost_count > 0)
         wp_file_append_loss(cause, lost_count);
     for (struct wp_pending *pending = lane->oldest; pending; pending = pending->next)
@@ -326,4 +334,5 @@ void wp_lane_clear(struct wp_lane *lane, enum wp_trace_loss_cause cause)
     lane->has_unordered = false;
     is_collecting = false;
     (void)pthread_mutex_unlock(&lane->lock);
+    return true;
 }

@@ -59,11 +59,13 @@ static inline bool wp_lane_is_empty(const struct wp_lane *lane)
 /* Writes the records of what has completed. It keeps errno. */
 void wp_lane_collect(struct wp_lane *lane);
 
-/* Returns how many records are still to come. It does not call the runtime. */
+/* Gives up the records that are still to come, and counts them. It does not call the runtime. */
 size_t wp_lane_count_unfinished(struct wp_lane *lane);
 
-/* Counts what has not completed as lost, and destroys all signals. No GPU may have them any more.
+/*
+ * Counts what has not completed as lost, and destroys all signals. No GPU may have them any more.
+ * Returns false if this thread was interrupted while it was collecting.
  */
-void wp_lane_clear(struct wp_lane *lane, enum wp_trace_loss_cause cause);
+bool wp_lane_clear(struct wp_lane *lane, enum wp_trace_loss_cause cause);
 
 #endif

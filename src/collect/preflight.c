@@ -282,6 +282,11 @@ wp_status wp_preflight(const struct wp_collect_request *request, bool will_run,
     WP_TRY(wp_read_topology(NULL, request->catalogue->hardware, arena, topology, err));
     if (!installation->path && (will_run || plans_own_trace(request, topology)))
         WP_TRY(take_tracers(request, arena, environment, err));
+    if (!will_run && installation->tracer_count > 0 && !installation->is_named &&
+        topology->count > 0)
+        wp_tell(messages, false,
+                "No collector of ROCm's is here, so waveprof would only trace, by itself. --arch "
+                "shows the passes that rocprofv3 would make.");
     const struct wp_collector *collector = installation->collector;
     if (collector)
         WP_TRY(check_collector(environment, &request->tracing, messages, err));

@@ -233,7 +233,9 @@ class Refusals(Collector):
     def test_a_plan_tells_of_the_one_run(self):
         self.assertIn("1: a trace, and 0 counter passes", self.profile(self.app, options=["--plan"]))
         self.assertEqual((self.log.pids, (self.root / "p").exists()), ([], False))
-        self.assertIn("SQ_WAVES", self.profile(self.app, options=["--plan", "--set", "full"]))
+        self.assertIn("--arch shows the passes", self.told)
+        for options in ["--set", "full"], ["--arch", "gfx90a"]:
+            self.assertIn("SQ_WAVES", self.profile(self.app, options=["--plan", *options]))
 
     def runtime_with(self, *symbols):
         self.build("libhsa-runtime64.so", "".join(f"int {name}(void) {{ return 0; }}\n" for name in

@@ -38,7 +38,7 @@ class Script(Live):
                 if line.startswith(("FAILED", "skipped"))]
 
     def test_alone_it_fails_on_other_times_and_results(self):
-        lines = self.check(1, "default", "agreement", "hip", events=2 * 10**6,
+        lines = self.check(1, "default", "agreement", "hip-varied", events=2 * 10**6,
                            edit="s/^least.*/least 20129/; s/^most.*/most 20130/")
         self.assertEqual(lines, ["skipped default", "skipped agreement",
                                  "FAILED hip-varied: ns of a kernel, beside the program's events",
@@ -58,7 +58,7 @@ class Script(Live):
                   launch("void iterate<float, 4096>(float*)", 150_000, count=30)])
         for name, steps in scenarios.items():
             write(self.root / f"{name}.json", json.dumps(dict(steps=steps)))
-        self.assertEqual(self.check(1, "agreement", "hip", ROCPROF=STANDIN / "rocprofv3",
+        self.assertEqual(self.check(1, "agreement", "hip", "hip-varied", ROCPROF=STANDIN / "rocprofv3",
                                     STANDIN_GPU="gfx90a"), [
             "FAILED agreement-work: rows of names, counts and sizes that differ",
             "FAILED agreement-work: rows of registers that differ",

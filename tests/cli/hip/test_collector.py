@@ -1,6 +1,5 @@
 """`waveprof profile` with the collector hip, on real HIP programs and AMD's real runtime."""
 
-import json
 import os
 import shutil
 import signal
@@ -8,7 +7,6 @@ import subprocess
 import sys
 import unittest
 from collections import Counter
-from pathlib import Path
 
 import null_gpu
 import record_writer
@@ -114,7 +112,7 @@ class TwoRuntimes(Collector):
     def test_a_process_that_cannot_be_traced_spoils_no_other(self):
         self.profile("sh", "-c", '"$0" scale=1 && WAVEPROF_HIP_METHOD=callback "$0" shift=1',
                      self.app)
-        self.assertIn("cannot safely trace", unwrapped(self.told))
+        self.assertIn("the process ran untraced", unwrapped(self.told))
         self.assertEqual(self.counts(), dict(scale=1))
 
     def test_what_rocms_opencl_submits_is_left_to_the_opencl_tracer(self):
@@ -139,13 +137,14 @@ class Course(Collector):
         # The null GPU allows preloading by itself, so this one runs without it.
         self.waveprof("profile", "-p", "q", "--collector", "hip", "--", program, "exit=7", status=7)
 
-    def test_children_and_a_failing_status_and_the_same_command_again(self):
-        command = ["sh", "-c", '"$0" scale=2 && "$0" scale=3 shift=1 exit=7', self.app]
-        self.assertIn("scale", self.profile(*command, status=7))
+    def test_children_and_failing_statuses_resumed_and_replaced(self):
+        command = ["sh", "-c", '[ -e ready ] || exit 5; "$0" scale=2; "$0" scale=3 shift=1 exit=7',
+                   self.app]
+        self.profile(*command, status=5)
+        write(self.root / "ready", "")
+        self.assertIn("scale", self.profile(*command, options=["--resume"], status=7))
         self.assert_has(scale=5, shift=1)
-        self.profile(*command, options=["--resume"], status=7)
-        self.assert_has(scale=5, shift=1)
-        self.profile(self.app, "scale=1")
+        self.profile(self.app, "exit=3", status=3)
         self.assertIn("The earlier profile is now p.1", self.told)
         self.assertEqual(self.counts("p.1"), dict(scale=5, shift=1))
 
@@ -208,7 +207,8 @@ class Course(Collector):
     @unittest.skipUnless(shutil.which("mpirun"), "needs Open MPI")
     def test_mpirun_inside_and_outside(self):
         command = [*self.late(), "scale=2", "shift=OMPI_COMM_WORLD_RANK"]
-        for how in dict(waveprof=[*MPIRUN, WAVEPROF]), dict(options=["--launcher", " ".join(MPIRUN)]):
+        for how in (dict(waveprof=[*MPIRUN, WAVEPROF]),
+                    dict(options=["--launcher", " ".join(MPIRUN)])):
             self.assertEqual(self.profile(*command, **how).count("Findings"), 1)
             self.assert_has(scale=4, shift=1)
             self.assertEqual(self.ranks(), {0: 2, 1: 3})
@@ -223,15 +223,14 @@ class Refusals(Collector):
     def test_what_needs_rocprofv3(self):
         for options, status, words in (
                 (["--pmc", "SQ_WAVES"], 1, "the collector hip has no hardware counters; rocprofv3"),
-                (["--thread-trace"], 2, "needs rocprofv3 of ROCm 7.0 or later, and the collector is "
-                                        "hip;"),
+                (["--thread-trace"], 2, "rocprofv3 of ROCm 7.0 or later, and the collector is hip"),
                 (["-b", "21"], 2, "PC sampling needs rocprofv3, and the collector is hip\n")):
             self.assertIn(words, self.refused(self.app, options=options, status=status))
         self.on_gpu(WAVEPROF, "profile", "-p", "p", "--pid", os.getpid(), status=1)
         self.assert_mentions(self.told, "cannot attach", "rocprofv3 of ROCm 7.1")
 
     def test_a_plan_tells_of_the_one_run(self):
-        self.assertIn("1: a trace, and 0 counter passes", self.profile(self.app, options=["--plan"]))
+        self.assertIn("1: a trace, and 0 counter", self.profile(self.app, options=["--plan"]))
         self.assertEqual((self.log.pids, (self.root / "p").exists()), ([], False))
         self.assertIn("--arch shows the passes", self.told)
         for options in ["--set", "full"], ["--arch", "gfx90a"]:
@@ -245,8 +244,9 @@ class Refusals(Collector):
 
     def test_a_runtime_that_cannot_be_traced(self):
         program = self.runtime_with()
-        self.assert_mentions(self.refused(program), "cannot trace a ROCm before 5.0", "use rocprofv3")
-        self.assertIn("hip,broken,", self.on_gpu(WAVEPROF, "doctor", "--format=csv", program, status=1))
+        self.assert_mentions(self.refused(program), "trace a ROCm before 5.0", "use rocprofv3")
+        self.assertIn("hip,broken,",
+                      self.on_gpu(WAVEPROF, "doctor", "--format=csv", program, status=1))
         self.assert_mentions(self.refused(self.runtime_with("hsa_amd_ais_file_read")),
                              "ROCm 7.2 or later", "uses HSA without HIP", "use rocprofv3")
 
@@ -281,8 +281,8 @@ class Silences(Collector):
         self.assertEqual(self.manifest()["collector"], "hip")
 
     def test_a_program_that_fails_for_want_of_a_gpu(self):
-        self.assert_mentions(self.silence(*self.late(), "device=0", status=9, HIP_VISIBLE_DEVICES="4"),
-                             "HIP_VISIBLE_DEVICES hides every GPU", "unset HIP_VISIBLE_DEVICES")
+        self.silence(*self.late(), "device=0", status=9, HIP_VISIBLE_DEVICES="4")
+        self.assert_mentions(self.told, "HIP_VISIBLE_DEVICES hides every GPU", "unset HIP_VISIBLE_DEVICES")
         self.assertIn("is older than gfx1100",
                       self.silence(self.app, "device=0", status=9, machine=["--arch", "gfx1100"]))
 

@@ -18,6 +18,7 @@ set -o pipefail
 [[ -n $STANDIN_SPOOL ]] && exec {APP} "$1.json"
 ./real "$@" | sed "s/^nanoseconds .*/nanoseconds $EVENTS/; $EDIT"
 """
+HIPCC = '#!/bin/sh\ncase "$*" in *=gfx90a) cp program "$4";; *) false;; esac'
 
 
 class Script(Live):
@@ -26,8 +27,7 @@ class Script(Live):
         real = null_gpu.program(CHECKOUT / "examples/known_work.hip")
         shutil.copy(real, self.root / "real")
         write(self.root / "program", PROGRAM).chmod(0o755)
-        write(self.root / "hipcc", '#!/bin/sh\ncase "$*" in *=gfx90a) cp program "$4";; *) false;; esac'
-              ).chmod(0o755)
+        write(self.root / "hipcc", HIPCC).chmod(0o755)
         done = null_gpu.run(CHECKOUT / "scripts/check-hardware", self.root, *modes, status=None,
                             times=TIMES, options=["--link-time=2ms"],
                             env=dict(self.variables, HIPCC="./hipcc", WAVEPROF=WAVEPROF,
@@ -49,7 +49,8 @@ class Script(Live):
             return dict(launch=name, ns=ns, grid=grid, **{"vgpr": 4, **more})
         scenarios = dict(
             varied=[dict(copy=4 << 20, ns=2 * 10**6),
-                    launch("count_up(float*)", 1000, [128, 128, 64], workgroup=[16, 8, 2], count=130),
+                    launch("count_up(float*)", 1000, [128, 128, 64], workgroup=[16, 8, 2],
+                           count=130),
                     launch("void iterate<float, 65536>(float*)", 1000),
                     launch("void iterate<float, 32768>(float*)", 1_100_000)],
             work=[dict(copy=47 << 20, ns=2 * 10**6),
@@ -58,8 +59,8 @@ class Script(Live):
                   launch("void iterate<float, 4096>(float*)", 150_000, count=30)])
         for name, steps in scenarios.items():
             write(self.root / f"{name}.json", json.dumps(dict(steps=steps)))
-        self.assertEqual(self.check(1, "agreement", "hip", "hip-varied", ROCPROF=STANDIN / "rocprofv3",
-                                    STANDIN_GPU="gfx90a"), [
+        self.assertEqual(self.check(1, "agreement", "hip", "hip-varied",
+                                    ROCPROF=STANDIN / "rocprofv3", STANDIN_GPU="gfx90a"), [
             "FAILED agreement-work: rows of names, counts and sizes that differ",
             "FAILED agreement-work: rows of registers that differ",
             "FAILED agreement-work: rows of copies that differ",

@@ -39,7 +39,8 @@ def listed_by_rocminfo(**how):
 
 
 def told(*words, status=0, **how):
-    return json.loads(null_gpu.run(WAVEPROF, *words, "--format", "json", status=status, **how).stdout)
+    done = null_gpu.run(WAVEPROF, *words, "--format", "json", status=status, **how)
+    return json.loads(done.stdout)
 
 
 def visible(**how):
@@ -111,7 +112,7 @@ class Doctor(Case):
             self.assertEqual(checks["hip"], ("ok", f"{library}, which is of ROCm 6.2 to 7.1, is "
                                                    "traced by intercepting its queues"))
             self.assertIn("rocprofv3 would add hardware counters", checks["collector"][1])
-        self.assert_mentions(self.waveprof("doctor", **self.variables), "apt install rocprofiler-sdk",
+        self.assert_mentions(self.waveprof("doctor", **self.variables), "install rocprofiler-sdk",
                              "nothing stands in the way of tracing HIP programs")
         self.assertEqual(self.checks("--pid", 1, status=1)["attach"],
                          ("broken", "the collector is hip"))

@@ -433,7 +433,8 @@ static wp_status collect_once(struct collection *collection, const struct wp_pla
         who = "The program will be recorded";
     if (plan->count == 0)
         wp_tell(&collection->messages, false, "%s once, traced.%s", who,
-                is_rank(collection) && !collection->request->counter_request.set
+                is_rank(collection) && !collection->request->counter_request.set &&
+                        collection->environment.installation.collector->counting
                     ? " For counters, add --single-run, or start the job through --launcher."
                     : "");
     else

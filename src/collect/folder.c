@@ -88,7 +88,7 @@ wp_status wp_folder_save_top(const struct wp_folder *folder, const struct wp_man
 static wp_status find_run(const char *base, const struct wp_manifest *manifest, const char *run,
                           struct wp_arena *arena, wp_strings *directories, struct wp_error *err)
 {
-    if (!manifest->launcher)
+    if (!wp_has_rank_directories(manifest))
         return WP_ARENA_PUSH(arena, directories, run) ? WP_OK : wp_fail_memory(err);
     struct wp_directory listed;
     WP_TRY(wp_directory_list(base, arena, &listed, err));

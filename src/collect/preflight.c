@@ -11,6 +11,7 @@
 #include "collect/collectors/search.h"
 #include "collect/collectors/table.h"
 #include "collect/collectors/tracers/choice.h"
+#include "collect/collectors/tracers/hip.h"
 #include "collect/doctor/doctor.h"
 #include "collect/gpu_choice.h"
 #include "collect/passes.h"
@@ -240,6 +241,9 @@ static wp_status take_tracers(const struct wp_collect_request *request, struct w
     if (!program && request->command.count > 0)
         WP_TRY(wp_find_program(request->command.items[0], arena, &program, err));
     unsigned runtimes = wp_runtimes_of(program ? program : "", &environment->program_files);
+    /* Only HIP's tracer can begin paused, and the other would record all the time. */
+    if (request->tracing.has_selected_regions && runtimes != WP_USES_OPENCL)
+        return wp_take_tracer(&wp_hip_tracer, arena, &environment->installation, err);
     return wp_take_tracers_for(runtimes, arena, &environment->installation, err);
 }
 

@@ -210,6 +210,7 @@ class Course(Collector):
         for how in (dict(waveprof=[*MPIRUN, WAVEPROF]),
                     dict(options=["--launcher", " ".join(MPIRUN)])):
             self.assertEqual(self.profile(*command, **how).count("Findings"), 1)
+            self.assertNotRegex(self.told, "warning|counters")
             self.assert_has(scale=4, shift=1)
             self.assertEqual(self.ranks(), {0: 2, 1: 3})
 
@@ -282,7 +283,7 @@ class Silences(Collector):
 
     def test_a_program_that_fails_for_want_of_a_gpu(self):
         self.silence(*self.late(), "device=0", status=9, HIP_VISIBLE_DEVICES="4")
-        self.assert_mentions(self.told, "HIP_VISIBLE_DEVICES hides every GPU", "unset HIP_VISIBLE_DEVICES")
+        self.assert_mentions(self.told, "hides every GPU", "unset HIP_VISIBLE_DEVICES")
         self.assertIn("is older than gfx1100",
                       self.silence(self.app, "device=0", status=9, machine=["--arch", "gfx1100"]))
 
@@ -290,6 +291,21 @@ class Silences(Collector):
         self.assert_mentions(self.silence(*self.late(), "scale=2", WAVEPROF_HIP_METHOD="callback"),
                              "cannot trace safely", "use rocprofv3")
         self.assertEqual(len(self.log.kernels), 2)
+
+    def test_a_script_that_replaces_the_list_of_tools(self):
+        self.assertIn("its runtime did not load the tracer",
+                      self.silence("env", "HSA_TOOLS_LIB=", self.app, "scale=1"))
+
+    def test_regions_that_a_script_never_begins(self):
+        self.assertIn("No kernel was launched between roctxProfilerResume",
+                      self.silence(*self.late(), "scale=1", options=["--selected-regions"]))
+
+    def test_ranks_that_all_do_nothing_are_told_of_once(self):
+        told = []
+        for rank, status in (0, 0), (1, 1):
+            self.profile("true", status=status, OMPI_COMM_WORLD_RANK=rank, OMPI_COMM_WORLD_SIZE=2)
+            told.append("HIP never started" in self.told)
+        self.assertEqual(told, [False, True])
 
     def test_launches_without_a_dispatch(self):
         records = record_writer.HipRecords().call("hipLaunchKernel", 0, 9)

@@ -28,6 +28,10 @@ static const char *explain_loss(const struct wp_record_survey *survey, struct wp
         return "The program ended before any kernel had finished; let it wait for the device first";
     if (wp_has_loss(&both, WP_TRACE_NO_TIMES))
         return "The program's commands failed, or the runtime gave no times for them";
+    /* Calls are seen through LD_PRELOAD, and devices only through the runtime. */
+    if (survey->hip.has_launch && !survey->hip.has_device)
+        return "HIP launched kernels, but its runtime did not load the tracer. A script that sets "
+               "HSA_TOOLS_LIB must keep what is in it, and another profiler may keep tools out";
     if (survey->hip.has_launch_and_exit)
         return "HIP launched kernels, but the collector hip saw no dispatch: this runtime, or "
                "another tool in the program, makes its queues in a way that the tracer does not "

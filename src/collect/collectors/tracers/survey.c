@@ -18,6 +18,7 @@ static void take_record(struct wp_span record, struct wp_api_survey *survey)
         memcpy(&loss, record.data, sizeof loss);
     if (loss.cause < WP_TRACE_LOSS_CAUSES)
         survey->losses |= 1U << loss.cause;
+    survey->has_device |= kind == WP_TRACE_DEVICE;
     survey->has_kernel |= kind == WP_TRACE_KERNEL || kind == WP_TRACE_DISPATCH;
     survey->has_copy |= kind == WP_TRACE_TRANSFER || kind == WP_TRACE_MOVE;
 }
@@ -74,6 +75,7 @@ static void survey_file(const char *path, struct wp_record_survey *whole)
             take_refusal(record, whole);
         }
         survey->has_started |= !wp_has_loss(&own, WP_TRACE_BYPASSED);
+        survey->has_device |= own.has_device;
         survey->has_kernel |= own.has_kernel;
         survey->has_copy |= own.has_copy;
         survey->has_launch |= own.has_launch;

@@ -8,7 +8,7 @@
 /* What the tracer of one API left. Once it has a kernel, the rest is no longer looked for. */
 struct wp_api_survey {
     bool has_started; /* the runtime reached the tracer in some process */
-    bool has_kernel, has_copy;
+    bool has_device, has_kernel, has_copy;
     bool has_launch, has_launch_and_exit; /* HIP took one to run; in a process that then exited */
     unsigned losses;                      /* a bit for each enum wp_trace_loss_cause */
 };

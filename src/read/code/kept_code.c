@@ -75,7 +75,7 @@ static wp_status read_file(struct taking *taking, struct wp_slice entries, struc
     for (size_t i = 0; i < entries.count; i++) {
         uint32_t symbol = wp_intern_find(&binary->symbols, wp_span_of(kept[i].symbol));
         struct found *found = &taking->found[entries.first + i];
-        if (symbol == WP_NONE) {
+        if (symbol == WP_NONE || binary->kernels.keys.count == 0) {
             taking->unread = taking->unread ? taking->unread : kept->path;
             continue;
         }

@@ -119,7 +119,7 @@ class Keeping(Case):
 
     def test_the_ranks_of_a_job_share_one_file(self):
         support.write(self.root / "launch", "#!/bin/sh\nfor rank in 0 1; do "
-                                 'OMPI_COMM_WORLD_RANK=$rank OMPI_COMM_WORLD_SIZE=2 "$@"; done')
+                      'OMPI_COMM_WORLD_RANK=$rank OMPI_COMM_WORLD_SIZE=2 "$@"; done')
         (self.root / "launch").chmod(0o755)
         self.run_on_gpu(support.WAVEPROF, "profile", "-p", "out", "--launcher", "./launch", "--",
                         *self.words("each_gpu", "light"), cwd=self.root, options=["--gpus=2"],

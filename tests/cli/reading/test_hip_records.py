@@ -47,7 +47,8 @@ class Events(HipCase):
             self.assertEqual([row["kind"] for row in report["copies"]],
                              ["fill", "peer_to_peer", "device_to_device", "device_to_host",
                               "host_to_device"])
-            self.assertEqual({row["name"]: row["gpu_ns"] for row in report["calls"] if row["gpu_ns"]},
+            self.assertEqual({row["name"]: row["gpu_ns"] for row in report["calls"]
+                              if row["gpu_ns"]},
                              dict(hipLaunchKernel=240 * US, hipMemcpyAsync=30 * US))
         (step,) = self.json("kernels", "77.wpr")["kernels"]
         self.assertEqual([step[key] for key in ("name", "count", "grid", "workgroup", "lds_bytes",
@@ -171,7 +172,8 @@ class Trust(HipCase):
 
     def test_a_launch_is_missed_unless_it_failed(self):
         for status, note in (0, "1 launch call has no kernel"), (9, "1 HIP call failed"):
-            records = steps(HipRecords(), 1).call("hipLaunchKernel", 95 * US, 96 * US, status=status)
+            records = steps(HipRecords(), 1)
+            records.call("hipLaunchKernel", 95 * US, 96 * US, status=status)
             self.waveprof(self.save(steps(records, 1, first=1).exit()))
             self.assertEqual((self.stderr.count("note:"), note in self.stderr), (1, True))
 
@@ -246,7 +248,8 @@ class Code(HipCase):
         kept = self.keep(records, 0, registers=24)
         self.save(steps(records, code=0).exit())
         whole = self.save(kept.read_bytes(), "whole")
-        for change, word in (lambda: kept.write_bytes(b"\x7fELF"), "damaged"), (kept.unlink, "missing"):
+        for change, word in ((lambda: kept.write_bytes(b"\x7fELF"), "damaged"),
+                             (kept.unlink, "missing")):
             change()
             self.assertIsNone(self.json("kernels", "77.wpr")["kernels"][0]["vgprs"])
             self.assertIn(f"{kept.name} is {word}", self.stderr)
@@ -259,7 +262,8 @@ class Code(HipCase):
         self.keep(records, 0, registers=24)
         self.save(steps(records, code=0).exit())
         for path in "77.wpr", ".":
-            self.assertEqual([row["name"] for row in self.json("inspect", path)["kernels"]], ["step"])
+            self.assertEqual([row["name"] for row in self.json("inspect", path)["kernels"]],
+                             ["step"])
         self.assertIn("Next: waveprof analyze 77.wpr", self.waveprof("inspect", "77.wpr"))
         self.assertIn("give the program", self.refusal("inspect", self.workload(launch())))
 

@@ -267,19 +267,20 @@ static void create_or_grow(size_t size)
     (void)pthread_setcancelstate(cancel_state, &cancel_state);
 }
 
-static bool make_space(size_t size)
+__attribute__((cold, noinline)) static void make_more_space(size_t size)
 {
-    if (file.state == GIVEN_UP)
-        return false;
-    if (file.used + size + RESERVE <= file.fetched_end)
-        return true;
-
     int saved_errno = errno;
     if (!has_space(size + RESERVE))
         create_or_grow(size);
     if (file.state == WRITABLE)
         fetch_pages(size);
     errno = saved_errno;
+}
+
+static bool make_space(size_t size)
+{
+    if (file.used + size + RESERVE > file.fetched_end && file.state != GIVEN_UP)
+        make_more_space(size);
     return file.state == WRITABLE;
 }
 

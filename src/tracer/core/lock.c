@@ -11,9 +11,7 @@ static bool spin_for(pthread_mutex_t *lock)
     for (int i = 0; i < TRIES; i++) {
         if (pthread_mutex_trylock(lock) == 0)
             return true;
-#ifdef __x86_64__
-        __builtin_ia32_pause();
-#endif
+        wp_spin_once();
     }
     return false;
 }

@@ -5,6 +5,14 @@
 #include <pthread.h>
 #include <stdbool.h>
 
+/* Tells the processor that this thread is only waiting. */
+static inline void wp_spin_once(void)
+{
+#ifdef __x86_64__
+    __builtin_ia32_pause();
+#endif
+}
+
 /*
  * Takes the lock, or returns false after a second. Use it where the holder may be stuck in the
  * runtime, or may be the very code that a signal interrupted: a late record is better than a

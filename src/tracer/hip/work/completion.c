@@ -39,7 +39,7 @@ void wp_collect_completed(void)
         wp_lane_collect(lane);
 }
 
-static bool is_anything_pending(void)
+bool wp_is_work_pending(void)
 {
     for (const struct wp_lane *lane = state.lanes; lane; lane = lane->next)
         if (!wp_lane_is_empty(lane))
@@ -59,7 +59,7 @@ static int64_t look(void)
         wp_collect_completed();
     (void)pthread_mutex_unlock(&state.round_lock);
 
-    if (is_busy || is_anything_pending())
+    if (is_busy || wp_is_work_pending())
         state.idle_rounds = 0;
     else if (state.idle_rounds < IDLE_ROUNDS)
         state.idle_rounds++;
@@ -172,7 +172,7 @@ static void wait_for_round(void)
 static void wait_for_last_work(void)
 {
     int64_t deadline_ns = wp_now_ns() + LAST_WAIT_NS;
-    for (wp_collect_completed(); is_anything_pending() && wp_now_ns() < deadline_ns;) {
+    for (wp_collect_completed(); wp_is_work_pending() && wp_now_ns() < deadline_ns;) {
         wp_pause(LAST_PAUSE_NS);
         wp_collect_completed();
     }

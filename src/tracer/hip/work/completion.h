@@ -10,6 +10,8 @@
  */
 void wp_collect_completed(void);
 
+bool wp_is_work_pending(void);
+
 struct wp_lane;
 struct wp_pending;
 

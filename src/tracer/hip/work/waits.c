@@ -1,11 +1,19 @@
 #include "tracer/hip/work/waits.h"
 
+#include "tracer/core/lock.h"
 #include "tracer/hip/work/borrowed.h"
 #include "tracer/hip/work/completion.h"
 #include "tracer/hip/work/relay.h"
 
 #include <errno.h>
 #include <stdlib.h>
+
+enum {
+    CONDITION_LESS = 2,
+    HINT_SPIN = 1,
+    /* Some microseconds. Looking more often would take memory from threads that are launching. */
+    SPINS_PER_COLLECTION = 256,
+};
 
 static struct wp_hsa_functions next;
 
@@ -26,6 +34,25 @@ static int64_t load_scacquire(struct wp_hsa_signal *signal)
     return after_load(next.signal_load_scacquire(signal));
 }
 
+/*
+ * HIP mostly waits by spinning. Records that are written meanwhile cost nothing, whereas afterwards
+ * the GPU would stand idle for them.
+ */
+static void collect_while_spinning(const struct wp_hsa_signal *signal, uint32_t condition,
+                                   int64_t value, uint64_t timeout, uint32_t hint)
+{
+    if (!signal || condition != CONDITION_LESS || timeout != UINT64_MAX || hint != HINT_SPIN)
+        return;
+    for (unsigned spins = 0; signal->value >= value; spins++) {
+        if (spins % SPINS_PER_COLLECTION == 0) {
+            wp_collect_completed();
+            if (!wp_is_work_pending())
+                return;
+        }
+        wp_spin_once();
+    }
+}
+
 static int64_t after_wait(int64_t value)
 {
     wp_collect_completed();
@@ -35,12 +62,14 @@ static int64_t after_wait(int64_t value)
 static int64_t wait_relaxed(struct wp_hsa_signal *signal, uint32_t condition, int64_t value,
                             uint64_t timeout, uint32_t hint)
 {
+    collect_while_spinning(signal, condition, value, timeout, hint);
     return after_wait(next.signal_wait_relaxed(signal, condition, value, timeout, hint));
 }
 
 static int64_t wait_scacquire(struct wp_hsa_signal *signal, uint32_t condition, int64_t value,
                               uint64_t timeout, uint32_t hint)
 {
+    collect_while_spinning(signal, condition, value, timeout, hint);
     return after_wait(next.signal_wait_scacquire(signal, condition, value, timeout, hint));
 }
 

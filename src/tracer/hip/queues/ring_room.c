@@ -35,10 +35,14 @@ static bool fits(const struct wp_queue *queue, uint64_t index, bool is_stalled)
 /*
  * A program may fill its ring to the brim behind a barrier that it opens only afterwards. Once the
  * queue has stalled, the last packet therefore goes on, which is safe since none follows it.
+ *
+ * HIP would wait here by itself. Its packets must not overflow, since the rest would then be
+ * handled, and wait, on the thread that runs the callbacks for which the queue may be waiting.
  */
-static bool is_last(const struct wp_queue *queue, uint64_t index)
+static bool may_overflow(const struct wp_queue *queue, uint64_t index)
 {
-    return wp_hsa.queue_load_write_index_relaxed(queue->handle) == index + 1;
+    bool is_hips = queue->reservations[index & queue->reservation_mask].index == index;
+    return !is_hips && wp_hsa.queue_load_write_index_relaxed(queue->handle) == index + 1;
 }
 
 void wp_ring_wait_for_room(struct wp_queue *queue, uint64_t index)
@@ -51,7 +55,7 @@ void wp_ring_wait_for_room(struct wp_queue *queue, uint64_t index)
         wp_lane_collect(queue->lane);
         if (fits(queue, index, waited_ns > STALL_NS) || wp_lane_is_empty(queue->lane))
             return;
-        if (waited_ns > STALL_NS && is_last(queue, index)) {
+        if (waited_ns > STALL_NS && may_overflow(queue, index)) {
             queue->overflow_index = index + 1;
             return;
         }

@@ -217,6 +217,22 @@ static void own_signal()
     hsa_signal_destroy(signal);
 }
 
+// As OpenMP's runtime does: it locks the host's memory, and names the GPU for both sides.
+static void locked()
+{
+    hsa_signal_t signal;
+    hsa_agent_t gpu = owner(device);
+    void *alias;
+    if (hsa_signal_create(2, 0, nullptr, &signal) ||
+        hsa_amd_memory_lock(pageable + (33 << 20), 8192, nullptr, 0, &alias) ||
+        hsa_amd_memory_async_copy(device, gpu, alias, gpu, 5000, 0, nullptr, signal) ||
+        hsa_amd_memory_async_copy(alias, gpu, other, gpu, 6000, 0, nullptr, signal))
+        exit(2);
+    await(signal);
+    hsa_amd_memory_unlock(pageable + (33 << 20));
+    hsa_signal_destroy(signal);
+}
+
 // Threads with streams of their own, which share queues, and then a graph of 90 kernels.
 static void kernels()
 {
@@ -266,7 +282,7 @@ int main(int count, char **words)
         {"start", start},   {"linear", linear},         {"rows", rows},
         {"peers", peers},   {"memory", kinds_of_memory}, {"graph", graph},
         {"events", events}, {"nothing", nothing_asked}, {"signal", own_signal},
-        {"kernels", kernels}, {"die", [] { _Exit(0); }}};
+        {"kernels", kernels}, {"locked", locked}, {"die", [] { _Exit(0); }}};
     pageable = (char *)aligned_alloc(4096, 34 << 20);
     for (int i = 1; i < count; i++) {
         print_time(words[i]);

@@ -11,7 +11,7 @@ from preloading import tracing
 
 TIMES = {"first": "3us", "second": "40us", "": "1us"}
 PINNED = {"pinned": True, "pageable": False, "-": None}
-ALL_PARTS = "linear rows memory peers graph nothing events signal"
+ALL_PARTS = "linear rows memory peers graph nothing events signal locked"
 
 
 def asked_for(part):
@@ -138,6 +138,11 @@ class CopyChecks(Traced):
         self.assertEqual(sorted((copy.bytes, copy.direction) for copy in part.copies),
                          [(1000, "to device"), (2000, "to host"), (3 << 20, "on device")])
         self.assertAlmostEqual(int(part.lines[0]), duration(part.copies[-1]), delta=500)
+
+    def test_locked_memory_is_the_hosts_whichever_agent_is_named(self):
+        self.assertEqual(sorted((copy.bytes, copy.direction)
+                                for copy in self.parts["locked"].copies),
+                         [(5000, "to device"), (6000, "to host")])
 
     def test_the_programs_events_still_span_a_copy(self):
         part = self.parts["events"]

@@ -28,13 +28,15 @@ static wp_hsa_status enable_profiling(bool enable)
     return status;
 }
 
-/* An agent only chooses the engine, and HIP may name another than the memory's owner. */
-static struct wp_memory_place place_of(const void *address, uint32_t device)
+/*
+ * An agent only chooses the engine, so it counts only for an address that the runtime does not
+ * know. Even then it may just be the GPU of the other side: OpenMP names that for locked memory.
+ */
+static struct wp_memory_place place_of(struct wp_memory_place known, uint32_t device,
+                                       struct wp_memory_place other)
 {
-    struct wp_memory_place place = wp_place_of(address);
-    if (place.kind == WP_PAGEABLE && device != WP_NO_DEVICE)
-        return (struct wp_memory_place){WP_ON_DEVICE, device};
-    return place;
+    bool tells = known.kind == WP_PAGEABLE && device != WP_NO_DEVICE && device != other.device;
+    return tells ? (struct wp_memory_place){WP_ON_DEVICE, device} : known;
 }
 
 struct copy {
@@ -52,11 +54,13 @@ static void begin(struct copy *copy, struct wp_hsa_signal **signal)
         wp_opencl_makes_copy())
         return;
     int saved_errno = errno;
+    struct wp_memory_place from = wp_place_of(copy->from);
+    struct wp_memory_place to = wp_place_of(copy->to);
     struct wp_copy_piece piece = {
         .bytes = copy->bytes,
         .has_places = true,
-        .from = place_of(copy->from, copy->from_device),
-        .to = place_of(copy->to, copy->to_device),
+        .from = place_of(from, copy->from_device, to),
+        .to = place_of(to, copy->to_device, from),
     };
     copy->work = (struct wp_work){.call = *wp_call_of_new_work(), .device = WP_NO_DEVICE};
     if (piece.from.kind != WP_ON_DEVICE && piece.to.kind != WP_ON_DEVICE)

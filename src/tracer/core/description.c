@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-void wp_describe_text(struct wp_description *out, const char *key, const char *value)
+void wp_describe_text(struct wp_key_lines *out, const char *key, const char *value)
 {
     size_t capacity = sizeof out->text - out->length;
     int length = snprintf(out->text + out->length, capacity, "%s=%.*s\n", key,
@@ -15,14 +15,14 @@ void wp_describe_text(struct wp_description *out, const char *key, const char *v
         out->length += (size_t)length;
 }
 
-void wp_describe_number(struct wp_description *out, const char *key, uint64_t value)
+void wp_describe_number(struct wp_key_lines *out, const char *key, uint64_t value)
 {
     char digits[24];
     (void)snprintf(digits, sizeof digits, "%" PRIu64, value);
     wp_describe_text(out, key, digits);
 }
 
-void wp_description_write(const struct wp_description *description, enum wp_trace_kind kind,
+void wp_description_write(const struct wp_key_lines *description, enum wp_trace_kind kind,
                           uint32_t number)
 {
     wp_file_append_text(kind, number, description->text, description->length);

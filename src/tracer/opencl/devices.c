@@ -41,7 +41,7 @@ static bool ask(cl_device_id device, cl_device_info what, size_t size, void *val
     return wp_next->clGetDeviceInfo(device, what, size, value, NULL) == CL_SUCCESS;
 }
 
-static void add_text(struct wp_description *out, const char *key, cl_device_id device,
+static void add_text(struct wp_key_lines *out, const char *key, cl_device_id device,
                      cl_device_info what)
 {
     char value[LONGEST_VALUE] = "";
@@ -49,7 +49,7 @@ static void add_text(struct wp_description *out, const char *key, cl_device_id d
         wp_describe_text(out, key, value);
 }
 
-static void add_uint(struct wp_description *out, const char *key, cl_device_id device,
+static void add_uint(struct wp_key_lines *out, const char *key, cl_device_id device,
                      cl_device_info what)
 {
     cl_uint value;
@@ -57,7 +57,7 @@ static void add_uint(struct wp_description *out, const char *key, cl_device_id d
         wp_describe_number(out, key, value);
 }
 
-static void add_ulong(struct wp_description *out, const char *key, cl_device_id device,
+static void add_ulong(struct wp_key_lines *out, const char *key, cl_device_id device,
                       cl_device_info what)
 {
     cl_ulong value;
@@ -83,7 +83,7 @@ cl_device_id *wp_platform_devices(cl_platform_id platform, cl_uint *count)
  * Adds the device's index over all platforms. The search stops at the device, so as not to start
  * the runtimes that come after its own.
  */
-static void add_index(struct wp_description *out, cl_device_id device)
+static void add_index(struct wp_key_lines *out, cl_device_id device)
 {
     cl_platform_id platforms[MAX_PLATFORMS];
     cl_uint platform_count, index = 0;
@@ -104,7 +104,7 @@ static void add_index(struct wp_description *out, cl_device_id device)
         wp_describe_number(out, "index", index);
 }
 
-static void add_platform(struct wp_description *out, cl_device_id device)
+static void add_platform(struct wp_key_lines *out, cl_device_id device)
 {
     cl_platform_id platform;
     char name[LONGEST_VALUE] = "";
@@ -160,7 +160,7 @@ static char *ask_extensions(cl_device_id device)
 }
 
 /* Only what the device offers is asked for: some runtimes print, or abort, at an unknown query. */
-static void add_vendor_facts(struct wp_description *out, cl_device_id device)
+static void add_vendor_facts(struct wp_key_lines *out, cl_device_id device)
 {
     char *extensions = ask_extensions(device);
     if (!extensions)
@@ -188,7 +188,7 @@ static void add_vendor_facts(struct wp_description *out, cl_device_id device)
 
 static void write_record(cl_device_id device, uint32_t number)
 {
-    struct wp_description out = {0};
+    struct wp_key_lines out = {0};
 
     add_index(&out, device);
     add_text(&out, "name", device, CL_DEVICE_NAME);

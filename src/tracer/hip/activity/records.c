@@ -44,7 +44,7 @@ static enum wp_trace_direction direction_of(uint32_t command)
     }
 }
 
-static void write_move(const struct wp_work *work, struct wp_interval time,
+static void write_move(const struct wp_work *work, struct wp_work_time time,
                        enum wp_trace_direction direction, uint64_t bytes)
 {
     struct wp_trace_move move = {.work = wp_work_record(work, time, WP_TRACE_MOVE, sizeof move),
@@ -54,7 +54,7 @@ static void write_move(const struct wp_work *work, struct wp_interval time,
     wp_file_append(&move.work.head);
 }
 
-static void write_kernel(struct wp_work *work, struct wp_interval time, const char *name)
+static void write_kernel(struct wp_work *work, struct wp_work_time time, const char *name)
 {
     enum wp_runtime_kernel own = wp_runtime_kernel_named(name);
     if (own) {
@@ -82,7 +82,7 @@ void wp_activity_record_write(const struct wp_activity_record *record)
         wp_file_append_loss(WP_TRACE_NO_TIMES, 1);
         return;
     }
-    struct wp_interval time = wp_interval_of_system_ns(record->start_ns, record->end_ns);
+    struct wp_work_time time = wp_work_time_of_system_ns(record->start_ns, record->end_ns);
     if (!wp_is_in_window(time.start_ns))
         return;
     /* HIP pairs a graph's times with its names by their order, and can be off by one. */

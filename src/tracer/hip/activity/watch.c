@@ -43,9 +43,9 @@ static void count_untimed(void)
 }
 
 /* A queue is met at its first packet, since there are several ways to make one. */
-static struct wp_queue *queue_of(const struct wp_hsa_queue *handle)
+static struct wp_hip_queue *queue_of(const struct wp_hsa_queue *handle)
 {
-    struct wp_queue *queue = wp_queue_find(handle);
+    struct wp_hip_queue *queue = wp_queue_find(handle);
     wp_hsa_agent agent = 0;
     if (queue || wp_hsa.amd_queue_get_info(handle, QUEUE_AGENT, &agent) != WP_HSA_SUCCESS ||
         wp_device_of_agent(agent) == WP_NO_DEVICE)
@@ -60,7 +60,7 @@ static struct wp_queue *queue_of(const struct wp_hsa_queue *handle)
     return queue;
 }
 
-static bool await(struct wp_queue *queue, const struct wp_packet *packet,
+static bool await(struct wp_hip_queue *queue, const struct wp_packet *packet,
                   const struct wp_work *work)
 {
     struct wp_hsa_signal *signal = packet->completion;
@@ -68,7 +68,7 @@ static bool await(struct wp_queue *queue, const struct wp_packet *packet,
         return false;
     pthread_mutex_t *lock = &locks[queue->number % LOCKS].mutex;
     (void)pthread_mutex_lock(lock);
-    struct wp_pending *pending = wp_lane_take(queue->lane);
+    struct wp_pending_work *pending = wp_lane_take(queue->lane);
     bool is_awaited = false;
     if (pending) {
         pending->work = *work;
@@ -91,7 +91,7 @@ static void view(const struct wp_hsa_queue *handle, const struct wp_packet *pack
     if ((packet && !wp_packet_read_dispatch(packet, &work.dispatch)) ||
         !wp_call_is_in_window(&work.call))
         return;
-    struct wp_queue *queue = packet ? queue_of(handle) : NULL;
+    struct wp_hip_queue *queue = packet ? queue_of(handle) : NULL;
     if (!queue) {
         count_untimed();
     } else if (queue->device != WP_NO_DEVICE && wp_describe_dispatch(queue, packet, &work)) {
@@ -104,7 +104,7 @@ static void view(const struct wp_hsa_queue *handle, const struct wp_packet *pack
 
 static wp_hsa_status destroy(struct wp_hsa_queue *handle)
 {
-    struct wp_queue *queue = wp_queue_find(handle);
+    struct wp_hip_queue *queue = wp_queue_find(handle);
     if (queue) {
         int saved_errno = errno;
         wp_queue_hide(queue);

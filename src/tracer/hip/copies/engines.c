@@ -44,7 +44,7 @@ struct copy {
     uint32_t to_device, from_device;
     uint64_t bytes;
     struct wp_work work;
-    struct wp_pending *pending;
+    struct wp_pending_work *pending;
     bool is_recorded;
 };
 

@@ -3,7 +3,7 @@
 #include "tracer/core/file.h"
 #include "tracer/hip/runtime/devices.h"
 
-static void write_move(const struct wp_work *work, struct wp_interval time)
+static void write_move(const struct wp_work *work, struct wp_work_time time)
 {
     struct wp_trace_move record = {
         .work = wp_work_record(work, time, WP_TRACE_MOVE, sizeof record),

@@ -103,7 +103,7 @@ void wp_copy_request_end(bool was_carried_out)
     /* It took none of a device's time, and the call's record has the host's. */
     int64_t now_ns = wp_now_ns();
     if (wp_piece_describe(&rest, &work))
-        work.write(&work, (struct wp_interval){now_ns, now_ns});
+        work.write(&work, (struct wp_work_time){now_ns, now_ns});
 }
 
 void wp_copy_requests_start(void)

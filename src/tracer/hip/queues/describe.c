@@ -23,7 +23,7 @@ static void note_missing_call(void)
         wp_file_append_loss(WP_TRACE_NO_CALLS, 1);
 }
 
-static void write_dispatch(const struct wp_work *work, struct wp_interval time)
+static void write_dispatch(const struct wp_work *work, struct wp_work_time time)
 {
     if (!work->call.number)
         note_missing_call();
@@ -39,7 +39,7 @@ static void write_dispatch(const struct wp_work *work, struct wp_interval time)
     wp_file_append(&record.work.head);
 }
 
-bool wp_describe_dispatch(const struct wp_queue *queue, const struct wp_packet *packet,
+bool wp_describe_dispatch(const struct wp_hip_queue *queue, const struct wp_packet *packet,
                           struct wp_work *work)
 {
     work->write = write_dispatch;

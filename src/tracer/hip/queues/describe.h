@@ -5,7 +5,7 @@
 #include "tracer/hip/queues/queue.h"
 
 /* The work's call and dispatch must be set. Returns false if it is to get no record. */
-bool wp_describe_dispatch(const struct wp_queue *queue, const struct wp_packet *packet,
+bool wp_describe_dispatch(const struct wp_hip_queue *queue, const struct wp_packet *packet,
                           struct wp_work *work);
 
 #endif

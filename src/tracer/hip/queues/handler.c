@@ -15,8 +15,8 @@
 #include <string.h>
 
 /* Returns false if the dispatch is to get no record. */
-static bool describe(const struct wp_queue *queue, const struct wp_packet *packet, uint64_t index,
-                     struct wp_work *work)
+static bool describe(const struct wp_hip_queue *queue, const struct wp_packet *packet,
+                     uint64_t index, struct wp_work *work)
 {
     const struct wp_reservation *reservation =
         &queue->reservations[index & queue->reservation_mask];
@@ -32,10 +32,10 @@ static void count_untimed(size_t count)
     errno = saved_errno;
 }
 
-static bool await(struct wp_queue *queue, struct wp_packet *packet, uint64_t index,
+static bool await(struct wp_hip_queue *queue, struct wp_packet *packet, uint64_t index,
                   const struct wp_work *work)
 {
-    struct wp_pending *pending = wp_lane_take(queue->lane);
+    struct wp_pending_work *pending = wp_lane_take(queue->lane);
     if (!pending)
         return false;
     pending->work = *work;
@@ -50,7 +50,7 @@ static bool await(struct wp_queue *queue, struct wp_packet *packet, uint64_t ind
     return true;
 }
 
-static void prepare(struct wp_queue *queue, struct wp_packet *packet, uint64_t index)
+static void prepare(struct wp_hip_queue *queue, struct wp_packet *packet, uint64_t index)
 {
     struct wp_work work;
     bool is_dispatch = wp_packet_read_dispatch(packet, &work.dispatch);
@@ -66,7 +66,7 @@ static void prepare(struct wp_queue *queue, struct wp_packet *packet, uint64_t i
     }
 }
 
-static bool make_room_for_batch(struct wp_queue *queue, uint64_t count)
+static bool make_room_for_batch(struct wp_hip_queue *queue, uint64_t count)
 {
     if (count <= queue->batch_capacity)
         return true;
@@ -84,7 +84,7 @@ static bool make_room_for_batch(struct wp_queue *queue, uint64_t count)
 void wp_handle_packets(const void *packets, uint64_t count, uint64_t first_index, void *data,
                        wp_hsa_packet_writer *writer)
 {
-    struct wp_queue *queue = data;
+    struct wp_hip_queue *queue = data;
     if (!queue->lane || count == 0) {
         writer(packets, count);
     } else if (!make_room_for_batch(queue, count)) {

@@ -4,7 +4,7 @@
 
 #include "tracer/hip/runtime/hsa.h"
 
-/* Its data is the queue's struct wp_queue. */
+/* Its data is the queue's struct wp_hip_queue. */
 wp_hsa_packet_handler wp_handle_packets;
 
 #endif

@@ -45,7 +45,7 @@ static wp_hsa_status make(wp_hsa_queue_maker *maker, const struct request *reque
 static bool adopt(struct wp_hsa_queue *handle, wp_hsa_agent agent)
 {
     int saved_errno = errno;
-    struct wp_queue *queue = wp_queue_add(handle, agent);
+    struct wp_hip_queue *queue = wp_queue_add(handle, agent);
     if (queue &&
         (wp_hsa.amd_profiling_set_profiler_enabled(handle, true) != WP_HSA_SUCCESS ||
          wp_hsa.amd_queue_intercept_register(handle, wp_handle_packets, queue) != WP_HSA_SUCCESS)) {
@@ -138,7 +138,7 @@ static wp_hsa_status destroy(struct wp_hsa_queue *handle)
 {
     if (is_cooperative(handle))
         return WP_HSA_SUCCESS;
-    struct wp_queue *queue = wp_queue_find(handle);
+    struct wp_hip_queue *queue = wp_queue_find(handle);
     if (!queue)
         return next.queue_destroy(handle);
 
@@ -163,7 +163,7 @@ static wp_hsa_status set_profiling(struct wp_hsa_queue *handle, int enable)
 static uint64_t note_call(const struct wp_hsa_queue *handle, uint64_t first, uint64_t count)
 {
     const struct wp_current_call *call = wp_call_of_new_work();
-    struct wp_queue *queue = call->number || call->stream ? wp_queue_find(handle) : NULL;
+    struct wp_hip_queue *queue = call->number || call->stream ? wp_queue_find(handle) : NULL;
     for (uint64_t p = 0; queue && p < count && p <= queue->reservation_mask; p++)
         queue->reservations[(first + p) & queue->reservation_mask] =
             (struct wp_reservation){first + p, *call};

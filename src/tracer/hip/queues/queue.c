@@ -13,12 +13,12 @@ enum {
 /* HIP has four queues for a GPU, so a search of this array is shorter than any hashing. */
 static struct {
     const struct wp_hsa_queue *_Atomic handle;
-    struct wp_queue *_Atomic queue;
+    struct wp_hip_queue *_Atomic queue;
 } known[MOST_QUEUES];
 static atomic_size_t known_count;
 static _Atomic uint32_t next_number;
 
-struct wp_queue *wp_queue_find(const struct wp_hsa_queue *handle)
+struct wp_hip_queue *wp_queue_find(const struct wp_hsa_queue *handle)
 {
     for (size_t k = 0, count = known_count; handle && k < count; k++)
         if (known[k].handle == handle)
@@ -26,10 +26,10 @@ struct wp_queue *wp_queue_find(const struct wp_hsa_queue *handle)
     return NULL;
 }
 
-static bool make_known(struct wp_queue *queue)
+static bool make_known(struct wp_hip_queue *queue)
 {
     for (size_t k = 0; k < MOST_QUEUES; k++) {
-        struct wp_queue *none = NULL;
+        struct wp_hip_queue *none = NULL;
         if (!atomic_compare_exchange_strong(&known[k].queue, &none, queue))
             continue;
         known[k].handle = queue->handle;
@@ -41,9 +41,9 @@ static bool make_known(struct wp_queue *queue)
     return false;
 }
 
-struct wp_queue *wp_queue_add(struct wp_hsa_queue *handle, wp_hsa_agent agent)
+struct wp_hip_queue *wp_queue_add(struct wp_hsa_queue *handle, wp_hsa_agent agent)
 {
-    struct wp_queue *queue = calloc(1, sizeof *queue);
+    struct wp_hip_queue *queue = calloc(1, sizeof *queue);
     if (!queue)
         return NULL;
     queue->handle = handle;
@@ -58,7 +58,7 @@ struct wp_queue *wp_queue_add(struct wp_hsa_queue *handle, wp_hsa_agent agent)
     return NULL;
 }
 
-void wp_queue_hide(struct wp_queue *queue)
+void wp_queue_hide(struct wp_hip_queue *queue)
 {
     for (size_t k = 0, count = known_count; k < count; k++)
         if (known[k].queue == queue) {
@@ -67,7 +67,7 @@ void wp_queue_hide(struct wp_queue *queue)
         }
 }
 
-void wp_queue_free(struct wp_queue *queue)
+void wp_queue_free(struct wp_hip_queue *queue)
 {
     if (queue->lane)
         wp_completion_close_lane(queue->lane);
@@ -79,7 +79,7 @@ void wp_queue_free(struct wp_queue *queue)
 void wp_queues_forget(void)
 {
     for (size_t k = 0, count = atomic_exchange(&known_count, 0); k < count; k++) {
-        struct wp_queue *queue = atomic_exchange(&known[k].queue, NULL);
+        struct wp_hip_queue *queue = atomic_exchange(&known[k].queue, NULL);
         known[k].handle = NULL;
         if (queue)
             queue->lane = NULL;

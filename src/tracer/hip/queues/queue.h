@@ -10,7 +10,7 @@ struct wp_reservation {
     struct wp_current_call call;
 };
 
-struct wp_queue {
+struct wp_hip_queue {
     struct wp_hsa_queue *handle;
     struct wp_lane *lane; /* NULL in a forked child, and once the runtime has shut down */
     uint32_t device, number;
@@ -26,14 +26,14 @@ struct wp_queue {
 };
 
 /* Returns NULL for a queue that is not intercepted. It takes no lock. */
-struct wp_queue *wp_queue_find(const struct wp_hsa_queue *handle);
+struct wp_hip_queue *wp_queue_find(const struct wp_hsa_queue *handle);
 
 /* Returns NULL if memory has run out. */
-struct wp_queue *wp_queue_add(struct wp_hsa_queue *handle, wp_hsa_agent agent);
+struct wp_hip_queue *wp_queue_add(struct wp_hsa_queue *handle, wp_hsa_agent agent);
 
 /* The handle may be another queue's as soon as it is destroyed, so it is hidden before that. */
-void wp_queue_hide(struct wp_queue *queue);
-void wp_queue_free(struct wp_queue *queue);
+void wp_queue_hide(struct wp_hip_queue *queue);
+void wp_queue_free(struct wp_hip_queue *queue);
 
 /* Forgets all queues and their lanes. They stay in memory, since their handlers may still run. */
 void wp_queues_forget(void);

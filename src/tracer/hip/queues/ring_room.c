@@ -13,7 +13,7 @@ enum {
     RUNTIME_BARRIERS = 2,
 };
 
-bool wp_ring_needs_news(const struct wp_queue *queue, uint64_t index)
+bool wp_ring_needs_news(const struct wp_hip_queue *queue, uint64_t index)
 {
     return wp_ring_can_overflow() &&
            index - queue->awaited_index >= queue->handle->size / REPORTS_PER_RING;
@@ -23,7 +23,7 @@ bool wp_ring_needs_news(const struct wp_queue *queue, uint64_t index)
  * The runtime always keeps one place free. The last packet that completed may still have its own,
  * unless that was long ago.
  */
-static bool fits(const struct wp_queue *queue, uint64_t index, bool is_stalled)
+static bool fits(const struct wp_hip_queue *queue, uint64_t index, bool is_stalled)
 {
     uint64_t passed = queue->lane->passed_index;
     uint64_t taken = index - passed + !is_stalled;
@@ -39,13 +39,13 @@ static bool fits(const struct wp_queue *queue, uint64_t index, bool is_stalled)
  * HIP would wait here by itself. Its packets must not overflow, since the rest would then be
  * handled, and wait, on the thread that runs the callbacks for which the queue may be waiting.
  */
-static bool may_overflow(const struct wp_queue *queue, uint64_t index)
+static bool may_overflow(const struct wp_hip_queue *queue, uint64_t index)
 {
     bool is_hips = queue->reservations[index & queue->reservation_mask].index == index;
     return !is_hips && wp_hsa.queue_load_write_index_relaxed(queue->handle) == index + 1;
 }
 
-void wp_ring_wait_for_room(struct wp_queue *queue, uint64_t index)
+void wp_ring_wait_for_room(struct wp_hip_queue *queue, uint64_t index)
 {
     if (fits(queue, index, false))
         return;

@@ -14,9 +14,9 @@ static inline bool wp_ring_can_overflow(void)
 }
 
 /* Tells whether this packet should be awaited even if it gets no record. */
-bool wp_ring_needs_news(const struct wp_queue *queue, uint64_t index);
+bool wp_ring_needs_news(const struct wp_hip_queue *queue, uint64_t index);
 
 /* Waits until the packet fits, as the program itself would have without the tracer. */
-void wp_ring_wait_for_room(struct wp_queue *queue, uint64_t index);
+void wp_ring_wait_for_room(struct wp_hip_queue *queue, uint64_t index);
 
 #endif

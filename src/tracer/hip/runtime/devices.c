@@ -85,7 +85,7 @@ static uint32_t index_of(uint32_t node)
     return index;
 }
 
-static void add_text(struct wp_description *out, const char *key, wp_hsa_agent agent,
+static void add_text(struct wp_key_lines *out, const char *key, wp_hsa_agent agent,
                      enum agent_attribute attribute)
 {
     char value[64 + 1] = "";
@@ -93,7 +93,7 @@ static void add_text(struct wp_description *out, const char *key, wp_hsa_agent a
         wp_describe_text(out, key, value);
 }
 
-static void add_number(struct wp_description *out, const char *key, wp_hsa_agent agent,
+static void add_number(struct wp_key_lines *out, const char *key, wp_hsa_agent agent,
                        enum agent_attribute attribute)
 {
     uint32_t value = 0;
@@ -101,7 +101,7 @@ static void add_number(struct wp_description *out, const char *key, wp_hsa_agent
         wp_describe_number(out, key, value);
 }
 
-static void add_place(struct wp_description *out, const struct agent *agent)
+static void add_place(struct wp_key_lines *out, const struct agent *agent)
 {
     uint32_t index = index_of(agent->node), domain = 0, location = 0;
     char address[32];
@@ -129,7 +129,7 @@ static wp_hsa_status add_lds_size(uint64_t region, void *out)
 
 static void write_device(const struct agent *agent)
 {
-    struct wp_description out = {0};
+    struct wp_key_lines out = {0};
     add_place(&out, agent);
     wp_describe_number(&out, "node", agent->node);
     add_text(&out, "name", agent->handle, NAME);

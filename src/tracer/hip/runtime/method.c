@@ -8,7 +8,7 @@
 
 void wp_record_refusal(const char *reason)
 {
-    struct wp_description out = {0};
+    struct wp_key_lines out = {0};
     wp_describe_text(&out, WP_HIP_REFUSAL_KEY, reason);
     wp_description_write(&out, WP_TRACE_RUNTIME, 0);
     wp_file_append_loss(WP_TRACE_UNSUPPORTED, 1);
@@ -16,7 +16,7 @@ void wp_record_refusal(const char *reason)
 
 static void record_choice(enum wp_hip_method method)
 {
-    struct wp_description out = {0};
+    struct wp_key_lines out = {0};
     wp_describe_text(&out, "method", wp_hip_method_name(method));
     wp_describe_number(&out, "table_major", wp_hsa_version.major);
     wp_describe_number(&out, "table_step", wp_hsa_version.step);

@@ -95,20 +95,20 @@ static int64_t lead_at(int64_t system_ns)
     return before->lead_ns + (int64_t)(share * (double)(after->lead_ns - before->lead_ns));
 }
 
-struct wp_interval wp_interval_of_system_ns(uint64_t start_ns, uint64_t end_ns)
+struct wp_work_time wp_work_time_of_system_ns(uint64_t start_ns, uint64_t end_ns)
 {
     wp_lock_eagerly(&clocks.lock);
     if ((int64_t)end_ns - past(0)->system_ns > LONGEST_EXTRAPOLATION_NS)
         (void)compare();
-    struct wp_interval time = {(int64_t)start_ns + lead_at((int64_t)start_ns),
-                               (int64_t)end_ns + lead_at((int64_t)end_ns)};
+    struct wp_work_time time = {(int64_t)start_ns + lead_at((int64_t)start_ns),
+                                (int64_t)end_ns + lead_at((int64_t)end_ns)};
     (void)pthread_mutex_unlock(&clocks.lock);
     if (time.end_ns < time.start_ns)
         time.end_ns = time.start_ns;
     return time;
 }
 
-struct wp_interval wp_interval_of_ticks(uint64_t start, uint64_t end)
+struct wp_work_time wp_work_time_of_ticks(uint64_t start, uint64_t end)
 {
-    return wp_interval_of_system_ns((uint64_t)ns_of_ticks(start), (uint64_t)ns_of_ticks(end));
+    return wp_work_time_of_system_ns((uint64_t)ns_of_ticks(start), (uint64_t)ns_of_ticks(end));
 }

@@ -15,7 +15,7 @@ enum {
 };
 
 /* A bucket's chain is linked by `next_theirs`, and its head may be read without the lock. */
-static struct wp_pending *_Atomic buckets[BUCKETS];
+static struct wp_pending_work *_Atomic buckets[BUCKETS];
 
 /* Holding a signal's lock keeps the program from destroying it while we read it. */
 static struct {
@@ -42,15 +42,15 @@ static void unlock(const struct wp_hsa_signal *signal)
     (void)pthread_mutex_unlock(lock_of(signal));
 }
 
-static struct wp_pending *_Atomic *link_to(const struct wp_hsa_signal *signal)
+static struct wp_pending_work *_Atomic *link_to(const struct wp_hsa_signal *signal)
 {
-    struct wp_pending *_Atomic *link = &buckets[bucket_of(signal)];
+    struct wp_pending_work *_Atomic *link = &buckets[bucket_of(signal)];
     while (*link && (*link)->theirs != signal)
         link = &(*link)->next_theirs;
     return link;
 }
 
-static bool has_new_ticks(const struct wp_pending *pending)
+static bool has_new_ticks(const struct wp_pending_work *pending)
 {
     uint64_t end = pending->theirs->end_tick, start = pending->theirs->start_tick;
     return end != pending->old_end_tick && start != pending->old_start_tick && start != 0 &&
@@ -63,7 +63,7 @@ static bool has_new_ticks(const struct wp_pending *pending)
  */
 static bool settle(struct wp_hsa_signal *signal, bool in_any_case)
 {
-    struct wp_pending *_Atomic *link = link_to(signal), *pending = *link;
+    struct wp_pending_work *_Atomic *link = link_to(signal), *pending = *link;
     if (!pending)
         return false;
     bool has_fallen = signal->value < 1;
@@ -86,13 +86,13 @@ static bool may_be_borrowed(const struct wp_hsa_signal *signal)
     return atomic_load_explicit(&buckets[bucket_of(signal)], memory_order_acquire) != NULL;
 }
 
-static void note_ticks(struct wp_pending *pending)
+static void note_ticks(struct wp_pending_work *pending)
 {
     pending->old_start_tick = pending->theirs->start_tick;
     pending->old_end_tick = pending->theirs->end_tick;
 }
 
-bool wp_borrow(struct wp_pending *pending)
+bool wp_borrow(struct wp_pending_work *pending)
 {
     struct wp_hsa_signal *signal = pending->theirs;
     lock(signal);
@@ -129,7 +129,7 @@ void wp_borrowed_give_back(struct wp_hsa_signal *signal)
     unlock(signal);
 }
 
-void wp_borrowed_abandon(struct wp_pending *pending)
+void wp_borrowed_abandon(struct wp_pending_work *pending)
 {
     lock(pending->theirs);
     if (!pending->is_settled)

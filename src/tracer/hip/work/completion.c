@@ -68,7 +68,7 @@ static int64_t look(void)
 
 static struct wp_worker worker = {.look = look};
 
-void wp_completion_await(struct wp_lane *lane, struct wp_pending *pending)
+void wp_completion_await(struct wp_lane *lane, struct wp_pending_work *pending)
 {
     wp_lane_add(lane, pending);
     if (!atomic_load_explicit(&was_busy, memory_order_relaxed))
@@ -114,30 +114,30 @@ void wp_completion_close_lane(struct wp_lane *lane)
     (void)pthread_mutex_unlock(&state.lanes_lock);
 }
 
-static struct wp_pending *take_for_copy(void)
+static struct wp_pending_work *take_for_copy(void)
 {
     (void)pthread_mutex_lock(&state.copies_lock);
     if (!state.copies)
         state.copies = wp_completion_open_lane(0, 0);
-    struct wp_pending *pending = state.copies ? wp_lane_take(state.copies) : NULL;
+    struct wp_pending_work *pending = state.copies ? wp_lane_take(state.copies) : NULL;
     (void)pthread_mutex_unlock(&state.copies_lock);
     return pending;
 }
 
-static void put_back_for_copy(struct wp_pending *pending)
+static void put_back_for_copy(struct wp_pending_work *pending)
 {
     (void)pthread_mutex_lock(&state.copies_lock);
     wp_lane_put_back(state.copies, pending);
     (void)pthread_mutex_unlock(&state.copies_lock);
 }
 
-struct wp_pending *wp_copy_timing_begin(const struct wp_work *work, struct wp_hsa_signal **signal,
-                                        bool may_replace)
+struct wp_pending_work *wp_copy_timing_begin(const struct wp_work *work,
+                                             struct wp_hsa_signal **signal, bool may_replace)
 {
     if (!*signal) /* the runtime must still refuse it */
         return NULL;
     int saved_errno = errno;
-    struct wp_pending *pending = take_for_copy();
+    struct wp_pending_work *pending = take_for_copy();
     if (pending) {
         pending->work = *work;
         pending->is_copy = true;
@@ -152,7 +152,7 @@ struct wp_pending *wp_copy_timing_begin(const struct wp_work *work, struct wp_hs
     return pending;
 }
 
-void wp_copy_timing_end(struct wp_pending *pending, bool was_taken)
+void wp_copy_timing_end(struct wp_pending_work *pending, bool was_taken)
 {
     if (pending && was_taken) {
         wp_completion_await(state.copies, pending);

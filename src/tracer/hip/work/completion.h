@@ -13,7 +13,7 @@ void wp_collect_completed(void);
 bool wp_is_work_pending(void);
 
 struct wp_lane;
-struct wp_pending;
+struct wp_pending_work;
 
 /* Gives a lane for a queue of this many packets, or NULL if memory has run out. */
 struct wp_lane *wp_completion_open_lane(wp_hsa_agent agent, uint32_t queue_size);
@@ -21,7 +21,7 @@ struct wp_lane *wp_completion_open_lane(wp_hsa_agent agent, uint32_t queue_size)
 void wp_completion_close_lane(struct wp_lane *lane);
 
 /* Adds to a lane, and sees to it that the work is collected. */
-void wp_completion_await(struct wp_lane *lane, struct wp_pending *pending);
+void wp_completion_await(struct wp_lane *lane, struct wp_pending_work *pending);
 
 /*
  * Times an asynchronous copy, for which the runtime's profiling of copies must be on. Call this
@@ -31,11 +31,11 @@ void wp_completion_await(struct wp_lane *lane, struct wp_pending *pending);
  * of the tracer's takes its place, and the program then cannot ask for the copy's times; so this
  * happens only if `may_replace`. Returns NULL if the copy runs untimed, which is counted as a loss.
  */
-struct wp_pending *wp_copy_timing_begin(const struct wp_work *work, struct wp_hsa_signal **signal,
-                                        bool may_replace);
+struct wp_pending_work *wp_copy_timing_begin(const struct wp_work *work,
+                                             struct wp_hsa_signal **signal, bool may_replace);
 
 /* Must follow when the runtime has taken or refused the copy. It accepts NULL. */
-void wp_copy_timing_end(struct wp_pending *pending, bool was_taken);
+void wp_copy_timing_end(struct wp_pending_work *pending, bool was_taken);
 
 /* These two are for OnLoad and OnUnload. The second waits a little for work that is running. */
 void wp_completion_start(void);

@@ -20,10 +20,10 @@ enum {
 };
 
 /* Pendings lie side by side, and not scattered among what the runtime allocates for each launch. */
-struct wp_slab {
-    struct wp_slab *next;
+struct wp_pending_slab {
+    struct wp_pending_slab *next;
     size_t count;
-    struct wp_pending pendings[SLAB_SIZE];
+    struct wp_pending_work pendings[SLAB_SIZE];
 };
 
 /*
@@ -39,12 +39,12 @@ static struct wp_hsa_signal *make_signal(void)
     return status == WP_HSA_SUCCESS ? signal : NULL;
 }
 
-static struct wp_slab *slab_with_room(struct wp_lane *lane)
+static struct wp_pending_slab *slab_with_room(struct wp_lane *lane)
 {
-    struct wp_slab *slab = lane->slabs;
+    struct wp_pending_slab *slab = lane->slabs;
     if (slab && slab->count < SLAB_SIZE)
         return slab;
-    slab = aligned_alloc(_Alignof(struct wp_slab), sizeof *slab);
+    slab = aligned_alloc(_Alignof(struct wp_pending_slab), sizeof *slab);
     if (slab) {
         slab->next = lane->slabs;
         slab->count = 0;
@@ -53,15 +53,15 @@ static struct wp_slab *slab_with_room(struct wp_lane *lane)
     return slab;
 }
 
-static struct wp_pending *make_pending(struct wp_lane *lane)
+static struct wp_pending_work *make_pending(struct wp_lane *lane)
 {
     int saved_errno = errno;
-    struct wp_slab *slab = slab_with_room(lane);
-    struct wp_pending *pending = NULL;
+    struct wp_pending_slab *slab = slab_with_room(lane);
+    struct wp_pending_work *pending = NULL;
     struct wp_hsa_signal *own = slab ? make_signal() : NULL;
     if (own) {
         pending = &slab->pendings[slab->count++];
-        *pending = (struct wp_pending){.own = own};
+        *pending = (struct wp_pending_work){.own = own};
         lane->made_count++;
     }
     errno = saved_errno;
@@ -69,19 +69,20 @@ static struct wp_pending *make_pending(struct wp_lane *lane)
 }
 
 /* Asks for the part that every use of a pending needs. */
-static void prefetch(const struct wp_pending *pending)
+static void prefetch(const struct wp_pending_work *pending)
 {
-    for (size_t at = 0; pending && at < offsetof(struct wp_pending, theirs); at += WP_CACHE_LINE)
+    for (size_t at = 0; pending && at < offsetof(struct wp_pending_work, theirs);
+         at += WP_CACHE_LINE)
         wp_prefetch(pending, at);
 }
 
-struct wp_pending *wp_lane_take(struct wp_lane *lane)
+struct wp_pending_work *wp_lane_take(struct wp_lane *lane)
 {
     if (!lane->spare && !lane->returned && lane->made_count >= lane->enough)
         wp_lane_collect(lane);
     if (!lane->spare && lane->returned)
         lane->spare = atomic_exchange(&lane->returned, NULL);
-    struct wp_pending *pending = lane->spare;
+    struct wp_pending_work *pending = lane->spare;
     if (!pending)
         return make_pending(lane);
     lane->spare = pending->next;
@@ -89,13 +90,13 @@ struct wp_pending *wp_lane_take(struct wp_lane *lane)
     return pending;
 }
 
-void wp_lane_put_back(struct wp_lane *lane, struct wp_pending *pending)
+void wp_lane_put_back(struct wp_lane *lane, struct wp_pending_work *pending)
 {
     pending->next = lane->spare;
     lane->spare = pending;
 }
 
-bool wp_lane_choose_signal(const struct wp_lane *lane, struct wp_pending *pending,
+bool wp_lane_choose_signal(const struct wp_lane *lane, struct wp_pending_work *pending,
                            struct wp_hsa_signal **signal, bool may_replace)
 {
     pending->use = WP_OWN_SIGNAL;
@@ -116,7 +117,7 @@ bool wp_lane_choose_signal(const struct wp_lane *lane, struct wp_pending *pendin
     return true;
 }
 
-void wp_lane_release_signal(struct wp_pending *pending)
+void wp_lane_release_signal(struct wp_pending_work *pending)
 {
     if (pending->use == WP_BORROWED_SIGNAL)
         wp_borrowed_abandon(pending);
@@ -124,15 +125,15 @@ void wp_lane_release_signal(struct wp_pending *pending)
         wp_relay_abandon(pending);
 }
 
-static void push(struct wp_pending *_Atomic *stack, struct wp_pending *first,
-                 struct wp_pending *last)
+static void push(struct wp_pending_work *_Atomic *stack, struct wp_pending_work *first,
+                 struct wp_pending_work *last)
 {
     last->next = atomic_load_explicit(stack, memory_order_relaxed);
     while (!atomic_compare_exchange_weak(stack, &last->next, first))
         continue;
 }
 
-void wp_lane_add(struct wp_lane *lane, struct wp_pending *pending)
+void wp_lane_add(struct wp_lane *lane, struct wp_pending_work *pending)
 {
     if (!pending->is_ordered && !lane->has_unordered)
         lane->has_unordered = true;
@@ -142,13 +143,13 @@ void wp_lane_add(struct wp_lane *lane, struct wp_pending *pending)
 /* The lane must never look empty while it is not, so `oldest` is set before `added` is cleared. */
 static void take_added(struct wp_lane *lane)
 {
-    struct wp_pending *some = lane->added, *first = NULL;
+    struct wp_pending_work *some = lane->added, *first = NULL;
     if (!some)
         return;
     if (!lane->newest)
         lane->oldest = some;
-    struct wp_pending *last = atomic_exchange(&lane->added, NULL);
-    for (struct wp_pending *pending = last, *earlier; pending; pending = earlier) {
+    struct wp_pending_work *last = atomic_exchange(&lane->added, NULL);
+    for (struct wp_pending_work *pending = last, *earlier; pending; pending = earlier) {
         earlier = pending->next;
         pending->next = first;
         first = pending;
@@ -160,7 +161,7 @@ static void take_added(struct wp_lane *lane)
     lane->newest = last;
 }
 
-static bool has_completed(struct wp_pending *pending)
+static bool has_completed(struct wp_pending_work *pending)
 {
     if (pending->use != WP_BORROWED_SIGNAL)
         return pending->own->value < 1 && (pending->use == WP_OWN_SIGNAL || pending->is_settled);
@@ -173,7 +174,8 @@ static bool has_completed(struct wp_pending *pending)
  * The runtime converts only the ticks in a signal, and reads three places in memory to find them.
  * With the same signal each time, those are in the cache.
  */
-static struct wp_hsa_times times_in_own_signal(struct wp_lane *lane, struct wp_pending *pending)
+static struct wp_hsa_times times_in_own_signal(struct wp_lane *lane,
+                                               struct wp_pending_work *pending)
 {
     struct wp_hsa_signal *signal = pending->own;
     if (!pending->is_copy && (lane->converter || (lane->converter = make_signal()))) {
@@ -186,14 +188,14 @@ static struct wp_hsa_times times_in_own_signal(struct wp_lane *lane, struct wp_p
 }
 
 /* Returns false if the work had no times. */
-static bool write_record(struct wp_lane *lane, struct wp_pending *pending)
+static bool write_record(struct wp_lane *lane, struct wp_pending_work *pending)
 {
     if (!pending->work.write)
         return true;
     struct wp_hsa_times times =
         pending->use == WP_BORROWED_SIGNAL ? pending->times : times_in_own_signal(lane, pending);
     if (times.start != 0)
-        pending->work.write(&pending->work, wp_interval_of_ticks(times.start, times.end));
+        pending->work.write(&pending->work, wp_work_time_of_ticks(times.start, times.end));
     return times.start != 0;
 }
 
@@ -204,7 +206,7 @@ static void rearm(struct wp_hsa_signal *signal)
     atomic_store_explicit(&signal->value, 1, memory_order_relaxed);
 }
 
-static const struct wp_pending *look_ahead(const struct wp_pending *pending)
+static const struct wp_pending_work *look_ahead(const struct wp_pending_work *pending)
 {
     if (!pending)
         return NULL;
@@ -216,17 +218,17 @@ static const struct wp_pending *look_ahead(const struct wp_pending *pending)
 /* `oldest` moves last, so that nobody finds the lane empty before the records are in the file. */
 static void collect_locked(struct wp_lane *lane)
 {
-    struct wp_pending kept = {0}, *last_kept = &kept, *done = NULL, *last_done = NULL;
+    struct wp_pending_work kept = {0}, *last_kept = &kept, *done = NULL, *last_done = NULL;
     size_t running_count = 0, lost_count = 0;
     uint64_t passed_index = lane->passed_index;
 
     lane->gate = NULL;
     take_added(lane);
-    struct wp_pending *pending = lane->oldest;
-    const struct wp_pending *ahead = pending;
+    struct wp_pending_work *pending = lane->oldest;
+    const struct wp_pending_work *ahead = pending;
     for (int step = 0; step < LOOKAHEAD; step++)
         ahead = look_ahead(ahead);
-    for (struct wp_pending *next; pending; pending = next) {
+    for (struct wp_pending_work *next; pending; pending = next) {
         next = pending->next;
         ahead = look_ahead(ahead);
         if (!has_completed(pending)) {
@@ -281,7 +283,7 @@ static size_t give_up_locked(struct wp_lane *lane)
 {
     size_t count = 0;
     take_added(lane);
-    for (struct wp_pending *pending = lane->oldest; pending; pending = pending->next) {
+    for (struct wp_pending_work *pending = lane->oldest; pending; pending = pending->next) {
         count += pending->work.write != NULL;
         pending->work.write = NULL;
     }
@@ -297,9 +299,9 @@ size_t wp_lane_count_unfinished(struct wp_lane *lane)
     return count;
 }
 
-static void destroy(struct wp_slab *slab)
+static void destroy(struct wp_pending_slab *slab)
 {
-    for (struct wp_slab *next; slab; slab = next) {
+    for (struct wp_pending_slab *next; slab; slab = next) {
         next = slab->next;
         for (size_t p = 0; p < slab->count; p++)
             (void)wp_hsa.signal_destroy(slab->pendings[p].own);
@@ -317,7 +319,7 @@ bool wp_lane_clear(struct wp_lane *lane, enum wp_trace_loss_cause cause)
     size_t lost_count = give_up_locked(lane);
     if (lost_count > 0)
         wp_file_append_loss(cause, lost_count);
-    for (struct wp_pending *pending = lane->oldest; pending; pending = pending->next)
+    for (struct wp_pending_work *pending = lane->oldest; pending; pending = pending->next)
         wp_lane_release_signal(pending);
 
     lane->gate = NULL;

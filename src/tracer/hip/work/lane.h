@@ -20,36 +20,36 @@ struct wp_lane {
     _Atomic bool has_unordered;
 
     /* These belong to the thread that adds. */
-    _Alignas(64) struct wp_pending *spare;
-    struct wp_slab *slabs; /* newest first; only that one may have room */
+    _Alignas(64) struct wp_pending_work *spare;
+    struct wp_pending_slab *slabs; /* newest first; only that one may have room */
     size_t made_count;
-    struct wp_pending *_Atomic added; /* newest first */
+    struct wp_pending_work *_Atomic added; /* newest first */
 
     /* These belong to the holder of the lock. */
     _Alignas(64) pthread_mutex_t lock;
-    struct wp_pending *_Atomic oldest, *newest;
-    struct wp_pending *_Atomic returned;
+    struct wp_pending_work *_Atomic oldest, *newest;
+    struct wp_pending_work *_Atomic returned;
     struct wp_hsa_signal *converter;    /* no GPU gets it; it only carries ticks to the runtime */
     struct wp_hsa_signal *_Atomic gate; /* if set, nothing can have completed before this has */
     _Atomic uint64_t passed_index;      /* one more than that of the last packet that completed */
 };
 
 /* Gives a pending whose own signal is ready, or NULL if memory has run out. */
-struct wp_pending *wp_lane_take(struct wp_lane *lane);
+struct wp_pending_work *wp_lane_take(struct wp_lane *lane);
 /* Only for one that was just taken, and that no GPU has been given. */
-void wp_lane_put_back(struct wp_lane *lane, struct wp_pending *pending);
+void wp_lane_put_back(struct wp_lane *lane, struct wp_pending_work *pending);
 
 /*
  * Decides which signal the GPU gets, and puts that into `*signal`. Returns false if the program's
  * would have to be replaced, and may not or cannot be.
  */
-bool wp_lane_choose_signal(const struct wp_lane *lane, struct wp_pending *pending,
+bool wp_lane_choose_signal(const struct wp_lane *lane, struct wp_pending_work *pending,
                            struct wp_hsa_signal **signal, bool may_replace);
 /* Undoes that. */
-void wp_lane_release_signal(struct wp_pending *pending);
+void wp_lane_release_signal(struct wp_pending_work *pending);
 
 /* Any thread may call this. */
-void wp_lane_add(struct wp_lane *lane, struct wp_pending *pending);
+void wp_lane_add(struct wp_lane *lane, struct wp_pending_work *pending);
 
 static inline bool wp_lane_is_empty(const struct wp_lane *lane)
 {

@@ -12,8 +12,8 @@ enum wp_signal_use {
     WP_RELAYED_SIGNAL,  /* ours, and we pass its completion on to the program's */
 };
 
-struct wp_pending {
-    _Alignas(WP_CACHE_LINE) struct wp_pending *next;
+struct wp_pending_work {
+    _Alignas(WP_CACHE_LINE) struct wp_pending_work *next;
     struct wp_hsa_signal *own; /* kept for life; it is 1, with no ticks, between uses */
     uint8_t use;
     bool is_copy;
@@ -27,8 +27,8 @@ struct wp_pending {
     struct wp_hsa_signal *theirs;
     wp_hsa_agent agent;
     uint64_t old_start_tick, old_end_tick;
-    struct wp_hsa_times times;              /* once it is settled; 0 if there are none */
-    struct wp_pending *_Atomic next_theirs; /* among those that are borrowed, or relayed */
+    struct wp_hsa_times times;                   /* once it is settled; 0 if there are none */
+    struct wp_pending_work *_Atomic next_theirs; /* among those that are borrowed, or relayed */
 };
 
 /* Asks the runtime for the times in a signal that has completed. Gives 0 if it has none. */

@@ -16,7 +16,7 @@ enum {
 
 static struct relays {
     pthread_mutex_t lock;
-    struct wp_pending *_Atomic first, *_Atomic *end;
+    struct wp_pending_work *_Atomic first, *_Atomic *end;
     _Atomic int64_t last_event_ns;
 } relays = {.lock = PTHREAD_MUTEX_INITIALIZER, .end = &relays.first};
 
@@ -33,7 +33,7 @@ static int64_t look(void)
 
 static struct wp_worker worker = {.look = look, .is_punctual = true};
 
-bool wp_relay_add(struct wp_pending *pending)
+bool wp_relay_add(struct wp_pending_work *pending)
 {
     (void)pthread_mutex_lock(&relays.lock);
     bool has_thread = wp_worker_start(&worker);
@@ -49,13 +49,13 @@ bool wp_relay_add(struct wp_pending *pending)
 }
 
 /* Settles and removes those for which `is_over` says so, and releases the lock. */
-static void sweep(bool (*is_over)(struct wp_pending *, const void *), const void *data)
+static void sweep(bool (*is_over)(struct wp_pending_work *, const void *), const void *data)
 {
     int saved_errno = errno;
-    struct wp_pending *_Atomic *link = &relays.first;
-    for (struct wp_pending *pending = *link; pending; pending = *link) {
+    struct wp_pending_work *_Atomic *link = &relays.first;
+    for (struct wp_pending_work *pending = *link; pending; pending = *link) {
         if (is_over(pending, data)) {
-            struct wp_pending *next = pending->next_theirs;
+            struct wp_pending_work *next = pending->next_theirs;
             pending->is_settled = true; /* before the list can look empty */
             *link = next;
         } else {
@@ -71,7 +71,7 @@ static void sweep(bool (*is_over)(struct wp_pending *, const void *), const void
  * The packet's own release fence came before our signal fell. Acquiring that, and releasing theirs,
  * hands the kernel's results on to whoever waits.
  */
-static bool pass_on(struct wp_pending *pending, const void *unused)
+static bool pass_on(struct wp_pending_work *pending, const void *unused)
 {
     (void)unused;
     if (pending->own->value > 0)
@@ -89,18 +89,18 @@ void wp_relay_completed(void)
         sweep(pass_on, NULL);
 }
 
-static bool is_same(struct wp_pending *pending, const void *other)
+static bool is_same(struct wp_pending_work *pending, const void *other)
 {
     return pending == other;
 }
 
-void wp_relay_abandon(struct wp_pending *pending)
+void wp_relay_abandon(struct wp_pending_work *pending)
 {
     if (pthread_mutex_lock(&relays.lock) == 0)
         sweep(is_same, pending);
 }
 
-static bool has_signal(struct wp_pending *pending, const void *signal)
+static bool has_signal(struct wp_pending_work *pending, const void *signal)
 {
     return pending->theirs == signal;
 }

@@ -9,13 +9,13 @@
 #include "tracer/hip/work/pending.h"
 
 /* Returns false if there is no thread to do it. */
-bool wp_relay_add(struct wp_pending *pending);
+bool wp_relay_add(struct wp_pending_work *pending);
 
 /* Passes on what has completed. It costs nothing while there is nothing to relay. */
 void wp_relay_completed(void);
 
 /* These settle work that must not be passed on, since its signal or its queue is going away. */
-void wp_relay_abandon(struct wp_pending *pending);
+void wp_relay_abandon(struct wp_pending_work *pending);
 void wp_relay_forget_signal(const struct wp_hsa_signal *signal);
 
 void wp_relay_stop(void);

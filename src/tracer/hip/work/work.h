@@ -12,7 +12,7 @@ struct wp_work {
      * Writes the record, once the work has completed. It runs on the tracer's thread, or on one of
      * the program's that has just waited. It must not call wp_collect_completed.
      */
-    void (*write)(const struct wp_work *work, struct wp_interval time);
+    void (*write)(const struct wp_work *work, struct wp_work_time time);
     struct wp_current_call call;
     uint32_t device, queue; /* queues are numbered from 0 as they are created */
     union {
@@ -29,7 +29,7 @@ struct wp_work {
 
 /* Fills what the records of dispatches and of moves have in common. */
 static inline struct wp_trace_work wp_work_record(const struct wp_work *work,
-                                                  struct wp_interval time, enum wp_trace_kind kind,
+                                                  struct wp_work_time time, enum wp_trace_kind kind,
                                                   uint32_t size)
 {
     return (struct wp_trace_work){

@@ -186,7 +186,8 @@ class Course(Collector):
 
     def test_a_timeout_ends_the_program(self):
         self.profile(self.app, "pause", options=["--timeout", "0.2"], status=143)
-        self.assert_mentions(self.told, "passed the timeout", "HIP never started")
+        self.assert_mentions(self.told, "passed the timeout", "No kernel was recorded.")
+        self.assertEqual(self.manifest()["runs"][0]["state"], "timed-out")
 
     def test_a_delay(self):
         self.profile(*self.late(), "await-window", "scale=3", options=["--delay", "0.2"])

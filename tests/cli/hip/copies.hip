@@ -223,10 +223,13 @@ static void locked()
     hsa_signal_t signal;
     hsa_agent_t gpu = owner(device);
     void *alias;
-    if (hsa_signal_create(2, 0, nullptr, &signal) ||
+    if (hsa_signal_create(1, 0, nullptr, &signal) ||
         hsa_amd_memory_lock(pageable + (33 << 20), 8192, nullptr, 0, &alias) ||
-        hsa_amd_memory_async_copy(device, gpu, alias, gpu, 5000, 0, nullptr, signal) ||
-        hsa_amd_memory_async_copy(alias, gpu, other, gpu, 6000, 0, nullptr, signal))
+        hsa_amd_memory_async_copy(device, gpu, alias, gpu, 5000, 0, nullptr, signal))
+        exit(2);
+    await(signal);
+    hsa_signal_store_relaxed(signal, 1);
+    if (hsa_amd_memory_async_copy(alias, gpu, other, gpu, 6000, 0, nullptr, signal))
         exit(2);
     await(signal);
     hsa_amd_memory_unlock(pageable + (33 << 20));

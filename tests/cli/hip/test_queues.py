@@ -134,6 +134,11 @@ class PlainHsa(Traced):
         self.assertEqual((truth.gpu, [device["index"] for device in done.trace.devices]),
                          (1, ["1"]))
 
+    def test_code_that_is_loaded_as_by_openmp_is_kept(self):
+        trace = self.scenario("one_kernel", env={"DESERIALISE": 1}).trace
+        self.assertEqual(trace.code_objects[trace.kernels[0].symbol.code]["bytes"],
+                         str(plain_hsa()[1].stat().st_size))
+
     def test_errno_stays(self):
         self.assert_as_logged(self.scenario("kept_errno"), 500)
 

@@ -29,7 +29,10 @@ enum loaded_attribute {
 
 /* Version 1.01 of AMD's extension. */
 static struct {
-    wp_any_function *unused[4];
+    wp_any_function *unused[3];
+    wp_hsa_status (*iterate_loaded)(wp_hsa_executable,
+                                    wp_hsa_status (*)(wp_hsa_executable, uint64_t loaded, void *),
+                                    void *data);
     wp_hsa_status (*get_info)(uint64_t loaded, uint32_t attribute, void *value);
 } loader;
 
@@ -143,6 +146,25 @@ static wp_hsa_status load_code(wp_hsa_executable handle, wp_hsa_agent agent, uin
         next.executable_load_agent_code_object(handle, agent, reader, options, loaded);
     if (status == WP_HSA_SUCCESS && *loaded)
         note_load(handle, *loaded);
+    return status;
+}
+
+static wp_hsa_status keep_last(wp_hsa_executable handle, uint64_t loaded, void *last)
+{
+    (void)handle;
+    *(uint64_t *)last = loaded;
+    return WP_HSA_SUCCESS;
+}
+
+/* LLVM's OpenMP loads in this deprecated way, which does not give the loaded object. */
+static wp_hsa_status load_deserialised(wp_hsa_executable handle, wp_hsa_agent agent,
+                                       uint64_t object, const char *options)
+{
+    uint64_t last = 0;
+    wp_hsa_status status = next.executable_load_code_object(handle, agent, object, options);
+    if (status == WP_HSA_SUCCESS && loader.get_info &&
+        loader.iterate_loaded(handle, keep_last, &last) == WP_HSA_SUCCESS && last)
+        note_load(handle, last);
     return status;
 }
 
@@ -310,6 +332,7 @@ void wp_symbols_install(void)
         WP_HSA_SUCCESS)
         loader.get_info = NULL;
     WP_HSA_WRAP(next, executable_load_agent_code_object, load_code);
+    WP_HSA_WRAP(next, executable_load_code_object, load_deserialised);
     WP_HSA_WRAP(next, executable_freeze, freeze);
     WP_HSA_WRAP(next, executable_destroy, destroy);
 }

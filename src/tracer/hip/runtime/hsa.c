@@ -64,6 +64,7 @@ static const struct place {
     CORE(signal_wait_scacquire, 44),
     CORE(signal_subtract_screlease, 67),
     CORE(executable_destroy, 84),
+    CORE(executable_load_code_object, 85),
     CORE(executable_freeze, 86),
     CORE(executable_symbol_get_info, 93),
     CORE(executable_iterate_symbols, 94),

@@ -132,6 +132,8 @@ struct wp_hsa_functions {
     wp_hsa_status (*executable_load_agent_code_object)(wp_hsa_executable, wp_hsa_agent,
                                                        uint64_t reader, const char *options,
                                                        uint64_t *loaded);
+    wp_hsa_status (*executable_load_code_object)(wp_hsa_executable, wp_hsa_agent, uint64_t object,
+                                                 const char *options);
     wp_hsa_status (*executable_freeze)(wp_hsa_executable, const char *options);
     wp_hsa_status (*executable_destroy)(wp_hsa_executable);
     wp_hsa_status (*executable_iterate_symbols)(

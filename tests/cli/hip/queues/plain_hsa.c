@@ -60,6 +60,17 @@ static uint64_t kernel_named(const char *name)
     return object;
 }
 
+/* The deprecated way, which LLVM's OpenMP takes. */
+static void load_deserialised(int file)
+{
+    static char bytes[1 << 20];
+    hsa_code_object_t object;
+    ssize_t size = pread(file, bytes, sizeof bytes, 0);
+    REQUIRE(size > 0);
+    CHECK(hsa_code_object_deserialize(bytes, (size_t)size, "", &object));
+    CHECK(hsa_executable_load_code_object(executable, gpu, object, ""));
+}
+
 static void start(void)
 {
     hsa_code_object_reader_t reader;
@@ -69,7 +80,10 @@ static void start(void)
     CHECK(hsa_code_object_reader_create_from_file(file, &reader));
     CHECK(hsa_executable_create_alt(HSA_PROFILE_BASE, HSA_DEFAULT_FLOAT_ROUNDING_MODE_DEFAULT, NULL,
                                     &executable));
-    CHECK(hsa_executable_load_agent_code_object(executable, gpu, reader, NULL, NULL));
+    if (getenv("DESERIALISE"))
+        load_deserialised(file);
+    else
+        CHECK(hsa_executable_load_agent_code_object(executable, gpu, reader, NULL, NULL));
     CHECK(hsa_executable_freeze(executable, NULL));
     CHECK(hsa_code_object_reader_destroy(reader));
     REQUIRE(close(file) == 0);

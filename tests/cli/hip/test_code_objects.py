@@ -115,7 +115,7 @@ class Keeping(Case):
         done = self.run_on_gpu(support.WAVEPROF, "profile", "-p", "out", "--", "env", "-u",
                                "HSA_TOOLS_LIB", *self.words("both", "light", "heavy", "unused"),
                                cwd=self.root, env=support.environment(), status=1)
-        self.assert_mentions(done.stderr, "saw no dispatch", "rocprofv3")
+        self.assert_mentions(done.stderr, "did not load the tracer", "HSA_TOOLS_LIB")
 
     def test_the_ranks_of_a_job_share_one_file(self):
         support.write(self.root / "launch", "#!/bin/sh\nfor rank in 0 1; do "

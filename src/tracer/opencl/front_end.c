@@ -1,6 +1,7 @@
 #include "tracer/opencl/front_end.h"
 
 #include "tracer/core/file.h"
+#include "tracer/core/loaded_objects.h"
 #include "tracer/core/process.h"
 #include "tracer/opencl/devices.h"
 #include "tracer/opencl/pending.h"
@@ -8,7 +9,6 @@
 #include "tracer/opencl/queue_table.h"
 
 #include <errno.h>
-#include <link.h>
 #include <pthread.h>
 #include <string.h>
 
@@ -20,16 +20,9 @@ static void after_fork(void)
     wp_queues_after_fork();
 }
 
-static int is_loader(struct dl_phdr_info *object, size_t size, void *user_data)
-{
-    (void)size;
-    (void)user_data;
-    return strncmp(basename(object->dlpi_name), "libOpenCL", strlen("libOpenCL")) == 0;
-}
-
 static size_t finish(void)
 {
-    bool was_bypassed = !wp_next && dl_iterate_phdr(is_loader, NULL) != 0;
+    bool was_bypassed = !wp_next && wp_find_objects_named("libOpenCL", 0, NULL) > 0;
     if (was_bypassed)
         wp_file_append_loss(WP_TRACE_BYPASSED, 1);
     return wp_pending_count();

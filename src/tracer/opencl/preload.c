@@ -1,12 +1,11 @@
 #include "tracer/opencl/preload.h"
 
 #include "tracer/core/file.h"
+#include "tracer/core/loaded_objects.h"
 #include "tracer/opencl/front_end.h"
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <limits.h>
-#include <link.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -16,23 +15,6 @@ struct routes {
 };
 
 static struct routes *_Atomic found_routes;
-
-struct object_search {
-    size_t to_skip;
-    char path[PATH_MAX];
-};
-
-static int copy_path(struct dl_phdr_info *object, size_t size, void *user_data)
-{
-    (void)size;
-    struct object_search *search = user_data;
-    if (search->to_skip-- > 0)
-        return 0;
-    size_t length = strnlen(object->dlpi_name, sizeof search->path - 1);
-    memcpy(search->path, object->dlpi_name, length);
-    search->path[length] = 0;
-    return 1;
-}
 
 /* Opens the library that gives `scope` its OpenCL. It stays open, since its functions are kept. */
 static void *open_provider(void *scope)
@@ -47,11 +29,9 @@ static void *open_provider(void *scope)
 /* Python's wheels bring loaders under other names, and some programs link a runtime directly. */
 static void *open_any_provider(void)
 {
-    for (size_t index = 1;; index++) {
-        struct object_search search = {.to_skip = index};
-        if (!dl_iterate_phdr(copy_path, &search))
-            return NULL;
-        void *object = dlopen(search.path, RTLD_LAZY | RTLD_NOLOAD);
+    struct wp_loaded_object library;
+    for (size_t index = 1; wp_find_objects_named("", index, &library) > index; index++) {
+        void *object = dlopen(library.path, RTLD_LAZY | RTLD_NOLOAD);
         if (!object)
             continue;
         void *provider = open_provider(object);
@@ -59,6 +39,7 @@ static void *open_any_provider(void)
         if (provider)
             return provider;
     }
+    return NULL;
 }
 
 static void *open_loader(void)

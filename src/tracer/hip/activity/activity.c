@@ -1,5 +1,6 @@
 #include "tracer/hip/activity/activity.h"
 
+#include "tracer/core/loaded_objects.h"
 #include "tracer/hip/activity/records.h"
 #include "tracer/hip/runtime/current_call.h"
 #include "tracer/hip/runtime/hsa.h"
@@ -8,10 +9,7 @@
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <limits.h>
-#include <link.h>
 #include <stdatomic.h>
-#include <stdio.h>
 
 enum {
     ACTIVITY_DOMAIN = 2,
@@ -43,22 +41,6 @@ static int report(uint32_t domain, uint32_t operation, void *data)
     return WANTED;
 }
 
-struct search {
-    size_t skipped_count;
-    char path[PATH_MAX];
-};
-
-static int find_hip(struct dl_phdr_info *library, size_t size, void *data)
-{
-    (void)size;
-    struct search *search = data;
-    const char *slash = strrchr(library->dlpi_name, '/');
-    if (!strstr(slash ? slash : library->dlpi_name, "libamdhip64") || search->skipped_count-- > 0)
-        return 0;
-    (void)snprintf(search->path, sizeof search->path, "%s", library->dlpi_name);
-    return 1;
-}
-
 static void register_in(const char *path)
 {
     void *library = dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
@@ -78,12 +60,10 @@ static void register_in(const char *path)
 /* A wheel's copy of HIP may be loaded beside the system's, and neither need be global. */
 static void register_callback(void)
 {
-    for (size_t found = 0; found < MOST_LIBRARIES; found++) {
-        struct search search = {.skipped_count = found};
-        if (!dl_iterate_phdr(find_hip, &search))
-            break;
-        register_in(search.path);
-    }
+    struct wp_loaded_object hip;
+    for (size_t i = 0; i < MOST_LIBRARIES && wp_find_objects_named(WP_HIP_LIBRARY, i, &hip) > i;
+         i++)
+        register_in(hip.path);
 }
 
 /*

@@ -44,14 +44,13 @@ static enum wp_trace_direction direction_of(uint32_t command)
     }
 }
 
-static void write_move(const struct wp_work *work, struct wp_work_time time,
+static void write_move(struct wp_work *work, struct wp_work_time time,
                        enum wp_trace_direction direction, uint64_t bytes)
 {
-    struct wp_trace_move move = {.work = wp_work_record(work, time, WP_TRACE_MOVE, sizeof move),
-                                 .bytes = bytes ? bytes : UINT64_MAX,
-                                 .direction = direction,
-                                 .peer = WP_TRACE_UNKNOWN};
-    wp_file_append(&move.work.head);
+    work->copy.bytes = bytes ? bytes : UINT64_MAX;
+    work->copy.direction = direction;
+    work->copy.peer = WP_TRACE_UNKNOWN;
+    wp_write_move(work, time);
 }
 
 static void write_kernel(struct wp_work *work, struct wp_work_time time, const char *name)
@@ -62,14 +61,10 @@ static void write_kernel(struct wp_work *work, struct wp_work_time time, const c
             work->write(work, time);
         return;
     }
-    struct wp_trace_dispatch dispatch = {
-        .work = wp_work_record(work, time, WP_TRACE_DISPATCH, sizeof dispatch),
-        .symbol = wp_symbol_named(name),
-        .queue = work->queue < UINT16_MAX ? (uint16_t)work->queue : UINT16_MAX,
-        .lds_bytes = WP_TRACE_UNKNOWN,
-        .scratch_bytes = WP_TRACE_UNKNOWN,
-    };
-    wp_file_append(&dispatch.work.head);
+    work->dispatch =
+        (struct wp_dispatch){.lds_bytes = WP_TRACE_UNKNOWN, .scratch_bytes = WP_TRACE_UNKNOWN};
+    work->symbol = wp_symbol_named(name);
+    wp_write_dispatch(work, time);
 }
 
 void wp_activity_record_write(const struct wp_activity_record *record)

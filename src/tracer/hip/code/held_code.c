@@ -1,9 +1,9 @@
 #include "tracer/hip/code/held_code.h"
 
+#include "tracer/core/description.h"
 #include "tracer/core/file.h"
 #include "tracer/hip/code/code_files.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -104,14 +104,14 @@ uint32_t wp_code_keep(struct wp_held_code *code)
 {
     if (code->number != WP_TRACE_UNKNOWN)
         return code->number;
-    char text[128];
-    int length =
-        snprintf(text, sizeof text, "digest=%s\nbytes=%zu\n", code->name.digits, code->size);
+    struct wp_key_lines lines = {0};
+    wp_describe_text(&lines, "digest", code->name.digits);
+    wp_describe_number(&lines, "bytes", code->size);
     if (!store(code))
         wp_file_append_loss(WP_TRACE_NO_CODE, 1);
     drop_bytes(code);
     code->number = held.next_number++;
-    wp_file_append_text(WP_TRACE_CODE, code->number, text, (size_t)length);
+    wp_description_write(&lines, WP_TRACE_CODE, code->number);
     return code->number;
 }
 

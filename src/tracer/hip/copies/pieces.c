@@ -1,18 +1,6 @@
 #include "tracer/hip/copies/pieces.h"
 
-#include "tracer/core/file.h"
 #include "tracer/hip/runtime/devices.h"
-
-static void write_move(const struct wp_work *work, struct wp_work_time time)
-{
-    struct wp_trace_move record = {
-        .work = wp_work_record(work, time, WP_TRACE_MOVE, sizeof record),
-        .bytes = work->copy.bytes,
-        .direction = work->copy.direction,
-        .peer = work->copy.peer,
-    };
-    wp_file_append(&record.work.head);
-}
 
 static enum wp_trace_direction own_direction(const struct wp_copy_piece *piece)
 {
@@ -43,7 +31,7 @@ bool wp_piece_describe(const struct wp_copy_piece *piece, struct wp_work *work)
         (is_asked && piece->is_fill != (call->direction == WP_TRACE_FILLING)))
         return false;
 
-    work->write = write_move;
+    work->write = wp_write_move;
     work->copy.direction = is_asked ? call->direction : own_direction(piece);
     work->copy.bytes = is_asked ? share_of_call(piece, call) : piece->bytes;
     work->copy.peer = WP_TRACE_UNKNOWN;

@@ -1,25 +1,18 @@
 #include "tracer/hip/queues/describe.h"
 
 #include "tracer/core/file.h"
+#include "tracer/core/loaded_objects.h"
 #include "tracer/hip/code/symbols.h"
 #include "tracer/hip/copies/blits.h"
 
-#include <link.h>
 #include <stdatomic.h>
-#include <string.h>
-
-static int is_hip(struct dl_phdr_info *object, size_t size, void *data)
-{
-    (void)size;
-    (void)data;
-    return strstr(basename(object->dlpi_name), "libamdhip64") != NULL;
-}
 
 /* A program of plain HSA has no calls to miss. */
 static void note_missing_call(void)
 {
     static atomic_bool has_looked;
-    if (!has_looked && !atomic_exchange(&has_looked, true) && dl_iterate_phdr(is_hip, NULL))
+    if (!has_looked && !atomic_exchange(&has_looked, true) &&
+        wp_find_objects_named(WP_HIP_LIBRARY, 0, NULL) > 0)
         wp_file_append_loss(WP_TRACE_NO_CALLS, 1);
 }
 
@@ -27,16 +20,7 @@ static void write_dispatch(const struct wp_work *work, struct wp_work_time time)
 {
     if (!work->call.number)
         note_missing_call();
-    struct wp_trace_dispatch record = {
-        .work = wp_work_record(work, time, WP_TRACE_DISPATCH, sizeof record),
-        .symbol = work->symbol,
-        .queue = work->queue < UINT16_MAX ? (uint16_t)work->queue : UINT16_MAX,
-        .lds_bytes = work->dispatch.lds_bytes,
-        .scratch_bytes = work->dispatch.scratch_bytes,
-    };
-    memcpy(record.grid, work->dispatch.grid, sizeof record.grid);
-    memcpy(record.workgroup, work->dispatch.workgroup, sizeof record.workgroup);
-    wp_file_append(&record.work.head);
+    wp_write_dispatch(work, time);
 }
 
 bool wp_describe_dispatch(const struct wp_hip_queue *queue, const struct wp_packet *packet,

@@ -9,6 +9,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* A part of the file name of each copy of HIP. */
+#define WP_HIP_LIBRARY "libamdhip64"
+
 /*
  * All is 0 outside a call, except that a thread of HIP's which serves one stream keeps that. It is
  * copied for each packet, so it must stay small.

@@ -27,19 +27,8 @@ struct wp_work {
     };
 };
 
-/* Fills what the records of dispatches and of moves have in common. */
-static inline struct wp_trace_work wp_work_record(const struct wp_work *work,
-                                                  struct wp_work_time time, enum wp_trace_kind kind,
-                                                  uint32_t size)
-{
-    return (struct wp_trace_work){
-        .head = {size, (uint16_t)kind, work->call.flags},
-        .call = work->call.number,
-        .start_ns = time.start_ns,
-        .end_ns = time.end_ns,
-        .device = work->device,
-        .stream = work->call.number || work->call.stream ? work->call.stream : WP_TRACE_UNKNOWN,
-    };
-}
+/* Either can be the work's `write`. */
+void wp_write_dispatch(const struct wp_work *work, struct wp_work_time time);
+void wp_write_move(const struct wp_work *work, struct wp_work_time time);
 
 #endif

@@ -91,7 +91,7 @@ enum wp_trace_call_flag {
 /* Host times are of CLOCK_MONOTONIC_RAW. */
 struct wp_trace_call {
     struct wp_trace_head head;
-    int64_t start_ns, end_ns; /* the end is 0 if only the entry was seen */
+    int64_t start_ns, end_ns;
     uint64_t command; /* OpenCL: that of the command that it enqueued. HIP: its own. From 1, or 0 */
     uint64_t bytes;   /* OpenCL: that it allocated. HIP: that it was asked to copy or fill. Or 0 */
     uint32_t name, thread;

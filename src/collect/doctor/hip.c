@@ -63,15 +63,15 @@ struct wp_check wp_check_hip(const struct wp_doctor_input *input, struct wp_aren
     const char *library = find_runtime(input, arena);
     unsigned runtimes = wp_runtimes_of(input->program ? input->program : "", input->program_files);
     bool is_plain_hsa = (runtimes & (WP_USES_HIP | WP_USES_HSA)) == WP_USES_HSA;
-    struct wp_hip_means means;
+    struct wp_hip_timing timing;
     struct wp_error cause;
-    if (wp_find_hip_means(library, !is_plain_hsa, &means, &cause) != WP_OK) {
-        bool is_forced = !means.runtime || means.method != means.runtime->method;
+    if (wp_choose_hip_timing(library, !is_plain_hsa, &timing, &cause) != WP_OK) {
+        bool is_forced = !timing.runtime || timing.method != timing.runtime->method;
         return wp_fault(WP_BROKEN, wp_arena_format(arena, "%s", cause.message),
                         "a runtime that can be traced safely",
                         is_forced ? "`unset " WP_HIP_METHOD_VARIABLE "`" : WP_USE_ROCPROFV3);
     }
-    if (!means.runtime)
+    if (!timing.runtime)
         return wp_fault(
             WP_DOUBTFUL,
             library ? wp_arena_format(arena, "%s is no HSA runtime that can be read", library)
@@ -81,9 +81,9 @@ struct wp_check wp_check_hip(const struct wp_doctor_input *input, struct wp_aren
             "install your distribution's ROCm, or a PyTorch wheel for ROCm; "
             "`waveprof doctor PROGRAM` looks at one program");
     return wp_healthy(
-        wp_arena_format(arena, "%s, which is of %s, is traced %s", library, means.runtime->name,
-                        means.method == WP_HIP_INTERCEPT ? "by intercepting its queues"
-                                                         : "through HIP's activity callback"));
+        wp_arena_format(arena, "%s, which is of %s, is traced %s", library, timing.runtime->name,
+                        timing.method == WP_HIP_INTERCEPT ? "by intercepting its queues"
+                                                          : "through HIP's activity callback"));
 }
 
 /* A runtime has the name of each target that it knows. */

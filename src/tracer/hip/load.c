@@ -76,7 +76,7 @@ static void start(void *root)
         return;
     }
     wp_hip_devices_start();
-    wp_symbols_install();
+    wp_symbols_start();
     wp_completion_start();
     wp_waits_wrap();
     start_method(method);

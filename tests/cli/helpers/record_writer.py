@@ -91,10 +91,9 @@ class HipRecords(Records):
         self.text(8, 0, lines(runtime or dict(hip="6.3.42134", method="intercept")))
 
     def call(self, name, start, end, blocks=False, captured=False, size=0, status=0, thread=77):
-        """An `end` of None is unknown."""
         self.commands += 1
         return self.add(3, struct.pack("<qqQQIIiI", EPOCH + start,
-                                       0 if end is None else EPOCH + end, self.commands, size,
+                                       EPOCH + end, self.commands, size,
                                        self.name(name), thread, status, 0), blocks | captured << 1)
 
     def code(self, number, **keys):
@@ -141,7 +140,7 @@ if __name__ == "__main__":  # seeds for fuzzing
         Path(sys.argv[1], f"{number}.wpr").write_bytes(sample.loss(NO_TIMES, 2).exit().data)
     sample = HipRecords(HIP_MI210, dict(HIP_MI210, index=1)).code(0, digest="0a" * 16, bytes=9)
     sample.marker(START, 0, "all", 1).call("hipMalloc", 0, 9).memory(64, 0, 9)
-    sample.call("hipLaunchKernel", 10, None, captured=True).call("hipFree", 20, 30, status=1)
+    sample.call("hipLaunchKernel", 10, 15, captured=True).call("hipFree", 20, 30, status=1)
     for at in range(100_000, 400_000, 100_000):
         sample.marker(PUSH, at, "step").launch("_Z4stepPf", at, at + 5000, at + 20_000, code=0)
         sample.call("hipGraphLaunch", at + 3000, at + 4000)

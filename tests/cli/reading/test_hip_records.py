@@ -178,9 +178,9 @@ class Trust(HipCase):
             self.assertEqual((self.stderr.count("note:"), note in self.stderr), (1, True))
 
     def test_doubts_and_losses_are_said(self):
-        records = HipRecords().call("hipGraphLaunch", 0, None).loss(NO_COPIES, 2).loss(NO_CALLS, 1)
+        records = HipRecords().call("hipGraphLaunch", 0, 1).loss(NO_COPIES, 2).loss(NO_CALLS, 1)
         self.waveprof(self.save(records.dispatch("node", 5, 9, flags=APPROXIMATE).exit()))
-        self.assert_mentions(self.stderr, "1 of 1 dispatches are approximate", "have no length",
+        self.assert_mentions(self.stderr, "1 of 1 dispatches are approximate",
                              "2 copies that could not be timed", "could not follow")
 
     def test_any_beginning_of_a_file_gives_its_whole_records(self):

@@ -23,26 +23,26 @@ static const struct wp_hip_runtime *runtime_in(const char *library)
     return runtime;
 }
 
-wp_status wp_find_hip_means(const char *library, bool has_hip, struct wp_hip_means *means,
-                            struct wp_error *err)
+wp_status wp_choose_hip_timing(const char *library, bool has_hip, struct wp_hip_timing *timing,
+                               struct wp_error *err)
 {
     const char *forced = getenv(WP_HIP_METHOD_VARIABLE);
-    *means = (struct wp_hip_means){.runtime = library ? runtime_in(library) : NULL};
+    *timing = (struct wp_hip_timing){.runtime = library ? runtime_in(library) : NULL};
     if (forced && forced[0] && wp_hip_method_named(forced) == WP_HIP_REFUSE)
         return wp_fail(err, WP_ERR_USAGE,
                        WP_HIP_METHOD_VARIABLE " takes " WP_HIP_METHOD_NAMES ", not \"%.60s\"",
                        forced);
-    const struct wp_hip_runtime *runtime = means->runtime;
+    const struct wp_hip_runtime *runtime = timing->runtime;
     if (!runtime)
         return WP_OK;
-    means->method = wp_hip_method_for(runtime, forced);
-    if (means->method == WP_HIP_REFUSE)
+    timing->method = wp_hip_method_for(runtime, forced);
+    if (timing->method == WP_HIP_REFUSE)
         return wp_fail(err, WP_ERR_EMPTY,
                        "the collector hip cannot trace %s (%.500s)%s%s, because %s", runtime->name,
                        library,
                        runtime->method == WP_HIP_REFUSE ? "" : " with " WP_HIP_METHOD_VARIABLE "=",
                        runtime->method == WP_HIP_REFUSE ? "" : forced, runtime->reason);
-    if (means->method != WP_HIP_INTERCEPT && !has_hip)
+    if (timing->method != WP_HIP_INTERCEPT && !has_hip)
         return wp_fail(err, WP_ERR_EMPTY,
                        "on %s (%.500s) the collector hip takes its times from HIP, and the program "
                        "uses HSA without HIP",
@@ -53,12 +53,13 @@ wp_status wp_find_hip_means(const char *library, bool has_hip, struct wp_hip_mea
 wp_status wp_check_hip_runtime(const char *program, const struct wp_intern *files,
                                struct wp_error *err)
 {
-    struct wp_hip_means ignored;
+    struct wp_hip_timing ignored;
     struct wp_error cause;
     unsigned runtimes = wp_runtimes_of(program, files);
     bool is_used = runtimes & (WP_USES_HIP | WP_USES_HSA);
-    wp_status status = wp_find_hip_means(is_used ? wp_library_among(files, WP_HSA_LIBRARY) : NULL,
-                                         runtimes & WP_USES_HIP, &ignored, &cause);
+    wp_status status =
+        wp_choose_hip_timing(is_used ? wp_library_among(files, WP_HSA_LIBRARY) : NULL,
+                             runtimes & WP_USES_HIP, &ignored, &cause);
     return status == WP_OK ? WP_OK
                            : wp_fail(err, status, "%s%s", cause.message,
                                      status == WP_ERR_EMPTY ? "; " WP_USE_ROCPROFV3 : "");

@@ -12,7 +12,7 @@
 extern const struct wp_collector wp_hip_tracer;
 
 /* How a program would be traced on one HSA runtime. */
-struct wp_hip_means {
+struct wp_hip_timing {
     const struct wp_hip_runtime *runtime; /* NULL if the file tells nothing */
     enum wp_hip_method method;
 };
@@ -21,8 +21,8 @@ struct wp_hip_means {
  * Judges the HSA runtime in that file, which may be NULL, for a program that `has_hip` or is one of
  * plain HSA. Fails with WP_ERR_EMPTY and the cause if the tracer would record nothing there.
  */
-wp_status wp_find_hip_means(const char *library, bool has_hip, struct wp_hip_means *means,
-                            struct wp_error *err);
+wp_status wp_choose_hip_timing(const char *library, bool has_hip, struct wp_hip_timing *timing,
+                               struct wp_error *err);
 
 /* Does the same for the runtime among a program's files, and adds the remedy to the cause. */
 wp_status wp_check_hip_runtime(const char *program, const struct wp_intern *files,

@@ -12,7 +12,7 @@ struct reader {
     struct wp_hip_symbols symbols;
     struct wp_hip_ranges ranges;
     uint64_t launches, graph_launches; /* that neither failed nor were captured */
-    uint64_t calls, endless_calls, approximate_kernels;
+    uint64_t calls, approximate_kernels;
     bool has_moves_in_graphs;
     char refusal[400]; /* why the runtime was not traced; it follows "because" */
 };
@@ -32,8 +32,6 @@ static void read_call(struct reader *reader, struct wp_span record)
     reader->graph_launches += should_run && name->kind == WP_CALL_GRAPH_LAUNCH ? 1 : 0;
     if (!state->wants_activity)
         return;
-    reader->endless_calls += call.end_ns == 0 ? 1 : 0;
-    event.end_ns = call.end_ns == 0 ? call.start_ns : call.end_ns;
 
     /* Analysis knows by their names that hipMemcpy and hipFree wait, and what else they do. */
     bool waits = call.head.flags & WP_TRACE_BLOCKS && wp_span_has(name->text, "Async");
@@ -142,7 +140,7 @@ static void read_allocation(struct wp_record_reader *records, struct wp_span rec
         !records->state->wants_activity)
         return;
     event.start_ns = memory.start_ns;
-    event.end_ns = memory.end_ns == 0 ? memory.start_ns : memory.end_ns;
+    event.end_ns = memory.end_ns;
     wp_batch_memory_operation(&records->state->batch, wp_span_of("ALLOCATE"), memory.bytes, &event);
 }
 
@@ -227,11 +225,6 @@ static wp_status note_doubts(const struct reader *reader, struct wp_error *err)
                                "HIP may give a kernel of a graph those of its neighbour. rocprofv3 "
                                "times each by itself.",
                                reader->approximate_kernels, records->kernel_count));
-    if (reader->endless_calls > 0 && 2 * reader->endless_calls >= reader->calls)
-        WP_TRY(
-            wp_profile_note(profile, err, WP_NOTE_APPROXIMATE_TIMES,
-                            "This release of HIP told only when its calls began, so they have no "
-                            "length, and time that the host waited counts as its own work."));
     if (records->losses[WP_TRACE_NO_CALLS] > 0 && records->state->wants_activity)
         WP_TRY(wp_profile_note(profile, err, WP_NOTE_MISSING_CALLS,
                                "The tracer could not follow all of HIP's calls, so some kernels "

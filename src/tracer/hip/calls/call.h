@@ -13,16 +13,15 @@ enum {
 };
 
 enum wp_hip_trait {
-    WP_HIP_LAUNCHES = 1 << 0, /* it runs at least one kernel */
-    WP_HIP_REPLAYS = 1 << 1,
-    WP_HIP_MOVES = 1 << 2,
-    WP_HIP_BLOCKS = 1 << 3,    /* it is asked to wait for the device */
-    WP_HIP_OBSERVES = 1 << 4,  /* it may wait, or tell the program that work has completed */
-    WP_HIP_CAPTURED = 1 << 5,  /* if it succeeds, it has only added to a graph */
-    WP_HIP_QUIET = 1 << 6,     /* it has no record and makes no work */
-    WP_HIP_NO_STREAM = 1 << 7, /* its work may be in any stream */
-    WP_HIP_ALLOCATES = 1 << 8,
-    WP_HIP_FREES = 1 << 9,
+    WP_HIP_REPLAYS = 1 << 0,
+    WP_HIP_MOVES = 1 << 1,
+    WP_HIP_BLOCKS = 1 << 2,    /* it is asked to wait for the device */
+    WP_HIP_OBSERVES = 1 << 3,  /* it may wait, or tell the program that work has completed */
+    WP_HIP_CAPTURED = 1 << 4,  /* if it succeeds, it has only added to a graph */
+    WP_HIP_QUIET = 1 << 5,     /* it has no record and makes no work */
+    WP_HIP_NO_STREAM = 1 << 6, /* its work may be in any stream */
+    WP_HIP_ALLOCATES = 1 << 7,
+    WP_HIP_FREES = 1 << 8,
 };
 
 struct wp_hip_call {

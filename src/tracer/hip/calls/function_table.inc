@@ -37,33 +37,33 @@
 #endif
 
 /* Kernels. */
-TWINS(hipLaunchKernel, 4.2, 5.2, (LAUNCH(stream)), NOTHING, KERNEL, (size_t, lds_bytes), STREAM)
-TWINS(hipLaunchCooperativeKernel, 4.2, 5.2, (LAUNCH(stream)), NOTHING,
+TWINS(hipLaunchKernel, 4.2, 5.2, (IN(stream)), NOTHING, KERNEL, (size_t, lds_bytes), STREAM)
+TWINS(hipLaunchCooperativeKernel, 4.2, 5.2, (IN(stream)), NOTHING,
       KERNEL, (unsigned, lds_bytes), STREAM)
-FUNCTION(hipExtLaunchKernel, 4.2, (LAUNCH(stream)), NOTHING,
+FUNCTION(hipExtLaunchKernel, 4.2, (IN(stream)), NOTHING,
          KERNEL, (size_t, lds_bytes), STREAM, (void *, start), (void *, stop), (int, flags))
-FUNCTION(hipModuleLaunchKernel, 4.2, (LAUNCH(stream)), NOTHING,
+FUNCTION(hipModuleLaunchKernel, 4.2, (IN(stream)), NOTHING,
          MODULE_KERNEL, (unsigned, lds_bytes), STREAM, (void **, arguments), (void **, extra))
-FUNCTION(hipModuleLaunchCooperativeKernel, 5.5, (LAUNCH(stream)), NOTHING,
+FUNCTION(hipModuleLaunchCooperativeKernel, 5.5, (IN(stream)), NOTHING,
          MODULE_KERNEL, (unsigned, lds_bytes), STREAM, (void **, arguments))
 MANGLED(hipExtModuleLaunchKernel,
         "_Z24hipExtModuleLaunchKernelP18ihipModuleSymbol_tjjjjjjmP12ihipStream_tPPvS4_P11ihipEvent_tS6_j",
-        4.2, (LAUNCH(stream)), NOTHING, TIMED_MODULE_KERNEL, (unsigned, flags))
+        4.2, (IN(stream)), NOTHING, TIMED_MODULE_KERNEL, (unsigned, flags))
 MANGLED(hipHccModuleLaunchKernel,
         "_Z24hipHccModuleLaunchKernelP18ihipModuleSymbol_tjjjjjjmP12ihipStream_tPPvS4_P11ihipEvent_tS6_",
-        4.2, (LAUNCH(stream)), NOTHING, TIMED_MODULE_KERNEL)
-FUNCTION(hipLaunchKernelExC, 6.5, (LAUNCH(config ? config->stream : NULL)), NOTHING,
+        4.2, (IN(stream)), NOTHING, TIMED_MODULE_KERNEL)
+FUNCTION(hipLaunchKernelExC, 6.5, (IN(config ? config->stream : NULL)), NOTHING,
          (const struct wp_hip_launch *, config), (const void *, kernel), (void **, arguments))
-FUNCTION(hipDrvLaunchKernelEx, 6.5, (LAUNCH(config ? config->stream : NULL)), NOTHING,
+FUNCTION(hipDrvLaunchKernelEx, 6.5, (IN(config ? config->stream : NULL)), NOTHING,
          (const struct wp_hip_launch *, config), (void *, kernel), (void **, arguments),
          (void **, extra))
-FUNCTION(hipLaunchCooperativeKernelMultiDevice, 4.2, (IS(LAUNCHES), IS(NO_STREAM)), NOTHING, LAUNCH_LIST)
-FUNCTION(hipExtLaunchMultiKernelMultiDevice, 4.2, (IS(LAUNCHES), IS(NO_STREAM)), NOTHING, LAUNCH_LIST)
-FUNCTION(hipModuleLaunchCooperativeKernelMultiDevice, 5.5, (IS(LAUNCHES), IS(NO_STREAM)), NOTHING,
+FUNCTION(hipLaunchCooperativeKernelMultiDevice, 4.2, (IS(NO_STREAM)), NOTHING, LAUNCH_LIST)
+FUNCTION(hipExtLaunchMultiKernelMultiDevice, 4.2, (IS(NO_STREAM)), NOTHING, LAUNCH_LIST)
+FUNCTION(hipModuleLaunchCooperativeKernelMultiDevice, 5.5, (IS(NO_STREAM)), NOTHING,
          LAUNCH_LIST)
 FUNCTION(hipConfigureCall, 4.2, (IS(QUIET), configured_stream = stream), NOTHING,
          (struct wp_dim3, grid), (struct wp_dim3, workgroup), (size_t, lds_bytes), STREAM)
-FUNCTION(hipLaunchByPtr, 4.2, (LAUNCH(configured_stream)), NOTHING, (const void *, kernel))
+FUNCTION(hipLaunchByPtr, 4.2, (IN(configured_stream)), NOTHING, (const void *, kernel))
 
 /* Modules. Loading one can take long, and leaves the GPU idle. */
 FUNCTION(hipModuleLoad, 4.2, NOTHING, NOTHING, (void **, module), (const char *, path))

@@ -17,7 +17,6 @@ enum {
 #define IS(trait) call.traits |= WP_HIP_##trait
 #define OF(handle) call.stream = wp_stream_meant_by(handle, call.null_is_per_thread)
 #define IN(stream) wp_hip_call_enqueues(&call, stream)
-#define LAUNCH(stream) IS(LAUNCHES), IN(stream)
 #define MOVE(...) IS(MOVES), call.request = ((struct wp_copy_request){__VA_ARGS__})
 #define COPY(to, from, bytes, kind) MOVE(to, from, bytes, (uint32_t)(kind), false)
 #define COPY_ROWS(to, from, bytes, kind) MOVE(to, from, bytes, (uint32_t)(kind), true)
@@ -74,7 +73,7 @@ static void wait_for_event(struct wp_hip_call *call, const void *event, unsigned
 #define HOOK(id, symbol, version, name, null_is_per_thread, before, after, ...)            \
     __attribute__((visibility("default"))) int wp_linked_##id(WP_PARAMETERS(__VA_ARGS__)); \
     WP_DEFINE_HOOK(                                                                        \
-        id, symbol, "libamdhip64", int,                                                    \
+        id, symbol, WP_HIP_LIBRARY, int,                                                   \
         {                                                                                  \
             static struct wp_fixed_name fixed_name = {.text = #name};                      \
             struct wp_hip_call call;                                                       \

@@ -109,7 +109,8 @@ static bool copy(const struct draft *draft, int source, off_t offset, size_t siz
     return strcmp(wp_content_name_of(digest).digits, name->digits) == 0;
 }
 
-char *wp_code_draft_copy(struct wp_file_place from, size_t size, const struct wp_content_name *name)
+char *wp_code_draft_copy(struct wp_file_position from, size_t size,
+                         const struct wp_content_name *name)
 {
     struct draft draft;
     int source = open(from.path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
@@ -132,32 +133,32 @@ bool wp_code_draft_publish(const char *draft, const struct wp_content_name *name
 }
 
 /* A line is "START-END MODES OFFSET DEVICE INODE PATH". A removed file's path has more words. */
-static struct wp_file_place place_in(char *line, uintptr_t address, size_t size)
+static struct wp_file_position position_in(char *line, uintptr_t address, size_t size)
 {
     char *rest, *path = strchr(line, '/');
     uintptr_t start = strtoull(line, &rest, 16), stop = strtoull(rest + 1, &rest, 16);
     const char *offset = strchr(rest + 1, ' ');
     struct stat status;
     if (!path || !offset || address < start || address + size > stop)
-        return (struct wp_file_place){0};
+        return (struct wp_file_position){0};
     path[strcspn(path, "\n")] = '\0';
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size < MIN_LASTING_FILE)
-        return (struct wp_file_place){0};
-    return (struct wp_file_place){strdup(path),
-                                  (off_t)(strtoull(offset, NULL, 16) + (address - start))};
+        return (struct wp_file_position){0};
+    return (struct wp_file_position){strdup(path),
+                                     (off_t)(strtoull(offset, NULL, 16) + (address - start))};
 }
 
-struct wp_file_place wp_place_of_mapped(const char *bytes, size_t size)
+struct wp_file_position wp_position_of_mapped(const char *bytes, size_t size)
 {
-    struct wp_file_place place = {0};
+    struct wp_file_position position = {0};
     FILE *maps = fopen("/proc/self/maps", "re");
     char *line = NULL;
     size_t capacity = 0;
     if (!maps)
-        return place;
-    while (!place.path && getline(&line, &capacity, maps) > 0)
-        place = place_in(line, (uintptr_t)bytes, size);
+        return position;
+    while (!position.path && getline(&line, &capacity, maps) > 0)
+        position = position_in(line, (uintptr_t)bytes, size);
     free(line);
     (void)fclose(maps);
-    return place;
+    return position;
 }

@@ -7,8 +7,8 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-/* A stretch of a file. The path is NULL for none, and else must be freed. */
-struct wp_file_place {
+/* Where some bytes begin in a file. The path is NULL for none, and else must be freed. */
+struct wp_file_position {
     char *path;
     off_t offset;
 };
@@ -21,13 +21,13 @@ bool wp_code_file_exists(const struct wp_content_name *name);
  * copy fails too if the bytes are no longer those of the name.
  */
 char *wp_code_draft_write(const char *bytes, size_t size);
-char *wp_code_draft_copy(struct wp_file_place from, size_t size,
+char *wp_code_draft_copy(struct wp_file_position from, size_t size,
                          const struct wp_content_name *name);
 
 /* Gives a draft its name in one step, or else removes it. */
 bool wp_code_draft_publish(const char *draft, const struct wp_content_name *name);
 
 /* Finds the file that some memory is a mapping of, if it is likely to last. */
-struct wp_file_place wp_place_of_mapped(const char *bytes, size_t size);
+struct wp_file_position wp_position_of_mapped(const char *bytes, size_t size);
 
 #endif

@@ -1,5 +1,4 @@
-/* Names a code object for its content. It tells honest files apart, and is no cryptographic hash.
- */
+/* Names a code object for its content. The hash is fast, and not cryptographic. */
 #ifndef WP_TRACER_HIP_CODE_DIGEST_H
 #define WP_TRACER_HIP_CODE_DIGEST_H
 
@@ -7,13 +6,13 @@
 #include <stdint.h>
 
 enum {
-    WP_DIGEST_LANES = 4,
-    WP_DIGEST_BLOCK = 8 * WP_DIGEST_LANES
+    WP_DIGEST_SUMS = 4,
+    WP_DIGEST_BLOCK = 8 * WP_DIGEST_SUMS
 };
 
 /* Starts out as {0}. */
 struct wp_content_digest {
-    uint64_t lanes[WP_DIGEST_LANES], size;
+    uint64_t sums[WP_DIGEST_SUMS], size;
 };
 
 struct wp_content_name {

@@ -20,7 +20,7 @@ struct wp_held_code {
     uint32_t number; /* WP_TRACE_UNKNOWN until it has run */
     /* At most one of these has the bytes. */
     char *copy, *draft;
-    struct wp_file_place origin;
+    struct wp_file_position origin;
 };
 
 static struct held {
@@ -38,7 +38,7 @@ static void take_bytes(struct wp_held_code *code, const char *bytes)
         held.bytes_in_memory += code->size;
         return;
     }
-    code->origin = wp_place_of_mapped(bytes, code->size);
+    code->origin = wp_position_of_mapped(bytes, code->size);
     if (!code->origin.path)
         code->draft = wp_code_draft_write(bytes, code->size);
 }

@@ -314,7 +314,7 @@ static size_t finish(void)
     return 0;
 }
 
-void wp_symbols_install(void)
+void wp_symbols_start(void)
 {
     static struct wp_front_end front_end = {.after_fork = after_fork, .finish = finish};
     static bool is_added;

@@ -4,9 +4,8 @@
 
 #include <stdint.h>
 
-/* Wraps the runtime's loading and unloading of code. Call it from OnLoad, once the table is known.
- */
-void wp_symbols_install(void);
+/* Wraps the runtime's loading and unloading of code. It is called within OnLoad. */
+void wp_symbols_start(void);
 
 /*
  * Returns the `symbol` of a dispatch's record, for the kernel object in its packet. Call it before

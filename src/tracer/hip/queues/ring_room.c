@@ -59,6 +59,6 @@ void wp_ring_wait_for_room(struct wp_hip_queue *queue, uint64_t index)
             queue->overflow_index = index + 1;
             return;
         }
-        wp_pause(waited_ns < SHORT_WAIT_NS ? PAUSE_NS : LONG_PAUSE_NS);
+        wp_sleep_ns(waited_ns < SHORT_WAIT_NS ? PAUSE_NS : LONG_PAUSE_NS);
     }
 }

@@ -56,7 +56,6 @@ typedef void wp_hsa_packet_handler(const void *packets, uint64_t count, uint64_t
                                    void *data, wp_hsa_packet_writer *);
 typedef bool wp_hsa_signal_handler(int64_t value, void *data);
 typedef uint64_t wp_hsa_index_adder(const struct wp_hsa_queue *, uint64_t count);
-typedef uint64_t wp_hsa_index_swapper(const struct wp_hsa_queue *, uint64_t old, uint64_t index);
 typedef int64_t wp_hsa_signal_loader(struct wp_hsa_signal *);
 typedef void wp_hsa_signal_changer(struct wp_hsa_signal *, int64_t value);
 typedef int64_t wp_hsa_signal_waiter(struct wp_hsa_signal *, uint32_t condition, int64_t value,

@@ -173,7 +173,7 @@ static void wait_for_last_work(void)
 {
     int64_t deadline_ns = wp_now_ns() + LAST_WAIT_NS;
     for (wp_collect_completed(); wp_is_work_pending() && wp_now_ns() < deadline_ns;) {
-        wp_pause(LAST_PAUSE_NS);
+        wp_sleep_ns(LAST_PAUSE_NS);
         wp_collect_completed();
     }
 }

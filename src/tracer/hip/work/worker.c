@@ -19,7 +19,7 @@ static bool move_on(struct wp_worker *worker, int from, int to)
     return atomic_compare_exchange_strong(&worker->stage, &from, to);
 }
 
-void wp_pause(int64_t ns)
+void wp_sleep_ns(int64_t ns)
 {
     int saved_errno = errno;
     (void)syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = ns}, NULL);
@@ -46,7 +46,7 @@ static void *run(void *data)
     while (!move_on(worker, ENDING, OFF)) {
         int64_t pause_ns = worker->look();
         if (pause_ns > 0)
-            wp_pause(pause_ns);
+            wp_sleep_ns(pause_ns);
         else
             sleep_until_woken(worker);
     }

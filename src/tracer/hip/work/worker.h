@@ -26,13 +26,12 @@ static inline void wp_worker_wake(struct wp_worker *worker)
         (void)sem_post(&worker->alarm);
 }
 
-/* Lets the thread end, since a process whose main thread has ended lives on while any other does.
- */
+/* Lets the thread end, so that it cannot keep the process alive after the main thread. */
 void wp_worker_stop(struct wp_worker *worker);
 
 void wp_worker_after_fork(struct wp_worker *worker);
 
 /* Sleeps for less than a second. Unlike nanosleep, it keeps errno, and cannot be cancelled. */
-void wp_pause(int64_t ns);
+void wp_sleep_ns(int64_t ns);
 
 #endif

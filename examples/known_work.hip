@@ -134,7 +134,8 @@ static void count(float *values, hipStream_t stream, int times)
 }
 
 // Counts in ways that a tracer could put out of order: on two streams that wait for each other, in
-// a burst that may fill a queue, and in a graph. Prints the count, and the time of one other kernel.
+// a burst that may fill a queue, and in a graph. Prints the count, and the time of one other
+// kernel.
 template <int BURST> static void varied()
 {
     constexpr unsigned COUNTERS = 8 * 16 * 32 * WORKGROUP;
@@ -260,10 +261,10 @@ static void serve_in_worker()
 static const struct {
     const char *name;
     void (*run)();
-} MODES[] = {{"work", work},   {"abort", work_and_abort}, {"regions", regions},
-             {"twins", twins}, {"children", children},    {"serve", serve},
-             {"varied", varied<0>}, {"burst", varied<20000>},
-             {"serve-in-worker", serve_in_worker}};
+} MODES[] = {
+    {"work", work},        {"abort", work_and_abort}, {"regions", regions},
+    {"twins", twins},      {"children", children},    {"serve", serve},
+    {"varied", varied<0>}, {"burst", varied<20000>},  {"serve-in-worker", serve_in_worker}};
 
 int main(int argc, char **argv)
 {

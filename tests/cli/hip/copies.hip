@@ -1,6 +1,8 @@
 // Copies and fills in every way that HIP does differently. For each call that asks for one, it
 // prints the direction, the bytes and the kind of host memory. The arguments name the parts to run,
 // and each part begins with a line of its name and the time.
+#include "check.h"
+
 #include <hip/hip_runtime.h>
 #include <hsa/hsa_ext_amd.h>
 
@@ -13,15 +15,6 @@
 #include <unistd.h>
 #include <vector>
 
-#define CHECK(call)                                                      \
-    do {                                                                 \
-        hipError_t status = (call);                                      \
-        if (status != hipSuccess) {                                      \
-            fprintf(stderr, "%s: %s\n", #call, hipGetErrorName(status)); \
-            exit(1);                                                     \
-        }                                                                \
-    } while (0)
-
 #define ASK(direction, bytes, memory, call)                        \
     do {                                                           \
         CHECK(call);                                               \
@@ -30,10 +23,22 @@
 
 __device__ int table[300];
 
-extern "C" __global__ void first(int *out) { *out = table[0]; }
-extern "C" __global__ void second(int *out) { *out = 2; }
-extern "C" __global__ void third(int *out) { *out = 3; }
-extern "C" __global__ void allocating(int **out) { *out = (int *)malloc(4); }
+extern "C" __global__ void first(int *out)
+{
+    *out = table[0];
+}
+extern "C" __global__ void second(int *out)
+{
+    *out = 2;
+}
+extern "C" __global__ void third(int *out)
+{
+    *out = 3;
+}
+extern "C" __global__ void allocating(int **out)
+{
+    *out = (int *)malloc(4);
+}
 
 static const size_t MOST = (33 << 20) + 3;
 static const size_t SIZES[] = {24, 1001, 1 << 16, MOST};
@@ -153,7 +158,8 @@ static void nothing_asked()
 {
     allocating<<<1, 1>>>((int **)device);
     void *arguments[] = {&device};
-    CHECK(hipLaunchCooperativeKernel((const void *)second, dim3(2), dim3(64), arguments, 0, stream));
+    CHECK(
+        hipLaunchCooperativeKernel((const void *)second, dim3(2), dim3(64), arguments, 0, stream));
     CHECK(hipStreamWriteValue32(stream, pinned, 1, 0));
     if (hipMemcpy(nullptr, pageable, 100, hipMemcpyHostToDevice) == hipSuccess)
         exit(2);
@@ -282,10 +288,10 @@ static void print_time(const char *part)
 int main(int count, char **words)
 {
     std::map<std::string, void (*)()> parts = {
-        {"start", start},   {"linear", linear},         {"rows", rows},
-        {"peers", peers},   {"memory", kinds_of_memory}, {"graph", graph},
-        {"events", events}, {"nothing", nothing_asked}, {"signal", own_signal},
-        {"kernels", kernels}, {"locked", locked}, {"die", [] { _Exit(0); }}};
+        {"start", start},     {"linear", linear},          {"rows", rows},
+        {"peers", peers},     {"memory", kinds_of_memory}, {"graph", graph},
+        {"events", events},   {"nothing", nothing_asked},  {"signal", own_signal},
+        {"kernels", kernels}, {"locked", locked},          {"die", [] { _Exit(0); }}};
     pageable = (char *)aligned_alloc(4096, 34 << 20);
     for (int i = 1; i < count; i++) {
         print_time(words[i]);

@@ -3,7 +3,8 @@
 #define KERNEL __kernel __attribute__((amdgpu_flat_work_group_size(1, 256))) void
 
 #ifdef HEAVY
-KERNEL work(__global float *y, int n) {
+KERNEL work(__global float *y, int n)
+{
     volatile float bins[64];
     __asm__ volatile("" ::: "v199");
 #pragma nounroll
@@ -12,7 +13,8 @@ KERNEL work(__global float *y, int n) {
     y[ID] = bins[n & 63];
 }
 #else
-KERNEL work(__global float *y, int n) {
+KERNEL work(__global float *y, int n)
+{
     __local float tile[64];
     __asm__ volatile("" ::: "v19");
     tile[ID & 63] = y[ID];
@@ -20,7 +22,10 @@ KERNEL work(__global float *y, int n) {
 }
 #endif
 
-KERNEL idle(__global float *y, int n) { y[ID] = n; }
+KERNEL idle(__global float *y, int n)
+{
+    y[ID] = n;
+}
 
 // It makes the file large, and is not loaded. Copies that differ in the mark are other objects.
 #ifdef PADDING

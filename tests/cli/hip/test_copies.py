@@ -1,13 +1,11 @@
 """Copies and fills, and the methods without interception, held to what the program asked for and
 to the null GPU's log."""
 
-import tempfile
 from collections import Counter, defaultdict
 from types import SimpleNamespace
 
 import null_gpu
-import records
-from preloading import tracing
+from preloading import run_traced
 
 TIMES = {"first": "3us", "second": "40us", "": "1us"}
 PINNED = {"pinned": True, "pageable": False, "-": None}
@@ -59,10 +57,9 @@ class Traced(null_gpu.Case):
     @classmethod
     def trace(cls, names, env=None, **how):
         program = cls.program("copies.hip", link=["-lhsa-runtime64"])
-        with tempfile.TemporaryDirectory() as directory:
-            done = cls.run_on_gpu(program, "start", *names.split(), times=TIMES, **how, env={
-                **tracing(directory), "WAVEPROF_HIP_METHOD": cls.method, **(env or {})})
-            [trace] = records.read_directory(directory)
+        done = run_traced(cls, program, "start", *names.split(), times=TIMES, **how,
+                          env={"WAVEPROF_HIP_METHOD": cls.method, **(env or {})})
+        [trace] = done.traces
         assert (trace.runtime["method"], trace.losses) == (cls.method, {}), trace.losses
         return cut_into_parts(done, trace)
 

@@ -9,8 +9,7 @@ from collections import Counter
 from pathlib import Path
 
 import null_gpu
-import records
-from preloading import HIP_LIBRARY, tracing
+from preloading import HIP_LIBRARY, run_traced, tracing
 
 TIMES = {"slow": "3ms", "": "2us"}
 FOREVER = 2**62
@@ -29,14 +28,8 @@ def shape(name, grid, group):
 
 
 class Traced(null_gpu.Case):
-    def trace(self, *command, env=None, times=TIMES, **how):
-        """Gives the outcome, with the process's `trace`, and all `traces`."""
-        with tempfile.TemporaryDirectory() as directory:
-            done = self.run_on_gpu(*command, times=times, timeout=60, **how,
-                                   env={**tracing(directory), **(env or {})})
-            done.traces = records.read_directory(directory)
-        done.trace = done.traces[0]
-        return done
+    def trace(self, *command, times=TIMES, **how):
+        return run_traced(self, *command, times=times, timeout=60, **how)
 
     def assert_as_logged(self, done, count, losses=None):
         """Each kernel must differ from those of its queue, or run after the same ones."""

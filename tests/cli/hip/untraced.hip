@@ -1,4 +1,6 @@
 // Scenarios for the tests of the null GPU itself. Each fails if the runtime or a byte is wrong.
+#include "check.h"
+
 #include <hip/hip_ext.h>
 #include <hip/hip_runtime.h>
 
@@ -17,10 +19,6 @@
 #include <string>
 #include <thread>
 #include <vector>
-
-#define REQUIRE(condition)                                                                         \
-    ((condition) ? (void)0 : (fprintf(stderr, "line %d: %s\n", __LINE__, #condition), _exit(1)))
-#define CHECK(call) REQUIRE((call) == hipSuccess)
 
 using Bytes = std::vector<unsigned char>;
 
@@ -306,11 +304,14 @@ static void asks_the_unknown()
 
 int main(int argc, char **argv)
 {
-#define SCENARIO(name) {#name, name}
+#define SCENARIO(name) \
+    {                  \
+#name, name    \
+    }
     const std::map<std::string, void (*)()> scenarios = {
-        SCENARIO(kernels),    SCENARIO(events),     SCENARIO(copies),      SCENARIO(fills),
-        SCENARIO(rectangles), SCENARIO(directions), SCENARIO(streams),     SCENARIO(values),
-        SCENARIO(threads),    SCENARIO(two_gpus),   SCENARIO(allocations), SCENARIO(reads_vram),
+        SCENARIO(kernels),    SCENARIO(events),     SCENARIO(copies),          SCENARIO(fills),
+        SCENARIO(rectangles), SCENARIO(directions), SCENARIO(streams),         SCENARIO(values),
+        SCENARIO(threads),    SCENARIO(two_gpus),   SCENARIO(allocations),     SCENARIO(reads_vram),
         SCENARIO(killed),     SCENARIO(forks),      SCENARIO(asks_the_unknown)};
     for (int i = 1; i < argc; i++)
         scenarios.at(argv[i])();

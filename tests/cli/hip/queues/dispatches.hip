@@ -1,4 +1,6 @@
 // Usage: dispatches SCENARIO [NUMBER]
+#include "../check.h"
+
 #include <hip/hip_ext.h>
 #include <hip/hip_runtime.h>
 
@@ -12,14 +14,12 @@
 #include <unistd.h>
 #include <vector>
 
-#define CHECK(call)                                                                                \
-    if ((call) != hipSuccess) {                                                                    \
-        fprintf(stderr, "line %d failed\n", __LINE__);                                             \
-        _exit(1);                                                                                  \
-    }
-
-extern "C" __global__ void quick() {}
-extern "C" __global__ void slow() {}
+extern "C" __global__ void quick()
+{
+}
+extern "C" __global__ void slow()
+{
+}
 
 extern "C" __global__ void roomy(int *out, int at)
 {
@@ -177,7 +177,10 @@ static void launches_at_exit()
     far_ahead();
 }
 
-#define SCENARIO(name) {#name, name}
+#define SCENARIO(name) \
+    {                  \
+#name, name    \
+    }
 
 int main(int count, char **given)
 {

@@ -61,6 +61,7 @@
     X(LARGE_COPY_KIB,      1024, "time.copy-pageable",  "host copies of # KiB or more") \
     X(SLOW_LINK,           50,   "time.copy-pageable",  "reach under # % of the link's rate") \
     X(SLOW_PAGEABLE,       80,   "time.copy-pageable",  "or under # %, if the trace says that their memory is pageable") \
+    X(STAGING_GBS,         1,    "time.copy-pageable",  "the wait for pinning or staging counts for as long as their bytes take at # GB/s") \
     X(SMALL_COPY_KIB,      64,   "time.copy-small",     "copies under # KiB") \
     X(SMALL_COPIES,        100,  "time.copy-small",     "at least # of them") \
     X(SMALL_COPY_SHARE,    5,    "time.copy-small",     "take # % of the time") \

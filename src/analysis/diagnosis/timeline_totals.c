@@ -193,7 +193,8 @@ static bool is_large(const struct wp_copy *copy)
 
 /*
  * Returns how long an idle GPU waited for the call of a large copy to pin or stage pageable memory.
- * The copy itself then runs as fast as any, so its own time hides that cost.
+ * The copy itself then runs as fast as any, so its own time hides that cost. A wait that the bytes
+ * cannot explain has another cause: the first copy in each direction makes a queue, for one.
  */
 static int64_t staging_ns_of(const struct sweep *sweep, const struct gpu_state *gpu,
                              const struct wp_copy *copy)
@@ -203,7 +204,10 @@ static int64_t staging_ns_of(const struct sweep *sweep, const struct gpu_state *
         return 0;
     const struct wp_call *call = &sweep->profile->activity.calls.items[copy->call];
     int64_t time_ns = WP_MIN(copy->start_ns, call->end_ns) - WP_MAX(gpu->reach_ns, call->start_ns);
-    return (double)time_ns > sweep->steady.pause_ns ? 0 : WP_MAX(time_ns, 0);
+    double longest_ns = (double)copy->bytes / WP_LIMIT(STAGING_GBS);
+    return (double)time_ns > sweep->steady.pause_ns
+               ? 0
+               : (int64_t)fmin((double)WP_MAX(time_ns, 0), longest_ns);
 }
 
 /*

@@ -30,6 +30,15 @@ class HostFindings(Case):
         self.assertAlmostEqual(pageable["bound_ns"], 2 * TURNS * (400 * US - 3 * MIB / 32), -1)
         self.assert_mentions(pageable["evidence"], "reach 7.9 GB/s", "includes 30 ms")
 
+    def test_a_wait_that_the_bytes_cannot_explain_is_no_staging(self):
+        records = HipRecords().launch("step", 0, 5 * US, 200 * US)
+        for at in range(200 * US, TURNS * 4000 * US, 4000 * US):
+            records.call("hipMemcpy", at, at + 3100 * US, blocks=True)
+            records.move(TO_DEVICE, MIB, at + 3000 * US, at + 3050 * US, flags=PAGEABLE)
+            records.launch("step", at + 3100 * US, at + 3105 * US, at + 4000 * US)
+        self.assertEqual(self.findings(records)["time.copy-pageable"]["values"]["staging_ns"],
+                         TURNS * MIB)
+
     def test_other_copies_are_not_blamed_for_the_time_before_them(self):
         for memory, size in (PINNED, 3 * MIB), (0, 3 * MIB), (PAGEABLE, MIB - 1):
             findings = self.uploads(memory, size)

@@ -53,8 +53,10 @@ static const char *explain_idleness(const struct wp_silence *silence, struct wp_
     if (!survey->hip.has_started || survey->opencl.has_started)
         return wp_arena_format(arena, "The program used OpenCL%s, but launched no kernel",
                                survey->hip.has_started ? " and the HSA runtime" : "");
-    return wp_arena_format(arena, "The program started HIP or HSA%s, but launched no kernel%s%s",
-                           survey->hip.has_copy ? " and copied memory" : "",
+    if (survey->hip.has_copy)
+        return "The program started HIP or HSA and copied memory, but launched no kernel. "
+               "`waveprof analyze` shows its copies all the same";
+    return wp_arena_format(arena, "The program started HIP or HSA, but launched no kernel%s%s",
                            silence->obstacle ? ". " : "",
                            silence->obstacle ? silence->obstacle : "");
 }

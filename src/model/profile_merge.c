@@ -154,8 +154,9 @@ static wp_status renumber(struct wp_profile *job, struct wp_profile *part, uint3
         .first_scope = (uint32_t)job->activity.scopes.count};
     WP_TRY(wp_arena_status(scratch, err));
     WP_TRY(merge_tables(job, part, rank, &to, err));
-    /* The first rank's numbers become the job's as they are, unless some threads became one. */
-    if (job->ranks.count > 0 || job->activity.threads.keys.count < activity->threads.keys.count) {
+    /* The first rank's numbers become the job's as they are, unless some keys became one. */
+    if (job->ranks.count > 0 || job->activity.threads.keys.count < activity->threads.keys.count ||
+        job->queues.keys.count < part->queues.keys.count) {
         renumber_dispatches(&part->dispatches, &to);
         renumber_activity(activity, &to);
     }

@@ -118,8 +118,12 @@ static wp_status change_model(struct wp_profile *profile, const struct wp_system
     profile->roofs.count = 0;
     if (strcmp(system->target, profile->system.target) != 0)
         profile->kernel_codes = NULL;
+    const char *command = wp_system_fact(&profile->system, "command");
     wp_system_free(&profile->system);
     WP_TRY_ALLOC(copy_system(system, &profile->system), err);
+    if (command[0])
+        WP_TRY(wp_system_add_fact(&profile->system, wp_span_of("command"), wp_span_of(command),
+                                  &profile->arena, err));
     return profile->passes.count > 0
                ? wp_note_system_changes(profile, "The description of the GPU", err)
                : WP_OK;

@@ -4,6 +4,7 @@
 
 #include "model/profile_merge.h"
 #include "read/processes/gpu_models.h"
+#include "read/processes/opencl_devices.h"
 #include "read/processes/ranks.h"
 
 enum {
@@ -91,6 +92,22 @@ static wp_status take_all_notes(struct merger *merger, const struct wp_reading *
     return WP_OK;
 }
 
+/* Names each runtime that waveprof's own tracers recorded. */
+static const char *name_format(const process_list *list, struct wp_arena *arena)
+{
+    struct wp_buffer names = {0};
+    size_t count = 0;
+    for (size_t p = 0; p < list->count; p++) {
+        const char *runtime = wp_system_fact(&list->items[p]->profile->system, "runtime");
+        if (runtime[0] && (count == 0 || !wp_span_has(wp_buffer_span(&names), runtime))) {
+            wp_buffer_join(&names, " and ", runtime);
+            count++;
+        }
+    }
+    const char *joined = wp_arena_take(arena, &names);
+    return count > 1 ? wp_arena_format(arena, "%s trace", joined) : list->items[0]->profile->format;
+}
+
 /* Takes the system from the first process that describes its GPU. If models differ, keeps all. */
 static wp_status take_system(struct wp_profile *job, const process_list *list, struct wp_error *err)
 {
@@ -106,10 +123,10 @@ static wp_status take_system(struct wp_profile *job, const process_list *list, s
     }
     for (size_t p = 0; has_several_models && p < list->count; p++)
         WP_TRY(wp_take_used_gpus(job, list->items[p]->profile, list->items[p]->final_rank, err));
-    job->format = list->items[0]->profile->format;
+    job->format = name_format(list, &job->arena);
     job->system = described->profile->system;
     described->profile->system = (struct wp_system){0};
-    return WP_OK;
+    return wp_arena_status(&job->arena, err);
 }
 
 static bool has_rank(const struct wp_profile *job, uint32_t number)
@@ -179,6 +196,7 @@ static wp_status merge(struct merger *merger, struct wp_reading *readings, size_
     WP_TRY(list_processes(merger, readings, count, err));
     struct wp_recorded_process **kept = merger->kept.items;
     size_t kept_count = merger->kept.count;
+    WP_TRY(wp_renumber_opencl_devices(kept, kept_count, err));
     WP_TRY(wp_settle_ranks(kept, kept_count, traits, job, err));
     merger->has_several_ranks =
         kept_count > 0 && kept[0]->final_rank != kept[kept_count - 1]->final_rank;

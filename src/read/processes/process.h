@@ -11,6 +11,11 @@ struct wp_process_work {
     uint32_t first_gpu;
 };
 
+struct wp_traced_device {
+    uint32_t number;
+    const char *address; /* on the PCI bus; it may be empty */
+};
+
 struct wp_recorded_process {
     struct wp_profile *profile; /* holds only this process */
     struct wp_rank rank;        /* its number is the one that was stated for it, or WP_NONE */
@@ -18,6 +23,8 @@ struct wp_recorded_process {
     /* Equal for the processes of a file that counts time from its own origin; else NULL. */
     const void *own_clock;
     struct wp_process_work work;
+    const struct wp_traced_device *devices; /* only waveprof's own tracers list them */
+    size_t device_count;
     uint32_t final_rank; /* once the ranks are settled; WP_NONE if it has none */
 };
 

@@ -5,6 +5,7 @@
 
 #include "read/join/last_times.h"
 #include "read/join/stretched_times.h"
+#include "read/processes/opencl_devices.h"
 #include "read/processes/split.h"
 
 /* Notes the set of kernels that the records have. The runtime's own are in every program. */
@@ -76,7 +77,7 @@ static wp_status finish_process(void *user_data, size_t worker, size_t index, st
     WP_TRY(finishing->finish(finishing->user_data, state, &process->rank, err));
     const char *host = wp_system_fact(&process->profile->system, "hostname");
     process->rank.host = host[0] ? host : process->rank.host;
-    return WP_OK;
+    return wp_list_traced_devices(state, process, err);
 }
 
 static wp_status name_process(const struct wp_process_tag *tag, struct wp_recorded_process *process,

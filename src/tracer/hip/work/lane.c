@@ -210,7 +210,10 @@ static const struct wp_pending_work *look_ahead(const struct wp_pending_work *pe
 {
     if (!pending)
         return NULL;
-    wp_prefetch(pending->own, 0);
+    if (pending->use == WP_BORROWED_SIGNAL)
+        __builtin_prefetch(pending->theirs);
+    else
+        wp_prefetch(pending->own, 0);
     prefetch(pending->next);
     return pending->next;
 }
@@ -240,7 +243,8 @@ static void collect_locked(struct wp_lane *lane)
         lost_count += !write_record(lane, pending);
         if (pending->index >= passed_index)
             passed_index = pending->index + 1;
-        rearm(pending->own);
+        if (pending->use != WP_BORROWED_SIGNAL)
+            rearm(pending->own);
         pending->next = NULL;
         last_done = *(last_done ? &last_done->next : &done) = pending;
     }

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import sys
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Sequence
 
 from harness import BenchError, Command, Target, at_most, compile_c, print_table
-from launch_cost import (COLUMNS, GOAL_US, Case, Measure, all_told, below, compare, heading,
-                         in_calls, play_checked_round)
+from launch_cost import (COLUMNS, DIRECTORY, GOAL_US, Case, Comparison, Measure, all_told, below,
+                         compare, heading, in_calls, play_checked_round)
 
 ROOT = Path(__file__).resolve().parent.parent
 SOURCES = ROOT / "bench" / "tracers"
@@ -30,33 +31,39 @@ def launches(runtime: Any, *manners: str) -> Command:
                                                  times={"slow": "5us"}, options=["--fast"]))
 
 
-def traced(bare: Command, library: Path) -> Command:
+def traced(library: Path) -> dict[str, str]:
     """It is set up as the collector does it."""
-    return Command("waveprof", bare.words,
-                   {"HSA_TOOLS_LIB": str(library), "LD_PRELOAD": str(library)})
+    return {"HSA_TOOLS_LIB": str(library), "LD_PRELOAD": str(library), DIRECTORY: ""}
+
+
+def compare_manners(runtime: Any, manners: Sequence[str], variants: dict[str, dict[str, str]],
+                    rounds: int) -> dict[str, list[Comparison]]:
+    chosen = [MANNERS[manner] for manner in manners]
+    bare = launches(runtime, *(f"{name}:{turns}" for name, _, turns in chosen))
+    kernels = {name: count * (turns + 1) for name, count, turns in chosen}
+    case = Case([turns for _, _, turns in chosen], sum(kernels.values()),
+                sum(kernels.values()) - kernels.get("replayed", 0))
+    commands = [Command(label, bare.words, settings) for label, settings in variants.items()]
+    results = dict(zip(manners, compare(case, [bare, *commands], rounds)))
+    print_table([heading(HIP_COLUMNS),
+                 *(replace(result, label=f"{manner}: {result.label}").row(HIP_COLUMNS)
+                   for manner in manners for result in results[manner])])
+    return results
 
 
 def costs(runtime: Any, library: Path, floor: Path, rounds: int) -> list[Target]:
-    bare = launches(runtime, *(f"{name}:{turns}" for name, _, turns in MANNERS.values()))
-    floors = {"AMD's intercept queue alone": "queue"}
-    if runtime.version >= (5, 3):
-        floors["AMD's activity callback alone"] = "activity"
-    commands = [bare, *(Command(label, bare.words, {"HSA_TOOLS_LIB": str(floor), "FLOOR": name})
-                        for label, name in floors.items()), traced(bare, library)]
-    kernels = {name: count * (turns + 1) for name, count, turns in MANNERS.values()}
-    case = Case([turns for _, _, turns in MANNERS.values()], sum(kernels.values()),
-                sum(kernels.values()) - kernels["replayed"])
-
-    rows, targets = [heading(HIP_COLUMNS)], []
-    for manner, results in zip(MANNERS, compare(case, commands, rounds)):
-        rows += [[f"{manner}: {label}", *figures]
-                 for label, *figures in (result.row(HIP_COLUMNS) for result in results)]
-        what, measure = (("latency", in_calls) if MANNERS[manner][0] in SPINNING
-                         else ("CPU time", all_told))
-        targets.append(below(f"{what} added to a launch, {manner}", results[-1].added_us(measure),
-                             GOAL_US, "us"))
-    print_table(rows)
-    return targets
+    results = compare_manners(runtime, list(MANNERS), {
+        "waveprof": traced(library),
+        "AMD's intercept queue alone": {"HSA_TOOLS_LIB": str(floor), "FLOOR": "queue"}}, rounds)
+    if runtime.version >= (6, 2):
+        # No graphs here: with any callback set, 6.3.3 can corrupt its heap as it replays them.
+        compare_manners(runtime, ["queued up"], {
+            "waveprof, by the callback": {**traced(library), "WAVEPROF_HIP_METHOD": "callback"},
+            "AMD's callback alone": {"HSA_TOOLS_LIB": str(floor), "FLOOR": "activity"}}, rounds)
+    return [below(f"latency added to a launch, {manner}", ours.added_us(in_calls), GOAL_US, "us")
+            if MANNERS[manner][0] in SPINNING else
+            below(f"CPU time added to a launch, {manner}", ours.added_us(all_told), GOAL_US, "us")
+            for manner, (ours, _) in results.items()]
 
 
 def memory(runtime: Any, library: Path) -> Target:
@@ -64,7 +71,7 @@ def memory(runtime: Any, library: Path) -> Target:
     bare = launches(runtime, f"queued:{first}", f"queued:{later}")
     count = 1000 * (first + later + 2)
     early, late = play_checked_round(Case([first, later], count, count),
-                                     [bare, traced(bare, library)])
+                                     [bare, Command("waveprof", bare.words, traced(library))])
     added = [with_tracer.peak_mb - without.peak_mb for without, with_tracer in (early, late)]
     print(f"  peak memory added: {added[0]:.1f} MB after 100,000 launches, "
           f"{added[1]:.1f} MB after 2,000,000")
@@ -80,7 +87,7 @@ def measure(rounds: int, library: Path, cache: Path) -> list[Target]:
             raise BenchError(f"HIP '{runtime.name}' is missing; scripts/test installs it")
         name = "HIP {}.{}".format(*runtime.version)
         print(f"  {name}", flush=True)
-        targets += [Target(f"{name}, {target.label}", target.figure, target.goal, target.met)
+        targets += [replace(target, label=f"{name}, {target.label}")
                     for target in (*costs(runtime, library, floor, rounds),
                                    memory(runtime, library))]
     return targets

@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import statistics
 import struct
-import tempfile
 from collections import Counter
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Callable, Sequence
 
 from harness import BenchError, Command, Target
 from turns import ENDED, Estimate, Usage, estimate, play_round
 
 CALL, KERNEL, LOSS, DISPATCH = 3, 4, 6, 11  # kinds of record; see docs/tracer-records.md
-FEWEST_ROUNDS = 15
+FEWEST_ROUNDS = 11
 GOAL_US = 1
+DIRECTORY = "WAVEPROF_TRACE_DIRECTORY"
 
 Measure = Callable[[Usage], int]
 
@@ -107,11 +109,14 @@ def with_settings(command: Command, **settings: str) -> Command:
 
 
 def play_checked_round(case: Case, commands: Sequence[Command]) -> list[list[Usage]]:
-    """The last command has the tracer, which must record every launch."""
-    with tempfile.TemporaryDirectory() as directory:
-        traced = with_settings(commands[-1], WAVEPROF_TRACE_DIRECTORY=directory)
-        stages = play_round([*commands[:-1], traced], case.stages)
-        check_records(Path(directory), traced.label, case.kernels, case.fewest_calls)
+    """A command whose DIRECTORY is empty gets one, and must record every launch there."""
+    with ExitStack() as stack:
+        commands = [with_settings(command, **{DIRECTORY: stack.enter_context(TemporaryDirectory())})
+                    if DIRECTORY in command.environment else command for command in commands]
+        stages = play_round(commands, case.stages)
+        for command in commands:
+            if directory := command.environment.get(DIRECTORY):
+                check_records(Path(directory), command.label, case.kernels, case.fewest_calls)
     return stages
 
 

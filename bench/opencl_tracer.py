@@ -31,7 +31,8 @@ def measure(stopwatch: Stopwatch, library: Path, cache: Path) -> list[Target]:
     def run(command: Command, count: int, in_a_turn: int) -> Comparison:
         """The tracer is set up as the collector does it. Each program launches two kernels more."""
         bare = with_settings(command, LD_PRELOAD=str(turns), TURN_LAUNCHES=str(in_a_turn))
-        traced = with_settings(bare, LD_PRELOAD=f"{turns}:{library}", OPENCL_LAYERS=str(library))
+        traced = with_settings(bare, LD_PRELOAD=f"{turns}:{library}", OPENCL_LAYERS=str(library),
+                               WAVEPROF_TRACE_DIRECTORY="")
         case = Case([count // in_a_turn], count + 2, count)
         return compare(case, [bare, traced], stopwatch.rounds)[0][0]
 

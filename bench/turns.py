@@ -86,13 +86,14 @@ class Player:
         self.label, self.line = label, line
         self.line.setsockopt(socket.SOL_SOCKET, socket.SO_PASSCRED, 1)
         self.line.settimeout(PATIENCE_SECONDS)
-        self.process = 0
+        self.process, self.has_hung_up = 0, False
 
     def await_report(self) -> tuple[int, ...]:
         # The socket tells who wrote, since the command may be a script that starts the program.
         credentials = struct.Struct("3i")
         report, notes, _, _ = self.line.recvmsg(REPORT.size, socket.CMSG_SPACE(credentials.size))
         if not report:
+            self.has_hung_up = True
             raise BenchError(f"{self.label} ended before its last turn")
         self.process = credentials.unpack(notes[0][2])[0]
         return REPORT.unpack(report)
@@ -119,14 +120,14 @@ def started(command: Command) -> Iterator[Player]:
         try:
             yield player
             ours.send(b"!")
-            if child.wait(PATIENCE_SECONDS) != 0:
-                raise BenchError(f"{command.label} exited with {child.returncode}")
-        except BenchError as error:
-            errors.seek(0)
-            raise BenchError(f"{error}\n{errors.read()}".strip()) from None
+            child.wait(PATIENCE_SECONDS)
         finally:
-            child.terminate()
-            child.wait()
+            has_ended = player.has_hung_up or child.poll() is not None
+            if not has_ended:
+                child.kill()
+            if child.wait() != 0 and has_ended:
+                errors.seek(0)
+                raise BenchError(f"{command.label} exited with {child.returncode}\n{errors.read()}")
 
 
 def play_stage(players: Sequence[Player], turns: int) -> list[Usage]:

@@ -8,8 +8,7 @@
 
 #include "model/profile.h"
 
-/* For a finished profile that has `kept_kernels`. Code that is gone or damaged only leaves a note.
- */
+/* It is for a finished profile with `kept_kernels`. Lost or damaged code only leaves a note. */
 wp_status wp_take_kept_code(struct wp_profile *profile, struct wp_error *err);
 
 #endif

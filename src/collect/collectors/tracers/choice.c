@@ -9,8 +9,7 @@
 
 #define BOTH "hip+opencl"
 
-/* What the HIP tracer cannot do is no reason to refuse a program that may be content with OpenCL.
- */
+/* A program that also has OpenCL may never use HIP, so it gets a warning and no refusal. */
 static wp_status check_program(const char *program, const struct wp_intern *files,
                                struct wp_arena *arena, const char **warning, struct wp_error *err)
 {

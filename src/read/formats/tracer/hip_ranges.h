@@ -19,8 +19,7 @@ struct wp_hip_ranges {
     WP_ARRAY(uint32_t) tops; /* of each thread's stack */
 };
 
-/* Takes a push, a pop, a start or a stop. An end whose beginning was not recorded is passed over.
- */
+/* Takes a push, a pop, a start or a stop. An end with no recorded beginning is passed over. */
 wp_status wp_read_hip_marker(struct wp_record_reader *reader, struct wp_hip_ranges *ranges,
                              struct wp_span record, struct wp_error *err);
 /* Adds them all to the profile, the open ones too. */

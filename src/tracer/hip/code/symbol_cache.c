@@ -16,8 +16,7 @@ static struct slot {
     _Atomic uint32_t symbol;
 } slots[SLOT_COUNT];
 
-/* A slot changes hands only when this has risen, which tells a reader not to trust what it found.
- */
+/* It rises before any slot is used again, so a reader can tell that its find may be stale. */
 static _Atomic uint64_t generation;
 
 static uint16_t used[MAX_USED];

@@ -16,8 +16,7 @@ void wp_symbols_start(void);
  */
 uint32_t wp_symbol_of_kernel_object(uint64_t kernel_object);
 
-/* Does the same where only the kernel's name is known. It is slower, and not for a launch's path.
- */
+/* Does the same where only the kernel's name is known. It is too slow for a launch's path. */
 uint32_t wp_symbol_named(const char *name);
 
 #endif

@@ -10,8 +10,7 @@ struct extent {
     uint64_t from, to, bytes;
 };
 
-/* The CPU has just written the arguments, so it can read them, though slowly if they are in VRAM.
- */
+/* The CPU has just written the arguments, so it can read them, though slowly from VRAM. */
 typedef const uint64_t *words;
 
 static uint32_t low(uint64_t word)

@@ -37,8 +37,7 @@ extern _Atomic bool wp_is_paused;
 
 uint32_t wp_new_stream_number(void);
 
-/* With AMD_DIRECT_DISPATCH=0, a call only hands its work to a thread that HIP has for the stream.
- */
+/* With AMD_DIRECT_DISPATCH=0, a call only hands its work to HIP's thread for the stream. */
 bool wp_hip_has_stream_threads(void);
 
 /* Returns the call, or at least the stream, of work that this thread is giving to a device. */

@@ -10,8 +10,7 @@
 /* The packet is a copy. It is NULL if others have filled the whole ring since it was written. */
 typedef void wp_packet_viewer(const struct wp_hsa_queue *queue, const struct wp_packet *packet);
 
-/* It is called within OnLoad. Unless `views_all`, only the packets of copies and fills are shown.
- */
+/* It is called within OnLoad. Unless `views_all`, it shows only packets of copies and fills. */
 void wp_doorbells_start(wp_packet_viewer *viewer, bool views_all);
 
 #endif

@@ -1,7 +1,11 @@
 /* Where the HSA runtime enters the tracer: it calls OnLoad within hsa_init. */
+#include "tracer/core/loaded_objects.h"
 #include "tracer/core/process.h"
 #include "tracer/hip/activity/activity.h"
 #include "tracer/hip/activity/watch.h"
+#include "tracer/hip/calls/functions.h"
+#include "tracer/hip/calls/libraries.h"
+#include "tracer/hip/calls/roctx.h"
 #include "tracer/hip/code/symbols.h"
 #include "tracer/hip/copies/blits.h"
 #include "tracer/hip/copies/engines.h"
@@ -13,13 +17,15 @@
 #include "tracer/hip/work/completion.h"
 #include "tracer/hip/work/waits.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 
-#define EXPORTED __attribute__((visibility("default")))
-
-EXPORTED bool OnLoad(void *root, uint64_t version, uint64_t failure_count,
-                     const char *const *failures);
-EXPORTED void OnUnload(void);
+/*
+ * The runtime declares bool OnLoad(void *root, ...) and void OnUnload(void). Other libraries have
+ * functions of these names, whose calls get here too, so each has room for their arguments.
+ */
+typedef uintptr_t entry(void *, void *, void *, void *, void *, void *);
+__attribute__((visibility("default"))) entry OnLoad, OnUnload;
 
 static bool is_loaded;
 
@@ -82,12 +88,25 @@ static void start(void *root)
     start_method(method);
 }
 
-/* The library may be named twice, and must then not wrap its own wrappers. */
-bool OnLoad(void *root, uint64_t version, uint64_t failure_count, const char *const *failures)
+/* Returns NULL if the call is meant for the tracer. */
+static entry *find_namesake(const char *symbol, const void *caller)
 {
-    (void)version;
-    (void)failure_count;
-    (void)failures;
+    int saved_errno = errno;
+    struct wp_loaded_object object;
+    if (wp_find_object_at(caller, &object) && wp_object_is_named(object.path, "libhsa-runtime64"))
+        return NULL;
+    void *found = wp_find_target(&(struct wp_hook){.symbol = symbol, .library = symbol}, caller);
+    (void)dlerror();
+    errno = saved_errno;
+    return __extension__(entry *) found;
+}
+
+/* The library may be named twice, and must then not wrap its own wrappers. */
+uintptr_t OnLoad(void *root, void *b, void *c, void *d, void *e, void *f)
+{
+    entry *namesake = find_namesake("OnLoad", __builtin_return_address(0));
+    if (namesake)
+        return namesake(root, b, c, d, e, f);
     int saved_errno = errno;
     if (!is_loaded && wp_process_is_traced()) {
         is_loaded = true;
@@ -98,8 +117,11 @@ bool OnLoad(void *root, uint64_t version, uint64_t failure_count, const char *co
 }
 
 /* The runtime calls this within the last hsa_shut_down, and then takes the wrappers out. */
-void OnUnload(void)
+uintptr_t OnUnload(void *a, void *b, void *c, void *d, void *e, void *f)
 {
+    entry *namesake = find_namesake("OnUnload", __builtin_return_address(0));
+    if (namesake)
+        return namesake(a, b, c, d, e, f);
     int saved_errno = errno;
     if (is_loaded) {
         stop_method();
@@ -107,6 +129,7 @@ void OnUnload(void)
     }
     is_loaded = false;
     errno = saved_errno;
+    return 0;
 }
 
 /* This leaves the mark that tells a program which never starts HIP from one without the tracer. */
@@ -114,5 +137,7 @@ __attribute__((constructor)) static void enter_process(void)
 {
     int saved_errno = errno;
     (void)wp_process_is_traced();
+    wp_hooks_route_linked(wp_hip_hooks);
+    wp_hooks_route_linked(wp_roctx_hooks);
     errno = saved_errno;
 }

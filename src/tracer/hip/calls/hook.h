@@ -13,7 +13,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Where the calls from one loaded object go. It never changes, and is never freed. */
+/* Where the calls from one loaded object, or from all, go. It never changes, and is never freed. */
 struct wp_route {
     uintptr_t start, size;
     void *target;
@@ -23,7 +23,7 @@ struct wp_route {
 struct wp_hook {
     const char *symbol;
     const char *library; /* a part of the file name of each library that has the real function */
-    void (*linked)(void), (*looked_up)(void); /* what the linker binds to, and what dlsym gives */
+    void (*looked_up)(void); /* what dlsym gives */
     void *_Atomic looked_up_target;
     struct wp_route *_Atomic routes;
 };
@@ -33,6 +33,12 @@ struct wp_hook {
  * caller, since a process may have two runtimes, or both libraries of ROCTx. It keeps errno.
  */
 void *wp_hook_add_route(struct wp_hook *hook, const void *caller);
+
+/*
+ * Routes all calls to the libraries that the program was linked with, if it has any. Its own calls
+ * then never need the dynamic linker's lock, nor change dlerror. The list ends with NULL.
+ */
+void wp_hooks_route_linked(struct wp_hook *const *hooks);
 
 static inline void *wp_hook_target(struct wp_hook *hook, const void *caller)
 {
@@ -75,7 +81,6 @@ static inline void *wp_hook_target(struct wp_hook *hook, const void *caller)
     static __typeof__(wp_linked_##id) looked_up_##id;                                    \
     static struct wp_hook hook_##id = {.symbol = (its_symbol),                           \
                                        .library = (its_library),                         \
-                                       .linked = (void (*)(void))wp_linked_##id,         \
                                        .looked_up = (void (*)(void))looked_up_##id};     \
     type wp_linked_##id(WP_PARAMETERS(__VA_ARGS__))                                      \
     {                                                                                    \

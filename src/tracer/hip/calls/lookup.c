@@ -58,7 +58,7 @@ static struct answer look_up(struct wp_hook *hook, void *handle, const void *cal
 {
     wp_dlsym_function *next = wp_next_dlsym();
     void *found = next(handle, hook->symbol);
-    bool is_ours = (uintptr_t)found == (uintptr_t)hook->linked;
+    bool is_ours = wp_is_in_tracer(found);
 
     if (is_ours)
         found = next(RTLD_NEXT, hook->symbol);

@@ -48,7 +48,8 @@ static void *no_arguments[1];
 
 static void launch(int tag, hipStream_t stream)
 {
-    TAGGED(tag, hipLaunchKernel, (const void *)tagged, dim3(tag), dim3(64), no_arguments, 0, stream);
+    TAGGED(tag, hipLaunchKernel, (const void *)tagged, dim3(tag), dim3(64), no_arguments, 0,
+           stream);
 }
 
 static void launch_with_stop_event(int tag, hipStream_t stream, hipEvent_t stop)
@@ -244,6 +245,23 @@ static void graphs()
     CALL(hipDeviceSynchronize);
 }
 
+static void unjoined()
+{
+    hipStream_t origin = new_stream(), branch = new_stream();
+    hipEvent_t fork = new_event();
+    hipGraph_t graph;
+    CALL(hipStreamBeginCapture, origin, hipStreamCaptureModeThreadLocal);
+    launch(1, origin);
+    CALL(hipEventRecord, fork, origin);
+    CALL(hipStreamWaitEvent, branch, fork, 0);
+    launch(2, branch);
+    launch(3, origin);
+    fact("end", CALL(hipStreamEndCapture, origin, &graph));
+    launch(4, origin);
+    fflush(stdout);
+    _exit(0);
+}
+
 static long long anonymous_bytes()
 {
     long long kib = -1;
@@ -337,6 +355,8 @@ int main(int count, char **words)
         memory();
     else if (scenario == "graphs")
         graphs();
+    else if (scenario == "unjoined")
+        unjoined();
     else if (scenario == "cycles")
         cycles(atoi(words[2]));
     else if (scenario == "other-tool")

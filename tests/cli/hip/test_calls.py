@@ -15,6 +15,11 @@ OUT_OF_MEMORY = 2
 WARM_TURNS = 20  # before calls.hip measures its cycles
 
 
+def numbered(trace):
+    """Whether a loop polls long enough for a record, which has no number, depends on timing."""
+    return [call for call in trace.calls if call.command]
+
+
 class Case(null_gpu.Case):
     @classmethod
     def run_scenario(cls, *arguments, traced=True, env=None, reads=True, **how):
@@ -30,7 +35,7 @@ class Case(null_gpu.Case):
     def pairs(self, done):
         """Each call that the program told of, and its record."""
         told = sorted(done.told, key=lambda call: call.before)
-        recorded = sorted(done.trace.calls, key=lambda call: call.start_ns)
+        recorded = sorted(numbered(done.trace), key=lambda call: call.start_ns)
         self.assertEqual([(call.name, call.thread, call.status) for call in recorded],
                          [(call.name, call.thread, call.status) for call in told])
         return list(zip(told, recorded))
@@ -61,11 +66,11 @@ class Calls(Case):
                          {told.tag: call.command for told, call in self.pairs(self.done)
                           if told.tag})
         self.assertEqual(sorted(map(tag, tagged(self.done.log))), [1, 2, 3, 4, 5, 7, 8])
-        numbers = [call.command for call in self.done.trace.calls]
+        numbers = [call.command for call in numbered(self.done.trace)]
         self.assertEqual(len(set(numbers)), len(numbers))
 
     def test_a_call_says_what_it_moves_and_whether_it_waits(self):
-        calls = self.done.trace.calls
+        calls = numbered(self.done.trace)
         self.assertEqual({call.name: call.bytes for call in calls if call.bytes},
                          dict(hipMemcpy=64, hipMemcpyAsync=200, hipMemsetD32Async=64,
                               hipMemcpy2D=96))
@@ -112,6 +117,15 @@ class OtherTools(Case):
         self.assertEqual(done.facts["launches"], 2)
         self.assertEqual([kernel.call for kernel in tagged(done.trace)],
                          [call.command for told, call in self.pairs(done) if told.tag])
+
+
+class FailedCapture(Case):
+    runtime = null_gpu.CONDA  # HIP 5.2 does not look for branches that have not joined
+
+    def test_a_capture_goes_on_if_a_branch_has_not_joined(self):
+        done = self.run_scenario("unjoined")
+        self.assertEqual((done.facts["end"], done.log.kernels), (904, []))
+        self.assertEqual([call.captured for told, call in self.pairs(done) if told.tag], [True] * 4)
 
 
 @null_gpu.on_each_runtime

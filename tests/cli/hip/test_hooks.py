@@ -51,14 +51,67 @@ int main(void)
 }
 """
 # A library that calls HIP, and runtimes that tell themselves apart by their answers.
-CALLER = "int hipDeviceSynchronize(void); int wait(void) { return 1000 + hipDeviceSynchronize(); }"
-RUNTIME = "int hipDeviceSynchronize(void) { return ANSWER; }"
+CALLER = "int hipDeviceSynchronize(void); int work(void) { return 1000 + hipDeviceSynchronize(); }"
+RUNTIME = r"""
+#include <setjmp.h>
+int hipDeviceSynchronize(void) { return ANSWER; }
+int hipEventQuery(int *count) { return (*count)-- > 0 ? 600 : 0; }
+int hipEventSynchronize(jmp_buf *out) { longjmp(*out, 1); }
+int hipDeviceReset(void) { return hipDeviceSynchronize(); }
+"""
+WAITING = r"""
+#include <dlfcn.h>
+#include <setjmp.h>
+#include <stdio.h>
+#include <unistd.h>
+int work(void), hipDeviceReset(void), hipEventQuery(int *), hipEventSynchronize(jmp_buf *);
+int main(int count, char **words)
+{
+    jmp_buf out;
+    switch (*words[1]) {
+    case 'e':
+        dlopen("./none.so", RTLD_NOW);
+        printf("%d ", work());
+        printf("%d\n", dlerror() != NULL);
+        break;
+    case 'j':
+        if (!setjmp(out))
+            hipEventSynchronize(&out);
+        hipDeviceReset();
+        break;
+    case 'p':
+        for (count = 10000; hipEventQuery(&count);)
+            continue;
+        break;
+    case 'w':
+        for (count = 20; hipEventQuery(&count);)
+            usleep(100);
+        for (count = 20; hipEventQuery(&count);)
+            hipDeviceReset();
+    }
+}
+"""
+# A tool that the user has preloaded, and a plugin whose entries have the names of an HSA tool's.
+WRAPPER = """
+#define _GNU_SOURCE
+#include <dlfcn.h>
+int roctxRangePop(void)
+{
+    int (*next)(void) = dlsym(RTLD_NEXT, "roctxRangePop");
+    return next ? 7 + next() : 7;
+}
+"""
+PLUGIN = """
+int OnLoad(int number) { return 1000 + number; }
+int OnUnload(int number) { return 2000 + number; }
+int run(void) { return OnLoad(1) + OnUnload(2); }
+"""
 # Loaders such as Blender's keep HIP's functions in variables of the same names.
 LOADER = "int (*hipMalloc)(void); int load(void) { hipMalloc = load; return hipMalloc == load; }"
 NEXT = """
 #define _GNU_SOURCE
 #include <dlfcn.h>
-int wait(void) { return 1 + ((int (*)(void))dlsym(RTLD_NEXT, "wait"))(); }
+int work(void) { return 1 + ((int (*)(void))dlsym(RTLD_NEXT, "work"))(); }
 int probe(const char *name) { return dlsym(RTLD_DEFAULT, name) ? 1 : dlerror() ? 0 : -1; }
 """
 
@@ -170,16 +223,47 @@ class Binding(Preloaded):
             cls.compile(f"caller{major}.so", CALLER,
                         cls.compile(f"libamdhip64.so.{major}", RUNTIME, f"-DANSWER={major}",
                                     version="hip_4.2"))
+        cls.compile("waiting", WAITING, *(cls.folder / name for name in (
+            "caller6.so", "libamdhip64.so.5")))
         cls.compile("loader.so", LOADER)
         cls.compile("next.so", NEXT, cls.folder / "caller6.so")
 
     def test_two_runtimes_each_keep_their_callers(self):
         output, trace = self.python(
             "five, six = CDLL('./caller5.so'), CDLL('./caller6.so')\n"
-            "print(five.wait(), six.wait(), five.wait())\n"
+            "print(five.work(), six.work(), five.work())\n"
             "print(six.hipDeviceSynchronize(), five.hipDeviceSynchronize())")
         self.assertEqual(output, ["1005", "1006", "1005", "6", "5"])
         self.assertEqual([call.status for call in trace.calls], [5, 6, 5, 6])
+
+    def test_of_two_linked_runtimes_the_first_serves_all_and_dlerror_is_kept(self):
+        self.assertEqual(self.traced("./waiting", "error")[0], ["1005", "1"])
+
+    def test_a_call_that_never_returns_does_not_hide_the_next(self):
+        _, trace = self.traced("./waiting", "jump")
+        self.assertEqual([call.name for call in trace.calls], ["hipDeviceReset"])
+
+    def test_a_loop_that_only_polls_is_a_wait(self):
+        _, trace = self.traced("./waiting", "poll")
+        self.assertEqual({(call.name, call.blocks) for call in trace.calls},
+                         {("hipEventQuery", True)})
+        _, trace = self.traced("./waiting", "work between queries")
+        self.assertEqual([call.name for call in trace.calls], ["hipDeviceReset"] * 20)
+
+    def test_a_tool_ahead_of_the_tracer_is_not_called_again(self):
+        wrapper = self.compile("wrapper.so", WRAPPER)
+        output, _ = self.traced("sh", "-c", f'LD_PRELOAD={wrapper}:$LD_PRELOAD "$0" -Sc "$1"',
+                                sys.executable,
+                                "import ctypes; print(ctypes.CDLL(None).roctxRangePop())")
+        self.assertEqual(output, ["7"])
+
+    def test_a_plugin_keeps_its_own_onload(self):
+        self.compile("plugin.so", PLUGIN)
+        self.assertEqual(self.python("print(CDLL('./plugin.so').run())"), (["3003"], None))
+
+    def test_libc_may_be_preloaded_ahead_of_the_tracer(self):
+        output, _ = self.traced("sh", "-c", "LD_PRELOAD=libc.so.6:$LD_PRELOAD ./waiting error")
+        self.assertEqual(output, ["1005", "1"])
 
     def test_a_runtime_that_is_closed_and_opened_again_is_still_called(self):
         output, _ = self.python("import _ctypes\n"
@@ -198,7 +282,7 @@ class Binding(Preloaded):
     def test_dlsym_still_goes_by_its_caller(self):
         output, _ = self.python(
             "library = CDLL('./next.so')\n"
-            "print(library.wait(), *map(library.probe, (b'wait', b'hipDeviceSynchronize', "
+            "print(library.work(), *map(library.probe, (b'work', b'hipDeviceSynchronize', "
             "b'hipMalloc', b'roctxMarkA')))")
         self.assertEqual(output, ["1007", "1", "1", "0", "0"])
 
@@ -225,6 +309,13 @@ class Table(unittest.TestCase):
                              {name: theirs[name] for name in shared})
         missing = ours.keys() - symbols(null_gpu.CONDA.library()).keys()
         self.assertEqual({name for name in missing if ours[name] < "hip_6.4"}, set())
+
+    def test_each_function_that_launches_copies_or_fills_has_a_hook(self):
+        ours = symbols(HIP_LIBRARY)
+        for runtime in null_gpu.RUNTIMES:
+            runtime.require()
+            self.assertEqual([name for name in symbols(runtime.library()) if name not in ours and
+                              re.match(r"hip(Drv|Ext|Module)*(Launch|Memcpy|Memset)", name)], [])
 
     def test_each_hook_has_the_parameters_of_amds_header(self):
         null_gpu.DEBIAN.require()

@@ -126,9 +126,10 @@ class Events(HipCase):
 
 
 class Findings(HipCase):
-    def test_a_blocking_copy_after_each_kernel_is_a_stall(self):
+    def test_a_blocking_copy_or_polling_after_each_kernel_is_a_stall(self):
         for name, blocks, found in (("hipMemcpy", True, True), ("hipMemcpyAsync", True, True),
-                                    ("hipMemcpyAsync", False, False)):
+                                    ("hipMemcpyAsync", False, False),
+                                    ("hipEventQuery", True, True)):
             records = HipRecords()
             for at in range(0, 200 * 300 * US, 300 * US):
                 records.launch("step", at, at + 5 * US, at + 200 * US)

@@ -34,7 +34,8 @@ static void read_call(struct reader *reader, struct wp_span record)
         return;
 
     /* Analysis knows by their names that hipMemcpy and hipFree wait, and what else they do. */
-    bool waits = call.head.flags & WP_TRACE_BLOCKS && wp_span_has(name->text, "Async");
+    bool waits = call.head.flags & WP_TRACE_BLOCKS &&
+                 (wp_span_has(name->text, "Async") || wp_span_has(name->text, "Query"));
     size_t index = state->batch.calls.count;
     wp_batch_call_of_kind(&state->batch, name->text, waits ? WP_CALL_WAIT : name->kind, &event);
     if (state->batch.calls.count == index)

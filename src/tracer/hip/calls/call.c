@@ -5,6 +5,7 @@
 #include "tracer/core/process.h"
 #include "tracer/hip/calls/allocations.h"
 #include "tracer/hip/calls/captures.h"
+#include "tracer/hip/calls/polls.h"
 #include "tracer/hip/calls/streams.h"
 #include "tracer/hip/runtime/current_call.h"
 #include "tracer/hip/work/completion.h"
@@ -16,18 +17,26 @@ enum {
     NUMBERS_AT_A_TIME = 64 /* so that threads rarely share the counter's cache line */
 };
 
+static _Thread_local uint64_t last_number;
+static _Thread_local uintptr_t open_call; /* the address of the traced call that the thread is in */
+
 static uint64_t take_number(void)
 {
     static _Atomic uint64_t taken;
-    static _Thread_local uint64_t last;
-    if (last % NUMBERS_AT_A_TIME == 0)
-        last = atomic_fetch_add(&taken, NUMBERS_AT_A_TIME);
-    return ++last;
+    if (last_number % NUMBERS_AT_A_TIME == 0)
+        last_number = atomic_fetch_add(&taken, NUMBERS_AT_A_TIME);
+    return ++last_number;
+}
+
+/* A call within another lies deeper in the stack. Else an exception or longjmp has ended that. */
+static bool is_within_tracer(const struct wp_hip_call *call)
+{
+    return wp_thread_is_busy && (!open_call || (uintptr_t)(call + 1) <= open_call);
 }
 
 bool wp_hip_call_enter(struct wp_hip_call *call, bool null_is_per_thread)
 {
-    if (wp_thread_is_busy)
+    if (is_within_tracer(call))
         return false;
     call->saved_errno = errno;
     if (!wp_process_is_traced()) {
@@ -35,6 +44,7 @@ bool wp_hip_call_enter(struct wp_hip_call *call, bool null_is_per_thread)
         return false;
     }
     wp_thread_is_busy = true;
+    open_call = (uintptr_t)call;
     call->traits = 0;
     call->null_is_per_thread = null_is_per_thread;
     call->stream = wp_stream_meant_by(NULL, null_is_per_thread);
@@ -94,6 +104,8 @@ void wp_hip_call_start(struct wp_hip_call *call)
             call->record.bytes = call->request.bytes;
             wp_copy_request_begin(&call->request);
         }
+    } else if (call->traits & WP_HIP_POLLS) {
+        call->record.start_ns = wp_now_ns();
     }
     errno = call->saved_errno;
 }
@@ -102,7 +114,7 @@ void wp_hip_call_stop(struct wp_hip_call *call, int status)
 {
     call->saved_errno = errno;
     call->status = status;
-    if (!(call->traits & WP_HIP_QUIET))
+    if (!(call->traits & WP_HIP_QUIET) || call->traits & WP_HIP_POLLS)
         call->record.end_ns = wp_now_ns();
 }
 
@@ -147,9 +159,12 @@ void wp_hip_call_leave(struct wp_hip_call *call, struct wp_fixed_name *name)
         if (wp_call_is_in_window(&wp_current_call))
             write_records(call, name);
         wp_current_call = (struct wp_current_call){0};
+    } else if (call->traits & WP_HIP_POLLS) {
+        wp_polls_add(call, name, last_number);
     }
     if (call->traits & (WP_HIP_BLOCKS | WP_HIP_OBSERVES))
         wp_collect_completed();
     wp_thread_is_busy = false;
+    open_call = 0;
     errno = call->saved_errno;
 }

@@ -22,6 +22,7 @@ enum wp_hip_trait {
     WP_HIP_NO_STREAM = 1 << 6, /* its work may be in any stream */
     WP_HIP_ALLOCATES = 1 << 7,
     WP_HIP_FREES = 1 << 8,
+    WP_HIP_POLLS = 1 << 9, /* it is quiet, but a loop of such calls is a wait */
 };
 
 struct wp_hip_call {

@@ -90,7 +90,7 @@ FUNCTION(hipGraphExecUpdate, 4.5, NOTHING, NOTHING, (void *, executable), (void 
 TWINS(hipGraphLaunch, 4.3, 5.3, (IS(REPLAYS), IN(stream)), NOTHING, (void *, executable), STREAM)
 FUNCTION(hipGraphExecDestroy, 4.3, NOTHING, NOTHING, (void *, executable))
 
-/* Streams and events. A program may poll without end, so a query leaves no record. */
+/* Streams and events. A program may poll without end, so a query has no record of its own. */
 FUNCTION(hipStreamCreate, 4.2, NOTHING, IF_DONE(wp_stream_created(*stream)), (void **, stream))
 FUNCTION(hipStreamCreateWithFlags, 4.2, NOTHING, IF_DONE(wp_stream_created(*stream)),
          (void **, stream), (unsigned, flags))
@@ -122,8 +122,8 @@ FUNCTION(hipDeviceSynchronize, 4.2, (IS(BLOCKS)), NOTHING, (void, ))
 FUNCTION(hipDeviceReset, 4.2, (IS(OBSERVES)), NOTHING, (void, ))
 TWINS(hipStreamSynchronize, 4.2, 5.2, (IS(BLOCKS)), NOTHING, STREAM)
 FUNCTION(hipEventSynchronize, 4.2, (IS(BLOCKS)), NOTHING, (void *, event))
-TWINS(hipStreamQuery, 4.2, 5.2, (IS(QUIET)), IF_DONE(IS(OBSERVES)), STREAM)
-FUNCTION(hipEventQuery, 4.2, (IS(QUIET)), IF_DONE(IS(OBSERVES)), (void *, event))
+TWINS(hipStreamQuery, 4.2, 5.2, (IS(QUIET), IS(POLLS)), IF_DONE(IS(OBSERVES)), STREAM)
+FUNCTION(hipEventQuery, 4.2, (IS(QUIET), IS(POLLS)), IF_DONE(IS(OBSERVES)), (void *, event))
 FUNCTION(hipEventElapsedTime, 4.2, (IS(QUIET)), IF_DONE(IS(OBSERVES)),
          (float *, ms), (void *, start), (void *, stop))
 
@@ -231,6 +231,17 @@ FUNCTION(hipMemcpyHtoA, 4.2, (IS(BLOCKS), COPY_ROWS(NULL, from, bytes, WP_HOST_T
          (void *, to_array), (size_t, offset), (const void *, from), (size_t, bytes))
 FUNCTION(hipMemcpyAtoH, 4.2, (IS(BLOCKS), COPY_ROWS(to, NULL, bytes, WP_DEVICE_TO_HOST)), NOTHING,
          (void *, to), (void *, from_array), (size_t, offset), (size_t, bytes))
+FUNCTION(hipMemcpyHtoAAsync, 6.2, (IN(stream), COPY_ROWS(NULL, from, bytes, WP_HOST_TO_DEVICE)), NOTHING,
+         (void *, to_array), (size_t, offset), (const void *, from), (size_t, bytes), STREAM)
+FUNCTION(hipMemcpyAtoHAsync, 6.2, (IN(stream), COPY_ROWS(to, NULL, bytes, WP_DEVICE_TO_HOST)), NOTHING,
+         (void *, to), (void *, from_array), (size_t, offset), (size_t, bytes), STREAM)
+FUNCTION(hipMemcpyDtoA, 6.2, (IS(BLOCKS), COPY_ROWS(NULL, from, bytes, WP_DEVICE_TO_DEVICE)), NOTHING,
+         (void *, to_array), (size_t, offset), (const void *, from), (size_t, bytes))
+FUNCTION(hipMemcpyAtoD, 6.2, (IS(BLOCKS), COPY_ROWS(to, NULL, bytes, WP_DEVICE_TO_DEVICE)), NOTHING,
+         (void *, to), (void *, from_array), (size_t, offset), (size_t, bytes))
+FUNCTION(hipMemcpyAtoA, 6.2, (IS(BLOCKS), COPY_ROWS(NULL, NULL, bytes, WP_DEVICE_TO_DEVICE)), NOTHING,
+         (void *, to_array), (size_t, to_offset), (void *, from_array), (size_t, from_offset),
+         (size_t, bytes))
 
 /* Fills. One of host or managed memory waits, and one of the device's does not. */
 TWINS(hipMemset, 4.2, 5.2, (IS(OBSERVES), FILL(to, bytes)), NOTHING,
@@ -253,6 +264,19 @@ TWINS(hipMemset2D, 4.2, 5.2, (IS(OBSERVES), FILL_ROWS(to, width * height)), NOTH
       TO_ROWS, (int, value), AREA)
 TWINS(hipMemset2DAsync, 4.2, 5.3, (IN(stream), FILL_ROWS(to, width * height)), NOTHING,
       TO_ROWS, (int, value), AREA, STREAM)
+FUNCTION(hipMemsetD2D8, 7.1, (IS(OBSERVES), FILL_ROWS(to, width * height)), NOTHING,
+         TO_ROWS, (unsigned char, value), AREA)
+/* Where a width may count bytes or elements, the size is left to what the device does. */
+FUNCTION(hipMemsetD2D16, 7.1, (IS(OBSERVES), FILL_ROWS(to, 0)), NOTHING,
+         TO_ROWS, (unsigned short, value), AREA)
+FUNCTION(hipMemsetD2D32, 7.1, (IS(OBSERVES), FILL_ROWS(to, 0)), NOTHING,
+         TO_ROWS, (unsigned, value), AREA)
+FUNCTION(hipMemsetD2D8Async, 7.1, (IN(stream), FILL_ROWS(to, width * height)), NOTHING,
+         TO_ROWS, (unsigned char, value), AREA, STREAM)
+FUNCTION(hipMemsetD2D16Async, 7.1, (IN(stream), FILL_ROWS(to, 0)), NOTHING,
+         TO_ROWS, (unsigned short, value), AREA, STREAM)
+FUNCTION(hipMemsetD2D32Async, 7.1, (IN(stream), FILL_ROWS(to, 0)), NOTHING,
+         TO_ROWS, (unsigned, value), AREA, STREAM)
 TWINS(hipMemset3D, 4.2, 5.2, (IS(OBSERVES), FILL_ROWS(to.address, volume(extent))), NOTHING,
       (struct wp_pitched, to), (int, value), (struct wp_hip_extent, extent))
 TWINS(hipMemset3DAsync, 4.2, 5.3, (IN(stream), FILL_ROWS(to.address, volume(extent))), NOTHING,

@@ -9,7 +9,6 @@ enum {
     HIP_NOT_INITIALIZED = 3,
     HIP_NOT_CAPTURING = 401,
     HIP_CAPTURE_INVALIDATED = 901,
-    HIP_CAPTURE_UNJOINED = 904,
     HIP_EVENT_IS_EXTERNAL = 1, /* the event is a node of the graph, and joins no streams */
 };
 
@@ -54,11 +53,11 @@ static struct wp_copy_request request_3d(const struct wp_copy_3d *copy)
         .has_rows = true};
 }
 
-/* A capture that has gone wrong ends too, unless the wrong thread or stream tries to end it. */
+/* A capture that was invalidated ends too. One with a branch that has not joined goes on. */
 static void end_capture(const struct wp_hip_call *call)
 {
     if (call->status == WP_HIP_SUCCESS || call->status == HIP_CAPTURE_INVALIDATED ||
-        call->status == HIP_CAPTURE_UNJOINED || call->status == HIP_NOT_CAPTURING)
+        call->status == HIP_NOT_CAPTURING)
         wp_capture_end(call->stream);
 }
 

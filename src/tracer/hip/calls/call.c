@@ -160,7 +160,8 @@ void wp_hip_call_leave(struct wp_hip_call *call, struct wp_fixed_name *name)
             write_records(call, name);
         wp_current_call = (struct wp_current_call){0};
     } else if (call->traits & WP_HIP_POLLS) {
-        wp_polls_add(call, name, last_number);
+        call->record.status = call->status;
+        wp_polls_add(&call->record, name, last_number);
     }
     if (call->traits & (WP_HIP_BLOCKS | WP_HIP_OBSERVES))
         wp_collect_completed();

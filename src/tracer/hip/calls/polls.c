@@ -29,13 +29,13 @@ static void end_loop(void)
     loop.count = 0;
 }
 
-void wp_polls_add(const struct wp_hip_call *query, struct wp_fixed_name *name, uint64_t last_call)
+void wp_polls_add(const struct wp_trace_call *query, struct wp_fixed_name *name, uint64_t last_call)
 {
-    if (last_call != loop.last_call || query->record.start_ns - loop.end_ns > LONGEST_GAP_NS)
+    if (last_call != loop.last_call || query->start_ns - loop.end_ns > LONGEST_GAP_NS)
         end_loop();
     if (loop.count++ == 0)
-        loop.start_ns = query->record.start_ns;
-    loop.end_ns = query->record.end_ns;
+        loop.start_ns = query->start_ns;
+    loop.end_ns = query->end_ns;
     loop.last_call = last_call;
     loop.name = name;
     if (query->status != HIP_NOT_READY)

@@ -146,12 +146,14 @@ static const struct {
     {"copyBuffer", {2, 4}, copy_5_2},
     {"copyBuffer", {2, 7}, copy_6_1},
     {"copyBuffer", {2, 5}, copy_6_3},
+    {"copyBuffer", {2, 6}, copy_6_3},
     {"copyBufferAligned", {2, 4}, copy_aligned},
     {"copyBufferRect", {2, 3}, copy_rectangle},
     {"copyBufferRectAligned", {2, 3}, copy_rectangle_aligned},
     {"fillBufferAligned", {5, 3}, fill_5_2},
     {"fillBufferAligned", {6, 4}, fill_6_1},
     {"fillBufferAligned", {2, 4}, fill_6_3},
+    {"fillBufferAligned", {2, 5}, fill_6_3},
     {"fillBufferAligned2D", {5, 5}, fill_rectangle},
 };
 

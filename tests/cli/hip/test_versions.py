@@ -22,6 +22,8 @@ ROCM_10, NEWER = "3 2 0x10 87", "3 2 0x15 99"
 
 def hip():
     source = "void *callback; void hipRegisterTracerCallback(void *given) { callback = given; }"
+    for name in "hipStreamDestroy", "hipGraphExecDestroy", "hipDeviceReset":
+        source += f"int {name}(void) {{ return 0; }}"
 
     def build(folder):
         (folder / "hip.c").write_text(source)
@@ -31,12 +33,16 @@ def hip():
 
 
 class Versions(null_gpu.Case):
-    def load(self, version, forced=""):
+    def play(self, version, **variables):
         with tempfile.TemporaryDirectory() as directory:
-            changed = json.loads(subprocess.check_output(
+            told = json.loads(subprocess.check_output(
                 [*RUNTIME, *version.split(), hip()], timeout=60,
-                env={**os.environ, **tracing(directory), "WAVEPROF_HIP_METHOD": forced}))
+                env={**os.environ, **tracing(directory), **variables}))
             [trace] = records.read_directory(directory)
+        return trace, told
+
+    def load(self, version, forced=""):
+        trace, changed = self.play(version, WAVEPROF_HIP_METHOD=forced)
         method = trace.runtime["method"]
         self.assertEqual(QUEUE_CREATE in changed["core"], method == "intercept")
         self.assertEqual(changed == dict(core=[], amd=[]), method == "none")
@@ -73,6 +79,10 @@ class Versions(null_gpu.Case):
         [kernel] = self.load(ROCM_10)[0].kernels
         self.assertEqual(kernel.name, "scale")
         self.assertAlmostEqual(kernel.end_ns - kernel.start_ns, 7000, delta=1000)
+
+    def test_no_stream_is_freed_before_hips_handler_has_reported_its_work(self):
+        """Else that handler reads freed memory, and ROCm 7.2.4 crashes."""
+        self.assertEqual(self.play(ROCM_7_2, HSA_HANDLER_IS_LATE="1")[1], ["handler", "free"] * 4)
 
     def test_profile_names_the_cause_of_a_refusal_and_rocprofv3(self):
         for version, cause in ((NEWER, "its table of functions is newer than any"),

@@ -6,6 +6,7 @@
 #include "tracer/hip/runtime/hsa.h"
 #include "tracer/hip/runtime/method.h"
 #include "tracer/hip/runtime/opencl_caller.h"
+#include "tracer/hip/work/handlers.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -31,8 +32,10 @@ static int report(uint32_t domain, uint32_t operation, void *data)
 {
     if (domain != ACTIVITY_DOMAIN || operation > WP_ACTIVITY_COPY || method == WP_HIP_REFUSE)
         return UNWANTED;
-    if (!data)
+    if (!data) {
+        wp_handlers_await_at_thread_exit();
         return wp_call_is_in_window(&wp_current_call) ? WANTED : UNWANTED;
+    }
     if (method == WP_HIP_RECORDS && (uintptr_t)data != PROMISE) {
         int saved_errno = errno;
         wp_activity_record_write(data);
@@ -85,6 +88,7 @@ void wp_activity_start(enum wp_hip_method chosen)
 {
     method = chosen;
     has_hip = false;
+    wp_handlers_follow(true);
     register_callback();
     WP_HSA_WRAP(next, executable_freeze, freeze);
 }
@@ -92,4 +96,5 @@ void wp_activity_start(enum wp_hip_method chosen)
 void wp_activity_stop(void)
 {
     method = WP_HIP_REFUSE;
+    wp_handlers_follow(false);
 }

@@ -88,7 +88,7 @@ FUNCTION(hipGraphInstantiateWithParams, 6.1, NOTHING, NOTHING, (void **, executa
 FUNCTION(hipGraphExecUpdate, 4.5, NOTHING, NOTHING, (void *, executable), (void *, graph),
          (void **, faulty_node), (int *, result))
 TWINS(hipGraphLaunch, 4.3, 5.3, (IS(REPLAYS), IN(stream)), NOTHING, (void *, executable), STREAM)
-FUNCTION(hipGraphExecDestroy, 4.3, NOTHING, NOTHING, (void *, executable))
+FUNCTION(hipGraphExecDestroy, 4.3, (FREES_STREAMS), NOTHING, (void *, executable))
 
 /* Streams and events. A program may poll without end, so a query has no record of its own. */
 FUNCTION(hipStreamCreate, 4.2, NOTHING, IF_DONE(wp_stream_created(*stream)), (void **, stream))
@@ -98,7 +98,8 @@ FUNCTION(hipStreamCreateWithPriority, 4.2, NOTHING, IF_DONE(wp_stream_created(*s
          (void **, stream), (unsigned, flags), (int, priority))
 FUNCTION(hipExtStreamCreateWithCUMask, 4.2, NOTHING, IF_DONE(wp_stream_created(*stream)),
          (void **, stream), (unsigned, count), (const unsigned *, mask))
-FUNCTION(hipStreamDestroy, 4.2, (IS(OBSERVES), wp_capture_leave(stream), wp_stream_forget(stream)),
+FUNCTION(hipStreamDestroy, 4.2,
+         (IS(OBSERVES), FREES_STREAMS, wp_capture_leave(stream), wp_stream_forget(stream)),
          NOTHING, STREAM)
 TWINS(hipEventRecord, 4.2, 5.2, (IN(stream)), IF_DONE(wp_capture_record(event, call.stream)),
       (void *, event), STREAM)
@@ -119,7 +120,7 @@ FUNCTION(hipStreamWriteValue32, 4.4, (IN(stream)), NOTHING,
 FUNCTION(hipStreamWriteValue64, 4.4, (IN(stream)), NOTHING,
          STREAM, (void *, address), (uint64_t, value), (unsigned, flags))
 FUNCTION(hipDeviceSynchronize, 4.2, (IS(BLOCKS)), NOTHING, (void, ))
-FUNCTION(hipDeviceReset, 4.2, (IS(OBSERVES)), NOTHING, (void, ))
+FUNCTION(hipDeviceReset, 4.2, (IS(OBSERVES), FREES_STREAMS), NOTHING, (void, ))
 TWINS(hipStreamSynchronize, 4.2, 5.2, (IS(BLOCKS)), NOTHING, STREAM)
 FUNCTION(hipEventSynchronize, 4.2, (IS(BLOCKS)), NOTHING, (void *, event))
 TWINS(hipStreamQuery, 4.2, 5.2, (IS(QUIET), IS(POLLS)), IF_DONE(IS(OBSERVES)), STREAM)

@@ -4,6 +4,7 @@
 #include "tracer/hip/calls/captures.h"
 #include "tracer/hip/calls/parameters.h"
 #include "tracer/hip/calls/streams.h"
+#include "tracer/hip/work/handlers.h"
 
 enum {
     HIP_NOT_INITIALIZED = 3,
@@ -24,6 +25,7 @@ enum {
 #define FILL(to, bytes) COPY(to, NULL, bytes, WP_FILL)
 #define FILL_ROWS(to, bytes) COPY_ROWS(to, NULL, bytes, WP_FILL)
 #define FREE(address) wp_hip_call_frees(&call, address)
+#define FREES_STREAMS wp_handlers_await()
 #define NOTHING (void)0
 
 /* And each of these describes it afterwards. */

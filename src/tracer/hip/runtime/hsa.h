@@ -14,7 +14,8 @@ typedef uint64_t wp_hsa_agent, wp_hsa_executable, wp_hsa_symbol;
 typedef uint32_t wp_hsa_status;
 
 enum {
-    WP_HSA_SUCCESS = 0
+    WP_HSA_SUCCESS = 0,
+    WP_HSA_LESS = 2, /* the condition by which HIP waits for a signal */
 };
 
 /* A signal's handle is the address of this. The GPU writes the ticks, and then the value. */

@@ -3,13 +3,10 @@
 #include "tracer/core/lock.h"
 #include "tracer/hip/work/borrowed.h"
 #include "tracer/hip/work/completion.h"
+#include "tracer/hip/work/handlers.h"
 #include "tracer/hip/work/relay.h"
 
-#include <errno.h>
-#include <stdlib.h>
-
 enum {
-    CONDITION_LESS = 2,
     HINT_SPIN = 1,
     /* Some microseconds. Looking more often would take memory from threads that are launching. */
     SPINS_PER_COLLECTION = 256,
@@ -41,7 +38,7 @@ static int64_t load_scacquire(struct wp_hsa_signal *signal)
 static void collect_while_spinning(const struct wp_hsa_signal *signal, uint32_t condition,
                                    int64_t value, uint64_t timeout, uint32_t hint)
 {
-    if (!signal || condition != CONDITION_LESS || timeout != UINT64_MAX || hint != HINT_SPIN)
+    if (!signal || condition != WP_HSA_LESS || timeout != UINT64_MAX || hint != HINT_SPIN)
         return;
     for (unsigned spins = 0; signal->value >= value; spins++) {
         if (spins % SPINS_PER_COLLECTION == 0) {
@@ -80,36 +77,6 @@ static uint32_t wait_any(uint32_t count, struct wp_hsa_signal **signals, uint32_
         next.amd_signal_wait_any(count, signals, conditions, values, timeout, hint, value));
 }
 
-struct handler {
-    wp_hsa_signal_handler *function;
-    void *data;
-};
-
-static bool handle(int64_t value, void *data)
-{
-    struct handler *handler = data;
-    wp_collect_completed();
-    bool goes_on = handler->function(value, handler->data);
-    if (!goes_on)
-        free(handler);
-    return goes_on;
-}
-
-static wp_hsa_status add_handler(struct wp_hsa_signal *signal, uint32_t condition, int64_t value,
-                                 wp_hsa_signal_handler *function, void *data)
-{
-    int saved_errno = errno;
-    struct handler *handler = function ? malloc(sizeof *handler) : NULL;
-    errno = saved_errno;
-    if (!handler)
-        return next.amd_signal_async_handler(signal, condition, value, function, data);
-    *handler = (struct handler){function, data};
-    wp_hsa_status status = next.amd_signal_async_handler(signal, condition, value, handle, handler);
-    if (status != WP_HSA_SUCCESS)
-        free(handler);
-    return status;
-}
-
 /* A program that stores into a signal is about to use it again. */
 #define DEFINE_STORE(name)                                        \
     static void name(struct wp_hsa_signal *signal, int64_t value) \
@@ -137,10 +104,10 @@ void wp_waits_wrap(void)
     WP_HSA_WRAP(next, signal_wait_relaxed, wait_relaxed);
     WP_HSA_WRAP(next, signal_wait_scacquire, wait_scacquire);
     WP_HSA_WRAP(next, amd_signal_wait_any, wait_any);
-    WP_HSA_WRAP(next, amd_signal_async_handler, add_handler);
     WP_HSA_WRAP(next, signal_store_relaxed, store_relaxed);
     WP_HSA_WRAP(next, signal_store_screlease, store_screlease);
     WP_HSA_WRAP(next, signal_silent_store_relaxed, silent_store_relaxed);
     WP_HSA_WRAP(next, signal_silent_store_screlease, silent_store_screlease);
     WP_HSA_WRAP(next, signal_destroy, destroy);
+    wp_handlers_wrap();
 }

@@ -29,10 +29,9 @@ wp_status wp_read_run(const struct wp_run_reader *reader, const char *name,
 const char *wp_damage_of(const struct wp_run_reader *reader, const struct wp_profile *profile)
 {
     const struct wp_collector *collector = reader->installation->collector;
-    /* A process that was killed or could not be traced spoils no other, and the reader notes it. */
-    if (collector && collector->writes_as_it_goes)
-        return wp_profile_note_on(profile, WP_NOTE_NO_SPACE);
-    const char *damage = wp_profile_note_on(profile, WP_NOTE_CUT_SHORT);
+    bool may_be_cut = collector && collector->writes_as_it_goes;
+    const char *damage =
+        wp_profile_note_on(profile, may_be_cut ? WP_NOTE_NO_SPACE : WP_NOTE_CUT_SHORT);
     /* A collector ends every line, so a file of its own that lacks the last break was cut. */
     if (!damage)
         damage = wp_profile_note_on(profile, WP_NOTE_NO_LAST_LINE_BREAK);

@@ -88,6 +88,7 @@ enum wp_note_trait {
     X(UNREADABLE_FILE,       "unreadable-file",        WP_BEARS_ON_SAMPLES) \
     X(UNTIMED_COMMANDS,      "untimed-commands",       0) \
     X(UNTRACED_DISPATCHES,   "untraced-dispatches",    0) \
+    X(UNTRACED_PROCESS,      "untraced-process",       0) \
     X(UNUSABLE_TIMES,        "unusable-times",         WP_IS_DAMAGE) \
     /* From commands and views. */ \
     X(CACHE,                 "cache",                  0) \

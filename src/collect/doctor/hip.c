@@ -2,11 +2,13 @@
 
 #include <stdlib.h>
 
+#include "base/io/directory.h"
 #include "base/io/source.h"
 #include "collect/collectors/tracers/hip.h"
 #include "collect/doctor/pytorch.h"
 #include "collect/process/runtimes.h"
 #include "gpu/probe.h"
+#include "store/hip_version.h"
 
 /* Every runtime that can be traced knows this target. */
 #define OLD_TARGET "gfx1030"
@@ -55,6 +57,19 @@ static const char *find_runtime(const struct wp_doctor_input *input, struct wp_a
     return found ? wp_resolve_path(arena, found) : NULL;
 }
 
+/* Names the program's HIP, or else the one beside the runtime. Failing that, the runtime's row. */
+static const char *name_release(const struct wp_doctor_input *input, const char *library,
+                                const struct wp_hip_runtime *runtime, struct wp_arena *arena)
+{
+    const char *hip = wp_library_among(input->program_files, WP_HIP_VERSIONED_FILE);
+    if (!hip)
+        hip = wp_first_match(arena, wp_path_parent(library), WP_HIP_VERSIONED_FILE "*.*");
+    const char *version;
+    int length = (int)wp_find_hip_version(hip ? hip : "", &version);
+    return length > 0 ? wp_arena_format(arena, "with HIP %.*s", length, version)
+                      : wp_arena_format(arena, "which is of %s", runtime->name);
+}
+
 struct wp_check wp_check_hip(const struct wp_doctor_input *input, struct wp_arena *arena)
 {
     /* By then the collector has judged the runtime that is certain, and no other matters. */
@@ -80,10 +95,10 @@ struct wp_check wp_check_hip(const struct wp_doctor_input *input, struct wp_aren
             "HIP's runtime, unless the program brings its own",
             "install your distribution's ROCm, or a PyTorch wheel for ROCm; "
             "`waveprof doctor PROGRAM` looks at one program");
-    return wp_healthy(
-        wp_arena_format(arena, "%s, which is of %s, is traced %s", library, timing.runtime->name,
-                        timing.method == WP_HIP_INTERCEPT ? "by intercepting its queues"
-                                                          : "through HIP's activity callback"));
+    return wp_healthy(wp_arena_format(
+        arena, "%s, %s, is traced %s", library, name_release(input, library, timing.runtime, arena),
+        timing.method == WP_HIP_INTERCEPT ? "by intercepting its queues"
+                                          : "through HIP's activity callback"));
 }
 
 /* A runtime has the name of each target that it knows. */

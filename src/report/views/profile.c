@@ -39,6 +39,8 @@ static const char *describe_gpu(const struct wp_view *view, const struct wp_syst
         wp_buffer_printf(
             &text, ", memory %s",
             wp_doc_number(doc, view->style, WP_AS_MEASURE, constants[WP_HBM_BW].value, "GB/s"));
+    if (wp_system_fact(system, "hip_version")[0])
+        wp_buffer_printf(&text, ", HIP %.16s", wp_system_fact(system, "hip_version"));
     return wp_doc_take(doc, &text);
 }
 

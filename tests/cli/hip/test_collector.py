@@ -69,7 +69,7 @@ class Choice(Collector):
     def test_a_hip_program(self):
         shown = self.profile(self.app, "scale=5", "shift=2")
         self.assertEqual(self.told, ONCE)
-        self.assert_mentions(shown, "(HIP trace)", "MI210")
+        self.assert_mentions(shown, "(HIP trace)", "MI210", "HIP %d.%d" % self.runtime.version)
         self.assert_has(scale=5, shift=2)
 
     def test_python_that_loads_the_runtime_late_and_can_be_resumed(self):
@@ -109,10 +109,17 @@ class TwoRuntimes(Collector):
         self.assertEqual((self.counts(), self.manifest()["collector"]),
                          (dict(advance=3, scale=4), "hip+opencl"))
 
-    def test_a_process_that_cannot_be_traced_spoils_no_other(self):
-        self.profile("sh", "-c", '"$0" scale=1 && WAVEPROF_HIP_METHOD=callback "$0" shift=1',
-                     self.app)
-        self.assertIn("the process ran untraced", unwrapped(self.told))
+    def test_an_untraced_process_fails_the_run_only_if_it_launched_kernels(self):
+        for step, status in ("upload=64", 0), ("shift=1", 1):
+            self.profile("sh", "-c", f'"$0" scale=1 && WAVEPROF_HIP_METHOD=callback "$0" {step}',
+                         self.app, status=status)
+            self.assertIn("ran untraced, because", unwrapped(self.told))
+            self.assertEqual(self.counts(), dict(scale=1))
+
+    def test_a_file_that_cannot_be_read_fails_the_run(self):
+        self.profile("sh", "-c", '"$0" scale=1 && echo x >"$WAVEPROF_TRACE_DIRECTORY/1.wpr"',
+                     self.app, status=1)
+        self.assertIn("a file of the collector's is incomplete", unwrapped(self.told))
         self.assertEqual(self.counts(), dict(scale=1))
 
     def test_what_rocms_opencl_submits_is_left_to_the_opencl_tracer(self):

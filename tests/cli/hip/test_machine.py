@@ -112,6 +112,8 @@ class Doctor(Case):
             self.assertEqual(checks["hip"], ("ok", f"{library}, which is of ROCm 6.2 to 7.1, is "
                                                    "traced by intercepting its queues"))
             self.assertIn("rocprofv3 would add hardware counters", checks["collector"][1])
+        (library.parent / "libamdhip64.so.6.3.42134-9a63ab0").touch()
+        self.assertIn(", with HIP 6.3, is traced", self.checks()["hip"][1])
         self.assert_mentions(self.waveprof("doctor", **self.variables), "install rocprofiler-sdk",
                              "nothing stands in the way of tracing HIP programs")
         self.assertEqual(self.checks("--pid", 1, status=1)["attach"],

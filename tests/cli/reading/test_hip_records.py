@@ -74,6 +74,7 @@ class Events(HipCase):
     def test_without_hip_the_queues_are_the_streams(self):
         records = HipRecords().dispatch("a", 5, 50, queue=0).dispatch("b", 9, 60, queue=1)
         self.assertEqual(self.kernels(self.save(records.exit()), "--stream", "1"), [("b", 1, 51)])
+        self.assertIn("(HSA trace)", self.waveprof("77.wpr"))
 
     def test_sizes_that_the_callback_lacks_are_not_known(self):
         records = steps(HipRecords(), grid=(0, 0, 0), group=(0, 0, 0), lds=UNKNOWN)

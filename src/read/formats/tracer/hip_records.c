@@ -14,6 +14,7 @@ struct reader {
     uint64_t launches, graph_launches; /* that neither failed nor were captured */
     uint64_t calls, approximate_kernels;
     bool has_moves_in_graphs;
+    char version[16];  /* HIP's; it may be empty */
     char refusal[400]; /* why the runtime was not traced; it follows "because" */
 };
 
@@ -149,7 +150,12 @@ static void read_runtime(struct reader *reader, struct wp_span record)
 {
     struct wp_span lines;
     uint32_t number;
-    if (wp_take_record_text(&reader->records, record, &number, &lines) && !reader->refusal[0])
+    if (!wp_take_record_text(&reader->records, record, &number, &lines))
+        return;
+    if (!reader->version[0])
+        (void)snprintf(reader->version, sizeof reader->version, "%.*s",
+                       WP_SPAN_ARGS(wp_described_value(lines, "hip")));
+    if (!reader->refusal[0])
         (void)snprintf(reader->refusal, sizeof reader->refusal, "%.*s",
                        WP_SPAN_ARGS(wp_described_value(lines, WP_HIP_REFUSAL_KEY)));
 }
@@ -195,11 +201,19 @@ static wp_status check_sight(const struct reader *reader, struct wp_error *err)
     const char *path = records->state->path;
     if (records->kernel_count > 0)
         return WP_OK;
+    const char *refusal =
+        reader->refusal[0] ? reader->refusal : "the tracer does not know its runtime";
+    /* A helper such as rocminfo must not fail the run of a program that was traced. */
+    if (losses[WP_TRACE_UNSUPPORTED] > 0 && !records->state->is_alone &&
+        reader->launches + reader->graph_launches == 0)
+        return wp_profile_note(records->state->profile, err, WP_NOTE_UNTRACED_PROCESS,
+                               "Process %u ran untraced, because %s. It launched no kernel "
+                               "through HIP; rocprofv3 records those of plain HSA.",
+                               records->stream.header.process, refusal);
     if (losses[WP_TRACE_UNSUPPORTED] > 0)
         return wp_fail(err, WP_ERR_FORMAT,
                        "%s: the process ran untraced, because %s; record it with rocprofv3", path,
-                       reader->refusal[0] ? reader->refusal
-                                          : "the tracer does not know its runtime");
+                       refusal);
     uint64_t launches =
         reader->launches + (reader->has_moves_in_graphs ? 0 : reader->graph_launches);
     bool is_explained = !records->has_exited || records->is_damaged ||
@@ -239,7 +253,13 @@ static wp_status read_all(struct reader *reader, struct wp_file *file, struct wp
     WP_TRY(wp_read_records(&reader->records, file, read_record, reader, err));
     WP_TRY(check_sight(reader, err));
     WP_TRY(wp_add_hip_ranges(&reader->records, &reader->ranges, err));
-    WP_TRY(wp_describe_records(&reader->records, file->name, "HIP", err));
+    struct wp_read_state *state = reader->records.state;
+    bool has_hip = reader->calls + reader->records.losses[WP_TRACE_NO_CALLS] > 0;
+    WP_TRY(wp_describe_records(&reader->records, file->name, has_hip ? "HIP" : "HSA", err));
+    if (!has_hip)
+        state->profile->format = "HSA trace";
+    else if (reader->version[0])
+        WP_TRY(wp_read_state_fact(state, "hip_version", wp_span_of(reader->version), err));
     return note_doubts(reader, err);
 }
 

@@ -12,7 +12,7 @@
 
 enum {
     MAX_GPUS = 8,
-    FIRST_GPU_ID = 1001, /* the driver's name for GPU 0, as in machine.py */
+    FIRST_GPU_ID = 1001, /* the driver's name for GPU 0, as in topology.py */
     HOST = -1,           /* in place of a GPU's number */
     PAGE_BYTES = 4096
 };

@@ -9,6 +9,7 @@
 #include "base.h"
 #include "clock.h"
 #include "events.h"
+#include "libdrm.h"
 #include "log.h"
 #include "memory.h"
 #include "queues.h"
@@ -41,6 +42,7 @@ enum request_number {
     SVM = 0x20,
     SET_XNACK_MODE = 0x21,
     AVAILABLE_MEMORY = 0x23,
+    EXPORT_DMABUF = 0x24,
     RUNTIME_ENABLE = 0x25,
     OLD_DEBUG_TRAP = 0x82
 };
@@ -126,6 +128,11 @@ int answer_request(unsigned number, void *request)
             uint64_t bytes;
             uint32_t gpu_id;
         } available;
+        struct {
+            uint64_t handle;
+            uint32_t flags;
+            int file;
+        } export;
         uint32_t id;
     } *as = request;
 
@@ -133,7 +140,7 @@ int answer_request(unsigned number, void *request)
         return EBADF;
     switch (number) {
     case GET_VERSION:
-        as->version = (struct kfd_ioctl_get_version_args){1, 14};
+        as->version = (struct kfd_ioctl_get_version_args){1, 15};
         return 0;
     case GET_PROCESS_APERTURES_NEW:
         return get_apertures(request);
@@ -156,6 +163,8 @@ int answer_request(unsigned number, void *request)
     case AVAILABLE_MEMORY:
         as->available.bytes = available_vram(gpu_with_id(as->available.gpu_id));
         return 0;
+    case EXPORT_DMABUF:
+        return export_buffer(as->export.handle, &as->export.file);
     case CREATE_QUEUE:
         return create_queue(gpu_with_id(as->queue.gpu_id), request);
     case DESTROY_QUEUE:

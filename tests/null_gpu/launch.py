@@ -12,7 +12,7 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Dict, List, NamedTuple, Optional
 
-import machine
+import topology
 from cache import TOOLS, cached
 
 HERE = Path(__file__).resolve().parent
@@ -56,14 +56,14 @@ def parse_runtime(text: str) -> Optional[Path]:
     return prefix.resolve()
 
 
-def parse_arguments() -> argparse.Namespace:
+def parse_arguments(words: List[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="scripts/null-gpu", usage="%(prog)s [OPTION...] COMMAND...", description=__doc__,
         epilog="A TIME is a sum, such as 20us, 5us+0.01ns/item or 2us+0.04ns/byte.",
         allow_abbrev=False)
     add = parser.add_argument
-    add("--arch", choices=machine.CHIPS, default="gfx90a", help="default: %(default)s")
-    add("--gpus", type=int, choices=range(1, machine.MAX_GPUS + 1), default=1, metavar="N")
+    add("--arch", choices=topology.CHIPS, default="gfx90a", help="default: %(default)s")
+    add("--gpus", type=int, choices=range(1, topology.MAX_GPUS + 1), default=1, metavar="N")
     add("--small-bar", action="store_true", help="the CPU cannot reach the GPU's memory")
     add("--peer-access", action="store_true", help="each GPU can reach the others' memory")
     add("--runtime", type=parse_runtime, help="system (the default), a version in build-tools/ "
@@ -75,10 +75,12 @@ def parse_arguments() -> argparse.Namespace:
         help="of a copy that leaves or enters a GPU (5us+0.04ns/byte)")
     add("--vram-time", type=parse_time, metavar="TIME",
         help="of a copy or fill within a GPU (2us+0.002ns/byte)")
+    add("--gap", type=parse_time, metavar="TIME",
+        help="that a kernel waits after the work before it in its queue (4us)")
     add("--fast", action="store_true", help="work takes no time, unless one is given")
     add("--log", type=Path, metavar="DIRECTORY", help="where each process writes PID.jsonl")
     add("command", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
-    arguments = parser.parse_args()
+    arguments = parser.parse_args(words)
     if arguments.command[:1] == ["--"]:
         del arguments.command[0]
     if not arguments.command:
@@ -89,8 +91,9 @@ def parse_arguments() -> argparse.Namespace:
 def costs(arguments: argparse.Namespace) -> str:
     """In the form that settings.c reads."""
     unnamed = [time for time in arguments.time if not time.pattern]
-    given = [unnamed[-1] if unnamed else None, arguments.link_time, arguments.vram_time]
-    defaults = ["10us", "5us+0.04ns/byte", "2us+0.002ns/byte"]
+    given = [unnamed[-1] if unnamed else None, arguments.link_time, arguments.vram_time,
+             arguments.gap]
+    defaults = ["10us", "5us+0.04ns/byte", "2us+0.002ns/byte", "4us"]
     first = " ".join(str(time or (Time() if arguments.fast else parse_time(default)))
                      for time, default in zip(given, defaults))
     return "\n".join([first, *(f"{time} *{time.pattern}*" for time in arguments.time
@@ -130,16 +133,16 @@ def inherited_environment() -> Dict[str, str]:
     return {name: value for name, _, value in (entry.partition("=") for entry in entries) if name}
 
 
-def environment(arguments: argparse.Namespace) -> Dict[str, str]:
-    chip = machine.CHIPS[arguments.arch]
-    shape = machine.Shape(chip, arguments.gpus, arguments.small_bar, arguments.peer_access)
-    root = cached("machine", [shape, os.cpu_count(), Path(machine.__file__)],
-                  lambda folder: machine.write(folder, shape))
-    variables = inherited_environment()
+def environment(arguments: argparse.Namespace, inherited: Dict[str, str]) -> Dict[str, str]:
+    chip = topology.CHIPS[arguments.arch]
+    shape = topology.Shape(chip, arguments.gpus, arguments.small_bar, arguments.peer_access)
+    root = cached("machine", [shape, os.cpu_count(), Path(topology.__file__)],
+                  lambda folder: topology.write(folder, shape))
+    variables = dict(inherited)
     variables.pop("NULL_GPU_LOG", None)
     variables.update(
         NULL_GPU_ROOT=str(root), WAVEPROF_SYSROOT=str(root), NULL_GPU_COSTS=costs(arguments),
-        NULL_GPU_GPUS=f"{arguments.gpus} {chip.memory_gib * machine.GIB} {chip.model}")
+        NULL_GPU_GPUS=f"{arguments.gpus} {chip.memory_gib * topology.GIB} {chip.model}")
     if arguments.log:
         arguments.log.mkdir(parents=True, exist_ok=True)
         variables["NULL_GPU_LOG"] = str(arguments.log.resolve())
@@ -161,10 +164,10 @@ def environment(arguments: argparse.Namespace) -> Dict[str, str]:
 
 
 def main() -> None:
-    arguments = parse_arguments()
+    arguments = parse_arguments(sys.argv[1:])
     command: List[str] = arguments.command
     try:
-        variables = environment(arguments)
+        variables = environment(arguments, inherited_environment())
     except (OSError, subprocess.CalledProcessError) as problem:
         sys.exit(f"null-gpu: {problem}")
     for ignored_by_python in signal.SIGPIPE, signal.SIGXFSZ:

@@ -119,10 +119,13 @@ EXPORTED void *mmap(void *address, size_t size, int protection, int flags, int f
         return map(address, size, protection, flags, file, offset);
     flags = (flags & MAP_FIXED) | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
     void *mapping = map(address, size, protection, flags, -1, 0);
-    if (mapping != MAP_FAILED && protection == PROT_NONE)
+    if (mapping == MAP_FAILED)
+        return mapping;
+    if (protection == PROT_NONE)
         hide_from_cpu((uintptr_t)mapping);
-    else if (mapping != MAP_FAILED)
+    else
         note_doorbells((uint64_t)offset, mapping, size);
+    commit_vram((uintptr_t)mapping);
     return mapping;
 }
 

@@ -10,6 +10,11 @@
 #include "log.h"
 #include "settings.h"
 
+enum {
+    MOST_COMMITTED_BYTES = 4 << 20
+};
+
+/* One from hipMemCreate has the address 0, and a view of it has the handle 0. */
 struct allocation {
     uint64_t address, size, handle;
     char *data;
@@ -47,7 +52,7 @@ static struct allocation *holder_of(uint64_t address)
 {
     size_t above = first_above(address);
     struct allocation *below = above ? &memory.sorted[above - 1] : NULL;
-    return below && address - below->address < below->size ? below : NULL;
+    return below && below->address && address - below->address < below->size ? below : NULL;
 }
 
 struct place locate(uint64_t address)
@@ -57,7 +62,8 @@ struct place locate(uint64_t address)
     const struct allocation *holder = holder_of(address);
     if (holder) {
         uint64_t offset = address - holder->address;
-        place = (struct place){holder->data + offset, holder->owner, offset, holder->size - offset};
+        place = (struct place){holder->data + offset, holder->owner, offset, holder->size - offset,
+                               !holder->handle};
     }
     pthread_mutex_unlock(&memory.lock);
     return place;
@@ -84,7 +90,30 @@ static void insert(const struct allocation *allocation)
     size_t at = first_above(allocation->address);
     memmove(&memory.sorted[at + 1], &memory.sorted[at], (memory.count++ - at) * sizeof *allocation);
     memory.sorted[at] = *allocation;
-    account_for(allocation, 1);
+}
+
+static void take_out(struct allocation *allocation)
+{
+    size_t after = --memory.count - (size_t)(allocation - memory.sorted);
+    memmove(allocation, allocation + 1, after * sizeof *allocation);
+}
+
+static struct allocation *with_handle(uint64_t handle)
+{
+    for (size_t at = 0; at < memory.count; at++) {
+        if (memory.sorted[at].handle == handle)
+            return &memory.sorted[at];
+    }
+    return NULL;
+}
+
+static void hide(struct allocation *allocation)
+{
+    allocation->is_hidden = true;
+    allocation->data = mmap(NULL, allocation->size, PROT_READ | PROT_WRITE,
+                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (allocation->data == MAP_FAILED)
+        give_up("cannot map memory for the GPU: %m");
 }
 
 int allocate_memory(int gpu, struct kfd_ioctl_alloc_memory_of_gpu_args *request)
@@ -101,7 +130,10 @@ int allocate_memory(int gpu, struct kfd_ioctl_alloc_memory_of_gpu_args *request)
     if (fits) {
         request->handle = allocation.handle = ++memory.last_handle;
         request->mmap_offset = allocation.handle * PAGE_BYTES;
+        if (!allocation.address)
+            hide(&allocation);
         insert(&allocation);
+        account_for(&allocation, 1);
     }
     pthread_mutex_unlock(&memory.lock);
     return fits ? 0 : ENOMEM;
@@ -110,34 +142,56 @@ int allocate_memory(int gpu, struct kfd_ioctl_alloc_memory_of_gpu_args *request)
 int free_memory(uint64_t handle, uint64_t *address)
 {
     pthread_mutex_lock(&memory.lock);
-    size_t at = 0;
-    while (at < memory.count && memory.sorted[at].handle != handle)
-        at++;
-    bool is_known = at < memory.count;
-    if (is_known) {
-        struct allocation *freed = &memory.sorted[at];
+    struct allocation *freed = with_handle(handle);
+    if (freed) {
         *address = freed->address;
         account_for(freed, -1);
         if (freed->is_hidden)
             (void)munmap(freed->data, freed->size);
-        memmove(freed, freed + 1, (--memory.count - at) * sizeof *freed);
+        take_out(freed);
     }
     pthread_mutex_unlock(&memory.lock);
-    return is_known ? 0 : EINVAL;
+    return freed ? 0 : EINVAL;
+}
+
+int map_view(uint64_t handle, uint64_t offset, uint64_t size, uint64_t address)
+{
+    pthread_mutex_lock(&memory.lock);
+    const struct allocation *whole = with_handle(handle);
+    bool fits = whole && offset + size <= whole->size;
+    if (fits)
+        insert(&(struct allocation){address, size, 0, whole->data + offset, whole->owner, false});
+    pthread_mutex_unlock(&memory.lock);
+    return fits ? 0 : EINVAL;
+}
+
+int unmap_view(uint64_t address)
+{
+    pthread_mutex_lock(&memory.lock);
+    struct allocation *view = holder_of(address);
+    bool is_view = view && !view->handle;
+    if (is_view)
+        take_out(view);
+    pthread_mutex_unlock(&memory.lock);
+    return is_view ? 0 : EINVAL;
 }
 
 void hide_from_cpu(uint64_t address)
 {
     pthread_mutex_lock(&memory.lock);
     struct allocation *holder = holder_of(address);
-    if (holder && !holder->is_hidden) {
-        holder->is_hidden = true;
-        holder->data = mmap(NULL, holder->size, PROT_READ | PROT_WRITE,
-                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-        if (holder->data == MAP_FAILED)
-            give_up("cannot map memory for the GPU: %m");
-    }
+    if (holder && !holder->is_hidden)
+        hide(holder);
     pthread_mutex_unlock(&memory.lock);
+}
+
+void commit_vram(uint64_t address)
+{
+    struct place place = locate(address);
+    if (place.owner == HOST || place.after > MOST_COMMITTED_BYTES)
+        return;
+    (void)madvise(place.data, place.after, MADV_HUGEPAGE);
+    (void)madvise(place.data, place.after, MADV_POPULATE_WRITE);
 }
 
 uint64_t available_vram(int gpu)

@@ -20,6 +20,10 @@ enum packet_type {
     PACKET_BARRIER_OR = 5
 };
 
+enum {
+    BARRIER_BIT = 1 /* of the header's second byte */
+};
+
 enum vendor_format {
     VENDOR_PM4 = 1,
     VENDOR_BARRIER_VALUE

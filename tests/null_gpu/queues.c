@@ -8,6 +8,8 @@
 #include <stdbool.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "base.h"
 #include "clock.h"
@@ -21,6 +23,7 @@ enum {
     SHORTEST_NAP_NS = 20000,
     LONGEST_NAP_NS = 2000000,
     IDLE_TIME_PER_NAP = 8,
+    SHORTEST_TURN_NS = 100000,
     /* The parts of an offset in the device file. The runtime clears its low 32 bits. */
     KIND_SHIFT = 62,
     KIND_DOORBELLS = 3,
@@ -65,7 +68,7 @@ static uint64_t advance_all(void)
         const struct queue *queue = &queues.by_id[id];
         _Atomic uint64_t *doorbells = queues.doorbells[queue->gpu];
         if (queue->aql && doorbells)
-            due_ns = lesser(due_ns, advance_aql_queue(queue->aql, doorbells[id]));
+            due_ns = lesser(due_ns, advance_aql_queue(queue->aql, &doorbells[id]));
         else if (queue->sdma)
             due_ns = lesser(due_ns, advance_sdma_queue(queue->sdma));
     }
@@ -81,10 +84,27 @@ static void nap(uint64_t ns)
         continue;
 }
 
+/*
+ * From Linux 6.12, a thread that asks for short turns gets a core as soon as it wakes. Else it may
+ * wait for milliseconds behind one of the runtime's that spins. Older kernels ignore the length.
+ */
+static void ask_for_short_turns(void)
+{
+    struct {
+        uint32_t size, policy;
+        uint64_t flags, priorities, turn_ns, unused[2];
+    } schedule = {0};
+    if (syscall(SYS_sched_getattr, 0, &schedule, sizeof schedule, 0) != 0)
+        return;
+    schedule.turn_ns = SHORTEST_TURN_NS;
+    (void)syscall(SYS_sched_setattr, 0, &schedule, 0);
+}
+
 static void *play_gpus(void *unused)
 {
     (void)prctl(PR_SET_NAME, "null-gpu");
     (void)prctl(PR_SET_TIMERSLACK, 1UL);
+    ask_for_short_turns();
     for (uint64_t busy_ns = now_ns();;) {
         uint64_t due_ns = advance_all(), now = now_ns();
         if (due_ns <= now) {

@@ -36,12 +36,13 @@ static struct cost take_cost(char **text)
     return (struct cost){fixed_ns, take_number(text)};
 }
 
-/* Three costs, and then a line with a cost and a pattern for each name. */
+/* Four costs, and then a line with a cost and a pattern for each name. */
 static void read_costs(char *text)
 {
     current.kernel = take_cost(&text);
     current.link = take_cost(&text);
     current.vram = take_cost(&text);
+    current.gap = take_cost(&text);
     current.named = allocate(strlen(text), sizeof *current.named);
     char *rest = NULL;
     for (char *line = strtok_r(text, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {

@@ -22,7 +22,7 @@ struct settings {
     const char *model;
     int gpu_count;
     uint64_t vram_bytes;
-    struct cost kernel, link, vram;
+    struct cost kernel, link, vram, gap;
     struct named_cost *named;
     size_t named_count;
 };

@@ -7,12 +7,16 @@
 #include "memory.h"
 #include "settings.h"
 
-static struct place reach(uint64_t address, uint64_t bytes)
+/* Cuts `bytes` to those that lie together. Only views, as from hipMemMap, run on into others. */
+static struct place reach(uint64_t address, uint64_t *bytes)
 {
     struct place place = locate(address);
-    if (place.after && bytes > place.after)
-        give_up("memory fault: %" PRIu64 " bytes at %p go past the end of their allocation", bytes,
+    if (!place.after || *bytes <= place.after)
+        return place;
+    if (!place.is_view || !locate(address + place.after).is_view)
+        give_up("memory fault: %" PRIu64 " bytes at %p go past the end of their allocation", *bytes,
                 pointer_to(address));
+    *bytes = place.after;
     return place;
 }
 
@@ -28,10 +32,13 @@ static void prefer_huge_pages(const char *data, uint64_t bytes)
 
 struct transfer copy_bytes(uint64_t destination, uint64_t source, uint64_t bytes)
 {
-    struct place to = reach(destination, bytes), from = reach(source, bytes);
-    prefer_huge_pages(to.data, bytes);
-    memmove(to.data, from.data, bytes);
-    return (struct transfer){bytes, from.owner, to.owner, false};
+    for (uint64_t done = 0, part; done < bytes; done += part) {
+        part = bytes - done;
+        struct place to = reach(destination + done, &part), from = reach(source + done, &part);
+        prefer_huge_pages(to.data, part);
+        memmove(to.data, from.data, part);
+    }
+    return (struct transfer){bytes, locate(source).owner, locate(destination).owner, false};
 }
 
 static uint64_t row_of(struct box box, uint64_t row, uint64_t slice)
@@ -56,10 +63,11 @@ struct transfer fill_bytes(uint64_t destination, uint64_t bytes, const void *pat
 {
     if (pattern_bytes == 0)
         give_up("a fill has no pattern");
-    struct place place = reach(destination, bytes);
-    memcpy(place.data, pattern, lesser(pattern_bytes, bytes));
+    uint64_t first = lesser(pattern_bytes, bytes);
+    struct place place = reach(destination, &first);
+    memcpy(place.data, pattern, first);
     for (uint64_t done = pattern_bytes; done < bytes; done *= 2)
-        memcpy(place.data + done, place.data, lesser(done, bytes - done));
+        copy_bytes(destination + done, destination, lesser(done, bytes - done));
     return (struct transfer){bytes, place.owner, place.owner, true};
 }
 

@@ -28,6 +28,7 @@ SOURCES = CHECKOUT / "tests/cli/hip"
 HOST = -1  # in place of a GPU's number
 
 sys.path.append(str(CHECKOUT / "tests/null_gpu"))
+import launch  # noqa: E402
 from cache import TOOLS, cached  # noqa: E402
 
 
@@ -198,6 +199,16 @@ def command_line(*command, runtime=DEBIAN, log=None, times=None, options=()):
     return list(map(str, words))
 
 
+def start(*command, env, cwd, **how):
+    """Does the script's work here, since starting Python takes a fifth of a usual run."""
+    arguments = launch.parse_arguments(command_line(*command, **how)[1:])
+    inherited = {**os.environ, **{name: str(value) for name, value in (env or {}).items()}}
+    return subprocess.Popen(
+        arguments.command, env=launch.environment(arguments, inherited), cwd=cwd,
+        stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True,
+        errors="replace", start_new_session=True)
+
+
 @dataclass
 class Outcome:
     returncode: int
@@ -209,11 +220,8 @@ class Outcome:
 def run(*command, status: Optional[int] = 0, env=None, cwd=None, timeout=120, **how):
     """Checks the exit status, unless that is None. `env` adds variables, and `how` goes to
     command_line. The command's process group does not outlive the call."""
-    with tempfile.TemporaryDirectory() as log, subprocess.Popen(
-            command_line(*command, log=log, **how), stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, errors="replace", cwd=cwd,
-            env={**os.environ, **{name: str(value) for name, value in (env or {}).items()}},
-            start_new_session=True) as process:
+    with tempfile.TemporaryDirectory() as log, start(*command, log=log, env=env, cwd=cwd,
+                                                     **how) as process:
         try:
             stdout, stderr = process.communicate(timeout=timeout)
         finally:

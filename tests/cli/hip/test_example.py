@@ -1,7 +1,8 @@
 """The faults of the example's HIP twin are named, and are gone once they are mended.
 
-The host's times in a real run are those of a busy machine. So the run gives all but them: its
-calls, work, kinds of memory and code are kept, and each call is given a fixed cost.
+The host's times in a real run are those of a busy machine, so it is held only to the faults of the
+GPU's own timeline. For the rest its calls, work, kinds of memory and code are kept, and each call
+is given a fixed cost.
 """
 
 import shutil
@@ -11,6 +12,7 @@ from collections import Counter, defaultdict
 import null_gpu
 import records
 import support
+from live import in_one_of_three_runs
 from record_writer import PAGEABLE
 from support import WAVEPROF
 
@@ -57,10 +59,11 @@ def retimed(data, costs):
 
 @null_gpu.on_each_runtime
 class Example(null_gpu.Case, support.Case):
-    def profile(self, mode, times):
+    def profile(self, mode, times, frames=FRAMES, steps=STEPS, **how):
         program = shutil.copy(self.program(SOURCE, options=("-O2", "-g")), self.root)
-        done = self.run_on_gpu(WAVEPROF, "profile", "-p", "p", "--", program, mode, FRAMES, STEPS,
-                               cwd=self.root, times={**times, "": "2us+0.01ns/item"})
+        done = self.run_on_gpu(WAVEPROF, "profile", "-p", "p", "--overwrite", "--", program, mode,
+                               frames, steps, cwd=self.root,
+                               times={**times, "": "2us+0.01ns/item"}, **how)
         self.assertNotRegex(done.stderr, "note:|warning:")
         # What is said of the code must come from the profile alone.
         (self.root / "swarm").unlink()
@@ -83,6 +86,13 @@ class Example(null_gpu.Case, support.Case):
         self.assertEqual([self.findings(**costs)[0]["rule"] for costs in (
             {}, dict(hipMalloc=500 * US), dict(staging=1000 * US))],
             ["time.launch-bound", "time.alloc-in-loop", "time.copy-exposed"])
+
+    @in_one_of_three_runs
+    def test_a_live_run_shows_the_gaps_between_launches_and_the_narrow_kernel(self):
+        """The gaps and that kernel are long, to outweigh what a busy machine adds."""
+        self.profile("slow", {"fade": "10ms"}, frames=6, steps=600, options=["--gap=80us"])
+        self.assertLessEqual({"time.launch-bound", "mem.narrow-access"},
+                             {finding["rule"] for finding in self.json("p")["findings"]})
 
     def test_the_mended_mode_has_no_finding(self):
         self.assertEqual(self.profile("mended", {"advance": "100us"}), FRAMES * 3)

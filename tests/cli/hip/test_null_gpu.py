@@ -10,6 +10,36 @@ import null_gpu
 from support import environment
 
 MS = 1_000_000
+# As PyTorch's expandable segments do, it maps two allocations side by side, and then moves one.
+SEGMENTS = """
+import os, sys
+from ctypes import *
+hip, half, start, handles = CDLL(sys.argv[1]), 2 << 20, c_void_p(), [c_void_p(), c_void_p()]
+data, back = os.urandom(2 * half), create_string_buffer(2 * half)
+
+def call(name, *arguments):
+    status = hip[name](*(c_size_t(each) if type(each) is int else each for each in arguments))
+    assert status == 0, (name, status)
+
+def show(handle, address):
+    call("hipMemMap", address, half, 0, handle, 0)
+    call("hipMemSetAccess", address, half, (c_int * 3)(1, 0, 3), 1)
+
+call("hipMemAddressReserve", byref(start), 2 * half, 0, None, 0)
+for index, handle in enumerate(handles):
+    call("hipMemCreate", byref(handle), half, (c_int * 8)(1, 0, 1, 0), 0)
+    show(handle, start.value + index * half)
+call("hipMemcpyHtoD", start, data, 2 * half)
+call("hipMemsetD8", start.value + half, 7, 2000)
+for index in 0, 1:
+    call("hipMemUnmap", start.value + index * half, half)
+show(handles[1], start.value)
+call("hipMemcpyDtoH", back, start, half)
+assert back.raw[:half] == bytes([7]) * 2000 + data[half + 2000:]
+call("hipMemUnmap", start, half)
+for handle in handles:
+    call("hipMemRelease", handle)
+"""
 
 
 class Case(null_gpu.Case):
@@ -99,6 +129,15 @@ class Memory(Case):
         self.assertEqual((first.gpu, second.gpu), (0, 1))
         self.assertNotEqual(first.start_tick * 10 - first.start_ns,
                             second.start_tick * 10 - second.start_ns)
+
+
+class Segments(Case):
+    runtime = null_gpu.CONDA  # HIP 5.2 only declares these calls
+
+    def test_memory_that_is_mapped_by_hand_keeps_its_bytes_and_is_the_gpus(self):
+        log = self.run_on_gpu(sys.executable, "-Sc", SEGMENTS, self.runtime.library()).log
+        self.assertEqual({each.direction for each in log.copies if each.engine != "hsa"},
+                         {"HtoD", "fill", "DtoH"})
 
 
 @null_gpu.on_each_runtime

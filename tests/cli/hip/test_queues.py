@@ -95,6 +95,11 @@ class PlainHsa(Traced):
         self.assert_as_logged(done, 564)
         self.assert_in_order(done)
 
+    def test_a_kernel_without_the_barrier_bit_ends_before_the_one_that_it_overlaps(self):
+        beside, after, slow = (truth for _, truth in
+                               self.assert_as_logged(self.scenario("overlap"), 3))
+        self.assertEqual([beside.start_ns, after.start_ns], [slow.start_ns, slow.end_ns + 4000])
+
     def test_masked_urgent_and_cooperative_queues(self):
         done = self.scenario("kinds_of_queues")
         self.assertEqual([ours.queue for ours, _ in self.assert_as_logged(done, 5)],

@@ -1,6 +1,7 @@
 /*
- * A packet starts when it has been seen and the one before it has ended, and takes exactly the time
- * that was set. On a busy host its signal comes late, but the times in it are still these.
+ * A packet starts when it has been seen and those before it have ended, and takes exactly the time
+ * that was set. A dispatch without the barrier bit runs beside the dispatches before it. On a busy
+ * host a signal comes late, but the times in it are still these.
  */
 #include "work/aql.h"
 
@@ -19,20 +20,28 @@ enum {
     PROPERTIES_AFTER_READ_INDEX = 52, /* bytes, in the runtime's amd_queue_t */
     PROFILING_IS_ON = 8,
     PACKETS_IN_A_TURN = 256,
-    LOST_DOORBELL_NS = 100000000
+    MOST_AT_ONCE = 16
+};
+
+/* A packet that has started. */
+struct job {
+    union packet packet;
+    struct run run;
+    struct transfer transfer;
 };
 
 struct aql_queue {
     union packet *ring;
     uint64_t size;
-    _Atomic uint64_t *read_index;
-    uint64_t rung;      /* how many packets the doorbell has ever covered */
-    uint64_t *seen_ns;  /* for each slot, when the doorbell covered it */
-    uint64_t unrung_ns; /* since when the next packet has been valid and not covered, or 0 */
-    bool is_running;    /* the rest is about that packet, or else the one before */
-    union packet packet;
-    struct run run;
-    struct transfer transfer;
+    _Atomic uint64_t *read_index; /* grows by one when any job ends */
+    int gpu;
+    unsigned number;
+    uint64_t seen;     /* how many packets have ever been */
+    uint64_t *seen_ns; /* for each slot */
+    uint64_t open_ns;  /* no later packet starts before this */
+    uint64_t idle_ns;  /* when the last job ended */
+    struct job jobs[MOST_AT_ONCE];
+    size_t job_count; /* above 1 only if all are dispatches */
 };
 
 struct aql_queue *open_aql_queue(int gpu, unsigned number,
@@ -42,9 +51,10 @@ struct aql_queue *open_aql_queue(int gpu, unsigned number,
     queue->ring = (void *)locate(request->ring_base_address).data;
     queue->size = request->ring_size / sizeof(union packet);
     queue->read_index = pointer_to(request->read_pointer_address);
-    queue->rung = *queue->read_index;
+    queue->seen = *queue->read_index;
     queue->seen_ns = allocate(queue->size, sizeof *queue->seen_ns);
-    queue->run = (struct run){.gpu = gpu, .queue = number};
+    queue->gpu = gpu;
+    queue->number = number;
     return queue;
 }
 
@@ -60,61 +70,50 @@ static _Atomic uint8_t *type_in_slot(const struct aql_queue *queue, uint64_t ind
     return (_Atomic uint8_t *)&queue->ring[index % queue->size].type;
 }
 
-static void cover(struct aql_queue *queue, uint64_t end, uint64_t now)
-{
-    for (end = lesser(end, *queue->read_index + queue->size); queue->rung < end; queue->rung++)
-        queue->seen_ns[queue->rung % queue->size] = now;
-}
-
 /*
- * Hardware sees every write to a doorbell, but polling misses one that another thread overwrites
- * with a lower index. So valid packets that stay uncovered for long are taken as rung.
+ * The index in the doorbell is of no use: polling misses one that another thread overwrites with a
+ * lower one. HSA lets a GPU take any packet that is valid.
  */
-static void make_up_for_lost_doorbell(struct aql_queue *queue, uint64_t now)
+static void see_valid_packets(struct aql_queue *queue)
 {
-    uint64_t end = queue->rung;
-    if (!queue->unrung_ns)
-        queue->unrung_ns = now;
-    if (now - queue->unrung_ns < LOST_DOORBELL_NS)
-        return;
-    while (end < queue->rung + queue->size && *type_in_slot(queue, end) != PACKET_INVALID)
+    uint64_t end = queue->seen;
+    while (end < *queue->read_index + queue->size && *type_in_slot(queue, end) != PACKET_INVALID)
         end++;
-    cover(queue, end, now);
+    for (uint64_t now = now_ns(); queue->seen < end; queue->seen++)
+        queue->seen_ns[queue->seen % queue->size] = now;
 }
 
-static uint64_t start_dispatch(struct aql_queue *queue)
+static uint64_t start_dispatch(struct job *job)
 {
-    const struct dispatch_packet *packet = &queue->packet.dispatch;
+    const struct dispatch_packet *packet = &job->packet.dispatch;
     const struct kernel *kernel = find_kernel(packet->kernel_object);
     if (kernel->blit) {
-        queue->transfer = kernel->blit(packet, locate(packet->arguments).data);
-        return kernel->cost ? duration_ns(kernel->cost, queue->transfer.bytes)
-                            : transfer_ns(&queue->transfer);
+        job->transfer = kernel->blit(packet, locate(packet->arguments).data);
+        return kernel->cost ? duration_ns(kernel->cost, job->transfer.bytes)
+                            : transfer_ns(&job->transfer);
     }
     return duration_ns(kernel->cost ? kernel->cost : &settings()->kernel,
                        (uint64_t)packet->grid[0] * packet->grid[1] * packet->grid[2]);
 }
 
-static bool start_next(struct aql_queue *queue, uint64_t now)
+static bool start_next(struct aql_queue *queue)
 {
-    uint64_t index = *queue->read_index;
-    uint64_t *seen_ns = &queue->seen_ns[index % queue->size];
-    if (*type_in_slot(queue, index) == PACKET_INVALID) {
-        *seen_ns = NEVER;
+    uint64_t index = *queue->read_index + queue->job_count;
+    if (index >= queue->seen || queue->job_count == MOST_AT_ONCE)
         return false;
-    }
-    if (index >= queue->rung) {
-        make_up_for_lost_doorbell(queue, now);
+    const union packet *packet = &queue->ring[index % queue->size];
+    bool is_dispatch = packet->type == PACKET_DISPATCH;
+    bool overlaps = is_dispatch && !(packet->fences & BARRIER_BIT);
+    if (queue->job_count && !(overlaps && queue->jobs[0].packet.type == PACKET_DISPATCH))
         return false;
-    }
-    queue->unrung_ns = 0;
-    queue->packet = queue->ring[index % queue->size];
-    queue->run.start_ns = greater(queue->run.end_ns, *seen_ns == NEVER ? now_ns() : *seen_ns);
-    queue->run.end_ns = queue->run.start_ns;
-    queue->transfer = (struct transfer){0};
-    if (queue->packet.type == PACKET_DISPATCH)
-        queue->run.end_ns += start_dispatch(queue);
-    return queue->is_running = true;
+    if (!overlaps)
+        queue->open_ns = queue->idle_ns + (is_dispatch ? duration_ns(&settings()->gap, 0) : 0);
+    queue->open_ns = greater(queue->open_ns, queue->seen_ns[index % queue->size]);
+    struct job *job = &queue->jobs[queue->job_count++];
+    *job = (struct job){*packet, {queue->gpu, queue->number, queue->open_ns, queue->open_ns}, {0}};
+    if (is_dispatch)
+        job->run.end_ns += start_dispatch(job);
+    return true;
 }
 
 static bool is_barrier_open(const union packet *packet, bool *depends)
@@ -143,9 +142,9 @@ static bool is_value_reached(const struct barrier_value_packet *packet, bool *de
 }
 
 /* Returns whether the packet, which is no dispatch, is done. */
-static bool try_to_pass(struct aql_queue *queue)
+static bool try_to_pass(struct job *job)
 {
-    const union packet *packet = &queue->packet;
+    const union packet *packet = &job->packet;
     bool is_vendors = packet->type == PACKET_VENDOR, depends = false, passes;
     if (is_vendors && packet->vendor_format == VENDOR_PM4) {
         forget_kernels(); /* The runtime sends these to empty the caches of instructions. */
@@ -159,34 +158,35 @@ static bool try_to_pass(struct aql_queue *queue)
         give_up("AQL packets of type %u and format %u are unknown", packet->type,
                 packet->vendor_format);
     if (passes && depends)
-        queue->run.end_ns = now_ns();
+        job->run.end_ns = now_ns();
     if (passes)
-        log_barrier(&queue->run);
+        log_barrier(&job->run);
     return passes;
 }
 
 /* Returns whether the dispatch, whose time is up, is done. */
-static bool try_to_end(struct aql_queue *queue)
+static bool try_to_end(struct job *job)
 {
-    const struct dispatch_packet *packet = &queue->packet.dispatch;
+    const struct dispatch_packet *packet = &job->packet.dispatch;
     const struct kernel *kernel = find_kernel(packet->kernel_object);
     if (kernel->operation) {
         if (!kernel->operation(locate(packet->arguments).data))
             return false;
-        queue->run.end_ns = now_ns();
+        job->run.end_ns = now_ns();
     }
     if (*kernel->name)
-        log_dispatch(&queue->run, kernel->name, packet);
+        log_dispatch(&job->run, kernel->name, packet);
     if (kernel->blit)
-        log_transfer(&queue->run, *kernel->name ? "hip" : "hsa", kernel->name, &queue->transfer);
+        log_transfer(&job->run, *kernel->name ? "hip" : "hsa", kernel->name, &job->transfer);
     return true;
 }
 
-static void complete(const struct aql_queue *queue, struct signal *signal)
+static void complete(const struct aql_queue *queue, const struct job *job)
 {
+    struct signal *signal = job->packet.completion;
     if (u32_at(queue->read_index, PROPERTIES_AFTER_READ_INDEX) & PROFILING_IS_ON) {
-        signal->start_tick = ticks_at(queue->run.gpu, queue->run.start_ns);
-        signal->end_tick = ticks_at(queue->run.gpu, queue->run.end_ns);
+        signal->start_tick = ticks_at(queue->gpu, job->run.start_ns);
+        signal->end_tick = ticks_at(queue->gpu, job->run.end_ns);
     }
     /* The signal may be destroyed as soon as its value has changed. */
     bool has_event = signal->mailbox != NULL;
@@ -196,30 +196,48 @@ static void complete(const struct aql_queue *queue, struct signal *signal)
         (void)set_event(event_id);
 }
 
-static void finish(struct aql_queue *queue)
+static void finish(struct aql_queue *queue, struct job *job)
 {
     uint64_t index = *queue->read_index;
     atomic_store_explicit(type_in_slot(queue, index), PACKET_INVALID, memory_order_relaxed);
     atomic_store_explicit(queue->read_index, index + 1, memory_order_release);
-    if (queue->packet.completion)
-        complete(queue, queue->packet.completion);
-    queue->is_running = false;
+    if (job->packet.completion)
+        complete(queue, job);
+    queue->idle_ns = greater(queue->idle_ns, job->run.end_ns);
+    if (job->packet.type != PACKET_DISPATCH)
+        queue->open_ns = queue->idle_ns;
+    *job = queue->jobs[--queue->job_count];
 }
 
-uint64_t advance_aql_queue(struct aql_queue *queue, uint64_t doorbell)
+static struct job *first_to_end(struct aql_queue *queue)
 {
+    struct job *first = queue->jobs;
+    for (size_t i = 1; i < queue->job_count; i++) {
+        if (queue->jobs[i].run.end_ns < first->run.end_ns)
+            first = &queue->jobs[i];
+    }
+    return first;
+}
+
+uint64_t advance_aql_queue(struct aql_queue *queue, _Atomic uint64_t *doorbell)
+{
+    if (*doorbell != DOORBELL_UNRUNG) {
+        *doorbell = DOORBELL_UNRUNG;
+        see_valid_packets(queue);
+    }
     uint64_t now = now_ns();
-    if (doorbell != DOORBELL_UNRUNG)
-        cover(queue, doorbell + 1, now);
     for (int done = 0; done < PACKETS_IN_A_TURN; done++) {
-        if (!queue->is_running && !start_next(queue, now))
+        while (start_next(queue))
+            continue;
+        if (!queue->job_count)
             return done ? 0 : NEVER;
-        bool is_dispatch = queue->packet.type == PACKET_DISPATCH;
-        if (is_dispatch && queue->run.end_ns > now)
-            return done ? 0 : queue->run.end_ns;
-        if (!(is_dispatch ? try_to_end(queue) : try_to_pass(queue)))
+        struct job *job = first_to_end(queue);
+        bool is_dispatch = job->packet.type == PACKET_DISPATCH;
+        if (is_dispatch && job->run.end_ns > now)
+            return done ? 0 : job->run.end_ns;
+        if (!(is_dispatch ? try_to_end(job) : try_to_pass(job)))
             return done ? 0 : NEVER;
-        finish(queue);
+        finish(queue, job);
     }
     return 0;
 }

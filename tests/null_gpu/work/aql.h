@@ -1,4 +1,4 @@
-/* A queue of AQL packets, which run one after another. */
+/* A queue of AQL packets. */
 #ifndef NULL_GPU_AQL_H
 #define NULL_GPU_AQL_H
 
@@ -14,9 +14,9 @@ struct aql_queue *open_aql_queue(int gpu, unsigned number,
 void close_aql_queue(struct aql_queue *queue);
 
 /*
- * Does what is due, without waiting; `doorbell` is the index that was rung last. Returns when
- * there is more to do: 0 after any progress, and NEVER if that depends on others.
+ * Does what is due, without waiting, and puts the doorbell back to unrung. Returns when there is
+ * more to do: 0 after any progress, and NEVER if that depends on others.
  */
-uint64_t advance_aql_queue(struct aql_queue *queue, uint64_t doorbell);
+uint64_t advance_aql_queue(struct aql_queue *queue, _Atomic uint64_t *doorbell);
 
 #endif

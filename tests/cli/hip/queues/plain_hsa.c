@@ -117,6 +117,8 @@ static void await(hsa_signal_t signal)
         continue;
 }
 
+static unsigned barrier_bit = 1 << HSA_PACKET_HEADER_BARRIER;
+
 /* Puts a packet into the ring, and returns its index for the doorbell. */
 static hsa_signal_value_t put(hsa_queue_t *queue, const void *packet, hsa_packet_type_t type)
 {
@@ -125,8 +127,7 @@ static hsa_signal_value_t put(hsa_queue_t *queue, const void *packet, hsa_packet
         (void)usleep(50);
     char *slot = (char *)queue->base_address + index % queue->size * 64;
     memcpy(slot + 2, (const char *)packet + 2, 62);
-    __atomic_store_n((uint16_t *)slot, (uint16_t)(type | 1 << HSA_PACKET_HEADER_BARRIER),
-                     __ATOMIC_RELEASE);
+    __atomic_store_n((uint16_t *)slot, (uint16_t)(type | barrier_bit), __ATOMIC_RELEASE);
     return (hsa_signal_value_t)index;
 }
 
@@ -269,6 +270,22 @@ static void ring_full_behind_a_gate(void)
         launch(queue, quick, NO_SIGNAL);
     hsa_signal_store_screlease(gate, 0);
     (void)produce(queue);
+    drain(queue);
+}
+
+/* The gate holds the GPU back until it has been given all three. */
+static void overlap(void)
+{
+    hsa_queue_t *queue = small_queue();
+    hsa_signal_t gate = signal_of(1), done = signal_of(1);
+    barrier(queue, gate, NO_SIGNAL);
+    launch(queue, slow, NO_SIGNAL);
+    barrier_bit = 0;
+    launch(queue, quick, done);
+    barrier_bit = 1 << HSA_PACKET_HEADER_BARRIER;
+    launch(queue, quick, NO_SIGNAL);
+    hsa_signal_store_screlease(gate, 0);
+    await(done);
     drain(queue);
 }
 
@@ -453,7 +470,7 @@ int main(int count, char **words)
         SCENARIO(batches),         SCENARIO(kinds_of_queues),  SCENARIO(ring_full_behind_a_gate),
         SCENARIO(destroyed_queue), SCENARIO(exit_while_stuck), SCENARIO(restarts),
         SCENARIO(one_kernel),      SCENARIO(kept_errno),       SCENARIO(killed_in_handler),
-        SCENARIO(idling),          SCENARIO(child_exits),
+        SCENARIO(idling),          SCENARIO(child_exits),      SCENARIO(overlap),
     };
     for (size_t s = 0; count == 3 && s < sizeof scenarios / sizeof *scenarios; s++) {
         if (strcmp(words[2], scenarios[s].name) == 0) {

@@ -46,10 +46,12 @@ CHIPS = {
         cu_per_simd_array=8, num_xcc=1, max_engine_clk_fcompute=2500, fw_version=2250,
         sdma_fw_version=21, capability=0x2807A280)),
 }
+# In the driver's order. The runtime adds p2p_links_count to the io_links_count that it has read, so
+# the other order loses a GPU's link to the CPU, and with it the atomics that count a signal down.
 EVERY_NODE = dict(
-    cpu_cores_count=0, simd_count=0, mem_banks_count=1, caches_count=0, p2p_links_count=0,
-    cpu_core_id_base=0, simd_id_base=0, hive_id=0, domain=0, num_sdma_xgmi_engines=0,
-    max_engine_clk_ccompute=2450)
+    cpu_cores_count=0, simd_count=0, mem_banks_count=1, caches_count=0, io_links_count=0,
+    p2p_links_count=0, cpu_core_id_base=0, simd_id_base=0, hive_id=0, domain=0,
+    num_sdma_xgmi_engines=0, max_engine_clk_ccompute=2450)
 EVERY_GPU = dict(
     EVERY_NODE, caches_count=2, io_links_count=1, vendor_id=0x1002, lds_size_in_kb=64,
     gds_size_in_kb=0, num_gws=64, max_slots_scratch_cu=32, num_sdma_engines=2,

@@ -82,6 +82,10 @@ endif()
 set_tests_properties(cli/collect/test_profile cli/collect/test_profile_safety
                      cli/collect/test_profile_opencl cli/collect/test_tracer cli/collect/test_roofs
                      PROPERTIES COST 100)
+set_tests_properties(cli/hip/test_calls cli/hip/test_collector cli/hip/test_hardware_check
+                     cli/hip/test_queues unit/test_library PROPERTIES COST 50)
+set_tests_properties(cli/hip/test_code_objects cli/hip/test_copies cli/hip/test_example
+                     cli/hip/test_null_gpu cli/hip/test_other_programs PROPERTIES COST 20)
 
 # These spend their time in stand-ins or in AMD's runtime, so scripts/test runs them only under the
 # sanitizers.

@@ -8,9 +8,12 @@
 
 static size_t allocations;
 static size_t doomed = SIZE_MAX;
+static void (*before_allocation)(void);
 
 static bool is_doomed(void)
 {
+    if (before_allocation)
+        before_allocation();
     return allocations++ == doomed;
 }
 

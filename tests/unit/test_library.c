@@ -1,4 +1,5 @@
 /* The public interface, with nothing but its header. */
+#include <execinfo.h>
 #include <waveprof/waveprof.h>
 
 #include "failing_allocator.h"
@@ -244,14 +245,54 @@ static enum waveprof_status use_everything(void)
     return status;
 }
 
+/* For each allocation, a hash of the calls that led to it. A recursive one counts once. */
+static uintptr_t paths[1 << 16];
+
+static void note_path(void)
+{
+    void *callers[64];
+    assert_true(allocations < sizeof paths / sizeof *paths);
+    int depth = backtrace(callers, sizeof callers / sizeof *callers);
+    for (int i = 0; i < depth; i++) {
+        int first = 0;
+        while (callers[first] != callers[i])
+            first++;
+        uintptr_t address = (uintptr_t)callers[i];
+        paths[allocations] += first == i ? address * address : 0;
+    }
+}
+
+/*
+ * Under the sanitizer an arena allocates each piece by itself, so the tables of data/ come through
+ * the same calls thousands of times, and the time grows with the square of that. Of each path the
+ * first two and the last allocation fail there; without the sanitizer, all do.
+ */
+static bool is_worth_failing(size_t n, size_t count)
+{
+#ifdef __SANITIZE_ADDRESS__
+    size_t earlier = 0, later = 0;
+    for (size_t other = 0; other < count; other++) {
+        earlier += other < n && paths[other] == paths[n];
+        later += other > n && paths[other] == paths[n];
+    }
+    return earlier < 2 || later == 0;
+#else
+    return n < count;
+#endif
+}
+
 static void any_allocation_may_fail(void **state)
 {
     (void)state;
     allocations = 0;
+    before_allocation = note_path;
     assert_int_equal(use_everything(), WAVEPROF_OK);
+    before_allocation = NULL;
     size_t count = allocations;
     size_t refusals = 0;
     for (size_t n = 0; n < count; n++) {
+        if (!is_worth_failing(n, count))
+            continue;
         allocations = 0;
         doomed = n;
         enum waveprof_status status = use_everything();

@@ -43,11 +43,13 @@ static const char *list_models(struct facts *facts, const struct wp_profile *pro
     struct wp_buffer text = {0};
     for (size_t i = 0; i < profile->used_gpus.count; i++) {
         const struct wp_used_gpu *used = &profile->used_gpus.items[i];
-        if (!wp_system_fact(&used->system, "gpu_arch")[0])
+        if (!wp_system_fact(&used->system, "gpu_arch")[0] && !wp_system_is_foreign(&used->system))
             continue;
         wp_buffer_printf(&text, "%s%u,%u", text.size > 0 ? ";" : "", used->rank, used->gpu);
-        for (size_t k = 0; k < WP_MODEL_FACTS; k++)
-            wp_buffer_printf(&text, ",%s", wp_system_fact(&used->system, wp_model_facts[k]));
+        for (size_t k = 0; k < WP_MODEL_FACTS; k++) {
+            const char *fact = wp_system_fact(&used->system, wp_model_facts[k]);
+            wp_buffer_printf(&text, ",%s", fact[0] ? fact : WP_NO_MODEL_FACT);
+        }
     }
     return wp_arena_take(facts->arena, &text);
 }

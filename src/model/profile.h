@@ -142,6 +142,7 @@ enum {
     WP_MODEL_FACTS = 3
 };
 extern const char *const wp_model_facts[WP_MODEL_FACTS];
+#define WP_NO_MODEL_FACT "-" /* as for the target of a CPU */
 
 struct wp_profile {
     struct wp_arena arena;

@@ -24,6 +24,14 @@ class TwoTracers(Case):
         self.assertEqual(self.kernels("p", "--gpu-id", "0"), [("hip", 1, 895 * US)])
         self.assert_mentions(self.waveprof("p"), "(HIP and OpenCL trace)", "MI210")
 
+    def test_an_export_keeps_the_cpu_apart(self):
+        self.gpus(dict(CPU, index=0))
+        for name in "out.db", "out.json":
+            self.waveprof("export", "p", "-o", name)
+            self.assertIn("MI210", self.waveprof(name))
+            self.assertIn("different models", self.stderr)
+            self.assertNotIn("MI210", self.waveprof(name, "--gpu-id", "2"))
+
     def test_a_gpu_of_both_has_hips_number(self):
         devices = (dict(MI210, index=0, pci=SECOND["pci"]), dict(CPU, index=1),
                    dict(MI210, index=2, pci=HIP_MI210["pci"]))

@@ -129,8 +129,15 @@ static wp_status take_gpu_models(struct wp_exported *exported, struct wp_span li
         WP_TRY_ALLOC(WP_PUSH(&profile->used_gpus, used), err);
         struct wp_system *system = &profile->used_gpus.items[profile->used_gpus.count - 1].system;
         for (size_t k = 0; k < WP_MODEL_FACTS && wp_span_next_word(&item, ",", &word); k++)
-            WP_TRY(wp_system_add_fact(system, wp_span_of(wp_model_facts[k]), word, &profile->arena,
-                                      err));
+            if (!wp_span_is(word, WP_NO_MODEL_FACT))
+                WP_TRY(wp_system_add_fact(system, wp_span_of(wp_model_facts[k]), word,
+                                          &profile->arena, err));
+        if (wp_system_fact(system, "gpu_arch")[0])
+            continue;
+        WP_TRY(wp_system_add_fact(system, wp_span_of("gpu_vendor"), wp_span_of("other"),
+                                  &profile->arena, err));
+        WP_TRY(wp_system_add_fact(system, wp_span_of("gpu_model"), wp_span_of("other device"),
+                                  &profile->arena, err));
     }
     return WP_OK;
 }

@@ -64,10 +64,9 @@ static const char *name_release(const struct wp_doctor_input *input, const char 
     const char *hip = wp_library_among(input->program_files, WP_HIP_VERSIONED_FILE);
     if (!hip)
         hip = wp_first_match(arena, wp_path_parent(library), WP_HIP_VERSIONED_FILE "*.*");
-    const char *version;
-    int length = (int)wp_find_hip_version(hip ? hip : "", &version);
-    return length > 0 ? wp_arena_format(arena, "with HIP %.*s", length, version)
-                      : wp_arena_format(arena, "which is of %s", runtime->name);
+    struct wp_span version = wp_hip_version_of(hip ? hip : "");
+    return version.size > 0 ? wp_arena_format(arena, "with HIP %.*s", WP_SPAN_ARGS(version))
+                            : wp_arena_format(arena, "which is of %s", runtime->name);
 }
 
 struct wp_check wp_check_hip(const struct wp_doctor_input *input, struct wp_arena *arena)

@@ -88,7 +88,7 @@ class HipRecords(Records):
     def __init__(self, *devices, runtime=None, **header):
         super().__init__(*devices or [HIP_MI210], **header)
         self.symbols = {}
-        self.text(8, 0, lines(runtime or dict(hip="6.3.42134", method="intercept")))
+        self.text(8, 0, lines(runtime or dict(method="intercept")))
 
     def call(self, name, start, end, blocks=False, captured=False, size=0, status=0, thread=77):
         self.commands += 1

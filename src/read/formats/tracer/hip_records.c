@@ -6,6 +6,7 @@
 #include "read/formats/tracer/hip_symbols.h"
 #include "read/formats/tracer/record_notes.h"
 #include "store/hip_runtimes.h"
+#include "store/hip_version.h"
 
 struct reader {
     struct wp_record_reader records;
@@ -14,7 +15,7 @@ struct reader {
     uint64_t launches, graph_launches; /* that neither failed nor were captured */
     uint64_t calls, approximate_kernels;
     bool has_moves_in_graphs;
-    char version[16];  /* HIP's; it may be empty */
+    char library[64];  /* the name of HIP's file; it may be empty */
     char refusal[400]; /* why the runtime was not traced; it follows "because" */
 };
 
@@ -152,9 +153,9 @@ static void read_runtime(struct reader *reader, struct wp_span record)
     uint32_t number;
     if (!wp_take_record_text(&reader->records, record, &number, &lines))
         return;
-    if (!reader->version[0])
-        (void)snprintf(reader->version, sizeof reader->version, "%.*s",
-                       WP_SPAN_ARGS(wp_described_value(lines, "hip")));
+    if (!reader->library[0])
+        (void)snprintf(reader->library, sizeof reader->library, "%.*s",
+                       WP_SPAN_ARGS(wp_described_value(lines, "library")));
     if (!reader->refusal[0])
         (void)snprintf(reader->refusal, sizeof reader->refusal, "%.*s",
                        WP_SPAN_ARGS(wp_described_value(lines, WP_HIP_REFUSAL_KEY)));
@@ -256,10 +257,11 @@ static wp_status read_all(struct reader *reader, struct wp_file *file, struct wp
     struct wp_read_state *state = reader->records.state;
     bool has_hip = reader->calls + reader->records.losses[WP_TRACE_NO_CALLS] > 0;
     WP_TRY(wp_describe_records(&reader->records, file->name, has_hip ? "HIP" : "HSA", err));
+    struct wp_span version = wp_hip_version_of(reader->library);
     if (!has_hip)
         state->profile->format = "HSA trace";
-    else if (reader->version[0])
-        WP_TRY(wp_read_state_fact(state, "hip_version", wp_span_of(reader->version), err));
+    else if (version.size > 0)
+        WP_TRY(wp_read_state_fact(state, "hip_version", version, err));
     return note_doubts(reader, err);
 }
 

@@ -1,14 +1,13 @@
 #include "tracer/hip/runtime/method.h"
 
-#include "store/hip_version.h"
 #include "tracer/core/description.h"
 #include "tracer/core/file.h"
 #include "tracer/core/loaded_objects.h"
 #include "tracer/hip/runtime/current_call.h"
 #include "tracer/hip/runtime/hsa.h"
 
-#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 void wp_record_refusal(const char *reason)
 {
@@ -18,17 +17,14 @@ void wp_record_refusal(const char *reason)
     wp_file_append_loss(WP_TRACE_UNSUPPORTED, 1);
 }
 
-/* HIP is still starting, and cannot be asked. */
+/* HIP is still starting and cannot be asked for its version, but its file's name has that. */
 static void describe_hip(struct wp_key_lines *out)
 {
     struct wp_loaded_object hip;
     char *path =
         wp_find_objects_named(WP_HIP_LIBRARY, 0, &hip) > 0 ? realpath(hip.path, NULL) : NULL;
-    const char *version;
-    char text[16];
-    int length = (int)wp_find_hip_version(path ? path : "", &version);
-    if (snprintf(text, sizeof text, "%.*s", length, version) > 0)
-        wp_describe_text(out, "hip", text);
+    if (path)
+        wp_describe_text(out, "library", strrchr(path, '/') + 1);
     free(path);
 }
 

@@ -40,9 +40,10 @@ struct wp_hip_runtime {
  * functions of step 8. A file's name does not help: 7.1 and 7.2 are both libhsa-runtime64.so.1.18,
  * and only AMD's own packages add the release.
  *
- * Intercept queues began to pass packets in batches three weeks after step 8 was added. A batch
- * that wraps around the ring was first read beyond its end, and later copied into a buffer of 256
- * packets. The mend changed no version, so no later runtime is intercepted unless asked.
+ * Intercept queues began to pass packets in batches shortly before 7.1, which may have that change.
+ * A batch that wraps around the ring was first passed in place, which the tracer allows for. Only
+ * after 7.1.1 was it copied into a buffer of 256 packets, which it can overflow. The mend changed
+ * no version, so no later runtime is intercepted unless asked.
  */
 static const struct wp_hip_runtime wp_hip_runtimes[] = {
     {"a ROCm before 5.0", 0, 0, 0, NULL, WP_HIP_REFUSE, 0,

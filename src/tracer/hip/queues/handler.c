@@ -80,6 +80,17 @@ static bool make_room_for_batch(struct wp_hip_queue *queue, uint64_t count)
     return batch != NULL;
 }
 
+/* Runtimes from the time of ROCm 7.1 may pass a batch in place, though it wraps around the ring. */
+static void copy_batch(struct wp_hip_queue *queue, const struct wp_packet *packets, uint64_t count)
+{
+    uint64_t place = ((uintptr_t)packets - (uintptr_t)queue->handle->ring) / sizeof *packets;
+    uint64_t size = queue->handle->size;
+    uint64_t straight = place < size && count > size - place ? size - place : count;
+    memcpy(queue->batch, packets, straight * sizeof *packets);
+    if (straight < count)
+        memcpy(queue->batch + straight, queue->handle->ring, (count - straight) * sizeof *packets);
+}
+
 /* The writer is called once, since the runtime can set aside only one call's packets. */
 void wp_handle_packets(const void *packets, uint64_t count, uint64_t first_index, void *data,
                        wp_hsa_packet_writer *writer)
@@ -93,7 +104,7 @@ void wp_handle_packets(const void *packets, uint64_t count, uint64_t first_index
     } else {
         if (wp_ring_can_overflow())
             wp_ring_wait_for_room(queue, first_index);
-        memcpy(queue->batch, packets, count * sizeof *queue->batch);
+        copy_batch(queue, packets, count);
         for (uint64_t p = 0; p < count; p++)
             prepare(queue, &queue->batch[p], first_index + p);
         writer(queue->batch, count);

@@ -1,6 +1,6 @@
 /*
  * The two clocks are compared from time to time, and a time between two comparisons is
- * interpolated. That follows any drift, and also a suspend, in which only one of them stops.
+ * interpolated. That follows any drift. In a suspend only one of them stops, and the lead jumps.
  */
 #include "tracer/hip/runtime/system_clock.h"
 
@@ -8,12 +8,16 @@
 #include "tracer/core/lock.h"
 #include "tracer/hip/runtime/hsa.h"
 
+#include <stdlib.h>
+
 enum {
     INFO_TIMESTAMP = 2,
     INFO_FREQUENCY = 3,
     READINGS = 5,
     /* A drift of 500 in a million, which is the most that NTP applies, is 5 us in this time. */
     LONGEST_EXTRAPOLATION_NS = 10 * 1000 * 1000,
+    /* More than this share of the time is no drift: the kernel can slew by a tenth at most. */
+    LEAST_JUMP_PERCENT = 12,
     KEPT = 256,
     NS_PER_SECOND = 1000 * 1000 * 1000,
 };
@@ -92,6 +96,9 @@ static int64_t lead_at(int64_t system_ns)
         return before->lead_ns;
     double share =
         (double)(system_ns - before->system_ns) / (double)(after->system_ns - before->system_ns);
+    if (llabs(after->lead_ns - before->lead_ns) >
+        (after->system_ns - before->system_ns) / 100 * LEAST_JUMP_PERCENT)
+        return share < 0.5 ? before->lead_ns : after->lead_ns;
     return before->lead_ns + (int64_t)(share * (double)(after->lead_ns - before->lead_ns));
 }
 

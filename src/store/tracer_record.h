@@ -228,6 +228,7 @@ enum wp_trace_loss_cause {
     WP_TRACE_NO_CALLS,    /* in a process with HIP, a dispatch came from no known call */
     WP_TRACE_NO_COPIES,   /* copies ran untimed */
     WP_TRACE_NO_CODE,     /* code objects could not be kept */
+    WP_TRACE_NO_QUEUES,   /* queues could not be intercepted, so their work ran untimed */
     WP_TRACE_LOSS_CAUSES,
 };
 

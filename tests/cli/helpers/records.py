@@ -14,7 +14,7 @@ MEMORY_KINDS = ("device", "host", "managed", "unknown")
 MARKER_KINDS = ("push", "pop", "start", "stop", "mark", "thread name")
 TRANSFER_KINDS = ("write", "read", "copy", "fill", "map", "unmap", "other")
 LOSS_CAUSES = ("no times", "no memory", "no space", "bypassed", "unfinished", "unsupported",
-               "no calls", "no copies", "no code")
+               "no calls", "no copies", "no code", "no queues")
 COMMAND = "<QqqqqqII", "number called_ns returned_ns queued_ns start_ns end_ns device queue"
 
 

@@ -242,6 +242,13 @@ static void locked()
     hsa_signal_destroy(signal);
 }
 
+static void blocking()
+{
+    if (hsa_memory_copy(device, pageable, 7000) || hsa_memory_copy(pinned, device, 8000) ||
+        hsa_memory_copy(pinned, pageable, 100) || hsa_amd_memory_fill(other, 1, 2500))
+        exit(2);
+}
+
 // Threads with streams of their own, which share queues, and then a graph of 90 kernels.
 static void kernels()
 {
@@ -288,10 +295,11 @@ static void print_time(const char *part)
 int main(int count, char **words)
 {
     std::map<std::string, void (*)()> parts = {
-        {"start", start},     {"linear", linear},          {"rows", rows},
-        {"peers", peers},     {"memory", kinds_of_memory}, {"graph", graph},
-        {"events", events},   {"nothing", nothing_asked},  {"signal", own_signal},
-        {"kernels", kernels}, {"locked", locked},          {"die", [] { _Exit(0); }}};
+        {"start", start},         {"linear", linear},          {"rows", rows},
+        {"peers", peers},         {"memory", kinds_of_memory}, {"graph", graph},
+        {"events", events},       {"nothing", nothing_asked},  {"signal", own_signal},
+        {"kernels", kernels},     {"locked", locked},          {"blocking", blocking},
+        {"die", [] { _Exit(0); }}};
     pageable = (char *)aligned_alloc(4096, 34 << 20);
     for (int i = 1; i < count; i++) {
         print_time(words[i]);

@@ -9,7 +9,7 @@ from preloading import run_traced
 
 TIMES = {"first": "3us", "second": "40us", "": "1us"}
 PINNED = {"pinned": True, "pageable": False, "-": None}
-ALL_PARTS = "linear rows memory peers graph nothing events signal locked"
+ALL_PARTS = "linear rows memory peers graph nothing events signal locked blocking"
 
 
 def asked_for(part):
@@ -141,6 +141,13 @@ class CopyChecks(Traced):
                                 for copy in self.parts["locked"].copies),
                          [(5000, "to device"), (6000, "to host")])
 
+    def test_hsas_blocking_copies_and_fills_have_the_times_of_their_calls(self):
+        part = self.parts["blocking"]
+        self.assertEqual([(copy.bytes, copy.direction) for copy in part.copies],
+                         [(7000, "to device"), (8000, "to host"), (10000, "fill")])
+        for copy, truth in zip(part.copies, part.log.copies):
+            self.assertTrue(copy.start_ns <= truth.start_ns < truth.end_ns <= copy.end_ns)
+
     def test_the_programs_events_still_span_a_copy(self):
         part = self.parts["events"]
         [truth] = (copy for copy in part.log.copies if copy.engine == "sdma")
@@ -155,7 +162,7 @@ class Copies(CopyChecks):
                            env={"GPU_PINNED_XFER_SIZE": 0, "GPU_PINNED_MIN_XFER_SIZE": 1})
         self.assert_as_asked(parts["peers"])
         self.assertEqual(len(parts["peers"].copies),
-                         sum(copy.engine == "sdma" for copy in parts["peers"].log.copies))
+                         sum(copy.engine != "hsa" for copy in parts["peers"].log.copies))
         self.assert_pieces_as_logged(parts["graph"])
         part = parts["linear"]
         self.assert_as_asked(part)

@@ -217,10 +217,16 @@ class Hip(Traced):
         self.assertEqual(self.assert_on_logged_gpus(done, 1), {2: 1})
 
     def test_no_call_is_lost_when_replays_fill_the_ring(self):
-        done = self.scenario("replays", 32, times={"": "12us"})
-        self.assert_as_logged(done, 32 * 600)
+        done = self.scenario("replays", 16, times={"": "12us"}, env={"ROC_AQL_QUEUE_SIZE": 2048})
+        self.assert_as_logged(done, 16 * 600)
         self.assertEqual(Counter(kernel.call for kernel in done.trace.kernels), {
             call.command: 600 for call in done.trace.calls if call.name == "hipGraphLaunch"})
+
+    def test_what_fits_behind_a_gate_without_the_tracer_fits_with_it(self):
+        for name, count in ("gated_kernels", 250), ("gated_events", 100):
+            with self.subTest(name):
+                done = self.scenario(name, count, env={"ROC_AQL_QUEUE_SIZE": 256})
+                self.assert_as_logged(done, count + 1)
 
     def test_memory_does_not_grow_with_the_launches(self):
         """It may grow until the ring and the records that wait for the file are at their most."""

@@ -33,7 +33,8 @@ static wp_status note_losses(const struct wp_record_reader *reader, struct wp_er
         [WP_TRACE_NO_MEMORY] = {"command", "commands", "ran untimed, as memory was short"},
         [WP_TRACE_UNFINISHED] = {"command", "commands",
                                  "had not completed when the program exited"},
-        [WP_TRACE_NO_COPIES] = {"copy", "copies", "could not be timed"}};
+        [WP_TRACE_NO_COPIES] = {"copy", "copies", "could not be timed"},
+        [WP_TRACE_NO_QUEUES] = {"queue", "queues", "the runtime would not let the tracer see"}};
     for (size_t cause = 0; cause < WP_TRACE_LOSS_CAUSES; cause++) {
         uint64_t count = reader->losses[cause];
         if (losses[cause].reason && count > 0)

@@ -2,10 +2,10 @@
 
 #include "tracer/core/loaded_objects.h"
 #include "tracer/hip/activity/records.h"
+#include "tracer/hip/runtime/callers.h"
 #include "tracer/hip/runtime/current_call.h"
 #include "tracer/hip/runtime/hsa.h"
 #include "tracer/hip/runtime/method.h"
-#include "tracer/hip/runtime/opencl_caller.h"
 #include "tracer/hip/work/handlers.h"
 
 #include <dlfcn.h>

@@ -3,9 +3,9 @@
 #include "tracer/core/file.h"
 #include "tracer/hip/copies/request.h"
 #include "tracer/hip/queues/describe.h"
+#include "tracer/hip/runtime/callers.h"
 #include "tracer/hip/runtime/devices.h"
 #include "tracer/hip/runtime/doorbells.h"
-#include "tracer/hip/runtime/opencl_caller.h"
 #include "tracer/hip/work/completion.h"
 
 #include <errno.h>

@@ -2,8 +2,8 @@
 
 #include "tracer/hip/copies/pieces.h"
 #include "tracer/hip/copies/request.h"
+#include "tracer/hip/runtime/callers.h"
 #include "tracer/hip/runtime/devices.h"
-#include "tracer/hip/runtime/opencl_caller.h"
 #include "tracer/hip/work/completion.h"
 
 #include <errno.h>
@@ -29,13 +29,15 @@ static wp_hsa_status enable_profiling(bool enable)
 }
 
 /*
- * An agent only chooses the engine, so it counts only for an address that the runtime does not
+ * An agent only chooses the engine, so it counts only for an address whose GPU the runtime does not
  * know. Even then it may just be the GPU of the other side: OpenMP names that for locked memory.
  */
 static struct wp_memory_place place_of(struct wp_memory_place known, uint32_t device,
                                        struct wp_memory_place other)
 {
-    bool tells = known.kind == WP_PAGEABLE && device != WP_NO_DEVICE && device != other.device;
+    bool tells = known.kind == WP_ON_DEVICE ? known.device == WP_NO_DEVICE
+                                            : known.kind == WP_PAGEABLE && device != WP_NO_DEVICE &&
+                                                  device != other.device;
     return tells ? (struct wp_memory_place){WP_ON_DEVICE, device} : known;
 }
 
@@ -138,11 +140,47 @@ static wp_hsa_status copy_rectangle(const void *to, const uint32_t to_offset[3],
                                                       dependencies, completion));
 }
 
+/*
+ * The runtime keeps the signal of a blocking copy or fill to itself, so it gets the times of the
+ * call. HIP uses these only for its own ends, and the CPU does those within the host.
+ */
+static wp_hsa_status record_blocking(const void *to, const void *from, uint64_t bytes,
+                                     int64_t start_ns, wp_hsa_status status)
+{
+    struct wp_work_time time = {start_ns, wp_now_ns()};
+    struct wp_work work = {.call = wp_current_call, .device = WP_NO_DEVICE};
+    if (status != WP_HSA_SUCCESS || !bytes || work.call.number ||
+        !wp_call_is_in_window(&work.call) || wp_opencl_makes_copy())
+        return status;
+    int saved_errno = errno;
+    struct wp_copy_piece piece = {bytes, !from, true, wp_place_of(from), wp_place_of(to)};
+    if ((piece.from.kind == WP_ON_DEVICE || piece.to.kind == WP_ON_DEVICE) &&
+        wp_piece_describe(&piece, &work))
+        work.write(&work, time);
+    errno = saved_errno;
+    return status;
+}
+
+static wp_hsa_status copy_blocking(void *to, const void *from, size_t bytes)
+{
+    int64_t start_ns = wp_now_ns();
+    return record_blocking(to, from, bytes, start_ns, next.memory_copy(to, from, bytes));
+}
+
+static wp_hsa_status fill_blocking(void *to, uint32_t word, size_t count)
+{
+    int64_t start_ns = wp_now_ns();
+    return record_blocking(to, NULL, count * sizeof word, start_ns,
+                           next.amd_memory_fill(to, word, count));
+}
+
 void wp_engines_start(void)
 {
     atomic_store(&program_profiles, false);
     atomic_store(&tracer_profiles, false);
     WP_HSA_WRAP(next, amd_profiling_async_copy_enable, enable_profiling);
+    WP_HSA_WRAP(next, memory_copy, copy_blocking);
+    WP_HSA_WRAP(next, amd_memory_fill, fill_blocking);
     WP_HSA_WRAP(next, amd_memory_async_copy, copy_linear);
     WP_HSA_WRAP(next, amd_memory_async_copy_on_engine, copy_on_engine);
     WP_HSA_WRAP(next, amd_memory_async_copy_rect, copy_rectangle);

@@ -10,6 +10,8 @@
 enum {
     POINTER_UNKNOWN = 0,
     POINTER_LOCKED = 2,
+    /* As for hipMemMap. The first CPU is its owner, whichever GPU's memory is mapped there. */
+    POINTER_RESERVED = 5,
 };
 
 struct range {
@@ -84,7 +86,7 @@ struct wp_memory_place wp_place_of(const void *address)
         pointer.type != POINTER_UNKNOWN && pointer.type != POINTER_LOCKED && pointer.owner;
     errno = saved_errno;
     uint32_t device = is_owned ? wp_device_of_agent(pointer.owner) : WP_NO_DEVICE;
-    if (device != WP_NO_DEVICE)
+    if (device != WP_NO_DEVICE || pointer.type == POINTER_RESERVED)
         return (struct wp_memory_place){WP_ON_DEVICE, device};
 
     struct range byte = {.begin = (uintptr_t)address, .end = (uintptr_t)address + 1};

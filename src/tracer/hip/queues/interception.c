@@ -3,8 +3,9 @@
 #include "tracer/core/file.h"
 #include "tracer/hip/queues/handler.h"
 #include "tracer/hip/queues/queue.h"
+#include "tracer/hip/queues/ring_room.h"
+#include "tracer/hip/runtime/callers.h"
 #include "tracer/hip/runtime/devices.h"
-#include "tracer/hip/runtime/opencl_caller.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -46,6 +47,8 @@ static bool adopt(struct wp_hsa_queue *handle, wp_hsa_agent agent)
 {
     int saved_errno = errno;
     struct wp_hip_queue *queue = wp_queue_add(handle, agent);
+    if (queue)
+        queue->is_hips = wp_ring_can_overflow() && wp_hip_makes_queue();
     if (queue &&
         (wp_hsa.amd_profiling_set_profiler_enabled(handle, true) != WP_HSA_SUCCESS ||
          wp_hsa.amd_queue_intercept_register(handle, wp_handle_packets, queue) != WP_HSA_SUCCESS)) {
@@ -60,7 +63,7 @@ static bool adopt(struct wp_hsa_queue *handle, wp_hsa_agent agent)
 static void note_untimed_queue(void)
 {
     int saved_errno = errno;
-    wp_file_append_loss(WP_TRACE_NO_MEMORY, 1);
+    wp_file_append_loss(WP_TRACE_NO_QUEUES, 1);
     errno = saved_errno;
 }
 
@@ -99,6 +102,7 @@ static wp_hsa_status create(wp_hsa_agent agent, uint32_t size, uint32_t type,
     bool is_valid = handle && size > 0 && (size & (size - 1)) == 0;
     if (device == WP_NO_DEVICE || !is_valid || wp_opencl_makes_queue())
         return make(next.queue_create, &request, handle);
+    request.size = wp_ring_size_for(size);
     if (type != COOPERATIVE)
         return make_intercepted(&request, handle);
 
@@ -199,6 +203,7 @@ void wp_interception_start(void)
     WP_HSA_WRAP(next, queue_add_write_index_scacquire, reserve_scacquire);
     WP_HSA_WRAP(next, queue_add_write_index_relaxed, reserve_relaxed);
     WP_HSA_WRAP(next, queue_add_write_index_screlease, reserve_screlease);
+    wp_ring_room_start();
     has_earlier_tool = library_of(next.queue_create) != library_of(next.amd_queue_intercept_create);
 }
 

@@ -14,6 +14,7 @@ struct wp_hip_queue {
     struct wp_hsa_queue *handle;
     struct wp_lane *lane; /* NULL in a forked child, and once the runtime has shut down */
     uint32_t device, number;
+    bool is_hips; /* known only on ROCm 5 */
     /* By index. There are twice as many as packets, since a thread reserves before it has room. */
     struct wp_reservation *reservations;
     uint64_t reservation_mask;

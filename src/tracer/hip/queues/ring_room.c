@@ -1,10 +1,13 @@
 #include "tracer/hip/queues/ring_room.h"
 
+#include "tracer/hip/runtime/callers.h"
 #include "tracer/hip/work/relay.h"
 #include "tracer/hip/work/worker.h"
 
 enum {
+    LARGEST_RING = 1 << 17,
     REPORTS_PER_RING = 16,
+    MOST_UNREPORTED = 32,
     PAUSE_NS = 20 * 1000,
     LONG_PAUSE_NS = 500 * 1000,
     SHORT_WAIT_NS = 5 * 1000 * 1000,
@@ -13,10 +16,41 @@ enum {
     RUNTIME_BARRIERS = 2,
 };
 
+static struct wp_hsa_functions next;
+
+/*
+ * The tracer takes a ring for a little fuller than it is. With twice the room, HIP is held up only
+ * where it would long have been waiting without the tracer. HIP goes by the size that it gets,
+ * which other programs may not.
+ */
+uint32_t wp_ring_size_for(uint32_t size)
+{
+    return wp_ring_can_overflow() && size < LARGEST_RING && wp_hip_makes_queue() ? 2 * size : size;
+}
+
+/*
+ * HIP 5.2 keeps as many signals as it finds packets in the ring, and an intercept queue always
+ * looks empty. With too few signals it would wait for work that may be waiting for the program.
+ */
+static uint64_t load_read_index(const struct wp_hsa_queue *handle)
+{
+    uint64_t index = next.queue_load_read_index_relaxed(handle);
+    const struct wp_hip_queue *queue = wp_queue_find(handle);
+    uint64_t passed = queue && queue->is_hips ? queue->lane->passed_index : index;
+    return passed < index ? passed : index;
+}
+
+void wp_ring_room_start(void)
+{
+    if (wp_ring_can_overflow())
+        WP_HSA_WRAP(next, queue_load_read_index_relaxed, load_read_index);
+}
+
 bool wp_ring_needs_news(const struct wp_hip_queue *queue, uint64_t index)
 {
+    uint64_t unreported = index - queue->awaited_index;
     return wp_ring_can_overflow() &&
-           index - queue->awaited_index >= queue->handle->size / REPORTS_PER_RING;
+           (unreported >= MOST_UNREPORTED || unreported >= queue->handle->size / REPORTS_PER_RING);
 }
 
 /*
@@ -41,8 +75,7 @@ static bool fits(const struct wp_hip_queue *queue, uint64_t index, bool is_stall
  */
 static bool may_overflow(const struct wp_hip_queue *queue, uint64_t index)
 {
-    bool is_hips = queue->reservations[index & queue->reservation_mask].index == index;
-    return !is_hips && wp_hsa.queue_load_write_index_relaxed(queue->handle) == index + 1;
+    return !queue->is_hips && wp_hsa.queue_load_write_index_relaxed(queue->handle) == index + 1;
 }
 
 void wp_ring_wait_for_room(struct wp_hip_queue *queue, uint64_t index)

@@ -13,6 +13,12 @@ static inline bool wp_ring_can_overflow(void)
     return wp_hsa_version.major < 2;
 }
 
+/* The size to ask the runtime for, when this thread asks for a queue of that size. */
+uint32_t wp_ring_size_for(uint32_t size);
+
+/* It is called within OnLoad. */
+void wp_ring_room_start(void);
+
 /* Tells whether this packet should be awaited even if it gets no record. */
 bool wp_ring_needs_news(const struct wp_hip_queue *queue, uint64_t index);
 

@@ -108,6 +108,8 @@ struct wp_hsa_functions {
     wp_hsa_status (*amd_profiling_get_async_copy_time)(struct wp_hsa_signal *,
                                                        struct wp_hsa_times *);
 
+    wp_hsa_status (*memory_copy)(void *to, const void *from, size_t bytes);
+    wp_hsa_status (*amd_memory_fill)(void *to, uint32_t word, size_t count);
     wp_hsa_status (*amd_memory_async_copy)(void *to, wp_hsa_agent to_agent, const void *from,
                                            wp_hsa_agent from_agent, size_t bytes,
                                            uint32_t dependency_count,

@@ -4,6 +4,7 @@
 #include <hip/hip_ext.h>
 #include <hip/hip_runtime.h>
 
+#include <atomic>
 #include <csignal>
 #include <cstdio>
 #include <fstream>
@@ -111,6 +112,46 @@ static void replays()
     CHECK(hipStreamSynchronize(stream));
 }
 
+// A callback holds the stream up until all has been submitted.
+static void behind_a_gate(void (*submit)(hipStream_t))
+{
+    static std::atomic<bool> is_open;
+    hipStream_t stream;
+    hipEvent_t event;
+    CHECK(hipStreamCreate(&stream));
+    CHECK(hipEventCreate(&event));
+    launch(1, stream);
+    for (int turn = 0; turn < 12; turn++) {
+        CHECK(hipEventRecord(event, stream));
+        CHECK(hipEventSynchronize(event));
+    }
+    auto hold = [](hipStream_t, hipError_t, void *) {
+        while (!is_open)
+            usleep(100);
+    };
+    CHECK(hipStreamAddCallback(stream, hold, nullptr, 0));
+    submit(stream);
+    is_open = true;
+    CHECK(hipStreamSynchronize(stream));
+}
+
+static void gated_kernels()
+{
+    behind_a_gate([](hipStream_t stream) { launch(number, stream, 1); });
+}
+
+static void gated_events()
+{
+    behind_a_gate([](hipStream_t stream) {
+        for (int turn = 1; turn <= number; turn++) {
+            hipEvent_t event;
+            CHECK(hipEventCreate(&event));
+            launch(1, stream, turn);
+            CHECK(hipEventRecord(event, stream));
+        }
+    });
+}
+
 // Prints the KiB of anonymous memory after each of four equal shares of the launches.
 static void long_run()
 {
@@ -190,6 +231,8 @@ int main(int count, char **given)
         SCENARIO(threads),
         SCENARIO(far_ahead),
         SCENARIO(replays),
+        SCENARIO(gated_kernels),
+        SCENARIO(gated_events),
         SCENARIO(long_run),
         SCENARIO(killed_after_a_wait),
         SCENARIO(killed_after_a_query),

@@ -1,7 +1,8 @@
-/* OpenCL submits from threads of its own, so only the stack tells who is calling. */
-#include "tracer/hip/runtime/opencl_caller.h"
+/* HIP and OpenCL submit from threads of their own, so only the stack tells who is calling. */
+#include "tracer/hip/runtime/callers.h"
 
 #include "tracer/core/loaded_objects.h"
+#include "tracer/hip/runtime/current_call.h"
 
 #include <errno.h>
 #include <execinfo.h>
@@ -22,6 +23,16 @@ static bool is_called_from(uintptr_t start, uintptr_t end)
     errno = saved_errno;
     for (int i = 0; i < count; i++)
         if ((uintptr_t)frames[i] >= start && (uintptr_t)frames[i] < end)
+            return true;
+    return false;
+}
+
+bool wp_hip_makes_queue(void)
+{
+    struct wp_loaded_object hip;
+    for (size_t skipped = 0; wp_find_objects_named(WP_HIP_LIBRARY, skipped, &hip) > skipped;
+         skipped++)
+        if (is_called_from(hip.start, hip.start + hip.size))
             return true;
     return false;
 }

@@ -58,6 +58,7 @@ class MadeUp(unittest.TestCase):
                 env=dict(WAVEPROF_TRACE_DIRECTORY=directory, **variables))
             self.assertEqual(done.returncode, status, done.stderr)
             trace, = records.read_directory(directory)
+        self.copies = [(copy.bytes, copy.direction) for copy in trace.copies]
         kernels = sorted(trace.kernels, key=lambda kernel: kernel.grid)
         times = [list(map(int, line.split())) for line in done.stdout.splitlines()]
         self.assertEqual(len(kernels), len(times))
@@ -73,6 +74,19 @@ class MadeUp(unittest.TestCase):
 
     def test_times_follow_a_clock_that_drifts(self):
         self.assertEqual(self.play(2, 4, 71, "drift"), ([(n, 1, 1) for n in range(1, 11)], {}))
+
+    def test_the_first_kernel_after_a_suspend_keeps_its_length(self):
+        self.assertEqual(self.play(2, 4, 71, "suspend"), ([(1, 1, 1)], {}))
+
+    def test_a_batch_may_wrap_around_the_ring(self):
+        self.assertEqual(self.play(2, 7, 74, "wrapped"), ([(n, 1, 1) for n in range(1, 5)], {}))
+
+    def test_a_queue_that_cannot_be_intercepted_is_made_and_counted(self):
+        self.assertEqual(self.play(2, 4, 71, "plain_queue"), ([], {"no queues": 1}))
+
+    def test_memory_that_is_mapped_to_a_reserved_address_is_a_gpus(self):
+        self.play(2, 4, 71, "mapped_memory")
+        self.assertEqual(self.copies, [(9, "to host")])
 
     def test_no_kernel_waits_for_one_that_it_overlaps(self):
         for version in (1, 0, 48), (1, 0, 55), (2, 7, 74):

@@ -52,7 +52,8 @@ static struct table core, amd;
 static packet_handler *handler;
 static void *handler_data;
 static struct packet ring[64];
-static uint64_t ring_count, writes;
+static uint64_t ring_count, writes, slept_ticks;
+static struct packet programs_ring[64];
 
 static void require(bool condition)
 {
@@ -70,7 +71,7 @@ static int64_t now_ns(void)
 /* The clock has an origin of its own, and runs 400 in a million faster than it says. */
 static uint64_t ticks_at(int64_t ns)
 {
-    return (uint64_t)((double)ns * 1.0004e-9 * TICKS_PER_SECOND) + 123456789012;
+    return (uint64_t)((double)ns * 1.0004e-9 * TICKS_PER_SECOND) + 123456789012 + slept_ticks;
 }
 
 static int refuse(void)
@@ -129,14 +130,25 @@ static int dispatch_time(uint64_t agent, struct signal *signal, uint64_t times[2
     return agent != GPU;
 }
 
+/* The program's ring stands for a reserved address, which a CPU owns. */
+static int pointer_info(const void *address, uint64_t info[6])
+{
+    info[0] |= address == programs_ring ? 5ULL << 32 : 0;
+    info[5] = GPU + 1;
+    return 0;
+}
+
 static int make_queue(uint64_t agent, uint32_t size, uint32_t type, void *callback, void *data,
                       uint32_t scratch, uint32_t lds, void **queue)
 {
-    static uint32_t fields[10];
+    static struct {
+        void *kind, *ring, *doorbell;
+        uint32_t size, unused[3];
+    } fields = {.ring = programs_ring};
     require(agent == GPU && !type && !callback && !data && !scratch && !lds);
-    fields[6] = size;
-    *queue = fields;
-    return 0;
+    fields.size = size;
+    *queue = &fields;
+    return size < 3 ? refuse() : 0;
 }
 
 static int add_handler(void *queue, packet_handler *added, void *data)
@@ -196,6 +208,41 @@ static void drift(void)
     }
 }
 
+/* The runtime's clock runs on while the machine sleeps, and the tracer's does not. */
+static void suspend(void)
+{
+    struct packet packet = kernel(1, BARRIER_BIT, NULL);
+    submit(&packet, 1);
+    (void)usleep(1000);
+    slept_ticks = 3600ULL * TICKS_PER_SECOND;
+    complete(0);
+}
+
+/* The runtime passes a batch in place, though it goes on at the ring's start. */
+static void wrapped(void)
+{
+    void *queue;
+    for (uint32_t p = 0; p < 4; p++)
+        programs_ring[(62 + p) % 64] = kernel(p + 1, BARRIER_BIT, NULL);
+    require(((queue_maker *)core.slots[7])(GPU, 64, 0, NULL, NULL, 0, 0, &queue) == 0);
+    handler(&programs_ring[62], 4, 62, handler_data, write_packets);
+    for (uint32_t p = 0; p < 4; p++) {
+        require(ring[p].grid[0] == p + 1);
+        complete(p);
+    }
+}
+
+static void plain_queue(void)
+{
+    void *queue;
+    require(((queue_maker *)core.slots[7])(GPU, 2, 0, NULL, NULL, 0, 0, &queue) == 0);
+}
+
+static void mapped_memory(void)
+{
+    require(((int (*)(void *, const void *, size_t))core.slots[35])(ring, programs_ring, 9) == 0);
+}
+
 /* The first kernel never ends. */
 static void overlap(void)
 {
@@ -236,11 +283,13 @@ static void fill_tables(uint32_t major, uint32_t step, uint32_t slots)
     core.slots[2] = (any_function *)system_info;
     core.slots[5] = (any_function *)iterate_agents;
     core.slots[6] = (any_function *)agent_info;
+    core.slots[7] = core.slots[35] = (any_function *)succeed;
     core.slots[40] = (any_function *)load;
     core.slots[67] = (any_function *)subtract;
     amd.slots[2] = (any_function *)succeed;
     amd.slots[4] = (any_function *)dispatch_time;
     int inserted = slots >= 55 ? 2 : 0;
+    amd.slots[26 + inserted] = (any_function *)pointer_info;
     amd.slots[31 + inserted] = (any_function *)make_signal;
     amd.slots[35 + inserted] = (any_function *)make_queue;
     amd.slots[36 + inserted] = (any_function *)add_handler;
@@ -271,6 +320,14 @@ int main(int count, char **words)
                memcmp(&amd, &amd_before, sizeof amd) != 0;
     if (strcmp(words[5], "drift") == 0)
         drift();
+    else if (strcmp(words[5], "suspend") == 0)
+        suspend();
+    else if (strcmp(words[5], "wrapped") == 0)
+        wrapped();
+    else if (strcmp(words[5], "plain_queue") == 0)
+        plain_queue();
+    else if (strcmp(words[5], "mapped_memory") == 0)
+        mapped_memory();
     else if (strcmp(words[5], "overlap") == 0)
         overlap();
     else

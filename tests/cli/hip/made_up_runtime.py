@@ -72,16 +72,21 @@ def report_a_kernel(hip):
 def free_streams(hip, add):
     events, libc, thread = [], c.CDLL(None), c.c_ulong()
     handler = Function(lambda *_: events.append("handler") or 0)
-    launch = Function(lambda *_: Function(c.c_uint64.in_dll(hip, "callback").value)(2, 0, 0))
-    signals = [(c.c_int64 * 6)(1, value) for value in (1, 0)]
+    running, fallen = [(c.c_int64 * 6)(1, value) for value in (1, 0)]
+    callback = c.c_uint64.in_dll(hip, "callback").value
+
+    def submit(signal):
+        return add(c.addressof(signal), LESS, 1, c.cast(handler, c.c_void_p).value, 0)
+
+    launch = Function(lambda *_: Function(callback)(2, 0, 0) if callback else submit(running))
 
     def end_thread(_):
         libc.pthread_create(c.byref(thread), None, launch, None)
         libc.pthread_join(thread, None)
 
     for free in hip.hipStreamDestroy, hip.hipGraphExecDestroy, hip.hipDeviceReset, end_thread:
-        for signal in signals:
-            add(c.addressof(signal), LESS, 1, c.cast(handler, c.c_void_p).value, 0)
+        submit(running)
+        submit(fallen)
         free(None)
         events.append("free")
     print(json.dumps(events))

@@ -82,7 +82,9 @@ class Versions(null_gpu.Case):
 
     def test_no_stream_is_freed_before_hips_handler_has_reported_its_work(self):
         """Else that handler reads freed memory, and ROCm 7.2.4 crashes."""
-        self.assertEqual(self.play(ROCM_7_2, HSA_HANDLER_IS_LATE="1")[1], ["handler", "free"] * 4)
+        for version in ROCM_7_0, ROCM_7_2:
+            self.assertEqual(self.play(version, HSA_HANDLER_IS_LATE="1")[1],
+                             ["handler", "free"] * 4)
 
     def test_profile_names_the_cause_of_a_refusal_and_rocprofv3(self):
         for version, cause in ((NEWER, "its table of functions is newer than any"),

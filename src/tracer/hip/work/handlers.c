@@ -9,6 +9,7 @@
 #include <sys/queue.h>
 
 enum {
+    STEP_OF_ROCM_7 = 7,
     PAUSE_NS = 20 * 1000,
     LONGEST_WAIT_NS = 1000 * 1000 * 1000,
 };
@@ -72,8 +73,10 @@ static wp_hsa_status add(struct wp_hsa_signal *signal, uint32_t condition, int64
     if (!handler)
         return next.amd_signal_async_handler(signal, condition, value, function, data);
     *handler = (struct handler){.function = function, .data = data};
-    if (followed.is_on && signal && condition == WP_HSA_LESS)
+    if (followed.is_on && signal && condition == WP_HSA_LESS) {
         follow(handler, signal);
+        wp_handlers_await_at_thread_exit();
+    }
     wp_hsa_status status = next.amd_signal_async_handler(signal, condition, value, handle, handler);
     if (status != WP_HSA_SUCCESS)
         drop(handler);
@@ -83,6 +86,7 @@ static wp_hsa_status add(struct wp_hsa_signal *signal, uint32_t condition, int64
 void wp_handlers_wrap(void)
 {
     LIST_INIT(&followed.list); /* a runtime that was shut down has dropped its handlers */
+    followed.is_on = wp_hsa_version.step >= STEP_OF_ROCM_7;
     WP_HSA_WRAP(next, amd_signal_async_handler, add);
 }
 

@@ -12,7 +12,7 @@ import records
 from preloading import tracing
 from support import WAVEPROF
 
-RUNTIME = [sys.executable, "-S", Path(__file__).with_name("made_up_runtime.py")]
+RUNTIME = [sys.executable, "-S", Path(__file__).with_name("made_up_tables.py")]
 QUEUE_CREATE = 7
 # The major versions of the root and of AMD's table, and the latter's step and slots.
 ROCM_5_2, ROCM_5_7, ROCM_6_1 = "1 1 0 48", "1 1 0 55", "3 2 1 68"

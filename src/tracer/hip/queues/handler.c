@@ -58,8 +58,7 @@ static void prepare(struct wp_hip_queue *queue, struct wp_packet *packet, uint64
         if (!await(queue, packet, index, &work))
             count_untimed(1);
     } else if (is_dispatch || wp_packet_is_barrier(packet)) {
-        /* The GPU would write this packet's ticks over those of a dispatch that shares its signal.
-         */
+        /* This packet's ticks would overwrite those of a dispatch that shares its signal. */
         bool shares = packet->completion && wp_borrowed_check_signal(packet->completion);
         if (shares || wp_ring_needs_news(queue, index))
             (void)await(queue, packet, index, &(struct wp_work){0});

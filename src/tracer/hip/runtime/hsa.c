@@ -37,11 +37,11 @@ enum {
         offsetof(struct wp_hsa_functions, name), true, until_5_5, since_5_6 \
     }
 
-static const struct place {
+static const struct row {
     uint16_t member_offset;
     bool is_amds;
     uint8_t until_5_5, since_5_6;
-} PLACES[] = {
+} ROWS[] = {
     CORE(system_get_info, 2),
     CORE(iterate_agents, 5),
     CORE(agent_get_info, 6),
@@ -91,11 +91,11 @@ static const struct place {
 };
 
 enum {
-    PLACE_COUNT = sizeof PLACES / sizeof *PLACES,
-    FEWEST_AMD_SLOTS = 39, /* enough for every place above */
+    ROW_COUNT = sizeof ROWS / sizeof *ROWS,
+    FEWEST_AMD_SLOTS = 39, /* enough for every row above */
 };
 
-_Static_assert(PLACE_COUNT * sizeof(wp_any_function *) == sizeof wp_hsa, "each has its place");
+_Static_assert(ROW_COUNT * sizeof(wp_any_function *) == sizeof wp_hsa, "each has its row");
 
 static struct root tables;
 
@@ -112,10 +112,10 @@ static bool is_known(const struct table *table, uint32_t fewest_slots)
            table->version.major <= LAST_MAJOR;
 }
 
-static wp_any_function **slot_of(const struct place *place)
+static wp_any_function **slot_of(const struct row *row)
 {
-    struct table *table = place->is_amds ? tables.amd : tables.core;
-    uint8_t slot = wp_hsa_version.slots < SLOTS_SINCE_5_6 ? place->until_5_5 : place->since_5_6;
+    struct table *table = row->is_amds ? tables.amd : tables.core;
+    uint8_t slot = wp_hsa_version.slots < SLOTS_SINCE_5_6 ? row->until_5_5 : row->since_5_6;
     return slot != ABSENT && slot < slot_count(table) ? &table->slots[slot] : NULL;
 }
 
@@ -132,19 +132,19 @@ bool wp_hsa_read_tables(void *root)
         return false;
 
     tables = *given;
-    for (const struct place *place = PLACES; place < PLACES + PLACE_COUNT; place++) {
-        wp_any_function **slot = slot_of(place), *function = slot ? *slot : NULL;
-        memcpy((char *)&wp_hsa + place->member_offset, &function, sizeof function);
+    for (const struct row *row = ROWS; row < ROWS + ROW_COUNT; row++) {
+        wp_any_function **slot = slot_of(row), *function = slot ? *slot : NULL;
+        memcpy((char *)&wp_hsa + row->member_offset, &function, sizeof function);
     }
     return true;
 }
 
 wp_any_function *wp_hsa_replace(size_t member_offset, wp_any_function *wrapper)
 {
-    const struct place *place = PLACES;
-    while (place->member_offset != member_offset)
-        place++;
-    wp_any_function **slot = slot_of(place), *earlier = slot ? *slot : NULL;
+    const struct row *row = ROWS;
+    while (row->member_offset != member_offset)
+        row++;
+    wp_any_function **slot = slot_of(row), *earlier = slot ? *slot : NULL;
     if (earlier)
         *slot = wrapper;
     return earlier;

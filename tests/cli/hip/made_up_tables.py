@@ -1,6 +1,6 @@
 """Calls the tracer's OnLoad with tables shaped like those of some release of the HSA runtime.
 
-    made_up_runtime.py ROOT_MAJOR AMD_MAJOR STEP SLOTS [HIP_LIBRARY]
+    made_up_tables.py ROOT_MAJOR AMD_MAJOR STEP SLOTS [HIP_LIBRARY]
 
 It prints the slots that were changed. With a library that only keeps the callback, it then reports
 one kernel to that as the latest HIP does. With HSA_HANDLER_IS_LATE it prints instead in which order

@@ -58,6 +58,15 @@ struct transfer copy_box(struct box destination, struct box source, struct exten
                              false};
 }
 
+/* A GPU's memory is private and anonymous, so pages that are given back read as zeros. */
+static bool clear_by_dropping(uint64_t address, uint64_t bytes, const char *pattern, uint64_t size)
+{
+    struct place place = locate(address);
+    bool is_zero = pattern[0] == 0 && memcmp(pattern, pattern + 1, size - 1) == 0;
+    return is_zero && place.owner != HOST && bytes <= place.after && bytes >= 16 << 20 &&
+           bytes % PAGE_BYTES == 0 && madvise(place.data, bytes, MADV_DONTNEED) == 0;
+}
+
 struct transfer fill_bytes(uint64_t destination, uint64_t bytes, const void *pattern,
                            uint64_t pattern_bytes)
 {
@@ -65,9 +74,11 @@ struct transfer fill_bytes(uint64_t destination, uint64_t bytes, const void *pat
         give_up("a fill has no pattern");
     uint64_t first = lesser(pattern_bytes, bytes);
     struct place place = reach(destination, &first);
-    memcpy(place.data, pattern, first);
-    for (uint64_t done = pattern_bytes; done < bytes; done *= 2)
-        copy_bytes(destination + done, destination, lesser(done, bytes - done));
+    if (!clear_by_dropping(destination, bytes, pattern, pattern_bytes)) {
+        memcpy(place.data, pattern, first);
+        for (uint64_t done = pattern_bytes; done < bytes; done *= 2)
+            copy_bytes(destination + done, destination, lesser(done, bytes - done));
+    }
     return (struct transfer){bytes, place.owner, place.owner, true};
 }
 

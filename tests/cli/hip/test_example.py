@@ -57,8 +57,7 @@ def retimed(data, costs):
     return data
 
 
-@null_gpu.on_each_runtime
-class Example(null_gpu.Case, support.Case):
+class Case(null_gpu.Case, support.Case):
     def profile(self, mode, times, frames=FRAMES, steps=STEPS, **how):
         program = shutil.copy(self.program(SOURCE, options=("-O2", "-g")), self.root)
         done = self.run_on_gpu(WAVEPROF, "profile", "-p", "p", "--overwrite", "--", program, mode,
@@ -73,6 +72,9 @@ class Example(null_gpu.Case, support.Case):
                          sorted(Counter(kernel.name for kernel in done.log.kernels).values()))
         return len(done.log.kernels)
 
+
+@null_gpu.on_each_runtime
+class Example(Case):
     def findings(self, **costs):
         self.file.write_bytes(retimed(self.recorded, {**COSTS, **costs}))
         return self.json("p")["findings"]
@@ -87,13 +89,15 @@ class Example(null_gpu.Case, support.Case):
             {}, dict(hipMalloc=500 * US), dict(staging=1000 * US))],
             ["time.launch-bound", "time.alloc-in-loop", "time.copy-exposed"])
 
+    def test_the_mended_mode_has_no_finding(self):
+        self.assertEqual(self.profile("mended", {"advance": "100us"}), FRAMES * 3)
+        self.assertEqual(self.findings(), [])
+
+
+class Live(Case):
     @in_one_of_three_runs
     def test_a_live_run_shows_the_gaps_between_launches_and_the_narrow_kernel(self):
         """The gaps and that kernel are long, to outweigh what a busy machine adds."""
         self.profile("slow", {"fade": "10ms"}, frames=6, steps=600, options=["--gap=80us"])
         self.assertLessEqual({"time.launch-bound", "mem.narrow-access"},
                              {finding["rule"] for finding in self.json("p")["findings"]})
-
-    def test_the_mended_mode_has_no_finding(self):
-        self.assertEqual(self.profile("mended", {"advance": "100us"}), FRAMES * 3)
-        self.assertEqual(self.findings(), [])

@@ -8,9 +8,11 @@ from collections import Counter
 
 import null_gpu
 from support import environment
+from test_queues import plain_hsa
 
 MS = 1_000_000
 # As PyTorch's expandable segments do, it maps two allocations side by side, and then moves one.
+# Then it clears so much that the null GPU drops the pages.
 SEGMENTS = """
 import os, sys
 from ctypes import *
@@ -39,6 +41,12 @@ assert back.raw[:half] == bytes([7]) * 2000 + data[half + 2000:]
 call("hipMemUnmap", start, half)
 for handle in handles:
     call("hipMemRelease", handle)
+
+call("hipMalloc", byref(start), 10 * half)
+call("hipMemcpyHtoD", start.value + 7 * half, data, 2 * half)
+call("hipMemsetD8", start, 0, 8 * half)
+call("hipMemcpyDtoH", back, start.value + 7 * half, 2 * half)
+assert back.raw == bytes(half) + data[half:]
 """
 
 
@@ -129,6 +137,20 @@ class Memory(Case):
         self.assertEqual((first.gpu, second.gpu), (0, 1))
         self.assertNotEqual(first.start_tick * 10 - first.start_ns,
                             second.start_tick * 10 - second.start_ns)
+
+
+class Hardware(Case):
+    def test_a_doorbell_that_is_overwritten_delays_nothing(self):
+        first, second = self.run_on_gpu(*plain_hsa(), "lost_doorbell",
+                                        options=["--gap=7us"]).log.kernels
+        self.assertEqual(second.start_ns - first.end_ns, 7000)
+
+    def test_copies_count_a_shared_signal_down_on_a_gpu_that_has_peers(self):
+        """Without atomics on the link to the CPU, both would store 1 in it."""
+        program = self.program("copies.hip", link=["-lhsa-runtime64"])
+        log = self.run_on_gpu(program, "start", "signal",
+                              options=["--gpus=2", "--peer-access", "--link-time=5ms"]).log
+        self.assertLessEqual({1000, 2000}, {each.bytes for each in log.copies})
 
 
 class Segments(Case):

@@ -289,6 +289,17 @@ static void overlap(void)
     drain(queue);
 }
 
+/* The doorbell is left as by a slow thread that overwrites another's higher index. */
+static void lost_doorbell(void)
+{
+    hsa_queue_t *queue = small_queue();
+    hsa_signal_t done = signal_of(1);
+    hsa_signal_value_t lower = put_kernel(queue, quick, NO_SIGNAL);
+    (void)put_kernel(queue, quick, done);
+    hsa_signal_store_screlease(queue->doorbell_signal, lower);
+    await(done);
+}
+
 static void use_and_destroy(hsa_queue_t *queue)
 {
     launch(queue, quick, NO_SIGNAL);
@@ -471,6 +482,7 @@ int main(int count, char **words)
         SCENARIO(destroyed_queue), SCENARIO(exit_while_stuck), SCENARIO(restarts),
         SCENARIO(one_kernel),      SCENARIO(kept_errno),       SCENARIO(killed_in_handler),
         SCENARIO(idling),          SCENARIO(child_exits),      SCENARIO(overlap),
+        SCENARIO(lost_doorbell),
     };
     for (size_t s = 0; count == 3 && s < sizeof scenarios / sizeof *scenarios; s++) {
         if (strcmp(words[2], scenarios[s].name) == 0) {

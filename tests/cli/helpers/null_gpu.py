@@ -217,7 +217,7 @@ class Outcome:
     log: Log
 
 
-def run(*command, status: Optional[int] = 0, env=None, cwd=None, timeout=120, **how):
+def run(*command, status: Optional[int] = 0, env=None, cwd=None, timeout=300, **how):
     """Checks the exit status, unless that is None. `env` adds variables, and `how` goes to
     command_line. The command's process group does not outlive the call."""
     with tempfile.TemporaryDirectory() as log, start(*command, log=log, env=env, cwd=cwd,

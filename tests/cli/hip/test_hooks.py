@@ -305,6 +305,7 @@ class Table(unittest.TestCase):
             runtime.require()
             theirs = symbols(runtime.library())
             shared = ours.keys() & theirs.keys()
+            self.assertIn("hipLaunchKernel", shared)
             self.assertEqual({name: ours[name] for name in shared},
                              {name: theirs[name] for name in shared})
         missing = ours.keys() - symbols(null_gpu.CONDA.library()).keys()

@@ -36,6 +36,7 @@ struct aql_queue {
     _Atomic uint64_t *read_index; /* grows by one when any job ends */
     int gpu;
     unsigned number;
+    uint64_t rung;     /* a GPU waits for the packets below this index to become valid */
     uint64_t seen;     /* how many packets have ever been */
     uint64_t *seen_ns; /* for each slot */
     uint64_t open_ns;  /* no later packet starts before this */
@@ -71,8 +72,8 @@ static _Atomic uint8_t *type_in_slot(const struct aql_queue *queue, uint64_t ind
 }
 
 /*
- * The index in the doorbell is of no use: polling misses one that another thread overwrites with a
- * lower one. HSA lets a GPU take any packet that is valid.
+ * This looks past the index that was rung, since polling misses one that another thread overwrites
+ * with a lower one. HSA lets a GPU take any packet that is valid.
  */
 static void see_valid_packets(struct aql_queue *queue)
 {
@@ -221,10 +222,11 @@ static struct job *first_to_end(struct aql_queue *queue)
 
 uint64_t advance_aql_queue(struct aql_queue *queue, _Atomic uint64_t *doorbell)
 {
-    if (*doorbell != DOORBELL_UNRUNG) {
-        *doorbell = DOORBELL_UNRUNG;
+    uint64_t last = *doorbell;
+    if (last != DOORBELL_UNRUNG)
+        queue->rung = greater(queue->rung, atomic_exchange(doorbell, DOORBELL_UNRUNG) + 1);
+    if (last != DOORBELL_UNRUNG || queue->seen < queue->rung)
         see_valid_packets(queue);
-    }
     uint64_t now = now_ns();
     for (int done = 0; done < PACKETS_IN_A_TURN; done++) {
         while (start_next(queue))

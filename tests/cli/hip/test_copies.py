@@ -179,7 +179,7 @@ class Copies(CopyChecks):
         ours, logged = ([copy for copy in sorted(copies, key=lambda copy: copy.start_ns)
                          if copy.bytes == largest and duration(copy)]
                         for copies in (part.copies, part.log.copies))
-        self.assertEqual(len(ours), len(logged))
+        self.assertEqual((len(ours), bool(logged)), (len(logged), True))
         for copy, truth in zip(ours, logged):
             self.assert_same_time(copy, truth)
 

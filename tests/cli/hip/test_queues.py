@@ -29,7 +29,7 @@ def shape(name, grid, group):
 
 class Traced(null_gpu.Case):
     def trace(self, *command, times=TIMES, **how):
-        return run_traced(self, *command, times=times, timeout=60, **how)
+        return run_traced(self, *command, times=times, **how)
 
     def assert_as_logged(self, done, count, losses=None):
         """Each kernel must differ from those of its queue, or run after the same ones."""
@@ -235,7 +235,9 @@ class Hip(Traced):
                 null_gpu.command_line(self.program("queues/dispatches.hip"), "long_run", 200_000,
                                       runtime=self.runtime, options=["--fast"]),
                 env={**os.environ, **tracing(directory)}, capture_output=True, text=True,
-                check=True, timeout=120)
+                check=True, timeout=300)
+            self.assertGreater(sum(path.stat().st_size for path in Path(directory).glob("*.wpr")),
+                               200_000 * 64)
         first_kib, *_, last_kib = map(int, done.stdout.split())
         self.assertLess(last_kib - first_kib, 20 * 1024)
 

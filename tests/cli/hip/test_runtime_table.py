@@ -88,6 +88,9 @@ class MadeUp(unittest.TestCase):
         self.play(2, 4, 71, "mapped_memory")
         self.assertEqual(self.copies, [(9, "to host")])
 
+    def test_a_shared_signal_is_left_with_the_times_of_its_last_kernel(self):
+        self.assertEqual(self.play(2, 4, 71, "late_pair"), ([(n, 1, 1) for n in (1, 2, 3)], {}))
+
     def test_no_kernel_waits_for_one_that_it_overlaps(self):
         for version in (1, 0, 48), (1, 0, 55), (2, 7, 74):
             with self.subTest(version):

@@ -68,13 +68,27 @@ static void sweep(bool (*is_over)(struct wp_pending_work *, const void *), const
 }
 
 /*
+ * Work may complete just after a sweep has passed it over. It must still go first, or its ticks
+ * would be left in a signal that it shares with later work.
+ */
+static bool would_overtake(const struct wp_pending_work *pending)
+{
+    for (const struct wp_pending_work *earlier = relays.first; earlier != pending;
+         earlier = earlier->next_theirs) {
+        if (earlier->theirs == pending->theirs && earlier->own->value < 1)
+            return true;
+    }
+    return false;
+}
+
+/*
  * The packet's own release fence came before our signal fell. Acquiring that, and releasing theirs,
  * hands the kernel's results on to whoever waits.
  */
 static bool pass_on(struct wp_pending_work *pending, const void *unused)
 {
     (void)unused;
-    if (pending->own->value > 0)
+    if (pending->own->value > 0 || would_overtake(pending))
         return false;
     if (!pending->is_copy)
         wp_borrowed_overwrite_ticks(pending->theirs, pending->own);

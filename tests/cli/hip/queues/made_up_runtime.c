@@ -118,8 +118,14 @@ static int64_t load(struct signal *signal)
     return signal->value;
 }
 
+static void (*_Atomic before_next_subtraction)(void);
+
 static void subtract(struct signal *signal, int64_t value)
 {
+    void (*interlude)(void) = before_next_subtraction;
+    before_next_subtraction = NULL;
+    if (interlude)
+        interlude();
     signal->value -= value;
 }
 
@@ -243,6 +249,29 @@ static void mapped_memory(void)
     require(((int (*)(void *, const void *, size_t))core.slots[35])(ring, programs_ring, 9) == 0);
 }
 
+static uint64_t last_end_tick;
+
+static void complete_both_neighbours(void)
+{
+    complete(0);
+    complete(2);
+    last_end_tick = ring[2].completion->end;
+}
+
+/* Two kernels that share a signal end while the tracer is at the one between them. */
+static void late_pair(void)
+{
+    static struct signal shared = {.value = 2}, other = {.value = 2};
+    const struct packet batch[] = {kernel(2, BARRIER_BIT, &shared), kernel(1, 0, &other),
+                                   kernel(3, 0, &shared)};
+    submit(batch, 3);
+    before_next_subtraction = complete_both_neighbours;
+    complete(1);
+    while (shared.value != 0)
+        (void)sched_yield();
+    require(shared.end == last_end_tick);
+}
+
 /* The first kernel never ends. */
 static void overlap(void)
 {
@@ -328,6 +357,8 @@ int main(int count, char **words)
         plain_queue();
     else if (strcmp(words[5], "mapped_memory") == 0)
         mapped_memory();
+    else if (strcmp(words[5], "late_pair") == 0)
+        late_pair();
     else if (strcmp(words[5], "overlap") == 0)
         overlap();
     else

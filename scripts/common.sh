@@ -23,6 +23,12 @@ from_conda_forge() {
         quietly micromamba create -y -p "$root/$1" --override-channels -c conda-forge "${@:2}"
 }
 
+# The distribution has one version of AMD's runtime, and conda-forge a later one.
+require_later_runtime() {
+    [[ -e $root/build-tools/rocm-6.3.3/lib/libamdhip64.so ]] ||
+        from_conda_forge build-tools/rocm-6.3.3 hip-runtime-amd=6.3.3 rocr-runtime=6.3.3
+}
+
 # skip_or_fail WHAT is called when a tool could not be installed. It fails where skips are
 # forbidden, by the same rule as tests/judge_skips.py.
 skip_or_fail() {

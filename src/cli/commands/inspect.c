@@ -108,9 +108,9 @@ static wp_status open_if_profile(struct cli *cli, const struct wp_profile **prof
         return status;
     if (status != WP_OK || cli->sessions->profile->kept_kernels.count == 0)
         return wp_fail(err, WP_ERR_FORMAT,
-                       "%.500s is neither a binary nor a profile that holds its GPU code, as those "
-                       "of the collector hip do; give the program or the library",
-                       path);
+                       "%.500s is %s holds no GPU code, as a profile of the collector hip would; "
+                       "give the program or the library",
+                       path, status == WP_OK ? "a profile that" : "a directory that");
     *profile = cli->sessions->profile;
     const char *loss = wp_profile_note_on(*profile, WP_NOTE_STORED_CODE);
     if (loss)

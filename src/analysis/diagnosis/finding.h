@@ -56,6 +56,7 @@ struct wp_gpu_at_hand;
 struct wp_judged_code;
 struct wp_launch_faults;
 struct wp_measured_kernel;
+struct wp_operator_row;
 struct wp_rule_context;
 struct wp_shape;
 
@@ -135,6 +136,7 @@ struct wp_finding {
     /* What it is about. Each is WP_NONE or NULL where it does not apply. */
     uint32_t kernel, rank;
     const char *operator_name, *input_dims, *range;
+    const struct wp_operator_row *operator_row; /* see wp_operator_row_of_finding */
     const char *file;   /* of the instruction, or of the program on the host; see wp_put_origin */
     uint32_t line;      /* or 0 */
     const char *source; /* the text of that line, if a rule on code has found it */

@@ -24,6 +24,7 @@ struct wp_finding *wp_add_gain(struct wp_rule_context *context, const struct wp_
                            WP_KEY_CALL_STACK)))
         wp_put_origin_of_likes(context, finding,
                                wp_origin_of_dispatch(context->host, shown->dispatch));
+    finding->operator_row = row;
     if (shown->scope != WP_NONE) {
         finding->operator_name = row->name;
         finding->input_dims = row->input_dims;

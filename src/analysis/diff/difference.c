@@ -179,6 +179,48 @@ wp_status wp_difference(const struct wp_side sides[WP_SIDES],
     return wp_compare_gpus(difference, arena, err);
 }
 
+static wp_status sum_up_side(const struct wp_places *places, const wp_kernel_rows *rows,
+                             uint32_t place, const struct wp_device *device, struct wp_host_cpu cpu,
+                             struct wp_arena *arena, struct wp_match_side *side,
+                             struct wp_error *err)
+{
+    *side = (struct wp_match_side){rows->items[0], *rows, rows->items[0]->dispatches};
+    if (rows->count > 1)
+        WP_TRY(wp_launches_at(places, rows, WP_NONE, arena, &side->everywhere, err));
+    struct wp_selection there = side->everywhere;
+    struct wp_kernel_stats stats;
+    if (places->used_count > 1) {
+        WP_TRY(wp_launches_at(places, rows, place, arena, &there, err));
+        WP_TRY(wp_kernel_stats(&there, WP_BY_KERNEL, device, cpu, arena, &stats, err));
+        side->kernels = (wp_kernel_rows){0};
+        for (size_t r = 0; r < stats.count; r++)
+            WP_TRY_ALLOC(WP_ARENA_PUSH(arena, &side->kernels, &stats.rows[r]), err);
+        side->whole = stats.count > 0 ? stats.rows : NULL;
+    }
+    if (side->kernels.count <= 1)
+        return WP_OK;
+    WP_TRY(wp_group_stats(&there, WP_BY_KERNEL, (struct wp_groups){.count = 1, .parts = &there},
+                          device, cpu, arena, &stats, err));
+    side->whole = stats.rows;
+    return WP_OK;
+}
+
+wp_status wp_sides_of_match(const struct wp_difference *difference,
+                            const struct wp_kernel_change *change, struct wp_host_cpu cpu,
+                            struct wp_arena *arena, struct wp_match_side sides[WP_SIDES],
+                            struct wp_error *err)
+{
+    for (size_t side = 0; side < WP_SIDES; side++) {
+        const wp_kernel_rows *rows = &change->match->rows[side];
+        sides[side] = (struct wp_match_side){0};
+        if (rows->count > 0)
+            WP_TRY(sum_up_side(&difference->places[side], rows, change->loads[side].place,
+                               difference->sides[side].kernels->device, cpu, arena, &sides[side],
+                               err));
+    }
+    return WP_OK;
+}
+
 uint32_t wp_number_in_base(const struct wp_difference *difference, const struct wp_kernel_row *row)
 {
     const struct wp_side *base = &difference->sides[WP_BEFORE];

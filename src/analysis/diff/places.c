@@ -206,6 +206,35 @@ struct wp_load wp_slowest_load(const struct wp_places *places, const wp_kernel_r
     return pick_load(places, are_collectives ? waits_less : takes_longer);
 }
 
+static int by_index(const void *left, const void *right)
+{
+    return WP_ORDER(*(const uint32_t *)left, *(const uint32_t *)right);
+}
+
+wp_status wp_launches_at(const struct wp_places *places, const wp_kernel_rows *rows, uint32_t place,
+                         struct wp_arena *arena, struct wp_selection *launches,
+                         struct wp_error *err)
+{
+    const struct wp_profile *profile = places->selection->profile;
+    size_t count = 0;
+    for (size_t r = 0; r < rows->count; r++)
+        count += rows->items[r]->dispatches.count;
+    uint32_t *kept = WP_NEW(arena, uint32_t, count);
+    WP_TRY_ALLOC(kept, err);
+    *launches = (struct wp_selection){.profile = profile, .dispatches = kept};
+    for (size_t r = 0; r < rows->count; r++) {
+        const struct wp_selection *own = &rows->items[r]->dispatches;
+        for (size_t i = 0; i < own->count; i++) {
+            size_t d = wp_selected(own, i);
+            if (place == WP_NONE || places->of_queue[profile->dispatches.queue[d]] == place)
+                kept[launches->count++] = (uint32_t)d;
+        }
+    }
+    if (rows->count > 1)
+        wp_sort(kept, launches->count, sizeof *kept, by_index);
+    return WP_OK;
+}
+
 static wp_status add_dispatches(const struct wp_places *places,
                                 const struct wp_selection *selection, uint32_t place, bool is_wall,
                                 dispatch_order *order, struct wp_error *err)

@@ -53,6 +53,11 @@ struct wp_load wp_load_at(const struct wp_places *places, const struct wp_kernel
  */
 struct wp_load wp_slowest_load(const struct wp_places *places, const wp_kernel_rows *rows);
 
+/* Gives the launches of these kernels at one place, or with WP_NONE at all, in the arena. */
+wp_status wp_launches_at(const struct wp_places *places, const wp_kernel_rows *rows, uint32_t place,
+                         struct wp_arena *arena, struct wp_selection *launches,
+                         struct wp_error *err);
+
 /*
  * Lists the durations that make up a load of these kernels. With NULL for them, the list is of the
  * total; a wall time is cut at the starts of the launches. The caller frees the list.

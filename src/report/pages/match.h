@@ -5,8 +5,11 @@
 #include "analysis/diff/difference.h"
 #include "report/pages/page.h"
 
-/* Starts the page of one match, with its two sides beside each other. */
+/*
+ * Starts the page of one match, with its two sides beside each other in "sides". Unless it is one
+ * kernel under one name, "members" lists each side's kernels.
+ */
 void wp_view_match_page(const struct wp_view *view, const struct wp_difference *difference,
-                        size_t number);
+                        size_t number, const struct wp_match_side sides[WP_SIDES]);
 
 #endif

@@ -263,15 +263,14 @@ wp_status wp_view_report_pages(const struct wp_presentation *presentation,
 }
 
 static wp_status compare_tables(const struct wp_view *view, struct wp_session sessions[WP_SIDES],
-                                const struct wp_match *match, const struct wp_choice *metrics,
-                                struct wp_error *err)
+                                const struct wp_match_side match[WP_SIDES],
+                                const struct wp_choice *metrics, struct wp_error *err)
 {
     struct wp_metric_view about = {sessions->profile, metrics,
                                    .normalization = sessions->settings.normalization};
     struct wp_tables tables[WP_SIDES];
     for (size_t side = 0; side < WP_SIDES; side++) {
-        struct wp_table_request request = {&match->rows[side].items[0]->dispatches, metrics,
-                                           about.normalization};
+        struct wp_table_request request = {&match[side].everywhere, metrics, about.normalization};
         WP_TRY(find_tables(view->doc, &sessions[side], request, &tables[side], err));
     }
     if (tables[WP_BEFORE].count > 0 && tables[WP_AFTER].count > 0)
@@ -279,11 +278,10 @@ static wp_status compare_tables(const struct wp_view *view, struct wp_session se
     return WP_OK;
 }
 
-static bool has_counters_on_both_sides(const struct wp_match *match)
+static bool has_counters_on_both_sides(const struct wp_match_side match[WP_SIDES])
 {
     for (size_t side = 0; side < WP_SIDES; side++)
-        if (match->rows[side].count == 0 ||
-            !wp_any_has_counters(&match->rows[side].items[0]->dispatches))
+        if (!match[side].whole || !wp_any_has_counters(&match[side].everywhere))
             return false;
     return true;
 }
@@ -296,10 +294,13 @@ wp_status wp_view_difference_pages(const struct wp_presentation *presentation,
     struct wp_view view = {presentation->doc, .style = presentation->style};
     size_t max_with_tables = kernels_with_tables(presentation);
     size_t count = WP_MIN(difference->count, WP_MAX(max_with_tables, WP_MATCHES_WITH_PAGES));
+    count += count + 1 == difference->count ? 1 : 0; /* the list never leaves out only one */
     size_t with_counters = 0;
     for (size_t i = 0; i < count; i++) {
-        const struct wp_match *match = difference->changes[i].match;
-        wp_view_match_page(&view, difference, i);
+        struct wp_match_side match[WP_SIDES];
+        WP_TRY(wp_sides_of_match(difference, &difference->changes[i], sessions->settings.cpu,
+                                 &view.doc->arena, match, err));
+        wp_view_match_page(&view, difference, i, match);
         if (!has_counters_on_both_sides(match))
             continue;
         if (with_counters++ < max_with_tables)

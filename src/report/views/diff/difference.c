@@ -47,6 +47,12 @@ static struct wp_row *add_line(const struct wp_view *view, struct wp_section *ta
     return wp_doc_cells(view->doc, table, cells, WP_COUNT(cells));
 }
 
+/* In a report, a match's row has the number of its page for an id. */
+static const char *page_of(const struct wp_view *view, size_t match)
+{
+    return view->style->format == WP_FORMAT_HTML ? wp_doc_printf(view->doc, "%zu", match) : NULL;
+}
+
 static double change_of(const double times_ns[WP_SIDES])
 {
     return times_ns[WP_AFTER] - times_ns[WP_BEFORE];
@@ -111,6 +117,7 @@ static void add_split(const struct wp_view *view, const struct wp_difference *di
         struct wp_row *added =
             add_line(view, table, change->times_ns, change->part_ns, wp_change_word(change), way,
                      wp_cell_kernel(doc, row->dispatches.profile, row->kernel));
+        added->id = page_of(view, i);
         if (change->is_longer_each && change->part_ns <= 0)
             added->trend = change->may_lack_work ? WP_WORSE : added->trend;
         else if (change->match->way != WP_MATCH_NONE && change->noise.judgement == WP_SIGNIFICANT)
@@ -120,7 +127,8 @@ static void add_split(const struct wp_view *view, const struct wp_difference *di
     if (shown < difference->count)
         add_line(view, table, rest_ns, change_of(rest_ns), NULL, NULL,
                  wp_cell_text(wp_doc_printf(doc, "(%zu more; --max-stat-num 0 lists all)",
-                                            difference->count - shown)));
+                                            difference->count - shown)))
+            ->id = view->style->format == WP_FORMAT_HTML ? "rest" : NULL;
 }
 
 static void add_strays(const struct wp_view *view, const struct wp_difference *difference,
@@ -200,14 +208,21 @@ static bool is_renamed(const struct wp_match *match)
     return match->way != WP_MATCH_NONE && match->way != WP_MATCH_IDENTITY;
 }
 
-static void add_details(const struct wp_view *view, const struct wp_difference *difference,
-                        const struct wp_kernel_change *change)
+const char *wp_why_matched(struct wp_document *doc, const struct wp_match *match)
 {
     static const char *const ways[] = {[WP_MATCH_USER] = "as you paired them",
                                        [WP_MATCH_NAME] = "by its bare name",
                                        [WP_MATCH_OPERATOR] = "as both serve ",
                                        [WP_MATCH_RANGE] = "as both run in ",
                                        [WP_MATCH_LEFTOVER] = "as only these two were left"};
+    return is_renamed(match)
+               ? wp_doc_printf(doc, "%s%s", ways[match->way], match->through ? match->through : "")
+               : NULL;
+}
+
+static void add_details(const struct wp_view *view, const struct wp_difference *difference,
+                        const struct wp_kernel_change *change)
+{
     struct wp_document *doc = view->doc;
     const struct wp_match *match = change->match;
     struct wp_section *facts = wp_doc_section(
@@ -218,9 +233,9 @@ static void add_details(const struct wp_view *view, const struct wp_difference *
         wp_doc_line(doc, facts, "With", list_rows(view, difference, &match->rows[WP_AFTER], 1));
     if (is_renamed(match))
         wp_doc_line(doc, facts, "Was",
-                    wp_doc_printf(doc, "%s, %s%s",
+                    wp_doc_printf(doc, "%s, %s",
                                   list_rows(view, difference, &match->rows[WP_BEFORE], 0),
-                                  ways[match->way], match->through ? match->through : ""));
+                                  wp_why_matched(doc, match)));
     add_traits(view, facts, change, false);
     add_traits(view, facts, change, true);
     add_findings(view, facts, &change->findings);
@@ -279,7 +294,8 @@ static void add_shortfalls(const struct wp_view *view, const struct wp_differenc
             wp_cell_number(excess_of(change)),
             wp_cell_text(change->is_of_matrices ? "matrices" : "memory"),
             wp_cell_kernel(doc, row->dispatches.profile, row->kernel)};
-        (void)wp_doc_cells(doc, table, cells, WP_COUNT(cells));
+        wp_doc_cells(doc, table, cells, WP_COUNT(cells))->id =
+            page_of(view, (size_t)(change - difference->changes));
     }
 }
 

@@ -12,4 +12,8 @@
 void wp_view_difference(const struct wp_view *view, const struct wp_difference *difference,
                         double gate_percent, bool has_named_kernels);
 
+/* Returns words such as "by its bare name"; NULL if the names are the same, or one side is empty.
+ */
+const char *wp_why_matched(struct wp_document *doc, const struct wp_match *match);
+
 #endif

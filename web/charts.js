@@ -1,10 +1,10 @@
 // The small drawings of a kernel: its durations, and its occupancy against a resource.
 import { cellOf, numberOf, textOf } from "./data.js";
-import { el, shape } from "./dom.js";
+import { el, remark, shape } from "./dom.js";
 import { formatCount, formatTime } from "./format.js";
 import { withTip } from "./tooltip.js";
 
-/** @import {Section} from "./data.js" */
+/** @import {Cell, Section} from "./data.js" */
 
 const CHART = { width: 520, height: 190, left: 46, right: 506, top: 22, bottom: 162 };
 
@@ -93,13 +93,27 @@ export function histogramChart(histogram) {
     return chart;
 }
 
+/**
+ * Marks the largest demand that admits more waves than the kernel has now.
+ * @param {number} x
+ * @param {number} y
+ * @param {{next?: Cell, waves?: Cell}} step
+ */
+function nextStepMarks(x, y, { next, waves }) {
+    const words = `next step: ${textOf(waves)} waves at ${textOf(next)}`;
+    return [
+        shape("circle", { class: "next-step", cx: x, cy: y, r: 5 }),
+        shape("circle", { class: "next-step", cx: 135, cy: 7, r: 4 }),
+        chartText(144, 11, words, "start", "strong"),
+    ];
+}
+
 /** @param {Section} curve */
 export function curveChart(curve) {
     const steps = curve.rows.map((row) => {
-        const [upTo, waves, slots, own] = ["up_to", "waves", "slots", "own"].map((key) =>
-            cellOf(curve, row, key),
-        );
-        return { upTo, waves, slots, own };
+        const keys = ["up_to", "waves", "slots", "own", "next"];
+        const [upTo, waves, slots, own, next] = keys.map((key) => cellOf(curve, row, key));
+        return { upTo, waves, slots, own, next };
     });
     const widest = numberOf(steps[steps.length - 1].upTo) ?? 1;
     const slots = numberOf(steps[0].slots) ?? 1;
@@ -148,8 +162,10 @@ export function curveChart(curve) {
                 ),
             );
         }
+        if (numberOf(step.next) !== null) marks.push(...nextStepMarks(to, y, step));
         from = to;
     }
     chart.append(shape("path", { class: "curve", d }), ...marks);
-    return el("figure", "", el("figcaption", "", curve.title), chart);
+    const remarks = [curve.caption, curve.footer].filter(Boolean).join(" ");
+    return el("figure", "", el("figcaption", "", curve.title), chart, remark(remarks));
 }

@@ -17,11 +17,51 @@ function memorySlot(chart, label, metric) {
     const value = cellOf(chart, row, "Value");
     const note = noteOf(value);
     const shown = textOf(value) ? `${textOf(value)}${note && " !"}` : "–";
-    return withTip(el("div", "slot", el("span", "", label), el("b", "", shown)), () => [
+    const slot = el(
+        "div",
+        { "class": "slot", "tabindex": 0, "role": "group", "aria-label": `${metric}: ${shown}` },
+        el("span", "", label),
+        el("b", "", shown),
+    );
+    // The tooltip is placed on focus, and so before the browser would scroll.
+    slot.addEventListener("focus", () => slot.scrollIntoView({ block: "nearest" }));
+    return withTip(slot, () => [
         el("b", "", metric),
         note && el("p", "warning", note),
         ...explanationOf(row),
     ]);
+}
+
+/** @type {Record<string, number[]>} */
+const SLOT_DIRECTIONS = {
+    ArrowLeft: [-1, 0],
+    ArrowRight: [1, 0],
+    ArrowUp: [0, -1],
+    ArrowDown: [0, 1],
+};
+
+/**
+ * Moves the focus to the nearest value in the direction of an arrow key.
+ * @param {HTMLElement} grid
+ * @param {KeyboardEvent} event
+ */
+function moveAmongSlots(grid, event) {
+    const direction = SLOT_DIRECTIONS[event.key];
+    if (!direction || event.altKey || !(event.target instanceof Element)) return;
+    event.preventDefault();
+    const [right, down] = direction;
+    const from = event.target.getBoundingClientRect();
+    const [nearest] = [...grid.querySelectorAll(".slot")]
+        .map((slot) => {
+            const to = slot.getBoundingClientRect();
+            const [x, y] = [to.left - from.left, to.top - from.top];
+            const isAhead = right ? x * right > Math.min(from.width, to.width) / 2 : y * down > 1;
+            const aside = Math.abs(right ? y : x);
+            return { slot, isAhead, distance: x * right + y * down + 3 * aside };
+        })
+        .filter(({ isAhead }) => isAhead)
+        .sort((a, b) => a.distance - b.distance);
+    if (nearest?.slot instanceof HTMLElement) nearest.slot.focus();
 }
 
 /** @param {Section} chart */
@@ -37,6 +77,7 @@ export function memoryDiagram(chart) {
         .filter((value) => textOf(value) && noteOf(value))
         .map(noteOf);
     const grid = el("div", "memory", parts);
+    grid.addEventListener("keydown", (event) => moveAmongSlots(grid, event));
     grid.style.gridTemplateAreas = (report.memoryGrid ?? []).map((row) => `"${row}"`).join(" ");
     return [
         el("div", "scroller", grid),

@@ -5,6 +5,19 @@ import { explanationOf, tableOf } from "./tables.js";
 
 /** @import {Row, Section} from "./data.js" */
 
+const panelList = () => pages.get("system")?.sections.find((section) => section.key === "panels");
+
+/**
+ * Names repeat among the tables. An id is unique, but only within one architecture.
+ * @param {Row} row
+ * @param {string} name
+ */
+function explainCommand(row, name) {
+    const arch = panelList()?.id;
+    if (!row.id) return `waveprof explain "${name}"`;
+    return `waveprof explain ${row.id}${arch ? ` --arch ${arch}` : ""}`;
+}
+
 /**
  * @param {Section} section
  * @param {Row[]} rows
@@ -19,7 +32,7 @@ export function metricTable(section, rows = section.rows, isOpen = false) {
             "p",
             "faint",
             "Its formula: ",
-            el("code", "", `waveprof explain "${words}"`),
+            el("code", "", explainCommand(row, words)),
         );
         const about = el(
             "tr",
@@ -46,8 +59,7 @@ export const isMetricTable = (section) =>
 
 /** @param {number} number */
 function panelWords(number) {
-    const panels = pages.get("system")?.sections.find((section) => section.key === "panels");
-    const row = panels?.rows.find(({ cells }) => cells[0][1] === number);
+    const row = panelList()?.rows.find(({ cells }) => cells[0][1] === number);
     return { title: textOf(row?.cells[1]) || "Other tables", about: textOf(row?.cells[2]) };
 }
 

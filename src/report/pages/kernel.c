@@ -52,6 +52,21 @@ void wp_view_histogram(const struct wp_view *view, const char *title,
     section->series_count = 2 + WP_BINS;
 }
 
+static const char *curve_title(const struct wp_core *core, enum wp_resource resource)
+{
+    static const char *const registers[] = {
+        [WP_AGPRS_NONE] = "Vector registers (VGPRs)",
+        [WP_AGPRS_SEPARATE] = "Vector registers: VGPRs or AGPRs, whichever are more",
+        [WP_AGPRS_SHARED] = "Vector registers: VGPRs and AGPRs count together"};
+    return resource == WP_RESOURCE_LDS ? "LDS of a workgroup" : registers[core->agprs];
+}
+
+static bool holds(const struct wp_occupancy_curve *curve, size_t step, double amount)
+{
+    return step < curve->count && amount <= curve->steps[step].up_to &&
+           (step == 0 || amount > curve->steps[step - 1].up_to);
+}
+
 static void add_curve(struct wp_document *doc, const struct wp_core *core, struct wp_demand demand,
                       enum wp_resource resource)
 {
@@ -60,20 +75,29 @@ static void add_curve(struct wp_document *doc, const struct wp_core *core, struc
     const struct wp_column columns[] = {{"up_to", "Up to", quantity, 0, NULL},
                                         {"waves", "Waves on a SIMD", WP_AS_MEASURE, 0, NULL},
                                         {"slots", "Of", WP_AS_COUNT, 0, NULL},
-                                        {"own", "This kernel", quantity, 0, NULL}};
+                                        {"own", "This kernel", quantity, 0, NULL},
+                                        {"next", "Next step", quantity, 0, NULL}};
     struct wp_occupancy now = wp_occupancy(core, demand);
     struct wp_occupancy_curve curve = wp_occupancy_curve(core, demand, resource);
     if (curve.count == 0)
         return;
-    struct wp_section *table = wp_doc_section(doc, WP_SECTION_TABLE, "curve",
-                                              is_lds ? "LDS of a workgroup" : "Vector registers");
+    struct wp_section *table =
+        wp_doc_section(doc, WP_SECTION_TABLE, "curve", curve_title(core, resource));
     double own = is_lds ? demand.lds_bytes : now.registers;
+    if (!is_lds && demand.agprs > 0)
+        table->caption = wp_doc_printf(doc,
+                                       "This kernel has %u VGPRs and %u AGPRs, which are the "
+                                       "registers for the results of matrix instructions.",
+                                       demand.vgprs, demand.agprs);
+    if (holds(&curve, 0, own))
+        table->footer =
+            is_lds ? "Less LDS alone adds no wave." : "Fewer registers alone add no wave.";
     wp_doc_columns(doc, table, columns, WP_COUNT(columns));
     for (size_t s = 0; s < curve.count; s++) {
-        bool holds_own = own <= curve.steps[s].up_to && (s == 0 || own > curve.steps[s - 1].up_to);
         const struct wp_cell cells[] = {
             wp_cell_number(curve.steps[s].up_to), wp_cell_number(curve.steps[s].waves_per_simd),
-            wp_cell_number(now.slots), wp_cell_number(holds_own ? own : NAN)};
+            wp_cell_number(now.slots), wp_cell_number(holds(&curve, s, own) ? own : NAN),
+            wp_cell_number(holds(&curve, s + 1, own) ? (double)curve.steps[s].up_to : NAN)};
         (void)wp_doc_cells(doc, table, cells, WP_COUNT(cells));
     }
 }
@@ -110,6 +134,7 @@ void wp_view_panels(const struct wp_view *view, const struct wp_catalogue *catal
                                                {"title", "", WP_AS_TEXT, 0, NULL},
                                                {"about", "", WP_AS_PROSE, 0, NULL}};
     struct wp_section *table = wp_doc_section(view->doc, WP_SECTION_TABLE, "panels", NULL);
+    table->id = arch ? arch->name : NULL; /* whose ids the metrics have */
     wp_doc_columns(view->doc, table, columns, WP_COUNT(columns));
     for (const struct wp_panel *panel = catalogue->panels; panel; panel = panel->next) {
         if (!(panel->archs & (arch ? arch->bit : WP_UNKNOWN_ARCH)))

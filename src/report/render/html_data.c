@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/json/writer.h"
+#include "base/text/utf8.h"
 #include "metrics/catalogue.h"
 #include "names/kernel_labels.h"
 #include "report/memory_chart.h"
@@ -295,23 +296,47 @@ static size_t widest_name(const struct wp_intern *kernels)
     return bytes > BYTES_FOR_EACH_LEVEL ? BYTES_FOR_EACH_LEVEL / kernels->keys.count : 0;
 }
 
+/*
+ * A bare name takes long suffixes to tell it from its like, so the automatic label stands in where
+ * that is shorter. If two kernels would then look alike, it does for all.
+ */
+static void shorten_bare_labels(struct wp_arena *arena, const char **bare,
+                                const char *const *automatic, size_t count)
+{
+    struct wp_intern taken = {0};
+    for (size_t k = 0; k < count; k++) {
+        if (wp_utf8_width(wp_span_of(bare[k])) > wp_utf8_width(wp_span_of(automatic[k])))
+            bare[k] = automatic[k];
+        arena->failed |= wp_intern_add(&taken, wp_span_of(bare[k])) == WP_NONE;
+    }
+    for (size_t k = 0; taken.keys.count < count && k < count; k++)
+        bare[k] = automatic[k];
+    wp_intern_free(&taken);
+}
+
 /* Adds the kernels' labels at every name level. */
 static void add_labels(struct page_data *data)
 {
     struct wp_arena *arena = &data->renderer->arena;
     size_t count = data->kernels.keys.count;
     size_t width = widest_name(&data->kernels);
-    const char **labels = WP_NEW(arena, const char *, count);
+    const char **automatic = WP_NEW(arena, const char *, count);
+    const char **others = WP_NEW(arena, const char *, count);
     struct wp_error ignored; /* the only failure is that of memory */
     wp_json_integer(wp_json_key(data->json, "widestName"), (int64_t)width);
     wp_json_open(wp_json_key(data->json, "labels"), '[');
-    for (int level = 0; labels && level <= WP_NAME_LEVEL_WHOLE && !arena->failed; level++) {
+    for (int level = 0; automatic && others && level <= WP_NAME_LEVEL_WHOLE && !arena->failed;
+         level++) {
+        const char **labels = level == WP_NAME_LEVEL_AUTO ? automatic : others;
         if (count > 0 && wp_kernel_labels(data->kernels.keys.items, count, level,
                                           level == WP_NAME_LEVEL_AUTO ? LABEL_WIDTH : width, arena,
-                                          labels, &ignored) != WP_OK)
+                                          labels, &ignored) != WP_OK) {
             arena->failed = true;
-        else
-            add_text_indexes(data, labels, count);
+            break;
+        }
+        if (level == WP_NAME_LEVEL_BARE)
+            shorten_bare_labels(arena, labels, automatic, count);
+        add_text_indexes(data, labels, count);
     }
     wp_json_close(data->json);
 }

@@ -45,6 +45,20 @@ static struct wp_cell find_cell(const struct wp_tables *tables, const struct wp_
     return absent;
 }
 
+/* Returns NULL if the profile's GPU has no such metric. */
+static const char *id_in(struct wp_document *doc, const struct wp_tables *tables,
+                         const struct wp_metric *metric, uint32_t channel)
+{
+    const struct wp_table_values *table = find_table(tables, metric->table);
+    size_t member = channel == WP_NONE ? 0 : channel;
+    for (size_t m = 0; table && m < table->metric_count; m++)
+        if (table->metrics[m].metric == metric)
+            return wp_doc_printf(doc, "%s.%zu", metric->table->id,
+                                 wp_is_per_channel(metric->table) ? member
+                                                                  : table->metrics[m].index);
+    return NULL;
+}
+
 static void add_row(const struct comparison *comparison, struct wp_section *section,
                     const struct wp_metric *metric, uint32_t channel)
 {
@@ -56,6 +70,8 @@ static void add_row(const struct comparison *comparison, struct wp_section *sect
     struct wp_row *added = wp_doc_row(doc, section);
     added->unit = unit;
     added->description = &metric->description;
+    if (comparison->view->style->format == WP_FORMAT_HTML)
+        added->id = id_in(doc, comparison->tables, metric, channel);
     size_t at = 0;
     wp_doc_put(doc, section, &at, wp_cell_text(name));
     double base = NAN;

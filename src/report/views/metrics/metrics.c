@@ -306,6 +306,7 @@ static void summarize_channels(struct wp_document *doc, const struct wp_metric_v
         struct wp_row *added = wp_doc_cells(doc, summary, cells, WP_COUNT(cells));
         added->unit = unit;
         added->description = &metric->description;
+        added->id = wp_doc_printf(doc, "%s.0", table->table->id);
     }
 }
 

@@ -84,6 +84,7 @@ struct wp_cell {
 };
 
 struct wp_description;
+struct wp_finding;
 struct wp_templates;
 
 enum wp_trend {
@@ -104,6 +105,7 @@ struct wp_row {
     /* Where the row leads in a view that has a cursor, if its cells do not tell. */
     const char *term;                         /* for `explain` */
     const char *kernel;                       /* a full name */
+    const struct wp_finding *finding;         /* that the row words */
     const struct wp_description *description; /* of its metric, where there is room to show it */
 };
 

@@ -514,6 +514,8 @@ void wp_view_diagnosis(const struct wp_view *view, const struct wp_profile *prof
             add_smaller(view, profile, diagnosis, cause, &rest);
         }
         set_leads(facts, first_row, cause.findings->rule->id, profile, cause.findings->kernel);
+        for (size_t r = first_row; r < facts->rows.count; r++)
+            facts->rows.items[r].finding = cause.findings;
     }
     if (rest.size > 0 || rest.failed)
         wp_doc_line(view->doc, facts, "Smaller",

@@ -470,6 +470,7 @@ static void show_cause(const struct wp_view *view, const struct wp_inspection *i
     struct wp_finding finding = wp_code_finding(row, cause->rule, &doc->arena);
     struct wp_span processor = wp_target_processor(row->target);
     bool is_only = wp_span_is(processor, cause->targets);
+    size_t first_row = facts->rows.count;
     wp_doc_line(doc, facts, wp_doc_printf(doc, "Cause %zu", number),
                 wp_doc_printf(doc, "%s: %s, on %s", cause->rule->id,
                               count_text(view, cause->kernel_count, "kernel", "kernels"),
@@ -480,6 +481,13 @@ static void show_cause(const struct wp_view *view, const struct wp_inspection *i
                               processor.data, wp_evidence_text(wording, &finding)));
     wp_doc_line(doc, facts, "  At", location_text(doc, &finding));
     wp_doc_line(doc, facts, "  Fix", wp_advice_text(wording, &finding));
+    struct wp_finding *kept = WP_NEW(&doc->arena, struct wp_finding, 1);
+    for (size_t r = first_row; kept && r < facts->rows.count; r++) {
+        *kept = finding;
+        facts->rows.items[r].finding = kept;
+        facts->rows.items[r].term = cause->rule->id;
+        facts->rows.items[r].kernel = wp_intern_text(&inspection->names, row->name);
+    }
 }
 
 static void mention_cause(const struct wp_view *view, const struct wp_inspection *inspection,

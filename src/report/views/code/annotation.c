@@ -110,7 +110,10 @@ static void show_instruction(const struct wp_view *view, struct wp_section *tabl
         wp_cell_text(noted->begins_block ? wp_doc_printf(doc, "B%u", noted->block) : NULL),
         wp_cell_text(noted->ends_turn ? loop_lines(doc, noted, "└") : lines),
         wp_cell_text(commented_text(doc, noted))};
-    (void)wp_doc_cells(doc, table, cells, WP_COUNT(cells));
+    struct wp_row *row = wp_doc_cells(doc, table, cells, WP_COUNT(cells));
+    for (size_t f = 0; f < reading->finding_count; f++)
+        if (points_at(&reading->findings[f], noted))
+            row->finding = &reading->findings[f];
     for (size_t f = 0; f < reading->finding_count; f++) {
         const struct wp_finding *finding = &reading->findings[f];
         if (points_at(finding, noted))

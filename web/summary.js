@@ -115,7 +115,7 @@ export function summaryPage(page) {
     if (sections[0]?.key === "binaries") return binariesSummary(sections);
     if (sections[0]?.key === "binary") return binarySummary(sections);
     const [findings] = takeSections(sections, (section) => section.role === "findings");
-    takeSections(sections, "findings");
+    takeSections(sections, ({ key }) => key === "findings" || key === "links");
     const remarks = findings && factsOf(findings);
     const profiles = takeSections(sections, "profile");
     return [

@@ -62,6 +62,26 @@ static const char *measurement_of(const struct wp_hotspots *hotspots, uint32_t o
     return wp_sampled_kernel(hotspots, order) ? "samples" : NULL;
 }
 
+/* Gives a cause as the report has it: without findings if it has no card. */
+static struct wp_cause carded(struct wp_cause cause)
+{
+    cause = wp_unexplained(cause);
+    cause.count = cause.kind == WP_CAUSE_SET_APART ? 0 : cause.count;
+    return cause;
+}
+
+const struct wp_finding *wp_finding_at_place(const struct wp_diagnosis *diagnosis, size_t place)
+{
+    for (size_t c = 0; c < diagnosis->cause_count; c++) {
+        struct wp_cause cause = carded(diagnosis->causes[c]);
+        size_t count = WP_MIN(cause.count, MAX_FINDINGS_OF_A_CAUSE);
+        if (place < count)
+            return &cause.findings[place];
+        place -= count;
+    }
+    return NULL;
+}
+
 static void add_cause(const struct wp_view *view, struct wp_section *table,
                       const struct wp_profile *profile, const struct wp_diagnosis *diagnosis,
                       struct wp_cause cause, struct wp_term rule)
@@ -131,9 +151,10 @@ void wp_view_finding_cards(const struct wp_view *view, const struct wp_profile *
     struct wp_section *table = wp_doc_section(view->doc, WP_SECTION_TABLE, "findings", NULL);
     wp_doc_columns(view->doc, table, columns, WP_COUNT(columns));
     for (size_t c = 0; c < diagnosis->cause_count; c++) {
-        struct wp_cause cause = wp_unexplained(diagnosis->causes[c]);
-        if (cause.count > 0 && cause.kind != WP_CAUSE_SET_APART)
+        struct wp_cause cause = carded(diagnosis->causes[c]);
+        if (cause.count > 0)
             add_cause(view, table, profile, diagnosis, cause,
                       rule_named(glossary, cause.findings->rule->id));
     }
+    (void)wp_doc_section(view->doc, WP_SECTION_TABLE, "links", NULL);
 }

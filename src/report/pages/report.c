@@ -2,6 +2,7 @@
 
 #include "report/pages/findings.h"
 #include "report/pages/kernel.h"
+#include "report/pages/links/links.h"
 #include "report/pages/match.h"
 #include "report/pages/timeline.h"
 #include "report/views/activity.h"
@@ -259,6 +260,7 @@ wp_status wp_view_report_pages(const struct wp_presentation *presentation,
     WP_TRY(add_timeline_page(&report, err));
     WP_TRY(add_host_page(&report, err));
     add_system_page(presentation, session, 1, metrics->catalogue);
+    WP_TRY(wp_link_findings(report.doc, session->profile, report.diagnosis, err));
     return wp_arena_status(&report.doc->arena, err);
 }
 

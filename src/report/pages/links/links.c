@@ -1,0 +1,213 @@
+#include "report/pages/links/links.h"
+
+#include <inttypes.h>
+
+#include "base/text/stanza.h"
+#include "report/pages/findings.h"
+#include "report/pages/links/held.h"
+
+struct linker {
+    struct wp_document *doc;
+    const struct wp_profile *profile;
+    const struct wp_diagnosis *diagnosis;
+    const struct wp_stanza *evidence; /* all of data/evidence.txt */
+    struct wp_held_pages pages;
+    struct wp_section *links;
+
+    const struct wp_finding *finding;
+    size_t number;
+    const char *kernel_path;        /* NULL if the finding is about no kernel */
+    struct wp_section *kernel_page; /* its first section, or NULL */
+};
+
+typedef WP_ARRAY(struct wp_span) listed_items;
+
+/* `keys` is empty or ends in an ampersand. */
+static void add_link(const struct linker *linker, const char *label, const char *path,
+                     const char *keys)
+{
+    const struct wp_cell cells[] = {
+        wp_cell_number((double)linker->number),
+        wp_cell_text(wp_doc_printf(linker->doc, "#%s?%sfinding=%zu", path, keys, linker->number)),
+        wp_cell_text(label)};
+    (void)wp_doc_cells(linker->doc, linker->links, cells, WP_COUNT(cells));
+}
+
+/* Adds a link to the rows with these ids, if there are any, and frees the list. */
+static void link_to_rows(const struct linker *linker, const char *label, const char *path,
+                         struct wp_buffer *ids)
+{
+    if (ids->size > 0 || ids->failed)
+        add_link(linker, label, path,
+                 wp_doc_printf(linker->doc, "row=%s&", wp_doc_take(linker->doc, ids)));
+}
+
+/* Adds a row's id to a list. A row that has none gets one from its table and its place in it. */
+static void list_row(struct wp_document *doc, const struct wp_section *table, struct wp_row *row,
+                     struct wp_buffer *ids)
+{
+    if (!row->id)
+        row->id = wp_doc_printf(doc, "%s-%td", table->key ? table->key : "channels",
+                                row - table->rows.items);
+    wp_buffer_join(ids, ",", row->id);
+}
+
+/* Returns NULL if the finding has no such text. */
+static const char *text_named(const struct wp_finding *finding, const char *name)
+{
+    const struct wp_finding_value *value = wp_finding_value(finding, wp_span_of(name));
+    return value ? value->text : NULL;
+}
+
+/* Gathers what the lines with this key list for the finding's rule and its resource. */
+static listed_items listed_under(const struct linker *linker, const char *key)
+{
+    const struct wp_finding *finding = linker->finding;
+    const char *resource = text_named(finding, "resource");
+    listed_items items = {0};
+    for (const struct wp_stanza *stanza = linker->evidence; stanza; stanza = stanza->next) {
+        if (!wp_text_equal(stanza->name, finding->rule->id) &&
+            !(resource && wp_text_equal(stanza->name, resource)))
+            continue;
+        for (const struct wp_entry *entry = stanza->entries; entry; entry = entry->next) {
+            if (!wp_text_equal(entry->key, key) ||
+                (entry->qualifiers[0] && !wp_finding_value(finding, wp_span_of(entry->qualifiers))))
+                continue;
+            struct wp_span rest = wp_span_of(entry->value);
+            for (struct wp_span item; wp_span_next_word(&rest, "|", &item);)
+                (void)WP_ARENA_PUSH(&linker->doc->arena, &items, wp_span_trim(item));
+        }
+    }
+    return items;
+}
+
+static bool is_listed_metric(listed_items metrics, const struct wp_section *table,
+                             const struct wp_row *row)
+{
+    for (size_t m = 0; m < metrics.count; m++)
+        if (wp_is_measured_metric(table, row, metrics.items[m]))
+            return true;
+    return false;
+}
+
+static void link_to_metrics(const struct linker *linker)
+{
+    listed_items metrics = listed_under(linker, "metrics");
+    struct wp_buffer ids = {0};
+    for (struct wp_section *table = linker->kernel_page; table; table = wp_next_on_page(table))
+        for (size_t r = 0; r < table->rows.count; r++)
+            if (is_listed_metric(metrics, table, &table->rows.items[r]))
+                list_row(linker->doc, table, &table->rows.items[r], &ids);
+    link_to_rows(linker, "Metrics", linker->kernel_path, &ids);
+}
+
+static void link_to_counter(const struct linker *linker)
+{
+    const struct wp_section *table = wp_section_on_page(linker->kernel_page, "counters");
+    struct wp_row *row = wp_row_with_text(table, text_named(linker->finding, "counter"));
+    struct wp_buffer ids = {0};
+    if (row)
+        list_row(linker->doc, table, row, &ids);
+    link_to_rows(linker, "Counter", linker->kernel_path, &ids);
+}
+
+/* The kernel's page shows its row of the list as tiles, each known by its column's key. */
+static void link_to_launch(const struct linker *linker)
+{
+    listed_items keys = listed_under(linker, "launch");
+    const struct wp_section *list = wp_first_on_page(&linker->pages, "kernels");
+    if (keys.count == 0 || !linker->kernel_page)
+        return;
+    const struct wp_row *row =
+        wp_row_with_text(list, wp_intern_text(&linker->profile->kernels, linker->finding->kernel));
+    struct wp_buffer ids = {0};
+    for (size_t k = 0; row && k < keys.count; k++)
+        if (wp_filled_cell(list, row, keys.items[k]))
+            wp_buffer_printf(&ids, "%s%.*s", ids.size > 0 ? "," : "", WP_SPAN_ARGS(keys.items[k]));
+    link_to_rows(linker, "Launch", linker->kernel_path, &ids);
+}
+
+static void link_to_part(const struct linker *linker, const char *label, const char *key)
+{
+    if (wp_section_on_page(linker->kernel_page, key))
+        add_link(linker, label, linker->kernel_path, wp_doc_printf(linker->doc, "part=%s&", key));
+}
+
+static void link_to_occupancy(const struct linker *linker)
+{
+    if (listed_under(linker, "occupancy").count > 0)
+        link_to_part(linker, "Occupancy", "occupancy");
+}
+
+static void link_to_code(const struct linker *linker)
+{
+    link_to_part(linker, "Instructions", "hotspots");
+}
+
+static void link_to_timeline(const struct linker *linker)
+{
+    enum wp_rule_source source = linker->finding->rule->source;
+    if ((source == WP_FROM_TIMELINE || source == WP_FROM_CALLS) &&
+        wp_first_on_page(&linker->pages, "timeline"))
+        add_link(linker, "Timeline", "timeline", "");
+}
+
+static void link_to_host(const struct linker *linker)
+{
+    static const char *const values[] = {"call", "wait", "host"};
+    struct wp_section *first = wp_first_on_page(&linker->pages, "host");
+    for (size_t v = 0; v < WP_COUNT(values); v++) {
+        const char *name = text_named(linker->finding, values[v]);
+        for (struct wp_section *table = first; name && table; table = wp_next_on_page(table)) {
+            struct wp_row *row = wp_row_with_text(table, name);
+            struct wp_buffer ids = {0};
+            if (!row)
+                continue;
+            list_row(linker->doc, table, row, &ids);
+            link_to_rows(linker, "Host time", "host", &ids);
+            return;
+        }
+    }
+    if (listed_under(linker, "copies").count > 0 && wp_section_on_page(first, "copies"))
+        add_link(linker, "Copies", "host", "part=copies&");
+}
+
+static void link_finding(struct linker *linker)
+{
+    uint32_t kernel = linker->finding->kernel;
+    linker->kernel_path = NULL;
+    linker->kernel_page = NULL;
+    if (kernel != WP_NONE) {
+        linker->kernel_path =
+            wp_doc_printf(linker->doc, "kernel/%u", linker->profile->kernel_order[kernel]);
+        linker->kernel_page = wp_first_on_page(&linker->pages, linker->kernel_path);
+    }
+    link_to_code(linker);
+    link_to_metrics(linker);
+    link_to_counter(linker);
+    link_to_launch(linker);
+    link_to_occupancy(linker);
+    link_to_timeline(linker);
+    link_to_host(linker);
+}
+
+wp_status wp_link_findings(struct wp_document *doc, const struct wp_profile *profile,
+                           const struct wp_diagnosis *diagnosis, struct wp_error *err)
+{
+    static const struct wp_column columns[] = {{"finding", "", WP_AS_ID, 0, NULL},
+                                               {"address", "", WP_AS_TEXT, 0, NULL},
+                                               {"label", "", WP_AS_TEXT, 0, NULL}};
+    struct linker linker = {doc, profile, diagnosis,
+                            .links = wp_section_on_page(doc->first, "links")};
+    WP_TRY(wp_arena_status(&doc->arena, err));
+    WP_TRY(wp_stanzas_builtin("evidence.txt", &doc->arena, &linker.evidence, err));
+    for (const struct wp_stanza *stanza = linker.evidence; stanza; stanza = stanza->next)
+        WP_TRY(wp_stanza_check(stanza, "occupancy copies", "metrics launch", err));
+    wp_doc_columns(doc, linker.links, columns, WP_COUNT(columns));
+    wp_find_held_pages(doc, &linker.pages);
+    for (; !doc->arena.failed && (linker.finding = wp_finding_at_place(diagnosis, linker.number));
+         linker.number++)
+        link_finding(&linker);
+    wp_intern_free(&linker.pages.paths);
+    return wp_arena_status(&doc->arena, err);
+}

@@ -24,10 +24,13 @@
  *
  * @typedef {{label: string, origin: string, level: number, isMeasured?: boolean,
  *     from: number[], to: number[]}} Roof
+ * @typedef {{percent: number, text: string}} Share
  * @typedef {{tag: string, description: string, numbers: string, level: number, row: number,
- *     isMain?: boolean, isDoubtful?: boolean, at: number[]}} Point
+ *     isMain?: boolean, isDoubtful?: boolean, caveat?: string, at: number[], bound?: string,
+ *     reached?: Share, ceiling?: number, use?: Share}} Point `bound` is the roof straight above it,
+ *     at the height `ceiling`, and `use` is of its level's bandwidth
  * @typedef {{xUnit: string, yUnit: string, low: number[], high: number[], roofs: Roof[],
- *     points: Point[]}} Plot in decimal logarithms
+ *     points: Point[], levels: Record<number, string>}} Plot in decimal logarithms
  *
  * @typedef {object} Section
  * @property {"table" | "facts" | "memory" | "heading" | "roofs" | "page" | "series"} kind

@@ -11,9 +11,9 @@ static const struct {
     const char *column; /* of roofline.csv */
     enum wp_rate rate;  /* WP_RATES where data/roofline.txt has the peak */
 } KINDS[WP_ROOFS] = {
-    [WP_ROOF_HBM] = {"HBM", "HBM ALL", "HBMBw", WP_RATES},
+    [WP_ROOF_HBM] = {"HBM", "HBM DRAM ALL", "HBMBw", WP_RATES},
     [WP_ROOF_L2] = {"L2", "L2 ALL", "L2Bw", WP_RATES},
-    [WP_ROOF_L1] = {"vL1D", "vL1D ALL", "L1Bw", WP_RATES},
+    [WP_ROOF_L1] = {"vL1D", "vL1D GL0 ALL", "L1Bw", WP_RATES},
     [WP_ROOF_LDS] = {"LDS", "LDS ALL", "LDSBw", WP_RATES},
     [WP_ROOF_FP32] = {"FP32", "FP32", "FP32Flops", WP_VECTOR_FP32_BEST},
     [WP_ROOF_FP64] = {"FP64", "FP64", "FP64Flops", WP_VECTOR_FP64},
@@ -33,6 +33,13 @@ static const struct {
 const char *wp_roof_name(size_t roof)
 {
     return roof < WP_ROOFS ? KINDS[roof].name : NULL;
+}
+
+const char *wp_roof_label(const struct wp_system *system, size_t roof)
+{
+    static const char *const on_radeon[WP_LEVELS] = {[WP_ROOF_HBM] = "DRAM", [WP_ROOF_L1] = "GL0"};
+    return roof < WP_LEVELS && on_radeon[roof] && wp_system_is_radeon(system) ? on_radeon[roof]
+                                                                              : wp_roof_name(roof);
 }
 
 const char *wp_roof_unit(size_t roof)

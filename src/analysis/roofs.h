@@ -43,7 +43,10 @@ struct wp_ceiling {
     bool is_assumed; /* no data sheet has it */
 };
 
+/* Returns the name that programs and data/roofline.txt know on every GPU, or NULL for none. */
 const char *wp_roof_name(size_t roof);
+/* Returns the name for people, which is that of the part that this GPU has. */
+const char *wp_roof_label(const struct wp_system *system, size_t roof);
 const char *wp_roof_unit(size_t roof);
 
 /*

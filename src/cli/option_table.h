@@ -5,7 +5,7 @@
 #include "cli/options.h"
 
 #define LIST_WORDS "metrics|tables|counters|terms|rules|gpus|plugins"
-#define LEVEL_WORDS "auto|ALL|HBM|L2|vL1D|LDS"
+#define LEVEL_WORDS "auto|ALL|HBM|L2|vL1D|LDS|DRAM|GL0"
 #define DATA_TYPE_WORDS "auto|FP4|FP6|FP8|FP16|BF16|FP32|FP64|I8|I32|I64"
 
 enum option_type {

@@ -7,6 +7,7 @@
 #include "analysis/diagnosis/rules/launch_rules.h"
 #include "analysis/diagnosis/rules/measured/measured_findings.h"
 #include "analysis/diagnosis/rules/verdicts/advice.h"
+#include "analysis/diagnosis/rules/verdicts/verdict.h"
 #include "analysis/diagnosis/subjects.h"
 #include "names/kernel_library.h"
 
@@ -484,6 +485,9 @@ wp_status wp_diagnose(const struct wp_selection *selection,
     complete_findings(&context);
     WP_TRY(wp_find_subjects(selection, &context.findings, err));
     wp_complete_verdicts(&context);
+    for (uint32_t k = 0; k < kernel_count; k++)
+        if (context.kernels[k].has_counters && context.verdicts[k].kind == WP_VERDICT_UNDETERMINED)
+            context.verdicts[k].why_none = wp_why_undetermined(&context, k);
     *diagnosis =
         (struct wp_diagnosis){.audit = options->audit,
                               .verdicts = context.verdicts,

@@ -18,6 +18,7 @@ struct wp_verdict {
     const struct wp_finding *remedy; /* the finding whose advice it gives, if one explains it */
     double bound_ns;                 /* the most that any tuning of the kernel can save */
     enum wp_doubt doubt;
+    const char *why_none; /* why a kernel that has counters is undetermined; else NULL */
 };
 
 struct wp_kernel_facts {

@@ -130,7 +130,7 @@ static const char *explain_discord(const struct wp_roofline_entry *entry)
 static const char *explain_excess(const struct wp_roofline *roofline, enum wp_roof_id roof)
 {
     if (roof == WP_ROOF_HBM && roofline->device->has_infinity_cache)
-        return "above its roof: hits in the Infinity Cache count as HBM traffic";
+        return "above its roof: hits in the Infinity Cache count as memory traffic";
     if (roofline->roofs[roof].is_assumed)
         return "above its roof, which is only assumed: `waveprof roofs` measures it";
     return roofline->roofs[roof].is_measured
@@ -148,13 +148,20 @@ void wp_place_under_roofs(const struct wp_roofline *roofline, struct wp_roofline
         take_instructions(entry, rates, why_empty);
     else
         choose_arithmetic(roofline, entry, rates, why_empty);
-    for (size_t l = 0; l < WP_LEVELS; l++) {
-        percents[l] = 100 * rates[l] / roofline->roofs[l].value;
-        entry->levels[l] =
-            (struct wp_traffic){rates[l], entry->rate / rates[l], percents[l], why_empty[l]};
-    }
     if (entry->type != WP_ROOFS)
         percents[entry->type] = 100 * entry->rate / roofline->roofs[entry->type].value;
+    enum wp_roof_id flat = nearest(percents, WP_ROOF_FP32, WP_ROOFS);
+    for (enum wp_roof_id l = 0; l < WP_ROOF_FP32; l++) {
+        percents[l] = 100 * rates[l] / roofline->roofs[l].value;
+        enum wp_roof_id bound = percents[l] > (flat == WP_ROOFS ? 0 : percents[flat]) ? l : flat;
+        entry->levels[l] =
+            (struct wp_traffic){.gbs = rates[l],
+                                .intensity = entry->rate / rates[l],
+                                .percent = percents[l],
+                                .why_empty = why_empty[l],
+                                .bound = bound,
+                                .bound_percent = bound == WP_ROOFS ? NAN : percents[bound]};
+    }
 
     entry->roof = nearest(percents, WP_ROOF_HBM, WP_ROOFS);
     entry->level = nearest(percents, WP_ROOF_HBM, WP_ROOF_FP32);

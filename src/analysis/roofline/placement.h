@@ -11,6 +11,9 @@ struct wp_traffic {
     double intensity; /* operations for each byte; infinite with no traffic */
     double percent;   /* of the level's roof */
     const struct wp_missing *why_empty;
+    /* The lower roof at this intensity: the level's or the type's. WP_ROOFS if neither is known. */
+    enum wp_roof_id bound;
+    double bound_percent;
 };
 
 /* What a rate rests on. */
@@ -40,6 +43,7 @@ struct wp_roofline_entry {
     const char *excess;    /* what to make of a share that passes its roof; else NULL */
 
     enum wp_verdict_kind verdict;
+    const char *why_no_verdict;
     const char *discord; /* why the verdict is not what the roofs suggest; else NULL */
     const char *doubt;   /* why its counters cannot be trusted; else NULL */
     bool is_estimate;

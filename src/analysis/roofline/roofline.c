@@ -10,7 +10,7 @@ static const char *const PANEL = "1001";
 static const char *const RATES = "1001.1";
 static const char *const PEAKS = "1001.2";
 
-static const char READS_ALONE[] = "its HBM traffic is the reads alone: writes were not counted";
+static const char READS_ALONE[] = "its memory traffic is the reads alone: writes were not counted";
 
 /* Instructions are taken to be slow ones if they have this many cycles each. */
 static const double SLOW_CYCLES = 1.25;
@@ -144,6 +144,8 @@ static const struct wp_missing *judge_counters(struct roofline_job *job,
 {
     entry->verdict = job->roofline->is_by_dispatch ? WP_VERDICT_UNDETERMINED
                                                    : job->options->verdicts[entry->kernel].kind;
+    if (!job->roofline->is_by_dispatch)
+        entry->why_no_verdict = job->options->verdicts[entry->kernel].why_none;
     const struct wp_audit *audit = job->options->audit;
     struct wp_dead_counters dead = wp_dead_counters(&audit->screening.zeros, part);
     if (!dead.is_vital || (part->count > 1 && audit->kernels[entry->kernel].are_dead_left_out))

@@ -20,8 +20,7 @@ struct wp_section *wp_start_kernel_page(struct wp_document *doc, size_t number,
 
 void wp_view_verdict(const struct wp_view *view, const struct wp_verdict *verdict)
 {
-    const char *caveat = wp_why_no_verdict(verdict->doubt);
-    if (!verdict->finding && !caveat)
+    if (!verdict->finding && !verdict->why_none)
         return;
     struct wp_document *doc = view->doc;
     struct wp_wording wording = wp_doc_wording(doc, view->style);
@@ -30,9 +29,9 @@ void wp_view_verdict(const struct wp_view *view, const struct wp_verdict *verdic
                        verdict->kind == WP_VERDICT_UNDETERMINED
                            ? "No verdict"
                            : wp_doc_printf(doc, "Bound by %s", wp_verdict_name(verdict->kind)));
+    wp_doc_line(doc, facts, "Why", verdict->finding ? NULL : verdict->why_none);
     wp_doc_line(doc, facts, "Evidence", wp_evidence_text(wording, verdict->finding));
     wp_doc_line(doc, facts, "Advice", wp_verdict_advice(wording, verdict));
-    wp_doc_line(doc, facts, "Caveat", caveat);
 }
 
 void wp_view_histogram(const struct wp_view *view, const char *title,

@@ -183,12 +183,30 @@ static void add_roof(struct wp_json_writer *json, const struct wp_plot_roof *roo
     wp_json_close(json);
 }
 
+static void add_share(struct wp_json_writer *json, const char *key, double percent,
+                      const char *text)
+{
+    wp_json_open(wp_json_key(json, key), '{');
+    wp_json_number(wp_json_key(json, "percent"), percent);
+    add_text(json, "text", text);
+    wp_json_close(json);
+}
+
 static void add_point(struct wp_json_writer *json, const struct wp_plot_point *point)
 {
     wp_json_open(json, '{');
     add_text(json, "tag", point->tag);
     add_text(json, "description", point->description);
     add_text(json, "numbers", point->numbers);
+    add_optional(json, "caveat", point->caveat);
+    if (point->reached_percent > 0) {
+        add_text(json, "bound", point->bound);
+        add_share(json, "reached", point->reached_percent, point->reached);
+        wp_json_number(wp_json_key(json, "ceiling"),
+                       point->at.y - log10(point->reached_percent / 100));
+    }
+    if (!isnan(point->use_percent))
+        add_share(json, "use", point->use_percent, point->use);
     wp_json_integer(wp_json_key(json, "level"), (int64_t)point->level);
     wp_json_integer(wp_json_key(json, "row"), (int64_t)point->series);
     add_flag(json, "isMain", point->is_main);
@@ -209,6 +227,11 @@ static void add_plot(struct page_data *data, const struct wp_section *roofs)
     add_text(json, "yUnit", plot.y_unit);
     add_position(json, "low", plot.low);
     add_position(json, "high", plot.high);
+    wp_json_open(wp_json_key(json, "levels"), '{');
+    for (const struct wp_plot_roof *roof = plot.roofs; roof < plot.roofs + plot.roof_count; roof++)
+        if (roof->is_memory)
+            add_text(json, (const char[]){(char)('0' + roof->level), 0}, roof->name);
+    wp_json_close(json);
     wp_json_open(wp_json_key(json, "roofs"), '[');
     for (size_t i = 0; i < plot.roof_count; i++)
         if (plot.roofs[i].is_known)

@@ -28,8 +28,8 @@ static struct wp_plot_roof roof_of(struct wp_renderer *renderer, const struct wp
     return roof;
 }
 
-static struct wp_plot_point point_of(struct wp_renderer *renderer, const struct wp_row *row,
-                                     size_t name_width)
+static struct wp_plot_point point_of(struct wp_renderer *renderer, const struct wp_section *section,
+                                     const struct wp_row *row, size_t name_width)
 {
     const struct wp_cell *cells = row->cells;
     struct wp_plot_point point = {
@@ -38,6 +38,12 @@ static struct wp_plot_point point_of(struct wp_renderer *renderer, const struct 
         .series = (size_t)cells[WP_POINT_TAG].number,
         .description = cells[WP_POINT_DESCRIPTION].text,
         .numbers = cells[WP_POINT_NUMBERS].text,
+        .bound = cells[WP_POINT_BOUND].text,
+        .caveat = cells[WP_POINT_RATE].note,
+        .reached_percent = cells[WP_POINT_REACHED].number,
+        .use_percent = cells[WP_POINT_USE].number,
+        .reached = wp_shown_text(renderer, section, row, WP_POINT_REACHED),
+        .use = wp_shown_text(renderer, section, row, WP_POINT_USE),
         .is_main = cells[WP_POINT_IS_MAIN].number > 0,
         .is_doubtful = cells[WP_POINT_RATE].note != NULL};
     struct wp_buffer text = {0};
@@ -128,7 +134,7 @@ void wp_plot_of(struct wp_renderer *renderer, const struct wp_section *roofs, si
     for (size_t i = 0; i < plot->roof_count; i++)
         plot->roofs[i] = roof_of(renderer, roofs, &roofs->rows.items[i]);
     for (size_t i = 0; i < plot->point_count; i++) {
-        plot->points[i] = point_of(renderer, &points->rows.items[i], name_width);
+        plot->points[i] = point_of(renderer, points, &points->rows.items[i], name_width);
         plot->has_doubts |= plot->points[i].is_doubtful;
     }
     struct heights slopes = heights_of(plot, true);

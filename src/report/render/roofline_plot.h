@@ -24,7 +24,10 @@ enum wp_point_column {
     WP_POINT_RATE, /* has a note if the point is in doubt */
     WP_POINT_IS_MAIN,
     WP_POINT_DESCRIPTION,
-    WP_POINT_NUMBERS, /* the description without the kernel */
+    WP_POINT_NUMBERS, /* what bounds it at this level, in sentences */
+    WP_POINT_BOUND,   /* the roof straight above it */
+    WP_POINT_REACHED, /* the percentage of that roof */
+    WP_POINT_USE,     /* the percentage of its level's bandwidth */
     WP_POINT_COLUMNS
 };
 
@@ -52,7 +55,10 @@ struct wp_plot_point {
     size_t series;   /* numbers the tags from 0 */
     const char *tag; /* with "!" if it is in doubt */
     const char *name, *description, *numbers;
-    bool is_main; /* this point stands for its series */
+    const char *bound, *caveat;
+    double reached_percent, use_percent;
+    const char *reached, *use; /* those two as text */
+    bool is_main;              /* this point stands for its series */
     bool is_doubtful;
 };
 

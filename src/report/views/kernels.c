@@ -163,8 +163,9 @@ static void add_kernel(const struct wp_view *view, struct wp_section *table,
     struct wp_cell index = index_cell(row);
     const char *limiters =
         fits && !wp_is_for_people(view->style) ? wp_limiters_text(doc, lowest->limiters) : NULL;
-    const char *verdict_text =
-        verdict.kind == WP_VERDICT_UNDETERMINED ? kind.note : wp_verdict_name(verdict.kind);
+    struct wp_cell bound = wp_cell_text(
+        verdict.kind == WP_VERDICT_UNDETERMINED ? kind.note : wp_verdict_name(verdict.kind));
+    bound.note = view->style->format == WP_FORMAT_HTML ? verdict.why_none : NULL;
     const struct wp_cell cells[WP_COUNT(KERNEL_COLUMNS)] = {
         name,
         index,
@@ -202,7 +203,7 @@ static void add_kernel(const struct wp_view *view, struct wp_section *table,
         wp_cell_text(wp_verdict_advice(wording, &verdict)),
         wp_cell_number(verdict.bound_ns),
         wp_cell_text(wp_bound_by_value(verdict.kind)),
-        wp_cell_text(verdict_text),
+        bound,
         name,
     };
     (void)wp_doc_cells(doc, table, cells, WP_COUNT(cells));

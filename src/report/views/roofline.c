@@ -26,6 +26,13 @@ struct scene {
     bool has_rates, has_verdicts; /* in any entry */
 };
 
+static const char *name_of(const struct scene *scene, size_t roof)
+{
+    return wp_is_for_people(scene->view->style)
+               ? wp_roof_label(&scene->roofline->profile->system, roof)
+               : wp_roof_name(roof);
+}
+
 static bool has_point(const struct wp_roofline_entry *entry, size_t level)
 {
     double intensity = entry->levels[level].intensity;
@@ -106,7 +113,7 @@ static void add_roofs(const struct scene *scene, unsigned chosen, const char *fo
     for (size_t r = 0; r < WP_ROOFS; r++) {
         const struct wp_ceiling *roof = &scene->roofline->roofs[r];
         const struct wp_cell cells[WP_ROOF_COLUMNS] = {
-            wp_cell_text(wp_roof_name(r)),
+            wp_cell_text(name_of(scene, r)),
             wp_cell_number(roof->value),
             wp_cell_text(NULL),
             wp_cell_text(roof->origin),
@@ -190,7 +197,7 @@ static const char *describe_numbers(const struct scene *scene,
     const char *warning = warning_of(scene, entry);
     struct wp_buffer text = {0};
     wp_buffer_printf(
-        &text, "at %s: %s %s/byte, %s (%s), %s", wp_roof_name(level),
+        &text, "at %s: %s %s/byte, %s (%s), %s", name_of(scene, level),
         measure_text(scene, traffic->intensity, NULL), operation_name(entry),
         measure_text(scene, entry->rate, wp_roof_unit(entry->type)),
         entry->type == WP_ROOF_VALU
@@ -202,6 +209,40 @@ static const char *describe_numbers(const struct scene *scene,
     if (warning)
         wp_buffer_printf(&text, "; %s", warning);
     return wp_doc_take(scene->doc, &text);
+}
+
+static const char *describe_bound(const struct scene *scene, enum wp_roof_id roof)
+{
+    if (roof == WP_ROOFS)
+        return NULL;
+    return wp_doc_printf(scene->doc, roof < WP_ROOF_FP32 ? "the %s bandwidth" : "the %s peak",
+                         name_of(scene, roof));
+}
+
+/* Returns a rate with its roof, as in "1.20 TB/s of 1.41 TB/s". */
+static const char *rate_of_roof(const struct scene *scene, double rate, size_t roof)
+{
+    double peak = scene->roofline->roofs[roof].value;
+    const char *text = measure_text(scene, rate, wp_roof_unit(roof));
+    return isnan(peak) ? text
+                       : wp_doc_printf(scene->doc, "%s of %s", text,
+                                       measure_text(scene, peak, wp_roof_unit(roof)));
+}
+
+/* Says which of its two roofs is the lower one at a level, and why. */
+static const char *explain_bound(const struct scene *scene, const struct wp_roofline_entry *entry,
+                                 size_t level)
+{
+    const struct wp_traffic *traffic = &entry->levels[level];
+    const struct wp_ceiling *roofs = scene->roofline->roofs;
+    const char *outcome = "The roof of bandwidth or of arithmetic is not known.";
+    if (!isnan(roofs[level].value) && !isnan(roofs[entry->type].value))
+        outcome = traffic->bound == level ? "Here bandwidth runs out before arithmetic."
+                                          : "Here arithmetic runs out before bandwidth.";
+    return wp_doc_printf(scene->doc, "%s At %s %s/byte, it moves %s and computes %s.", outcome,
+                         measure_text(scene, traffic->intensity, NULL), operation_name(entry),
+                         rate_of_roof(scene, traffic->gbs, level),
+                         rate_of_roof(scene, entry->rate, entry->type));
 }
 
 static const char *describe_point(const struct scene *scene, const struct wp_roofline_entry *entry,
@@ -238,6 +279,9 @@ static void add_points(const struct scene *scene, unsigned roofs)
         {"is_main", "", WP_AS_ID, 0, NULL},
         {"description", "", WP_AS_PROSE, 0, NULL},
         {"numbers", "", WP_AS_PROSE, 0, NULL},
+        {"bound", "", WP_AS_TEXT, 0, NULL},
+        {"reached", "", WP_AS_PERCENT, 0, NULL},
+        {"use", "", WP_AS_PERCENT, 0, NULL},
     };
     struct wp_section *points = wp_doc_section(doc, WP_SECTION_POINTS, NULL, NULL);
     wp_doc_columns(doc, points, columns, WP_COUNT(columns));
@@ -258,7 +302,10 @@ static void add_points(const struct scene *scene, unsigned roofs)
                 wp_cell_number(entry->rate),
                 wp_cell_number(is_main ? 1 : 0),
                 wp_cell_text(describe_point(scene, entry, numbers)),
-                wp_cell_text(numbers)};
+                wp_cell_text(explain_bound(scene, entry, l)),
+                wp_cell_text(describe_bound(scene, entry->levels[l].bound)),
+                wp_cell_number(entry->levels[l].bound_percent),
+                wp_cell_number(entry->levels[l].percent)};
             cells[WP_POINT_TAG].text = wp_doc_printf(doc, "%.0f", tag_of(scene, entry));
             cells[WP_POINT_RATE].note = warning_of(scene, entry);
             wp_doc_cells(doc, points, cells, WP_COUNT(cells));
@@ -329,7 +376,8 @@ static void describe_for_people(const struct scene *scene, const struct wp_roofl
     put(line, "Rate", WP_AS_MEASURE, WP_SECOND_HALF,
         measure(scene, entry, entry->rate, entry->rate == 0 ? NULL : wp_roof_unit(entry->type),
                 rate_note(scene, entry)));
-    put(line, "HBM traffic", WP_AS_MEASURE, WP_SECOND_HALF,
+    put(line, wp_doc_printf(scene->doc, "%s traffic", name_of(scene, WP_ROOF_HBM)), WP_AS_MEASURE,
+        WP_SECOND_HALF,
         measure(scene, entry, memory->gbs, "GB/s", wp_missing_text(memory->why_empty)));
     for (size_t l = 0; l < WP_LEVELS; l++) {
         const struct wp_traffic *traffic = &entry->levels[l];
@@ -337,11 +385,11 @@ static void describe_for_people(const struct scene *scene, const struct wp_roofl
         double intensity = entry->rate == 0 && !traffic->why_empty ? 0 : traffic->intensity;
         const struct wp_missing *why = isnan(entry->rate) ? entry->rate_gap : traffic->why_empty;
         if (scene->has_rates && scene->levels & 1U << l)
-            put(line, wp_doc_printf(scene->doc, "AI %s", wp_roof_name(l)), WP_AS_MEASURE,
+            put(line, wp_doc_printf(scene->doc, "AI %s", name_of(scene, l)), WP_AS_MEASURE,
                 WP_SECOND_HALF | WP_OPTIONAL,
                 measure(scene, entry, intensity, NULL, why ? why->text : entry->doubt));
     }
-    put(line, "Roof", WP_AS_TEXT, 0, wp_cell_text(wp_roof_name(entry->roof)));
+    put(line, "Roof", WP_AS_TEXT, 0, wp_cell_text(name_of(scene, entry->roof)));
     put(line, "Reached", WP_AS_PERCENT, 0, share);
     /* The verdict is aligned like a measure, so that a footnote's mark stands beside the word. */
     if (scene->has_verdicts)
@@ -349,7 +397,7 @@ static void describe_for_people(const struct scene *scene, const struct wp_roofl
             noted(wp_cell_text(entry->verdict == WP_VERDICT_UNDETERMINED
                                    ? NULL
                                    : wp_verdict_name(entry->verdict)),
-                  entry->discord));
+                  entry->discord ? entry->discord : entry->why_no_verdict));
     put(line, "Kernel", WP_AS_KERNEL, 0,
         wp_cell_kernel(scene->doc, roofline->profile, entry->kernel));
 }
@@ -475,8 +523,6 @@ static void explain_lanes(const struct scene *scene, struct wp_buffer *text)
                              "counts for as long as it takes.");
     if (scene->request->types)
         wp_buffer_puts(text, " So -R draws nothing here.");
-    if (roofline->device->core && roofline->device->core->wave_size == 32)
-        wp_buffer_puts(text, " HBM stands for device memory, and vL1D for GL0.");
 }
 
 static const char *describe_plot(const struct scene *scene, size_t plotted)
@@ -497,7 +543,8 @@ static const char *describe_plot(const struct scene *scene, size_t plotted)
     if (!memory->is_measured && scene->levels & 1U &&
         memory->value > roofline->device->sustained_gbs)
         wp_buffer_join(&text, " ",
-                       wp_doc_printf(scene->doc, "HBM sustains about %s (%s).",
+                       wp_doc_printf(scene->doc, "%s sustains about %s (%s).",
+                                     name_of(scene, WP_ROOF_HBM),
                                      measure_text(scene, roofline->device->sustained_gbs, "GB/s"),
                                      roofline->device->sustained_origin));
     return text_or_none(scene->doc, &text);

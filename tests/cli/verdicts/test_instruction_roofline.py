@@ -58,6 +58,14 @@ class Instructions(Case):
             self.assertIn("counts no FLOPs", text)
             self.assertNotIn("FLOP/", text)
 
+    def test_people_read_the_names_of_the_parts_that_a_radeon_has(self):
+        path = self.radeon("gfx1201", counts("gfx1201"))
+        for form in "text", "md", "svg":
+            text = self.waveprof("roofline", path, "--format", form, "-m", "DRAM", "GL0")
+            self.assertEqual(set(re.findall("HBM|vL1D|DRAM|GL0", text)), {"DRAM", "GL0"})
+        self.plot(path)
+        self.assertLessEqual({"HBM", "vL1D"}, set(self.roofs))
+
     def test_measured_roofs(self):
         launch = counts("gfx1151")
         self.plot(self.radeon("gfx1151", launch, "device,L0Bw,L1Bw,FP32Flops\n0,9000,4000,14000\n"))

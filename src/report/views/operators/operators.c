@@ -270,6 +270,9 @@ static void add_points(const struct wp_view *view, struct wp_operator_choice cho
         {"is_main", "", WP_AS_ID, 0, NULL},
         {"description", "", WP_AS_PROSE, 0, NULL},
         {"numbers", "", WP_AS_PROSE, 0, NULL},
+        {"bound", "", WP_AS_TEXT, 0, NULL},
+        {"reached", "", WP_AS_PERCENT, 0, NULL},
+        {"use", "", WP_AS_PERCENT, 0, NULL},
     };
     enum {
         NAME_WIDTH = 24
@@ -292,7 +295,10 @@ static void add_points(const struct wp_view *view, struct wp_operator_choice cho
             wp_cell_number(row->rates.gflops),
             wp_cell_number(1),
             wp_cell_text(wp_doc_printf(doc, "#%u %s: %s", choice.indices[i], labels[i], numbers)),
-            wp_cell_text(numbers)};
+            wp_cell_text(numbers),
+            wp_cell_text("its roof"),
+            wp_cell_number(row->rates.percent),
+            wp_cell_number(NAN)};
         cells[WP_POINT_TAG].text = wp_doc_printf(doc, "%u", choice.indices[i]);
         (void)wp_doc_cells(doc, points, cells, WP_COUNT(cells));
     }

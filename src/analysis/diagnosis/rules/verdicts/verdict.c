@@ -158,6 +158,33 @@ bool wp_check_latency_bound(const struct wp_rule_context *context, struct wp_fin
     return true;
 }
 
+const char *wp_why_undetermined(const struct wp_rule_context *context, uint32_t kernel)
+{
+    static const struct {
+        const char *value, *why;
+    } objections[] = {
+        {"lacks_writes", "nothing counted is busy, but writes to memory were not counted"},
+        {"is_short", "nothing is busy, but its launches are too short to tell why"},
+        {"has_small_grid", "nothing is busy, but it has too few workgroups to fill the GPU"},
+        {"lacks_cycles", "nothing seems busy, but this GPU does not count the ALUs' cycles"},
+        {"address_busy_percent", "the L1 cache may be busy, but its use was not counted"},
+    };
+    const struct wp_verdict *verdict = &context->verdicts[kernel];
+    if (wp_why_no_verdict(verdict->doubt))
+        return wp_doubt_mark(verdict->doubt);
+    if (wp_ran_on_other_gpu(context->profile, kernel))
+        return "it ran on another model of GPU";
+    if (!verdict->finding)
+        return context->device->assumed ? "the GPU's model, and so its peaks, are not known"
+                                        : "its counters do not tell how busy any unit is";
+    for (size_t i = 0; i < WP_COUNT(objections); i++)
+        if (wp_finding_value(verdict->finding, wp_span_of(objections[i].value)))
+            return objections[i].why;
+    return wp_finding_value(verdict->finding, wp_span_of("unknown_resource"))
+               ? "nothing counted is busy, but not every unit was counted"
+               : "its time is not known";
+}
+
 void wp_check_unexplained_waits(struct wp_rule_context *context)
 {
     size_t kernel_count = context->profile->kernels.keys.count;

@@ -20,6 +20,7 @@
 enum {
     KERNELS_WITH_TABLES = 20,
     KERNELS_WITH_CURVES = 300,
+    KERNELS_WITH_BARS = 500, /* of speed of light, and with points on the roofline */
     SHAPES_OF_KERNEL = 10,
     HOST_ROWS = 500,
     MAX_TRACK_SOURCES = 256,
@@ -51,6 +52,11 @@ static size_t kernels_with_tables(const struct wp_presentation *presentation)
     return presentation->max_rows == 0 ? SIZE_MAX : (size_t)presentation->max_rows;
 }
 
+static size_t kernels_with_bars(const struct wp_presentation *presentation)
+{
+    return WP_MAX(kernels_with_tables(presentation), KERNELS_WITH_BARS);
+}
+
 /* Gives no tables, and no failure, where no formula fits the GPU. */
 static wp_status find_tables(struct wp_document *doc, struct wp_session *session,
                              struct wp_table_request request, struct wp_tables *tables,
@@ -62,18 +68,24 @@ static wp_status find_tables(struct wp_document *doc, struct wp_session *session
                : WP_OK;
 }
 
-static wp_status add_tables(const struct report *report, const struct wp_view *view,
-                            const struct wp_kernel_row *row, struct wp_error *err)
+static wp_status add_bars(const struct report *report, const struct wp_view *view,
+                          const struct wp_kernel_row *row, struct wp_error *err)
 {
-    struct wp_session *session = report->session;
     struct wp_choice glance = wp_glance(report->metrics->catalogue);
     struct wp_tables tables;
-    WP_TRY(find_tables(report->doc, session,
+    WP_TRY(find_tables(report->doc, report->session,
                        (struct wp_table_request){&row->dispatches, &glance, WP_PER_KERNEL}, &tables,
                        err));
     if (tables.count > 0)
         wp_view_speed_of_light(view, "this kernel", tables.items);
+    return WP_OK;
+}
 
+static wp_status add_tables(const struct report *report, const struct wp_view *view,
+                            const struct wp_kernel_row *row, struct wp_error *err)
+{
+    struct wp_session *session = report->session;
+    struct wp_tables tables;
     struct wp_metric_view about = {session->profile, report->metrics,
                                    .normalization = session->settings.normalization};
     WP_TRY(find_tables(
@@ -98,7 +110,6 @@ static wp_status add_details(const struct report *report, const struct wp_kernel
     const struct wp_session *session = report->session;
     struct wp_view view = wp_view_of(report->presentation, SHAPES_OF_KERNEL / 2);
     struct wp_kernel_stats shapes;
-    wp_view_verdict(&view, &report->diagnosis->verdicts[row->kernel]);
     wp_view_occupancy_curves(&view, &session->device, row);
     WP_TRY(wp_kernel_stats(&row->dispatches, WP_BY_SHAPE, &session->device, session->settings.cpu,
                            &report->doc->arena, &shapes, err));
@@ -132,14 +143,24 @@ static wp_status add_kernel_pages(const struct report *report, struct wp_error *
         struct wp_section *page = wp_start_kernel_page(doc, number, row);
         bool has_counters = wp_any_has_counters(&row->dispatches);
         bool has_tables = has_counters && with_counters++ < max_with_tables;
+        bool has_bars = has_tables || (has_counters && i < kernels_with_bars(report->presentation));
         bool has_curves = has_tables || i < KERNELS_WITH_CURVES;
         if (row->count > 1)
             wp_view_histogram(&view, "Durations", row,
                               (struct wp_extent){row->min_ns, row->max_ns});
+        if (has_bars) {
+            wp_view_verdict(&view, &report->diagnosis->verdicts[row->kernel]);
+            WP_TRY(add_bars(report, &view, row, err));
+        }
         if (has_curves)
             WP_TRY(add_details(report, row, err));
         if (has_tables)
             WP_TRY(add_tables(report, &view, row, err));
+        else if (has_bars)
+            page->caption = wp_doc_printf(doc,
+                                          "Only the hottest kernels have all their metrics here; "
+                                          "`-k %u` reports on this one.",
+                                          number);
         else if (has_counters || !has_curves)
             page->caption = wp_doc_printf(
                 doc, "Only the hottest kernels are here in full; `-k %u` reports on this one.",
@@ -171,8 +192,9 @@ static wp_status add_roofline_page(const struct report *report, struct wp_error 
         page->caption = "A roofline needs kernels, and none was recorded.";
         return WP_OK;
     }
-    wp_status status = wp_session_roofline(report->session, false, view.max_rows,
-                                           &report->doc->arena, &roofline, err);
+    wp_status status =
+        wp_session_roofline(report->session, false, kernels_with_bars(report->presentation),
+                            &report->doc->arena, &roofline, err);
     if (status == WP_ERR_UNAVAILABLE) {
         const char *caption = wp_doc_printf(report->doc, "There is no roofline: %s.", err->message);
         const struct wp_operators *operators;

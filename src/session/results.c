@@ -69,6 +69,18 @@ wp_status wp_session_operator_groups(struct wp_session *session, enum wp_groupin
     return wp_operator_groups(operators, by, host, arena, groups, err);
 }
 
+wp_status wp_session_row_details(struct wp_session *session, struct wp_row_request request,
+                                 struct wp_arena *arena, struct wp_row_details *details,
+                                 struct wp_error *err)
+{
+    const struct wp_operators *operators;
+    const struct wp_host *host = session->diagnosis ? session->diagnosis->host : NULL;
+    WP_TRY(wp_session_operators(session, &operators, err));
+    if (!host)
+        WP_TRY(wp_host_of(session->profile, arena, &host, err));
+    return wp_row_details(operators, host, request, arena, details, err);
+}
+
 static wp_status find_kernel_stats(struct wp_session *session, enum wp_grouping by,
                                    struct wp_arena *arena, struct wp_kernel_stats *stats,
                                    struct wp_error *err)
@@ -113,6 +125,15 @@ wp_status wp_session_steps(struct wp_session *session, const struct wp_steps **s
     }
     *steps = session->steps;
     return WP_OK;
+}
+
+wp_status wp_session_step_details(struct wp_session *session, struct wp_step_request request,
+                                  struct wp_arena *arena, struct wp_step_details *details,
+                                  struct wp_error *err)
+{
+    const struct wp_steps *steps;
+    WP_TRY(wp_session_steps(session, &steps, err));
+    return wp_step_details(&session->selection, steps, request, arena, details, err);
 }
 
 wp_status wp_session_audit(struct wp_session *session, const struct wp_audit **audit,

@@ -8,7 +8,9 @@
 #include "analysis/diff/code/trace_changes.h"
 #include "analysis/diff/difference.h"
 #include "analysis/operators/groups.h"
+#include "analysis/operators/row_details.h"
 #include "analysis/roofline/roofline.h"
+#include "analysis/steps/step_details.h"
 #include "session/session.h"
 
 /* Returns what a session needs in order to group by this. */
@@ -24,9 +26,18 @@ wp_status wp_session_operator_groups(struct wp_session *session, enum wp_groupin
                                      struct wp_arena *arena, struct wp_operator_groups *groups,
                                      struct wp_error *err);
 
+/* Modules and lines are only there if the session has read the stacks. */
+wp_status wp_session_row_details(struct wp_session *session, struct wp_row_request request,
+                                 struct wp_arena *arena, struct wp_row_details *details,
+                                 struct wp_error *err);
+
 /* Gives the steps, each dispatch's step, and their count by kind. It needs the activity. */
 wp_status wp_session_steps(struct wp_session *session, const struct wp_steps **steps,
                            struct wp_error *err);
+
+wp_status wp_session_step_details(struct wp_session *session, struct wp_step_request request,
+                                  struct wp_arena *arena, struct wp_step_details *details,
+                                  struct wp_error *err);
 
 /* Gives the check of the counters. Any session that reads counters can be audited. */
 wp_status wp_session_audit(struct wp_session *session, const struct wp_audit **audit,

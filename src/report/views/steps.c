@@ -11,22 +11,26 @@ enum {
 
 static const double NOTICEABLE = 0.01; /* of the GPU time */
 
+const char wp_unmarked_steps_text[] =
+    "No step is marked, so these are the longest runs of kernels that repeat. They may be layers, "
+    "and the last may be incomplete; --names-file names your markers.";
+
 static const char *number_text(const struct wp_view *view, enum wp_quantity quantity, double value)
 {
     return wp_doc_number(view->doc, view->style, quantity, value, NULL);
 }
 
 /* People need not be told that steps of no known kind are "other", where there are no others. */
-static struct wp_cell kind_cell(const struct wp_view *view, const struct wp_steps *steps,
-                                enum wp_step_kind kind)
+struct wp_cell wp_step_kind_cell(const struct wp_view *view, const struct wp_steps *steps,
+                                 enum wp_step_kind kind)
 {
     bool is_plain = steps->kinds[WP_STEP_OTHER].count == steps->selected_count;
     return wp_cell_text(is_plain && wp_is_for_people(view->style) ? NULL
                                                                   : wp_step_kind_words[kind]);
 }
 
-static struct wp_cell phase_cell(const struct wp_view *view, const struct wp_steps *steps,
-                                 uint32_t phase)
+struct wp_cell wp_step_phase_cell(const struct wp_view *view, const struct wp_steps *steps,
+                                  uint32_t phase)
 {
     bool is_plain = steps->count == 0 || steps->items[steps->count - 1].phase == 1;
     return wp_cell_number_if(phase > 0 && !(is_plain && wp_is_for_people(view->style)), phase);
@@ -41,8 +45,8 @@ static void add_group(const struct wp_view *view, const struct wp_steps *steps,
                       const struct wp_step_group *group, struct wp_section *table)
 {
     const struct wp_cell cells[] = {
-        kind_cell(view, steps, group->kind),
-        phase_cell(view, steps, group->phase),
+        wp_step_kind_cell(view, steps, group->kind),
+        wp_step_phase_cell(view, steps, group->phase),
         wp_cell_of_uint(group->batch),
         wp_cell_number((double)group->count),
         wp_cell_number(group->wall_ns),
@@ -91,7 +95,7 @@ static void say_left_out(const struct wp_view *view, struct wp_section *table, s
     table->footer = wp_doc_printf(view->doc, "%s; --max-stat-num 0 lists all", table->left_out);
 }
 
-static void list_groups(const struct wp_view *view, const struct wp_steps *steps)
+void wp_view_step_groups(const struct wp_view *view, const struct wp_steps *steps)
 {
     struct wp_section *table = start_groups(view, "step_kinds", NULL);
     for (size_t k = 0; k < WP_STEP_KINDS; k++)
@@ -140,13 +144,13 @@ static void list_steps(const struct wp_view *view, const struct wp_profile *prof
         shown--;
         const struct wp_cell cells[] = {
             wp_cell_number(step->number), wp_cell_text(step->name),
-            kind_cell(view, steps, step->marker.kind), wp_cell_number(step->times.wall_ns),
+            wp_step_kind_cell(view, steps, step->marker.kind), wp_cell_number(step->times.wall_ns),
             wp_cell_number(step->times.gpu_ns), wp_cell_number(step->times.idle_ns),
             wp_cell_number(step->times.host_ns), wp_cell_number(step->times.kernel_count),
             wp_cell_of_uint(step->marker.batch), wp_cell_of_uint(step->marker.tokens),
             wp_cell_number(wp_tokens_per_s(step)),
             wp_cell_number_if(!is_for_people || profile->ranks.count > 1, step->rank),
-            phase_cell(view, steps, step->phase), wp_cell_number(step->times.from_ns),
+            wp_step_phase_cell(view, steps, step->phase), wp_cell_number(step->times.from_ns),
             wp_cell_number(step->usual_ns), wp_cell_flag(step->is_slow),
             /* An engine's marker says no more than the columns do. */
             wp_cell_text(step->marker.batch == WP_NONE ? step->name : NULL)};
@@ -180,8 +184,8 @@ static size_t find_slowest(const struct wp_steps *steps,
     return count;
 }
 
-static const char *describe_slow(const struct wp_view *view, const struct wp_profile *profile,
-                                 const struct wp_steps *steps, const struct wp_job_step *step)
+const char *wp_slow_step_text(const struct wp_view *view, const struct wp_profile *profile,
+                              const struct wp_job_step *step)
 {
     struct wp_buffer text = {0};
     /* Totals have no idle time, so all of their excess is work. */
@@ -189,10 +193,7 @@ static const char *describe_slow(const struct wp_view *view, const struct wp_pro
                          ? 0
                          : fmin(step->times.idle_ns - step->usual_idle_ns, excess_of(step));
     bool is_idle = 2 * idle_ns > excess_of(step);
-    if (!isnan(phase_cell(view, steps, step->phase).number))
-        wp_buffer_printf(&text, "--phase %u ", step->phase);
-    wp_buffer_printf(&text, "--step %u takes %s", step->number,
-                     number_text(view, WP_AS_TIME_NS, step->times.wall_ns));
+    wp_buffer_printf(&text, "takes %s", number_text(view, WP_AS_TIME_NS, step->times.wall_ns));
     if (profile->ranks.count > 1)
         wp_buffer_printf(&text, " on rank %u", step->rank);
     wp_buffer_printf(
@@ -203,6 +204,14 @@ static const char *describe_slow(const struct wp_view *view, const struct wp_pro
     return wp_doc_take(view->doc, &text);
 }
 
+const char *wp_step_options(const struct wp_view *view, const struct wp_steps *steps,
+                            const struct wp_job_step *step)
+{
+    return isnan(wp_step_phase_cell(view, steps, step->phase).number)
+               ? wp_doc_printf(view->doc, "--step %u", step->number)
+               : wp_doc_printf(view->doc, "--phase %u --step %u", step->phase, step->number);
+}
+
 static void describe_slowest(const struct wp_view *view, const struct wp_profile *profile,
                              const struct wp_steps *steps, size_t most)
 {
@@ -210,7 +219,9 @@ static void describe_slowest(const struct wp_view *view, const struct wp_profile
     size_t count = find_slowest(steps, slowest);
     size_t shown = WP_MIN(count, most);
     for (size_t i = 0; i < shown; i++) {
-        const char *text = describe_slow(view, profile, steps, slowest[i]);
+        const char *text =
+            wp_doc_printf(view->doc, "%s %s", wp_step_options(view, steps, slowest[i]),
+                          wp_slow_step_text(view, profile, slowest[i]));
         if (i + 1 == shown && count > shown)
             text = wp_doc_printf(view->doc, "%s; %zu more %s slow", text, count - shown,
                                  wp_plural(count - shown, "is", "are"));
@@ -222,15 +233,17 @@ void wp_view_steps(const struct wp_view *view, const struct wp_profile *profile,
                    const struct wp_steps *steps)
 {
     if (!steps->are_marked)
-        wp_doc_note(view->doc, WP_NOTE_UNMARKED_STEPS,
-                    "No step is marked, so these are the longest runs of kernels that repeat. They "
-                    "may be layers, and the last may be incomplete; --names-file names your "
-                    "markers.");
-    list_groups(view, steps);
+        wp_doc_note(view->doc, WP_NOTE_UNMARKED_STEPS, wp_unmarked_steps_text);
+    wp_view_step_groups(view, steps);
     list_steps(view, profile, steps);
     if (!wp_is_for_people(view->style))
         return;
     describe_slowest(view, profile, steps, MAX_SLOW);
+    wp_view_work_outside_steps(view, steps);
+}
+
+void wp_view_work_outside_steps(const struct wp_view *view, const struct wp_steps *steps)
+{
     if (steps->outside_ns > NOTICEABLE * steps->gpu_ns)
         wp_doc_line(view->doc, wp_brief_facts(view), "Outside",
                     wp_doc_printf(
@@ -264,7 +277,7 @@ void wp_view_step_kinds(const struct wp_view *view, const struct wp_profile *pro
                         const struct wp_steps *steps)
 {
     if (!wp_is_for_people(view->style)) {
-        list_groups(view, steps);
+        wp_view_step_groups(view, steps);
         return;
     }
     const char *label = "Steps";

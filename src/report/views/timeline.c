@@ -17,6 +17,11 @@ static const struct {
     [WP_RANK_KERNEL_SUM] = {"kernel_sum_ns", "Sum of kernels"},
 };
 
+struct wp_column wp_time_use_column(enum wp_time_use use)
+{
+    return (struct wp_column){MEASURES[use].key, MEASURES[use].heading, WP_AS_TIME_NS, 0, NULL};
+}
+
 static bool is_worth_showing(const struct wp_timeline *timeline, size_t use)
 {
     for (size_t i = 0; i < timeline->count; i++)

@@ -13,4 +13,6 @@ bool wp_view_timeline(const struct wp_view *view, const struct wp_profile *profi
                       const struct wp_timeline *timeline);
 void wp_view_ranks(const struct wp_view *view, const struct wp_rank_spread *spread);
 
+struct wp_column wp_time_use_column(enum wp_time_use use);
+
 #endif

@@ -55,7 +55,7 @@ SUBFOLDERS = {
                  "diagnosis/rules/verdicts", "diagnosis/rules/binary", "inspection",
                  "roofline", "diff", "diff/model", "diff/code"],
     "report": ["render", "views", "views/code", "views/metrics", "views/devices", "views/operators",
-               "views/hotspots", "views/diff", "reference", "pages"],
+               "views/hotspots", "views/diff", "reference", "pages/model", "pages"],
     "collect": ["process", "stock", "plan", "launches", "collectors/rocprofv3",
                 "collectors/tracers", "collectors", "privacy", "doctor", "servers", "thread_trace",
                 "tracing"],

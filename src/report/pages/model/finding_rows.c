@@ -14,7 +14,8 @@ uint32_t wp_operator_row_of_finding(const struct wp_diagnosis *diagnosis,
     for (uint32_t r = 0; r < operators->count; r++) {
         const struct wp_operator_row *row = &operators->rows[r];
         if (row->scope != WP_NONE && row->kernel == finding->kernel &&
-            (!finding->input_dims || wp_text_equal(row->input_dims, finding->input_dims)))
+            (!finding->input_dims ||
+             (row->input_dims && wp_text_equal(row->input_dims, finding->input_dims))))
             return r;
     }
     return WP_NONE;

@@ -93,8 +93,7 @@ bool wp_is_of_pytorch(const struct wp_profile *profile)
     return false;
 }
 
-/* Says how much of the time the operators explain, and how to record the rest. */
-static void add_coverage(const struct wp_view *view, const struct wp_operators *operators)
+void wp_view_operator_coverage(const struct wp_view *view, const struct wp_operators *operators)
 {
     struct wp_document *doc = view->doc;
     struct wp_section *facts = wp_doc_section(doc, WP_SECTION_FACTS, "coverage", NULL);
@@ -215,7 +214,7 @@ void wp_view_operators(const struct wp_view *view, const struct wp_operators *op
                        const struct wp_operator_groups *groups)
 {
     struct wp_operator_choice choice = {operators, NULL, operators->count};
-    add_coverage(view, operators);
+    wp_view_operator_coverage(view, operators);
     if (groups) {
         add_groups(view, operators, groups);
     } else {
@@ -304,21 +303,18 @@ static void add_points(const struct wp_view *view, struct wp_operator_choice cho
     }
 }
 
-void wp_view_operator_roofline(const struct wp_view *view, const struct wp_operators *operators,
-                               bool names_points)
+struct wp_operator_choice wp_view_operator_plot(const struct wp_view *view,
+                                                struct wp_operator_choice among, bool names_points)
 {
     struct wp_document *doc = view->doc;
-    uint32_t *indices = WP_NEW(&doc->arena, uint32_t, operators->count);
+    uint32_t *indices = WP_NEW(&doc->arena, uint32_t, among.count);
     size_t count = 0;
-    double plotted_ns = 0;
-    if (!indices)
-        return;
-    for (uint32_t i = 0; i < operators->count; i++)
-        if (has_point(&operators->rows[i]))
-            indices[count++] = i;
-    struct wp_operator_choice choice = {operators, indices, wp_rows_shown(view, count)};
-    for (size_t i = 0; i < choice.count; i++)
-        plotted_ns += wp_chosen_row(choice, i)->gpu_ns;
+    for (size_t i = 0; indices && i < among.count; i++)
+        if (has_point(wp_chosen_row(among, i)))
+            indices[count++] = (uint32_t)(wp_chosen_row(among, i) - among.operators->rows);
+    struct wp_operator_choice choice = {among.operators, indices, wp_rows_shown(view, count)};
+    if (count == 0)
+        return choice;
     struct wp_section *roofs = wp_view_operator_roofs(view, choice, true);
     roofs->footer = wp_doc_printf(
         doc,
@@ -326,6 +322,18 @@ void wp_view_operator_roofline(const struct wp_view *view, const struct wp_opera
         "move, and no counter measured them.%s%s",
         roofs->footer ? " " : "", roofs->footer ? roofs->footer : "");
     add_points(view, choice, names_points);
+    return choice;
+}
+
+void wp_view_operator_roofline(const struct wp_view *view, const struct wp_operators *operators,
+                               bool names_points)
+{
+    struct wp_document *doc = view->doc;
+    struct wp_operator_choice choice = wp_view_operator_plot(
+        view, (struct wp_operator_choice){operators, NULL, operators->count}, names_points);
+    double plotted_ns = 0;
+    for (size_t i = 0; i < choice.count; i++)
+        plotted_ns += wp_chosen_row(choice, i)->gpu_ns;
     struct wp_section *table = wp_view_operator_rows(view, choice);
     if (choice.count < operators->count)
         table->footer = wp_doc_printf(doc, "These take %s; `waveprof operators` lists all.",

@@ -302,28 +302,37 @@ struct wp_section *wp_view_operator_rows(const struct wp_view *view,
     return table;
 }
 
+struct wp_compiled_kernel wp_compiled_kernel_of(struct wp_document *doc,
+                                                const struct wp_profile *profile,
+                                                const struct wp_operator_row *row)
+{
+    const char *file = attribute_cell(profile, row->attributes, WP_KEY_KERNEL_FILE).text;
+    const char *sizes = attribute_cell(profile, row->attributes, WP_KEY_KERNEL_KWARGS).text;
+    double warps = attribute_cell(profile, row->attributes, WP_KEY_NUM_WARPS).number;
+    double stages = attribute_cell(profile, row->attributes, WP_KEY_NUM_STAGES).number;
+    if (!file)
+        return (struct wp_compiled_kernel){0};
+    struct wp_buffer tuning = {0};
+    wp_buffer_printf(&tuning, "%s%s%s", row->name, sizes ? ": " : "", sizes ? sizes : "");
+    if (!isnan(warps))
+        wp_buffer_printf(&tuning, ", num_warps=%.0f", warps);
+    if (!isnan(stages))
+        wp_buffer_printf(&tuning, ", num_stages=%.0f", stages);
+    return (struct wp_compiled_kernel){file, wp_doc_take(doc, &tuning)};
+}
+
 void wp_view_compiled_kernels(const struct wp_view *view, struct wp_operator_choice choice)
 {
     struct wp_document *doc = view->doc;
-    const struct wp_profile *profile = choice.operators->selection->profile;
     struct wp_section *facts = NULL;
     for (size_t i = 0; i < choice.count && wp_is_for_people(view->style); i++) {
-        const struct wp_operator_row *row = wp_chosen_row(choice, i);
-        const char *file = attribute_cell(profile, row->attributes, WP_KEY_KERNEL_FILE).text;
-        const char *sizes = attribute_cell(profile, row->attributes, WP_KEY_KERNEL_KWARGS).text;
-        double warps = attribute_cell(profile, row->attributes, WP_KEY_NUM_WARPS).number;
-        double stages = attribute_cell(profile, row->attributes, WP_KEY_NUM_STAGES).number;
-        if (!file)
+        struct wp_compiled_kernel kernel = wp_compiled_kernel_of(
+            doc, choice.operators->selection->profile, wp_chosen_row(choice, i));
+        if (!kernel.file)
             continue;
-        struct wp_buffer tuning = {0};
-        wp_buffer_printf(&tuning, "%s%s%s", row->name, sizes ? ": " : "", sizes ? sizes : "");
-        if (!isnan(warps))
-            wp_buffer_printf(&tuning, ", num_warps=%.0f", warps);
-        if (!isnan(stages))
-            wp_buffer_printf(&tuning, ", num_stages=%.0f", stages);
         if (!facts)
             facts = wp_doc_section(doc, WP_SECTION_FACTS, NULL, "Compiled by Inductor");
-        wp_doc_line(doc, facts, "Kernel", wp_doc_take(doc, &tuning));
-        wp_doc_line(doc, facts, "Source", file);
+        wp_doc_line(doc, facts, "Kernel", kernel.tuning);
+        wp_doc_line(doc, facts, "Source", kernel.file);
     }
 }

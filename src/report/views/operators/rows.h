@@ -37,6 +37,15 @@ const char *wp_operator_caveat(struct wp_document *doc, const struct wp_operator
 struct wp_section *wp_view_operator_rows(const struct wp_view *view,
                                          struct wp_operator_choice choice);
 
+/* Both are NULL unless a compiler wrote the row's kernel. */
+struct wp_compiled_kernel {
+    const char *file, *tuning;
+};
+
+struct wp_compiled_kernel wp_compiled_kernel_of(struct wp_document *doc,
+                                                const struct wp_profile *profile,
+                                                const struct wp_operator_row *row);
+
 /* Shows people the source and the tuning of those chosen rows that a compiler wrote. */
 void wp_view_compiled_kernels(const struct wp_view *view, struct wp_operator_choice choice);
 

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "base/text/stanza.h"
 #include "report/pages/findings.h"
+#include "report/pages/links/evidence.h"
 #include "report/pages/links/held.h"
 
 struct linker {
@@ -19,8 +19,6 @@ struct linker {
     const char *kernel_path;        /* NULL if the finding is about no kernel */
     struct wp_section *kernel_page; /* its first section, or NULL */
 };
-
-typedef WP_ARRAY(struct wp_span) listed_items;
 
 /* `keys` is empty or ends in an ampersand. */
 static void add_link(const struct linker *linker, const char *label, const char *path,
@@ -52,51 +50,18 @@ static void list_row(struct wp_document *doc, const struct wp_section *table, st
     wp_buffer_join(ids, ",", row->id);
 }
 
-/* Returns NULL if the finding has no such text. */
-static const char *text_named(const struct wp_finding *finding, const char *name)
+static wp_listed_items listed_under(const struct linker *linker, const char *key)
 {
-    const struct wp_finding_value *value = wp_finding_value(finding, wp_span_of(name));
-    return value ? value->text : NULL;
-}
-
-/* Gathers what the lines with this key list for the finding's rule and its resource. */
-static listed_items listed_under(const struct linker *linker, const char *key)
-{
-    const struct wp_finding *finding = linker->finding;
-    const char *resource = text_named(finding, "resource");
-    listed_items items = {0};
-    for (const struct wp_stanza *stanza = linker->evidence; stanza; stanza = stanza->next) {
-        if (!wp_text_equal(stanza->name, finding->rule->id) &&
-            !(resource && wp_text_equal(stanza->name, resource)))
-            continue;
-        for (const struct wp_entry *entry = stanza->entries; entry; entry = entry->next) {
-            if (!wp_text_equal(entry->key, key) ||
-                (entry->qualifiers[0] && !wp_finding_value(finding, wp_span_of(entry->qualifiers))))
-                continue;
-            struct wp_span rest = wp_span_of(entry->value);
-            for (struct wp_span item; wp_span_next_word(&rest, "|", &item);)
-                (void)WP_ARENA_PUSH(&linker->doc->arena, &items, wp_span_trim(item));
-        }
-    }
-    return items;
-}
-
-static bool is_listed_metric(listed_items metrics, const struct wp_section *table,
-                             const struct wp_row *row)
-{
-    for (size_t m = 0; m < metrics.count; m++)
-        if (wp_is_measured_metric(table, row, metrics.items[m]))
-            return true;
-    return false;
+    return wp_listed_under(linker->evidence, linker->finding, key, &linker->doc->arena);
 }
 
 static void link_to_metrics(const struct linker *linker)
 {
-    listed_items metrics = listed_under(linker, "metrics");
+    wp_listed_items metrics = listed_under(linker, "metrics");
     struct wp_buffer ids = {0};
     for (struct wp_section *table = linker->kernel_page; table; table = wp_next_on_page(table))
         for (size_t r = 0; r < table->rows.count; r++)
-            if (is_listed_metric(metrics, table, &table->rows.items[r]))
+            if (wp_is_listed_metric(metrics, table, &table->rows.items[r]))
                 list_row(linker->doc, table, &table->rows.items[r], &ids);
     link_to_rows(linker, "Metrics", linker->kernel_path, &ids);
 }
@@ -104,7 +69,7 @@ static void link_to_metrics(const struct linker *linker)
 static void link_to_counter(const struct linker *linker)
 {
     const struct wp_section *table = wp_section_on_page(linker->kernel_page, "counters");
-    struct wp_row *row = wp_row_with_text(table, text_named(linker->finding, "counter"));
+    struct wp_row *row = wp_row_with_text(table, wp_text_named(linker->finding, "counter"));
     struct wp_buffer ids = {0};
     if (row)
         list_row(linker->doc, table, row, &ids);
@@ -114,7 +79,7 @@ static void link_to_counter(const struct linker *linker)
 /* The kernel's page shows its row of the list as tiles, each known by its column's key. */
 static void link_to_launch(const struct linker *linker)
 {
-    listed_items keys = listed_under(linker, "launch");
+    wp_listed_items keys = listed_under(linker, "launch");
     const struct wp_section *list = wp_first_on_page(&linker->pages, "kernels");
     if (keys.count == 0 || !linker->kernel_page)
         return;
@@ -154,19 +119,14 @@ static void link_to_timeline(const struct linker *linker)
 
 static void link_to_host(const struct linker *linker)
 {
-    static const char *const values[] = {"call", "wait", "host"};
     struct wp_section *first = wp_first_on_page(&linker->pages, "host");
-    for (size_t v = 0; v < WP_COUNT(values); v++) {
-        const char *name = text_named(linker->finding, values[v]);
-        for (struct wp_section *table = first; name && table; table = wp_next_on_page(table)) {
-            struct wp_row *row = wp_row_with_text(table, name);
-            struct wp_buffer ids = {0};
-            if (!row)
-                continue;
-            list_row(linker->doc, table, row, &ids);
-            link_to_rows(linker, "Host time", "host", &ids);
-            return;
-        }
+    struct wp_section *table = first;
+    struct wp_row *row = wp_host_row_of(linker->finding, &table);
+    if (row) {
+        struct wp_buffer ids = {0};
+        list_row(linker->doc, table, row, &ids);
+        link_to_rows(linker, "Host time", "host", &ids);
+        return;
     }
     if (listed_under(linker, "copies").count > 0 && wp_section_on_page(first, "copies"))
         add_link(linker, "Copies", "host", "part=copies&");
@@ -200,9 +160,7 @@ wp_status wp_link_findings(struct wp_document *doc, const struct wp_profile *pro
     struct linker linker = {doc, profile, diagnosis,
                             .links = wp_section_on_page(doc->first, "links")};
     WP_TRY(wp_arena_status(&doc->arena, err));
-    WP_TRY(wp_stanzas_builtin("evidence.txt", &doc->arena, &linker.evidence, err));
-    for (const struct wp_stanza *stanza = linker.evidence; stanza; stanza = stanza->next)
-        WP_TRY(wp_stanza_check(stanza, "occupancy copies", "metrics launch", err));
+    WP_TRY(wp_read_evidence(&doc->arena, &linker.evidence, err));
     wp_doc_columns(doc, linker.links, columns, WP_COUNT(columns));
     wp_find_held_pages(doc, &linker.pages);
     for (; !doc->arena.failed && (linker.finding = wp_finding_at_place(diagnosis, linker.number));

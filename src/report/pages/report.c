@@ -310,6 +310,14 @@ static bool has_counters_on_both_sides(const struct wp_match_side match[WP_SIDES
     return true;
 }
 
+wp_status wp_view_match_tables(const struct wp_view *view, struct wp_session sessions[WP_SIDES],
+                               const struct wp_match_side match[WP_SIDES],
+                               const struct wp_choice *metrics, struct wp_error *err)
+{
+    return has_counters_on_both_sides(match) ? compare_tables(view, sessions, match, metrics, err)
+                                             : WP_OK;
+}
+
 wp_status wp_view_difference_pages(const struct wp_presentation *presentation,
                                    struct wp_session sessions[WP_SIDES],
                                    const struct wp_difference *difference,

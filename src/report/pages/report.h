@@ -23,4 +23,9 @@ wp_status wp_view_difference_pages(const struct wp_presentation *presentation,
                                    const struct wp_difference *difference,
                                    const struct wp_choice *metrics, struct wp_error *err);
 
+/* Shows the metrics of a match side by side, if both sides have counters. */
+wp_status wp_view_match_tables(const struct wp_view *view, struct wp_session sessions[WP_SIDES],
+                               const struct wp_match_side match[WP_SIDES],
+                               const struct wp_choice *metrics, struct wp_error *err);
+
 #endif

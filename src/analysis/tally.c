@@ -4,7 +4,7 @@
 
 #include "base/order.h"
 
-wp_status wp_tally_add(struct wp_tally *tally, struct wp_tally_item item, struct wp_error *err)
+wp_status wp_tally_add(struct wp_time_tally *tally, struct wp_tally_item item, struct wp_error *err)
 {
     const uint32_t key[] = {item.whole, item.part};
     uint32_t at = wp_intern_add(&tally->keys, WP_BYTES_OF(key));
@@ -27,7 +27,7 @@ static int by_whole_and_time(const void *left, const void *right)
     return order ? order : WP_ORDER(a->part, b->part);
 }
 
-wp_status wp_tally_largest(struct wp_tally *tally, size_t most, struct wp_arena *arena,
+wp_status wp_tally_largest(struct wp_time_tally *tally, size_t most, struct wp_arena *arena,
                            struct wp_tally_list *list, struct wp_error *err)
 {
     struct wp_tally_item *items = tally->items.items;
@@ -40,7 +40,7 @@ wp_status wp_tally_largest(struct wp_tally *tally, size_t most, struct wp_arena 
     return WP_OK;
 }
 
-void wp_tally_free(struct wp_tally *tally)
+void wp_tally_free(struct wp_time_tally *tally)
 {
     wp_intern_free(&tally->keys);
     free(tally->items.items);

@@ -17,17 +17,18 @@ struct wp_tally_list {
 };
 
 /* Starts out as {0}, and needs freeing. */
-struct wp_tally {
+struct wp_time_tally {
     struct wp_intern keys;
     WP_ARRAY(struct wp_tally_item) items;
 };
 
-wp_status wp_tally_add(struct wp_tally *tally, struct wp_tally_item item, struct wp_error *err);
+wp_status wp_tally_add(struct wp_time_tally *tally, struct wp_tally_item item,
+                       struct wp_error *err);
 
 /* Gives the `most` largest parts of each whole, in the arena. Nothing can be added afterwards. */
-wp_status wp_tally_largest(struct wp_tally *tally, size_t most, struct wp_arena *arena,
+wp_status wp_tally_largest(struct wp_time_tally *tally, size_t most, struct wp_arena *arena,
                            struct wp_tally_list *list, struct wp_error *err);
 
-void wp_tally_free(struct wp_tally *tally);
+void wp_tally_free(struct wp_time_tally *tally);
 
 #endif

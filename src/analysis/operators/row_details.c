@@ -6,7 +6,7 @@ struct detailer {
     const struct wp_operators *operators;
     const bool *is_wanted;
     struct wp_row_details *result;
-    struct wp_tally tallies[WP_ROW_ASPECTS];
+    struct wp_time_tally tallies[WP_ROW_ASPECTS];
     uint32_t *like_modules; /* for each module, the first with its path */
     const struct wp_rank *rank;
     int64_t origin_ns; /* WP_NO_TIME if the rank has no timeline */

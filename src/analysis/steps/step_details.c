@@ -91,7 +91,8 @@ static wp_status split_ranks(struct wp_gpu_events *events, const struct wp_steps
 }
 
 static wp_status tally_kernels(const struct wp_selection *selection, const struct wp_steps *steps,
-                               const bool *is_wanted, struct wp_tally *tally, struct wp_error *err)
+                               const bool *is_wanted, struct wp_time_tally *tally,
+                               struct wp_error *err)
 {
     const struct wp_profile *profile = selection->profile;
     const struct wp_rank *rank = profile->ranks.items;
@@ -118,7 +119,7 @@ wp_status wp_step_details(const struct wp_selection *selection, const struct wp_
     details->splits = WP_NEW(arena, struct wp_step_split, steps->part_count);
     WP_TRY_ALLOC(details->splits, err);
     struct wp_gpu_events events;
-    struct wp_tally tally = {0};
+    struct wp_time_tally tally = {0};
     wp_status status = wp_gpu_events_start(selection, arena, &events, err);
     if (status == WP_OK)
         status = split_ranks(&events, steps, details->splits, err);

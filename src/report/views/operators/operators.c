@@ -242,19 +242,14 @@ bool wp_has_operator_points(const struct wp_operators *operators)
     return false;
 }
 
-static const char *describe_point(const struct wp_view *view, const struct wp_operator_row *row)
+static const char *describe_rates(const struct wp_view *view, const struct wp_operator_rates *rates)
 {
     struct wp_document *doc = view->doc;
-    const struct wp_operator_rates *rates = &row->rates;
-    struct wp_buffer text = {0};
-    wp_buffer_printf(
-        &text, "%s FLOP/byte, %s, %s",
+    return wp_doc_printf(
+        doc, "%s FLOP/byte, %s, %s",
         wp_doc_number(doc, view->style, WP_AS_MEASURE, rates->gflops / rates->gbs, NULL),
         wp_doc_number(doc, view->style, WP_AS_MEASURE, rates->gflops, "GFLOP/s"),
         wp_doc_number(doc, view->style, WP_AS_MEASURE, rates->gbs, "GB/s"));
-    if (rates->bound != WP_BOUND_UNKNOWN)
-        wp_buffer_printf(&text, ", %.1f %% of its roof", rates->percent);
-    return wp_doc_take(doc, &text);
 }
 
 static void add_points(const struct wp_view *view, struct wp_operator_choice choice,
@@ -285,7 +280,10 @@ static void add_points(const struct wp_view *view, struct wp_operator_choice cho
     const char **labels = wp_operator_labels(view, choice, WP_WIDE_LABEL);
     for (size_t i = 0; names && labels && i < choice.count; i++) {
         const struct wp_operator_row *row = wp_chosen_row(choice, i);
-        const char *numbers = describe_point(view, row);
+        const char *numbers = describe_rates(view, &row->rates);
+        const char *share = row->rates.bound == WP_BOUND_UNKNOWN
+                                ? ""
+                                : wp_doc_printf(doc, ", %.1f %% of its roof", row->rates.percent);
         struct wp_cell cells[WP_POINT_COLUMNS] = {
             wp_cell_number((double)i),
             wp_cell_text(names_points ? names[i] : NULL),
@@ -293,7 +291,8 @@ static void add_points(const struct wp_view *view, struct wp_operator_choice cho
             wp_cell_number(row->rates.gflops / row->rates.gbs),
             wp_cell_number(row->rates.gflops),
             wp_cell_number(1),
-            wp_cell_text(wp_doc_printf(doc, "#%u %s: %s", choice.indices[i], labels[i], numbers)),
+            wp_cell_text(
+                wp_doc_printf(doc, "#%u %s: %s%s", choice.indices[i], labels[i], numbers, share)),
             wp_cell_text(numbers),
             wp_cell_text("its roof"),
             wp_cell_number(row->rates.percent),

@@ -46,6 +46,7 @@ readers module   pandas                          python3-pandas python3-pandas  
 node   command   node                            nodejs        nodejs            nodejs-default
 node   command   npm                             npm           npm               npm-default
 web    command   chromium,chromium-browser,google-chrome chromium chromium       chromium
+web    command   firefox-esr,firefox             firefox-esr   firefox           MozillaFirefox
 shells command   zsh                             zsh           zsh               zsh
 shells command   fish                            fish          fish              fish
 prefix command   pkg-config                      pkgconf       pkgconf-pkg-config pkg-config

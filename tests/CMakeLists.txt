@@ -71,11 +71,17 @@ foreach(source IN LISTS cli_tests)
                       "${Python3_EXECUTABLE}" -B -m unittest --verbose ${name})
 endforeach()
 
-# The page's script is the same in every build, so one visit with a browser is enough.
+# The page's script is the same in every build, so one visit with each browser is enough.
 if(NOT WAVEPROF_SANITIZE)
-    waveprof_add_test(web "${CMAKE_CURRENT_SOURCE_DIR}/web"
-                      sh -c [[command -v node || exit 77 && exec node page.test.js "$0"]]
-                      "${Python3_EXECUTABLE}")
+    file(GLOB web_tests CONFIGURE_DEPENDS web/*.test.js)
+    foreach(source IN LISTS web_tests)
+        get_filename_component(name "${source}" NAME_WE)
+        foreach(browser chromium firefox)
+            waveprof_add_test(web/${name}/${browser} "${CMAKE_CURRENT_SOURCE_DIR}/web"
+                sh -c [[command -v node || exit 77 && WAVEPROF_BROWSER=$0 exec node "$@"]]
+                ${browser} "${source}" "${Python3_EXECUTABLE}")
+        endforeach()
+    endforeach()
 endif()
 
 # The longest start first, so that no core waits at the end.

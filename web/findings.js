@@ -1,4 +1,5 @@
 // A card for each cause: what it costs, the evidence, and the fix.
+import { addressOf } from "./address.js";
 import { cellOf, kernelAddresses, numberOf, pages, textOf } from "./data.js";
 import { bar, el, prose, remark } from "./dom.js";
 import { kernelLink } from "./names.js";
@@ -14,14 +15,15 @@ const KERNELS_ON_A_CARD = 5;
  */
 function evidenceLink(target, kernel, subject = "figures") {
     const own = kernel === null ? undefined : kernelAddresses.get(kernel);
-    const page = pages.get(target.split("/")[0]);
+    const [path, part] = target.split("/");
+    const page = pages.get(path);
     const isOnPage = page !== undefined && page.sections.length > 0;
-    const marked = target === "timeline" && kernel !== null ? `/${kernel}` : "";
-    const ofKernel = own ? `${own}/${target}` : "kernels";
-    const address = isOnPage ? target + marked : ofKernel;
+    const keys = path !== "timeline" ? { part } : part ? { close: true } : { kernel };
+    const ofKernel = own ? addressOf(own, { part: target }) : "#kernels";
+    const address = isOnPage ? addressOf(path, keys) : ofKernel;
     const isTimeline = isOnPage && target.startsWith("timeline");
     const what = isTimeline ? "timeline" : subject;
-    return el("a", { class: "evidence", href: `#${address}` }, `See the ${what} →`);
+    return el("a", { class: "evidence", href: address }, `See the ${what} →`);
 }
 
 /** @param {(key: string) => string} text */

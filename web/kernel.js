@@ -1,4 +1,5 @@
 // The page of one kernel, or of one pair in a comparison.
+import { addressKey, addressOf } from "./address.js";
 import { curveChart, histogramChart } from "./charts.js";
 import {
     kernelAddresses,
@@ -27,13 +28,14 @@ function kernelHeading(page) {
     const kernel = kernelOfPage(page);
     const addresses = [...kernelAddresses.values()];
     const index = addresses.indexOf(`kernel/${page.head.id}`);
-    const link = (/** @type {string | undefined | false} */ address, /** @type {string} */ label) =>
-        address && el("a", { href: `#${address}` }, label);
+    /** @type {(path: string | undefined, label: string, keys?: {kernel: number}) => Node | null} */
+    const link = (path, label, keys) =>
+        path ? el("a", { href: addressOf(path, keys) }, label) : null;
     const isListed = pages.has("kernels");
     const links = [
         isListed ? link("kernels", "All kernels") : link("summary", "All changes"),
-        link(pages.get("roofline")?.sections[0] && `roofline/${kernel}`, "On the roofline"),
-        link(pages.get("timeline")?.sections[0] && `timeline/${kernel}`, "On the timeline"),
+        link(pages.get("roofline")?.sections[0] && "roofline", "On the roofline", { kernel }),
+        link(pages.get("timeline")?.sections[0] && "timeline", "On the timeline", { kernel }),
         link(addresses[index - 1], "← Previous"),
         link(addresses[index + 1], "Next →"),
     ];
@@ -81,11 +83,8 @@ function occupancyCard(facts, curves) {
     return sectionCard(facts, [factsOf(facts), el("div", "curves", curves.map(curveChart))]);
 }
 
-/**
- * @param {Page} page
- * @param {string} anchor
- */
-export function kernelPage(page, anchor) {
+/** @param {Page} page */
+export function kernelPage(page) {
     const kernel = kernelOfPage(page);
     const sections = [...page.sections];
     const verdicts = takeSections(sections, "verdict").map((facts) =>
@@ -134,7 +133,7 @@ export function kernelPage(page, anchor) {
         ...shapes,
         ...occupancy,
         remark(page.head.caption, "notice"),
-        metricBrowser(tables, anchor),
+        metricBrowser(tables, addressKey("part") ?? ""),
         sectionGrid(sections),
     ];
 }

@@ -1,4 +1,5 @@
 // The frame around the pages, and the way from an address to its page.
+import { addressItem, addressPath, followAddress, unknownKeySentences } from "./address.js";
 import { pages, report, splitIntoPages, textOf } from "./data.js";
 import { button, el, prose, refill, remark, shape } from "./dom.js";
 import { hostPage } from "./host.js";
@@ -11,9 +12,12 @@ import { sectionGrid } from "./tables.js";
 import { timelinePage } from "./timeline.js";
 import { hideTip } from "./tooltip.js";
 
-/** @import {Page} from "./data.js" */
+/**
+ * @import {ReadingPlace} from "./address.js"
+ * @import {Page} from "./data.js"
+ */
 
-/** @type {Record<string, (page: Page, anchor: string) => import("./dom.js").Child[]>} */
+/** @type {Record<string, (page: Page) => import("./dom.js").Child[]>} */
 const BUILDERS = {
     summary: summaryPage,
     kernels: kernelsPage,
@@ -25,60 +29,64 @@ const BUILDERS = {
 
 const stage = el("main", { tabindex: -1 });
 const tabBar = el("nav", { "aria-label": "Pages" });
-/** @type {Map<string, {element: HTMLElement, anchor: string}>} the last page of each kind, which keeps its state */
-const built = new Map();
-/** @type {WeakMap<Element, {top: number, focus: Element | null}>} where the reader left a page */
-const leftAt = new WeakMap();
 
-/**
- * @param {Page} page
- * @param {string} anchor
- */
-function buildPage(page, anchor) {
+/** @param {Page} page */
+function buildPage(page) {
     const { key = "", title, caption } = page.head;
     if (page.sections.length === 0 && key !== "kernel")
         return [el("section", "card empty", el("h2", "", title), remark(caption))];
     return (
-        BUILDERS[key]?.(page, anchor) ?? [
+        BUILDERS[key]?.(page) ?? [
             sectionGrid(page.sections.filter((section) => section.key !== "panels")),
         ]
     );
 }
 
-function showAddress() {
-    const words = location.hash.slice(1).split("/");
-    const address = words.splice(0, words[0] === "kernel" ? 2 : 1).join("/");
-    const page = pages.get(address) ?? [...pages.values()][0];
-    const key = page.head.key ?? "";
-    const anchor = words[0] ?? "";
-    const left = stage.querySelector(".page:not([hidden])");
-    if (left) leftAt.set(left, { top: scrollY, focus: document.activeElement });
-    let shown = built.get(key);
-    if (!shown || key === "kernel" || (anchor && anchor !== shown.anchor)) {
-        shown?.element.remove();
-        shown = {
-            element: stage.appendChild(el("div", { class: "page", id: `page-${key}` })),
-            anchor,
-        };
-        refill(shown.element, buildPage(page, anchor));
-        built.set(key, shown);
-    }
-    for (const { element } of built.values()) element.hidden = element !== shown.element;
+/** @param {string} path */
+function missingPage(path) {
+    const isKernel = path.startsWith("kernel/");
+    const what = isKernel ? `kernel \`${path.slice("kernel/".length)}\`` : `page \`${path}\``;
+    const [address, label] =
+        isKernel && pages.has("kernels")
+            ? ["#kernels", "All kernels →"]
+            : ["#summary", "Summary →"];
+    return el(
+        "section",
+        { class: "card empty", role: "alert" },
+        el("h2", "", "Nothing is at this address"),
+        remark(`This report has no ${what}.`),
+        el("a", { href: address }, label),
+    );
+}
+
+/** @returns {ReadingPlace} */
+const readingPlace = () => ({
+    top: scrollY,
+    link: [...stage.querySelectorAll("a")].findIndex((link) => link === document.activeElement),
+});
+
+/** @param {ReadingPlace | null} place */
+function showAddress(place) {
+    const page = pages.get(addressPath() || "summary");
+    const key = page?.head.key ?? "missing";
+    const element = el("div", { class: "page", id: `page-${key}` });
+    refill(stage, element);
+    refill(element, page ? buildPage(page) : missingPage(addressPath()));
+    const parts = [...element.querySelectorAll("[data-anchor]")];
+    addressItem("part", parts, (part) => part.getAttribute("data-anchor"))?.classList.add("sought");
+    const unknown = unknownKeySentences().map((sentence) => remark(sentence, ""));
+    if (unknown.length > 0)
+        element.prepend(el("div", { class: "notice unknown", role: "alert" }, unknown));
+
     const tab = key !== "kernel" ? key : pages.has("kernels") ? "kernels" : "summary";
     for (const link of tabBar.querySelectorAll("a"))
         link.setAttribute("aria-current", link.hash === `#${tab}` ? "page" : "false");
     hideTip();
-    const { top, focus } = leftAt.get(shown.element) ?? { top: 0, focus: null };
-    const isKept = focus instanceof HTMLAnchorElement && shown.element.contains(focus);
-    scrollTo(0, top);
-    (shown.element.querySelector("canvas") ?? (isKept ? focus : stage)).focus({
-        preventScroll: true,
-    });
-    const target = anchor
-        ? shown.element.querySelector(`[data-anchor="${CSS.escape(anchor)}"]`)
-        : null;
-    target?.classList.add("sought");
-    target?.scrollIntoView();
+    scrollTo(0, place?.top ?? 0);
+    const left = stage.querySelectorAll("a")[place?.link ?? -1];
+    (element.querySelector("canvas") ?? left ?? stage).focus({ preventScroll: true });
+    // A page marks as sought what its address leads to.
+    if (!place && unknown.length === 0) element.querySelector(".sought")?.scrollIntoView();
 }
 
 function themeButton() {
@@ -103,7 +111,7 @@ function onShortcut(event) {
     if (event.key === "Escape") hideTip();
     if (event.target instanceof HTMLInputElement || event.ctrlKey || event.metaKey || event.altKey)
         return;
-    const search = stage.querySelector(".page:not([hidden]) input[type=search]");
+    const search = stage.querySelector("input[type=search]");
     if (event.key === "/" && search instanceof HTMLElement) {
         event.preventDefault();
         search.focus();
@@ -155,10 +163,8 @@ function start() {
         el("span", "", prose("`Tab` links and controls")),
     );
     document.body.append(header, stage, keys);
-    history.scrollRestoration = "manual";
-    addEventListener("hashchange", showAddress);
     addEventListener("keydown", onShortcut);
-    showAddress();
+    followAddress(showAddress, readingPlace);
 }
 
 start();

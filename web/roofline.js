@@ -1,4 +1,5 @@
 // The roofline. A level of memory has its own marker as well as its colour.
+import { addressKey } from "./address.js";
 import { chartText } from "./charts.js";
 import { textOf } from "./data.js";
 import { button, card, el, refill, remark, shape } from "./dom.js";
@@ -165,11 +166,8 @@ function levelSwitches(plot, chart) {
     });
 }
 
-/**
- * @param {Page} page
- * @param {string} anchor a kernel to select
- */
-export function rooflinePage({ sections: [roofs, table] }, anchor) {
+/** @param {Page} page */
+export function rooflinePage({ sections: [roofs, table] }) {
     const plot = roofs.plot;
     if (!plot) return [];
     const chart = shape("svg", {
@@ -217,7 +215,8 @@ export function rooflinePage({ sections: [roofs, table] }, anchor) {
         line.addEventListener("click", () => select(table.rows.indexOf(row)));
         return line;
     });
-    select(table.rows.findIndex((row) => hasKernels && `${kernelOfRow(table, row)}` === anchor));
+    const asked = addressKey("kernel");
+    select(table.rows.findIndex((row) => hasKernels && `${kernelOfRow(table, row)}` === asked));
     const legend = "Solid roofs were measured; dashed ones were not. A hollow point is in doubt.";
     return [
         plot.points.length === 0

@@ -1,4 +1,5 @@
 // The timeline's page: the canvas, and what stands around it.
+import { addressItem, addressKey, untilPageIsLeft } from "./address.js";
 import { kernelAddresses, pages, takeSections } from "./data.js";
 import { button, card, checkbox, el, refill, remark, searchBox } from "./dom.js";
 import { formatBytes, formatCount, formatTime, roundStep } from "./format.js";
@@ -110,10 +111,10 @@ function timeOption(from, to) {
 }
 
 /**
+ * The key `kernel` marks a kernel, and `close` begins near enough to see single gaps.
  * @param {Page} page
- * @param {string} anchor a kernel to mark, or "close" to begin near enough to see single gaps
  */
-export function timelinePage(page, anchor) {
+export function timelinePage(page) {
     const sections = [...page.sections];
     const [table] = takeSections(sections, "names");
     const tracks = unpackTracks(sections);
@@ -187,7 +188,7 @@ export function timelinePage(page, anchor) {
                   },
         ),
     );
-    const asked = names.find((name) => `${name.kernel}` === anchor);
+    const asked = addressItem("kernel", names, (name) => name.kernel);
     if (asked) {
         search.value = asked.text();
         mark((name) => name === asked);
@@ -195,10 +196,10 @@ export function timelinePage(page, anchor) {
     listenToKeys(viewer);
     listenToPointer(viewer);
     scroller.addEventListener("scroll", repaint);
-    addEventListener("restyle", repaint);
+    addEventListener("restyle", repaint, { signal: untilPageIsLeft() });
     new ResizeObserver(repaint).observe(canvas);
     viewer.reset();
-    if (anchor === "close" && onGpu.length > 0) viewer.show(...closeUp(onGpu));
+    if (addressKey("close") && onGpu.length > 0) viewer.show(...closeUp(onGpu));
     viewer.select(null);
 
     const zoom = el(

@@ -1,20 +1,17 @@
-"""Writes a report of every kind of input into the directory given, for page.test.js to open."""
+"""Writes a report of every kind of input, for page.test.js to open."""
 
-import os
 import shutil
 import subprocess
-import sys
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "cli" / "helpers"))
+from reports import report, report_files, report_real, report_sample
 
-import binaries  # noqa: E402
-import models  # noqa: E402
-import pc_samples  # noqa: E402
-import thread_traces  # noqa: E402
-import traces  # noqa: E402
-from corpus import CORPUS  # noqa: E402
-from support import CHECKOUT, WAVEPROF, launch, sysinfo, wide, write  # noqa: E402
+import binaries
+import models
+import pc_samples
+import thread_traces
+import traces
+from support import CHECKOUT, launch, sysinfo, wide, write
 
 HOSTILE = '</script><img src=x onerror="document.title=1"><!--'
 REAL = ["kineto/hta-cpu-only", "kineto/hta-old-2rank", "nsight/cloverleaf",
@@ -56,10 +53,6 @@ def inputs():
     }
 
 
-def report(name, *arguments):
-    subprocess.run([WAVEPROF, "report", "-q", *arguments, "-o", f"{name}.html"], check=True)
-
-
 def report_compiled():
     """Reports the manual's example kernel, its fix, and a change of its instructions alone."""
     version = next((v for v in (19, 22) if shutil.which(f"clang-{v}") and
@@ -80,14 +73,9 @@ def report_compiled():
 
 
 def main():
-    make_sample = os.path.abspath(os.environ["WAVEPROF_MAKE_SAMPLE"])
-    os.chdir(sys.argv[1])
-    subprocess.run([make_sample, "sample"], check=True, capture_output=True)
-    report("sample", "sample")
+    report_sample()
     for name, files in inputs().items():
-        for file, content in files.items():
-            write(Path(name) / file, content)
-        report(name, name)
+        report_files(name, files)
     op = thread_traces.op
     thread_traces.write_trace("traced", {"_Z1kv": [
         thread_traces.loop(100, op("global_load_dwordx4 v[4:7], v0, s[0:1]", "k.hip:1"),
@@ -104,8 +92,7 @@ def main():
     report("binary", "new.so")
     report("binaries", "base.so", "new.so")
     report_compiled()
-    for name in REAL if CORPUS.is_dir() else []:
-        report(Path(name).name, CORPUS / name)
+    report_real(*REAL)
 
 
 if __name__ == "__main__":

@@ -1,30 +1,12 @@
 // A card for each cause: what it costs, the evidence, and the fix.
-import { addressOf } from "./address.js";
-import { cellOf, kernelAddresses, numberOf, pages, textOf } from "./data.js";
+import { cellOf, numberOf, textOf } from "./data.js";
 import { bar, el, prose, remark } from "./dom.js";
+import { askedFinding, evidenceLinks, summaryTable } from "./evidence.js";
 import { kernelLink } from "./names.js";
 
 /** @import {Row, Section} from "./data.js" */
 
 const KERNELS_ON_A_CARD = 5;
-
-/**
- * @param {string} target a page, or a part of the kernel's page
- * @param {number | null} kernel
- * @param {string} [subject] what the kernel's page has there
- */
-function evidenceLink(target, kernel, subject = "figures") {
-    const own = kernel === null ? undefined : kernelAddresses.get(kernel);
-    const [path, part] = target.split("/");
-    const page = pages.get(path);
-    const isOnPage = page !== undefined && page.sections.length > 0;
-    const keys = path !== "timeline" ? { part } : part ? { close: true } : { kernel };
-    const ofKernel = own ? addressOf(own, { part: target }) : "#kernels";
-    const address = isOnPage ? addressOf(path, keys) : ofKernel;
-    const isTimeline = isOnPage && target.startsWith("timeline");
-    const what = isTimeline ? "timeline" : subject;
-    return el("a", { class: "evidence", href: address }, `See the ${what} →`);
-}
 
 /** @param {(key: string) => string} text */
 function ruleDetails(text) {
@@ -51,20 +33,19 @@ function causeCard(table, rows, isAlone) {
     const [boundKey, shareKey] = isAlone ? ["own_bound", "own_share"] : ["bound", "share"];
     const share = numberOf(cellOf(table, rows[0], shareKey));
     const count = numberOf(cellOf(table, rows[0], "count")) ?? 0;
-    const evidence = rows.slice(0, KERNELS_ON_A_CARD).map((row) => {
+    const asked = isAlone ? undefined : askedFinding()?.row;
+    const listed = rows.filter((row, i) => i < KERNELS_ON_A_CARD || row === asked);
+    const evidence = listed.map((row) => {
         const kernel = numberOf(cellOf(table, row, "kernel"));
-        const [place, where, measurement] = ["place", "where", "measurement"].map((key) =>
-            textOf(cellOf(table, row, key)),
-        );
-        const toInstructions = measurement && evidenceLink("hotspots", kernel, measurement);
+        const where = textOf(cellOf(table, row, "where"));
         return el(
             "li",
-            "",
+            row === asked ? "sought" : "",
             kernel !== null && !isAlone && [kernelLink(kernel), ": "],
-            prose(textOf(cellOf(table, row, "evidence"))),
+            el("span", "sentence", prose(textOf(cellOf(table, row, "evidence")))),
             " ",
-            place && evidenceLink(place, kernel),
-            where && el("span", "where", where, " ", toInstructions),
+            evidenceLinks(table.rows.indexOf(row)),
+            where && el("span", "where", where),
         );
     });
     // A profile without times has only a share of what was measured.
@@ -98,7 +79,7 @@ function causeCard(table, rows, isAlone) {
 
 /** @param {number} [kernel] to show only its findings */
 export function findingCards(kernel) {
-    const table = pages.get("summary")?.sections.find((section) => section.key === "findings");
+    const table = summaryTable("findings");
     if (!table) return [];
     /** @type {Map<string, Row[]>} */
     const causes = new Map();

@@ -10,6 +10,7 @@ import {
     takeSections,
     textOf,
 } from "./data.js";
+import { membersCard } from "./difference.js";
 import { card, el, remark } from "./dom.js";
 import { findingCards } from "./findings.js";
 import { kernelOfRow } from "./kernels.js";
@@ -68,7 +69,7 @@ function kernelTiles(kernel) {
                 noteOf(cell) && el("sup", "", "!"),
             );
             const label = TILE_LABELS[column.role ?? column.key] ?? column.heading;
-            return [el("div", "", el("dt", "", label), value)];
+            return [el("div", { "data-row": column.key || undefined }, el("dt", "", label), value)];
         });
         return tiles.length > 0 && el("dl", "tiles", tiles);
     });
@@ -104,6 +105,7 @@ export function kernelPage(page) {
         ),
     );
     const sides = takeSections(sections, "sides").map((table) => sectionCard(table));
+    const members = takeSections(sections, "members").map(membersCard);
     const [hotspots, shapes] = ["hotspots", "shapes"].map((key) =>
         takeSections(sections, key).map((table) => sectionCard(table)),
     );
@@ -118,13 +120,13 @@ export function kernelPage(page) {
         .map((chart) => card("Memory", remark(chart.caption), memoryDiagram(chart)));
     const tables = takeSections(sections, isMetricTable);
     const [left, right] =
-        sides.length > 0
-            ? [[...verdicts, ...sides], histograms]
-            : [limits, [...verdicts, ...histograms]];
+        sides.length > 0 ? [sides, histograms] : [limits, [...verdicts, ...histograms]];
     return [
         kernelHeading(page),
         kernelTiles(kernel),
         ...findingCards(kernel),
+        ...(sides.length > 0 ? verdicts : []),
+        ...members,
         left.length > 0 && right.length > 0
             ? el("div", "split", el("div", "stack", left), el("div", "stack", right))
             : el("div", "grid", left, right, shapes.splice(0)),

@@ -2,6 +2,7 @@
 import { addressItem, addressPath, followAddress, unknownKeySentences } from "./address.js";
 import { pages, report, splitIntoPages, textOf } from "./data.js";
 import { button, el, prose, refill, remark, shape } from "./dom.js";
+import { pickAskedRows, showFindingBanner } from "./evidence.js";
 import { hostPage } from "./host.js";
 import { kernelPage } from "./kernel.js";
 import { kernelsPage } from "./kernels.js";
@@ -74,6 +75,9 @@ function showAddress(place) {
     refill(element, page ? buildPage(page) : missingPage(addressPath()));
     const parts = [...element.querySelectorAll("[data-anchor]")];
     addressItem("part", parts, (part) => part.getAttribute("data-anchor"))?.classList.add("sought");
+    if (key === "kernel" || key === "host") pickAskedRows(element);
+    // On the summary, the finding's own card is sought.
+    if (key !== "summary") showFindingBanner(element);
     const unknown = unknownKeySentences().map((sentence) => remark(sentence, ""));
     if (unknown.length > 0)
         element.prepend(el("div", { class: "notice unknown", role: "alert" }, unknown));

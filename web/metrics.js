@@ -1,6 +1,8 @@
 // Metric tables: every row opens to its explanation, and all can be searched at once.
+import { setAddressKeys } from "./address.js";
 import { pages, report, textOf } from "./data.js";
 import { button, checkbox, el, refill, remark, searchBox } from "./dom.js";
+import { askedRows } from "./evidence.js";
 import { explanationOf, tableOf } from "./tables.js";
 
 /** @import {Row, Section} from "./data.js" */
@@ -75,7 +77,8 @@ function rowMatches(section, row, words) {
 }
 
 /**
- * Shows one panel at a time, or what a search finds in all of them.
+ * Shows one panel at a time, or what a search finds in all of them, or the rows that the address
+ * lists until the reader turns to something else.
  * @param {Section[]} tables
  * @param {string} anchor the number of the panel to begin with, if it is one
  */
@@ -107,13 +110,19 @@ export function metricBrowser(tables, anchor) {
     );
     const update = (/** @type {Partial<typeof state>} */ change) => {
         const { panel, words, explains } = Object.assign(state, change);
-        const isSearch = words.length > 0;
+        if (change.words) setAddressKeys({ row: null });
+        const asked = askedRows();
+        const isAsked = (/** @type {Row} */ row) => asked.includes(row.id ?? "");
+        const hasAsked = tables.some((table) => table.rows.some(isAsked));
+        const isSearch = words.length > 0 || hasAsked;
         tabs.forEach((tab, i) =>
             tab.setAttribute("aria-pressed", `${!isSearch && numbers[i] === panel}`),
         );
         const shown = tables.flatMap((table) => {
             const rows = table.rows.filter((row) =>
-                isSearch ? rowMatches(table, row, words) : panelOf(table) === panel,
+                isSearch
+                    ? rowMatches(table, row, words) && (!hasAsked || isAsked(row))
+                    : panelOf(table) === panel,
             );
             if (rows.length === 0) return [];
             const title = el(
@@ -132,6 +141,8 @@ export function metricBrowser(tables, anchor) {
         refill(
             body,
             !isSearch && remark(panelWords(panel).about),
+            hasAsked &&
+                remark("Only some rows are shown here. A panel on the left has all of its own."),
             shown.length ? shown : remark("No metric matches."),
         );
     };

@@ -64,7 +64,10 @@ export function tableOf(section, rows = section.rows, adorn = (element) => eleme
     );
     const lines = rows.flatMap((row) => {
         const cells = row.cells.map((cell, c) => tableCell(cell, section.columns[c], footnotes));
-        return adorn(el("tr", row.isMissing ? "missing" : "", cells), row);
+        return adorn(
+            el("tr", { "class": row.isMissing ? "missing" : undefined, "data-row": row.id }, cells),
+            row,
+        );
     });
     const head = el("thead", "", el("tr", "", headings));
     const table = el("table", "", head, el("tbody", "", lines));

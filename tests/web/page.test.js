@@ -96,7 +96,7 @@ test("kernels can be sorted, searched and named at any length", async () => {
 test("a finding leads to its kernel, whose metrics are explained", async () => {
     await openReport("sample");
     await page.locator('.finding .evidence[href^="#kernel/"]').first().click();
-    await page.locator("#page-kernel .sought").waitFor();
+    await page.locator("#page-kernel .sought").first().waitFor();
     for (const part of [".memory", ".curve", ".bin", "[data-anchor=speed_of_light] .bar"])
         assert.ok((await page.locator(`#page-kernel ${part}`).count()) > 0, part);
     await page.getByLabel("Search all metrics").fill("bank conflict rate");
@@ -181,14 +181,14 @@ test("a kernel's page promises only that kernel's part of a gain", async () => {
 test("a finding cites its line, and leads to the samples", async () => {
     await openReport("hostile-samples");
     assert.match(await shownText(".where"), /a\.hip:2 \(100 % of 120 samples\)/);
-    await page.getByRole("link", { name: "See the samples" }).first().press("Enter");
+    await page.getByRole("link", { name: "Instructions →" }).first().press("Enter");
     assert.match(await shownText(".sought"), /^Hottest source lines/);
 });
 
 test("a finding from a thread trace is a share of its cycles, and leads only there", async () => {
     await openReport("traced");
     assert.match(await shownText(".gain"), /~\d.* %\s+of the traced cycles$/);
-    assert.deepEqual(await page.locator(".evidence").allInnerTexts(), ["See the thread trace →"]);
+    assert.deepEqual(await page.locator(".evidence").allInnerTexts(), ["Instructions →"]);
     await page.locator(".evidence").press("Enter");
     assert.match(await shownText(".sought"), /^Thread trace/);
 });

@@ -31,37 +31,6 @@ static struct wp_cell own_bound(struct wp_cause cause, uint32_t kernel)
     return bound;
 }
 
-/* Rules name the panels of Instinct GPUs, and a Radeon has the same subjects under other numbers.
- */
-static const char *evidence_page(const struct wp_profile *profile, const struct wp_rule *rule)
-{
-    static const char *const on_radeon[][2] = {{"10", "7"}, {"11", "7"}, {"12", "3"}, {"13", "3"},
-                                               {"15", "7"}, {"16", "3"}, {"17", "13"}};
-    for (size_t i = 0; wp_system_is_radeon(&profile->system) && i < WP_COUNT(on_radeon); i++)
-        if (wp_text_equal(rule->evidence_page, on_radeon[i][0]))
-            return on_radeon[i][1];
-    return rule->evidence_page;
-}
-
-/* What the instructions alone have shown has no figures beyond its own. */
-static bool has_figures(const struct wp_profile *profile, const struct wp_finding *finding)
-{
-    bool has_counters = profile->is_workload || profile->passes.count > 0;
-    if (finding->rule->source == WP_FROM_BINARY || finding->rule->source == WP_FROM_MEASURED)
-        return false;
-    return !finding->instruction || finding->rule->source != WP_FROM_COUNTERS || has_counters;
-}
-
-/* Names what the kernel's page has of its instructions; NULL if it has none. */
-static const char *measurement_of(const struct wp_hotspots *hotspots, uint32_t order)
-{
-    if (!hotspots || order == WP_NONE)
-        return NULL;
-    if (wp_traced_kernel(hotspots, order))
-        return "thread trace";
-    return wp_sampled_kernel(hotspots, order) ? "samples" : NULL;
-}
-
 /* Gives a cause as the report has it: without findings if it has no card. */
 static struct wp_cause carded(struct wp_cause cause)
 {
@@ -118,8 +87,6 @@ static void add_cause(const struct wp_view *view, struct wp_section *table,
             finding->kernel == WP_NONE ? wp_cell_text(NULL)
                                        : wp_cell_kernel(doc, profile, finding->kernel),
             wp_cell_text(wp_evidence_text(wording, finding)),
-            wp_cell_text(has_figures(profile, finding) ? evidence_page(profile, finding->rule)
-                                                       : NULL),
             wp_cell_text(wp_advice_text(wording, finding)),
             wp_cell_text(rule.description.about),
             wp_cell_text(rule.fix),
@@ -128,7 +95,6 @@ static void add_cause(const struct wp_view *view, struct wp_section *table,
             own,
             own_share,
             wp_cell_text(place ? place : wp_origin_text(wording, finding)),
-            wp_cell_text(place ? measurement_of(diagnosis->hotspots, order) : NULL),
             wp_cell_text(first->bound_share > 0 ? wp_whole_of_share(diagnosis, first) : NULL)};
         (void)wp_doc_cells(doc, table, cells, WP_COUNT(cells));
     }
@@ -138,15 +104,14 @@ void wp_view_finding_cards(const struct wp_view *view, const struct wp_profile *
                            const struct wp_diagnosis *diagnosis, const struct wp_glossary *glossary)
 {
     static const struct wp_column columns[] = {
-        {"rule", "", WP_AS_TEXT, 0, NULL},         {"summary", "", WP_AS_PROSE, 0, NULL},
-        {"promise", "", WP_AS_TEXT, 0, NULL},      {"bound", "", WP_AS_TIME_NS, 0, NULL},
-        {"share", "", WP_AS_SHARE, 0, NULL},       {"count", "", WP_AS_COUNT, 0, NULL},
-        {"kernel", "", WP_AS_KERNEL, 0, NULL},     {"evidence", "", WP_AS_PROSE, 0, NULL},
-        {"place", "", WP_AS_TEXT, 0, NULL},        {"advice", "", WP_AS_PROSE, 0, NULL},
-        {"about", "", WP_AS_PROSE, 0, NULL},       {"fix", "", WP_AS_PROSE, 0, NULL},
-        {"before", "", WP_AS_CODE, 0, NULL},       {"after", "", WP_AS_CODE, 0, NULL},
-        {"own_bound", "", WP_AS_TIME_NS, 0, NULL}, {"own_share", "", WP_AS_SHARE, 0, NULL},
-        {"where", "", WP_AS_PROSE, 0, NULL},       {"measurement", "", WP_AS_TEXT, 0, NULL},
+        {"rule", "", WP_AS_TEXT, 0, NULL},       {"summary", "", WP_AS_PROSE, 0, NULL},
+        {"promise", "", WP_AS_TEXT, 0, NULL},    {"bound", "", WP_AS_TIME_NS, 0, NULL},
+        {"share", "", WP_AS_SHARE, 0, NULL},     {"count", "", WP_AS_COUNT, 0, NULL},
+        {"kernel", "", WP_AS_KERNEL, 0, NULL},   {"evidence", "", WP_AS_PROSE, 0, NULL},
+        {"advice", "", WP_AS_PROSE, 0, NULL},    {"about", "", WP_AS_PROSE, 0, NULL},
+        {"fix", "", WP_AS_PROSE, 0, NULL},       {"before", "", WP_AS_CODE, 0, NULL},
+        {"after", "", WP_AS_CODE, 0, NULL},      {"own_bound", "", WP_AS_TIME_NS, 0, NULL},
+        {"own_share", "", WP_AS_SHARE, 0, NULL}, {"where", "", WP_AS_PROSE, 0, NULL},
         {"whole", "", WP_AS_TEXT, 0, NULL}};
     struct wp_section *table = wp_doc_section(view->doc, WP_SECTION_TABLE, "findings", NULL);
     wp_doc_columns(view->doc, table, columns, WP_COUNT(columns));

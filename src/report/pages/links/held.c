@@ -58,12 +58,15 @@ bool wp_is_measured_metric(const struct wp_section *table, const struct wp_row *
         NAME = 1,
         VALUE = 2
     };
-    if (!row->description || !(table->id || table->panel) || table->columns.count <= VALUE)
+    if (!row->description || table->columns.count <= VALUE)
         return false;
-    /* The summary of the channels has several tables, each named in front of its rows. */
-    const char *id = table->id ? table->id : row->cells[0].text;
-    if (!wp_span_take_prefix(&metric, id) || !wp_span_take_prefix(&metric, " ") ||
-        !wp_span_is(metric, row->cells[NAME].text))
+    /* A row begins with its id, or in the summary of the channels with that of its table. */
+    struct wp_span id = wp_span_of(row->cells[0].text);
+    struct wp_span wanted;
+    if (!wp_span_next_word(&metric, " ", &wanted) || id.size < wanted.size ||
+        memcmp(id.data, wanted.data, wanted.size) != 0 ||
+        (id.size > wanted.size && id.data[wanted.size] != '.') ||
+        !wp_span_is(wp_span_trim(metric), row->cells[NAME].text))
         return false;
     size_t value = VALUE;
     while (value + 1 < table->columns.count && !wp_is_numeric(table->columns.items[value].quantity))

@@ -5,6 +5,7 @@
 #include "report/pages/findings.h"
 #include "report/pages/links/evidence.h"
 #include "report/pages/links/held.h"
+#include "report/pages/model/finding_rows.h"
 
 struct linker {
     struct wp_document *doc;
@@ -19,6 +20,11 @@ struct linker {
     const char *kernel_path;        /* NULL if the finding is about no kernel */
     struct wp_section *kernel_page; /* its first section, or NULL */
 };
+
+static const char *path_of_kernel(const struct linker *linker, uint32_t kernel)
+{
+    return wp_doc_printf(linker->doc, "kernel/%u", linker->profile->kernel_order[kernel]);
+}
 
 /* `keys` is empty or ends in an ampersand. */
 static void add_link(const struct linker *linker, const char *label, const char *path,
@@ -55,14 +61,25 @@ static wp_listed_items listed_under(const struct linker *linker, const char *key
     return wp_listed_under(linker->evidence, linker->finding, key, &linker->doc->arena);
 }
 
+static void list_metrics(struct wp_document *doc, struct wp_section *table, wp_listed_items metrics,
+                         struct wp_buffer *ids)
+{
+    for (size_t r = 0; r < table->rows.count; r++)
+        if (wp_is_listed_metric(metrics, table, &table->rows.items[r]))
+            list_row(doc, table, &table->rows.items[r], ids);
+}
+
 static void link_to_metrics(const struct linker *linker)
 {
     wp_listed_items metrics = listed_under(linker, "metrics");
+    struct wp_section *glance = wp_section_on_page(linker->kernel_page, "speed_of_light");
     struct wp_buffer ids = {0};
     for (struct wp_section *table = linker->kernel_page; table; table = wp_next_on_page(table))
-        for (size_t r = 0; r < table->rows.count; r++)
-            if (wp_is_listed_metric(metrics, table, &table->rows.items[r]))
-                list_row(linker->doc, table, &table->rows.items[r], &ids);
+        if (table != glance)
+            list_metrics(linker->doc, table, metrics, &ids);
+    /* More kernels have a speed of light than have the tables, which repeat it. */
+    if (ids.size == 0 && glance)
+        list_metrics(linker->doc, glance, metrics, &ids);
     link_to_rows(linker, "Metrics", linker->kernel_path, &ids);
 }
 
@@ -109,6 +126,13 @@ static void link_to_code(const struct linker *linker)
     link_to_part(linker, "Instructions", "hotspots");
 }
 
+static void link_to_operator(const struct linker *linker)
+{
+    uint32_t row = wp_operator_row_of_finding(linker->diagnosis, linker->finding);
+    if (row != WP_NONE && wp_first_on_page(&linker->pages, "operators"))
+        add_link(linker, "Operator", "operators", wp_doc_printf(linker->doc, "row=%u&", row));
+}
+
 static void link_to_timeline(const struct linker *linker)
 {
     enum wp_rule_source source = linker->finding->rule->source;
@@ -132,14 +156,26 @@ static void link_to_host(const struct linker *linker)
         add_link(linker, "Copies", "host", "part=copies&");
 }
 
+/* A finding with no figures of its own in the report leads to the time of its kernel. */
+static void link_to_kernel(const struct linker *linker)
+{
+    const struct wp_finding *finding = linker->finding;
+    uint32_t kernel = finding->kernel == WP_NONE && finding->operator_row
+                          ? finding->operator_row->kernel
+                          : finding->kernel;
+    const char *path = kernel == WP_NONE ? NULL : path_of_kernel(linker, kernel);
+    if (path && wp_first_on_page(&linker->pages, path))
+        add_link(linker, "Kernel", path, "part=launch&");
+}
+
 static void link_finding(struct linker *linker)
 {
     uint32_t kernel = linker->finding->kernel;
+    size_t links_before = linker->links->rows.count;
     linker->kernel_path = NULL;
     linker->kernel_page = NULL;
     if (kernel != WP_NONE) {
-        linker->kernel_path =
-            wp_doc_printf(linker->doc, "kernel/%u", linker->profile->kernel_order[kernel]);
+        linker->kernel_path = path_of_kernel(linker, kernel);
         linker->kernel_page = wp_first_on_page(&linker->pages, linker->kernel_path);
     }
     link_to_code(linker);
@@ -147,8 +183,11 @@ static void link_finding(struct linker *linker)
     link_to_counter(linker);
     link_to_launch(linker);
     link_to_occupancy(linker);
+    link_to_operator(linker);
     link_to_timeline(linker);
     link_to_host(linker);
+    if (linker->links->rows.count == links_before)
+        link_to_kernel(linker);
 }
 
 wp_status wp_link_findings(struct wp_document *doc, const struct wp_profile *profile,

@@ -1,0 +1,152 @@
+// A finding leads to what it rests on, and a row of a comparison to its whole match.
+import assert from "node:assert/strict";
+import { test } from "node:test";
+
+import { goBack, hasReport, openReport, page, shownAddress, shownText } from "./harness.js";
+
+const kernelChanges = () => page.locator(".card:has(.pair):has(.is-kernel)");
+const changedNames = () => kernelChanges().locator("td > a .name").allTextContents();
+/** @param {string} name */
+const pressInChanges = (name) => kernelChanges().getByRole("button", { name }).click();
+const pickedRows = () => page.locator("tr.sought").allInnerTexts();
+
+/** @param {string} name of a row in the table of both sides */
+const sidesOf = async (name) =>
+    (await shownText(`[data-anchor=sides] tr:has(td:text-is("${name}"))`)).split("\t").slice(1);
+
+test("the page of a match has all its kernels, and the totals of its row", async () => {
+    await openReport("models");
+    const row = kernelChanges().locator("tr", { hasText: "new_only" });
+    assert.match(await row.innerText(), /8 ms\s+9 ms\s+\+1 ms.*was old_large and 1/s);
+    await row.getByRole("link").click();
+    assert.deepEqual(await sidesOf("Total"), ["8 ms", "9 ms", "+12.5 %"]);
+    assert.deepEqual(await sidesOf("Launches"), ["20", "20", ""]);
+    assert.deepEqual(await sidesOf("Min"), ["300 us", "450 us", "+50.0 %"]);
+    assert.deepEqual(await page.locator("[data-anchor=members] .name").allTextContents(), [
+        "old_large",
+        "old_small",
+        "new_only",
+    ]);
+});
+
+test("the page of a job's kernel is of the slowest rank, as its row is", async () => {
+    await openReport("jobs", "kernel/0");
+    assert.match(await shownText("h2"), /^\+10 ms/);
+    assert.deepEqual(await sidesOf("Total"), ["20 ms", "30 ms", "+50.0 %"]);
+});
+
+test("changes sort, losses stand alone, and a reload keeps both", async () => {
+    await openReport("models");
+    await pressInChanges("Losses");
+    assert.deepEqual(await changedNames(), ["new_only", "small5", "small4"]);
+    await pressInChanges("Change");
+    await pressInChanges("Change");
+    assert.equal(await shownAddress(), "summary?kernels.only=losses&kernels.sort=change");
+    await page.reload();
+    assert.deepEqual(await changedNames(), ["small4", "small5", "new_only"]);
+    assert.equal(await shownText("th[aria-sort=ascending]"), "Change");
+    await pressInChanges("Gains");
+    assert.deepEqual(await changedNames(), ["relu", "small0", "small1", "small2"]);
+});
+
+test("a search finds a match by any kernel of either side, and Back keeps it", async () => {
+    await openReport("models");
+    for (const name of ["new_only", "old_small"]) {
+        await kernelChanges().getByRole("searchbox").fill(name);
+        assert.deepEqual(await changedNames(), ["new_only"]);
+    }
+    await kernelChanges().getByRole("link").click();
+    await goBack();
+    assert.equal(await kernelChanges().getByRole("searchbox").inputValue(), "old_small");
+    assert.deepEqual(await changedNames(), ["new_only"]);
+});
+
+/** Follows each link of each finding from its card, and tells what the reader then sees. */
+const followEveryLink = () =>
+    page.evaluate(async () => {
+        const go = async (/** @type {string} */ address) => {
+            const arrived = new Promise((done) => addEventListener("hashchange", done));
+            location.hash = address;
+            await arrived;
+        };
+        const textIn = (/** @type {string} */ selector) =>
+            document.querySelector(selector)?.textContent;
+        const isInSight = (/** @type {Element | null} */ element) => {
+            const { top = NaN, left = NaN } = element?.getBoundingClientRect() ?? {};
+            const banner = document.getElementById("finding-banner");
+            const edge = element === banner ? 0 : (banner?.getBoundingClientRect().bottom ?? 0);
+            return top >= edge - 1 && top < innerHeight - 10 && left < innerWidth;
+        };
+        const asked = [...document.querySelectorAll(".finding li")].flatMap((item) =>
+            [...item.querySelectorAll("a.evidence")].map((link) => ({
+                address: link.getAttribute("href") ?? "",
+                sentence: item.querySelector(".sentence")?.textContent,
+            })),
+        );
+        const unlinked = document.querySelectorAll(".finding li:not(:has(.evidence))").length;
+        const visits = [];
+        for (const { address, sentence } of asked) {
+            await go(address);
+            const picked = ".sought, .selected, [aria-selected=true]";
+            const target = document.querySelector(picked) ?? document.querySelector("canvas");
+            visits.push({
+                address,
+                repeats: textIn("#finding-banner .sentence") === sentence,
+                showsSentence: isInSight(document.getElementById("finding-banner")),
+                showsTarget: isInSight(target),
+                complaint: textIn("[role=alert]") ?? "",
+            });
+        }
+        return { visits, unlinked };
+    });
+
+test("every link of every finding repeats it, and brings what it names into sight", async () => {
+    const names = ["conflicts", "stalls", "training", "traced", "sample"];
+    for (const name of [...names, ...["qwen-mi300", "vcopy-mi300x"].filter(hasReport)]) {
+        await openReport(name);
+        const { visits, unlinked } = await followEveryLink();
+        assert.ok(visits.length > 0 && unlinked === 0, name);
+        for (const { address, ...seen } of visits)
+            assert.deepEqual(
+                seen,
+                { repeats: true, showsSentence: true, showsTarget: true, complaint: "" },
+                name + address,
+            );
+    }
+});
+
+test("bank conflicts lead to their metrics, and from there back to the same line", async () => {
+    await openReport("conflicts", "kernel/6");
+    await page.getByRole("link", { name: "Metrics →" }).click();
+    assert.deepEqual(
+        (await pickedRows()).map((row) => row.split("\t")[1]),
+        ["Utilization", "Bank Conflict Rate", "Index Accesses", "Bank Conflict", "LDSBankConflict"],
+    );
+    await page.getByRole("link", { name: "← Finding" }).click();
+    assert.match(await shownText("li.sought"), /^k6: Bank conflicts take 50 %/);
+});
+
+test("a kernel whose tables a limit has cut gets no link to them", async () => {
+    await openReport("cut");
+    const addresses = await page
+        .locator(".finding .evidence")
+        .evaluateAll((links) => links.map((link) => link.getAttribute("href") ?? ""));
+    assert.deepEqual(
+        addresses.filter((address) => address.includes("12.1.")).map((a) => a.split("?")[0]),
+        ["#kernel/0"],
+    );
+    for (const { complaint } of (await followEveryLink()).visits) assert.equal(complaint, "");
+});
+
+test("a stall leads to the row of its blocking call", async () => {
+    await openReport("stalls");
+    await page.getByRole("link", { name: "Host time →" }).click();
+    assert.match((await pickedRows()).join(), /^11\t[^,]*hipDeviceSynchronize$/);
+});
+
+test("a finding or a row that the report lacks is said to be missing", async () => {
+    for (const key of ["finding=99", "row=12.1.99"]) {
+        await openReport("conflicts", `kernel/0?${key}`);
+        assert.ok((await shownText("[role=alert]")).includes(key));
+    }
+});

@@ -1,0 +1,63 @@
+"""Writes the comparisons and the reports with findings that links.test.js opens."""
+
+from pathlib import Path
+
+from reports import report, report_files, report_real, report_sample
+
+import jobs
+import models
+import thread_traces
+from compared import MS, launches, trace_text
+from counted import CU_CYCLES, counted
+from support import sysinfo, wide, write
+from traces import Call, Kernel, Run, rocprofv3_csv
+
+
+def compare_models():
+    """The base's two kernels for aten::mm become one, which is longer than they are together."""
+    for side, kernels, relu_us in (("base", [("old_large", 500), ("old_small", 300)], 400),
+                                   ("new", [("new_only", 450)] * 2, 100)):
+        model = models.Model()
+        for _ in range(10):
+            for name, us in kernels:
+                model.mm(4096, 4096, 4096, us=us, kernel=name)
+            model.run("aten::relu", [4096], us=relu_us, kernel="relu")
+            for i in range(6):
+                model.run(f"aten::op{i}", [4096], us=20 + i + (side == "new") * (i - 3),
+                          kernel=f"small{i}")
+        write(Path(side) / "trace.json", model.files()["trace.pt.trace.json"])
+    report("models", "-p", "base", "-p", "new")
+
+
+def compare_jobs():
+    """The ranks together take less than before, but the slowest takes longer."""
+    for side, times in ("even", [2, 2]), ("uneven", [3, 0.5]):
+        for rank, ms in enumerate(times):
+            write(Path(side) / f"rank_{rank}/1_kernel_trace.csv",
+                  trace_text(launches("work", ms * MS, 10)))
+    report("jobs", "-p", "even", "-p", "uneven")
+
+
+def report_findings():
+    conflicts = [counted(name=f"k{i}", ns=10**6 - i, lds=0.5, SQ_LDS_BANK_CONFLICT=CU_CYCLES // 4)
+                 for i in range(7)]
+    report_files("conflicts", {"sysinfo.csv": sysinfo(), "pmc_perf.csv": wide(conflicts)})
+    report("cut", "conflicts", "--max-stat-num", "1")
+    kernels = [Kernel("k", 200 * i, 200 * i + 100, i + 1, groups=9999) for i in range(11)]
+    waits = [Call("hipDeviceSynchronize", k.start + 5, k.end + 8, 900 + k.id) for k in kernels]
+    report_files("stalls", rocprofv3_csv(Run(kernels, waits)))
+    report_files("training", jobs.slow_training())
+    op = thread_traces.op
+    thread_traces.write_trace("traced", {"_Z1kv": [
+        thread_traces.loop(100, op("global_load_dwordx4 v[4:7], v0, s[0:1]", "k.hip:1"),
+                           op("s_waitcnt vmcnt(0)", "k.hip:2", stall=400),
+                           *[op("v_fma_f32 v1, v4, v5, v1", "k.hip:3")] * 20),
+        op("s_endpgm")]})
+    report("traced", "traced")
+    report_sample()
+    report_real("kineto/qwen-mi300", "workload/vcopy-mi300x")
+
+
+compare_models()
+compare_jobs()
+report_findings()

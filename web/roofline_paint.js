@@ -29,11 +29,12 @@ const TAGGED_POINTS = 60;
 /**
  * Leaves room on the right for the labels of the flat roofs.
  * @param {Plot} plot
+ * @param {typeof ROOF_CHART} size
  */
-export function roofFrame({ roofs }) {
+export function roofFrame({ roofs }, { width, height }) {
     const widths = roofs.map(({ level, label }) => (level < 0 ? roofLabelWidth(label) : 0));
-    const right = ROOF_CHART.width - ROOF_LEADER - Math.max(0, ...widths);
-    return { left: 62, right, top: 10, bottom: ROOF_CHART.height - 42 };
+    const right = width - ROOF_LEADER - Math.max(0, ...widths);
+    return { left: 62, right, top: 10, bottom: height - 42 };
 }
 
 /**
@@ -92,7 +93,7 @@ function roofAxes(zoom) {
         ...across,
         ...upward,
         shape("path", { class: "axis", d: `M${left} ${top}V${bottom}H${right}` }),
-        chartText((left + right) / 2, ROOF_CHART.height - 6, title, "middle"),
+        chartText((left + right) / 2, bottom + 36, title, "middle"),
         upright,
     ];
 }

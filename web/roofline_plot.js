@@ -58,10 +58,11 @@ const ROOFLINE_ARROWS = {
  * @param {Section} section of the kind "roofs"
  * @param {(point: Point | undefined) => void} onPick gets nothing when the pick is taken back
  * @param {string} [title]
+ * @param {typeof ROOF_CHART} [size] about the pixels that it gets, so that its labels stay legible
  */
-export function rooflinePlot(section, onPick, title = "Roofline") {
+export function rooflinePlot(section, onPick, title = "Roofline", size = ROOF_CHART) {
     const plot = /** @type {Plot} */ (section.plot);
-    const zoom = new RoofZoom(plot, roofFrame(plot));
+    const zoom = new RoofZoom(plot, roofFrame(plot, size));
     const askedZoom = addressKey("zoom");
     if (askedZoom && !zoom.restore(askedZoom)) namesNothing("zoom");
     const without = addressKey("without")?.split(",") ?? [];
@@ -72,7 +73,7 @@ export function rooflinePlot(section, onPick, title = "Roofline") {
     let picked;
     const chart = shape("svg", {
         "class": "chart roofline",
-        "viewBox": `0 0 ${ROOF_CHART.width} ${ROOF_CHART.height}`,
+        "viewBox": `0 0 ${size.width} ${size.height}`,
         "role": "application",
         "aria-label": title,
         "tabindex": 0,

@@ -207,7 +207,8 @@ wp_status wp_session_diagnosis(struct wp_session *session, const struct wp_diagn
         struct wp_diagnosis_options options = {
             .device = &session->device,
             .source_directories = &session->settings.source_directories,
-            .footprint_bytes = session->settings.footprint_bytes};
+            .footprint_bytes = session->settings.footprint_bytes,
+            .keeps_intervals = session->needs & WP_NEEDS_INTERVALS};
         WP_TRY(wp_session_audit(session, &options.audit, err));
         WP_TRY(wp_session_collectives(session, &options.collectives, err));
         if (session->needs & WP_NEEDS_SAMPLES)

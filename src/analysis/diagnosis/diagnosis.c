@@ -466,8 +466,10 @@ wp_status wp_diagnose(const struct wp_selection *selection,
         .findings = {.arena = arena}};
     WP_TRY_ALLOC(context.kernels && context.verdicts, err);
     WP_TRY(wp_host_of(selection->profile, arena, &context.host, err));
+    struct wp_interval_log log = {.arena = arena};
     wp_status status =
-        wp_timeline_totals(selection, options->device, context.host, arena, &context.totals, err);
+        wp_timeline_totals(selection, options->device, context.host,
+                           options->keeps_intervals ? &log : NULL, arena, &context.totals, err);
     if (status == WP_OK) {
         gather_kernels(&context);
         run_rules(&context, options->hotspots);
@@ -499,6 +501,7 @@ wp_status wp_diagnose(const struct wp_selection *selection,
                               .unjudged = wp_unjudged_of(&context),
                               .unread_code = unread_code,
                               .host = context.host,
+                              .intervals = log,
                               .operators = options->operators,
                               .hotspots = options->hotspots};
     WP_TRY(rank_findings(&context, diagnosis, err));

@@ -61,6 +61,7 @@ struct wp_diagnosis {
     const struct wp_host *host;
     const struct wp_operators *operators; /* as in the options */
     const struct wp_hotspots *hotspots;   /* where findings are located; NULL without PC samples */
+    struct wp_interval_log intervals;     /* empty unless the options asked for them */
 };
 
 struct wp_diagnosis_options {
@@ -71,6 +72,7 @@ struct wp_diagnosis_options {
     const struct wp_operators *operators; /* NULL unless wp_may_have_pieces */
     const wp_strings *source_directories;
     double footprint_bytes; /* of the data that a launch reads; NaN if not given */
+    bool keeps_intervals;
 };
 
 /*

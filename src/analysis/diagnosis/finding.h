@@ -7,6 +7,7 @@
 
 #include <math.h>
 
+#include "analysis/timeline/intervals.h"
 #include "base/intern.h"
 
 enum wp_cause_kind {
@@ -141,7 +142,8 @@ struct wp_finding {
     uint32_t line;      /* or 0 */
     const char *source; /* the text of that line, if a rule on code has found it */
     const char *instruction;
-    uint64_t offset; /* of the instruction in its code object, if there is one */
+    uint64_t offset;                  /* of the instruction in its code object, if there is one */
+    struct wp_interval_set intervals; /* the times that it adds up, in the diagnosis's log */
 
     /*
      * Ranks the findings in a binary, which have no bound. It is a guess from 0 to 1 at the share

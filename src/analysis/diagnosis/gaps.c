@@ -78,6 +78,10 @@ static void take_call(const struct wp_call *call, enum wp_call_role role, wp_gap
         struct wp_gap *gap = &gaps->items[g];
         if (role != WP_CALL_ROLE_BLOCKS) {
             gap->allocating_ns += overlap_of(gap, call->start_ns, call->end_ns);
+            wp_log_interval(totals->log,
+                            (struct wp_gpu_interval){WP_MAX(gap->start_ns, call->start_ns),
+                                                     WP_MIN(gap->end_ns, call->end_ns),
+                                                     totals->queue, WP_IN_ALLOCATION});
         } else if (gap->start_ns >= call->start_ns) {
             has_stalled |= gap->blocked_ns == 0;
             gap->blocked_ns = wp_add_waits(gap->blocked_ns, call->end_ns - call->start_ns);
@@ -143,6 +147,13 @@ static bool is_long(const struct wp_gap *gap)
     return (double)length_ns > WP_NS(LONG_GAP);
 }
 
+void wp_log_gap(const struct wp_gap_totals *totals, int64_t start_ns, int64_t end_ns,
+                enum wp_gap_cause cause, enum wp_gap_length length)
+{
+    wp_log_interval(totals->log, (struct wp_gpu_interval){start_ns, end_ns, totals->queue,
+                                                          wp_kind_of_gaps(cause, length)});
+}
+
 void wp_total_gap(struct wp_gap_totals *totals, struct wp_gap gap)
 {
     double length_ns = (double)(gap.end_ns - gap.start_ns);
@@ -161,6 +172,13 @@ void wp_total_gap(struct wp_gap_totals *totals, struct wp_gap gap)
               rest_ns - stalled_ns, 0);
     if (rest == WP_LONG_GAPS)
         totals->longest_ns = fmax(totals->longest_ns, length_ns);
+    if (!totals->log)
+        return;
+    /* The rest lies on both sides of any allocations, and so its interval holds them too. */
+    int64_t resumed_ns = gap.start_ns + (int64_t)stalled_ns;
+    wp_log_gap(totals, gap.start_ns, resumed_ns, WP_GAP_AFTER_WAIT, rest);
+    if (rest_ns > stalled_ns)
+        wp_log_gap(totals, resumed_ns, gap.end_ns, WP_GAP_UNEXPLAINED, rest);
 }
 
 /* Totals the gaps that are not long, and keeps the others. */

@@ -2,6 +2,7 @@
 #ifndef WP_ANALYSIS_DIAGNOSIS_GAPS_H
 #define WP_ANALYSIS_DIAGNOSIS_GAPS_H
 
+#include "analysis/timeline/intervals.h"
 #include "model/profile.h"
 
 struct wp_sum {
@@ -25,6 +26,12 @@ enum wp_gap_length {
     WP_LONG_GAPS, /* too long for a launch to explain */
     WP_GAP_LENGTHS
 };
+
+/* Returns the kind of interval that such gaps are logged as. */
+static inline unsigned wp_kind_of_gaps(enum wp_gap_cause cause, enum wp_gap_length length)
+{
+    return (unsigned)WP_IN_GAP << (WP_GAP_LENGTHS * cause + length);
+}
 
 struct wp_gap {
     int64_t start_ns, end_ns;
@@ -86,6 +93,10 @@ struct wp_gap_totals {
     double allocations, frees, stalls;
     bool has_capped_stall;        /* a gap was longer than the wait before it */
     struct wp_host_totals *names; /* indexed like the names of the activity */
+    /* For each length, the kinds of other causes that a rule has added to the unexplained. */
+    unsigned released_kinds[WP_GAP_LENGTHS];
+    struct wp_interval_log *log; /* or NULL */
+    uint32_t queue;              /* one of the GPU whose gaps are being added */
 };
 
 /* The calls, scopes and copies of one rank. */
@@ -98,6 +109,8 @@ struct wp_host_events {
 struct wp_host_events wp_host_events_of(const struct wp_profile *profile,
                                         const struct wp_rank *rank);
 
+void wp_log_gap(const struct wp_gap_totals *totals, int64_t start_ns, int64_t end_ns,
+                enum wp_gap_cause cause, enum wp_gap_length length);
 void wp_total_gap(struct wp_gap_totals *totals, struct wp_gap gap);
 
 /*

@@ -75,6 +75,17 @@ static void take_calls(struct cutter *cutter, struct wp_slice calls, wp_gaps *ga
     }
 }
 
+/* The parts of a gap come in the order of time. Returns false when memory runs out. */
+static bool push_part(struct wp_idle_parts *idle, struct wp_idle_part part)
+{
+    if (idle->log) {
+        int64_t end_ns = idle->cut_so_far.items[part.gap].end_ns += part.doing.time_ns;
+        if (!WP_PUSH(&idle->part_ends_ns, end_ns))
+            return false;
+    }
+    return WP_PUSH(&idle->parts, part);
+}
+
 static void add_part(struct cutter *cutter, struct wp_doing doing, enum wp_idle_kind kind,
                      const struct wp_host_meaning *task)
 {
@@ -82,7 +93,7 @@ static void add_part(struct cutter *cutter, struct wp_doing doing, enum wp_idle_
                                 kind == WP_IDLE_QUEUED ? 0 : WP_MIN(doing.time_ns, cutter->lead_ns),
                                 task, cutter->idle->gap_count, kind};
     cutter->lead_ns -= part.hidden_ns;
-    cutter->arena->failed |= !WP_PUSH(&cutter->idle->parts, part);
+    cutter->arena->failed |= !push_part(cutter->idle, part);
 }
 
 static bool allocates(const struct wp_activity *activity, struct wp_doing doing)
@@ -202,6 +213,12 @@ static void cut_gap(struct cutter *cutter, struct wp_gap gap)
     bool is_within_launch = !next || next == earlier || host_ns == 0;
     if (is_within_launch && !is_long(length_ns)) {
         wp_add_to(&cutter->totals->sums[WP_GAP_UNEXPLAINED][WP_SHORT_GAPS], (double)length_ns, 0);
+        wp_log_gap(cutter->totals, gap.start_ns, gap.end_ns, WP_GAP_UNEXPLAINED, WP_SHORT_GAPS);
+        return;
+    }
+    struct wp_gpu_interval uncut = {gap.start_ns, gap.start_ns, cutter->totals->queue, 0};
+    if (idle->log && !WP_PUSH(&idle->cut_so_far, uncut)) {
+        cutter->arena->failed = true;
         return;
     }
     const struct wp_call *launch = next ? next : earlier;
@@ -266,12 +283,31 @@ void wp_cut_plain_gaps(struct wp_idle_parts *idle, struct wp_arena *arena)
                                         wp_task_of(&idle->threads, doings.items[i], false), gap.gap,
                                         WP_IDLE_DISPATCHING};
             part.doing.time_ns += i + 1 == doings.count ? gap.rest_ns : 0;
-            arena->failed |= !WP_PUSH(&idle->parts, part);
+            arena->failed |= !push_part(idle, part);
         }
     }
     free(doings.items);
     idle->plain_gaps.count = 0;
     idle->plain_ns = 0;
+}
+
+void wp_log_idle_part(const struct wp_idle_parts *idle, const struct wp_idle_part *part,
+                      int64_t time_ns, struct wp_interval_set *set)
+{
+    if (!idle->log || idle->log->arena->failed)
+        return;
+    int64_t start_ns = idle->part_ends_ns.items[part - idle->parts.items] - part->doing.time_ns;
+    uint32_t queue = idle->cut_so_far.items[part->gap].queue;
+    size_t count = idle->log->intervals.count;
+    struct wp_gpu_interval *last = set->kinds != 0 ? &idle->log->intervals.items[count - 1] : NULL;
+    if (last && last->end_ns == start_ns && last->queue == queue) {
+        last->end_ns += time_ns;
+        return;
+    }
+    wp_log_interval(idle->log,
+                    (struct wp_gpu_interval){start_ns, start_ns + time_ns, queue, WP_IN_IDLE_PART});
+    if (idle->log->intervals.count > count)
+        *set = (struct wp_interval_set){WP_IN_IDLE_PART, last ? set->first : count, count + 1};
 }
 
 void wp_idle_parts_free(struct wp_idle_parts *idle)
@@ -281,6 +317,8 @@ void wp_idle_parts_free(struct wp_idle_parts *idle)
     free(idle->parts.items);
     free(idle->distractions.items);
     free(idle->plain_gaps.items);
+    free(idle->cut_so_far.items);
+    free(idle->part_ends_ns.items);
     *idle = (struct wp_idle_parts){.threads = idle->threads};
 }
 

@@ -42,6 +42,10 @@ struct wp_idle_parts {
     /* The gaps with nothing but dispatching: from launch to launch, and the work before them. */
     struct wp_sum launch_intervals;
     double launched_ns;
+    /* These are only filled if there is a log. */
+    struct wp_interval_log *log;
+    WP_ARRAY(struct wp_gpu_interval) cut_so_far; /* of each gap, by its number */
+    WP_ARRAY(int64_t) part_ends_ns;
 };
 
 /* `idle` starts out as {0}. Free it after a failure too. */
@@ -57,6 +61,13 @@ void wp_cut_gaps(struct wp_idle_parts *idle, struct wp_host_events host, wp_gaps
 
 /* Cuts the plain gaps into parts too. A lack of memory fails the arena. */
 void wp_cut_plain_gaps(struct wp_idle_parts *idle, struct wp_arena *arena);
+
+/*
+ * Logs the first `time_ns` of what a part has left, and adds that to a set. Nothing else may be
+ * logged while a set grows.
+ */
+void wp_log_idle_part(const struct wp_idle_parts *idle, const struct wp_idle_part *part,
+                      int64_t time_ns, struct wp_interval_set *set);
 
 /* The parts can be millions, and so are not in the arena. Keeps the threads. Accepts NULL. */
 void wp_idle_parts_free(struct wp_idle_parts *idle);

@@ -30,6 +30,10 @@ struct gpu_state {
     uint32_t call;
     int64_t work_ns;
     wp_gaps gaps;
+    /* For the log: one of its queues, the start of its last event, and the kinds in `exposed`. */
+    uint32_t queue;
+    int64_t logged_ns;
+    unsigned copy_kinds;
 };
 
 /* The sweep over one rank. */
@@ -60,10 +64,44 @@ static struct gpu_state *gpu_of(struct sweep *sweep, struct wp_gpu_event event)
         .reach_ns = now_ns,
         .uses_reach_ns = {now_ns, now_ns, now_ns},
         .copies_reach_ns = now_ns,
-        .launch = WP_NONE};
+        .launch = WP_NONE,
+        .queue = event.queue,
+        .logged_ns = now_ns};
     return WP_ARENA_PUSH(sweep->arena, &sweep->gpus, fresh)
                ? &sweep->gpus.items[sweep->gpus.count - 1]
                : NULL;
+}
+
+static void log_time(const struct sweep *sweep, uint32_t queue, int64_t start_ns, int64_t end_ns,
+                     unsigned kinds)
+{
+    wp_log_interval(sweep->totals->gaps.log,
+                    (struct wp_gpu_interval){start_ns, end_ns, queue, kinds});
+}
+
+/* Logs what ran with no kernel beside it, from the start of the last event to a moment. */
+static void log_exposed(const struct sweep *sweep, struct gpu_state *gpu, int64_t now_ns)
+{
+    const int64_t *reach_ns = gpu->uses_reach_ns;
+    for (size_t use = WP_USE_COMMUNICATION; use <= WP_USE_COPIES; use++)
+        log_time(sweep, gpu->queue, WP_MAX(gpu->logged_ns, reach_ns[use - 1]),
+                 WP_MIN(now_ns, reach_ns[use]),
+                 use == WP_USE_COPIES ? gpu->copy_kinds : WP_IN_COMMUNICATION);
+    gpu->logged_ns = now_ns;
+}
+
+/* Logs what lies before and after the steady part. */
+static void log_edges(const struct sweep *sweep, uint32_t queue)
+{
+    const struct wp_steady *steady = &sweep->steady;
+    int64_t first_ns = wp_gpu_event_at(sweep->events, steady->first).start_ns;
+    int64_t last_ns = wp_gpu_event_at(sweep->events, steady->end - 1).end_ns;
+    log_time(sweep, queue, first_ns - (int64_t)steady->start_up_ns, first_ns, WP_IN_START_UP);
+    log_time(sweep, queue, last_ns, last_ns + (int64_t)steady->shutdown_ns, WP_IN_SHUTDOWN);
+    if (steady->opening.is_known)
+        log_time(sweep, queue, steady->opening.time_ns, first_ns, WP_IN_STEP_OPENING);
+    if (steady->closing.is_known)
+        log_time(sweep, queue, last_ns, steady->closing.time_ns, WP_IN_STEP_CLOSING);
 }
 
 /*
@@ -89,16 +127,20 @@ static void take_gap(struct sweep *sweep, struct gpu_state *gpu, struct wp_gpu_e
         is_warm_up = is_pause = false;
     if (idle && wp_is_at_rest(&idle->threads, gap.start_ns, gap.end_ns, call, sweep->arena)) {
         sweep->totals->set_apart.resting_ns += length_ns;
+        log_time(sweep, gpu->queue, gap.start_ns, gap.end_ns, WP_IN_REST);
     } else if (is_warm_up) {
         sweep->totals->set_apart.warm_up_ns += length_ns;
+        log_time(sweep, gpu->queue, gap.start_ns, gap.end_ns, WP_IN_WARM_UP);
     } else if (is_pause) {
         sweep->totals->set_apart.pauses_ns += length_ns;
+        log_time(sweep, gpu->queue, gap.start_ns, gap.end_ns, WP_IN_SINGLE_PAUSE);
         if (idle && sweep->steady.is_training && call != WP_NONE)
             sweep->arena->failed |= !wp_add_step_edge(
                 &sweep->totals->edges, WP_IN_PAUSE, &idle->threads,
                 sweep->profile->activity.calls.items[call].thread, gap.start_ns, gap.end_ns);
     } else {
         sweep->totals->window_ns += length_ns;
+        sweep->totals->gaps.queue = gpu->queue;
         if (!idle && sweep->host.calls.count + sweep->host.scopes.count == 0)
             wp_total_gap(&sweep->totals->gaps, gap);
         else
@@ -235,6 +277,9 @@ static void take_copy(struct sweep *sweep, struct gpu_state *gpu, struct wp_gpu_
         if (exposed_ns > 0)
             gpu->exposed[i] = belongs[i] ? sums[i] : NULL;
     }
+    if (exposed_ns > 0)
+        gpu->copy_kinds = (is_fill ? 0U : WP_IN_COPY) | (is_of_host ? WP_IN_HOST_COPY : 0U) |
+                          (is_small ? WP_IN_SMALL_COPY : 0U) | (is_slow ? WP_IN_SLOW_COPY : 0U);
     totals->slow_copies_ns += is_slow ? duration_ns : 0;
     totals->pageable_copies += is_slow && wp_is_pageable(sweep->profile, copy) ? 1 : 0;
     gpu->copies_reach_ns = WP_MAX(gpu->copies_reach_ns, event.end_ns);
@@ -271,6 +316,11 @@ static void take_event(struct sweep *sweep, size_t index, struct wp_gpu_event ev
     const struct wp_copy *copy =
         event.use == WP_USE_COPIES ? wp_gpu_events_copy(sweep->events, index) : NULL;
     event.start_ns -= staging_ns_of(sweep, gpu, copy);
+    if (sweep->totals->gaps.log) {
+        log_exposed(sweep, gpu, event.start_ns);
+        if (event.use == WP_USE_FILTERED)
+            log_time(sweep, gpu->queue, event.start_ns, event.end_ns, WP_IN_FILTERED);
+    }
     uint32_t call = sweep->totals->idle ? wp_gpu_events_call(sweep->events, index) : WP_NONE;
     if (event.start_ns > gpu->reach_ns && is_selected && gpu->is_selected)
         take_gap(sweep, gpu, event, call, is_new);
@@ -328,6 +378,10 @@ static void set_warm_up_apart(const struct sweep *sweep)
         sweep->totals->launches[l].total_ns -= excess_ns;
         sweep->totals->window_ns -= excess_ns;
         sweep->totals->set_apart.warm_up_ns += excess_ns;
+        const struct wp_dispatches *all = &sweep->profile->dispatches;
+        int64_t start_ns = all->start_ns[first.dispatch];
+        log_time(sweep, all->queue[first.dispatch], start_ns, start_ns + (int64_t)excess_ns,
+                 WP_IN_WARM_UP);
     }
 }
 
@@ -378,6 +432,8 @@ static void total_process(struct sweep sweep, size_t track)
             !wp_add_step_edges(&totals->edges, &totals->idle->threads, sweep.events, &sweep.steady);
     for (size_t g = 0; g < sweep.gpus.count; g++) {
         struct gpu_state *gpu = &sweep.gpus.items[g];
+        log_exposed(&sweep, gpu, gpu->reach_ns);
+        totals->gaps.queue = gpu->queue;
         if (totals->idle)
             wp_cut_gaps(totals->idle, sweep.host, &gpu->gaps, &totals->gaps, sweep.arena);
         else
@@ -387,6 +443,7 @@ static void total_process(struct sweep sweep, size_t track)
         if (gpu->track.compute_ns == 0 && sweep.gpus.count > 1)
             continue;
         add_track(&sweep, track++, gpu->track);
+        log_edges(&sweep, gpu->queue);
         totals->set_apart.start_up_ns += sweep.steady.start_up_ns;
         totals->set_apart.shutdown_ns += sweep.steady.shutdown_ns;
     }
@@ -471,17 +528,26 @@ static void add_up_durations(const struct wp_selection *selection,
 }
 
 wp_status wp_timeline_totals(const struct wp_selection *selection, const struct wp_device *device,
-                             const struct wp_host *host, struct wp_arena *arena,
-                             struct wp_timeline_totals *totals, struct wp_error *err)
+                             const struct wp_host *host, struct wp_interval_log *log,
+                             struct wp_arena *arena, struct wp_timeline_totals *totals,
+                             struct wp_error *err)
 {
     size_t launch_count = selection->profile->launch_configs.keys.count;
     *totals =
         (struct wp_timeline_totals){.launches = WP_NEW(arena, struct wp_launch_time, launch_count)};
     WP_TRY_ALLOC(totals->launches, err);
     totals->slowest_call = WP_NONE;
+    totals->gaps.log = log;
+    for (size_t i = 0; log && i < selection->profile->activity.unrecorded_intervals.count; i++) {
+        struct wp_unrecorded_interval lost =
+            selection->profile->activity.unrecorded_intervals.items[i];
+        wp_log_interval(log, (struct wp_gpu_interval){lost.start_ns, lost.end_ns, lost.queue,
+                                                      WP_IN_UNRECORDED});
+    }
     if (host->has_operators && selection->profile->activity.calls.count > 0) {
         totals->idle = WP_NEW(arena, struct wp_idle_parts, 1);
         WP_TRY_ALLOC(totals->idle, err);
+        totals->idle->log = log;
         WP_TRY(wp_idle_parts_start(host, arena, totals->idle, err));
     }
     if (wp_has_timeline(selection->profile))

@@ -62,9 +62,13 @@ struct wp_timeline_totals {
     WP_ARRAY(struct wp_rank_track) tracks;
 };
 
-/* The totals live in the arena. Free their idle parts and edges, even after a failure. */
+/*
+ * The totals live in the arena. Free their idle parts and edges, even after a failure. `log` is
+ * NULL, or gets the intervals that they add up.
+ */
 wp_status wp_timeline_totals(const struct wp_selection *selection, const struct wp_device *device,
-                             const struct wp_host *host, struct wp_arena *arena,
-                             struct wp_timeline_totals *totals, struct wp_error *err);
+                             const struct wp_host *host, struct wp_interval_log *log,
+                             struct wp_arena *arena, struct wp_timeline_totals *totals,
+                             struct wp_error *err);
 
 #endif

@@ -200,6 +200,7 @@ void wp_check_communication(struct wp_rule_context *context)
         kernels_ns < WP_SHARE(MIN_COMPUTE) * totals->window_ns)
         return;
     struct wp_finding *finding = wp_add_finding(&context->findings, WP_NONE, rest_ns);
+    finding->intervals.kinds = WP_IN_COMMUNICATION;
     wp_put_time(context, finding, exposed_ns);
     if (context->rank_wait_ns > WP_SHARE(WORTH_SHOWING) * exposed_ns)
         wp_put_number(finding, "wait_ns", context->rank_wait_ns / totals->gpu_count);

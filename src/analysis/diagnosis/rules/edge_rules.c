@@ -59,6 +59,9 @@ static struct wp_finding *add_edge(struct wp_rule_context *context, enum wp_step
                                    double time_ns, double bound_ns)
 {
     struct wp_finding *finding = wp_add_time_finding(context, bound_ns);
+    finding->intervals.kinds = edge == WP_IN_PAUSE     ? WP_IN_SINGLE_PAUSE
+                               : edge == WP_AFTER_WORK ? WP_IN_STEP_CLOSING
+                                                       : WP_IN_STEP_OPENING;
     finding->outside_ns = wp_per_gpu(context, context->totals.edges.total_ns);
     wp_put_number(finding, "time_ns", wp_per_gpu(context, time_ns));
     wp_put_number(finding, "time_percent", 100 * time_ns / whole_ns(context));

@@ -13,6 +13,7 @@ struct gathering {
     double time_ns, hidden_ns;
     double gaps, longest_ns, gap_ns;
     uint32_t gap;
+    struct wp_interval_set intervals;
 };
 
 /* These two return NULL at the end. */
@@ -27,6 +28,13 @@ static struct wp_idle_part *next_part(const struct wp_rule_context *context,
     return part + 1 < first_part(context) + context->totals.idle->parts.count ? part + 1 : NULL;
 }
 
+static void add_doing(struct wp_rule_context *context, struct gathering *gathering,
+                      struct wp_doing doing)
+{
+    gathering->time_ns += (double)doing.time_ns;
+    context->arena->failed |= doing.time_ns > 0 && !WP_PUSH(&gathering->doings, doing);
+}
+
 /* Moves the time of a part into a gathering. */
 static void gather(struct wp_rule_context *context, struct gathering *gathering,
                    struct wp_idle_part *part)
@@ -38,9 +46,9 @@ static void gather(struct wp_rule_context *context, struct gathering *gathering,
     gathering->gaps += is_new_gap ? 1 : 0;
     gathering->gap_ns = (is_new_gap ? 0 : gathering->gap_ns) + (double)part->doing.time_ns;
     gathering->longest_ns = fmax(gathering->longest_ns, gathering->gap_ns);
-    gathering->time_ns += (double)part->doing.time_ns;
     gathering->hidden_ns += (double)part->hidden_ns;
-    context->arena->failed |= !WP_PUSH(&gathering->doings, part->doing);
+    add_doing(context, gathering, part->doing);
+    wp_log_idle_part(context->totals.idle, part, part->doing.time_ns, &gathering->intervals);
     part->doing.time_ns = part->hidden_ns = 0;
 }
 
@@ -52,10 +60,11 @@ static double time_of_kind(const struct wp_rule_context *context, enum wp_idle_k
     return time_ns;
 }
 
-/* Says where the host was, and lets go of the gathering. */
+/* Says when and where the host was, and lets go of the gathering. */
 static void put_whereabouts(struct wp_rule_context *context, struct wp_finding *finding,
                             struct gathering *gathering)
 {
+    finding->intervals = gathering->intervals;
     wp_put_whereabouts(context, finding, &gathering->doings);
     free(gathering->doings.items);
 }
@@ -251,7 +260,7 @@ static struct gathering longest_waits(struct wp_rule_context *context)
     }
     for (size_t i = 0; i < waits->count && !context->arena->failed; i++)
         if (numbers[i] == best)
-            gather(context, &longest, &(struct wp_idle_part){.doing = waits->items[i]});
+            add_doing(context, &longest, waits->items[i]);
     wp_intern_free(&sites);
     return longest;
 }
@@ -304,6 +313,7 @@ void wp_check_model_stalls(struct wp_rule_context *context)
     }
     for (struct wp_idle_part *part = first_part(context); part; part = next_part(context, part))
         if (is_due_to_wait(context, part, &work)) {
+            wp_log_idle_part(context->totals.idle, part, part->hidden_ns, &longest.intervals);
             part->doing.time_ns -= part->hidden_ns;
             part->hidden_ns = 0;
         }

@@ -18,7 +18,14 @@ static void release_gaps(struct wp_gap_totals *gaps, enum wp_gap_cause cause)
         to->time_ns += gaps->sums[cause][length].time_ns;
         /* An allocation is only a part of a gap, which has been counted already. */
         to->count += cause == WP_GAP_AFTER_WAIT ? gaps->sums[cause][length].count : 0;
+        gaps->released_kinds[length] |=
+            cause == WP_GAP_AFTER_WAIT ? wp_kind_of_gaps(cause, length) : 0;
     }
+}
+
+static unsigned unexplained_kinds(const struct wp_gap_totals *gaps, enum wp_gap_length length)
+{
+    return wp_kind_of_gaps(WP_GAP_UNEXPLAINED, length) | gaps->released_kinds[length];
 }
 
 void wp_check_allocations(struct wp_rule_context *context)
@@ -37,6 +44,7 @@ void wp_check_allocations(struct wp_rule_context *context)
     }
     context->explained_idle_ns += idle_ns;
     struct wp_finding *finding = wp_add_time_finding(context, idle_ns);
+    finding->intervals.kinds = WP_IN_ALLOCATION;
     wp_put_number(finding, "allocations", pairs);
     wp_put_time(context, finding, idle_ns);
 }
@@ -101,6 +109,8 @@ void wp_check_stalls(struct wp_rule_context *context)
         if (gaps->names[n].stalls > gaps->names[commonest].stalls)
             commonest = n;
     struct wp_finding *finding = wp_add_time_finding(context, idle_ns);
+    finding->intervals.kinds = wp_kind_of_gaps(WP_GAP_AFTER_WAIT, WP_SHORT_GAPS) |
+                               wp_kind_of_gaps(WP_GAP_AFTER_WAIT, WP_LONG_GAPS);
     wp_put_number(finding, "blocking_calls", count);
     wp_put_text(finding, "call", wp_intern_text(names, commonest));
     wp_put_flag(finding, "is_pageable", gaps->names[commonest].waits_for_pageable);
@@ -122,6 +132,7 @@ void wp_check_launch_gaps(struct wp_rule_context *context)
          (totals->idle || !wp_has_launch_bound_phase(&totals->phases))))
         return;
     struct wp_finding *finding = wp_add_time_finding(context, gaps.time_ns);
+    finding->intervals.kinds = unexplained_kinds(&totals->gaps, WP_SHORT_GAPS);
     wp_put_number(finding, "mean_gap_ns", gaps.time_ns / gaps.count);
     wp_put_number(finding, "kernels", wp_per_gpu(context, count));
     wp_put_number(finding, "mean_kernel_ns", totals->kernels.time_ns / count);
@@ -149,6 +160,7 @@ void wp_check_idle_gaps(struct wp_rule_context *context)
     wp_put_time(context, finding, gaps.time_ns);
     wp_put_number(finding, "gaps", wp_per_gpu(context, gaps.count));
     wp_put_number(finding, "longest_gap_ns", totals->gaps.longest_ns);
+    finding->intervals.kinds = unexplained_kinds(&totals->gaps, WP_LONG_GAPS);
     put_host(context, finding);
 }
 
@@ -166,6 +178,7 @@ void wp_check_apu_copies(struct wp_rule_context *context)
     struct wp_finding *finding = wp_add_time_finding(context, copies.time_ns);
     wp_put_number(finding, "copies", wp_per_gpu(context, copies.count));
     wp_put_time(context, finding, copies.time_ns);
+    finding->intervals.kinds = WP_IN_HOST_COPY;
 }
 
 /* Returns the exposed time that the slow copies take beyond the link's rate. */
@@ -184,6 +197,7 @@ void wp_check_pageable_copies(struct wp_rule_context *context)
     if (copies.count == 0 || device->is_apu)
         return;
     struct wp_finding *finding = wp_add_time_finding(context, pageable_loss_ns(context));
+    finding->intervals.kinds = WP_IN_SLOW_COPY;
     finding->is_estimate = device->link.origin == WP_LINK_GUESSED;
     wp_put_number(finding, "copies", wp_per_gpu(context, copies.count));
     wp_put_number(finding, "mean_bytes", copies.bytes / copies.count);
@@ -210,6 +224,7 @@ void wp_check_small_copies(struct wp_rule_context *context)
         wp_add_time_finding(context, copies.time_ns - copies.bytes / context->device->link.gbs);
     wp_put_number(finding, "copies", wp_per_gpu(context, copies.count));
     wp_put_number(finding, "mean_bytes", copies.bytes / copies.count);
+    finding->intervals.kinds = WP_IN_SMALL_COPY;
     wp_put_flag(finding, "are_on_device", 2 * context->totals.small_own_copies > copies.count);
     wp_put_time(context, finding, copies.time_ns);
 }
@@ -224,6 +239,7 @@ void wp_check_exposed_copies(struct wp_rule_context *context)
     struct wp_finding *finding = wp_add_time_finding(context, copies.time_ns);
     wp_put_number(finding, "copies", wp_per_gpu(context, copies.count));
     wp_put_time(context, finding, copies.time_ns);
+    finding->intervals.kinds = WP_IN_COPY;
     wp_put_number(finding, "kernels_ns", wp_per_gpu(context, kernels_ns));
     /* For a model, pinned memory is the first step to both faster and overlapped copies. */
     finding->is_explained = context->host->framework && !context->device->is_apu &&

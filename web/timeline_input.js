@@ -1,19 +1,40 @@
 // Zooming, panning and selecting on the timeline, by pointer and by keyboard.
+import { untilPageIsLeft } from "./address.js";
+import { bandAt } from "./timeline_bands.js";
+import { describeBand, describeBlock } from "./timeline_details.js";
 import { GUTTER, RULER } from "./timeline_paint.js";
 import { hideTip, showTip } from "./tooltip.js";
-import { ROW_HEIGHT, blockField, nearestBlock } from "./tracks.js";
+import { ROW_HEIGHT, blockEnd, blockField, firstBlockFrom, nearestBlock } from "./tracks.js";
 
 /**
- * @import {Block} from "./tracks.js"
+ * @import {Block, Track} from "./tracks.js"
  * @typedef {object} Viewer
  * @property {import("./timeline_paint.js").Scene} scene
  * @property {HTMLCanvasElement} canvas
  * @property {HTMLElement} scroller
  * @property {(from: number, to: number) => void} show
  * @property {() => void} reset
- * @property {(block: Block | null) => void} select
- * @property {(block: Block) => import("./dom.js").Child[]} describe
+ * @property {() => void} repaint
+ * @property {(block: Block | null, cursor?: import("./timeline_paint.js").Cursor) => void} select
+ *     without a cursor, that goes to the block's start
+ * @property {(track: Track) => void} revealTrack
+ * @property {(block: Block) => [number, number]} spanFor the span in sight, or if the block cannot
+ *     be seen in that, another
  */
+
+const REACH_PIXELS = 3;
+
+/**
+ * Gives the block of a track at a moment, or within a few pixels of it.
+ * @param {Viewer} viewer
+ * @param {Track} track
+ * @param {number} ns
+ */
+function blockNear({ scene, canvas }, track, ns) {
+    const block = nearestBlock(track, ns);
+    const reach = (REACH_PIXELS * (scene.to - scene.from)) / (canvas.clientWidth - GUTTER);
+    return block.distance <= reach ? block : null;
+}
 
 /**
  * @param {Viewer} viewer
@@ -21,7 +42,7 @@ import { ROW_HEIGHT, blockField, nearestBlock } from "./tracks.js";
  * @param {number} [fixed] the time that stays in its place
  */
 export function zoomBy({ scene, show }, factor, fixed) {
-    const chosen = scene.selected?.track.starts[scene.selected.index] ?? NaN;
+    const chosen = scene.cursor?.ns ?? NaN;
     const ns =
         fixed ??
         (chosen >= scene.from && chosen <= scene.to ? chosen : (scene.from + scene.to) / 2);
@@ -47,33 +68,45 @@ function zoomToSelection({ scene: { selected }, show }) {
 }
 
 /**
+ * Selects the next block of the cursor's track, or the one before.
  * @param {Viewer} viewer
- * @param {number} along blocks to go
- * @param {number} across tracks to go
+ * @param {number} step
  */
-function moveSelection(viewer, along, across) {
-    const { tracks, selected, from, to } = viewer.scene;
-    const trackIndex = selected ? tracks.indexOf(selected.track) + across : 0;
-    const track = tracks[Math.min(Math.max(trackIndex, 0), tracks.length - 1)];
-    const index =
-        selected && across === 0
-            ? Math.min(Math.max(selected.index + along, 0), track.starts.length - 1)
-            : nearestBlock(track, selected ? selected.track.starts[selected.index] : from).index;
+function moveAlong(viewer, step) {
+    const { tracks, selected, cursor, from, to } = viewer.scene;
+    const track = cursor?.track ?? tracks[0];
+    const next = firstBlockFrom(track, cursor?.ns ?? from) + (cursor && step < 0 ? -1 : 0);
+    const wanted = selected ? selected.index + step : next;
+    const index = Math.min(Math.max(wanted, 0), track.starts.length - 1);
     viewer.select({ track, index });
     const start = track.starts[index];
     if (start > to || track.reaches[index] < from)
         panBy(viewer, (start - from) / (to - from) - 0.5);
-    const { scroller } = viewer;
-    const lowest = track.top + RULER + 2 * ROW_HEIGHT - scroller.clientHeight;
-    scroller.scrollTop = Math.max(Math.min(scroller.scrollTop, track.top - ROW_HEIGHT), lowest);
 }
 
-/** @param {Viewer} viewer */
-export function listenToKeys(viewer) {
+/**
+ * Goes to another track at the same moment, whether or not it has a block there.
+ * @param {Viewer} viewer
+ * @param {number} step
+ */
+function moveAcross(viewer, step) {
+    const { tracks, cursor } = viewer.scene;
+    if (!cursor) return moveAlong(viewer, 1);
+    const track = tracks[tracks.indexOf(cursor.track) + step];
+    if (track) viewer.select(blockNear(viewer, track, cursor.ns), { track, ns: cursor.ns });
+}
+
+/**
+ * The keys work wherever the focus is, but for a box that takes text.
+ * @param {Viewer} viewer
+ * @param {Record<string, (event: KeyboardEvent) => void>} more the page's own keys
+ */
+export function listenToKeys(viewer, more) {
     const zoomIn = () => zoomBy(viewer, 0.5);
     const zoomOut = () => zoomBy(viewer, 2);
-    /** @type {Record<string, () => void>} */
+    /** @type {typeof more} */
     const actions = {
+        ...more,
         "w": zoomIn,
         "+": zoomIn,
         "=": zoomIn,
@@ -83,18 +116,20 @@ export function listenToKeys(viewer) {
         "d": () => panBy(viewer, 0.2),
         "f": () => zoomToSelection(viewer),
         "0": viewer.reset,
-        "arrowleft": () => moveSelection(viewer, -1, 0),
-        "arrowright": () => moveSelection(viewer, 1, 0),
-        "arrowup": () => moveSelection(viewer, 0, -1),
-        "arrowdown": () => moveSelection(viewer, 0, 1),
+        "arrowleft": () => moveAlong(viewer, -1),
+        "arrowright": () => moveAlong(viewer, 1),
+        "arrowup": () => moveAcross(viewer, -1),
+        "arrowdown": () => moveAcross(viewer, 1),
         "escape": () => viewer.select(null),
     };
-    viewer.canvas.addEventListener("keydown", (event) => {
+    const onKey = (/** @type {KeyboardEvent} */ event) => {
+        if (event.target instanceof HTMLInputElement && event.target.type === "search") return;
         const act = actions[event.key.toLowerCase()];
         if (!act || event.ctrlKey || event.metaKey || event.altKey) return;
         event.preventDefault();
-        act();
-    });
+        act(event);
+    };
+    addEventListener("keydown", onKey, { signal: untilPageIsLeft() });
 }
 
 /** @param {Viewer} viewer */
@@ -103,12 +138,23 @@ export function listenToPointer(viewer) {
     const tracksWidth = () => canvas.clientWidth - GUTTER;
     const timeAt = (/** @type {MouseEvent} */ event) =>
         scene.from + ((scene.to - scene.from) * (event.offsetX - GUTTER)) / tracksWidth();
-    const blockAt = (/** @type {MouseEvent} */ event) => {
+    const trackAt = (/** @type {MouseEvent} */ event) => {
         const y = event.offsetY - RULER + scene.scrolled;
-        const track = scene.tracks.find(({ top }) => y >= top && y < top + ROW_HEIGHT);
-        if (!track || event.offsetX < GUTTER || event.offsetY < RULER) return null;
-        const block = nearestBlock(track, timeAt(event));
-        return block.distance <= (3 * (scene.to - scene.from)) / tracksWidth() ? block : null;
+        if (event.offsetX < GUTTER || event.offsetY < RULER) return undefined;
+        return scene.tracks.find(({ top }) => y >= top && y < top + ROW_HEIGHT);
+    };
+    const tipAt = (/** @type {MouseEvent} */ event) => {
+        const track = trackAt(event);
+        const block = track && blockNear(viewer, track, timeAt(event));
+        const band = track && bandAt(scene.layers, track, timeAt(event));
+        return block ? describeBlock(block, scene.names) : band && describeBand(band);
+    };
+    const selectAt = (/** @type {MouseEvent} */ event) => {
+        const track = trackAt(event);
+        const block = track && blockNear(viewer, track, timeAt(event));
+        if (!block) return viewer.select(null);
+        const ns = Math.min(Math.max(timeAt(event), track.starts[block.index]), blockEnd(block));
+        viewer.select(block, { track, ns: Math.round(ns) });
     };
     /** @type {{x: number, hasMoved: boolean} | null} */
     let drag = null;
@@ -118,15 +164,15 @@ export function listenToPointer(viewer) {
         canvas.setPointerCapture(event.pointerId);
     });
     canvas.addEventListener("pointermove", (event) => {
-        const block = drag ? null : blockAt(event);
-        if (block) showTip(event.clientX, event.clientY, viewer.describe(block));
+        const tip = drag ? null : tipAt(event);
+        if (tip) showTip(event.clientX, event.clientY, tip);
         else hideTip();
         if (!drag || (!drag.hasMoved && Math.abs(event.clientX - drag.x) < 4)) return;
         panBy(viewer, (drag.x - event.clientX) / tracksWidth());
         drag = { x: event.clientX, hasMoved: true };
     });
     canvas.addEventListener("pointerup", (event) => {
-        if (drag && !drag.hasMoved) viewer.select(blockAt(event));
+        if (drag && !drag.hasMoved) selectAt(event);
         drag = null;
     });
     canvas.addEventListener("pointercancel", () => (drag = null));

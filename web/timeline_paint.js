@@ -1,31 +1,44 @@
 // Paints the visible part of the timeline. The cost is bounded by the blocks in sight.
 import { formatTime, roundStep } from "./format.js";
-import { COLOURS, ROW_HEIGHT, blockField, firstBlockFrom } from "./tracks.js";
+import { paintLayer } from "./timeline_bands.js";
+import { COLOURS, ROW_HEIGHT, blockEnd, blockField, firstBlockFrom } from "./tracks.js";
 
 /**
  * @import {Block, BlockName, Track} from "./tracks.js"
+ * @typedef {{track: Track, ns: number}} Cursor where Up and Down go on from
  * @typedef {object} Scene
  * @property {Track[]} tracks
  * @property {BlockName[]} names
  * @property {number} from
  * @property {number} to
  * @property {number} scrolled pixels of tracks above the top
+ * @property {import("./timeline_bands.js").Layer[]} layers
+ * @property {Cursor | null} cursor
  * @property {Block | null} selected
+ * @property {Block[]} linked what launched the selection, or what it launched
  * @property {Set<number> | null} marked the names that stand out, if any do
- * @typedef {{pen: CanvasRenderingContext2D, width: number, height: number,
- *     colour: (name: string) => string}} Easel
+ * @typedef {object} Easel
+ * @property {CanvasRenderingContext2D} pen
+ * @property {number} width
+ * @property {number} height
+ * @property {number} left where the tracks begin
+ * @property {number} scale pixels for a nanosecond
+ * @property {(name: string) => string} colour
+ * @property {(test: (track: Track) => boolean) => {y: number, height: number}[]} strips the runs
+ *     of tracks in sight that pass a test
  */
 
 export const GUTTER = 156;
 export const RULER = 26;
+const MATCH_WIDTH = 3;
+const LINKS_DRAWN = 200;
 const FONT = "system-ui, sans-serif";
 
 /**
  * @param {Easel} easel
  * @param {Scene} scene
  */
-function paintRuler({ pen, width, height, colour }, { from, to }) {
-    const scale = (width - GUTTER) / (to - from);
+function paintRuler({ pen, width, height, scale, colour }, { from, to }) {
     const step = Math.max(roundStep(110 / scale), 1);
     pen.clearRect(0, 0, width, RULER);
     pen.font = `11px ${FONT}`;
@@ -78,14 +91,13 @@ function paintLabel(pen, text, x, y, width) {
 
 /**
  * Blocks that share a pixel are painted once, as high as they keep it busy, so that idle time
- * shows at any zoom.
+ * shows at any zoom. Matches of the search that are too short to see get a pin.
  * @param {Easel} easel
  * @param {Scene} scene
  * @param {Track} track
  * @param {number} y
  */
-function paintTrack({ pen, width, colour }, { from, to, names, marked }, track, y) {
-    const scale = (width - GUTTER) / (to - from);
+function paintTrack({ pen, width, scale, colour }, { from, to, names, marked }, track, y) {
     const isKernels = track.section.role === "kernel-track";
     const palette = Array.from({ length: COLOURS + 1 }, (_, i) =>
         colour(isKernels ? `series-${i}` : (track.section.role ?? "")),
@@ -109,6 +121,8 @@ function paintTrack({ pen, width, colour }, { from, to, names, marked }, track, 
         if (pixel.count > 0) paint(pixel.name, pixel.x, 1, isSparse ? 1 : pixel.busy);
         pixel.busy = pixel.weight = pixel.count = 0;
     };
+    /** @type {Set<number>} */
+    const pins = new Set();
     pen.font = `11px ${FONT}`;
     for (
         let i = firstBlockFrom(track, from);
@@ -123,6 +137,8 @@ function paintTrack({ pen, width, colour }, { from, to, names, marked }, track, 
         const busy = count > 1 ? blockField(track, i, "busy") : length;
         const x = GUTTER + Math.max(track.starts[i] - from, 0) * scale;
         const size = GUTTER + (Math.min(track.starts[i] + length, to) - from) * scale - x;
+        if (size >= 0 && size < 2 * MATCH_WIDTH && marked?.has(name))
+            pins.add(Math.round(x + size / 2));
         if (size >= 1) {
             paint(name, x, size > 3 ? size - 1 : size, busy / length);
             pen.fillStyle = count > 1 ? colour("text") : ink;
@@ -130,8 +146,7 @@ function paintTrack({ pen, width, colour }, { from, to, names, marked }, track, 
                 paintLabel(pen, count > 1 ? `${count} merged` : names[name].text(), x, y - 1, size);
         } else if (size >= 0) {
             if (Math.floor(x) !== pixel.x) flush();
-            const weight = marked?.has(name) ? Infinity : busy;
-            if (weight >= pixel.weight) [pixel.name, pixel.weight] = [name, weight];
+            if (busy >= pixel.weight) [pixel.name, pixel.weight] = [name, busy];
             pixel.x = Math.floor(x);
             pixel.busy += busy * scale;
             pixel.count += count;
@@ -139,31 +154,73 @@ function paintTrack({ pen, width, colour }, { from, to, names, marked }, track, 
     }
     flush();
     pen.globalAlpha = 1;
+    pen.fillStyle = colour("match");
+    for (const x of pins) pen.fillRect(x - 1, y - 1, MATCH_WIDTH, ROW_HEIGHT);
 }
 
 /**
+ * Outlines the selection and what is linked to it, with a line between them, and shows the moment.
  * @param {Easel} easel
  * @param {Scene} scene
  */
-function paintSelection({ pen, width, colour }, { from, to, scrolled, selected }) {
-    if (!selected) return;
-    const xOf = (/** @type {number} */ ns) =>
-        GUTTER + ((width - GUTTER) * (ns - from)) / (to - from);
-    const start = selected.track.starts[selected.index];
-    const left = Math.max(xOf(start), GUTTER);
-    const right = Math.min(
-        xOf(start + blockField(selected.track, selected.index, "length")),
-        width,
-    );
-    pen.strokeStyle = colour("text");
-    pen.lineWidth = 2;
-    if (right >= left)
+function paintSelection({ pen, width, height, scale, colour }, scene) {
+    const { from, scrolled, selected, cursor } = scene;
+    if (!cursor) return;
+    const xOf = (/** @type {number} */ ns) => GUTTER + (ns - from) * scale;
+    const yOf = (/** @type {Track} */ track) => RULER + track.top - scrolled;
+    // A canvas drops shapes that reach millions of pixels beyond it.
+    const nearX = (/** @type {number} */ ns) => Math.min(Math.max(xOf(ns), -1e5), 1e5);
+    const outline = (/** @type {Block} */ block) => {
+        const left = nearX(block.track.starts[block.index]);
         pen.strokeRect(
             left - 1,
-            RULER + selected.track.top - scrolled - 1,
-            right - left + 2,
+            yOf(block.track) - 1,
+            nearX(blockEnd(block)) - left + 2,
             ROW_HEIGHT,
         );
+    };
+    pen.save();
+    pen.beginPath();
+    pen.rect(GUTTER - 2, RULER, width, height);
+    pen.clip();
+    pen.fillStyle = colour("faint");
+    for (let y = RULER; y < height; y += 6) pen.fillRect(Math.round(nearX(cursor.ns)), y, 1, 3);
+    pen.strokeStyle = colour("accent");
+    pen.lineWidth = 1.5;
+    const linked = scene.linked.slice(0, LINKS_DRAWN);
+    for (const block of linked.filter(({ track }) => scene.tracks.includes(track))) {
+        outline(block);
+        pen.beginPath();
+        for (const { track, index } of selected ? [selected, block] : [])
+            pen.lineTo(
+                nearX(track.starts[index]),
+                yOf(track) + (track.thread < 0 ? ROW_HEIGHT : 0),
+            );
+        pen.stroke();
+    }
+    pen.strokeStyle = colour("text");
+    pen.lineWidth = 2;
+    if (selected) outline(selected);
+    else pen.strokeRect(nearX(cursor.ns), yOf(cursor.track), 1, ROW_HEIGHT - 2);
+    pen.restore();
+}
+
+/**
+ * @param {Scene} scene
+ * @param {number} height
+ * @param {(track: Track) => boolean} test
+ */
+function stripsOfTracks({ tracks, scrolled }, height, test) {
+    /** @type {{y: number, height: number}[]} */
+    const strips = [];
+    tracks.forEach((track, t) => {
+        const y = RULER + track.top - scrolled - 5;
+        const last = strips.at(-1);
+        if (!test(track) || y < -ROW_HEIGHT || y > height) return;
+        if (last && test(tracks[t - 1])) last.height = y + ROW_HEIGHT + 8 - last.y;
+        else strips.push({ y, height: ROW_HEIGHT + 8 });
+    });
+    return strips;
 }
 
 /**
@@ -175,16 +232,22 @@ export function paintTimeline(canvas, scene) {
     const pen = canvas.getContext("2d");
     if (!pen || width <= GUTTER) return;
     const style = getComputedStyle(canvas);
+    /** @type {Easel} */
     const easel = {
         pen,
         width,
         height,
-        colour: (/** @type {string} */ name) => style.getPropertyValue(`--${name}`),
+        left: GUTTER,
+        scale: (width - GUTTER) / (scene.to - scene.from),
+        colour: (name) => style.getPropertyValue(`--${name}`),
+        strips: (test) => stripsOfTracks(scene, height, test),
     };
     canvas.width = Math.round(width * devicePixelRatio);
     canvas.height = Math.round(height * devicePixelRatio);
     pen.scale(devicePixelRatio, devicePixelRatio);
     pen.textBaseline = "middle";
+    pen.font = `11px ${FONT}`;
+    for (const layer of scene.layers) paintLayer(easel, scene, layer);
     for (const track of scene.tracks) {
         const y = RULER + track.top - scene.scrolled;
         if (y < -ROW_HEIGHT || y > height) continue;

@@ -12,8 +12,7 @@ enum {
 
 struct event {
     int64_t start_ns, end_ns;
-    uint64_t detail;
-    uint32_t name;
+    uint32_t name, index;
     uint32_t owner; /* the index of its source; later that of its track, or WP_NONE */
 };
 
@@ -41,11 +40,6 @@ struct layout {
     struct wp_tracks *tracks;
 };
 
-static bool is_on_gpu(enum wp_track_kind kind)
-{
-    return kind <= WP_TRACK_COPIES;
-}
-
 static wp_status list_sources(struct layout *layout, struct wp_error *err)
 {
     const struct wp_profile *profile = layout->selection->profile;
@@ -55,8 +49,8 @@ static wp_status list_sources(struct layout *layout, struct wp_error *err)
     WP_TRY_ALLOC(layout->sources, err);
     for (enum wp_track_kind kind = 0; kind < WP_TRACK_KINDS; kind++) {
         layout->first_source[kind] = layout->source_count;
-        for (uint32_t i = 0; i < (is_on_gpu(kind) ? queues : threads); i++) {
-            const struct wp_queue *queue = is_on_gpu(kind) ? wp_queue_at(profile, i) : NULL;
+        for (uint32_t i = 0; i < (wp_is_gpu_track(kind) ? queues : threads); i++) {
+            const struct wp_queue *queue = wp_is_gpu_track(kind) ? wp_queue_at(profile, i) : NULL;
             uint32_t rank = queue ? queue->rank : wp_rank_of_thread(&profile->activity, i);
             layout->sources[layout->source_count++] =
                 (struct source){kind, i, wp_rank_index(profile, rank),
@@ -96,7 +90,7 @@ static wp_status gather_events(struct layout *layout, struct wp_error *err)
             add_event(layout, WP_TRACK_KERNELS,
                       (struct event){.start_ns = all->start_ns[d],
                                      .end_ns = wp_dispatch_end(all, d),
-                                     .detail = all->id[d],
+                                     .index = (uint32_t)d,
                                      .name = wp_launch_config_of(selection->profile, d)->kernel,
                                      .owner = all->queue[d]});
     }
@@ -106,7 +100,7 @@ static wp_status gather_events(struct layout *layout, struct wp_error *err)
             add_event(layout, WP_TRACK_COPIES,
                       (struct event){.start_ns = copy->start_ns,
                                      .end_ns = copy->end_ns,
-                                     .detail = copy->bytes,
+                                     .index = (uint32_t)i,
                                      .name = copy->kind,
                                      .owner = copy->queue});
     }
@@ -116,7 +110,7 @@ static wp_status gather_events(struct layout *layout, struct wp_error *err)
             add_event(layout, WP_TRACK_CALLS,
                       (struct event){.start_ns = call->start_ns,
                                      .end_ns = call->end_ns,
-                                     .detail = UINT64_MAX,
+                                     .index = (uint32_t)i,
                                      .name = call->name,
                                      .owner = call->thread});
     }
@@ -127,7 +121,7 @@ static wp_status gather_events(struct layout *layout, struct wp_error *err)
                       scope->kind == WP_SCOPE_OPERATOR ? WP_TRACK_OPERATORS : WP_TRACK_RANGES,
                       (struct event){.start_ns = scope->start_ns,
                                      .end_ns = scope->end_ns,
-                                     .detail = UINT64_MAX,
+                                     .index = (uint32_t)i,
                                      .name = scope->name,
                                      .owner = scope->thread});
     }
@@ -161,12 +155,12 @@ static void put_outer_first(struct layout *layout)
 static uint32_t take_row(struct source *source, const struct event *event)
 {
     /* Consecutive kernels of one stream often overlap a little, which is not worth a row. */
-    int64_t slack_ns = is_on_gpu(source->kind) ? (event->end_ns - event->start_ns) / 2 : 0;
+    int64_t slack_ns = wp_is_gpu_track(source->kind) ? (event->end_ns - event->start_ns) / 2 : 0;
     uint32_t row = 0;
     while (row < source->row_count && source->row_ends_ns[row] > event->start_ns + slack_ns)
         row++;
     if (row == MAX_ROWS)
-        return is_on_gpu(source->kind) ? row - 1 : row;
+        return wp_is_gpu_track(source->kind) ? row - 1 : row;
     source->row_count = WP_MAX(source->row_count, row + 1);
     source->row_ends_ns[row] = event->end_ns;
     return row;
@@ -234,6 +228,10 @@ static wp_status assign_tracks(struct layout *layout, size_t max_sources, struct
         event->owner = is_shown ? source->first_track + rows[i] : WP_NONE;
         ++*(is_shown ? &layout->tracks->events : &layout->tracks->omitted_events);
     }
+    for (size_t t = 0; t < layout->tracks->count; t++) {
+        struct wp_track *track = &layout->tracks->items[t];
+        track->origin_ns = origins_ns[track->rank - profile->ranks.items];
+    }
     return WP_OK;
 }
 
@@ -251,7 +249,7 @@ static void add_to_block(struct wp_track_block *block, const struct event *event
     if (duration_ns > *longest_ns) {
         *longest_ns = duration_ns;
         block->name = event->name;
-        block->detail = event->detail;
+        block->event = event->index;
     }
 }
 

@@ -14,14 +14,19 @@ enum wp_track_kind {
     WP_TRACK_KINDS
 };
 
+static inline bool wp_is_gpu_track(enum wp_track_kind kind)
+{
+    return kind <= WP_TRACK_COPIES;
+}
+
 /* One event, or several that together are no longer than the grain. */
 struct wp_track_block {
     int64_t start_ns, end_ns; /* from its rank's first GPU event, as --time counts */
     double busy_ns;           /* the sum of their durations */
     uint32_t count;
-    /* The name and the detail are those of its longest event. */
-    uint32_t name;   /* a kernel, a kind of copy, or one of the activity's names */
-    uint64_t detail; /* a dispatch's id or a copy's bytes; UINT64_MAX if there is none */
+    /* These two are those of its longest event. */
+    uint32_t name;  /* a kernel, a kind of copy, or one of the activity's names */
+    uint32_t event; /* its index among the profile's dispatches, copies, calls or scopes */
 };
 
 /* What overlaps or nests in a stream or a thread goes on further rows, each a track. */
@@ -30,6 +35,7 @@ struct wp_track {
     const struct wp_rank *rank;
     uint32_t source; /* a queue for kernels and copies, else a thread */
     uint32_t row;
+    int64_t origin_ns;             /* the moment of its rank's clock from which its blocks count */
     struct wp_track_block *blocks; /* by their starts */
     size_t count;
 };

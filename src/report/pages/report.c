@@ -40,7 +40,8 @@ struct wp_needs wp_report_needs(const struct wp_presentation *presentation,
                                 const struct wp_choice *metrics)
 {
     struct wp_needs needs = wp_summary_needs(presentation);
-    needs.set |= WP_NEEDS_ROOFLINE | WP_NEEDS_OPERATORS | WP_NEEDS_EVERY_COUNTER;
+    needs.set |=
+        WP_NEEDS_INTERVALS | WP_NEEDS_ROOFLINE | WP_NEEDS_OPERATORS | WP_NEEDS_EVERY_COUNTER;
     needs.metrics = metrics;
     return needs;
 }
@@ -219,8 +220,9 @@ static wp_status add_timeline_page(const struct report *report, struct wp_error 
     WP_TRY(wp_tracks(&session->selection, (struct wp_track_limits){MAX_TRACK_SOURCES, MAX_BLOCKS},
                      &report->doc->arena, &tracks, err));
     if (tracks.count > 0)
-        wp_view_tracks(&view, session->profile, &tracks,
-                       report->kernels->count > WP_REPORT_KERNELS ? WP_REPORT_KERNELS : SIZE_MAX);
+        WP_TRY(wp_view_tracks(
+            &view, report->diagnosis, &tracks,
+            report->kernels->count > WP_REPORT_KERNELS ? WP_REPORT_KERNELS : SIZE_MAX, err));
     else
         page->caption = session->profile->passes.count > 0
                             ? "There is no timeline: counting runs the kernels one at a time, and "

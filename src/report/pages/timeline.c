@@ -1,14 +1,17 @@
 #include "report/pages/timeline.h"
 
-#include <math.h>
-
 #include "analysis/timeline/activity_stats.h"
+#include "analysis/timeline/bands.h"
 #include "report/number_format.h"
+#include "report/pages/findings.h"
 
 enum {
-    NUMBERS_OF_A_BLOCK = 6,
     MAX_HOST_NAMES = 10000,
-    MAX_HOST_NAME_BYTES = 160
+    MAX_HOST_NAME_BYTES = 160,
+    MAX_ORIGIN_BYTES = 1000000,
+    MAX_LAUNCHERS = 30000,
+    MAX_BANDS_OF_A_KIND = 5000,
+    MAX_BANDS_OF_FINDINGS = 120000,
 };
 
 struct names {
@@ -16,7 +19,10 @@ struct names {
     const struct wp_profile *profile;
     struct wp_section *table; /* its first row stands for the names that are left out */
     uint32_t *of_kernel, *of_host_name, of_copy[WP_COPY_KINDS]; /* rows; 0 until used */
-    size_t named_kernels, host_names;
+    const struct wp_host *host;
+    uint32_t *of_function, *of_module;
+    struct wp_intern launchers;
+    size_t named_kernels, host_names, origin_bytes;
     bool has_unnamed;
 };
 
@@ -52,11 +58,153 @@ static uint32_t row_of_name(struct names *names, enum wp_track_kind kind, uint32
     return *row;
 }
 
+/* What launched a kernel or a copy. Each member is WP_NONE where it is not known. */
+struct launcher {
+    uint32_t thread;
+    uint32_t call, inner_operator, outer_operator, range, function, module; /* rows of names */
+};
+
+static uint32_t row_of_origin(struct names *names, bool is_module, uint32_t number)
+{
+    uint32_t *rows = is_module ? names->of_module : names->of_function;
+    if (number == WP_NONE)
+        return WP_NONE;
+    if (rows[number] == 0 && names->origin_bytes < MAX_ORIGIN_BYTES) {
+        struct wp_arena *arena = &names->doc->arena;
+        const char *text = is_module ? wp_module_path(names->host, number, arena)
+                                     : wp_function_label(names->host, number, arena);
+        names->origin_bytes += text ? strlen(text) : 0;
+        rows[number] = add_name(names, wp_cell_text(text));
+    }
+    names->has_unnamed |= rows[number] == 0;
+    return rows[number];
+}
+
+static void name_scopes(struct names *names, uint32_t stack, struct launcher *launcher)
+{
+    uint32_t outermost = WP_NONE;
+    while (stack != WP_NONE) {
+        const struct wp_range_stack *open = wp_range_stack_at(&names->profile->activity, stack);
+        bool is_operator = open->kind == WP_SCOPE_OPERATOR;
+        uint32_t *innermost = is_operator ? &launcher->inner_operator : &launcher->range;
+        if (*innermost == WP_NONE)
+            *innermost = row_of_name(names, WP_TRACK_RANGES, open->name);
+        else if (is_operator)
+            outermost = open->name;
+        stack = open->outer;
+    }
+    if (outermost != WP_NONE)
+        launcher->outer_operator = row_of_name(names, WP_TRACK_OPERATORS, outermost);
+}
+
+/* What a kernel or a copy is linked to. */
+struct links {
+    uint32_t call, scope, stack;
+    struct wp_code_origin origin;
+};
+
+static struct links links_of(const struct names *names, enum wp_track_kind kind, uint32_t event)
+{
+    const struct wp_dispatches *all = &names->profile->dispatches;
+    if (kind == WP_TRACK_KERNELS)
+        return (struct links){all->call ? all->call[event] : WP_NONE,
+                              all->scope ? all->scope[event] : WP_NONE,
+                              all->range_stack ? all->range_stack[event] : WP_NONE,
+                              wp_origin_of_dispatch(names->host, event)};
+    const struct wp_copy *copy = &names->profile->activity.copies.items[event];
+    return (struct links){copy->call, copy->scope, copy->range_stack,
+                          wp_origin_of_call(names->host, copy->call)};
+}
+
+static double or_nothing(uint32_t number)
+{
+    return number == WP_NONE ? -1.0 : number;
+}
+
+/* Writes the two numbers of a block's launch. */
+static void put_launch(struct names *names, const struct wp_track *track,
+                       const struct wp_track_block *block, double *numbers)
+{
+    const struct wp_activity *activity = &names->profile->activity;
+    struct links links = links_of(names, track->kind, block->event);
+    struct launcher launcher;
+    memset(&launcher, 0xff, sizeof launcher);
+    int64_t start_ns = track->origin_ns + block->start_ns;
+    int64_t launch_ns = start_ns;
+    if (links.call != WP_NONE) {
+        const struct wp_call *call = &activity->calls.items[links.call];
+        launcher.thread = call->thread;
+        launcher.call = row_of_name(names, WP_TRACK_CALLS, call->name);
+        launch_ns = call->start_ns;
+    } else if (links.scope != WP_NONE) {
+        launcher.thread = activity->scopes.items[links.scope].thread;
+        launch_ns = activity->scopes.items[links.scope].start_ns;
+    }
+    name_scopes(names, links.stack, &launcher);
+    launcher.function = row_of_origin(names, false, links.origin.function);
+    launcher.module = row_of_origin(names, true, links.origin.module);
+    uint32_t number = wp_intern_add(&names->launchers, WP_BYTES_OF(launcher));
+    names->doc->arena.failed |= number == WP_NONE;
+    numbers[0] = number < MAX_LAUNCHERS ? or_nothing(number) : -1;
+    numbers[1] = launch_ns == WP_NO_TIME ? 0 : (double)(start_ns - launch_ns);
+}
+
+static double *add_series(struct wp_document *doc, const char *key, size_t count)
+{
+    struct wp_section *section = wp_doc_section(doc, WP_SECTION_SERIES, key, NULL);
+    double *series = WP_NEW(&doc->arena, double, count);
+    section->series = series;
+    section->series_count = series ? count : 0;
+    return series;
+}
+
+static void add_launchers(struct names *names)
+{
+    enum {
+        NUMBERS = sizeof(struct launcher) / sizeof(uint32_t)
+    };
+    size_t count = WP_MIN(names->launchers.keys.count, MAX_LAUNCHERS);
+    double *series = add_series(names->doc, "launchers", NUMBERS * count);
+    names->has_unnamed |= count < names->launchers.keys.count;
+    for (size_t i = 0; series && i < NUMBERS * count; i++) {
+        const uint32_t *members = wp_intern_object(&names->launchers, (uint32_t)(i / NUMBERS));
+        series[i] = or_nothing(members[i % NUMBERS]);
+    }
+}
+
+static size_t numbers_of_a_block(const struct wp_profile *profile, enum wp_track_kind kind)
+{
+    if (!wp_is_gpu_track(kind))
+        return 5;
+    return profile->activity.calls.count + profile->activity.scopes.count > 0 ? 8 : 6;
+}
+
+static void add_places(struct wp_document *doc, const struct wp_profile *profile,
+                       const struct wp_tracks *tracks)
+{
+    double *series = add_series(doc, "places", 4 * tracks->count);
+    for (size_t t = 0; series && t < tracks->count; t++) {
+        const struct wp_track *track = &tracks->items[t];
+        bool is_on_gpu = wp_is_gpu_track(track->kind);
+        *series++ = (double)numbers_of_a_block(profile, track->kind);
+        *series++ = track->rank->number;
+        *series++ = is_on_gpu ? or_nothing(wp_queue_at(profile, track->source)->gpu) : -1;
+        *series++ = is_on_gpu ? -1 : or_nothing(track->source);
+    }
+}
+
+static double detail_of(const struct wp_profile *profile, enum wp_track_kind kind, uint32_t event)
+{
+    uint64_t detail = kind == WP_TRACK_KERNELS ? profile->dispatches.id[event]
+                                               : profile->activity.copies.items[event].bytes;
+    return detail == UINT64_MAX ? -1 : (double)detail;
+}
+
 static const char *describe_source(struct wp_document *doc, const struct wp_profile *profile,
                                    const struct wp_track *track)
 {
     struct wp_buffer text = {0};
-    if (track->kind > WP_TRACK_COPIES) {
+    if (!wp_is_gpu_track(track->kind)) {
         const struct wp_thread *thread =
             wp_intern_object(&profile->activity.threads, track->source);
         if (thread->thread != UINT64_MAX)
@@ -85,31 +233,28 @@ static void add_track(struct names *names, const struct wp_track *track)
                                {"Operators", WP_ROLE_OPERATOR_TRACK},
                                {"Calls", WP_ROLE_CALL_TRACK}};
     struct wp_document *doc = names->doc;
-    double *series = WP_NEW(&doc->arena, double, NUMBERS_OF_A_BLOCK * track->count);
-    if (!series)
+    size_t size = numbers_of_a_block(names->profile, track->kind);
+    double *series = add_series(doc, "track", size * track->count);
+    if (doc->arena.failed)
         return;
     for (size_t b = 0; b < track->count; b++) {
         const struct wp_track_block *block = &track->blocks[b];
-        bool is_single = block->count == 1;
-        int64_t last_start_ns = b > 0 ? block[-1].start_ns : 0;
-        const double numbers[NUMBERS_OF_A_BLOCK] = {
-            (double)(block->start_ns - last_start_ns),
-            (double)(block->end_ns - block->start_ns),
-            row_of_name(names, track->kind, block->name),
-            block->count,
-            is_single ? 0 : block->busy_ns,
-            is_single && block->detail != UINT64_MAX ? (double)block->detail : -1};
-        memcpy(series + NUMBERS_OF_A_BLOCK * b, numbers, sizeof numbers);
+        double numbers[8] = {(double)(block->start_ns - (b > 0 ? block[-1].start_ns : 0)),
+                             (double)(block->end_ns - block->start_ns),
+                             row_of_name(names, track->kind, block->name), block->count,
+                             block->count == 1 ? 0 : block->busy_ns};
+        if (wp_is_gpu_track(track->kind))
+            numbers[5] = detail_of(names->profile, track->kind, block->event);
+        if (size == WP_COUNT(numbers))
+            put_launch(names, track, block, numbers + 6);
+        memcpy(series + size * b, numbers, size * sizeof *series);
     }
-    struct wp_section *section =
-        wp_doc_section(doc, WP_SECTION_SERIES, "track",
-                       track->row == 0 ? describe_source(doc, names->profile, track) : NULL);
+    struct wp_section *section = doc->last;
+    section->title = track->row == 0 ? describe_source(doc, names->profile, track) : NULL;
     section->id = kinds[track->kind].label;
     section->role = kinds[track->kind].role;
     if (track->row == 0 && names->profile->ranks.count > 1)
         section->caption = wp_doc_printf(doc, "Rank %u", track->rank->number);
-    section->series = series;
-    section->series_count = NUMBERS_OF_A_BLOCK * track->count;
 }
 
 static const char *count_text(const struct wp_view *view, size_t count)
@@ -142,24 +287,119 @@ static const char *describe_limits(const struct wp_view *view, const struct wp_t
     return text.size > 0 || text.failed ? wp_doc_take(view->doc, &text) : NULL;
 }
 
-void wp_view_tracks(const struct wp_view *view, const struct wp_profile *profile,
-                    const struct wp_tracks *tracks, size_t named_kernels)
+/* Adds nothing if no interval of the set is on a GPU that has a track. */
+static wp_status add_bands(const struct wp_view *view, const struct wp_band_request *request,
+                           struct wp_section about, struct wp_error *err)
 {
     struct wp_document *doc = view->doc;
+    struct wp_bands bands;
+    WP_TRY(wp_bands(request, &doc->arena, &bands, err));
+    if (bands.count == 0)
+        return WP_OK;
+    double *series = add_series(doc, about.key, 2 * bands.gpu_count + 4 * bands.count);
+    WP_TRY(wp_arena_status(&doc->arena, err));
+    for (const struct wp_gpu_bands *gpu = bands.gpus; gpu < bands.gpus + bands.gpu_count; gpu++) {
+        *series++ = (double)(gpu->track - request->tracks->items);
+        *series++ = (double)gpu->count;
+        for (size_t b = 0; b < gpu->count; b++) {
+            const struct wp_band *band = &gpu->items[b];
+            *series++ = (double)(band->start_ns - (b > 0 ? band[-1].start_ns : 0));
+            *series++ = (double)(band->end_ns - band->start_ns);
+            *series++ = band->count;
+            *series++ = band->count == 1 ? 0 : (double)band->covered_ns;
+        }
+    }
+    doc->last->id = about.id;
+    doc->last->title = about.title;
+    doc->last->caption = about.caption;
+    if (bands.grain_ns > 0)
+        doc->last->footer = wp_doc_printf(
+            doc, "Those that fit within %s share a band; `--time FROM-TO` shows a part in full.",
+            wp_doc_number(doc, view->style, WP_AS_TIME_NS, (double)bands.grain_ns, NULL));
+    return WP_OK;
+}
+
+/* Adds the times that would otherwise look like any idle time. */
+static wp_status add_special_times(const struct wp_view *view, struct wp_band_request request,
+                                   struct wp_error *err)
+{
+    static const struct {
+        unsigned kind;
+        const char *key, *title, *caption;
+    } times[] = {
+        {WP_IN_START_UP, "apart", "Start-up",
+         "It comes before the steady work, and no finding counts it."},
+        {WP_IN_WARM_UP, "apart", "First launches",
+         "A kernel's first launch loads or compiles it. No finding counts that time."},
+        {WP_IN_SINGLE_PAUSE, "apart", "Single pauses",
+         "A gap far longer than the others is not how the program runs, and no finding counts it."},
+        {WP_IN_REST, "apart", "Waiting for requests",
+         "The server had nothing to do, and no finding counts that time."},
+        {WP_IN_SHUTDOWN, "apart", "Shutdown",
+         "It comes after the steady work, and no finding counts it."},
+        {WP_IN_UNRECORDED, "missing", "Missing kernels",
+         "Kernels ran here that the trace does not have. The time is unknown, not idle."},
+        {WP_IN_FILTERED, "filtered", "Filtered out",
+         "The GPU was busy with work that the filters leave out."}};
+    request.max_bands = MAX_BANDS_OF_A_KIND;
+    for (size_t i = 0; i < WP_COUNT(times); i++) {
+        request.set = (struct wp_interval_set){.kinds = times[i].kind};
+        WP_TRY(add_bands(view, &request,
+                         (struct wp_section){.key = times[i].key,
+                                             .title = times[i].title,
+                                             .caption = times[i].caption},
+                         err));
+    }
+    return WP_OK;
+}
+
+static wp_status add_findings(const struct wp_view *view, const struct wp_diagnosis *diagnosis,
+                              struct wp_band_request request, struct wp_error *err)
+{
+    const struct wp_finding *finding;
+    size_t count = 0;
+    for (size_t place = 0; (finding = wp_finding_at_place(diagnosis, place)); place++)
+        count += finding->intervals.kinds != 0 ? 1 : 0;
+    request.max_bands = MAX_BANDS_OF_FINDINGS / WP_MAX(count, 2);
+    for (size_t place = 0; (finding = wp_finding_at_place(diagnosis, place)); place++) {
+        request.set = finding->intervals;
+        if (request.set.kinds != 0)
+            WP_TRY(add_bands(
+                view, &request,
+                (struct wp_section){.key = "finding", .id = wp_doc_printf(view->doc, "%zu", place)},
+                err));
+    }
+    return WP_OK;
+}
+
+wp_status wp_view_tracks(const struct wp_view *view, const struct wp_diagnosis *diagnosis,
+                         const struct wp_tracks *tracks, size_t named_kernels, struct wp_error *err)
+{
+    struct wp_document *doc = view->doc;
+    const struct wp_host *host = diagnosis->host;
+    const struct wp_profile *profile = host->profile;
     struct names names = {.doc = doc,
                           .profile = profile,
                           .table = wp_doc_section(doc, WP_SECTION_TABLE, "names", NULL),
                           .of_kernel = WP_NEW(&doc->arena, uint32_t, profile->kernels.keys.count),
                           .of_host_name =
                               WP_NEW(&doc->arena, uint32_t, profile->activity.names.keys.count),
+                          .host = host,
+                          .of_function = WP_NEW(&doc->arena, uint32_t, host->functions.count),
+                          .of_module = WP_NEW(&doc->arena, uint32_t, host->modules.count),
                           .named_kernels = named_kernels};
-    if (!names.of_kernel || !names.of_host_name)
-        return;
+    WP_TRY(wp_arena_status(&doc->arena, err));
     wp_doc_column(doc, names.table, (struct wp_column){"name", "", WP_AS_KERNEL, 0, NULL});
     (void)add_name(&names, wp_cell_text("(name left out)"));
     for (size_t t = 0; t < tracks->count && !doc->arena.failed; t++)
         add_track(&names, &tracks->items[t]);
+    add_places(doc, profile, tracks);
+    add_launchers(&names);
+    wp_intern_free(&names.launchers);
     names.table->caption = describe_limits(view, tracks, names.has_unnamed);
     if (profile->ranks.count > 1)
         names.table->footer = "Each rank has its own clock, and starts at its first work on a GPU.";
+    struct wp_band_request request = {profile, tracks, .log = &diagnosis->intervals};
+    WP_TRY(add_special_times(view, request, err));
+    return add_findings(view, diagnosis, request, err);
 }

@@ -23,10 +23,11 @@ def column(data, table, heading):
     return [data["texts"][row["cells"][place][0]] for row in table["rows"]]
 
 
-def blocks(track):
+def blocks(data, track):
     """Start, length, count and busy time of each."""
+    size = keyed(data, "places")[0]["series"][4 * keyed(data, "track").index(track)]
     start = 0
-    for step, length, _, count, busy, _ in zip(*[iter(track["series"])] * 6):
+    for step, length, _, count, busy, *_ in zip(*[iter(track["series"])] * size):
         start += step
         yield start, length, count, busy if count > 1 else length
 
@@ -53,24 +54,25 @@ class Report(Case):
         self.assertIn("</script><!--<script>", embedded(page)["texts"])
 
     def test_tracks_count_from_the_first_work_and_nest(self):
-        tracks = keyed(self.data(self.trace(traces.rocprofv3_csv(traces.RUN))), "track")
+        data = self.data(self.trace(traces.rocprofv3_csv(traces.RUN)))
+        tracks = keyed(data, "track")
         self.assertEqual([track["id"] for track in tracks],
                          ["Kernels", "Kernels", "Copies", "Ranges", "Ranges", "Calls"])
-        self.assertEqual([block[:2] for block in blocks(tracks[0])],
+        self.assertEqual([block[:2] for block in blocks(data, tracks[0])],
                          [(40_000, 100_000), (290_000, 50_000)])
-        self.assertEqual([block[:2] for block in blocks(tracks[4])], [(0, 30_000)])
+        self.assertEqual([block[:2] for block in blocks(data, tracks[4])], [(0, 30_000)])
 
     def test_filters_apply(self):
         data = self.data(self.trace(traces.rocprofv3_csv(traces.RUN)), "-k", "relu")
         self.assertEqual([page["id"] for page in keyed(data, "kernel")], ["2"])
-        self.assertEqual([len(list(blocks(track))) for track in keyed(data, "track")
+        self.assertEqual([len(list(blocks(data, track))) for track in keyed(data, "track")
                           if track["id"] == "Kernels"], [1])
 
     def test_a_long_trace_is_summarised_and_loses_no_time(self):
         count = 260_000
         data = self.data(self.run_of([traces.Kernel("k", 3 * i, 3 * i + 1 + i % 2, i + 1)
                                       for i in range(count)]))
-        drawn = list(blocks(*keyed(data, "track")))
+        drawn = list(blocks(data, *keyed(data, "track")))
         self.assertEqual(len(drawn), count // 2)
         self.assertEqual([sum(block[i] for block in drawn) for i in (2, 3)], [count, count * 1500])
         self.assert_mentions(keyed(data, "names")[0]["caption"], "Summarised", "260,000", "5 us")

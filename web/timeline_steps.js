@@ -1,0 +1,188 @@
+// Stepping through the matches of a search, and through the bands of a finding.
+import { addressItem, addressKey, setAddressKeys } from "./address.js";
+import { button, el, refill, remark } from "./dom.js";
+import { formatCount } from "./format.js";
+import { fullName } from "./names.js";
+import { bandsOfLayer } from "./timeline_bands.js";
+import { byBlockStart } from "./timeline_launches.js";
+import { blockField } from "./tracks.js";
+
+/**
+ * @import {Layer} from "./timeline_bands.js"
+ * @import {Viewer} from "./timeline_input.js"
+ * @import {Block, BlockName} from "./tracks.js"
+ */
+
+const CLOSE_BANDS = 40;
+
+/**
+ * @param {string} what is stepped through
+ * @param {(step: number) => void} go
+ */
+const stepButtons = (what, go) =>
+    el(
+        "div",
+        "chooser",
+        button("‹", () => go(-1), { "aria-label": `Previous ${what}` }),
+        button("›", () => go(1), { "aria-label": `Next ${what}` }),
+    );
+
+/**
+ * Goes one step from an index, and round at the ends. From -1 it goes from a moment instead.
+ * @param {number[]} starts
+ * @param {number} index
+ * @param {number} step
+ * @param {number} ns
+ */
+function stepAmong(starts, index, step, ns) {
+    if (index >= 0) return (index + step + starts.length) % starts.length;
+    const next = Math.max(
+        starts.findIndex((start) => start >= ns),
+        0,
+    );
+    return step > 0 ? next : (next + starts.length - 1) % starts.length;
+}
+
+/**
+ * @param {string} text
+ * @returns {((name: BlockName) => boolean) | null}
+ */
+function nameTest(text) {
+    const words = text.toLowerCase().split(/\s+/).filter(Boolean);
+    if (words.length === 0) return null;
+    return ({ kernel, text: label }) => {
+        const whole = `${label()} ${kernel === null ? "" : fullName(kernel)}`.toLowerCase();
+        return words.every((word) => whole.includes(word));
+    };
+}
+
+/**
+ * Makes the search, which begins with the address's `search` or `kernel`.
+ * @param {Viewer} viewer
+ */
+export function timelineSearch(viewer) {
+    const { scene } = viewer;
+    const input = el("input", {
+        "type": "search",
+        "placeholder": "Find by name  /",
+        "aria-label": "Find by name",
+    });
+    const count = el("span", { class: "faint", id: "matches", role: "status" });
+    /** @type {Block[]} */
+    let matches = [];
+    const place = () =>
+        matches.findIndex(
+            ({ track, index }) => track === scene.selected?.track && index === scene.selected.index,
+        );
+    const step = (/** @type {number} */ by) => {
+        if (matches.length === 0) return;
+        const starts = matches.map(({ track, index }) => track.starts[index]);
+        const match = matches[stepAmong(starts, place(), by, scene.cursor?.ns ?? scene.from)];
+        viewer.select(match);
+        viewer.show(...viewer.spanFor(match));
+    };
+    const buttons = stepButtons("match", step);
+    const showCount = () => {
+        const [at, all] = [place(), formatCount(matches.length)];
+        const isMerged = matches.some(({ track, index }) => blockField(track, index, "count") > 1);
+        const [one, many] = isMerged ? ["block", "blocks"] : ["match", "matches"];
+        const total = `${all} ${matches.length === 1 ? one : many}`;
+        const words = at >= 0 ? `${formatCount(at + 1)} of ${total}` : total;
+        refill(count, scene.marked && (matches.length > 0 ? words : "No match"));
+        for (const one of buttons.querySelectorAll("button")) one.disabled = matches.length === 0;
+    };
+    const findMatches = () => {
+        matches = [];
+        for (const track of scene.marked ? scene.tracks : [])
+            for (let index = 0; index < track.starts.length; index++)
+                if (scene.marked?.has(blockField(track, index, "name")))
+                    matches.push({ track, index });
+        matches.sort(byBlockStart);
+        showCount();
+    };
+    const mark = (/** @type {((name: BlockName) => boolean) | null} */ test) => {
+        scene.marked = test && new Set([...scene.names.keys()].filter((i) => test(scene.names[i])));
+        findMatches();
+        viewer.repaint();
+    };
+    input.addEventListener("input", () => {
+        mark(nameTest(input.value));
+        setAddressKeys({ search: input.value, kernel: null });
+    });
+    input.addEventListener("keydown", (event) => {
+        if (event.key === "Enter") step(event.shiftKey ? -1 : 1);
+        if (event.key !== "Escape") return;
+        event.preventDefault(); // Some browsers would empty the box.
+        viewer.canvas.focus({ preventScroll: true });
+    });
+    const asked = addressItem("kernel", scene.names, (name) => name.kernel);
+    input.value = asked?.text() ?? addressKey("search") ?? "";
+    mark(asked ? (name) => name === asked : nameTest(input.value));
+    return { element: el("div", "finder", input, buttons, count), step, showCount, findMatches };
+}
+
+/**
+ * Gives a span in which a finding's bands can be seen: all of them, or some from the middle if
+ * most of their time would be in slivers.
+ * @param {Layer} layer
+ * @returns {[number, number]}
+ */
+export function spanOfLayer(layer) {
+    const all = bandsOfLayer(layer);
+    const [start, end] = [all[0].start, all.reduce((a, b) => Math.max(a, b.end), -Infinity)];
+    const lengths = all.map((band) => band.end - band.start).sort((a, b) => a - b);
+    let half = lengths.reduce((a, b) => a + b) / 2;
+    const typical = lengths.find((length) => (half -= length) <= 0) ?? 0;
+    if (typical > (end - start) / 200)
+        return [start - (end - start) / 20, end + (end - start) / 20];
+    const likes = all.filter((band) => band.end - band.start >= typical);
+    const middle = likes[likes.length >> 1];
+    const near = all.filter((band) => band.track === middle.track);
+    const at = near.indexOf(middle);
+    const sides = [
+        Math.max(at - CLOSE_BANDS / 2, 0),
+        Math.min(at + CLOSE_BANDS / 2, near.length - 1),
+    ];
+    return [
+        Math.max(near[sides[0]].start - typical, middle.start - 75 * typical),
+        Math.min(near[sides[1]].end + typical, middle.end + 75 * typical),
+    ];
+}
+
+/**
+ * Makes the line that counts a finding's bands. The address's `band` is the one last gone to.
+ * @param {Viewer} viewer
+ * @param {Layer} layer
+ */
+export function findingSteps(viewer, layer) {
+    const all = bandsOfLayer(layer);
+    const count = el("span", { id: "bands", role: "status" });
+    const asked = addressItem("band", all);
+    let at = asked ? all.indexOf(asked) : -1;
+    const showCount = () => {
+        const total = `${formatCount(all.length)} ${all.length === 1 ? "place" : "places"}`;
+        refill(count, `Marked in ${total}`, at >= 0 && `; this is number ${formatCount(at + 1)}`);
+    };
+    const goTo = (/** @type {number} */ index) => {
+        const { track, start, end } = all[(at = index)];
+        const room = Math.max(end - start, 20);
+        viewer.show(start - 2 * room, end + 2 * room);
+        viewer.revealTrack(track);
+        setAddressKeys({ band: at });
+        showCount();
+    };
+    const starts = all.map((band) => band.start);
+    const step = (/** @type {number} */ by) => goTo(stepAmong(starts, at, by, viewer.scene.from));
+    const longest = all.reduce((a, b) => (b.end - b.start > a.end - a.start ? b : a));
+    showCount();
+    const element = el(
+        "div",
+        "finder",
+        el("i", "swatch finding-band"),
+        stepButtons("marked place", step),
+        button("Longest", () => goTo(all.indexOf(longest))),
+        count,
+        remark(layer.section.footer),
+    );
+    return { element, step };
+}

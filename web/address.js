@@ -3,12 +3,11 @@
 // A page is built anew from its address whenever the reader comes to it. It reads its keys while
 // it is built, and replaces them as the reader acts, which adds no step to the history.
 
+/** @import {ReadingPlace} from "./place.js" */
+
 /**
  * A key whose value is null, undefined, false or "" is left out of the address, and true is "1".
  * @typedef {Record<string, string | number | boolean | null | undefined>} AddressKeys
- *
- * @typedef {{top: number, link: number}} ReadingPlace how far the page is scrolled, and which of
- *     its links has the focus, or -1
  */
 
 // Browsers refuse history calls beyond about 100 in 10 seconds. These allow 90.
@@ -96,12 +95,26 @@ export function addressItem(key, items, nameOf = (_, index) => index) {
 }
 
 /**
+ * Does what `addressItem` does, for a key that lists names with commas between them.
+ * @template T
+ * @param {string} key
+ * @param {T[]} items
+ * @param {(item: T, index: number) => string | number | null | undefined} [nameOf]
+ */
+export function addressItems(key, items, nameOf = (_, index) => index) {
+    const asked = addressKey(key)?.split(",").filter(Boolean) ?? [];
+    const names = items.map((item, i) => `${nameOf(item, i)}`);
+    if (asked.some((name) => !names.includes(name))) namesNothing(key);
+    return items.filter((_, i) => asked.includes(names[i]));
+}
+
+/**
  * Has the page that is being built say, at its top, that a key of its address names nothing.
  * @param {string} key
  * @param {string} [reason] a sentence to follow
  */
 export function namesNothing(key, reason = "") {
-    const asked = `${key}=${addressKey(key)?.slice(0, 200)}`;
+    const asked = `${key}=${addressKey(key)?.slice(0, 200).replaceAll("`", "'")}`;
     const sentence = `The address asks for \`${asked}\`, which this page does not have. ${reason}`;
     if (!visit.unknown.includes(sentence)) visit.unknown.push(sentence);
 }
@@ -149,7 +162,13 @@ function readAddress() {
     const length = words[0] === "kernel" ? 2 : 1;
     const isShort = Object.hasOwn(SHORT_KEYS, words[0]) && words.length === length + 1;
     visit.keys = new URLSearchParams(query);
-    if (isShort) mergeKeys(visit.keys, { [SHORT_KEYS[words[0]]]: words.pop() });
+    if (isShort) {
+        const word = words.pop();
+        mergeKeys(
+            visit.keys,
+            word === "close" ? { close: true } : { [SHORT_KEYS[words[0]]]: word },
+        );
+    }
     visit.path = words.join("/");
     visit.written = location.hash;
     visit.unknown = [];
@@ -179,7 +198,7 @@ export function followAddress(show, placeNow) {
     history.scrollRestoration = "manual";
     addEventListener("popstate", () => arrive(history.state));
     addEventListener("click", beforeLink);
-    addEventListener("scroll", scheduleHistoryWrite);
+    addEventListener("scroll", scheduleHistoryWrite, { capture: true });
     addEventListener("beforeunload", writeHistory);
     visit.again = () => arrive(null);
     arrive(history.state);

@@ -92,6 +92,9 @@ export function chooser(label, choices, first, choose) {
     return el("div", { "class": "chooser", "role": "group", "aria-label": label }, buttons);
 }
 
+/** @param {string} text of a search */
+export const searchWords = (text) => text.toLowerCase().split(/\s+/).filter(Boolean);
+
 /**
  * @param {string} label
  * @param {(words: string[]) => void} search gets the words in lower case
@@ -102,9 +105,7 @@ export function searchBox(label, search) {
         "placeholder": `${label}  /`,
         "aria-label": label,
     });
-    input.addEventListener("input", () =>
-        search(input.value.toLowerCase().split(/\s+/).filter(Boolean)),
-    );
+    input.addEventListener("input", () => search(searchWords(input.value)));
     return input;
 }
 
@@ -112,8 +113,8 @@ export function searchBox(label, search) {
  * @param {string} label
  * @param {(isOn: boolean) => void} change
  */
-export function checkbox(label, change) {
-    const input = el("input", { type: "checkbox" });
+export function checkbox(label, change, isChecked = false) {
+    const input = el("input", { type: "checkbox", checked: isChecked ? "" : undefined });
     input.addEventListener("change", () => change(input.checked));
     return el("label", "control", input, label);
 }

@@ -1,7 +1,9 @@
 // The list of all kernels, to sort and to search.
+// The address keeps the search in `q`, the order in `sort`, and also `columns` and `rows`.
+import { addressItem, addressKey, addressNumber, setAddressKeys } from "./address.js";
 import { sparkline } from "./charts.js";
 import { kernelAddresses, numberOf, pages, report, textOf } from "./data.js";
-import { button, card, chooser, el, refill, remark, searchBox } from "./dom.js";
+import { button, card, chooser, el, refill, remark, searchBox, searchWords } from "./dom.js";
 import { formatCount } from "./format.js";
 import { fullName, labelOf } from "./names.js";
 import { footnoteList, tableCell } from "./tables.js";
@@ -66,13 +68,19 @@ export function kernelsPage(page) {
     const columns = table.columns.map((column) =>
         column.key === "percent" ? { ...column, type: /** @type {const} */ ("share") } : column,
     );
+    const nameOfOrder = (/** @type {{column: number, direction: number}} */ order) =>
+        `${order.direction < 0 ? "-" : ""}${columns[order.column].key || order.column}`;
+    const orders = columns.flatMap((_, column) =>
+        [1, -1].map((direction) => ({ column, direction })),
+    );
+    const hasHalves = columns.some((column) => column.isSecondHalf);
     const state = {
-        words: /** @type {string[]} */ ([]),
-        column: 0,
-        direction: 1,
-        showsLaunch: false,
-        maxRows: ROWS_AT_A_TIME,
+        ...(addressItem("sort", orders, nameOfOrder) ?? orders[0]),
+        showsLaunch: Boolean(addressItem("columns", hasHalves ? ["launch"] : [], String)),
+        maxRows: Math.max(Math.floor(addressNumber("rows") ?? 0), ROWS_AT_A_TIME),
     };
+    const search = searchBox("Search kernel names", () => update({}));
+    search.value = addressKey("q") ?? "";
     const body = el("div");
     const counter = el("span", { class: "faint", role: "status" });
 
@@ -101,7 +109,18 @@ export function kernelsPage(page) {
         );
     };
     const update = (/** @type {Partial<typeof state>} */ change) => {
-        const { words, column, direction, showsLaunch, maxRows } = Object.assign(state, change);
+        const { column, direction, showsLaunch, maxRows } = Object.assign(state, change);
+        setAddressKeys({
+            q: search.value,
+            sort: (column > 0 || direction < 0) && nameOfOrder(state),
+            columns: showsLaunch && "launch",
+            rows: maxRows > ROWS_AT_A_TIME && maxRows,
+        });
+        show();
+    };
+    const show = () => {
+        const { column, direction, showsLaunch, maxRows } = state;
+        const words = searchWords(search.value);
         const found = table.rows.filter((row) => {
             const kernel = kernelOfRow(table, row);
             const name =
@@ -147,16 +166,16 @@ export function kernelsPage(page) {
             footnoteList(footnotes),
         );
     };
-    update({});
-    const halves = chooser("Columns", ["Time", "Launch"], 0, (half) =>
+    show();
+    const halves = chooser("Columns", ["Time", "Launch"], Number(state.showsLaunch), (half) =>
         update({ showsLaunch: half === 1 }),
     );
     const toolbar = el(
         "div",
         "toolbar",
         el("h2", "", "Kernels ", counter),
-        columns.some((column) => column.isSecondHalf) && halves,
-        searchBox("Search kernel names", (words) => update({ words })),
+        hasHalves && halves,
+        search,
     );
     const cut =
         report.widestName > 0 &&

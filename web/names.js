@@ -1,6 +1,7 @@
 // Kernel names, at the length that the reader chose for the whole report.
 import { kernelAddresses, report } from "./data.js";
 import { chooser, el } from "./dom.js";
+import { keepSetting, settingOf } from "./settings.js";
 import { withTip } from "./tooltip.js";
 
 /** @type {number | undefined} */
@@ -28,8 +29,12 @@ export function kernelLink(kernel) {
 
 export function nameLevelControl() {
     const choices = ["Auto", "1", "2", "3", "4", "5"];
+    // A choice made in one report does not overrule another's --kernel-verbose.
+    const setting = `names${report.nameLevel}`;
+    chosenLevel = [...choices.keys()].find((level) => `${level}` === settingOf(setting));
     const control = chooser("Length of kernel names", choices, nameLevel(), (level) => {
         chosenLevel = level;
+        keepSetting(setting, `${level}`);
         for (const label of document.querySelectorAll("[data-kernel]"))
             label.textContent = labelOf(Number(label.getAttribute("data-kernel")));
         dispatchEvent(new Event("restyle"));

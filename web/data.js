@@ -78,7 +78,10 @@ export function splitIntoPages() {
         const address = section.id ? `${section.key}/${section.id}` : (section.key ?? "");
         page = { head: section, sections: [] };
         pages.set(address, page);
-        if (section.key === "kernel") kernelAddresses.set(kernelOfPage(page), address);
+        // A binary's kernel has only the page of its code.
+        const isOfBinary = section.key === "source" && section.id && !pages.has("kernels");
+        if (section.key === "kernel" || isOfBinary)
+            kernelAddresses.set(kernelOfPage(page), address);
     }
 }
 

@@ -8,6 +8,7 @@ import { kernelPage } from "./kernel.js";
 import { kernelsPage } from "./kernels.js";
 import { nameLevelControl } from "./names.js";
 import { rooflinePage } from "./roofline.js";
+import { sourcePage } from "./source.js";
 import { summaryPage } from "./summary.js";
 import { sectionGrid } from "./tables.js";
 import { timelinePage } from "./timeline.js";
@@ -23,6 +24,7 @@ const BUILDERS = {
     summary: summaryPage,
     kernels: kernelsPage,
     kernel: kernelPage,
+    source: sourcePage,
     roofline: rooflinePage,
     timeline: timelinePage,
     host: hostPage,
@@ -132,7 +134,7 @@ function start() {
         .map((row) => textOf(row.cells[1]))
         .join(" → ");
     document.title = `${subject || report.command} · waveprof`;
-    const listed = [...pages].filter(([, page]) => page.head.key !== "kernel");
+    const listed = [...pages].filter(([, page]) => !page.head.id);
     listed.forEach(([address, { head, sections }], i) =>
         tabBar.append(
             el(

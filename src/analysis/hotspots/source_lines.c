@@ -1,7 +1,5 @@
 #include "analysis/hotspots/source_lines.h"
 
-#include "analysis/hotspots/source_text.h"
-
 /* Returns the copy that the profiler made of a file when it traced, or NULL. */
 static const char *snapshot_of(const void *user_data, const char *path)
 {
@@ -12,14 +10,17 @@ static const char *snapshot_of(const void *user_data, const char *path)
     return NULL;
 }
 
+struct wp_source_search wp_search_with_copies(const struct wp_thread_traces *traces,
+                                              const wp_strings *directories)
+{
+    return (struct wp_source_search){directories, .copy_of = snapshot_of, .user_data = traces};
+}
+
 wp_status wp_find_source_lines(struct wp_hotspots *hotspots, const wp_strings *directories,
                                struct wp_arena *arena, struct wp_error *err)
 {
-    struct wp_source_search search = {
-        .directories = directories,
-        .written_s = WP_MAX(hotspots->profile->samples.written_s, hotspots->traces->written_s),
-        .copy_of = snapshot_of,
-        .user_data = hotspots->traces};
+    struct wp_source_search search = wp_search_with_copies(hotspots->traces, directories);
+    search.written_s = WP_MAX(hotspots->profile->samples.written_s, hotspots->traces->written_s);
     for (size_t k = 0; k < hotspots->count + hotspots->traced_count; k++) {
         struct wp_hot_kernel *kernel =
             k < hotspots->count ? &hotspots->kernels[k] : &hotspots->traced[k - hotspots->count];

@@ -17,6 +17,8 @@
 enum {
     MAX_FILE_BYTES = 16 << 20,
     MAX_LINE_BYTES = 400,
+    MAX_INDENTATION = 80,
+    TAB_WIDTH = 4,
     MAX_PATH_BYTES = 4096,
     MAX_FILES = 2000
 };
@@ -90,9 +92,20 @@ static wp_status find(const char *path, const wp_strings *directories, struct so
     return status != WP_OK || source->text ? status : load_source(path, source, err);
 }
 
+static int indentation_of(struct wp_span line)
+{
+    int width = 0;
+    for (size_t i = 0; i < line.size && width < MAX_INDENTATION; i++) {
+        if (line.data[i] != ' ' && line.data[i] != '\t')
+            break;
+        width += line.data[i] == ' ' ? 1 : TAB_WIDTH - width % TAB_WIDTH;
+    }
+    return width;
+}
+
 /* Gives the lines, which must come by rising number, their text from the file in `rest`. */
 static void copy_lines(struct wp_span rest, const struct wp_wanted_line *lines, size_t count,
-                       struct wp_arena *arena)
+                       bool keeps_indentation, struct wp_arena *arena)
 {
     uint32_t number = 1;
     (void)wp_span_take_prefix(&rest, WP_BYTE_ORDER_MARK);
@@ -113,11 +126,12 @@ static void copy_lines(struct wp_span rest, const struct wp_wanted_line *lines, 
         while (size > 0 && size < text.size && (text.data[size] & 0xc0) == 0x80)
             size--;
         const char *ending = size < text.size ? "…" : "";
-        size_t capacity = size + strlen(ending) + 1;
+        int indentation = keeps_indentation && size > 0 ? indentation_of(rest) : 0;
+        size_t capacity = (size_t)indentation + size + strlen(ending) + 1;
         char *copy = WP_NEW(arena, char, capacity);
         if (!copy)
             return;
-        (void)snprintf(copy, capacity, "%.*s%s", (int)size, text.data, ending);
+        (void)snprintf(copy, capacity, "%*s%.*s%s", indentation, "", (int)size, text.data, ending);
         *lines[i].text = copy;
         for (; (copy = strchr(copy, '\t')); copy++)
             *copy = ' ';
@@ -150,7 +164,8 @@ static wp_status fill_file(struct wp_source_search *search, bool may_look,
     }
     if (search->written_s > 0 && source.changed_s > search->written_s)
         search->first_newer = search->newer_count++ == 0 ? path : search->first_newer;
-    copy_lines((struct wp_span){source.text, source.size}, lines, count, arena);
+    copy_lines((struct wp_span){source.text, source.size}, lines, count, search->keeps_indentation,
+               arena);
     free(source.text);
     return wp_arena_status(arena, err);
 }

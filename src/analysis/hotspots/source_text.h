@@ -13,13 +13,14 @@ struct wp_wanted_line {
     const char **text;
 };
 
-/* Set what is wanted of the first four, and leave the rest 0. */
+/* Set what is wanted of the first five, and leave the rest 0. */
 struct wp_source_search {
     const wp_strings *directories;
     int64_t written_s; /* of what names the lines; 0 if not known */
     /* Returns the path of a copy that is to be preferred to a file, or NULL. */
     const char *(*copy_of)(const void *user_data, const char *file);
     const void *user_data;
+    bool keeps_indentation;
 
     WP_ARRAY(struct wp_wanted_line) lines;
     /* The files that were not found, and those that have changed since. */

@@ -5,6 +5,7 @@
 #include "base/text/shell.h"
 #include "cli/commands/commands.h"
 #include "cli/inspecting.h"
+#include "report/pages/source.h"
 #include "report/views/code/annotation.h"
 #include "report/views/inspection.h"
 #include "store/tracer_record.h"
@@ -90,6 +91,15 @@ static wp_status list_instructions(struct cli *cli, const struct wp_view *view,
     return WP_OK;
 }
 
+static wp_status add_source_pages(struct cli *cli, const struct wp_view *view, struct wp_error *err)
+{
+    struct wp_excerpts excerpts;
+    WP_TRY(wp_excerpts_of_binary(cli->binaries, &cli->options->settings.source_directories,
+                                 &cli->arena, &excerpts, err));
+    wp_view_source_pages(view, &excerpts);
+    return WP_OK;
+}
+
 /* Gives NULL for anything but a directory or our tracer's file, which is then read as a binary. */
 static wp_status open_if_profile(struct cli *cli, const struct wp_profile **profile,
                                  struct wp_error *err)
@@ -153,6 +163,8 @@ wp_status run_inspect(struct cli *cli, struct wp_error *err)
                            (options->code.shows_mix ? WP_INSPECT_MIX : 0U));
     if (options->code.lists)
         WP_TRY(list_instructions(cli, &view, err));
+    if (cli->style.format == WP_FORMAT_HTML)
+        WP_TRY(add_source_pages(cli, &view, err));
     cli->doc.next_step = next_step(cli, inspection, profile != NULL);
     return WP_OK;
 }

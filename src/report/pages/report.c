@@ -4,6 +4,7 @@
 #include "report/pages/kernel.h"
 #include "report/pages/links/links.h"
 #include "report/pages/match.h"
+#include "report/pages/source.h"
 #include "report/pages/timeline.h"
 #include "report/views/activity.h"
 #include "report/views/hotspots.h"
@@ -15,6 +16,7 @@
 #include "report/views/profile.h"
 #include "report/views/roofline.h"
 #include "session/counters.h"
+#include "session/excerpts.h"
 
 /* These bound the size of the file. */
 enum {
@@ -183,6 +185,15 @@ static wp_status add_kernel_pages(const struct report *report, struct wp_error *
     return WP_OK;
 }
 
+static wp_status add_source_pages(const struct report *report, struct wp_error *err)
+{
+    struct wp_view view = wp_view_of(report->presentation, 0);
+    struct wp_excerpts excerpts;
+    WP_TRY(wp_session_excerpts(report->session, &report->doc->arena, &excerpts, err));
+    wp_view_source_pages(&view, &excerpts);
+    return WP_OK;
+}
+
 /* Where there can be no roofline, the page says why. */
 static wp_status add_roofline_page(const struct report *report, struct wp_error *err)
 {
@@ -280,6 +291,7 @@ wp_status wp_view_report_pages(const struct wp_presentation *presentation,
     struct wp_view view = wp_view_of(presentation, 0);
     wp_view_finding_cards(&view, session->profile, report.diagnosis, glossary);
     WP_TRY(add_kernel_pages(&report, err));
+    WP_TRY(add_source_pages(&report, err));
     WP_TRY(add_roofline_page(&report, err));
     WP_TRY(add_timeline_page(&report, err));
     WP_TRY(add_host_page(&report, err));

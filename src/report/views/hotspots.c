@@ -32,8 +32,7 @@ static const char *method_of(const struct wp_measured *counts)
     return told == counts->samples ? "stochastic" : "host-trap and stochastic";
 }
 
-/* Names the commonest stalls, with their shares of all samples. Returns NULL if none stalled. */
-static const char *describe_stalls(const struct wp_view *view, const struct wp_measured *counts)
+const char *wp_describe_stalls(const struct wp_view *view, const struct wp_measured *counts)
 {
     bool is_tight = view->is_brief && view->style->width < WIDTH_FOR_TWO_STALLS;
     struct wp_measured rest = *counts;
@@ -101,7 +100,7 @@ static size_t width_before_code(const struct wp_view *view, const struct wp_hot_
     size_t widest_stalls = 0;
     size_t widest_line = 0;
     for (size_t i = 0; i < count; i++) {
-        const char *stalls = describe_stalls(view, &kernel->instructions[i].counts);
+        const char *stalls = wp_describe_stalls(view, &kernel->instructions[i].counts);
         const char *line = wp_line_label(view->doc, kernel->instructions[i].line);
         widest_stalls = WP_MAX(widest_stalls, stalls ? strlen(stalls) : 0);
         widest_line = WP_MAX(widest_line, line ? strlen(line) : 0);
@@ -145,7 +144,7 @@ static struct wp_section *view_instructions(const struct wp_view *view,
             wp_cell_number(counts->samples),
             wp_cell_text(lanes_text(doc, counts, kernel->wave_size)),
             wp_cell_text(issued),
-            wp_cell_text(describe_stalls(view, counts)),
+            wp_cell_text(wp_describe_stalls(view, counts)),
             wp_cell_text(wp_line_label(doc, order[i]->line)),
             wp_cell_text(offset),
             wp_cell_text(view->is_brief ? wp_shortened_code(view, code, taken) : code)};
@@ -158,7 +157,7 @@ static const char *describe_kernel(const struct wp_view *view, const struct wp_h
                                    const struct wp_hot_kernel *kernel)
 {
     const struct wp_measured *counts = &kernel->counts;
-    const char *stalls = describe_stalls(view, counts);
+    const char *stalls = wp_describe_stalls(view, counts);
     struct wp_buffer text = {0};
     wp_buffer_printf(&text, "%s %s", count_text(view, counts->samples),
                      wp_plural((size_t)counts->samples, "sample", "samples"));
@@ -392,7 +391,7 @@ void wp_view_sampled_kernels(const struct wp_view *view, const struct wp_hotspot
         const struct wp_cell cells[] = {
             wp_cell_number(kernel->counts.samples),
             wp_cell_number(100 * kernel->counts.samples / hotspots->recorded),
-            wp_cell_text(describe_stalls(view, &kernel->counts)),
+            wp_cell_text(wp_describe_stalls(view, &kernel->counts)),
             wp_cell_text(wp_line_label(doc, kernel->lines)),
             wp_cell_kernel(doc, hotspots->profile, kernel->kernel)};
         wp_add_offered(doc, table, offers, cells, WP_COUNT(cells));

@@ -19,6 +19,8 @@ void wp_view_kernel_hotspots(const struct wp_view *view, const struct wp_hotspot
                              uint32_t kernel_index);
 /* Adds notes on what the samples and traces cannot tell. wp_view_hotspots does so by itself. */
 void wp_note_hotspot_limits(const struct wp_view *view, const struct wp_hotspots *hotspots);
+/* Names the commonest stalls, with their shares of all samples. Returns NULL if none stalled. */
+const char *wp_describe_stalls(const struct wp_view *view, const struct wp_measured *counts);
 /* Says how many samples of which method there are. There must be some. */
 void wp_view_sample_count(const struct wp_view *view, const struct wp_hotspots *hotspots);
 

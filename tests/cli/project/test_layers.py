@@ -53,7 +53,7 @@ SUBFOLDERS = {
                  "diagnosis/rules/counters", "diagnosis/rules/code",
                  "diagnosis/rules/code/patterns", "diagnosis/rules/measured",
                  "diagnosis/rules/verdicts", "diagnosis/rules/binary", "inspection",
-                 "roofline", "diff", "diff/model", "diff/code"],
+                 "excerpts", "roofline", "diff", "diff/model", "diff/code"],
     "report": ["render", "views", "views/code", "views/metrics", "views/devices", "views/operators",
                "views/hotspots", "views/diff", "reference", "pages/model", "pages"],
     "collect": ["process", "stock", "plan", "launches", "collectors/rocprofv3",

@@ -285,9 +285,10 @@ static struct wp_section *start_channel_summary(struct wp_document *doc,
     return summary;
 }
 
-static void summarize_channels(struct wp_document *doc, const struct wp_metric_view *about,
+static void summarize_channels(const struct wp_view *view, const struct wp_metric_view *about,
                                const struct wp_table_values *table, struct wp_section *summary)
 {
+    struct wp_document *doc = view->doc;
     for (size_t m = 0; m < table->metric_count; m++) {
         const struct wp_metric *metric = table->metrics[m].metric;
         struct wp_channel_spread spread =
@@ -306,7 +307,8 @@ static void summarize_channels(struct wp_document *doc, const struct wp_metric_v
         struct wp_row *added = wp_doc_cells(doc, summary, cells, WP_COUNT(cells));
         added->unit = unit;
         added->description = &metric->description;
-        added->id = wp_doc_printf(doc, "%s.0", table->table->id);
+        if (view->style->format == WP_FORMAT_HTML) /* any channel's id leads to its explanation */
+            added->id = wp_doc_printf(doc, "%s.0", table->table->id);
     }
 }
 
@@ -334,7 +336,7 @@ void wp_view_metric_tables(const struct wp_view *view, const struct wp_metric_vi
         }
         if (!summary || table->table->panel != table[-1].table->panel)
             summary = start_channel_summary(view->doc, table);
-        summarize_channels(view->doc, about, table, summary);
+        summarize_channels(view, about, table, summary);
     }
     if (lacks_any_input(tables))
         wp_doc_section(view->doc, WP_SECTION_HEADING, NULL, NULL)->caption = wp_doc_printf(

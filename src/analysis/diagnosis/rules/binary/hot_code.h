@@ -1,23 +1,10 @@
-/* Reads the instructions of a run's hottest kernels from their binaries, where those are at hand.
- */
+/* Judges the instructions of a run's hottest kernels, where their binaries are at hand. */
 #ifndef WP_ANALYSIS_DIAGNOSIS_RULES_BINARY_HOT_CODE_H
 #define WP_ANALYSIS_DIAGNOSIS_RULES_BINARY_HOT_CODE_H
 
 #include "analysis/diagnosis/rule_context.h"
+#include "analysis/diagnosis/rules/binary/code_that_ran.h"
 #include "analysis/hotspots/hotspots.h"
-
-enum wp_why_unread {
-    WP_UNREAD_GONE,
-    WP_UNREAD_CHANGED,
-    WP_UNREAD_UNDECODED,
-};
-
-/* A binary whose instructions could not be read. */
-struct wp_unread_code {
-    const char *path; /* NULL if there is none */
-    enum wp_why_unread reason;
-    const char *detail; /* of what was not decoded */
-};
 
 /*
  * Adds to the findings so far what the code shows. A binary that cannot be read, or that has

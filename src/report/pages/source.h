@@ -1,0 +1,15 @@
+/*
+ * The pages of source beside instructions. The page "source" has the table "sources", with a row
+ * for each kernel. That kernel's own page has its number for an id, and the tables "lines",
+ * "instructions", "loops" and "marks", whose rows name each other by their places.
+ */
+#ifndef WP_REPORT_PAGES_SOURCE_H
+#define WP_REPORT_PAGES_SOURCE_H
+
+#include "analysis/excerpts/excerpts.h"
+#include "report/pages/page.h"
+
+/* Adds nothing if there is no excerpt. */
+void wp_view_source_pages(const struct wp_view *view, const struct wp_excerpts *excerpts);
+
+#endif

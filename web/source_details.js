@@ -1,0 +1,88 @@
+// What the source page says of the line or the instruction that is picked.
+import { el, prose } from "./dom.js";
+import { hottestFirst, isSourceLine } from "./source_code.js";
+
+/**
+ * @import {CodePlace, Instruction, SourceLine} from "./source_code.js"
+ * @typedef {(place: CodePlace, label: string) => HTMLElement} LinkToPlace
+ */
+
+const LINKS_IN_DETAILS = 3;
+
+/** @param {Instruction} instruction */
+function briefInstruction({ text, line, offset }) {
+    const where = [line?.label, offset].filter(Boolean).join(", ");
+    return `${text.split(" ")[0]}${where && ` (${where})`}`;
+}
+
+/**
+ * @param {string} lead
+ * @param {Instruction[]} all
+ * @param {LinkToPlace} link
+ * @param {{note?: string, unlisted?: number}} more a note on the first, and a count of the absent
+ */
+function instructionLinks(lead, all, link, { note, unlisted = 0 } = {}) {
+    const shown = all.slice(0, LINKS_IN_DETAILS);
+    const rest = all.length - shown.length + unlisted;
+    const links = shown.flatMap((one, i) => [
+        i > 0 && "; ",
+        link(one, briefInstruction(one)),
+        i === 0 && note && `, ${note}`,
+    ]);
+    return (
+        shown.length > 0 &&
+        el("p", "", el("b", "", `${lead} `), links, rest > 0 && `; and ${rest} more`)
+    );
+}
+
+/**
+ * @param {SourceLine} line
+ * @param {LinkToPlace} link
+ */
+function lineDetails(line, link) {
+    const hottest = hottestFirst(line.instructions);
+    const awaited = hottest.find((one) => one.awaited.length > 0)?.awaited ?? [];
+    const lead = `${line.count} instruction${line.count === 1 ? "" : "s"}:`;
+    return [
+        el("p", "picked-place", el("b", "", line.label), el("code", "", line.text.trim())),
+        el("p", "", line.count > 0 ? line.figures : "No instruction on this page is of this line."),
+        instructionLinks(lead, hottest, link, { unlisted: line.count - hottest.length }),
+        instructionLinks("Waits for", awaited, link),
+    ];
+}
+
+/**
+ * @param {Instruction} instruction
+ * @param {LinkToPlace} link
+ */
+function instructionDetails(instruction, link) {
+    const { text, kind, line, inlined, figures, awaited, waits, target } = instruction;
+    return [
+        el(
+            "p",
+            "picked-place",
+            el("code", "", text),
+            el("span", "faint", kind),
+            line && link(line, line.label),
+            inlined && el("span", "faint", `inlined from ${inlined}`),
+        ),
+        figures && el("p", "", figures),
+        instructionLinks("Waits for", awaited, link, {
+            note: instruction.lead,
+            unlisted: instruction.moreAwaited,
+        }),
+        instructionLinks("Awaited by", hottestFirst(waits), link),
+        instructionLinks("Goes to", target ? [target] : [], link),
+    ];
+}
+
+/**
+ * @param {CodePlace} place
+ * @param {LinkToPlace} link
+ */
+export const placeDetails = (place, link) => [
+    ...(isSourceLine(place) ? lineDetails(place, link) : instructionDetails(place, link)),
+    ...place.marks.map(({ rule, evidence }) =>
+        el("p", "", el("span", "tag worse", `⚠ ${rule}`), " ", prose(evidence)),
+    ),
+];

@@ -43,12 +43,12 @@ const char *wp_inputs_text(struct wp_document *doc, const struct wp_operator_row
         struct wp_span type = next_item(&types);
         if (wp_span_equal(size, wp_span_of("[]")) || count++ >= MAX_INPUTS)
             continue;
-        wp_buffer_puts(&text, count > 1 ? "\n" : "");
+        wp_buffer_puts(&text, count > 1 ? "; " : "");
         add_cut(&text, size);
         wp_buffer_puts(&text, type.size > 0 ? " " : "");
         add_cut(&text, type);
     }
     if (count > MAX_INPUTS)
-        wp_buffer_printf(&text, "\nand %zu more", count - MAX_INPUTS);
+        wp_buffer_printf(&text, "; and %zu more", count - MAX_INPUTS);
     return count > 0 ? wp_doc_take(doc, &text) : NULL;
 }

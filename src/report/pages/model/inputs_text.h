@@ -6,8 +6,8 @@
 #include "report/document.h"
 
 /*
- * Returns a line such as "[8,1024] float" for each of the first inputs that have a size; or NULL if
- * none has.
+ * Lists the first inputs that have a size, as in "[8,1024] float; [1024] float". Returns NULL if
+ * none has one.
  */
 const char *wp_inputs_text(struct wp_document *doc, const struct wp_operator_row *row);
 

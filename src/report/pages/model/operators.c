@@ -55,16 +55,16 @@ static const char *describe_bound(struct wp_document *doc, const struct wp_opera
 {
     switch (rates->bound) {
     case WP_BOUND_COMPUTE:
-        return wp_doc_printf(doc, "Its roof is the GPU's peak rate of %s arithmetic.",
+        return wp_doc_printf(doc, "The roof is the GPU's peak rate of %s arithmetic.",
                              wp_arithmetic_name(rates->arithmetic));
     case WP_BOUND_MEMORY:
-        return "Its roof is the memory's bandwidth.";
+        return "The roof is the memory's bandwidth.";
     case WP_BOUND_CACHE:
         return "It outruns the memory, since its data fits the last cache.";
     case WP_BOUND_LATENCY:
         return "A call is too small to reach any roof, so only fewer and larger calls help.";
     case WP_BOUND_LINK:
-        return "Its roof is the link to the host.";
+        return "The roof is the link to the host.";
     default:
         return NULL;
     }
@@ -72,6 +72,7 @@ static const char *describe_bound(struct wp_document *doc, const struct wp_opera
 
 static const struct wp_column DETAILS[] = {
     {"name", "", WP_AS_TEXT, 0, NULL},
+    {"kernel", "", WP_AS_KERNEL, 0, NULL}, /* where that is all that the row is known by */
     {"class", "Class", WP_AS_TEXT, 0, NULL},
     {"inputs", "Inputs", WP_AS_CODE, 0, NULL},
     {"tuning", "Tuning", WP_AS_CODE, 0, NULL},
@@ -99,9 +100,11 @@ static void add_details(struct wp_document *doc, const struct wp_profile *profil
     struct wp_cell flops = wp_cell_number(row->flops / row->whole_calls);
     struct wp_cell bytes = wp_cell_number(row->bytes / row->whole_calls);
     flops.is_rough = bytes.is_rough = row->cost.basis != WP_COST_EXACT;
+    bool is_bare_kernel = row->scope == WP_NONE && row->kernel != WP_NONE && !wp_basis_name(row);
     bool has_dispatch = example->rank && example->dispatch != WP_NONE;
     const struct wp_cell cells[WP_COUNT(DETAILS)] = {
         wp_cell_text(row->scope == WP_NONE ? NULL : row->name),
+        is_bare_kernel ? wp_cell_kernel(doc, profile, row->kernel) : wp_cell_text(NULL),
         wp_cell_text(wp_class_name(row->work_class)),
         wp_cell_text(wp_inputs_text(doc, row)),
         wp_cell_text(compiled.tuning),

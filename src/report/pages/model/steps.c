@@ -84,10 +84,10 @@ static const struct wp_column STEP_COLUMNS[] = {
     {"batch", "Batch", WP_AS_COUNT, 0, NULL},
     {"tokens", "Tokens", WP_AS_COUNT, 0, NULL},
     {"tokens_per_s", "Tokens/s", WP_AS_COUNT, 0, NULL},
-    {"usual_ns", "Usual for its likes", WP_AS_TIME_NS, 0, NULL},
+    {"usual_ns", "Like steps take", WP_AS_TIME_NS, 0, NULL},
     {"gpu_ns", "GPU time", WP_AS_TIME_NS, 0, NULL},
     {"host_ns", "Host time", WP_AS_TIME_NS, 0, NULL},
-    {"kernels", "Kernels", WP_AS_COUNT, 0, NULL},
+    {"kernels", "Launches", WP_AS_COUNT, 0, NULL},
     {"rank", "Slowest rank", WP_AS_ID, 0, NULL},
     /* Each of these two is a sentence if it holds, and else empty. */
     {"slow", "", WP_AS_PROSE, 0, NULL},
@@ -198,7 +198,8 @@ static void list_kernels(const struct step_page *page)
 {
     struct wp_document *doc = page->view.doc;
     struct wp_section *table = wp_start_tally_table(
-        doc, "step_kernels", (struct wp_column){"name", "Kernel", WP_AS_KERNEL, 0, NULL});
+        doc, "step_kernels",
+        (struct wp_column){"name", "Kernels with the most time", WP_AS_KERNEL, 0, NULL});
     for (size_t i = 0; i < page->details.kernels.count; i++) {
         const struct wp_tally_item *item = &page->details.kernels.items[i];
         wp_add_tally_row(doc, table, item, wp_cell_kernel(doc, page->profile, item->part),

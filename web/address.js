@@ -66,6 +66,9 @@ export const addressPath = () => visit.path;
 /** @param {string} key */
 export const addressKey = (key) => visit.keys.get(key);
 
+/** @param {string} key that lists names with commas between them */
+export const addressList = (key) => addressKey(key)?.split(",").filter(Boolean) ?? [];
+
 /**
  * Gives null if the key is absent, or if it is no number, which the page then says.
  * @param {string} key
@@ -95,14 +98,14 @@ export function addressItem(key, items, nameOf = (_, index) => index) {
 }
 
 /**
- * Does what `addressItem` does, for a key that lists names with commas between them.
+ * Does what `addressItem` does, for a key that lists several.
  * @template T
  * @param {string} key
  * @param {T[]} items
  * @param {(item: T, index: number) => string | number | null | undefined} [nameOf]
  */
 export function addressItems(key, items, nameOf = (_, index) => index) {
-    const asked = addressKey(key)?.split(",").filter(Boolean) ?? [];
+    const asked = addressList(key);
     const names = items.map((item, i) => `${nameOf(item, i)}`);
     if (asked.some((name) => !names.includes(name))) namesNothing(key);
     return items.filter((_, i) => asked.includes(names[i]));

@@ -1,7 +1,9 @@
 // Metric tables: every row opens to its explanation, and all can be searched at once.
-import { setAddressKeys } from "./address.js";
+// The address keeps `panel`, the search in `q`, `explain`, and in `turned` the rows that are not as
+// `explain` has them. A table outside the panels has its open rows in `about`.
+import { addressItem, addressItems, addressKey, addressList, setAddressKeys } from "./address.js";
 import { pages, report, textOf } from "./data.js";
-import { button, checkbox, el, refill, remark, searchBox } from "./dom.js";
+import { button, checkbox, el, refill, remark, searchBox, searchWords } from "./dom.js";
 import { askedRows } from "./evidence.js";
 import { explanationOf, tableOf } from "./tables.js";
 
@@ -22,10 +24,17 @@ function explainCommand(row, name) {
 
 /**
  * @param {Section} section
+ * @param {Row} row
+ */
+const nameOfMetric = (section, row) => row.id ?? `${section.id ?? ""}:${section.rows.indexOf(row)}`;
+
+/**
+ * @param {Section} section
  * @param {Row[]} rows
  * @param {boolean} isOpen
+ * @param {string} key of the address, which lists the rows that the reader turned
  */
-export function metricTable(section, rows = section.rows, isOpen = false) {
+export function metricTable(section, rows = section.rows, isOpen = false, key = "about") {
     return tableOf(section, rows, (line, row) => {
         const name = line.querySelector(".is-prose");
         if (!row.about || !name) return line;
@@ -41,12 +50,20 @@ export function metricTable(section, rows = section.rows, isOpen = false) {
             "about",
             el("td", { colspan: row.cells.length }, explanationOf(row), command),
         );
-        const opener = button(words, () => open(Boolean(about.hidden)), { class: "opener" });
-        const open = (/** @type {boolean} */ isShown) => {
+        const own = nameOfMetric(section, row);
+        const turn = () => {
+            const others = addressList(key).filter((other) => other !== own);
+            const isTurned = !addressList(key).includes(own);
+            setAddressKeys({ [key]: (isTurned ? [...others, own] : others).join() });
+            show();
+        };
+        const opener = button(words, turn, { class: "opener" });
+        const show = () => {
+            const isShown = isOpen !== addressList(key).includes(own);
             about.hidden = !isShown;
             opener.setAttribute("aria-expanded", `${isShown}`);
         };
-        open(isOpen);
+        show();
         name.replaceChildren(opener);
         return [line, about];
     });
@@ -89,28 +106,26 @@ export function metricBrowser(tables, anchor) {
         tables.some(
             (table) => panelOf(table) === number && table.rows.some((row) => !row.isMissing),
         );
-    const state = {
-        panel:
-            numbers.find((number) => `${number}` === anchor) ??
-            numbers.find(hasValues) ??
-            numbers[0],
-        words: /** @type {string[]} */ ([]),
-        explains: false,
-    };
+    const first =
+        numbers.find((number) => `${number}` === anchor) ?? numbers.find(hasValues) ?? numbers[0];
+    let panel = addressItem("panel", numbers, String) ?? first;
+    const metrics = tables.flatMap((table) => table.rows.map((row) => nameOfMetric(table, row)));
+    addressItems("turned", metrics, String);
     const body = el("div", "tables");
     const tabs = numbers.map((number) =>
         button(
             `${number} ${panelWords(number).title}`,
             () => {
                 search.value = "";
-                update({ panel: number, words: [] });
+                panel = number;
+                update({ panel, q: null, row: null });
             },
             { class: hasValues(number) ? undefined : "faint" },
         ),
     );
-    const update = (/** @type {Partial<typeof state>} */ change) => {
-        const { panel, words, explains } = Object.assign(state, change);
-        if (change.words) setAddressKeys({ row: null });
+    const update = (/** @type {import("./address.js").AddressKeys} */ keys) => {
+        setAddressKeys(keys);
+        const words = searchWords(search.value);
         const asked = askedRows();
         const isAsked = (/** @type {Row} */ row) => asked.includes(row.id ?? "");
         const hasAsked = tables.some((table) => table.rows.some(isAsked));
@@ -134,7 +149,7 @@ export function metricBrowser(tables, anchor) {
             return [
                 title,
                 remark(table.caption),
-                ...metricTable(table, rows, explains),
+                ...metricTable(table, rows, Boolean(addressKey("explain")), "turned"),
                 remark(table.footer),
             ];
         });
@@ -146,16 +161,21 @@ export function metricBrowser(tables, anchor) {
             shown.length ? shown : remark("No metric matches."),
         );
     };
-    const search = searchBox("Search all metrics", (words) => update({ words }));
+    const search = searchBox("Search all metrics", () => update({ q: search.value, row: null }));
+    search.value = addressKey("q") ?? "";
     update({});
     return el(
         "section",
-        { "class": "card", "id": "metrics", "data-anchor": state.panel },
+        { "class": "card", "id": "metrics", "data-anchor": first },
         el(
             "div",
             "toolbar",
             el("h2", "", "All tables"),
-            checkbox("Explain every metric", (explains) => update({ explains })),
+            checkbox(
+                "Explain every metric",
+                (explain) => update({ explain, turned: null }),
+                Boolean(addressKey("explain")),
+            ),
             search,
         ),
         el(

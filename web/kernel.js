@@ -17,6 +17,7 @@ import { kernelOfRow } from "./kernels.js";
 import { memoryDiagram } from "./memory.js";
 import { isMetricTable, metricBrowser, metricTable } from "./metrics.js";
 import { fullName, kernelLabel } from "./names.js";
+import { hasRooflinePoint } from "./roofline.js";
 import { factsOf, sectionCard, sectionGrid } from "./tables.js";
 
 /** @import {Page, Section} from "./data.js" */
@@ -35,7 +36,9 @@ function kernelHeading(page) {
     const isListed = pages.has("kernels");
     const links = [
         isListed ? link("kernels", "All kernels") : link("summary", "All changes"),
-        link(pages.get("roofline")?.sections[0] && "roofline", "On the roofline", { kernel }),
+        link(hasRooflinePoint(page.head.id) && "roofline", "On the roofline", {
+            kernel: page.head.id,
+        }),
         link(pages.get("timeline")?.sections[0] && "timeline", "On the timeline", { kernel }),
         link(addresses[index - 1], "← Previous"),
         link(addresses[index + 1], "Next →"),

@@ -2,10 +2,11 @@
 // 0. Without counters the points are operators, and `row=R` picks one.
 import { addressItem, addressKey, namesNothing, setAddressKeys } from "./address.js";
 import { cellOf, kernelAddresses, noteOf, numberOf, pages, textOf } from "./data.js";
-import { card, el, refill, remark } from "./dom.js";
+import { button, card, el, refill, remark } from "./dom.js";
 import { kernelOfRow } from "./kernels.js";
 import { longTableCard } from "./long_table.js";
-import { kernelLink } from "./names.js";
+import { kernelLabel, kernelLink } from "./names.js";
+import { HOT_POINTS } from "./roofline_paint.js";
 import { pointDetails } from "./roofline_pick.js";
 import { pointOfRow, rooflinePlot } from "./roofline_plot.js";
 import { sectionCard, titleOf } from "./tables.js";
@@ -63,6 +64,38 @@ function operatorBound(table, row) {
     ];
 }
 
+/**
+ * Stands beside the plot until something is picked, and tells whose the largest points are.
+ * @param {Plot} plot
+ * @param {Section} table
+ * @param {(row: Row) => void} choose
+ */
+function hottestRows(plot, table, choose) {
+    const hasKernels = listsKernels(table);
+    const indexes = [...new Set(plot.points.map(({ row }) => row))].slice(0, HOT_POINTS);
+    const buttons = indexes.map((index) => {
+        const row = table.rows[index];
+        const element = button("", () => choose(row));
+        element.append(
+            el("b", "", `#${numberOfPlotted(row)}`),
+            hasKernels
+                ? kernelLabel(kernelOfRow(table, row))
+                : el("span", "name", textOf(row.cells.at(-1))),
+            el("span", "", textOf(cellOf(table, row, hasKernels ? "Reached" : "roof_percent"))),
+        );
+        return element;
+    });
+    return [
+        el("h3", "", "Pick a point to see what bounds it"),
+        remark(
+            "Close under a slope, it gains from moving fewer bytes; close under a flat roof, " +
+                "from cheaper arithmetic.",
+        ),
+        el("h4", "", "The hottest, and how near they are to a roof"),
+        el("div", "hottest", buttons),
+    ];
+}
+
 /** @param {Plot} plot */
 function askedLevel({ levels }) {
     const asked = addressKey("level")?.toLowerCase();
@@ -96,19 +129,7 @@ export function rooflinePage({ sections: [roofs, table] }) {
     ];
     const show = (/** @type {Row | undefined} */ row, /** @type {Point | undefined} */ point) => {
         picked = row;
-        refill(
-            panel,
-            row
-                ? describe(row, point)
-                : [
-                      el("h3", "", "Pick a point or a row"),
-                      remark("to see what bounds it, and how near it comes to its roof.", ""),
-                      remark(
-                          "Under a slope, a point gains from moving fewer bytes; under a flat " +
-                              "roof, from cheaper arithmetic. The largest points take the most time.",
-                      ),
-                  ],
-        );
+        refill(panel, row ? describe(row, point) : hottestRows(plot, table, goToRow));
         for (const line of list.querySelectorAll("tr[data-row]"))
             line.classList.toggle(
                 "selected",
@@ -125,15 +146,18 @@ export function rooflinePage({ sections: [roofs, table] }) {
         chart.select(index, level);
         keep(row, pointOfRow(plot.points, index, level));
     };
+    const goToRow = (/** @type {Row} */ row) => {
+        choose(row, undefined);
+        top.scrollIntoView({ block: "nearest" });
+        chart.focus();
+    };
     const chart = rooflinePlot(roofs, (point) => keep(point && table.rows[point.row], point));
     const top = card("", el("div", "roofline-split", chart.element, panel), remark(roofs.footer));
     const list = longTableCard(titleOf(table) ?? "", table, (line, row) => {
         line.dataset.row = `${table.rows.indexOf(row)}`;
         line.classList.toggle("selected", row === picked);
         line.addEventListener("click", (event) => {
-            if (event.target instanceof Element && event.target.closest("a")) return;
-            choose(row, undefined);
-            top.scrollIntoView({ block: "nearest" });
+            if (!(event.target instanceof Element && event.target.closest("a"))) goToRow(row);
         });
         return line;
     });

@@ -169,7 +169,18 @@ export class LabelPlacer {
                     other !== marker && boxesMeet(box, other, other.row === marker.row ? -3 : 3);
                 if (!this.isFree(box) || this.markers.some(isInTheWay)) continue;
                 if (this.isOnLine(box)) continue;
-                this.taken.push(box);
+                // The line that leads to a far label is taken for a chain of dots.
+                const dots = Array.from({ length: Math.floor(distance / 4) }, (_, i) => {
+                    const back = (4 * i + 3) / Math.hypot(dx, dy);
+                    return {
+                        x: corner[0] - dx * back,
+                        y: corner[1] - dy * back,
+                        width: 2,
+                        height: 2,
+                    };
+                });
+                if (!dots.every((dot) => this.isFree(dot))) continue;
+                this.taken.push(box, ...dots);
                 return { x, y, leadsTo: distance > 0 ? corner : undefined };
             }
         }

@@ -23,7 +23,7 @@ export const LEVEL_MARKERS = [
 ];
 const ROOF_LEADER = 16;
 /** So many of the rows in sight are drawn large, and so many may get a label. */
-const HOT_POINTS = 8;
+export const HOT_POINTS = 8;
 const TAGGED_POINTS = 60;
 
 /**

@@ -189,6 +189,7 @@ export function rooflinePlot(section, onPick, title = "Roofline", size = ROOF_CH
     draw();
     return {
         element,
+        focus: () => chart.focus({ preventScroll: true }),
         /**
          * @param {number} row of the plot's table, from 0; -1 for none
          * @param {number} [level]

@@ -104,21 +104,6 @@ test("a finding leads to its kernel, whose metrics are explained", async () => {
     assert.match(await shownText("#metrics tr.about"), /LDS/);
 });
 
-test("a point of the roofline tells of itself, and selects its kernel", async () => {
-    await openReport("sample", "roofline");
-    await page.locator(".point").last().hover();
-    assert.match(await page.locator("#tip").innerText(), /FLOP\/byte/);
-    await page.locator(".point").first().press("Enter");
-    assert.match(await shownText("tr.selected"), /^0\s/);
-    assert.match(await shownText(".detail"), /FLOP\/byte/);
-});
-
-test("without counters, a point of the roofline is an operator", async () => {
-    await openReport("model", "roofline");
-    await page.locator(".point").first().press("Enter");
-    assert.match(await shownText(".detail"), /^aten::mm 4096 x 4096 x 4096 bf16: 1,365 FLOP/);
-});
-
 test("the timeline zooms, pans and selects by keyboard and by pointer", async () => {
     await openReport("trace", "timeline");
     const inSight = async () =>

@@ -307,6 +307,7 @@ static void add_points(const struct scene *scene, unsigned roofs)
                 wp_cell_number(entry->levels[l].bound_percent),
                 wp_cell_number(entry->levels[l].percent)};
             cells[WP_POINT_TAG].text = wp_doc_printf(doc, "%.0f", tag_of(scene, entry));
+            cells[WP_POINT_REACHED].is_rough = cells[WP_POINT_USE].is_rough = entry->is_estimate;
             cells[WP_POINT_RATE].note = warning_of(scene, entry);
             wp_doc_cells(doc, points, cells, WP_COUNT(cells));
         }

@@ -2,6 +2,7 @@
 
 #include "analysis/diagnosis/finding_location.h"
 #include "analysis/diagnosis/rules/binary/code_that_ran.h"
+#include "analysis/excerpts/making.h"
 #include "analysis/hotspots/source_lines.h"
 #include "analysis/hotspots/source_text.h"
 

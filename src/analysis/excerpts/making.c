@@ -1,4 +1,4 @@
-#include "analysis/excerpts/excerpt.h"
+#include "analysis/excerpts/making.h"
 
 #include <stdlib.h>
 

@@ -60,6 +60,7 @@ export function membersCard(table) {
     const body = tableOf(table, table.rows, (line, row) => {
         line.cells[0].after(el("td", "pair", bar((100 * total(row)) / longest, row.id)));
         // All of them are on this page, so no name leads anywhere.
+        line.querySelector("a")?.classList.add("unlinked");
         line.querySelector("a")?.removeAttribute("href");
         return line;
     });

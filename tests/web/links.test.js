@@ -72,10 +72,8 @@ const followEveryLink = () =>
         const textIn = (/** @type {string} */ selector) =>
             document.querySelector(selector)?.textContent;
         const isInSight = (/** @type {Element | null} */ element) => {
-            const { top = NaN, left = NaN } = element?.getBoundingClientRect() ?? {};
-            const banner = document.getElementById("finding-banner");
-            const edge = element === banner ? 0 : (banner?.getBoundingClientRect().bottom ?? 0);
-            return top >= edge - 1 && top < innerHeight - 10 && left < innerWidth;
+            const { top = -99, left = 0, width = 0 } = element?.getBoundingClientRect() ?? {};
+            return element?.contains(document.elementFromPoint(left + width / 2, top + 4));
         };
         const asked = [...document.querySelectorAll(".finding li")].flatMap((item) =>
             [...item.querySelectorAll("a.evidence")].map((link) => ({

@@ -88,8 +88,6 @@ typedef bool wp_target_check(const struct wp_gpu_at_hand *gpu, struct wp_finding
 /* A row of the table in rule_table.c. The checks that a rule does not have are NULL. */
 struct wp_rule {
     const char *id;
-    /* A page of the HTML report; or for a kernel's finding, a panel or section of its page. */
-    const char *evidence_page;
     enum wp_rule_source source;
     enum wp_cause_kind kind;
     unsigned instructions; /* a set of enum wp_instruction_class */

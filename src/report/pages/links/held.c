@@ -16,6 +16,11 @@ void wp_find_held_pages(struct wp_document *doc, struct wp_held_pages *pages)
     }
 }
 
+bool wp_holds_page(const struct wp_held_pages *pages, const char *path)
+{
+    return wp_intern_find(&pages->paths, wp_span_of(path)) != WP_NONE;
+}
+
 struct wp_section *wp_first_on_page(const struct wp_held_pages *pages, const char *path)
 {
     uint32_t index = wp_intern_find(&pages->paths, wp_span_of(path));

@@ -12,6 +12,9 @@ struct wp_held_pages {
 /* A failure is that of the document's arena. The caller frees the paths. */
 void wp_find_held_pages(struct wp_document *doc, struct wp_held_pages *pages);
 
+/* A kernel's page counts even without sections, as it shows the kernel's row of the list. */
+bool wp_holds_page(const struct wp_held_pages *pages, const char *path);
+
 /* Returns the first section of a page; NULL if the page is absent or empty. */
 struct wp_section *wp_first_on_page(const struct wp_held_pages *pages, const char *path);
 

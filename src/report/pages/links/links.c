@@ -98,7 +98,7 @@ static void link_to_launch(const struct linker *linker)
 {
     wp_listed_items keys = listed_under(linker, "launch");
     const struct wp_section *list = wp_first_on_page(&linker->pages, "kernels");
-    if (keys.count == 0 || !linker->kernel_page)
+    if (keys.count == 0 || !linker->kernel_path)
         return;
     const struct wp_row *row =
         wp_row_with_text(list, wp_intern_text(&linker->profile->kernels, linker->finding->kernel));
@@ -164,7 +164,7 @@ static void link_to_kernel(const struct linker *linker)
                           ? finding->operator_row->kernel
                           : finding->kernel;
     const char *path = kernel == WP_NONE ? NULL : path_of_kernel(linker, kernel);
-    if (path && wp_first_on_page(&linker->pages, path))
+    if (path && wp_holds_page(&linker->pages, path))
         add_link(linker, "Kernel", path, "part=launch&");
 }
 

@@ -26,7 +26,7 @@ export const kernelOfRow = (table, row) =>
  * @param {number} column
  * @param {number} direction
  */
-function sortedRows(table, rows, column, direction) {
+export function sortedRows(table, rows, column, direction) {
     const isKernel = table.columns[column].type === "kernel";
     const keyOf = (/** @type {Row} */ row) =>
         isKernel

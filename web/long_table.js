@@ -44,7 +44,7 @@ function wordsOfRow(table, row, others) {
  * @param {Section} table
  * @returns {RowOrder[]}
  */
-const ordersOf = (table) =>
+export const ordersOf = (table) =>
     table.columns.flatMap(({ key, type }, column) =>
         (type === "number" || type === "share" ? [-1, 1] : [1, -1]).map((direction) => ({
             key: `${direction < 0 ? "-" : ""}${key || column}`,
@@ -60,7 +60,7 @@ const ordersOf = (table) =>
  * @param {RowOrder | undefined} current
  * @param {(order: RowOrder | undefined) => void} sort
  */
-function addSortButtons(body, orders, current, sort) {
+export function addSortButtons(body, orders, current, sort) {
     body.querySelectorAll("thead th").forEach((heading, c) => {
         const own = orders.filter((order) => order.column === c);
         const next = own[current ? own.indexOf(current) + 1 : 0];

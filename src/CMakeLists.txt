@@ -7,7 +7,7 @@ add_custom_command(
     DEPENDS ${data_files} ${PROJECT_SOURCE_DIR}/cmake/EmbedData.cmake
     VERBATIM)
 
-file(GLOB web_files CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/web/*.js"
+file(GLOB_RECURSE web_files CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/web/*.js"
      "${PROJECT_SOURCE_DIR}/web/*.css")
 add_custom_command(
     OUTPUT embedded_web.c

@@ -4,6 +4,8 @@ import { pages, report, splitIntoPages, textOf } from "./data.js";
 import { button, el, prose, refill, remark, shape } from "./dom.js";
 import { pickAskedRows, showFindingBanner } from "./evidence.js";
 import { hostPage } from "./host.js";
+import { collectivesPage } from "./job/collectives.js";
+import { flamePage } from "./job/flame.js";
 import { kernelPage } from "./kernel.js";
 import { kernelsPage } from "./kernels.js";
 import { nameLevelControl } from "./names.js";
@@ -27,6 +29,8 @@ const BUILDERS = {
     source: sourcePage,
     roofline: rooflinePage,
     timeline: timelinePage,
+    flame: flamePage,
+    collectives: collectivesPage,
     host: hostPage,
 };
 

@@ -81,6 +81,24 @@ wp_status wp_session_row_details(struct wp_session *session, struct wp_row_reque
     return wp_row_details(operators, host, request, arena, details, err);
 }
 
+wp_status wp_session_flame(struct wp_session *session, const struct wp_flame **flame,
+                           struct wp_error *err)
+{
+    if (!session->flame) {
+        const struct wp_operators *operators;
+        const struct wp_diagnosis *diagnosis;
+        WP_TRY(wp_session_operators(session, &operators, err));
+        WP_TRY(wp_session_diagnosis(session, &diagnosis, err));
+        struct wp_arena arena = {0};
+        struct wp_flame *made = WP_NEW(&arena, struct wp_flame, 1);
+        WP_TRY_ALLOC(made, err);
+        WP_TRY(keep(session, &arena, wp_flame_of(operators, diagnosis->host, &arena, made, err)));
+        session->flame = made;
+    }
+    *flame = session->flame;
+    return WP_OK;
+}
+
 static wp_status find_kernel_stats(struct wp_session *session, enum wp_grouping by,
                                    struct wp_arena *arena, struct wp_kernel_stats *stats,
                                    struct wp_error *err)
@@ -197,6 +215,14 @@ wp_status wp_session_collectives(struct wp_session *session,
     }
     *collectives = session->collectives;
     return WP_OK;
+}
+
+wp_status wp_session_lanes(struct wp_session *session, struct wp_arena *arena,
+                           struct wp_lanes *lanes, struct wp_error *err)
+{
+    const struct wp_collectives *collectives;
+    WP_TRY(wp_session_collectives(session, &collectives, err));
+    return wp_lanes_of(collectives, session->profile, arena, lanes, err);
 }
 
 wp_status wp_session_diagnosis(struct wp_session *session, const struct wp_diagnosis **diagnosis,

@@ -5,8 +5,10 @@
 #ifndef WP_SESSION_RESULTS_H
 #define WP_SESSION_RESULTS_H
 
+#include "analysis/collectives/lanes.h"
 #include "analysis/diff/code/trace_changes.h"
 #include "analysis/diff/difference.h"
+#include "analysis/operators/flame.h"
 #include "analysis/operators/groups.h"
 #include "analysis/operators/row_details.h"
 #include "analysis/roofline/roofline.h"
@@ -31,6 +33,10 @@ wp_status wp_session_row_details(struct wp_session *session, struct wp_row_reque
                                  struct wp_arena *arena, struct wp_row_details *details,
                                  struct wp_error *err);
 
+/* Gives the flame graphs. It needs the operators and the diagnosis, whose host it borrows. */
+wp_status wp_session_flame(struct wp_session *session, const struct wp_flame **flame,
+                           struct wp_error *err);
+
 /* Gives the steps, each dispatch's step, and their count by kind. It needs the activity. */
 wp_status wp_session_steps(struct wp_session *session, const struct wp_steps **steps,
                            struct wp_error *err);
@@ -49,6 +55,9 @@ wp_status wp_session_diagnosis(struct wp_session *session, const struct wp_diagn
 /* Gives the collectives of all ranks. Their rows and totals are those of the selection. */
 wp_status wp_session_collectives(struct wp_session *session,
                                  const struct wp_collectives **collectives, struct wp_error *err);
+
+wp_status wp_session_lanes(struct wp_session *session, struct wp_arena *arena,
+                           struct wp_lanes *lanes, struct wp_error *err);
 
 /* Gives the PC samples with their source lines. They may hold no kernel. */
 wp_status wp_session_hotspots(struct wp_session *session, const struct wp_hotspots **hotspots,

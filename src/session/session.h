@@ -70,6 +70,7 @@ struct wp_session {
     const struct wp_diagnosis *diagnosis;
     struct wp_hotspots *hotspots;
     const struct wp_collectives *collectives;
+    const struct wp_flame *flame;
 };
 
 /* Close the session even after a failure. */

@@ -376,6 +376,11 @@ wp_status wp_operators(const struct wp_selection *selection,
     return status;
 }
 
+const char *wp_copy_work_name(enum wp_copy_kind kind)
+{
+    return COPY_NAMES[kind];
+}
+
 const char *wp_part_name(const struct wp_operator_row *row)
 {
     static const char *const words[] = {[WP_PART_WORK] = "work",

@@ -46,6 +46,9 @@ struct wp_operator_row {
 const char *wp_part_name(const struct wp_operator_row *row);
 const char *wp_basis_name(const struct wp_operator_row *row);
 
+/* Names a copy or a fill as its row does if it has no operator. */
+const char *wp_copy_work_name(enum wp_copy_kind kind);
+
 /* The selected work of one instance of an operator, or of a dispatch that states its own cost. */
 struct wp_operator_call {
     uint32_t row;

@@ -1,6 +1,8 @@
 #include "report/pages/report.h"
 
 #include "report/pages/findings.h"
+#include "report/pages/job/collectives.h"
+#include "report/pages/job/flame.h"
 #include "report/pages/kernel.h"
 #include "report/pages/links/links.h"
 #include "report/pages/match.h"
@@ -294,6 +296,8 @@ wp_status wp_view_report_pages(const struct wp_presentation *presentation,
     WP_TRY(add_source_pages(&report, err));
     WP_TRY(add_roofline_page(&report, err));
     WP_TRY(add_timeline_page(&report, err));
+    WP_TRY(wp_add_flame_page(presentation, session, err));
+    WP_TRY(wp_add_collectives_page(presentation, session, err));
     WP_TRY(add_host_page(&report, err));
     add_system_page(presentation, session, 1, metrics->catalogue);
     WP_TRY(wp_link_findings(report.doc, session->profile, report.diagnosis, err));

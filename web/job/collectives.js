@@ -1,0 +1,360 @@
+// The page of collectives: ranks against time, and the tables of `waveprof collectives`.
+//
+// In the address, `row` is a row of like calls, `rank` a rank (with `gpu` if it has several),
+// `call` the picked call, and `from` and `to` the span in sight. Without `call`, a row or a rank
+// picks its costliest call; `call=none` picks none.
+import {
+    addressItem,
+    addressKey,
+    addressNumber,
+    addressOf,
+    namesNothing,
+    setAddressKeys,
+    untilPageIsLeft,
+} from "../address.js";
+import { cellOf, numberOf, pages, takeSections } from "../data.js";
+import { bar, button, card, el, refill, remark } from "../dom.js";
+import { formatBytes, formatCount, formatTime } from "../format.js";
+import { factsOf, sectionCard, tableOf } from "../tables.js";
+import { unpackLanes } from "./lanes.js";
+import { listenOnLanes, scaleLanes } from "./lanes_input.js";
+import { LANE_RULER, paintLanes } from "./lanes_paint.js";
+import { actOnPageKeys } from "./page_keys.js";
+
+/**
+ * @import {Page, Row, Section} from "../data.js"
+ * @import {Call, Lane} from "./lanes.js"
+ * @typedef {{row: number | null, rank: number | null, gpu: number | null}} Focus
+ */
+
+const LANES_HELP =
+    "Wheel or `W` `S` to zoom, drag or `A` `D` to pan, click or `←` `→` to pick a call, `F` to " +
+    "fit it, `0` for all. Between the calls a rank computes or idles. The ranks' clocks are set " +
+    "by the calls that they share.";
+
+/**
+ * @param {Lane[]} lanes
+ * @param {number | null} rank
+ * @param {number | null} gpu
+ */
+function laneOfRank(lanes, rank, gpu) {
+    const holding = lanes.filter(
+        ({ number }) => rank !== null && number("rank") <= rank && rank <= number("last_rank"),
+    );
+    return gpu === null
+        ? holding.sort((a, b) => b.number("caused_wait_ns") - a.number("caused_wait_ns"))[0]
+        : (holding.find(({ number }) => number("gpu") === gpu) ?? holding[0]);
+}
+
+/** @param {Lane} lane */
+function laneSentence({ text, number }) {
+    const label = el("b", "", text("label"));
+    if (number("matched") === 0)
+        return [label, " shares no call with another rank here, so its waiting cannot be told."];
+    if (number("gpus") > 1)
+        return [
+            label,
+            ` share a lane, and came last ${text("late_count")} times. Their mean GPU waited ` +
+                `${text("wait_ns")}.`,
+        ];
+    if (number("late_count") === 0)
+        return [label, ` never came last, and waited ${text("wait_ns")} for others.`];
+    return [
+        label,
+        ` came last in ${text("late_count")} of ${text("matched")} calls, which cost the mean ` +
+            `rank ${text("caused_wait_ns")}. It waited ${text("wait_ns")} itself.`,
+    ];
+}
+
+/** @param {Call} call */
+const callName = ({ kind, bytes }) =>
+    el("b", "", bytes >= 0 ? `${kind} of ${formatBytes(bytes)}` : kind);
+
+/**
+ * @param {Call} call
+ * @param {Lane[]} lanes
+ */
+function callSentence(call, lanes) {
+    const { late, shown, longestWait } = call;
+    const lane = lanes[late.lane];
+    const who = lane?.number("gpus") === 1 ? lane.text("label") : `Rank ${late.rank}`;
+    const margin = (longestWait + shown.length) / 4;
+    const place = addressOf("timeline", {
+        from: Math.round(shown.start - longestWait - margin),
+        to: Math.round(shown.start + shown.length + margin),
+        dispatch: shown.dispatch >= 0 && shown.dispatch,
+        rank: shown.dispatch >= 0 && shown.rank,
+    });
+    const transfer = formatTime(call.transfer);
+    const story =
+        late.rank >= 0
+            ? [
+                  ": ",
+                  el(
+                      "b",
+                      "warning",
+                      `${who} came last, ${formatTime(longestWait)} after the first`,
+                  ),
+                  `. The mean of ${formatCount(call.ranks)} waited ${formatTime(call.wait)}`,
+                  call.lateStart > 0 &&
+                      `, ${formatTime(call.lateStart)} of it only because the traces begin apart`,
+                  `. The transfer took ${transfer}. `,
+              ]
+            : call.ranks > 1
+              ? `: no rank waited, and the transfer took ${transfer}. `
+              : ` took ${transfer}, with any wait for the ranks that are not here. `;
+    const label = late.rank === shown.rank ? "What it did before, on the timeline →" : "Timeline →";
+    const link = pages.get("timeline")?.sections.length ? el("a", { href: place }, label) : null;
+    return [callName(call), story, link].flat();
+}
+
+/** @param {Call[]} calls */
+function lanesLegend(calls) {
+    const entry = (/** @type {string} */ style, /** @type {string} */ text) =>
+        el("li", "", el("i", `swatch is-${style}`), text);
+    const isMatched = calls.some(({ ranks }) => ranks > 1);
+    return el(
+        "ul",
+        "legend",
+        isMatched && entry("wait", "waiting for the last rank"),
+        calls.some(({ lateStart }) => lateStart > 0) && entry("apart", "the traces begin apart"),
+        entry("transfer", isMatched ? "transfer" : "transfer, with any waiting"),
+        isMatched && el("li", "", "▶ came last"),
+    );
+}
+
+/**
+ * @param {Call[]} calls
+ * @returns {[number, number]}
+ */
+function spanOfCalls(calls) {
+    const from = calls.reduce((ns, call) => Math.min(ns, call.from), Infinity);
+    const to = calls.reduce((ns, call) => Math.max(ns, call.to), from + 100);
+    return [from - (to - from) / 50, to + (to - from) / 50];
+}
+
+/**
+ * @param {Call[]} calls
+ * @param {Lane[]} lanes
+ * @param {Section} table
+ * @param {(focus: Focus) => void} choose
+ */
+function lanesChart(calls, lanes, table, choose) {
+    const [first, last] = spanOfCalls(calls);
+    const inTime = [...calls].sort((a, b) => a.to - b.to);
+    /** @type {import("./lanes_paint.js").LaneScene} */
+    const scene = { lanes, from: first, to: last, picked: undefined, row: null };
+    const canvas = el("canvas", {
+        "tabindex": 0,
+        "role": "application",
+        "aria-label": "Collectives",
+    });
+    const headline = el("p", "lane-story");
+    const detail = el("p", { class: "detail", role: "status" });
+    const repaint = () => paintLanes(canvas, scene);
+    const setSpan = (/** @type {number} */ from, /** @type {number} */ to) => {
+        const length = Math.min(to - from, last - first);
+        scene.from = Math.max(Math.min(from, last - length), first);
+        scene.to = scene.from + length;
+    };
+    const setCall = (/** @type {Call | undefined} */ call) => {
+        scene.picked = call;
+        refill(detail, call ? callSentence(call, lanes) : "Pick a call to see who came last.");
+    };
+    const near = (/** @type {Call} */ { from, to }, lengths = 1) =>
+        setSpan(from - lengths * (to - from) - 50, to + lengths * (to - from) + 50);
+    const changed = () => {
+        const isWhole = scene.to - scene.from >= last - first - 1;
+        const isOpen = isWhole && !addressKey("row") && !addressKey("rank") && !scene.picked;
+        setAddressKeys({
+            from: !isOpen && Math.round(scene.from),
+            to: !isOpen && Math.round(scene.to),
+            call: scene.picked?.index ?? (!isOpen && "none"),
+        });
+        repaint();
+    };
+    /** @type {import("./lanes_input.js").LaneViewer} */
+    const viewer = {
+        scene,
+        canvas,
+        show(from, to) {
+            setSpan(from, to);
+            changed();
+        },
+        showAll: () => viewer.show(first, last),
+        fit() {
+            if (scene.picked) near(scene.picked, 0.25);
+            changed();
+        },
+        pick(call) {
+            setCall(call);
+            changed();
+        },
+        step(by) {
+            const among = inTime.filter(
+                (call) => call === scene.picked || call.row === (scene.row ?? call.row),
+            );
+            const call = scene.picked
+                ? among[among.indexOf(scene.picked) + by]
+                : among.find(({ to }) => to >= scene.from);
+            if (!call) return;
+            const half = (scene.to - scene.from) / 2;
+            if (call.to > scene.to || call.to < scene.from) setSpan(call.to - half, call.to + half);
+            viewer.pick(call);
+        },
+        describe: (lane, { call, wait, length }) => [
+            callName(call),
+            ` · ${lane.text("label")}: `,
+            call.ranks > 1
+                ? `waited ${formatTime(wait)}, then ${formatTime(length - wait)} of transfer`
+                : formatTime(length),
+        ],
+    };
+    actOnPageKeys(listenOnLanes(viewer));
+    addEventListener("restyle", repaint, { signal: untilPageIsLeft() });
+    new ResizeObserver(repaint).observe(canvas);
+
+    const cost = (/** @type {Lane} */ lane) => lane.number("caused_wait_ns");
+    const latest = lanes.reduce((a, b) => (cost(b) > cost(a) ? b : a));
+    const rows = lanes.map((lane) => {
+        const [rank, isShared] = [lane.number("rank"), lane.number("gpus") > 1];
+        const hasSiblings = lanes.some((other) => other !== lane && other.number("rank") === rank);
+        const gpu = hasSiblings ? lane.number("gpu") : null;
+        return el(
+            "div",
+            lane === latest && cost(lane) > 0 ? "lane latest" : isShared ? "lane shared" : "lane",
+            button(lane.text("label"), () => choose({ row: null, rank, gpu })),
+            cost(lane) > 0 &&
+                el(
+                    "span",
+                    "cost",
+                    bar((100 * cost(lane)) / cost(latest)),
+                    lane.text("caused_wait_ns"),
+                ),
+        );
+    });
+    const sheet = el(
+        "div",
+        cost(latest) > 0 ? "lanes" : "lanes costless",
+        el("div", "lane-head", cost(latest) > 0 && "Cost the mean rank"),
+        rows,
+        el("div", "lane-canvas", canvas),
+    );
+    sheet.style.setProperty("--ruler", `${LANE_RULER}px`);
+    sheet.style.setProperty(
+        "--lane",
+        `${Math.min(Math.max(Math.floor(330 / lanes.length), 13), 44)}px`,
+    );
+    const zoom = el(
+        "div",
+        "chooser",
+        button("−", () => scaleLanes(viewer, 2), { "aria-label": "Zoom out" }),
+        button("+", () => scaleLanes(viewer, 0.5), { "aria-label": "Zoom in" }),
+        button("All", viewer.showAll),
+    );
+    const element = card(
+        "",
+        el("div", "toolbar", el("h2", "", "Collectives by rank"), lanesLegend(calls), zoom),
+        headline,
+        remark(table.caption, "notice"),
+        sheet,
+        detail,
+        remark([table.footer, LANES_HELP].filter(Boolean).join(" ")),
+    );
+
+    /** Shows what the address asks for. */
+    const follow = (/** @type {Focus} */ { row, rank, gpu }) => {
+        const lane = laneOfRank(lanes, rank, gpu);
+        const isWanted = (/** @type {Call} */ call) =>
+            row !== null
+                ? call.row === row
+                : call.late.rank === rank && call.late.gpu === (gpu ?? call.late.gpu);
+        const asked = addressKey("call");
+        const call =
+            asked === "none"
+                ? undefined
+                : asked
+                  ? addressItem("call", calls)
+                  : calls.find(isWanted);
+        const [from, to] = [addressNumber("from"), addressNumber("to")];
+        scene.row = row;
+        setCall(call);
+        setSpan(first, last);
+        if (from !== null && to !== null && from < to && from < last && to > first)
+            setSpan(from, to);
+        else if (from !== null || to !== null) namesNothing(from === null ? "to" : "from");
+        else if (call && 100 * (call.to - call.from) < last - first) near(call, 8);
+        if (!call && !asked && row !== null) refill(detail, "No call of this row is drawn.");
+        refill(headline, laneSentence(lane ?? latest));
+        rows.forEach((line, i) => line.classList.toggle("selected", lanes[i] === lane));
+        repaint();
+    };
+    return { element, follow };
+}
+
+/** @param {Page} page */
+export function collectivesPage(page) {
+    const sections = [...page.sections];
+    const [likes, ranks, table, kinds, callSeries, blockSeries] = [
+        ...["like_calls", "ranks", "lanes", "kinds", "calls", "blocks"],
+    ].map((key) => takeSections(sections, key)[0]);
+    const notes = takeSections(sections, "note");
+    const { calls, lanes } = unpackLanes(table, kinds, callSeries, blockSeries);
+    /** @type {Focus} */
+    let focus = {
+        row: addressItem("row", [...likes.rows.keys()]) ?? null,
+        rank: addressNumber("rank"),
+        gpu: addressNumber("gpu"),
+    };
+    if (focus.rank !== null && !laneOfRank(lanes, focus.rank, focus.gpu)) namesNothing("rank");
+
+    /** @type {{line: HTMLElement, own: Focus}[]} */
+    const lines = [];
+    const isFocus = (/** @type {Focus} */ { row, rank, gpu }) =>
+        row === focus.row && rank === focus.rank && (gpu ?? focus.gpu) === (focus.gpu ?? gpu);
+    const update = () => {
+        for (const { line, own } of lines) line.classList.toggle("selected", isFocus(own));
+        chart?.follow(focus);
+    };
+    const choose = (/** @type {Focus} */ own) => {
+        focus = isFocus(own) ? { row: null, rank: null, gpu: null } : own;
+        setAddressKeys({ ...focus, call: null, from: null, to: null });
+        update();
+        chart?.element.scrollIntoView({ block: "nearest" });
+    };
+    const chart = calls.length > 0 ? lanesChart(calls, lanes, table, choose) : null;
+    const choosingCard = (
+        /** @type {Section} */ section,
+        /** @type {(row: Row) => Focus} */ focusOf,
+    ) =>
+        sectionCard(
+            section,
+            tableOf(section, section.rows, (line, row) => {
+                const own = focusOf(row);
+                lines.push({ line, own });
+                line.tabIndex = 0;
+                line.onclick = () => choose(own);
+                line.onkeydown = ({ key }) => void (key === "Enter" && choose(own));
+                return line;
+            }),
+        );
+    const tables = [
+        choosingCard(likes, (row) => ({ row: likes.rows.indexOf(row), rank: null, gpu: null })),
+        ranks &&
+            choosingCard(ranks, (row) => ({
+                row: null,
+                rank: numberOf(cellOf(ranks, row, "rank")),
+                gpu: numberOf(cellOf(ranks, row, "gpu")),
+            })),
+    ];
+    update();
+    return [
+        chart?.element,
+        card(
+            "",
+            sections.map(factsOf),
+            notes.map(({ caption }) => remark(caption, "notice")),
+        ),
+        ...tables,
+    ];
+}

@@ -1,0 +1,128 @@
+// Paints the collectives in sight, each as its wait and then its transfer.
+import { formatTime, roundStep } from "../format.js";
+
+/**
+ * @import {Call, Lane} from "./lanes.js"
+ * @typedef {object} LaneScene
+ * @property {Lane[]} lanes
+ * @property {number} from
+ * @property {number} to
+ * @property {Call | undefined} picked
+ * @property {number | null} row the row of like calls that stands out
+ * @typedef {(name: string) => string} Palette
+ */
+
+export const LANE_RULER = 22;
+const NARROW_PX = 2;
+
+/**
+ * @param {CanvasRenderingContext2D} pen
+ * @param {Palette} colour
+ * @param {LaneScene} scene
+ */
+function paintLaneTicks(pen, colour, { from, to }) {
+    const { clientWidth, clientHeight } = pen.canvas;
+    const step = Math.max(roundStep((110 * (to - from)) / clientWidth), 1);
+    pen.font = "11px system-ui, sans-serif";
+    for (let ns = Math.ceil(from / step) * step; ns <= to; ns += step) {
+        const x = Math.round(((ns - from) / (to - from)) * clientWidth);
+        pen.fillStyle = colour("line");
+        pen.fillRect(x, 4, 1, clientHeight);
+        pen.fillStyle = colour("faint");
+        pen.fillText(formatTime(ns, step, Math.max(-from, to)), x + 4, 14);
+    }
+}
+
+/**
+ * Calls that share a pixel are painted once, with their waiting above their transfer.
+ * @param {CanvasRenderingContext2D} pen
+ * @param {Record<string, string>} inks
+ * @param {LaneScene} scene
+ * @param {Lane} lane
+ * @param {number} y
+ * @param {number} height
+ */
+function paintLane(pen, inks, { from, to, row, picked }, lane, y, height) {
+    const width = pen.canvas.clientWidth;
+    const xOf = (/** @type {number} */ ns) =>
+        Math.min(Math.max(((ns - from) / (to - from)) * width, -20), width + 20);
+    const fill = (/** @type {string} */ ink, /** @type {number[]} */ ...[x, top, w, h]) => {
+        pen.fillStyle = inks[ink];
+        pen.fillRect(x, top, w, h);
+    };
+    /** @type {Map<number, {wait: number, length: number, isDim: boolean}>} */
+    const pixels = new Map();
+    const inSight = lane.shares.filter(
+        ({ start, length }) => start <= to && start + length >= from,
+    );
+    for (const { call, start, length, wait, lateStart } of inSight) {
+        const isDim = row !== null && call.row !== row;
+        const [left, right] = [xOf(start), xOf(start + length)];
+        if (right - left < NARROW_PX) {
+            const pixel = pixels.get(Math.floor(left)) ?? { wait: 0, length: 0, isDim };
+            pixel.wait += wait;
+            pixel.length += Math.max(length, 1);
+            pixel.isDim &&= isDim;
+            pixels.set(Math.floor(left), pixel);
+            continue;
+        }
+        const arrival = Math.min(xOf(start + wait), right - 1);
+        const end = right - (right - left > 8 ? 1 : 0);
+        pen.globalAlpha = isDim ? 0.2 : 1;
+        fill("wait", left, y, Math.max(arrival - left, 0), height);
+        fill("apart", left, y, xOf(start + lateStart) - left, height);
+        fill("transfer", arrival, y, Math.max(end - arrival, 1), height);
+    }
+    for (const [x, { wait, length, isDim }] of pixels) {
+        pen.globalAlpha = isDim ? 0.2 : 1;
+        fill("transfer", x, y + (height * wait) / length, 1, height * (1 - wait / length));
+        fill("wait", x, y, 1, (height * wait) / length);
+    }
+    let marked = -Infinity;
+    for (const { call, start, length, wait } of inSight) {
+        pen.globalAlpha = row !== null && call.row !== row ? 0.2 : 1;
+        const [x, size] = [xOf(start + wait), Math.min(height / 2, 6)];
+        const isWorthMark = call.longestWait * width >= NARROW_PX * (to - from) || call === picked;
+        if (call.late.lane === lane.index && isWorthMark && x - marked > size) {
+            marked = x;
+            pen.fillStyle = inks.text;
+            pen.beginPath();
+            pen.moveTo(x - 1, y + height / 2);
+            pen.lineTo(x - 1 - 1.5 * size, y + height / 2 - size);
+            pen.lineTo(x - 1 - 1.5 * size, y + height / 2 + size);
+            pen.fill();
+        }
+        if (call !== picked) continue;
+        pen.strokeStyle = inks.text;
+        pen.strokeRect(xOf(start) - 0.5, y - 0.5, xOf(start + length) - xOf(start) + 1, height + 1);
+    }
+}
+
+/**
+ * @param {HTMLCanvasElement} canvas
+ * @param {LaneScene} scene
+ */
+export function paintLanes(canvas, scene) {
+    const pen = canvas.getContext("2d");
+    if (!pen || canvas.clientWidth === 0) return;
+    canvas.width = canvas.clientWidth * devicePixelRatio;
+    canvas.height = canvas.clientHeight * devicePixelRatio;
+    pen.scale(devicePixelRatio, devicePixelRatio);
+    const style = getComputedStyle(canvas);
+    const colour = (/** @type {string} */ name) => style.getPropertyValue(`--${name}`);
+    const inks = Object.fromEntries(
+        ["wait", "apart", "transfer", "text"].map((n) => [n, colour(n)]),
+    );
+    const pitch = (canvas.clientHeight - LANE_RULER) / scene.lanes.length;
+    const margin = Math.ceil(pitch / 9);
+    paintLaneTicks(pen, colour, scene);
+    for (const lane of scene.lanes)
+        paintLane(
+            pen,
+            inks,
+            scene,
+            lane,
+            LANE_RULER + lane.index * pitch + margin,
+            pitch - 2 * margin,
+        );
+}

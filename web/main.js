@@ -9,8 +9,10 @@ import { flamePage } from "./job/flame.js";
 import { kernelPage } from "./kernel.js";
 import { kernelsPage } from "./kernels.js";
 import { nameLevelControl } from "./names.js";
+import { operatorsPage } from "./model/operators.js";
 import { rooflinePage } from "./roofline.js";
 import { sourcePage } from "./source.js";
+import { stepsPage } from "./model/steps.js";
 import { summaryPage } from "./summary.js";
 import { sectionGrid } from "./tables.js";
 import { timelinePage } from "./timeline.js";
@@ -31,6 +33,8 @@ const BUILDERS = {
     timeline: timelinePage,
     flame: flamePage,
     collectives: collectivesPage,
+    operators: operatorsPage,
+    steps: stepsPage,
     host: hostPage,
 };
 

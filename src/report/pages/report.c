@@ -6,6 +6,8 @@
 #include "report/pages/kernel.h"
 #include "report/pages/links/links.h"
 #include "report/pages/match.h"
+#include "report/pages/model/operators.h"
+#include "report/pages/model/steps.h"
 #include "report/pages/source.h"
 #include "report/pages/timeline.h"
 #include "report/views/activity.h"
@@ -46,6 +48,7 @@ struct wp_needs wp_report_needs(const struct wp_presentation *presentation,
     struct wp_needs needs = wp_summary_needs(presentation);
     needs.set |=
         WP_NEEDS_INTERVALS | WP_NEEDS_ROOFLINE | WP_NEEDS_OPERATORS | WP_NEEDS_EVERY_COUNTER;
+    needs.attributes |= WP_REQUEST_TUNING;
     needs.metrics = metrics;
     return needs;
 }
@@ -296,6 +299,8 @@ wp_status wp_view_report_pages(const struct wp_presentation *presentation,
     WP_TRY(add_source_pages(&report, err));
     WP_TRY(add_roofline_page(&report, err));
     WP_TRY(add_timeline_page(&report, err));
+    WP_TRY(wp_view_operators_page(presentation, session, err));
+    WP_TRY(wp_view_steps_page(presentation, session, err));
     WP_TRY(wp_add_flame_page(presentation, session, err));
     WP_TRY(wp_add_collectives_page(presentation, session, err));
     WP_TRY(add_host_page(&report, err));

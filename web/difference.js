@@ -102,7 +102,7 @@ export function changesCard(table) {
     const columns = table.columns.map((column) =>
         column.key === "percent" ? { ...column, heading: "%" } : column,
     );
-    return longTableCard(title, { ...table, columns, footer }, adorn, legend, {
+    const element = longTableCard(title, { ...table, columns, footer }, adorn, legend, {
         name: hasKernels ? "kernels" : "operators",
         kernelsOf: hasKernels ? matchedKernels : undefined,
         parts: [
@@ -110,6 +110,8 @@ export function changesCard(table) {
             { key: "gains", label: "Gains", has: isGain },
         ],
     });
+    element.classList.toggle("has-names", columns.at(-1)?.key === "names");
+    return element;
 }
 
 /** @param {Section} table of two binaries, whose first column names the change */

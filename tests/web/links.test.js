@@ -61,6 +61,14 @@ test("a search finds a match by any kernel of either side, and Back keeps it", a
     assert.deepEqual(await changedNames(), ["new_only"]);
 });
 
+test("an operator's change is found by a kernel of the base, and its calls sort as numbers", async () => {
+    const operators = page.locator(".card.has-names");
+    await openReport("models", "summary?operators.q=old_large");
+    assert.match((await operators.locator("tbody").innerText()).trim(), /^8 ms.*aten::mm.*bf16$/);
+    await openReport("models", "summary?operators.sort=calls");
+    assert.match(await operators.locator("tbody tr").first().innerText(), /\t2\t.*aten::rare/);
+});
+
 /** Follows each link of each finding from its card, and tells what the reader then sees. */
 const followEveryLink = () =>
     page.evaluate(async () => {

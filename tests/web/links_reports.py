@@ -18,7 +18,9 @@ def compare_models():
     for side, kernels, relu_us in (("base", [("old_large", 500), ("old_small", 300)], 400),
                                    ("new", [("new_only", 450)] * 2, 100)):
         model = models.Model()
-        for _ in range(10):
+        for step in range(10):
+            if step < 2:
+                model.run("aten::rare", [4096], us=50, kernel="rare")
             for name, us in kernels:
                 model.mm(4096, 4096, 4096, us=us, kernel=name)
             model.run("aten::relu", [4096], us=relu_us, kernel="relu")

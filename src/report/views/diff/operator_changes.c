@@ -2,6 +2,7 @@
 
 #include "analysis/diff/model/operator_changes.h"
 #include "base/order.h"
+#include "base/text/utf8.h"
 #include "report/number_format.h"
 #include "report/views/diff/operator_labels.h"
 #include "report/views/operators/operators.h"
@@ -21,7 +22,9 @@ static const char *number_text(const struct wp_view *view, enum wp_quantity quan
     return wp_doc_number(view->doc, view->style, quantity, value, NULL);
 }
 
-static const char *rate_text(const struct wp_view *view, const struct wp_operator_change *change)
+/* The number, which a report sorts by, is the last rate of the text. */
+static struct wp_cell rates_cell(const struct wp_view *view,
+                                 const struct wp_operator_change *change)
 {
     const struct wp_operator_row *row = change->rows[wp_naming_side(change)].items[0];
     bool is_of_flops =
@@ -33,7 +36,7 @@ static const char *rate_text(const struct wp_view *view, const struct wp_operato
     for (size_t side = 0; side < WP_SIDES; side++)
         if (change->rows[side].count > 0 &&
             !(wp_rate_of_rows(&change->rows[side], is_of_flops) > 0))
-            return NULL;
+            return wp_cell_text(NULL);
     for (size_t side = 0; side < WP_SIDES; side++) {
         double rate = wp_rate_of_rows(&change->rows[side], is_of_flops);
         struct wp_cell cell = wp_rate_cell(view, rate, false);
@@ -42,7 +45,9 @@ static const char *rate_text(const struct wp_view *view, const struct wp_operato
                            cell.text ? cell.text : number_text(view, WP_AS_MEASURE, cell.number));
     }
     wp_buffer_puts(&text, is_of_flops ? " TFLOP/s" : " TB/s");
-    return wp_doc_take(view->doc, &text);
+    struct wp_cell rates = wp_cell_text(wp_doc_take(view->doc, &text));
+    rates.number = wp_rate_of_rows(&change->rows[wp_naming_side(change)], is_of_flops);
+    return rates;
 }
 
 /* Returns what the compared times are divided by, so that people see those of one step. */
@@ -175,19 +180,48 @@ void wp_add_operator_outcome(const struct wp_view *view, struct wp_section *fact
     add_limits(view, facts, difference);
 }
 
-static const char *calls_text(const struct wp_view *view, const struct wp_difference *difference,
-                              const struct wp_operator_change *change)
+/* The number, which a report sorts by, is the last count of the text. */
+static struct wp_cell calls_cell(const struct wp_view *view, const struct wp_difference *difference,
+                                 const struct wp_operator_change *change)
 {
     struct wp_buffer text = {0};
+    double last = NAN;
     for (size_t side = wp_has_other_calls(change) ? 0 : WP_AFTER; side < WP_SIDES; side++) {
         double calls = change->like.counts[side] / steps_of(difference);
+        last = calls > 0 ? calls : last;
         bool is_whole = calls >= 10 || fabs(calls - round(calls)) < 1e-6;
         if (calls > 0)
             wp_buffer_join(&text, " → ",
                            is_whole ? number_text(view, WP_AS_COUNT, round(calls))
                                     : wp_doc_printf(view->doc, "%.2g", calls));
     }
-    return wp_doc_take(view->doc, &text);
+    struct wp_cell cell = wp_cell_text(wp_doc_take(view->doc, &text));
+    cell.number = last;
+    return cell;
+}
+
+/* Lists the names of both sides' operators and of their longest kernels, for a report's search. */
+static const char *names_text(struct wp_document *doc, const struct wp_difference *difference,
+                              const struct wp_operator_change *change)
+{
+    enum {
+        MAX_ROWS = 10,
+        NAME_WIDTH = 300
+    };
+    struct wp_buffer text = {0};
+    for (size_t side = 0; side < WP_SIDES; side++) {
+        const struct wp_profile *profile = difference->sides[side].selection->profile;
+        for (size_t r = 0; r < WP_MIN(change->rows[side].count, MAX_ROWS); r++) {
+            const struct wp_operator_row *row = change->rows[side].items[r];
+            struct wp_span name = wp_utf8_head(wp_span_of(row->name), NAME_WIDTH);
+            struct wp_span kernel =
+                row->kernel == WP_NONE
+                    ? wp_span_of("")
+                    : wp_utf8_head(profile->kernels.keys.items[row->kernel], NAME_WIDTH);
+            wp_buffer_printf(&text, "%.*s %.*s ", WP_SPAN_ARGS(name), WP_SPAN_ARGS(kernel));
+        }
+    }
+    return wp_doc_take(doc, &text);
 }
 
 /* Adds a row that begins with two times and their change. A side with no time stays empty. */
@@ -211,11 +245,13 @@ static void add_change(const struct wp_view *view, const struct wp_difference *d
     struct wp_row *row = add_times(view, difference, table, change->like.times_ns, &at);
     if (change->like.noise.judgement == WP_SIGNIFICANT && change->loss_ns != 0)
         row->trend = change->loss_ns > 0 ? WP_WORSE : WP_BETTER;
-    const char *const texts[] = {wp_operator_change_word(change),
-                                 calls_text(view, difference, change), rate_text(view, change),
-                                 wp_operator_change_label(view, difference, change)};
-    for (size_t i = 0; i < WP_COUNT(texts); i++)
-        wp_doc_put(view->doc, table, &at, wp_cell_text(texts[i]));
+    const struct wp_cell cells[] = {
+        wp_cell_text(wp_operator_change_word(change)), calls_cell(view, difference, change),
+        rates_cell(view, change), wp_cell_text(wp_operator_change_label(view, difference, change))};
+    for (size_t i = 0; i < WP_COUNT(cells); i++)
+        wp_doc_put(view->doc, table, &at, cells[i]);
+    if (view->style->format == WP_FORMAT_HTML)
+        wp_doc_put(view->doc, table, &at, wp_cell_text(names_text(view->doc, difference, change)));
 }
 
 /* Losses get most of the rows, however large the gains are. The longest of the rest fill up. */
@@ -263,6 +299,8 @@ static void add_operators(const struct wp_view *view, const struct wp_difference
                        difference->steps.is_weighted ? "In one step, the largest loss first"
                                                      : "The largest loss first");
     wp_doc_columns(doc, table, columns, WP_COUNT(columns));
+    if (view->style->format == WP_FORMAT_HTML)
+        wp_doc_column(doc, table, (struct wp_column){"names", "", WP_AS_TEXT, 0, NULL});
     double rest_ns[WP_SIDES] = {0};
     size_t rest_count = 0;
     for (size_t i = 0; is_shown && i < changes->count; i++) {

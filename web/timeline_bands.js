@@ -24,7 +24,7 @@ const HATCHES = {
 };
 
 /**
- * @param {Section} section as src/report/pages/timeline.h lays it out
+ * @param {Section} section as src/report/pages/timeline_bands.h lays it out
  * @param {Track[]} tracks
  * @returns {Layer}
  */

@@ -3,6 +3,7 @@ import { kernelAddresses, pages } from "./data.js";
 import { button, el, prose } from "./dom.js";
 import { formatBytes, formatCount, formatTime } from "./format.js";
 import { kernelLink } from "./names.js";
+import { bandAt } from "./timeline_bands.js";
 import { blockOfLaunch, launchOfBlock } from "./timeline_launches.js";
 import { withTip } from "./tooltip.js";
 import { COLOURS, blockField } from "./tracks.js";
@@ -17,6 +18,7 @@ import { COLOURS, blockField } from "./tracks.js";
  */
 
 const LAUNCHED_SHOWN = 3;
+const BAND_HELP = "`↓` goes through the tracks at this moment.";
 
 /** @type {Record<string, string>} by the key of a layer */
 const BAND_PREFIXES = { apart: "Set apart: ", finding: "What the finding is about" };
@@ -141,6 +143,8 @@ function describeLaunched({ names, linked }, launches, jump) {
 export function describeSelection(scene, launches, jump) {
     const { selected, cursor, names, from, to } = scene;
     if (!cursor) return [el("p", "", "Nothing is selected.")];
+    const band = !selected && bandAt(scene.layers, cursor.track, cursor.ns);
+    if (band) return [el("div", "", describeBand(band)), el("p", "faint", prose(BAND_HELP))];
     if (!selected) {
         const moment = formatTime(cursor.ns, Math.min(Math.max((to - from) / 1000, 1), 10000));
         const words = `Nothing is on this track at ${moment}. \`←\` and \`→\` go to its neighbours.`;

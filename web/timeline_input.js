@@ -17,7 +17,7 @@ import { ROW_HEIGHT, blockEnd, blockField, firstBlockFrom, nearestBlock } from "
  * @property {() => void} repaint
  * @property {(block: Block | null, cursor?: import("./timeline_paint.js").Cursor) => void} select
  *     without a cursor, that goes to the block's start
- * @property {(track: Track) => void} revealTrack
+ * @property {(track: Track, isAtTop?: boolean) => void} revealTrack
  * @property {(block: Block) => [number, number]} spanFor the span in sight, or if the block cannot
  *     be seen in that, another
  */
@@ -152,9 +152,14 @@ export function listenToPointer(viewer) {
     const selectAt = (/** @type {MouseEvent} */ event) => {
         const track = trackAt(event);
         const block = track && blockNear(viewer, track, timeAt(event));
-        if (!block) return viewer.select(null);
-        const ns = Math.min(Math.max(timeAt(event), track.starts[block.index]), blockEnd(block));
-        viewer.select(block, { track, ns: Math.round(ns) });
+        const ns = Math.round(timeAt(event));
+        if (!block)
+            return viewer.select(
+                null,
+                track && bandAt(scene.layers, track, ns) ? { track, ns } : undefined,
+            );
+        const within = Math.max(Math.min(ns, blockEnd(block) - 1), track.starts[block.index]);
+        viewer.select(block, { track, ns: within });
     };
     /** @type {{x: number, hasMoved: boolean} | null} */
     let drag = null;

@@ -59,18 +59,17 @@ export function blockOfLaunch({ tracks }, { ns, thread }, kind, name) {
 }
 
 /**
- * Finds the call behind a block of a GPU, or without that its operator or range.
+ * Lists the call and the operator behind a block of a GPU, or without them its range.
  * @param {Launches} launches
  * @param {Block} block
  */
-export function launchingBlock(launches, block) {
+export function launchingBlocks(launches, block) {
     const launch = launchOfBlock(launches, block);
-    if (!launch) return undefined;
-    return (
-        blockOfLaunch(launches, launch, "call", launch.call) ??
-        blockOfLaunch(launches, launch, "operator", launch.operator) ??
-        blockOfLaunch(launches, launch, "range", launch.range)
-    );
+    if (!launch) return [];
+    const find = (/** @type {"call" | "operator" | "range"} */ kind) =>
+        blockOfLaunch(launches, launch, kind, launch[kind]) ?? [];
+    const blocks = [find("call"), find("operator")].flat();
+    return blocks.length > 0 ? blocks : [find("range")].flat();
 }
 
 /**

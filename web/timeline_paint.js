@@ -190,6 +190,8 @@ function paintSelection({ pen, width, height, scale, colour }, scene) {
     const linked = scene.linked.slice(0, LINKS_DRAWN);
     for (const block of linked.filter(({ track }) => scene.tracks.includes(track))) {
         outline(block);
+        // One line is enough for a call and the operator around it.
+        if (block.track.thread >= 0 && block !== linked[0]) continue;
         pen.beginPath();
         for (const { track, index } of selected ? [selected, block] : [])
             pen.lineTo(

@@ -1,6 +1,6 @@
 // Stepping through the matches of a search, and through the bands of a finding.
 import { addressItem, addressKey, setAddressKeys } from "./address.js";
-import { button, el, refill, remark } from "./dom.js";
+import { button, el, refill, remark, searchWords } from "./dom.js";
 import { formatCount } from "./format.js";
 import { fullName } from "./names.js";
 import { bandsOfLayer } from "./timeline_bands.js";
@@ -10,7 +10,7 @@ import { blockField } from "./tracks.js";
 /**
  * @import {Layer} from "./timeline_bands.js"
  * @import {Viewer} from "./timeline_input.js"
- * @import {Block, BlockName} from "./tracks.js"
+ * @import {Block, BlockName, Track} from "./tracks.js"
  */
 
 const CLOSE_BANDS = 40;
@@ -48,7 +48,7 @@ function stepAmong(starts, index, step, ns) {
  * @returns {((name: BlockName) => boolean) | null}
  */
 function nameTest(text) {
-    const words = text.toLowerCase().split(/\s+/).filter(Boolean);
+    const words = searchWords(text);
     if (words.length === 0) return null;
     return ({ kernel, text: label }) => {
         const whole = `${label()} ${kernel === null ? "" : fullName(kernel)}`.toLowerCase();
@@ -123,30 +123,30 @@ export function timelineSearch(viewer) {
 
 /**
  * Gives a span in which a finding's bands can be seen: all of them, or some from the middle if
- * most of their time would be in slivers.
+ * most of their time would be in slivers. The track is that of a GPU that has some there.
  * @param {Layer} layer
- * @returns {[number, number]}
+ * @returns {{span: [number, number], track: Track}}
  */
-export function spanOfLayer(layer) {
+export function viewOfLayer(layer) {
     const all = bandsOfLayer(layer);
     const [start, end] = [all[0].start, all.reduce((a, b) => Math.max(a, b.end), -Infinity)];
     const lengths = all.map((band) => band.end - band.start).sort((a, b) => a - b);
     let half = lengths.reduce((a, b) => a + b) / 2;
     const typical = lengths.find((length) => (half -= length) <= 0) ?? 0;
-    if (typical > (end - start) / 200)
-        return [start - (end - start) / 20, end + (end - start) / 20];
     const likes = all.filter((band) => band.end - band.start >= typical);
     const middle = likes[likes.length >> 1];
+    const margin = (end - start) / 20;
+    if (typical > (end - start) / 200)
+        return { span: [start - margin, end + margin], track: likes[0].track };
     const near = all.filter((band) => band.track === middle.track);
     const at = near.indexOf(middle);
     const sides = [
         Math.max(at - CLOSE_BANDS / 2, 0),
         Math.min(at + CLOSE_BANDS / 2, near.length - 1),
     ];
-    return [
-        Math.max(near[sides[0]].start - typical, middle.start - 75 * typical),
-        Math.min(near[sides[1]].end + typical, middle.end + 75 * typical),
-    ];
+    const from = Math.max(near[sides[0]].start - typical, middle.start - 75 * typical);
+    const to = Math.min(near[sides[1]].end + typical, middle.end + 75 * typical);
+    return { span: [from, to], track: middle.track };
 }
 
 /**
@@ -167,7 +167,8 @@ export function findingSteps(viewer, layer) {
         const { track, start, end } = all[(at = index)];
         const room = Math.max(end - start, 20);
         viewer.show(start - 2 * room, end + 2 * room);
-        viewer.revealTrack(track);
+        viewer.revealTrack(track, true);
+        viewer.select(null, { track, ns: Math.round((start + end) / 2) });
         setAddressKeys({ band: at });
         showCount();
     };

@@ -118,7 +118,9 @@ export function firstBlockFrom(track, ns) {
  * @returns {Block & {distance: number}}
  */
 export function nearestBlock(track, ns) {
-    const next = Math.min(firstBlockFrom(track, ns), track.starts.length - 1);
+    let next = Math.min(firstBlockFrom(track, ns), track.starts.length - 1);
+    // Where two touch or overlap, the moment belongs to the later.
+    while (track.starts[next + 1] <= ns && blockEnd({ track, index: next + 1 }) >= ns) next++;
     const distanceOf = (/** @type {number} */ i) =>
         Math.max(track.starts[i] - ns, ns - track.reaches[i], 0);
     const index = next > 0 && distanceOf(next - 1) < distanceOf(next) ? next - 1 : next;

@@ -527,6 +527,24 @@ static void add_up_durations(const struct wp_selection *selection,
     }
 }
 
+/* Makes room for a gap before each dispatch, since an array in an arena leaves its old copies. */
+static wp_status start_log(const struct wp_selection *selection, struct wp_interval_log *log,
+                           struct wp_error *err)
+{
+    const struct wp_activity *activity = &selection->profile->activity;
+    size_t capacity =
+        selection->count + selection->count / 8 + activity->unrecorded_intervals.count;
+    log->intervals.items = WP_NEW(log->arena, struct wp_gpu_interval, capacity);
+    WP_TRY_ALLOC(log->intervals.items, err);
+    log->intervals.capacity = capacity;
+    for (size_t i = 0; i < activity->unrecorded_intervals.count; i++) {
+        const struct wp_unrecorded_interval *lost = &activity->unrecorded_intervals.items[i];
+        wp_log_interval(log, (struct wp_gpu_interval){lost->start_ns, lost->end_ns, lost->queue,
+                                                      WP_IN_UNRECORDED});
+    }
+    return WP_OK;
+}
+
 wp_status wp_timeline_totals(const struct wp_selection *selection, const struct wp_device *device,
                              const struct wp_host *host, struct wp_interval_log *log,
                              struct wp_arena *arena, struct wp_timeline_totals *totals,
@@ -538,12 +556,8 @@ wp_status wp_timeline_totals(const struct wp_selection *selection, const struct 
     WP_TRY_ALLOC(totals->launches, err);
     totals->slowest_call = WP_NONE;
     totals->gaps.log = log;
-    for (size_t i = 0; log && i < selection->profile->activity.unrecorded_intervals.count; i++) {
-        struct wp_unrecorded_interval lost =
-            selection->profile->activity.unrecorded_intervals.items[i];
-        wp_log_interval(log, (struct wp_gpu_interval){lost.start_ns, lost.end_ns, lost.queue,
-                                                      WP_IN_UNRECORDED});
-    }
+    if (log)
+        WP_TRY(start_log(selection, log, err));
     if (host->has_operators && selection->profile->activity.calls.count > 0) {
         totals->idle = WP_NEW(arena, struct wp_idle_parts, 1);
         WP_TRY_ALLOC(totals->idle, err);

@@ -19,9 +19,7 @@
  * "launchers" has seven for each: a thread, and the names of the call, the innermost and outermost
  * operators, the range, the Python function and the module. Many launches share one.
  *
- * "apart", "missing", "filtered" and "finding" are bands. The id of the last is the finding's place
- * in the report. For each GPU they have its first track and the count of its bands, and for each
- * band its start less that of the last, its length, its count, and if that is not 1 what it covers.
+ * The bands of timeline_bands.h follow.
  */
 wp_status wp_view_tracks(const struct wp_view *view, const struct wp_diagnosis *diagnosis,
                          const struct wp_tracks *tracks, size_t named_kernels,

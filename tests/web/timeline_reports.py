@@ -1,0 +1,56 @@
+"""Writes the reports that timeline.test.js opens."""
+
+from reports import report, report_files, report_real
+
+import models
+import traces
+
+
+def lagging():
+    """The GPU runs far behind the host, which has gone on to other operators."""
+    model = models.Model()
+    model.run("aten::mm", us=900, kernel="gemm")
+    with model.python("nn.Module: Norm_0"), model.python("net.py(7): forward"):
+        with model.op("aten::rms_norm"):
+            model.run("aten::pow", us=3, kernel="pow_kernel")
+            model.run("aten::rsqrt", us=0.25, kernel="rsqrt_kernel")
+    with model.op("aten::attention"):
+        model.pause(800)
+        with model.op("aten::empty"):
+            model.pause(1)
+        model.pause(200)
+        model.kernel("attend", 900)
+    model.run("aten::rsqrt", us=0.25, kernel="rsqrt_kernel")
+    return model.files()
+
+
+def loading():
+    """Each step waits for its data, and between its kernels for other work of the host."""
+    model = models.Model()
+    for step in range(5):
+        with model.range(f"ProfilerStep#{step}"):
+            with model.range("enumerate(DataLoader)#_SingleProcessDataLoaderIter.__next__"):
+                model.pause(3000)
+            for _ in range(2):
+                model.run("aten::mm", us=10, kernel="gemm")
+                with model.python("train.py(9): tally"):
+                    model.pause(1000)
+            model.run("aten::mm", us=10, kernel="gemm")
+    return model.files()
+
+
+def late_start():
+    """One kernel, a second of nothing, and then 200 with gaps of 8 us."""
+    starts = [0] + [1_000_000 + 10 * i for i in range(200)]
+    return traces.rocprofv3_csv(traces.Run(
+        [traces.Kernel("tiny" if i else "fill", start, start + 2, i + 1)
+         for i, start in enumerate(starts)]))
+
+
+report_files("lagging", lagging())
+report_files("loading", loading())
+report_files("late", late_start())
+report_files("ranks", {name: content for rank in range(12) for name, content in
+                       traces.rocprofv3_csv(traces.RUN, f"{100 + rank}_").items()})
+report("filtered", "lagging", "-k", "rsqrt", "-k", "pow")
+report_real("kineto/qwen-mi300", "kineto/hta-mi250", "rocprofv3/llamacpp-decode")

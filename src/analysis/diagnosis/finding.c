@@ -6,8 +6,12 @@
 struct wp_finding wp_empty_finding(const struct wp_rule *rule, uint32_t kernel,
                                    struct wp_arena *arena)
 {
-    return (struct wp_finding){
-        .rule = rule, .bound_ns = NAN, .kernel = kernel, .rank = WP_NONE, .arena = arena};
+    return (struct wp_finding){.rule = rule,
+                               .bound_ns = NAN,
+                               .kernel = kernel,
+                               .rank = WP_NONE,
+                               .collective_row = WP_NONE,
+                               .arena = arena};
 }
 
 static void put(struct wp_finding *finding, struct wp_finding_value value)

@@ -134,6 +134,7 @@ struct wp_finding {
 
     /* What it is about. Each is WP_NONE or NULL where it does not apply. */
     uint32_t kernel, rank;
+    uint32_t collective_row; /* of like calls */
     const char *operator_name, *input_dims, *range;
     const struct wp_operator_row *operator_row; /* see wp_operator_row_of_finding */
     const char *file;   /* of the instruction, or of the program on the host; see wp_put_origin */

@@ -102,6 +102,7 @@ static void put_row(const struct wp_rule_context *context, struct wp_finding *fi
                     const struct tally *tally)
 {
     const struct wp_collective_row *row = &context->collectives->rows[index];
+    finding->collective_row = (uint32_t)index;
     wp_put_text(finding, "kind",
                 row->kind == WP_UNKNOWN_COLLECTIVE ? NULL : wp_collective_kind_name(row->kind));
     wp_put_number(finding, "calls", tally->calls);

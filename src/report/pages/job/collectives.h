@@ -23,4 +23,10 @@ enum {
 wp_status wp_add_collectives_page(const struct wp_presentation *presentation,
                                   struct wp_session *session, struct wp_error *err);
 
+/* Returns the R of `#collectives?row=R`, or WP_NONE. A finding of a late rank has its `rank`. */
+static inline uint32_t wp_collective_row_of_finding(const struct wp_finding *finding)
+{
+    return finding->collective_row < WP_COLLECTIVE_ROWS ? finding->collective_row : WP_NONE;
+}
+
 #endif

@@ -66,7 +66,9 @@ export class PickTable {
 
     sorted() {
         const { order, found, request } = this;
-        return order ? sortedRows(request.table, found, this.columns[order.column], order.direction) : found;
+        return order
+            ? sortedRows(request.table, found, this.columns[order.column], order.direction)
+            : found;
     }
 
     drawHead() {

@@ -7,6 +7,7 @@ import { withTip } from "../tooltip.js";
 
 /** @import {Row, Section} from "../data.js" */
 
+const MOST_OVER_PLAIN = 5;
 const STEP_CHART = { width: 1180, height: 170, left: 62, right: 1176, top: 16, bottom: 150 };
 
 /**
@@ -50,7 +51,7 @@ export function usesLegend(table, rows, hasTimes) {
 /**
  * @param {Section} table
  * @param {Row} row
- * @param {number} longestNs fills the width
+ * @param {number} longestNs fills the width; a longer bar fades out
  */
 export function usesBar(table, row, longestNs) {
     const parts = usesOfStep(table, row).map(({ key, cell }) => {
@@ -58,7 +59,22 @@ export function usesBar(table, row, longestNs) {
         part.style.width = `${(100 * (numberOf(cell) ?? 0)) / longestNs}%`;
         return part;
     });
-    return withTip(el("span", "uses", parts), () => usesLegend(table, [row], true));
+    const style = wallNsOf(table, row) > longestNs ? "uses cut" : "uses";
+    return withTip(el("span", style, parts), () => usesLegend(table, [row], true));
+}
+
+/**
+ * Gives the time that fills the scale. A step that is marked may pass it, so that one long warm-up
+ * does not flatten all other steps.
+ * @param {Section} table
+ * @param {Row[]} rows
+ * @param {(row: Row) => string} markOf
+ */
+export function stepScaleNs(table, rows, markOf) {
+    const longestOf = (/** @type {Row[]} */ some) =>
+        some.reduce((longest, row) => Math.max(longest, wallNsOf(table, row)), 0);
+    const plainNs = longestOf(rows.filter((row) => !markOf(row)));
+    return Math.min(longestOf(rows), MOST_OVER_PLAIN * plainNs || Infinity) || 1;
 }
 
 /** @param {number} maxNs */
@@ -89,7 +105,15 @@ function stepChartScale(maxNs) {
  */
 function stepColumns(table, rows, { nameOf, markOf, pick }) {
     const { left, right, top, bottom } = STEP_CHART;
-    const scale = (bottom - top) / Math.max(1, ...rows.map((row) => wallNsOf(table, row)));
+    const scaleNs = stepScaleNs(table, rows, markOf);
+    const scale = (bottom - top) / scaleNs;
+    let labelledUpTo = 0;
+    /** A column that is cut off says how long it is, unless that would cover another's time. */
+    const cutLabel = (/** @type {Row} */ row, /** @type {number} */ x) => {
+        if (wallNsOf(table, row) <= scaleNs || x < labelledUpTo || x > right - 60) return null;
+        labelledUpTo = x + 70;
+        return chartText(x + 8, top - 4, textOf(cellOf(table, row, "wall_ns")), "start", "strong");
+    };
     const pitch = Math.min((right - left) / rows.length, 48);
     const width = pitch > 4 ? 0.8 * pitch : pitch;
     const labelEvery = roundStep(Math.max(44 / pitch, 1));
@@ -97,7 +121,7 @@ function stepColumns(table, rows, { nameOf, markOf, pick }) {
         const middle = left + (i + 0.5) * pitch;
         let y = bottom;
         const parts = usesOfStep(table, row).map(({ key, cell }) => {
-            const height = scale * (numberOf(cell) ?? 0);
+            const height = Math.min(scale * (numberOf(cell) ?? 0), y - top);
             y -= height;
             return shape("rect", { "data-use": key, "x": middle - width / 2, y, width, height });
         });
@@ -108,6 +132,7 @@ function stepColumns(table, rows, { nameOf, markOf, pick }) {
             shape("rect", { class: "reach", x: middle - pitch / 2, width: pitch, height: bottom }),
             parts,
             mark && shape("path", { class: "mark", d: `M${middle} ${y - 3}l-5-9h10z` }),
+            cutLabel(row, middle),
             (i + 1) % labelEvery === 0 &&
                 chartText(middle, bottom + 15, textOf(cellOf(table, row, "step")), "middle"),
         );
@@ -133,7 +158,7 @@ export function stepChart(table, rows, looks) {
             "role": "img",
             "aria-label": "The wall time of each step, as the table below lists it",
         },
-        stepChartScale(Math.max(1, ...rows.map((row) => wallNsOf(table, row)))),
+        stepChartScale(stepScaleNs(table, rows, looks.markOf)),
         [...columns.values()],
     );
     const select = (/** @type {Row | undefined} */ picked) =>

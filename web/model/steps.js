@@ -4,7 +4,7 @@ import { addressItem, addressKey, addressOf, setAddressKeys } from "../address.j
 import { cellOf, numberOf, takeSections, textOf } from "../data.js";
 import { card, el, refill, remark } from "../dom.js";
 import { PickTable, figuresOfRow, keysOfSpan, partsOfWhole, partsTable } from "./pick_table.js";
-import { stepChart, usesBar, usesLegend, wallNsOf } from "./step_bars.js";
+import { stepChart, stepScaleNs, usesBar, usesLegend, wallNsOf } from "./step_bars.js";
 import { factsOf, sectionCard, tableOf } from "../tables.js";
 
 /**
@@ -91,7 +91,10 @@ function ranksOfStep(ranks, rows, slowest) {
         timed.map(({ heading }) => el("th", { scope: "col", class: "is-number" }, heading)),
     );
     const table = el("table", "", el("thead", "", head), el("tbody", "", lines));
-    return el("div", "parts step-ranks", table, remark(ranks.footer));
+    const waits =
+        timed.some(({ key }) => key === "communication_ns") &&
+        remark("Communication includes waiting for other ranks, so a late rank has little of it.");
+    return el("div", "parts step-ranks", table, waits, remark(ranks.footer));
 }
 
 /**
@@ -175,7 +178,7 @@ function stepsCard(tables) {
             chart?.select(picked);
         },
         onSearch: (rows) => {
-            longestNs = Math.max(1, ...rows.map((row) => wallNsOf(table, row)));
+            longestNs = stepScaleNs(table, rows, looks.markOf);
             chart = rows.length > FEW_STEPS ? stepChart(table, rows, looks) : undefined;
             chart?.select(picked);
             refill(overview, usesLegend(table, table.rows), chart?.element);

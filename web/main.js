@@ -1,14 +1,16 @@
-// The frame around the pages, and the way from an address to its page.
+// The way from an address to its page.
 import { addressItem, addressPath, followAddress, unknownKeySentences } from "./address.js";
-import { pages, report, splitIntoPages, textOf } from "./data.js";
-import { button, el, prose, refill, remark, shape } from "./dom.js";
+import { pages, splitIntoPages } from "./data.js";
+import { el, refill, remark } from "./dom.js";
 import { pickAskedRows, showFindingBanner } from "./evidence.js";
+import { keepFolds } from "./folds.js";
+import { announcePage, buildFrame } from "./frame.js";
 import { hostPage } from "./host.js";
 import { collectivesPage } from "./job/collectives.js";
 import { flamePage } from "./job/flame.js";
 import { kernelPage } from "./kernel.js";
 import { kernelsPage } from "./kernels.js";
-import { nameLevelControl } from "./names.js";
+import { readingPlace, returnToPlace, watchPanes } from "./place.js";
 import { operatorsPage } from "./model/operators.js";
 import { rooflinePage } from "./roofline.js";
 import { sourcePage } from "./source.js";
@@ -19,7 +21,7 @@ import { timelinePage } from "./timeline.js";
 import { hideTip } from "./tooltip.js";
 
 /**
- * @import {ReadingPlace} from "./address.js"
+ * @import {ReadingPlace} from "./place.js"
  * @import {Page} from "./data.js"
  */
 
@@ -39,7 +41,6 @@ const BUILDERS = {
 };
 
 const stage = el("main", { tabindex: -1 });
-const tabBar = el("nav", { "aria-label": "Pages" });
 
 /** @param {Page} page */
 function buildPage(page) {
@@ -55,26 +56,24 @@ function buildPage(page) {
 
 /** @param {string} path */
 function missingPage(path) {
-    const isKernel = path.startsWith("kernel/");
-    const what = isKernel ? `kernel \`${path.slice("kernel/".length)}\`` : `page \`${path}\``;
+    const [, key, id] = path.match(/^(kernel|source)\/(.+)/) ?? [];
+    const what = !id ? "page" : key === "kernel" ? "kernel" : "source for kernel";
     const [address, label] =
-        isKernel && pages.has("kernels")
-            ? ["#kernels", "All kernels →"]
-            : ["#summary", "Summary →"];
+        id && pages.has("kernels") ? ["#kernels", "All kernels →"] : ["#summary", "Summary →"];
     return el(
         "section",
         { class: "card empty", role: "alert" },
         el("h2", "", "Nothing is at this address"),
-        remark(`This report has no ${what}.`),
+        el(
+            "p",
+            "remark",
+            `This report has no ${what} `,
+            el("code", "", (id ?? path).slice(0, 200)),
+            ".",
+        ),
         el("a", { href: address }, label),
     );
 }
-
-/** @returns {ReadingPlace} */
-const readingPlace = () => ({
-    top: scrollY,
-    link: [...stage.querySelectorAll("a")].findIndex((link) => link === document.activeElement),
-});
 
 /** @param {ReadingPlace | null} place */
 function showAddress(place) {
@@ -88,97 +87,21 @@ function showAddress(place) {
     if (key === "kernel" || key === "host") pickAskedRows(element);
     // On the summary, the finding's own card is sought.
     if (key !== "summary") showFindingBanner(element);
+    keepFolds(element);
     const unknown = unknownKeySentences().map((sentence) => remark(sentence, ""));
     if (unknown.length > 0)
         element.prepend(el("div", { class: "notice unknown", role: "alert" }, unknown));
 
-    const tab = key !== "kernel" ? key : pages.has("kernels") ? "kernels" : "summary";
-    for (const link of tabBar.querySelectorAll("a"))
-        link.setAttribute("aria-current", link.hash === `#${tab}` ? "page" : "false");
+    announcePage(page);
     hideTip();
-    scrollTo(0, place?.top ?? 0);
-    const left = stage.querySelectorAll("a")[place?.link ?? -1];
-    (element.querySelector("canvas") ?? left ?? stage).focus({ preventScroll: true });
+    scrollTo(0, 0);
+    (element.querySelector("canvas") ?? stage).focus({ preventScroll: true });
+    if (place) returnToPlace(stage, place);
     // A page marks as sought what its address leads to.
     if (!place && unknown.length === 0) element.querySelector(".sought")?.scrollIntoView();
 }
 
-function themeButton() {
-    const root = document.documentElement;
-    const system = matchMedia("(prefers-color-scheme: dark)");
-    const use = (/** @type {boolean} */ isDark) => {
-        root.dataset.theme = isDark ? "dark" : "light";
-        toggle.textContent = isDark ? "Light" : "Dark";
-        dispatchEvent(new Event("restyle"));
-    };
-    const toggle = button("", () => use(root.dataset.theme !== "dark"), {
-        id: "theme",
-        title: "Change the colours",
-    });
-    system.addEventListener("change", () => use(system.matches));
-    use(system.matches);
-    return toggle;
-}
-
-/** @param {KeyboardEvent} event */
-function onShortcut(event) {
-    if (event.key === "Escape") hideTip();
-    if (event.target instanceof HTMLInputElement || event.ctrlKey || event.metaKey || event.altKey)
-        return;
-    const search = stage.querySelector("input[type=search]");
-    if (event.key === "/" && search instanceof HTMLElement) {
-        event.preventDefault();
-        search.focus();
-    } else if (/^[1-9]$/.test(event.key)) {
-        tabBar.querySelectorAll("a")[Number(event.key) - 1]?.click();
-    }
-}
-
-function start() {
-    splitIntoPages();
-    const subject = report.sections
-        .filter((section) => /^(profiles?|binary|binaries)$/.test(section.key ?? ""))
-        .flatMap((facts) => facts.rows.slice(0, facts.key === "binaries" ? 2 : 1))
-        .map((row) => textOf(row.cells[1]))
-        .join(" → ");
-    document.title = `${subject || report.command} · waveprof`;
-    const listed = [...pages].filter(([, page]) => !page.head.id);
-    listed.forEach(([address, { head, sections }], i) =>
-        tabBar.append(
-            el(
-                "a",
-                {
-                    href: `#${address}`,
-                    class: sections.length ? undefined : "absent",
-                    title: `Key ${i + 1}`,
-                },
-                head.title,
-            ),
-        ),
-    );
-    const wave = shape(
-        "svg",
-        { "viewBox": "0 0 24 24", "aria-hidden": true },
-        shape("path", { d: "M3 14c3-10 5-10 7-2s4 9 6 1s3-6 5-4" }),
-    );
-    const header = el(
-        "header",
-        "",
-        el("span", "brand", wave, "waveprof"),
-        tabBar,
-        report.labels[0].length > 0 && nameLevelControl(),
-        themeButton(),
-    );
-    const keys = el(
-        "footer",
-        "remark",
-        listed.length > 1 && el("span", "", prose(`\`1\` to \`${listed.length}\` pages`)),
-        el("span", "search-key", prose("`/` search")),
-        el("span", "", prose("`Tab` links and controls")),
-    );
-    document.body.append(header, stage, keys);
-    addEventListener("keydown", onShortcut);
-    followAddress(showAddress, readingPlace);
-}
-
-start();
+splitIntoPages();
+buildFrame(stage);
+watchPanes(stage);
+followAddress(showAddress, () => readingPlace(stage));

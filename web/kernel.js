@@ -26,6 +26,12 @@ import { factsOf, sectionCard, sectionGrid } from "./tables.js";
 const TILE_LABELS = { workgroup: "Workgroup", occupancy: "Occupancy %", limit: "Limited by" };
 
 /** @param {Page} page */
+function sourceLink({ head }) {
+    const path = `source/${head.id}`;
+    return pages.has(path) && el("a", { href: addressOf(path) }, "Source and instructions");
+}
+
+/** @param {Page} page */
 function kernelHeading(page) {
     const kernel = kernelOfPage(page);
     const addresses = [...kernelAddresses.values()];
@@ -40,6 +46,7 @@ function kernelHeading(page) {
             kernel: page.head.id,
         }),
         link(pages.get("timeline")?.sections[0] && "timeline", "On the timeline", { kernel }),
+        sourceLink(page),
         link(addresses[index - 1], "← Previous"),
         link(addresses[index + 1], "Next →"),
     ];
@@ -112,6 +119,7 @@ export function kernelPage(page) {
     const [hotspots, shapes] = ["hotspots", "shapes"].map((key) =>
         takeSections(sections, key).map((table) => sectionCard(table)),
     );
+    for (const table of hotspots) table?.append(el("p", "remark", sourceLink(page)));
     const curves = takeSections(sections, "curve");
     const occupancy = takeSections(sections, "occupancy").map((facts) =>
         occupancyCard(facts, curves),

@@ -32,8 +32,8 @@ static wp_status add_function(struct wp_spots *spots, uint32_t function, struct 
     WP_TRY(wp_waits_of(flow, scratch, &waits, err));
     excerpt->is_whole &= flow->function->is_whole;
     uint32_t first_loop = (uint32_t)spots->loops.count;
-    for (const struct wp_loop *loop = flow->loops; loop && loop < flow->loops + flow->loop_count;
-         loop++) {
+    for (uint32_t l = 0; l < flow->loop_count; l++) {
+        const struct wp_loop *loop = &flow->loops[l];
         uint32_t parent = loop->parent == WP_NONE ? WP_NONE : first_loop + loop->parent;
         WP_TRY_ALLOC(WP_ARENA_PUSH(scratch, &spots->loops, (struct wp_spotted_loop){loop, parent}),
                      err);

@@ -155,15 +155,16 @@ static struct field index_field(const char *key, uint32_t index)
     return (struct field){key, WP_AS_ID, wp_cell_of_uint(index)};
 }
 
-static void add_fields(struct wp_document *doc, struct wp_section *table,
-                       const struct field *fields, size_t count)
+static struct wp_row *add_fields(struct wp_document *doc, struct wp_section *table,
+                                 const struct field *fields, size_t count)
 {
     for (size_t i = 0; table->rows.count == 0 && i < count; i++)
         wp_doc_column(doc, table,
                       (struct wp_column){fields[i].key, "", fields[i].quantity, 0, NULL});
-    (void)wp_doc_row(doc, table);
+    struct wp_row *row = wp_doc_row(doc, table);
     for (size_t i = 0, at = 0; i < count; i++)
         wp_doc_put(doc, table, &at, fields[i].cell);
+    return row;
 }
 
 static const char *line_label(const struct sheet *sheet, uint32_t line)
@@ -188,7 +189,7 @@ static void add_lines(const struct sheet *sheet)
             {"share", WP_AS_PERCENT, share_cell(sheet, wp_heat(&line->weight.counts))},
             {"shade", WP_AS_PERCENT, shade_cell(sheet, &line->weight)},
             text_field("figures", describe_weight(sheet, &line->weight))};
-        add_fields(sheet->doc, table, fields, WP_COUNT(fields));
+        (void)add_fields(sheet->doc, table, fields, WP_COUNT(fields));
     }
 }
 
@@ -236,7 +237,7 @@ static void add_instructions(const struct sheet *sheet)
             text_field("awaited", awaited_text(doc, row)),
             index_field("more_awaited", row->more_awaited > 0 ? row->more_awaited : WP_NONE),
             text_field("lead", describe_lead(sheet, row))};
-        add_fields(doc, table, fields, WP_COUNT(fields));
+        (void)add_fields(doc, table, fields, WP_COUNT(fields));
     }
 }
 
@@ -256,8 +257,19 @@ static void add_loops(const struct sheet *sheet)
                                        index_field("hot", loop->is_hot ? 1 : 0),
                                        {"share", WP_AS_PERCENT, share_cell(sheet, loop->heat)},
                                        text_field("figures", wp_doc_take(sheet->doc, &text))};
-        add_fields(sheet->doc, table, fields, WP_COUNT(fields));
+        (void)add_fields(sheet->doc, table, fields, WP_COUNT(fields));
     }
+}
+
+/* Gives the keys of the address that picks a mark; NULL if the page has no place for it. */
+static const char *keys_of_mark(const struct sheet *sheet, const struct wp_excerpt_mark *mark)
+{
+    if (mark->row == WP_NONE)
+        return mark->line == WP_NONE ? NULL
+                                     : wp_doc_printf(sheet->doc, "line=%u&", mark->place.number);
+    uint64_t offset = sheet->excerpt->rows.items[mark->row].offset;
+    return offset == WP_NO_OFFSET ? wp_doc_printf(sheet->doc, "row=%u&", mark->row)
+                                  : wp_doc_printf(sheet->doc, "offset=0x%" PRIx64 "&", offset);
 }
 
 static void add_marks(const struct sheet *sheet)
@@ -269,8 +281,9 @@ static void add_marks(const struct sheet *sheet)
         const struct field fields[] = {
             text_field("rule", mark->finding->rule->id),
             text_field("evidence", wp_evidence_text(wording, mark->finding)),
-            index_field("instruction", mark->row), index_field("line", mark->line)};
-        add_fields(sheet->doc, table, fields, WP_COUNT(fields));
+            index_field("instruction", mark->row), index_field("line", mark->line),
+            text_field("keys", keys_of_mark(sheet, mark))};
+        add_fields(sheet->doc, table, fields, WP_COUNT(fields))->finding = mark->finding;
     }
 }
 
@@ -315,7 +328,7 @@ static void add_page(const struct sheet *sheet)
         text_field("rest", tells_stalls(excerpt) ? "not stalled" : NULL)};
     page->id = wp_doc_printf(sheet->doc, "%u", excerpt->number);
     page->caption = describe_limit(sheet);
-    add_fields(sheet->doc, page, fields, WP_COUNT(fields));
+    (void)add_fields(sheet->doc, page, fields, WP_COUNT(fields));
     add_lines(sheet);
     add_instructions(sheet);
     add_loops(sheet);

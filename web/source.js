@@ -63,10 +63,11 @@ function leadingPlace({ instructions, loops, marked }) {
  * @param {Map<CodePlace, HTMLElement>} rows
  */
 function markRows(place, rows) {
-    const own = isSourceLine(place) ? place.instructions : [place];
-    const partners = isSourceLine(place) ? own : place.line ? [place.line] : [];
+    /** @type {CodePlace[]} */
+    const partners = isSourceLine(place) ? place.instructions : place.line ? [place.line] : [];
     const loads = isSourceLine(place) ? [] : place.awaited;
     const related = new Set(partners);
+    /** @type {Set<CodePlace | undefined>} */
     const awaited = new Set(loads.flatMap((load) => [load, load.line]));
     for (const [other, row] of rows) {
         if (other === place) row.setAttribute("aria-selected", "true");
@@ -74,7 +75,7 @@ function markRows(place, rows) {
         row.classList.toggle("related", related.has(other));
         row.classList.toggle("awaited", awaited.has(other) && !related.has(other));
     }
-    return hottestFirst(/** @type {CodePlace[]} */ (partners)).shift();
+    return hottestFirst(partners).shift();
 }
 
 /** @param {Page} page */

@@ -166,16 +166,16 @@ test("a kernel's page promises only that kernel's part of a gain", async () => {
 test("a finding cites its line, and leads to the samples", async () => {
     await openReport("hostile-samples");
     assert.match(await shownText(".where"), /a\.hip:2 \(100 % of 120 samples\)/);
-    await page.getByRole("link", { name: "Instructions →" }).first().press("Enter");
-    assert.match(await shownText(".sought"), /^Hottest source lines/);
+    await page.getByRole("link", { name: "Source →" }).first().press("Enter");
+    assert.match(await shownText(".code-details"), /a\.hip:2/);
 });
 
 test("a finding from a thread trace is a share of its cycles, and leads only there", async () => {
     await openReport("traced");
     assert.match(await shownText(".gain"), /~\d.* %\s+of the traced cycles$/);
-    assert.deepEqual(await page.locator(".evidence").allInnerTexts(), ["Instructions →"]);
+    assert.deepEqual(await page.locator(".evidence").allInnerTexts(), ["Source →"]);
     await page.locator(".evidence").press("Enter");
-    assert.match(await shownText(".sought"), /^Thread trace/);
+    assert.match(await shownText(".code-details"), /^s_waitcnt vmcnt\(0\)/);
 });
 
 test("the changes of two binaries can be unfolded and searched by keyboard", async () => {

@@ -127,6 +127,13 @@ for (const name of ["binary", "run"])
         },
     );
 
+test("a finding in code alone leads to its instruction", { skip: !hasReport("run") }, async () => {
+    await openReport("run");
+    await page.getByRole("link", { name: "Source →" }).click();
+    assert.match(await shownText("[aria-selected]"), /_f64.*exec.fp64/s);
+    assert.match(await shownAddress(), /^source\/0\?offset=0x\w+&finding=\d$/);
+});
+
 test("a binary's kernel leads to its code", { skip: !hasReport("binary") }, async () => {
     await openReport("binary");
     assert.equal(await page.locator(".page td a").first().getAttribute("href"), "#source/0");

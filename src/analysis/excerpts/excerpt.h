@@ -61,13 +61,13 @@ struct wp_excerpt_mark {
 };
 
 struct wp_excerpt {
-    uint32_t number;     /* that -k knows the kernel by */
+    uint32_t number; /* that -k knows the kernel by */
+    enum wp_excerpt_basis basis;
     struct wp_span name; /* whole */
     const char *target;  /* or NULL */
-    enum wp_excerpt_basis basis;
+    uint32_t wave_size;
     bool is_in_code_order; /* samples without offsets are not; the hottest then come first */
     bool is_whole;         /* every instruction was known, and so the loops are */
-    uint32_t wave_size;
     struct wp_excerpt_weight all, left_out, left_out_at_end;
     WP_ARRAY(struct wp_excerpt_row) rows;
     WP_ARRAY(struct wp_excerpt_line) lines; /* by file and number, with some around them */

@@ -139,7 +139,7 @@ static wp_status add_unmeasured(struct gathering *all, const struct wp_profile *
             all->excerpts->left_out++;
             continue;
         }
-        begun[count] = (struct wp_excerpt){number, profile->kernels.keys.items[kernel],
+        begun[count] = (struct wp_excerpt){number, .name = profile->kernels.keys.items[kernel],
                                            .target = profile->code_files[kernel].target};
         add_marks_of_run(&begun[count], profile, diagnosis, all->arena);
         chosen[count++] = kernel;
@@ -188,9 +188,9 @@ wp_status wp_excerpts_of_binary(const struct wp_inspection *inspection,
             excerpts->left_out++;
             continue;
         }
-        all.begun[count] =
-            (struct wp_excerpt){inspection->kernel_order[row->name],
-                                inspection->names.keys.items[row->name], .target = row->target};
+        all.begun[count] = (struct wp_excerpt){inspection->kernel_order[row->name],
+                                               .name = inspection->names.keys.items[row->name],
+                                               .target = row->target};
         for (size_t f = 0; f < row->reading->finding_count; f++)
             add_mark(&all.begun[count], &row->reading->findings[f], NULL, arena);
         kernels[count++] = row->kernel;

@@ -123,6 +123,21 @@ static void link_to_occupancy(const struct linker *linker)
 
 static void link_to_code(const struct linker *linker)
 {
+    uint32_t kernel = linker->finding->kernel;
+    if (kernel == WP_NONE)
+        return;
+    const char *path =
+        wp_doc_printf(linker->doc, "source/%u", linker->profile->kernel_order[kernel]);
+    const struct wp_section *marks =
+        wp_section_on_page(wp_first_on_page(&linker->pages, path), "marks");
+    for (size_t r = 0; marks && r < marks->rows.count; r++) {
+        const struct wp_row *mark = &marks->rows.items[r];
+        const struct wp_cell *keys = wp_filled_cell(marks, mark, wp_span_of("keys"));
+        if (mark->finding == linker->finding && keys) {
+            add_link(linker, "Source", path, keys->text);
+            return;
+        }
+    }
     link_to_part(linker, "Instructions", "hotspots");
 }
 

@@ -44,7 +44,7 @@ test("every page of every kind of input says something, and fits a laptop", asyn
         for (const { address, text, overflow } of await tour()) {
             assert.ok(text.length > 20 && overflow <= 0, `${file}${address}`);
             assert.doesNotMatch(
-                text,
+                text.replace(/\b[sv]_\w+ .*/g, ""), // On RDNA, null is an operand.
                 /\b(undefined(?!:)|NaN|null|Infinity)\b|\[object/,
                 `${file}${address}`,
             );

@@ -95,7 +95,8 @@ class Report(Case):
     def test_the_occupancy_curve_holds_the_kernel(self):
         data = self.data(self.workload(launch(Arch_VGPR=100, Workgroup_Size=256, SQ_WAVES=16)))
         rows = [[cell[1:] for cell in row["cells"]] for row in keyed(data, "curve")[0]["rows"]]
-        self.assertEqual([row for row in rows if row[3]], [[[128], [4], [8], [100]]])
+        self.assertEqual([row for row in rows if row[3]], [[[128], [4], [8], [100], []]])
+        self.assertEqual([row for row in rows if row[4]], [[[96], [5], [8], [], [96]]])
 
     def test_three_ways_to_a_comparison_agree(self):
         base, new = (self.workload(*[launch(ns=ns + i) for i in range(9)]) for ns in (900, 2000))

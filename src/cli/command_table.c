@@ -25,7 +25,7 @@ const struct command COMMANDS[] = {
     {"hotspots", "PATH", FOR_HOTSPOTS, settle_paths, run_hotspots,
      "the hottest source lines and instructions of each kernel, from PC samples or a thread trace"},
     {"view", "PATH", FOR_VIEW, settle_paths, run_view,
-     "findings, kernels and their metrics in a terminal UI, to browse, sort and search"},
+     "a profile, a comparison or a binary in a terminal UI, to browse, sort and search"},
     {"diff", "BASE NEW", FOR_DIFF, settle_diff, run_diff,
      "what changed between two profiles or two binaries, and whether that is more than noise"},
     {"roofline", "PATH", FOR_ROOFLINE, settle_paths, run_roofline,

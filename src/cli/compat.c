@@ -1,5 +1,6 @@
 #include "cli/compat.h"
 
+#include "base/io/directory.h"
 #include "base/text/number.h"
 #include "binary/binary.h"
 #include "export/plugins.h"
@@ -47,10 +48,36 @@ static bool begins_with_binary(const struct options *options)
            wp_is_binary(options->words.items[0]);
 }
 
+/* Two files in one directory are parts of one profile, such as its tables or two of its ranks. */
+static bool are_two_profiles(wp_strings paths)
+{
+    return paths.count == WP_SIDES &&
+           !(wp_path_is_file(paths.items[0]) && wp_path_is_file(paths.items[1]) &&
+             wp_span_equal(wp_path_parent(paths.items[0]), wp_path_parent(paths.items[1])));
+}
+
+static struct route route_view(struct options *options)
+{
+    enum {
+        CHANGES_ON_A_SCREEN = 100
+    };
+    const struct diff_options *diff = &options->diff;
+    bool has_binary = begins_with_binary(options);
+    options->wants_view = true;
+    if (has_binary && options->words.count == 1)
+        return (struct route){.command = FOR_INSPECT};
+    if (!has_binary && options->input_count < WP_SIDES && !are_two_profiles(options->words) &&
+        diff->pairs.count + diff->runs[WP_BEFORE].count + diff->runs[WP_AFTER].count == 0)
+        return (struct route){.command = FOR_VIEW};
+    if (options->output.max_rows < 0)
+        options->output.max_rows = CHANGES_ON_A_SCREEN;
+    return (struct route){.command = FOR_DIFF};
+}
+
 static struct route route_analyze(struct options *options)
 {
     if (options->wants_view)
-        return (struct route){.command = FOR_VIEW};
+        return route_view(options);
     if (options->words.count == 1 && begins_with_binary(options))
         return (struct route){FOR_INSPECT, .is_binary_analyzed = true};
     if (asks_for_tables(options))
@@ -165,6 +192,8 @@ wp_status pick_route(unsigned typed, struct options *options, struct route *rout
     else if (typed == FOR_METRICS || (typed == FOR_KERNELS && tables->lists_stats) ||
              (typed == FOR_PROFILE && tables->metric_list))
         *route = route_tables(options);
+    else if (typed == FOR_VIEW)
+        *route = route_view(options);
     else if (typed == FOR_PROFILE)
         return route_sampling(options, err);
     else if (typed == FOR_REPORT)

@@ -4,6 +4,7 @@
 #include "base/io/directory.h"
 #include "base/text/spelling.h"
 #include "cli/command_table.h"
+#include "cli/commands/browsing.h"
 #include "cli/compat.h"
 #include "cli/console.h"
 #include "cli/help/completion.h"
@@ -57,6 +58,8 @@ static wp_status run_command(const struct command *typed, struct options *option
 
     WP_TRY(cli_start(cli, options, route.is_binary_analyzed ? command->name : typed->name, err));
     WP_TRY(check_implied_output(options, err));
+    if (options->wants_view)
+        WP_TRY(check_browsing(options, err));
     note_route(typed->bit, options, route, &cli->doc);
     WP_TRY(command->run(cli, err));
     return cli->is_silent ? WP_OK : emit(cli, err);

@@ -41,6 +41,18 @@ struct wp_subject wp_subject_at_cursor(const struct wp_screen *screen)
     return (struct wp_subject){0, line.row ? kernel_in(line.section, line.row) : NULL};
 }
 
+const struct wp_request *wp_lead_at_cursor(const struct wp_screen *screen)
+{
+    struct wp_page_line line = wp_page_line(&screen->page);
+    for (size_t i = 0; line.row && i < screen->filling.leads.count; i++) {
+        const struct wp_lead *lead = &screen->filling.leads.items[i];
+        if (lead->from.section == line.section &&
+            lead->from.row == (size_t)(line.row - line.section->rows.items))
+            return &lead->to;
+    }
+    return NULL;
+}
+
 static const char *name_of_row(const struct wp_section *section, const struct wp_row *row)
 {
     for (size_t c = 0; c < section->columns.count; c++) {

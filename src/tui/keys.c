@@ -13,9 +13,14 @@ enum {
     ON_METRICS = 1 << WP_SCREEN_METRICS,
     ON_KERNEL = 1 << WP_SCREEN_KERNEL,
     ON_CONTENTS = 1 << WP_SCREEN_CONTENTS,
-    ON_TABS = ON_FINDINGS | ON_KERNELS | ON_METRICS,
+    ON_OPERATORS = 1 << WP_SCREEN_OPERATORS,
+    ON_TABS = (1 << WP_TAB_COUNT) - 1,
+    ON_FIRST_TABS = ON_FINDINGS | ON_KERNELS | ON_METRICS,
     ON_TABLES = ON_METRICS | ON_KERNEL,
     ON_ALL = (1 << (WP_SCREEN_CONTENTS + 1)) - 1,
+    /* These go by where the screen is, and not by its kind. */
+    ON_BOTTOM = ON_ALL + 1,
+    ON_OPENED = ON_BOTTOM << 1,
 };
 
 /* `key_index` tells which of the keys of its binding was pressed. */
@@ -72,7 +77,9 @@ static void switch_tab(struct wp_tui *tui, struct wp_screen *screen, size_t key_
     (void)screen;
     while (tui->depth > 0)
         wp_screen_close(tui);
-    tui->tab = (tui->tab + (direction(key_index) > 0 ? 1 : WP_TAB_COUNT - 1)) % WP_TAB_COUNT;
+    do
+        tui->tab = (tui->tab + (direction(key_index) > 0 ? 1 : WP_TAB_COUNT - 1)) % WP_TAB_COUNT;
+    while (!wp_is_offered(tui, tui->tab));
 }
 
 static void explain(struct wp_tui *tui, struct wp_screen *screen, size_t key_index)
@@ -83,19 +90,25 @@ static void explain(struct wp_tui *tui, struct wp_screen *screen, size_t key_ind
 
 static void show_roofline(struct wp_tui *tui, struct wp_screen *screen, size_t key_index)
 {
+    enum wp_screen_kind kind = screen->request.kind;
     (void)key_index;
-    if (screen->request.kind != WP_SCREEN_ROOFLINE)
-        wp_screen_open(tui, (struct wp_request){.kind = WP_SCREEN_ROOFLINE});
+    if (kind != WP_SCREEN_ROOFLINE && kind != WP_SCREEN_OPERATOR_ROOFLINE)
+        wp_screen_open(tui, (struct wp_request){.kind = kind == WP_SCREEN_OPERATORS
+                                                            ? WP_SCREEN_OPERATOR_ROOFLINE
+                                                            : WP_SCREEN_ROOFLINE});
 }
 
 static void open_row(struct wp_tui *tui, struct wp_screen *screen, size_t key_index)
 {
     struct wp_subject subject = wp_subject_at_cursor(screen);
     const char *own = screen->request.subject.kernel;
+    const struct wp_request *lead = wp_lead_at_cursor(screen);
     if (screen->request.kind == WP_SCREEN_CONTENTS) {
         struct wp_screen *below = wp_screen_at(tui, tui->depth - 1);
         wp_page_go_to(&below->page, wp_section_at_cursor(screen, &below->doc));
         wp_screen_close(tui);
+    } else if (lead) {
+        wp_screen_open(tui, *lead);
     } else if (subject.row || (subject.kernel && !(own && strcmp(own, subject.kernel) == 0))) {
         wp_screen_open(tui, (struct wp_request){.kind = WP_SCREEN_KERNEL, .subject = subject});
     } else if (!screen->list.table) {
@@ -237,9 +250,9 @@ static const struct binding {
 } BINDINGS[] = {
     {{'?'}, show_help, "?", "this help", "? help", ON_ALL},
     {{'q'}, quit, "q", "quit", "q quit", ON_ALL},
-    {{WP_KEY_BACK_TAB, '\t'}, switch_tab, "Tab Shift-Tab", "findings, kernels, and the metrics of all kernels", "Tab next", ON_TABS},
-    {{WP_KEY_ENTER}, open_row, "Enter", "open the row's kernel; on other rows, explain", "Enter open", ON_FINDINGS | ON_KERNELS | ON_CONTENTS},
-    {{WP_KEY_ESCAPE, WP_KEY_BACKSPACE}, go_back, "Esc Backspace", "go back, or end a search", "Esc back", ON_ALL & ~ON_TABS},
+    {{WP_KEY_BACK_TAB, '\t'}, switch_tab, "Tab Shift-Tab", "the next or the previous screen of the first line", "Tab next", ON_BOTTOM},
+    {{WP_KEY_ENTER}, open_row, "Enter", "open a finding's evidence or a row; else explain", "Enter open", (ON_TABS & ~ON_METRICS) | ON_CONTENTS},
+    {{WP_KEY_ESCAPE, WP_KEY_BACKSPACE}, go_back, "Esc Backspace", "go back, or end a search", "Esc back", ON_OPENED},
     {{WP_KEY_UP, WP_KEY_DOWN, 'k', 'j'}, move_line, "↑ ↓ k j", "a line up or down", NULL, 0},
     {{WP_KEY_PAGE_UP, WP_KEY_PAGE_DOWN, 'b', ' '}, move_page, "PgUp PgDn b Space", "a page up or down", NULL, 0},
     {{WP_KEY_HOME, WP_KEY_END, 'g', 'G'}, move_to_end, "Home End g G", "the first or the last line", NULL, 0},
@@ -247,13 +260,13 @@ static const struct binding {
     {{'s'}, sort, "s", "sort by the chosen column; again, the other way", "s sort", ON_KERNELS},
     {{'/'}, start_search, "/", "search; the list of kernels keeps only what matches", "/ search", ON_ALL},
     {{'N', 'n'}, search_again, "n N", "the next or the previous match", NULL, 0},
-    {{'e'}, explain, "e", "explain the metric, counter, rule or column", "e explain", ON_TABS | ON_KERNEL},
+    {{'e'}, explain, "e", "explain the metric, counter, rule or column", "e explain", ON_FIRST_TABS | ON_KERNEL},
     {{'t'}, show_contents, "t", "list the tables, to go to one", "t tables", ON_TABLES},
     {{'u'}, next_normalization, "u", "counts per kernel, wave, cycle or second", "u unit", ON_TABLES},
-    {{'[', ']'}, jump, "[ ]", "the previous or the next table", "[] jump", ON_TABLES | ON_FINDINGS},
+    {{'[', ']'}, jump, "[ ]", "the previous or the next table", "[] jump", ON_KERNEL | (ON_TABS & ~ON_KERNELS)},
     {{'0', '1', '2', '3', '4', '5'}, set_name_level, "1 to 5, 0", "names from bare to whole; 0 is automatic", "0-5 names", ON_KERNELS},
     {{'w'}, show_name, "w", "the kernel's whole name", "w name", ON_KERNELS | ON_KERNEL},
-    {{'r'}, show_roofline, "r", "the roofline of the hottest kernels", "r roofline", ON_TABS},
+    {{'r'}, show_roofline, "r", "the roofline of the hottest kernels or operators", "r roofline", ON_FIRST_TABS | ON_OPERATORS},
 };
 /* clang-format on */
 
@@ -274,10 +287,12 @@ static void describe_keys(struct wp_document *doc)
 
 void wp_draw_hints(struct wp_tui *tui, struct wp_pen pen)
 {
-    unsigned screen = 1U << wp_top_screen(tui)->request.kind;
+    unsigned screen =
+        1U << wp_top_screen(tui)->request.kind | (tui->depth > 0 ? ON_OPENED : ON_BOTTOM);
     for (const struct binding *binding = BINDINGS; binding < BINDINGS + WP_COUNT(BINDINGS);
          binding++) {
-        if (!(binding->hinted & screen))
+        if (!(binding->hinted & screen) ||
+            (binding->act == show_roofline && !wp_is_offered(tui, WP_SCREEN_ROOFLINE)))
             continue;
         struct wp_span hint = wp_span_of(binding->hint);
         size_t start = pen.x;

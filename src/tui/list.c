@@ -76,8 +76,8 @@ wp_status wp_list_open(struct wp_kernel_pane *list, const struct wp_document *do
             if (group_of(table, c) != group || column->flags & (WP_FOR_PROGRAMS | WP_JSON_ONLY))
                 continue;
             list->name = group == NAME_GROUP ? list->columns.count : list->name;
-            list->sorted =
-                strcmp(column->key, "total_ns") == 0 ? list->columns.count : list->sorted;
+            if (strcmp(column->key, "total_ns") == 0 || column->quantity == WP_AS_TIME_CHANGE)
+                list->sorted = list->columns.count;
             struct wp_list_column *added = &list->columns.items[list->columns.count++];
             *added = (struct wp_list_column){.index = c};
             if (group != NAME_GROUP)
@@ -85,6 +85,7 @@ wp_status wp_list_open(struct wp_kernel_pane *list, const struct wp_document *do
         }
     }
     list->chosen = list->sorted;
+    list->is_ascending = list->sorted <= list->name;
     wp_list_filter(list, "");
     return wp_list_lay_out(list, style, err);
 }

@@ -7,6 +7,7 @@
 enum {
     MIN_WIDTH = 40, /* of the text renderer; a narrower terminal scrolls sideways */
     FACT_LABEL_WIDTH = 10,
+    LINES_FOR_HEADINGS = 12,
     ESCAPE = 0x1b
 };
 
@@ -105,6 +106,14 @@ void wp_page_go_to(struct wp_page *page, const struct wp_section *section)
             page->viewport.cursor = page->viewport.top = i;
 }
 
+void wp_page_go_to_row(struct wp_page *page, const struct wp_section *section, size_t row)
+{
+    wp_page_go_to(page, section);
+    for (size_t i = page->lines.count; section && row < section->rows.count && i-- > 0;)
+        if (page->lines.items[i].row == &section->rows.items[row])
+            page->viewport.cursor = i;
+}
+
 void wp_page_jump(struct wp_page *page, bool is_forward)
 {
     const struct wp_page_line *lines = page->lines.items;
@@ -194,23 +203,44 @@ static size_t widest(const struct wp_page *page, size_t from, size_t to)
     return max_width;
 }
 
+/* Returns the line with the headings of the table whose rows fill this line and the next, or else
+ * the line itself. */
+static size_t headings_over(const struct wp_page *page, size_t line)
+{
+    const struct wp_page_line *lines = page->lines.items;
+    if (line + 1 >= page->lines.count || !lines[line].row || !lines[line + 1].row ||
+        lines[line].section->kind != WP_SECTION_TABLE)
+        return line;
+    size_t at = line;
+    while (at > 0 && lines[at].row)
+        at--;
+    return at;
+}
+
 void wp_page_draw(struct wp_page *page, const char *sought, struct wp_frame *frame, size_t y,
                   size_t height)
 {
     struct wp_viewport *viewport = &page->viewport;
     wp_viewport_settle(viewport, height);
+    /* A table's headings take the place of its first row in sight, which the cursor must leave. */
+    bool keeps_headings = height >= LINES_FOR_HEADINGS;
+    if (keeps_headings && viewport->cursor == viewport->top &&
+        headings_over(page, viewport->top) != viewport->top)
+        viewport->top--;
     size_t end = WP_MIN(viewport->top + height, viewport->count);
     page->left = WP_MIN(page->left, wp_less(widest(page, viewport->top, end), frame->width));
     unsigned look = look_before(page, viewport->top);
     for (size_t i = viewport->top; i < end; i++, y++) {
+        size_t shown = keeps_headings && i == viewport->top ? headings_over(page, i) : i;
+        struct wp_span text = page->lines.items[shown].text;
         struct wp_pen pen = wp_pen_at(frame, y, 0, look);
         bool fits = true;
         pen.skip = page->left;
-        for (struct wp_span rest = page->lines.items[i].text; rest.size > 0; pen.look = look)
+        for (struct wp_span rest = text; rest.size > 0; pen.look = look)
             fits = wp_pen_write(&pen, take_run(&rest, &look)) && fits;
         pen = wp_pen_at(frame, y, wp_less(frame->width, 1), WP_LOOK_BOLD);
         (void)wp_pen_write(&pen, wp_span_of(fits ? "" : "›"));
-        size_t found = column_of(page->lines.items[i].text, sought);
+        size_t found = column_of(text, sought);
         if (found != SIZE_MAX && found >= page->left)
             wp_frame_mark(frame, y, found - page->left, wp_utf8_width(wp_span_of(sought)),
                           WP_LOOK_UNDERLINE | WP_LOOK_BOLD);

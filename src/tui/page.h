@@ -36,6 +36,8 @@ void wp_page_move(struct wp_page *page, ptrdiff_t lines);
 /* These bring the start of a section to the top. */
 void wp_page_go_to(struct wp_page *page, const struct wp_section *section);
 void wp_page_jump(struct wp_page *page, bool is_forward);
+/* Puts the cursor on a row or, if the section has no such row, on the section's start. */
+void wp_page_go_to_row(struct wp_page *page, const struct wp_section *section, size_t row);
 /*
  * Moves the cursor to the first line from `from` on that has the text, in any letter case. The
  * search wraps round. Returns false if no line has the text.

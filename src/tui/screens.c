@@ -36,34 +36,49 @@ static wp_status fill_document(struct wp_tui *tui, struct wp_screen *screen, str
 {
     struct wp_document *doc = &screen->doc;
     if (screen->describe) {
-        screen->title = "Help";
+        screen->filling.title = "Help";
         screen->describe(doc);
         return WP_OK;
     }
     switch (screen->request.kind) {
     case WP_SCREEN_NAME:
-        screen->title = "Whole name";
+        screen->filling.title = "Whole name";
         wp_doc_section(doc, WP_SECTION_HEADING, NULL, NULL)->caption =
             screen->request.subject.kernel;
         return WP_OK;
     case WP_SCREEN_CONTENTS:
-        screen->title = "Tables";
+        screen->filling.title = "Tables";
         list_contents(doc, &wp_screen_at(tui, tui->depth - 1)->doc);
         return WP_OK;
     default:
-        return tui->source.fill(tui->source.user_data, &screen->request, doc, &screen->title, err);
+        return tui->source.fill(tui->source.user_data, &screen->request, doc, &screen->filling,
+                                err);
     }
+}
+
+static wp_status go_to_start(const struct wp_tui *tui, struct wp_screen *screen,
+                             struct wp_error *err)
+{
+    struct wp_row_place start = screen->filling.start;
+    struct wp_viewport *viewport = &screen->page.viewport;
+    WP_TRY(wp_page_lay_out(&screen->page, &screen->doc, &tui->style, err));
+    wp_page_go_to_row(&screen->page, start.section, start.row);
+    viewport->top = wp_less(viewport->cursor, tui->body_height / 2);
+    return WP_OK;
 }
 
 /* Leaves the screen empty if it fails. */
 static wp_status fill(struct wp_tui *tui, struct wp_screen *screen, struct wp_error *err)
 {
     screen->request.normalization = tui->normalization;
+    screen->request.width = tui->style.width;
     wp_status status = fill_document(tui, screen, err);
     if (status == WP_OK)
         status = wp_arena_status(&screen->doc.arena, err);
-    if (status == WP_OK && screen->request.kind == WP_SCREEN_KERNELS)
-        status = wp_list_open(&screen->list, &screen->doc, screen->doc.first, &tui->style, err);
+    if (status == WP_OK && screen->filling.list)
+        status = wp_list_open(&screen->list, &screen->doc, screen->filling.list, &tui->style, err);
+    else if (status == WP_OK && screen->filling.start.section)
+        status = go_to_start(tui, screen, err);
     if (status != WP_OK)
         clear_screen(screen);
     screen->is_filled = status == WP_OK;
@@ -81,8 +96,7 @@ static wp_status fill_or_excuse(struct wp_tui *tui, struct wp_screen *screen, st
     return wp_arena_status(&screen->doc.arena, err);
 }
 
-/* Refills a screen for another normalisation. The rows stay the same, so the cursor keeps its row.
- */
+/* Refills a screen for another normalisation or width. The cursor keeps its row. */
 static wp_status fill_again(struct wp_tui *tui, struct wp_screen *screen, struct wp_error *err)
 {
     struct wp_page_line was = wp_page_line(&screen->page);
@@ -103,10 +117,7 @@ static wp_status fill_again(struct wp_tui *tui, struct wp_screen *screen, struct
     const struct wp_section *section = screen->doc.first;
     for (; section && number > 0; number--)
         section = section->next;
-    wp_page_go_to(page, section);
-    for (size_t i = page->lines.count; section && row < section->rows.count && i-- > 0;)
-        if (page->lines.items[i].row == &section->rows.items[row])
-            page->viewport.cursor = i;
+    wp_page_go_to_row(page, section, row);
     page->viewport.top = wp_less(page->viewport.cursor, from_top);
     return WP_OK;
 }
@@ -115,10 +126,12 @@ wp_status wp_screen_refresh(struct wp_tui *tui, struct wp_error *err)
 {
     struct wp_screen *screen = wp_top_screen(tui);
     enum wp_screen_kind kind = screen->request.kind;
+    bool has_counts =
+        kind == WP_SCREEN_METRICS || kind == WP_SCREEN_KERNEL || kind == WP_SCREEN_EXPLANATION;
     if (!screen->is_filled)
         WP_TRY(fill_or_excuse(tui, screen, err));
-    else if (kind >= WP_SCREEN_METRICS && kind <= WP_SCREEN_EXPLANATION &&
-             screen->request.normalization != tui->normalization)
+    else if ((has_counts && screen->request.normalization != tui->normalization) ||
+             (screen->filling.follows_width && screen->request.width != tui->style.width))
         WP_TRY(fill_again(tui, screen, err));
     return screen->list.table ? wp_list_lay_out(&screen->list, &tui->style, err)
                               : wp_page_lay_out(&screen->page, &screen->doc, &tui->style, err);

@@ -7,7 +7,6 @@
 #include "tui/tui.h"
 
 enum {
-    WP_TAB_COUNT = WP_SCREEN_METRICS + 1,
     WP_MAX_OPENED = 16
 };
 
@@ -15,7 +14,7 @@ struct wp_screen {
     struct wp_request request;                 /* borrows from the screens beneath */
     void (*describe)(struct wp_document *doc); /* fills the help screen */
     bool is_filled;
-    const char *title;
+    struct wp_filling filling;
     struct wp_document doc;
     struct wp_page page;
     struct wp_kernel_pane list; /* shown instead of the page if `list.table` is set */
@@ -44,6 +43,11 @@ static inline struct wp_screen *wp_screen_at(struct wp_tui *tui, size_t depth)
 static inline struct wp_screen *wp_top_screen(struct wp_tui *tui)
 {
     return wp_screen_at(tui, tui->depth);
+}
+
+static inline bool wp_is_offered(const struct wp_tui *tui, size_t kind)
+{
+    return kind == WP_SCREEN_FINDINGS || tui->source.screens & 1U << kind;
 }
 
 static inline struct wp_viewport *wp_viewport_of(struct wp_screen *screen)

@@ -17,6 +17,10 @@ static const char *const NAMES[] = {
 static const double TOTALS[] = {5e6, 4e6, 3e6, 2e6, 1e6};
 static const double COUNTS[] = {3, 100, NAN, 20, 7};
 
+enum {
+    USUAL_TABS = 1 << WP_SCREEN_KERNELS | 1 << WP_SCREEN_METRICS
+};
+
 struct fixture {
     struct wp_tui *tui;
     struct wp_frame frame;
@@ -78,11 +82,11 @@ static void list_metrics(const struct wp_request *request, struct wp_document *d
 }
 
 static wp_status fill(void *user_data, const struct wp_request *request, struct wp_document *doc,
-                      const char **title, struct wp_error *err)
+                      struct wp_filling *filling, struct wp_error *err)
 {
     struct fixture *fixture = user_data;
     fixture->fills++;
-    *title = "title";
+    filling->title = "title";
     if (request->kind == WP_SCREEN_FINDINGS) {
         struct wp_section *facts = wp_doc_section(doc, WP_SECTION_FACTS, NULL, "Findings");
         wp_doc_line(doc, facts, "Cause 1", "the grid is small");
@@ -90,6 +94,9 @@ static wp_status fill(void *user_data, const struct wp_request *request, struct 
             return wp_fail_memory(err);
         facts->rows.items->term = "launch.grid-small";
         facts->rows.items->kernel = NAMES[1];
+        wp_doc_line(doc, facts, "Cause 2", "a rate is low");
+        (void)WP_ARENA_PUSH(&doc->arena, &filling->leads,
+                            (struct wp_lead){{facts, 1}, {.kind = WP_SCREEN_METRICS, .item = 14}});
     } else if (request->kind == WP_SCREEN_EXPLANATION) {
         if (!request->terms[0])
             return wp_fail(err, WP_ERR_EMPTY, "no such term");
@@ -99,8 +106,13 @@ static wp_status fill(void *user_data, const struct wp_request *request, struct 
         return wp_fail(err, WP_ERR_EMPTY, "no kernel ran");
     } else if (request->kind == WP_SCREEN_KERNELS) {
         list_kernels(fixture, doc);
+        filling->list = doc->first;
     } else {
         list_metrics(request, doc);
+        if (request->item > 0 && !doc->arena.failed) {
+            filling->banner = "the rate is too low";
+            filling->start = (struct wp_row_place){doc->last, request->item - 1};
+        }
     }
     return WP_OK;
 }
@@ -111,8 +123,8 @@ static void start(struct fixture *fixture, size_t kernel_count)
     struct wp_error err;
     *fixture = (struct fixture){.kernel_count = kernel_count};
     memset(fixture->long_name, 'x', sizeof fixture->long_name - 1);
-    assert_int_equal(wp_tui_open((struct wp_tui_source){fill, fixture}, &style, WP_PER_KERNEL,
-                                 &fixture->tui, &err),
+    assert_int_equal(wp_tui_open((struct wp_tui_source){fill, fixture, USUAL_TABS}, &style,
+                                 WP_PER_KERNEL, &fixture->tui, &err),
                      WP_OK);
 }
 
@@ -188,6 +200,21 @@ static void a_finding_leads_to_its_kernel_and_its_rule(void **state)
     expect(&fixture, "j\n", "Of  alpha(double*)");
     expect(&fixture, "\x1b", "=>  Cause 1");
     expect(&fixture, "e", "About  launch.grid-small");
+    finish(&fixture);
+}
+
+static void a_row_leads_to_a_row_under_its_banner_and_headings(void **state)
+{
+    struct fixture fixture;
+    (void)state;
+    start(&fixture, 5);
+    expect(&fixture, "G\n", "rate 3-13");
+    const char *screen = look(&fixture, 80, 16);
+    assert_contains(screen, "│ the rate is too low");
+    assert_contains(screen, "Metric  ");
+    assert_contains(screen, "=>  rate 3-13");
+    assert_null(strstr(screen, "rate 3-0 "));
+    expect(&fixture, "\x1b", "=>  Cause 2");
     finish(&fixture);
 }
 
@@ -354,6 +381,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_finding_leads_to_its_kernel_and_its_rule),
+        cmocka_unit_test(a_row_leads_to_a_row_under_its_banner_and_headings),
         cmocka_unit_test(kernels_sort_by_any_column_with_the_unknown_last),
         cmocka_unit_test(search_looks_at_whole_names_in_any_case),
         cmocka_unit_test(names_follow_the_level_and_stay_text),

@@ -4,6 +4,7 @@
 #include "analysis/diff/gate.h"
 #include "base/text/number.h"
 #include "base/text/shell.h"
+#include "cli/commands/browsing.h"
 #include "cli/commands/commands.h"
 #include "cli/commands/diff_binaries.h"
 #include "cli/commands/diff_runs.h"
@@ -172,7 +173,8 @@ static wp_status diff_traces(struct cli *cli, size_t untimed, struct wp_error *e
         return wp_fail(err, WP_ERR_USAGE,
                        "--fail-over needs the times of kernels, and %.500s has only a thread trace",
                        path);
-    return show_traces(cli, true, err);
+    WP_TRY(show_traces(cli, true, err));
+    return cli->options->wants_view ? browse_comparison(cli, NULL, NULL, err) : WP_OK;
 }
 
 static wp_status diff_profiles(struct cli *cli, struct wp_runs runs[WP_SIDES], struct wp_error *err)
@@ -182,11 +184,12 @@ static wp_status diff_profiles(struct cli *cli, struct wp_runs runs[WP_SIDES], s
     struct wp_choice metrics;
     struct wp_difference difference;
     WP_TRY(chosen_metrics(cli, &metrics, err));
-    WP_TRY(open_sides(cli,
-                      (struct wp_needs){.set = WP_NEEDS_ACTIVITY | WP_NEEDS_OPERATORS |
-                                               WP_NEEDS_DIFFERENCE | WP_NEEDS_THREAD_TRACES,
-                                        .metrics = is_page ? &metrics : NULL},
-                      runs, err));
+    WP_TRY(
+        open_sides(cli,
+                   (struct wp_needs){.set = WP_NEEDS_ACTIVITY | WP_NEEDS_OPERATORS |
+                                            WP_NEEDS_DIFFERENCE | WP_NEEDS_THREAD_TRACES,
+                                     .metrics = is_page || options->wants_view ? &metrics : NULL},
+                   runs, err));
     for (size_t side = 0; side < WP_SIDES; side++)
         if (cli->sessions[side].profile->thread_traces.are_alone)
             return diff_traces(cli, side, err);
@@ -211,6 +214,8 @@ static wp_status diff_profiles(struct cli *cli, struct wp_runs runs[WP_SIDES], s
         offer_next_step(cli, &difference);
     if (wp_gate_fails(wp_gate(&difference, options->diff.threshold_percent)))
         cli->exit_status = EXIT_REGRESSION;
+    if (options->wants_view)
+        return browse_comparison(cli, &difference, NULL, err);
     if (!is_page)
         return WP_OK;
     WP_TRY(chosen_metrics(cli, &metrics, err)); /* now with the ids of the base's GPU */

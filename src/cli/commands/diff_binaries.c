@@ -4,6 +4,7 @@
 
 #include "base/io/directory.h"
 #include "base/text/shell.h"
+#include "cli/commands/browsing.h"
 #include "cli/inspecting.h"
 #include "report/views/diff/binary_diff.h"
 #include "report/views/diff/code_changes.h"
@@ -144,5 +145,5 @@ wp_status diff_binaries(struct cli *cli, struct wp_error *err)
         cli->doc.next_step = wp_doc_take(&cli->doc, &line);
     }
     cli->exit_status = diff->failing_kernels > 0 ? EXIT_REGRESSION : 0;
-    return WP_OK;
+    return options->wants_view ? browse_comparison(cli, NULL, code, err) : WP_OK;
 }

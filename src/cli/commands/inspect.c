@@ -3,6 +3,7 @@
 #include "analysis/inspection/judging.h"
 #include "base/io/directory.h"
 #include "base/text/shell.h"
+#include "cli/commands/browsing.h"
 #include "cli/commands/commands.h"
 #include "cli/inspecting.h"
 #include "report/pages/source.h"
@@ -151,6 +152,8 @@ wp_status run_inspect(struct cli *cli, struct wp_error *err)
                        "`waveprof inspect` shows them");
     WP_TRY(wp_judge_code(inspection, options->code.reads_all, options->settings.cpu.threads, err));
     WP_TRY(wp_find_sources_of_findings(inspection, &options->settings.source_directories, err));
+    if (options->wants_view)
+        return browse_binary(cli, err);
 
     bool is_brief = options->output.max_rows < 0 && wp_filter_is_empty(filter) &&
                     !options->code.lists && !options->code.shows_mix;

@@ -8,11 +8,17 @@ import signal
 import subprocess
 import time
 import unittest
+from pathlib import Path
 
+import binaries
+import jobs
+import loops
 import pc_samples
 from collecting import is_alive, wait_for
 from counted import CYCLES, counted
+from models import Model
 from support import WAVEPROF, Case, environment, has_curses, launch, wide, write
+from thread_traces import loop, op, write_trace
 
 PATIENCE_S = 60
 RUDE = "\x1b]0;owned\x07\x1b[2J行列積"
@@ -38,7 +44,7 @@ class Refusals(Case):
 
     def test_what_it_cannot_do_is_not_ignored(self):
         path = self.workload(launch())
-        self.assert_mentions(self.refusal("view", "-p", path, "-p", path, status=2), "diff")
+        self.assert_mentions(self.refusal("view", *["-p", path] * 3, status=2), "two profiles")
         self.assert_mentions(self.refusal(path, "--tui", "-o", "out", status=2), "-o")
 
 
@@ -108,12 +114,167 @@ class InTerminal(Case):
                              launch("often", 2000, 4096, TCC_HIT_sum=10, TCC_MISS_sum=90),
                              launch("brief", 1000, TCC_HIT_sum=0, TCC_MISS_sum=5))
 
+    def cursor(self, pattern):
+        """Waits until the reversed line below the tabs matches."""
+        def line():
+            lines = self.tmux("capture-pane", "-p", "-e").splitlines()[1:]
+            reversed_lines = (text for text in lines if re.search(r"\x1b\[(\d;)*7m", text))
+            return re.sub(r"\x1b\[[\d;]*m", "", next(reversed_lines, ""))
+        return self.wait(line, pattern)
+
+    def picture(self):
+        return self.tmux("capture-pane", "-p")
+
+    def follow(self, rule, title):
+        self.tmux("send-keys", "/", *rule, ":", "Enter")
+        self.cursor(re.escape(rule))
+        self.see(r"\? help")
+        before = self.picture()
+        self.press("Enter", rf"› {title}.*\n│ {re.escape(rule)}: ")
+        return before
+
+    def come_back(self, before):
+        self.tmux("send-keys", "BSpace")
+        self.wait(self.picture, re.escape(before))
+
+    def test_only_screens_with_data_are_offered(self):
+        self.assertRegex(self.view(self.three_kernels()), r"\A Findings  Kernels  Metrics +1/")
+        self.quit()
+        self.assertRegex(self.view(self.trace(jobs.slow_training())),
+                         r"\A Findings  Kernels  Operators  Steps  Collectives  Modules +1/")
+        self.quit()
+
+    def test_operators_steps_and_modules_lead_to_their_kernels(self):
+        self.view(self.trace(jobs.slow_training()))
+        self.press("Tab Tab", r"aten::mm 2048 x 2048 x 2048")
+        self.press("r", r"FLOP/s against FLOP/byte")
+        self.press("BSpace / a t e n : : m m Enter Enter", r"Operators +› #\d(?s:.*)^Kernel +Cijk")
+        self.press("Tab G Enter", r"Kernels of step 4(?s:.*)Cijk")
+        self.press("Tab Tab", r"14 ms .*│- Linear *\n(?s:.*)By Python line(?s:.*)main \(train.py:7\)")
+        self.press("/ a t e n : : m m Enter Enter", r"100.0 % .*- aten::mm *\n.*│- #\d Cijk")
+        self.press("G Enter", r"aten::mm +› #\d")
+        self.quit()
+
+    def test_a_late_rank_is_plain_to_see(self):
+        self.view(self.trace(jobs.slow_training()))
+        before = self.follow("time.rank-imbalance", "Collectives")
+        self.cursor(r"^ +1 +100.0 % █+  [▇█]{16} *$")
+        self.see(r"^ +0 +0 % ·+  ·{16} *$")
+        self.come_back(before)
+        self.quit()
+
+    def test_a_finding_leads_to_its_operator_under_the_headings(self):
+        model = Model()
+        for n in range(30):
+            model.mm(8192, 8192, 8192 + 256 * n, us=2000 + 60 * n)
+        for _ in range(4):
+            model.mm(4096, 4096, 4095, us=480, dtype="float")
+            model.mm(1024, 1024, 1023, us=450)
+        path = self.trace(model.files())
+        rule = next(found["rule"] for found in self.json(path)["findings"]
+                    if found["input_dims"] == [[1024, 1023], [1023, 1024]])
+        self.view(path)
+        before = self.follow(rule, "Operators")
+        self.cursor("1024 x 1024 x 1023")
+        self.assertNotIn("GPU time", self.see(r"^│.*\n +Time .*Operator and shape"))
+        self.come_back(before)
+        self.quit()
+
+    def test_a_finding_leads_to_its_metric(self):
+        self.view(self.sample())
+        before = self.follow("mem.lds-conflict", "#")
+        self.cursor(r"^› 12\.1\.0 +Utilization")
+        self.see(r"^› 12\.1\.3 +Bank Conflict Rate")
+        self.come_back(before)
+        self.quit()
+
+    def test_a_finding_leads_to_the_hosts_call(self):
+        model = loops.training(lambda model: model.call("hipMalloc", 2000), steps=12)
+        self.view(self.trace(model.files()))
+        self.follow("time.alloc-in-loop", "Times")
+        self.cursor(r"^ +2(\.0\d)? ms ")
+        self.press("] j", r"^ +12 +24 ms .* hipMalloc *$")
+        self.quit()
+
+    def test_a_finding_leads_to_its_longest_gap(self):
+        model = Model()
+        for pause_us in (3000, 3000, 4000, 3000, 3000, 3000):
+            model.run("aten::relu", us=1000, kernel="before")
+            model.synchronize()
+            loops.spend(model, pause_us, "data.py(3): load")
+            model.run("aten::add", us=1000, kernel="after")
+        self.view(self.trace(model.files()))
+        self.follow("time.idle-gap", "Times")
+        self.cursor(r"^ +4(\.0\d)? ms +11\.0\d\d ms +after")
+        self.press("G", r"^›.* hipDeviceSynchronize *$")
+        self.quit()
+
+    def test_a_bare_trace_leads_to_its_wait_beside_the_source(self):
+        body = loop(50, op("global_load_dword v1, v0, s[0:1]", "/src/k.hip:2"),
+                    op("s_waitcnt vmcnt(0)", "/src/k.hip:3", stall=900),
+                    op("v_add_f32 v2, v1, v2", "/src/k.hip:3"), place="/src/k.hip:1")
+        write_trace(self.root / "traced", {"k": [body, op("s_endpgm")]},
+                    sources={"/src/k.hip": "for (;;) {\n  x = in[i];\n  sum += x;\n"})
+        self.resize(100, 24)
+        self.assertRegex(self.view("traced"), r"\A Findings  Kernels  Source ")
+        before = self.follow("code.memory-wait", "Source of #0")
+        self.cursor(r"% +███ +\d+ % +3 sum \+= x; +│s_waitcnt vmcnt\(0\)")
+        self.tmux("send-keys", "Enter")
+        self.cursor(r"2 x = in\[i\]; +│global_load_dword")
+        self.tmux("send-keys", "BSpace")
+        self.come_back(before)
+        self.quit()
+
+    def test_two_profiles_are_compared(self):
+        base = self.workload(*[launch("same", 1000), launch("grew", 2000, TCC_HIT_sum=1,
+                                                            TCC_MISS_sum=1)] * 9, at="base")
+        new = self.workload(*[launch("same", 1000), launch("grew", 6000, TCC_HIT_sum=1,
+                                                           TCC_MISS_sum=3)] * 9, at="new")
+        for words in ([base, new], ["-p", base, "-p", new], ["--base", base, "--new", new]):
+            self.assertRegex(self.view(*words), r"\nBase (?s:.*)\nNew ")
+            self.press("Tab", r"grew +\+36 us .*slower .*\n same ")
+            self.press("Enter", r"Match(?s:.*)Total +18 us +54 us")
+            self.tmux("send-keys", "/", *"17.1", "Enter", "/", *"Hit", "Enter")
+            self.cursor(r"Hit.* 50 +25")
+            self.quit()
+
+    def test_two_files_of_one_directory_are_one_job(self):
+        files = jobs.slow_training()
+        directory = self.trace(files)
+        self.assertIn("2 ranks", self.view(*(f"{directory}/{name}" for name in files)))
+        self.quit()
+
+    def binary(self, name, **resources):
+        write(self.root / name, binaries.code_object(
+            "gfx942", binaries.kernel("lean"), binaries.kernel("heavy", **resources)))
+        return name
+
+    def test_a_binary_shows_its_findings_and_its_kernels(self):
+        self.view(self.binary("new.co", registers=128, spills=9, scratch=40))
+        before = self.follow("launch.no-bounds", "#0")
+        self.come_back(before)
+        self.press("Tab", r"0 +heavy .*\n +1 +lean ")
+        self.press("j Enter", r"Kernels +› #1(?s:.*)^Kernel +lean")
+        self.quit()
+        self.view(self.binary("old.co"), "new.co")
+        self.see(r"old\.co(?s:.*)heavy")
+        self.quit()
+
+    @unittest.skipUnless(any(Path("/usr/lib").glob("llvm-*/lib/libLLVM*")), "needs LLVM")
+    def test_a_binarys_kernel_lists_its_instructions(self):
+        nop, end = "000080bf", "000081bf"
+        for name, code in (("old.co", end), ("new.co", nop + end)):
+            write(self.root / name, binaries.with_code("gfx942", dict(f=bytes.fromhex(code))))
+        self.view("new.co")
+        self.press("Tab Enter G", r"s_nop 0 *\n.*s_endpgm")
+        self.quit()
+
     def test_a_finding_leads_to_its_rule_and_its_kernel(self):
         path = self.sample()
         first = self.json(path)["findings"][0]
         self.assertIn("Cause 1", self.view(path))
         self.press("/ C a u s e Enter e", rf"^{first['rule']}\s")
-        self.press("BSpace Enter", r"Findings +› #\d(?s:.*)^Kernel ")
+        self.press("BSpace Enter g", r"Findings +› #\d(?s:.*)^Kernel ")
         self.press("t", "Launch shapes(?s:.*)Memory Chart")
         self.press("?", "this help")
         self.quit()

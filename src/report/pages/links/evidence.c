@@ -47,12 +47,21 @@ bool wp_is_listed_metric(wp_listed_items metrics, const struct wp_section *table
     return false;
 }
 
+static const char *const HOST_VALUES[] = {"call", "wait", "host"};
+
+bool wp_names_host_row(const struct wp_finding *finding)
+{
+    for (size_t v = 0; v < WP_COUNT(HOST_VALUES); v++)
+        if (wp_text_named(finding, HOST_VALUES[v]))
+            return true;
+    return false;
+}
+
 struct wp_row *wp_host_row_of(const struct wp_finding *finding, struct wp_section **table)
 {
-    static const char *const values[] = {"call", "wait", "host"};
     struct wp_section *first = *table;
-    for (size_t v = 0; v < WP_COUNT(values); v++) {
-        const char *name = wp_text_named(finding, values[v]);
+    for (size_t v = 0; v < WP_COUNT(HOST_VALUES); v++) {
+        const char *name = wp_text_named(finding, HOST_VALUES[v]);
         for (*table = first; name && *table; *table = wp_next_on_page(*table)) {
             struct wp_row *row = wp_row_with_text(*table, name);
             if (row)

@@ -22,6 +22,7 @@ bool wp_is_listed_metric(wp_listed_items metrics, const struct wp_section *table
 /* Returns NULL if the finding has no such text. */
 const char *wp_text_named(const struct wp_finding *finding, const char *name);
 
+bool wp_names_host_row(const struct wp_finding *finding);
 /*
  * Returns the row of the call or range that the finding names, from the table `*table` to the end
  * of its page, and sets `*table` to its table. Returns NULL if there is none.

@@ -20,6 +20,7 @@ import { fullName, kernelLabel } from "./names.js";
 import { hasRooflinePoint } from "./roofline.js";
 import { factsOf, sectionCard, sectionGrid } from "./tables.js";
 
+/** @import {AddressKeys} from "./address.js" */
 /** @import {Page, Section} from "./data.js" */
 
 /** @type {Record<string, string>} by a column's role or key, what its heading cuts short */
@@ -36,7 +37,7 @@ function kernelHeading(page) {
     const kernel = kernelOfPage(page);
     const addresses = [...kernelAddresses.values()];
     const index = addresses.indexOf(`kernel/${page.head.id}`);
-    /** @type {(path: string | undefined, label: string, keys?: {kernel: number}) => Node | null} */
+    /** @type {(path: string | false | undefined, label: string, keys?: AddressKeys) => Node | null} */
     const link = (path, label, keys) =>
         path ? el("a", { href: addressOf(path, keys) }, label) : null;
     const isListed = pages.has("kernels");

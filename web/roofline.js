@@ -170,5 +170,7 @@ export function rooflinePage({ sections: [roofs, table] }) {
         namesNothing("level", "There is no point at that level.");
     chart.select(index, level);
     show(row, point);
+    // The arrows pick at once, unless the reader comes back to a link of this page.
+    queueMicrotask(() => document.activeElement?.matches("main") && chart.focus());
     return [top, list, roofsCard];
 }

@@ -115,6 +115,8 @@ test("a pick says what bounds the kernel at the level clicked, beside the plot",
 test("an address picks a kernel and a level, or says that it cannot", async () => {
     await openReport("three", "roofline?kernel=1&level=2");
     assert.match(await shownText(".roof-pick"), /^#1 axpy.*At vL1D/s);
+    await page.keyboard.press("ArrowUp");
+    assert.equal(await shownAddress(), "roofline?kernel=0&level=vL1D");
     await openReport("three", "roofline?kernel=7&level=L3&zoom=x");
     assert.match(await shownText("[role=alert]"), /zoom=x.*kernel=7.*level=L3/s);
 });

@@ -121,6 +121,14 @@ class Operators(Pages):
         self.assertRegex(lines[0], r"^\[\[1000,1000\],.{67}… TensorList$")
         self.assertEqual(lines[1:], ["[7] c10::BFloat16"] * 11 + ["and 3 more"])
 
+    def test_a_row_of_many_kernels_says_that_there_are_others(self):
+        model = Model()
+        with model.op("many", [7]):
+            for us in range(1, 8):
+                model.kernel(f"k{us}", us)
+        parts = self.report(self.trace(model.files())).parts("operators", "operator_kernels", 0)
+        self.assertEqual([part[0] for part in parts], ["k7", "k6", "k5", "k4", "k3", "and others"])
+
     def test_the_limit_spares_the_row_of_a_finding(self):
         model = Model()
         for _ in range(4):

@@ -150,8 +150,12 @@ static void add_parts(struct wp_document *doc, const struct wp_operators *operat
     struct wp_section *table = wp_start_tally_table(doc, aspects[aspect].key, aspects[aspect].name);
     for (size_t i = 0; i < details->parts[aspect].count; i++) {
         const struct wp_tally_item *item = &details->parts[aspect].items[i];
-        wp_add_tally_row(doc, table, item, name_of_part(doc, details, aspect, item->part),
-                         operators->rows[item->whole].gpu_ns);
+        if (i >= PARTS_OF_A_ROW && item[-PARTS_OF_A_ROW].whole == item->whole)
+            wp_add_tally_row(doc, table, &(struct wp_tally_item){item->whole, WP_NONE, NAN, NAN},
+                             wp_cell_text("and others"), NAN);
+        else
+            wp_add_tally_row(doc, table, item, name_of_part(doc, details, aspect, item->part),
+                             operators->rows[item->whole].gpu_ns);
     }
     if (aspect == WP_ROW_LINES && !details->host->has_stacks &&
         wp_is_of_pytorch(details->host->profile))
@@ -176,8 +180,9 @@ wp_status wp_view_operators_page(const struct wp_presentation *presentation,
     uint32_t *indices = WP_NEW(&doc->arena, uint32_t, operators->count);
     WP_TRY_ALLOC(is_wanted && indices, err);
     struct wp_operator_choice choice = choose_rows(&view, diagnosis, operators, is_wanted, indices);
+    /* One more part than is shown tells whether there are others. */
     struct wp_row_details details;
-    WP_TRY(wp_session_row_details(session, (struct wp_row_request){is_wanted, PARTS_OF_A_ROW},
+    WP_TRY(wp_session_row_details(session, (struct wp_row_request){is_wanted, PARTS_OF_A_ROW + 1},
                                   &doc->arena, &details, err));
 
     (void)wp_start_page(doc, "operators", "Operators");

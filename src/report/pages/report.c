@@ -305,7 +305,7 @@ wp_status wp_view_report_pages(const struct wp_presentation *presentation,
     WP_TRY(wp_add_collectives_page(presentation, session, err));
     WP_TRY(add_host_page(&report, err));
     add_system_page(presentation, session, 1, metrics->catalogue);
-    WP_TRY(wp_link_findings(report.doc, session->profile, report.diagnosis, err));
+    WP_TRY(wp_link_findings(report.doc, session, err));
     return wp_arena_status(&report.doc->arena, err);
 }
 

@@ -1,8 +1,7 @@
 #include "report/pages/links/links.h"
 
-#include <inttypes.h>
-
 #include "report/pages/findings.h"
+#include "report/pages/job/flame.h"
 #include "report/pages/links/evidence.h"
 #include "report/pages/links/held.h"
 #include "report/pages/model/finding_rows.h"
@@ -11,6 +10,7 @@ struct linker {
     struct wp_document *doc;
     const struct wp_profile *profile;
     const struct wp_diagnosis *diagnosis;
+    const struct wp_flame *flame;
     const struct wp_stanza *evidence; /* all of data/evidence.txt */
     struct wp_held_pages pages;
     struct wp_section *links;
@@ -148,12 +148,82 @@ static void link_to_operator(const struct linker *linker)
         add_link(linker, "Operator", "operators", wp_doc_printf(linker->doc, "row=%u&", row));
 }
 
-static void link_to_timeline(const struct linker *linker)
+static bool has_bands(const struct linker *linker, struct wp_section *timeline)
 {
-    enum wp_rule_source source = linker->finding->rule->source;
-    if ((source == WP_FROM_TIMELINE || source == WP_FROM_CALLS) &&
-        wp_first_on_page(&linker->pages, "timeline"))
+    const char *id = wp_doc_printf(linker->doc, "%zu", linker->number);
+    const struct wp_section *bands = wp_section_on_page(timeline, "finding");
+    while (bands && !wp_text_equal(bands->id, id))
+        bands = wp_section_on_page(wp_next_on_page(bands), "finding");
+    return bands != NULL;
+}
+
+static void link_to_bands(const struct linker *linker)
+{
+    if (linker->finding->intervals.kinds != 0 &&
+        has_bands(linker, wp_first_on_page(&linker->pages, "timeline")))
         add_link(linker, "Timeline", "timeline", "");
+}
+
+static bool has_lane(const struct wp_section *lanes, uint32_t rank)
+{
+    for (size_t r = 0; lanes && r < lanes->rows.count; r++) {
+        const struct wp_row *lane = &lanes->rows.items[r];
+        const struct wp_cell *first = wp_filled_cell(lanes, lane, wp_span_of("rank"));
+        const struct wp_cell *last = wp_filled_cell(lanes, lane, wp_span_of("last_rank"));
+        if (first && last && first->number <= rank && rank <= last->number)
+            return true;
+    }
+    return false;
+}
+
+static void link_to_collectives(const struct linker *linker)
+{
+    const struct wp_finding *finding = linker->finding;
+    struct wp_section *first = wp_first_on_page(&linker->pages, "collectives");
+    const struct wp_section *likes = wp_section_on_page(first, "like_calls");
+    if (!finding->rule->is_of_collectives || !likes)
+        return;
+    if (finding->collective_row < likes->rows.count)
+        add_link(linker, "Collective", "collectives",
+                 wp_doc_printf(linker->doc, "row=%u&", finding->collective_row));
+    else if (has_lane(wp_section_on_page(first, "lanes"), finding->rank))
+        add_link(linker, "Late rank", "collectives",
+                 wp_doc_printf(linker->doc, "rank=%u&", finding->rank));
+    else
+        add_link(linker, "Collectives", "collectives", "");
+}
+
+/* A finding on a late rank may name the kernel that takes longer there. */
+static void link_to_named_kernel(const struct linker *linker)
+{
+    const struct wp_finding_value *index =
+        wp_finding_value(linker->finding, wp_span_of("kernel_index"));
+    const char *path = index ? wp_doc_printf(linker->doc, "kernel/%.0f", index->number) : NULL;
+    if (path && wp_holds_page(&linker->pages, path))
+        add_link(linker, "Kernel", path, "row=total_ns,min_ns,max_ns&");
+}
+
+/* The file of a finding with an instruction is the kernel's source, and not Python. */
+static void link_to_frame(const struct linker *linker)
+{
+    uint32_t node = !linker->finding->instruction
+                        ? wp_flame_node_of_finding(linker->flame, linker->finding)
+                        : WP_NONE;
+    if (node != WP_NONE)
+        add_link(linker, "Python line", "flame", wp_doc_printf(linker->doc, "node=%u&", node));
+}
+
+/* What was seen at the edge of a run's only step rests on that step. */
+static void link_to_step(const struct linker *linker)
+{
+    const struct wp_section *steps =
+        wp_section_on_page(wp_first_on_page(&linker->pages, "steps"), "steps");
+    if (!wp_finding_value(linker->finding, wp_span_of("has_one_step")) || !steps ||
+        steps->rows.count != 1)
+        return;
+    const struct wp_cell *step = wp_filled_cell(steps, steps->rows.items, wp_span_of("step"));
+    if (step)
+        add_link(linker, "Step", "steps", wp_doc_printf(linker->doc, "step=%.0f&", step->number));
 }
 
 static void link_to_host(const struct linker *linker)
@@ -171,8 +241,8 @@ static void link_to_host(const struct linker *linker)
         add_link(linker, "Copies", "host", "part=copies&");
 }
 
-/* A finding with no figures of its own in the report leads to the time of its kernel. */
-static void link_to_kernel(const struct linker *linker)
+/* A finding with no figures of its own in the report leads to its kernel, or to all the time. */
+static void link_to_subject(const struct linker *linker)
 {
     const struct wp_finding *finding = linker->finding;
     uint32_t kernel = finding->kernel == WP_NONE && finding->operator_row
@@ -181,6 +251,8 @@ static void link_to_kernel(const struct linker *linker)
     const char *path = kernel == WP_NONE ? NULL : path_of_kernel(linker, kernel);
     if (path && wp_holds_page(&linker->pages, path))
         add_link(linker, "Kernel", path, "part=launch&");
+    else if (!path && wp_first_on_page(&linker->pages, "timeline"))
+        add_link(linker, "Timeline", "timeline", "");
 }
 
 static void link_finding(struct linker *linker)
@@ -199,25 +271,32 @@ static void link_finding(struct linker *linker)
     link_to_launch(linker);
     link_to_occupancy(linker);
     link_to_operator(linker);
-    link_to_timeline(linker);
+    link_to_collectives(linker);
+    link_to_bands(linker);
+    link_to_step(linker);
+    link_to_frame(linker);
+    link_to_named_kernel(linker);
     link_to_host(linker);
     if (linker->links->rows.count == links_before)
-        link_to_kernel(linker);
+        link_to_subject(linker);
 }
 
-wp_status wp_link_findings(struct wp_document *doc, const struct wp_profile *profile,
-                           const struct wp_diagnosis *diagnosis, struct wp_error *err)
+wp_status wp_link_findings(struct wp_document *doc, struct wp_session *session,
+                           struct wp_error *err)
 {
     static const struct wp_column columns[] = {{"finding", "", WP_AS_ID, 0, NULL},
                                                {"address", "", WP_AS_TEXT, 0, NULL},
                                                {"label", "", WP_AS_TEXT, 0, NULL}};
-    struct linker linker = {doc, profile, diagnosis,
+    struct linker linker = {doc, session->profile,
                             .links = wp_section_on_page(doc->first, "links")};
     WP_TRY(wp_arena_status(&doc->arena, err));
+    WP_TRY(wp_session_diagnosis(session, &linker.diagnosis, err));
+    WP_TRY(wp_session_flame(session, &linker.flame, err));
     WP_TRY(wp_read_evidence(&doc->arena, &linker.evidence, err));
     wp_doc_columns(doc, linker.links, columns, WP_COUNT(columns));
     wp_find_held_pages(doc, &linker.pages);
-    for (; !doc->arena.failed && (linker.finding = wp_finding_at_place(diagnosis, linker.number));
+    for (; !doc->arena.failed &&
+           (linker.finding = wp_finding_at_place(linker.diagnosis, linker.number));
          linker.number++)
         link_finding(&linker);
     wp_intern_free(&linker.pages.paths);

@@ -2,14 +2,14 @@
 #ifndef WP_REPORT_PAGES_LINKS_LINKS_H
 #define WP_REPORT_PAGES_LINKS_LINKS_H
 
-#include "analysis/diagnosis/diagnosis.h"
 #include "report/document.h"
+#include "session/results.h"
 
 /*
  * Fills the summary's table "links", once all pages are there. A row has the number of a finding,
  * an address and its label. A finding's links stand together, the most telling first.
  */
-wp_status wp_link_findings(struct wp_document *doc, const struct wp_profile *profile,
-                           const struct wp_diagnosis *diagnosis, struct wp_error *err);
+wp_status wp_link_findings(struct wp_document *doc, struct wp_session *session,
+                           struct wp_error *err);
 
 #endif

@@ -1,5 +1,5 @@
 // The links from a finding to what it rests on, and its sentence on the page that they lead to.
-import { addressItem, addressKey, addressOf, namesNothing } from "./address.js";
+import { addressItem, addressList, addressOf, namesNothing } from "./address.js";
 import { cellOf, numberOf, pages, textOf } from "./data.js";
 import { el, prose } from "./dom.js";
 import { kernelLink } from "./names.js";
@@ -60,15 +60,11 @@ export function showFindingBanner(page) {
     const banner = findingBanner();
     if (!banner) return;
     page.prepend(banner);
-    page.style.setProperty(
-        "--header-height",
-        `${document.querySelector("header")?.offsetHeight}px`,
-    );
     page.style.setProperty("--banner-height", `${banner.offsetHeight}px`);
 }
 
 /** Gives the ids in the address's `row`, on the pages where it lists several. */
-export const askedRows = () => addressKey("row")?.split(",").filter(Boolean) ?? [];
+export const askedRows = () => addressList("row");
 
 /**
  * Marks the rows and tiles that the address lists.

@@ -2,7 +2,7 @@
 // The address keeps the search, the order and the length, under NAME.q, NAME.sort and NAME.rows.
 import { addressItem, addressKey, addressNumber, setAddressKeys } from "./address.js";
 import { numberOf, report, textOf } from "./data.js";
-import { button, card, chooser, el, refill, remark, searchBox } from "./dom.js";
+import { button, card, chooser, el, refill, remark, searchBox, searchWords } from "./dom.js";
 import { askedRows } from "./evidence.js";
 import { formatCount } from "./format.js";
 import { sortedRows } from "./kernels.js";
@@ -99,7 +99,7 @@ export function longTableCard(title, table, adorn, corner, options = {}) {
     search.value = addressKey(`${name}.q`) ?? "";
 
     const chosenRows = () => {
-        const words = search.value.toLowerCase().split(/\s+/).filter(Boolean);
+        const words = searchWords(search.value);
         const found = table.rows.filter((row) => {
             const text = words.length > 0 ? wordsOfRow(table, row, kernelsOf(row)) : "";
             return words.every((word) => text.includes(word)) && (state.part?.has(row) ?? true);
@@ -164,5 +164,7 @@ export function longTableCard(title, table, adorn, corner, options = {}) {
         partChooser,
         hasSearch && search,
     );
-    return card("", toolbar, body, remark(table.footer));
+    const element = card("", toolbar, body, remark(table.footer));
+    element.dataset.anchor = name;
+    return element;
 }

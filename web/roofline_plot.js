@@ -1,5 +1,11 @@
 // A roofline to zoom and to pick from, for any page. It keeps `zoom` and `without` in the address.
-import { addressKey, namesNothing, setAddressKeys, untilPageIsLeft } from "./address.js";
+import {
+    addressKey,
+    addressList,
+    namesNothing,
+    setAddressKeys,
+    untilPageIsLeft,
+} from "./address.js";
 import { button, el, prose, refill, remark, shape } from "./dom.js";
 import { LEVEL_MARKERS, ROOF_CHART, paintRoofline, roofFrame } from "./roofline_paint.js";
 import { RoofZoom, zoomByPointer } from "./roofline_zoom.js";
@@ -65,7 +71,7 @@ export function rooflinePlot(section, onPick, title = "Roofline", size = ROOF_CH
     const zoom = new RoofZoom(plot, roofFrame(plot, size));
     const askedZoom = addressKey("zoom");
     if (askedZoom && !zoom.restore(askedZoom)) namesNothing("zoom");
-    const without = addressKey("without")?.split(",") ?? [];
+    const without = addressList("without");
     const hidden = new Set(
         without.filter((level) => Object.hasOwn(plot.levels, level)).map(Number),
     );

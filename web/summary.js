@@ -1,4 +1,5 @@
 // The first page: what `analyze`, `diff` or `inspect` says, with the findings on top.
+import { addressOf } from "./address.js";
 import { pages, report, takeSections, textOf } from "./data.js";
 import { changesCard, codeChangesCard, isChangesTable } from "./difference.js";
 import { card, el, prose } from "./dom.js";
@@ -58,7 +59,8 @@ function summaryCard(section) {
     const longer = pages.get("host")?.sections.find(({ key }) => key === section.key);
     if (longer && longer.rows.length > section.rows.length) {
         const element = sectionCard(section);
-        element?.append(el("p", "remark", el("a", { href: "#host" }, "More rows →")));
+        const href = addressOf("host", { part: section.key });
+        element?.append(el("p", "remark", el("a", { href }, "More rows →")));
         return element;
     }
     if (section.key !== "kernels") return sectionCard(section);

@@ -181,7 +181,7 @@ test("a finding from a thread trace is a share of its cycles, and leads only the
 test("the changes of two binaries can be unfolded and searched by keyboard", async () => {
     const changes = page.locator("tbody .tag.worse");
     await openReport("binaries");
-    assert.equal(await page.title(), "base.so → new.so · waveprof");
+    assert.equal(await page.title(), "Summary · base.so → new.so · waveprof");
     assert.equal(await changes.count(), 20);
     await page.getByRole("button", { name: "Show the other 10" }).press("Enter");
     assert.equal(await changes.count(), 30);

@@ -1,5 +1,6 @@
 // The frames of the flame graphs as trees, and the search among them.
 import { cellOf, numberOf, textOf } from "../data.js";
+import { searchWords } from "../dom.js";
 import { fullName, labelOf } from "../names.js";
 
 /**
@@ -63,7 +64,7 @@ export const framesAbove = (frame) =>
  * @param {string} sought
  */
 export function matchingFrames(root, sought) {
-    const words = sought.toLowerCase().split(/\s+/).filter(Boolean);
+    const words = searchWords(sought);
     /** @type {Frame[]} */
     const frames = [];
     /** @type {(frame: Frame) => number} */

@@ -73,7 +73,7 @@ export const describeBand = ({ section, start, length, count }) => [
 function describeLaunch({ names }, launches, block, jump) {
     const launch = launchOfBlock(launches, block);
     if (!launch || Math.max(launch.call, launch.operator, launch.range) < 0)
-        return [el("p", "faint", "The trace does not say what launched it.")];
+        return [el("p", "faint", "What launched it is not known.")];
     /** @type {(word: string, kind: "call" | "operator" | "range", name: number) => Child[]} */
     const part = (word, kind, name) => {
         if (name < 0) return [];
@@ -120,13 +120,14 @@ function describeLaunched({ names, linked }, launches, jump) {
     });
     const [code, ...others] = new Set(linked.map((one) => launchOfBlock(launches, one)?.function));
     const rest = linked.length - jumps.length;
+    const isMerged = linked.some(({ track, index }) => blockField(track, index, "count") > 1);
     return [
         el(
             "p",
             "launch",
-            "Launches ",
+            isMerged ? "Launches, among others, " : "Launches ",
             jumps.flatMap((one, i) => [i > 0 && ", ", one]),
-            rest > 0 && ` and ${formatCount(rest)} more`,
+            rest > 0 && !isMerged && ` and ${formatCount(rest)} more`,
         ),
         others.length === 0 &&
             names[code ?? -1] &&

@@ -31,7 +31,7 @@ import { COLOURS, ROW_HEIGHT, blockEnd, blockField, firstBlockFrom } from "./tra
 export const GUTTER = 156;
 export const RULER = 26;
 const MATCH_WIDTH = 3;
-const LINKS_DRAWN = 200;
+const LINKS_DRAWN = 8;
 const FONT = "system-ui, sans-serif";
 
 /**
@@ -187,8 +187,18 @@ function paintSelection({ pen, width, height, scale, colour }, scene) {
     for (let y = RULER; y < height; y += 6) pen.fillRect(Math.round(nearX(cursor.ns)), y, 1, 3);
     pen.strokeStyle = colour("accent");
     pen.lineWidth = 1.5;
-    const linked = scene.linked.slice(0, LINKS_DRAWN);
-    for (const block of linked.filter(({ track }) => scene.tracks.includes(track))) {
+    const shown = new Set(scene.tracks);
+    const all = scene.linked.filter(({ track }) => shown.has(track));
+    // Lines to all the kernels of a graph would hide the tracks, so many are underlined instead.
+    const isMany = all.length > LINKS_DRAWN;
+    const linked = isMany ? [all[0], all[all.length - 1]] : all;
+    pen.fillStyle = colour("accent");
+    for (const block of isMany ? all : []) {
+        const [left, right] = [nearX(block.track.starts[block.index]), nearX(blockEnd(block))];
+        if (right >= GUTTER && left <= width)
+            pen.fillRect(left, yOf(block.track) + ROW_HEIGHT - 1, Math.max(right - left, 1), 3);
+    }
+    for (const block of linked) {
         outline(block);
         // One line is enough for a call and the operator around it.
         if (block.track.thread >= 0 && block !== linked[0]) continue;
@@ -202,8 +212,10 @@ function paintSelection({ pen, width, height, scale, colour }, scene) {
     }
     pen.strokeStyle = colour("text");
     pen.lineWidth = 2;
+    pen.beginPath();
     if (selected) outline(selected);
-    else pen.strokeRect(nearX(cursor.ns), yOf(cursor.track), 1, ROW_HEIGHT - 2);
+    else pen.arc(nearX(cursor.ns), yOf(cursor.track) + ROW_HEIGHT / 2 - 1, 4, 0, 2 * Math.PI);
+    pen.stroke();
     pen.restore();
 }
 

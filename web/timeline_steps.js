@@ -1,5 +1,5 @@
 // Stepping through the matches of a search, and through the bands of a finding.
-import { addressItem, addressKey, setAddressKeys } from "./address.js";
+import { addressItem, addressKey, namesNothing, setAddressKeys } from "./address.js";
 import { button, el, refill, remark, searchWords } from "./dom.js";
 import { formatCount } from "./format.js";
 import { fullName } from "./names.js";
@@ -68,6 +68,10 @@ export function timelineSearch(viewer) {
         "aria-label": "Find by name",
     });
     const count = el("span", { class: "faint", id: "matches", role: "status" });
+    // A merged block has only the name of its longest event, so the count is not that of events.
+    const isMerged = scene.tracks.some((track) =>
+        track.starts.some((_, index) => blockField(track, index, "count") > 1),
+    );
     /** @type {Block[]} */
     let matches = [];
     const place = () =>
@@ -84,12 +88,13 @@ export function timelineSearch(viewer) {
     const buttons = stepButtons("match", step);
     const showCount = () => {
         const [at, all] = [place(), formatCount(matches.length)];
-        const isMerged = matches.some(({ track, index }) => blockField(track, index, "count") > 1);
         const [one, many] = isMerged ? ["block", "blocks"] : ["match", "matches"];
         const total = `${all} ${matches.length === 1 ? one : many}`;
         const words = at >= 0 ? `${formatCount(at + 1)} of ${total}` : total;
-        refill(count, scene.marked && (matches.length > 0 ? words : "No match"));
-        for (const one of buttons.querySelectorAll("button")) one.disabled = matches.length === 0;
+        const none = isMerged ? "No block is named so" : "No match";
+        refill(count, scene.marked && (matches.length > 0 ? words : none));
+        for (const arrow of buttons.querySelectorAll("button"))
+            arrow.disabled = matches.length === 0;
     };
     const findMatches = () => {
         matches = [];
@@ -115,7 +120,10 @@ export function timelineSearch(viewer) {
         event.preventDefault(); // Some browsers would empty the box.
         viewer.canvas.focus({ preventScroll: true });
     });
-    const asked = addressItem("kernel", scene.names, (name) => name.kernel);
+    const kernel = addressKey("kernel");
+    const asked = scene.names.find((name) => name.kernel !== null && `${name.kernel}` === kernel);
+    if (kernel && !asked)
+        namesNothing("kernel", isMerged ? "It may be merged with longer kernels." : "");
     input.value = asked?.text() ?? addressKey("search") ?? "";
     mark(asked ? (name) => name === asked : nameTest(input.value));
     return { element: el("div", "finder", input, buttons, count), step, showCount, findMatches };

@@ -166,15 +166,19 @@ export function operatorsPage(page) {
             "Roofline",
             OPERATOR_PLOT,
         );
-    const mark = (/** @type {Row | undefined} */ row) =>
-        plot?.select(roofs.plot?.points.find(({ tag }) => tag === tagOf(row))?.row ?? -1);
+    const pointOf = (/** @type {Row | undefined} */ row) =>
+        roofs.plot?.points.find(({ tag }) => tag === tagOf(row));
+    const mark = (/** @type {Row | undefined} */ row) => plot?.select(pointOf(row)?.row ?? -1);
     const list = new PickTable({
         table,
         keys: OPERATOR_COLUMNS.split(" "),
         subject: "operators",
         picked: addressItem("row", table.rows, tagOf),
         wordsOf: rememberedWords(tables),
-        detailsOf: (row) => operatorDetails(tables, row),
+        detailsOf: (row) => [
+            ...operatorDetails(tables, row),
+            plot && !pointOf(row) && remark("It has no point, which takes both FLOPs and bytes."),
+        ],
         onPick: (row) => {
             setAddressKeys({ row: tagOf(row) });
             mark(row);

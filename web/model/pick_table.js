@@ -183,12 +183,12 @@ export class PickTable {
 }
 
 /**
- * Gives the rows of a table of parts that belong to one whole.
+ * Gives the rows of a table of parts that belong to one whole, which their first cells name.
  * @param {Section | undefined} parts
  * @param {number | null} whole
  */
 export const partsOfWhole = (parts, whole) =>
-    parts?.rows.filter((row) => numberOf(cellOf(parts, row, "whole")) === whole) ?? [];
+    parts?.rows.filter((row) => numberOf(row.cells[0]) === whole) ?? [];
 
 /**
  * Lists the largest parts of one whole, such as an operator's kernels.

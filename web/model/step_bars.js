@@ -8,7 +8,7 @@ import { withTip } from "../tooltip.js";
 /** @import {Row, Section} from "../data.js" */
 
 const MOST_OVER_PLAIN = 5;
-const STEP_CHART = { width: 1180, height: 170, left: 62, right: 1176, top: 16, bottom: 150 };
+const STEP_CHART = { width: 1180, height: 170, left: 62, right: 1166, top: 16, bottom: 150 };
 
 /**
  * @param {Section} table

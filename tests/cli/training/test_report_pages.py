@@ -5,6 +5,7 @@ import re
 
 from corpus import CORPUS, needs_corpus
 from jobs import MIB, Job
+from logs import llama_log
 from models import GEMM, Model
 from support import Case
 
@@ -77,7 +78,7 @@ class Pages(Case):
         for row, expected in zip(rows, listed):
             self.assert_same(row, expected, ["step", "name", "wall_ns", "gpu_ns", "host_ns",
                                              "kernels", "batch", "tokens", "from_ns", "usual_ns"])
-            self.assertEqual(row["idle_ns"] or 0, expected["idle_ns"])
+            self.assertEqual(row["idle_ns"] or 0, expected["idle_ns"] or 0)
             self.assertEqual(row["slow"] is not None, expected["is_slow"])
             self.assertEqual(sum(row[use] or 0 for use in USES), expected["wall_ns"])
 
@@ -195,6 +196,18 @@ class Steps(Pages):
         self.assertIn(("gemm", 1, [1000000, 3000000][slowest]),
                       report.parts("steps", "step_kernels", 1))
         self.assert_steps_agree(path)
+
+    def test_a_log_of_totals_has_both_pages_and_no_place_on_a_timeline(self):
+        path = self.trace({"vulkan.log": llama_log()}) + "/vulkan.log"
+        self.assert_steps_agree(path)
+        self.assert_operators_agree(path)
+        report = self.report(path)
+        self.assertEqual({row["from_ns"] for row in report.rows("operators", "operator_details")},
+                         {None})
+        first = report.rows("steps", "steps")[0]
+        self.assertEqual(report.parts("steps", "step_kernels", 0)[0][2],
+                         self.kernels(path, "--step", 1)[0][2])
+        self.assertEqual(first["kernels_ns"], first["wall_ns"])
 
     def test_filtered_work_is_not_idle(self):
         path = self.trace(training([10] * 3))

@@ -22,6 +22,8 @@ const visit = {
     keys: new URLSearchParams(),
     /** The address in the browser's bar, which may lag behind the keys. */
     written: "",
+    /** @type {Set<string>} */
+    read: new Set(),
     /** @type {string[]} */
     unknown: [],
     end: new AbortController(),
@@ -64,7 +66,10 @@ export const addressOf = (path, keys = {}) =>
 export const addressPath = () => visit.path;
 
 /** @param {string} key */
-export const addressKey = (key) => visit.keys.get(key);
+export function addressKey(key) {
+    visit.read.add(key);
+    return visit.keys.get(key);
+}
 
 /** @param {string} key that lists names with commas between them */
 export const addressList = (key) => addressKey(key)?.split(",").filter(Boolean) ?? [];
@@ -117,9 +122,14 @@ export function addressItems(key, items, nameOf = (_, index) => index) {
  * @param {string} [reason] a sentence to follow
  */
 export function namesNothing(key, reason = "") {
-    const asked = `${key}=${addressKey(key)?.slice(0, 200).replaceAll("`", "'")}`;
+    const asked = `${key}=${addressKey(key)}`.slice(0, 200).replaceAll("`", "'");
     const sentence = `The address asks for \`${asked}\`, which this page does not have. ${reason}`;
     if (!visit.unknown.includes(sentence)) visit.unknown.push(sentence);
+}
+
+/** Has a page that always reads all of its keys say that any other names nothing. */
+export function refuseUnreadKeys() {
+    for (const key of visit.keys.keys()) if (!visit.read.has(key)) namesNothing(key);
 }
 
 /** Gives the sentences of `namesNothing`. */
@@ -174,6 +184,7 @@ function readAddress() {
     }
     visit.path = words.join("/");
     visit.written = location.hash;
+    visit.read.clear();
     visit.unknown = [];
 }
 

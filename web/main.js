@@ -1,5 +1,11 @@
 // The way from an address to its page.
-import { addressItem, addressPath, followAddress, unknownKeySentences } from "./address.js";
+import {
+    addressItem,
+    addressPath,
+    followAddress,
+    refuseUnreadKeys,
+    unknownKeySentences,
+} from "./address.js";
 import { pages, splitIntoPages } from "./data.js";
 import { el, refill, remark } from "./dom.js";
 import { pickAskedRows, showFindingBanner } from "./evidence.js";
@@ -39,6 +45,9 @@ const BUILDERS = {
     steps: stepsPage,
     host: hostPage,
 };
+
+/** These read all of their keys. The others read some only beside others, as a pick's level. */
+const PLAIN_PAGES = ["summary", "kernels", "kernel", "host", "system"];
 
 const stage = el("main", { tabindex: -1 });
 
@@ -88,6 +97,7 @@ function showAddress(place) {
     // On the summary, the finding's own card is sought.
     if (key !== "summary") showFindingBanner(element);
     keepFolds(element);
+    if (PLAIN_PAGES.includes(key) || page?.sections.length === 0) refuseUnreadKeys();
     const unknown = unknownKeySentences().map((sentence) => remark(sentence, ""));
     if (unknown.length > 0)
         element.prepend(el("div", { class: "notice unknown", role: "alert" }, unknown));

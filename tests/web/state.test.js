@@ -141,6 +141,7 @@ test("an address that names nothing says so", async () => {
         ["kernel/0?panel=99", "panel=99"],
         ["kernel/0/nothing", "part=nothing"],
         ["kernels?sort=colour", "sort=colour"],
+        ["kernels?row=3", "row=3"],
         ["kernels?rows=%zz", "rows=%zz"],
         ["summary?folds=0,999", "folds=0,999"],
     ]) {

@@ -62,7 +62,10 @@ function laneSentence({ text, number }) {
     return [
         label,
         ` came last in ${text("late_count")} of ${text("matched")} calls, which cost the mean ` +
-            `rank ${text("caused_wait_ns")}. It waited ${text("wait_ns")} itself.`,
+            `rank ${text("caused_wait_ns")}`,
+        number("late_start_ns") > number("caused_wait_ns") / 10 &&
+            ` (${text("late_start_ns")} only because the traces begin apart)`,
+        `. It waited ${text("wait_ns")} itself.`,
     ];
 }
 
@@ -95,7 +98,7 @@ function callSentence(call, lanes) {
                       "warning",
                       `${who} came last, ${formatTime(longestWait)} after the first`,
                   ),
-                  `. The mean of ${formatCount(call.ranks)} waited ${formatTime(call.wait)}`,
+                  `. Over ${formatCount(call.ranks)} ranks, the mean wait was ${formatTime(call.wait)}`,
                   call.lateStart > 0 &&
                       `, ${formatTime(call.lateStart)} of it only because the traces begin apart`,
                   `. The transfer took ${transfer}. `,
@@ -108,6 +111,17 @@ function callSentence(call, lanes) {
     return [callName(call), story, link].flat();
 }
 
+/**
+ * A wait that only comes from the traces' beginnings is no rank's fault, and does not count.
+ * @param {Call[]} calls
+ * @param {boolean} isByWait
+ */
+function costliestCall(calls, isByWait) {
+    const cost = (/** @type {Call} */ { wait, lateStart, transfer }) =>
+        wait - lateStart + (isByWait ? 0 : transfer);
+    return calls.sort((a, b) => cost(b) - cost(a)).at(0);
+}
+
 /** @param {Call[]} calls */
 function lanesLegend(calls) {
     const entry = (/** @type {string} */ style, /** @type {string} */ text) =>
@@ -118,7 +132,8 @@ function lanesLegend(calls) {
         "legend",
         isMatched && entry("wait", "waiting for the last rank"),
         calls.some(({ lateStart }) => lateStart > 0) && entry("apart", "the traces begin apart"),
-        entry("transfer", isMatched ? "transfer" : "transfer, with any waiting"),
+        isMatched && entry("transfer", "transfer"),
+        calls.some(({ ranks }) => ranks === 1) && entry("alone", "on one rank only, wait included"),
         isMatched && el("li", "", "▶ came last"),
     );
 }
@@ -151,6 +166,9 @@ function lanesChart(calls, lanes, table, choose) {
     });
     const headline = el("p", "lane-story");
     const detail = el("p", { class: "detail", role: "status" });
+    const hint = calls.some(({ ranks }) => ranks > 1)
+        ? "Pick a call to see who came last."
+        : "Pick a call to see its size and time.";
     const repaint = () => paintLanes(canvas, scene);
     const setSpan = (/** @type {number} */ from, /** @type {number} */ to) => {
         const length = Math.min(to - from, last - first);
@@ -159,7 +177,7 @@ function lanesChart(calls, lanes, table, choose) {
     };
     const setCall = (/** @type {Call | undefined} */ call) => {
         scene.picked = call;
-        refill(detail, call ? callSentence(call, lanes) : "Pick a call to see who came last.");
+        refill(detail, call ? callSentence(call, lanes) : hint);
     };
     const near = (/** @type {Call} */ { from, to }, lengths = 1) =>
         setSpan(from - lengths * (to - from) - 50, to + lengths * (to - from) + 50);
@@ -215,28 +233,25 @@ function lanesChart(calls, lanes, table, choose) {
     new ResizeObserver(repaint).observe(canvas);
 
     const cost = (/** @type {Lane} */ lane) => lane.number("caused_wait_ns");
-    const latest = lanes.reduce((a, b) => (cost(b) > cost(a) ? b : a));
+    const latest = lanes.find(({ index }) => table.rows[index].isWorse);
+    const isMatched = lanes.some(({ number }) => number("matched") > 0);
+    const mostCost = Math.max(...lanes.map(cost));
     const rows = lanes.map((lane) => {
         const [rank, isShared] = [lane.number("rank"), lane.number("gpus") > 1];
         const hasSiblings = lanes.some((other) => other !== lane && other.number("rank") === rank);
         const gpu = hasSiblings ? lane.number("gpu") : null;
         return el(
             "div",
-            lane === latest && cost(lane) > 0 ? "lane latest" : isShared ? "lane shared" : "lane",
+            lane === latest ? "lane latest" : isShared ? "lane shared" : "lane",
             button(lane.text("label"), () => choose({ row: null, rank, gpu })),
             cost(lane) > 0 &&
-                el(
-                    "span",
-                    "cost",
-                    bar((100 * cost(lane)) / cost(latest)),
-                    lane.text("caused_wait_ns"),
-                ),
+                el("span", "cost", bar((100 * cost(lane)) / mostCost), lane.text("caused_wait_ns")),
         );
     });
     const sheet = el(
         "div",
-        cost(latest) > 0 ? "lanes" : "lanes costless",
-        el("div", "lane-head", cost(latest) > 0 && "Cost the mean rank"),
+        mostCost > 0 ? "lanes" : "lanes costless",
+        el("div", "lane-head", mostCost > 0 && "Cost the mean rank"),
         rows,
         el("div", "lane-canvas", canvas),
     );
@@ -275,7 +290,7 @@ function lanesChart(calls, lanes, table, choose) {
                 ? undefined
                 : asked
                   ? addressItem("call", calls)
-                  : calls.find(isWanted);
+                  : costliestCall(calls.filter(isWanted), row === null);
         const [from, to] = [addressNumber("from"), addressNumber("to")];
         scene.row = row;
         setCall(call);
@@ -285,7 +300,11 @@ function lanesChart(calls, lanes, table, choose) {
         else if (from !== null || to !== null) namesNothing(from === null ? "to" : "from");
         else if (call && 100 * (call.to - call.from) < last - first) near(call, 8);
         if (!call && !asked && row !== null) refill(detail, "No call of this row is drawn.");
-        refill(headline, laneSentence(lane ?? latest));
+        const told = lane ?? (isMatched ? latest : lanes[0]);
+        refill(
+            headline,
+            told ? laneSentence(told) : "No rank is waited for clearly longer than the others.",
+        );
         rows.forEach((line, i) => line.classList.toggle("selected", lanes[i] === lane));
         repaint();
     };

@@ -1,7 +1,7 @@
 // The flame graph of GPU time, by module or by Python line.
 //
 // In the address, `node` is the selected frame, which also chooses the graph; `zoom` is the frame
-// that fills the width, and `search` the words to mark.
+// that fills the width, `search` the words to mark, and `outer` unfolds the outermost frames.
 import { addressItem, addressKey, setAddressKeys } from "../address.js";
 import { button, card, chooser, el, refill, remark, searchBox } from "../dom.js";
 import { formatCount, formatTime } from "../format.js";
@@ -14,6 +14,8 @@ import { actOnPageKeys } from "./page_keys.js";
 
 const NARROWEST_FRAME = 1 / 1000;
 const EASY_FRAME = 1 / 40;
+const SHOWN_CALLERS = 2;
+const FEWEST_FOLDED = 4;
 const FLAME_HELP =
     "A frame is as wide as the GPU time of the work that it launched, and has its parts below " +
     "it, the widest first. Click or `Enter` to zoom, arrow keys to move, `0` for all. In the " +
@@ -60,6 +62,21 @@ function placedFrames(zoom) {
         }
     }
     return placed;
+}
+
+/**
+ * Counts the callers below the root that fill the width, and only push the rest out of sight. The
+ * innermost of them stay, and so do all from the first that is wanted.
+ * @param {ReturnType<typeof placedFrames>} placed
+ * @param {Frame[]} wanted
+ */
+function foldedDepths(placed, wanted) {
+    const wide = placed.filter(({ width }) => width > 0.99).slice(1, -SHOWN_CALLERS);
+    const end = wide.findIndex(
+        ({ frame }) => wanted.includes(frame) || frame.kind.style !== "function",
+    );
+    const count = end < 0 ? wide.length : end;
+    return count >= FEWEST_FOLDED ? count : 0;
 }
 
 /**
@@ -110,7 +127,15 @@ export function flamePage({ sections: [table] }) {
     const draw = () => {
         const found = matches();
         const placed = placedFrames(zoom);
-        const boxes = placed.map(({ frame, depth, left, width }) => {
+        const folded = addressKey("outer") ? 0 : foldedDepths(placed, [selected, ...found.frames]);
+        const rowOf = (/** @type {number} */ depth) =>
+            folded && depth > 0 ? depth - folded + 1 : depth;
+        const unfold = () => {
+            setAddressKeys({ outer: true });
+            draw();
+        };
+        const shown = placed.filter(({ depth }) => depth === 0 || depth > folded);
+        const boxes = shown.map(({ frame, depth, left, width }) => {
             const box = el(
                 "div",
                 { "class": `frame of-${frame.kind.style}`, "data-node": frame.index },
@@ -121,13 +146,17 @@ export function flamePage({ sections: [table] }) {
             box.classList.toggle("selected", frame === selected);
             box.classList.toggle("outer", width === 1 && frame.index < zoom.index);
             box.classList.toggle("match", found.frames.includes(frame));
-            box.style.cssText = `left:${100 * left}%;width:${100 * width}%;--depth:${depth}`;
+            box.style.cssText = `left:${100 * left}%;width:${100 * width}%;--depth:${rowOf(depth)}`;
             box.onclick = () => go(frame, frame);
             return withTip(box, () => frameFacts(frame, true));
         });
-        graph.style.setProperty("--depth", `${placed[placed.length - 1].depth + 1}`);
+        graph.style.setProperty("--depth", `${rowOf(placed[placed.length - 1].depth) + 1}`);
         graph.classList.toggle("searching", sought.trim() !== "");
-        refill(graph, boxes);
+        refill(
+            graph,
+            boxes,
+            folded > 0 && button(`Show ${folded} outer callers`, unfold, { class: "fold" }),
+        );
         refill(detail, frameFacts(selected));
         const { length } = found.frames;
         const at = found.frames.indexOf(selected) + 1;

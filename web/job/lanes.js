@@ -2,7 +2,7 @@
 import { cellOf, numberOf, textOf } from "../data.js";
 
 /**
- * @import {Row, Section} from "../data.js"
+ * @import {Section} from "../data.js"
  *
  * A number that is not known is -1. src/report/pages/job/collectives.h says what each is.
  * @typedef {object} Call

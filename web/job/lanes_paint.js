@@ -46,20 +46,21 @@ function paintLane(pen, inks, { from, to, row, picked }, lane, y, height) {
     const width = pen.canvas.clientWidth;
     const xOf = (/** @type {number} */ ns) =>
         Math.min(Math.max(((ns - from) / (to - from)) * width, -20), width + 20);
-    const fill = (/** @type {string} */ ink, /** @type {number[]} */ ...[x, top, w, h]) => {
-        pen.fillStyle = inks[ink];
+    const fill = (/** @type {string} */ name, /** @type {number[]} */ ...[x, top, w, h]) => {
+        pen.fillStyle = inks[name];
         pen.fillRect(x, top, w, h);
     };
-    /** @type {Map<number, {wait: number, length: number, isDim: boolean}>} */
+    /** @type {Map<number, {wait: number, length: number, isDim: boolean, ink: string}>} */
     const pixels = new Map();
     const inSight = lane.shares.filter(
         ({ start, length }) => start <= to && start + length >= from,
     );
     for (const { call, start, length, wait, lateStart } of inSight) {
         const isDim = row !== null && call.row !== row;
+        const ink = call.ranks > 1 ? "transfer" : "alone";
         const [left, right] = [xOf(start), xOf(start + length)];
         if (right - left < NARROW_PX) {
-            const pixel = pixels.get(Math.floor(left)) ?? { wait: 0, length: 0, isDim };
+            const pixel = pixels.get(Math.floor(left)) ?? { wait: 0, length: 0, isDim, ink };
             pixel.wait += wait;
             pixel.length += Math.max(length, 1);
             pixel.isDim &&= isDim;
@@ -71,11 +72,11 @@ function paintLane(pen, inks, { from, to, row, picked }, lane, y, height) {
         pen.globalAlpha = isDim ? 0.2 : 1;
         fill("wait", left, y, Math.max(arrival - left, 0), height);
         fill("apart", left, y, xOf(start + lateStart) - left, height);
-        fill("transfer", arrival, y, Math.max(end - arrival, 1), height);
+        fill(ink, arrival, y, Math.max(end - arrival, 1), height);
     }
-    for (const [x, { wait, length, isDim }] of pixels) {
+    for (const [x, { wait, length, isDim, ink }] of pixels) {
         pen.globalAlpha = isDim ? 0.2 : 1;
-        fill("transfer", x, y + (height * wait) / length, 1, height * (1 - wait / length));
+        fill(ink, x, y + (height * wait) / length, 1, height * (1 - wait / length));
         fill("wait", x, y, 1, (height * wait) / length);
     }
     let marked = -Infinity;
@@ -111,7 +112,7 @@ export function paintLanes(canvas, scene) {
     const style = getComputedStyle(canvas);
     const colour = (/** @type {string} */ name) => style.getPropertyValue(`--${name}`);
     const inks = Object.fromEntries(
-        ["wait", "apart", "transfer", "text"].map((n) => [n, colour(n)]),
+        ["wait", "apart", "transfer", "alone", "text"].map((n) => [n, colour(n)]),
     );
     const pitch = (canvas.clientHeight - LANE_RULER) / scene.lanes.length;
     const margin = Math.ceil(pitch / 9);

@@ -2,12 +2,17 @@
 
 enum {
     OWN_LANES = 8, /* each may also cut a shared lane in two */
-    SHARED_LANES = WP_MOST_LANES - 2 * OWN_LANES
+    SHARED_LANES = WP_MOST_LANES - 2 * OWN_LANES,
+    TAKEN = 1 /* the key of a call that is drawn; no cost gives it */
 };
+
+/* The latest lane is marked if the others waited so much longer for it than for the next. */
+static const double CLEARLY_LATEST = 1.25;
 
 struct gpu_place {
     int64_t origin_ns; /* of its rank */
     size_t first_share;
+    double late_start_ns;
     double shift_ns; /* from its rank's time to the job's */
     uint32_t lane;
     bool is_set, has_own_lane;
@@ -27,6 +32,7 @@ struct layout {
     struct group_clock *groups;
     uint32_t *queue; /* of the GPUs whose clocks are set */
     size_t queued;
+    size_t drawn[WP_MOST_LANES]; /* the blocks of each lane */
     struct wp_lanes *result;
 };
 
@@ -100,13 +106,27 @@ static void set_clocks(struct layout *layout, const struct wp_profile *profile)
         }
 }
 
+static double mean_late_start_ns(const struct wp_collectives *all, const struct wp_collective *own)
+{
+    const struct wp_share *shares = all->matching.shares;
+    double sum_ns = 0;
+    for (uint32_t s = own->first_share; s != WP_NONE; s = shares[s].next)
+        sum_ns += shares[s].late_start_ns;
+    return sum_ns / (double)own->share_count;
+}
+
 static void give_own_lanes(struct layout *layout)
 {
-    const struct wp_gpu_waits *waits = layout->all->waits;
+    const struct wp_collectives *all = layout->all;
+    const struct wp_gpu_waits *waits = all->waits;
+    for (const struct wp_collective *own = all->items; own < all->items + all->count; own++)
+        if (own->row != WP_NONE && wp_late_share(all, own))
+            place_of(layout, wp_late_share(all, own))->late_start_ns +=
+                mean_late_start_ns(all, own);
     for (size_t given = 0; given < OWN_LANES; given++) {
         size_t latest = 0;
         double most_ns = 0;
-        for (size_t g = 0; g < layout->all->gpus.count; g++)
+        for (size_t g = 0; g < all->gpus.count; g++)
             if (!layout->gpus[g].has_own_lane && waits[g].count > 0 && waits[g].caused_ns > most_ns)
                 most_ns = waits[latest = g].caused_ns;
         layout->gpus[latest].has_own_lane |= most_ns > 0;
@@ -141,8 +161,25 @@ static void add_lanes(struct layout *layout)
         lane->matched += waits->matched;
         lane->late_count += waits->late_count;
         lane->caused_ns += (waits->caused_ns - lane->caused_ns) / (double)lane->gpu_count;
+        lane->late_start_ns += (gpu->late_start_ns - lane->late_start_ns) / (double)lane->gpu_count;
         lane->wait_ns += (waits->wait_ns - lane->wait_ns) / (double)lane->gpu_count;
     }
+}
+
+/* A wait that only comes from the traces' beginnings is no rank's fault. */
+static void mark_latest(struct wp_lanes *result)
+{
+    struct wp_lane *latest = NULL;
+    double most_ns = 0, next_ns = 0;
+    for (size_t i = 0; i < result->lanes.count; i++) {
+        struct wp_lane *lane = &result->lanes.items[i];
+        double own_ns = lane->caused_ns - lane->late_start_ns;
+        next_ns = fmax(next_ns, fmin(own_ns, most_ns));
+        latest = own_ns > most_ns ? lane : latest;
+        most_ns = fmax(own_ns, most_ns);
+    }
+    if (latest && most_ns >= 1)
+        latest->is_latest = most_ns > CLEARLY_LATEST * next_ns;
 }
 
 static void add_share(struct wp_lane_block *block, const struct wp_share *share, double start_ns)
@@ -162,10 +199,10 @@ static void add_call(struct layout *layout, const struct wp_collective *own)
     struct wp_lane_block blocks[WP_MOST_LANES] = {0};
     const struct wp_share *late = wp_late_share(layout->all, own);
     struct wp_lane_call call = {own, late, late ? place_of(layout, late)->lane : WP_NONE,
+                                .late_start_ns = mean_late_start_ns(layout->all, own),
                                 .shown = late && late->part->is_selected ? late : NULL};
     for (uint32_t s = own->first_share; s != WP_NONE; s = shares[s].next) {
         call.longest_wait_ns = fmax(call.longest_wait_ns, shares[s].wait_ns);
-        call.late_start_ns += shares[s].late_start_ns / (double)own->share_count;
         if (!shares[s].part->is_selected)
             continue;
         call.shown = call.shown ? call.shown : &shares[s];
@@ -178,10 +215,27 @@ static void add_call(struct layout *layout, const struct wp_collective *own)
     for (uint32_t lane = 0; lane < result->lanes.count; lane++) {
         blocks[lane].call = (uint32_t)result->calls.count;
         blocks[lane].lane = lane;
+        layout->drawn[lane] += blocks[lane].shares > 0 ? 1 : 0;
         if (blocks[lane].shares > 0)
             (void)WP_ARENA_PUSH(layout->arena, &result->blocks, blocks[lane]);
     }
     (void)WP_ARENA_PUSH(layout->arena, &result->calls, call);
+}
+
+static bool has_room(const struct wp_lanes *lanes)
+{
+    return lanes->calls.count < WP_MOST_LANE_CALLS &&
+           lanes->blocks.count + lanes->lanes.count <= WP_MOST_LANE_BLOCKS;
+}
+
+static bool has_sparse_lane(const struct layout *layout, const struct wp_collective *own)
+{
+    const struct wp_share *shares = layout->all->matching.shares;
+    for (uint32_t s = own->first_share; s != WP_NONE; s = shares[s].next)
+        if (shares[s].part->is_selected && layout->drawn[place_of(layout, &shares[s])->lane] <
+                                               WP_MOST_LANE_CALLS / layout->result->lanes.count)
+            return true;
+    return false;
 }
 
 static void add_calls(struct layout *layout)
@@ -197,10 +251,15 @@ static void add_calls(struct layout *layout)
             order[count++] = (struct wp_keyed){-(int64_t)cost_ns, c};
     }
     layout->scratch.failed |= !wp_sort_keyed(order, count);
-    for (size_t i = 0; i < count && result->calls.count < WP_MOST_LANE_CALLS &&
-                       result->blocks.count + result->lanes.count <= WP_MOST_LANE_BLOCKS;
-         i++)
-        add_call(layout, &all->items[order[i].index]);
+    /* Each lane first gets its own costliest, so that none looks idle for having cheaper calls. */
+    for (size_t round = 0; round < 2; round++)
+        for (size_t i = 0; i < count && has_room(result); i++) {
+            const struct wp_collective *own = &all->items[order[i].index];
+            if (order[i].key == TAKEN || (round == 0 && !has_sparse_lane(layout, own)))
+                continue;
+            order[i].key = TAKEN;
+            add_call(layout, own);
+        }
     result->omitted_calls = count - result->calls.count;
 }
 
@@ -215,6 +274,7 @@ wp_status wp_lanes_of(const struct wp_collectives *all, const struct wp_profile 
     if (layout.gpus && layout.groups && layout.queue) {
         set_clocks(&layout, profile);
         add_lanes(&layout);
+        mark_latest(lanes);
         if (!arena->failed)
             add_calls(&layout);
     }

@@ -31,13 +31,15 @@ struct wp_lane_block {
 struct wp_lane {
     const struct wp_gpu_parts *first, *last;
     size_t gpu_count;
+    bool is_latest;             /* it was waited for clearly longer than any other */
     size_t matched, late_count; /* as in wp_gpu_waits, added up over its GPUs */
     double caused_ns, wait_ns;  /* the same, but of its mean GPU */
+    double late_start_ns; /* the part of what it caused that comes from traces beginning apart */
 };
 
 struct wp_lanes {
     WP_ARRAY(struct wp_lane) lanes;
-    WP_ARRAY(struct wp_lane_call) calls; /* the costliest first */
+    WP_ARRAY(struct wp_lane_call) calls;
     WP_ARRAY(struct wp_lane_block) blocks;
     size_t omitted_calls;
 };

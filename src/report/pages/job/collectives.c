@@ -51,7 +51,7 @@ static void add_lanes(const struct wp_view *view, const struct wp_collectives *a
         {"last_rank", "", WP_AS_ID, 0, NULL},     {"gpu", "", WP_AS_ID, 0, NULL},
         {"gpus", "", WP_AS_COUNT, 0, NULL},       {"matched", "", WP_AS_COUNT, 0, NULL},
         {"late_count", "", WP_AS_COUNT, 0, NULL}, {"caused_wait_ns", "", WP_AS_TIME_NS, 0, NULL},
-        {"wait_ns", "", WP_AS_TIME_NS, 0, NULL}};
+        {"wait_ns", "", WP_AS_TIME_NS, 0, NULL},  {"late_start_ns", "", WP_AS_TIME_NS, 0, NULL}};
     struct wp_document *doc = view->doc;
     struct wp_section *table = wp_doc_section(doc, WP_SECTION_TABLE, "lanes", NULL);
     wp_doc_columns(doc, table, columns, WP_COUNT(columns));
@@ -65,8 +65,10 @@ static void add_lanes(const struct wp_view *view, const struct wp_collectives *a
                                         wp_cell_number((double)lane->matched),
                                         wp_cell_number((double)lane->late_count),
                                         wp_cell_number(lane->caused_ns),
-                                        wp_cell_number_if(lane->matched > 0, lane->wait_ns)};
-        (void)wp_doc_cells(doc, table, cells, WP_COUNT(cells));
+                                        wp_cell_number_if(lane->matched > 0, lane->wait_ns),
+                                        wp_cell_number(lane->late_start_ns)};
+        wp_doc_cells(doc, table, cells, WP_COUNT(cells))->trend =
+            lane->is_latest ? WP_WORSE : WP_NEITHER;
         if (lane->gpu_count > 1)
             table->footer = "The ranks that were waited for longest have a lane each. The others "
                             "share lanes, which show their mean; `--rank` chooses some.";
@@ -74,7 +76,8 @@ static void add_lanes(const struct wp_view *view, const struct wp_collectives *a
     if (lanes->omitted_calls > 0)
         table->caption = wp_doc_printf(
             doc,
-            "The costliest %s calls are drawn, and %s more are only in the tables. A report made "
+            "Each lane has its costliest calls: %s are drawn, and %s more are only in the tables. "
+            "A report made "
             "with `--step` or `--time` shows a part in full.",
             wp_doc_number(doc, view->style, WP_AS_COUNT, (double)lanes->calls.count, NULL),
             wp_doc_number(doc, view->style, WP_AS_COUNT, (double)lanes->omitted_calls, NULL));

@@ -14,7 +14,7 @@ enum {
  * with its notes as headings; then "lanes", and two series. In these, -1 stands for what is not
  * known.
  *
- * - "calls", the costliest first. For each: its kind's row in "kinds", its row in "like_calls", its
+ * - "calls". For each: its kind's row in "kinds", its row in "like_calls", its
  *   bytes, the ranks seen, the transfer, the mean and the longest wait, the mean part of it from
  *   traces that begin apart; the late rank, GPU and lane; and for the timeline a rank, a dispatch,
  *   and its start and length there.

@@ -41,9 +41,10 @@ async function paintedLanes(count) {
     await nextFrame();
     return page.locator(".lanes canvas").evaluate((canvas, lanes) => {
         if (!(canvas instanceof HTMLCanvasElement)) throw new Error("There is no canvas.");
+        const all = canvas.getContext("2d")?.getImageData(0, 0, canvas.width, canvas.height).data;
         return Array.from({ length: lanes }, (_, lane) => {
-            const y = 22 + ((lane + 0.25) * (canvas.height - 22)) / lanes;
-            const data = canvas.getContext("2d")?.getImageData(0, y, canvas.width, 1).data ?? [];
+            const y = Math.round(22 + ((lane + 0.25) * (canvas.height - 22)) / lanes);
+            const data = all?.slice(4 * y * canvas.width, 4 * (y + 1) * canvas.width) ?? [];
             const reds = [...data].filter((_value, i) => i % 4 === 0);
             const greens = [...data].filter((_value, i) => i % 4 === 1);
             return {
@@ -56,7 +57,7 @@ async function paintedLanes(count) {
 
 test("the late rank is marked, the others wait, and clocks of other hosts are aligned", async () => {
     await openReport("four", "collectives");
-    assert.deepEqual(await allTexts(".lane.latest"), ["Rank 2 1.58 ms"]);
+    assert.deepEqual(await allTexts(".lane.latest"), ["Rank 2 1.80 ms"]);
     assert.match(await shownText(".lane-story"), /^Rank 2 came last in 3 of 6 calls/);
     const lanes = await paintedLanes(4);
     assert.deepEqual(
@@ -78,8 +79,8 @@ test("the late rank is marked, the others wait, and clocks of other hosts are al
 test("a rank picks its worst call, which leads to the timeline and back", async () => {
     await openReport("four", "collectives?rank=2");
     const story = await shownText(".detail");
-    assert.match(story, /^all_reduce of 64 MiB: Rank 2 came last, 700 us after the first\./);
-    assert.match(story, /mean wait was 525 us\. The transfer took 400 us\./);
+    assert.match(story, /^all_reduce of 64 MiB: Rank 2 came last, 800 us after the first\./);
+    assert.match(story, /mean wait was 600 us\. The transfer took 400 us\./);
     await page.locator(".detail a").click();
     await page.waitForSelector("#page-timeline");
     assert.match(await shownText(".detail"), /ncclDevKernel[^]*400 us/);
@@ -102,10 +103,8 @@ test("rows, keys and clicks pick calls, and the address keeps them", async () =>
     assert.match(address, /call=1/);
     await openReport("four", address);
     assert.deepEqual(await paintedLanes(4), lanes);
-    for (const key of ["row=9", "rank=4", "call=6"]) {
-        await openReport("four", `collectives?${key}`);
-        assert.match(await shownText(".unknown"), new RegExp(key));
-    }
+    await openReport("four", "collectives?row=9&rank=4&call=6");
+    assert.match(await shownText(".unknown"), /row=9[^]*rank=4[^]*call=6/);
 });
 
 test("among many ranks the late one has its own lane; one rank has no waits", async () => {
@@ -117,14 +116,14 @@ test("among many ranks the late one has its own lane; one rank has no waits", as
 
     await openReport("alone", "collectives?row=0");
     assert.match(await shownText(".lane-story"), /^Rank 1 shares no call/);
-    assert.match(await shownText(".detail"), /took 1\.10 ms, with any wait/);
+    assert.match(await shownText(".detail"), /took 1\.20 ms, with any wait/);
     assert.deepEqual(await allTexts(".page .legend li"), ["on one rank only, wait included"]);
     assert.equal(await page.locator("header a[href='#flame']").count(), 0);
 });
 
 test("a frame has the time that the operators command gives it, with its file and line", async () => {
     await openReport("training", "flame");
-    await page.locator(".frame", { hasText: "Net" }).click();
+    await page.locator(".frame.of-module", { hasText: "Net" }).click();
     assert.match(await shownText(".detail"), /14\.2 ms · .* 16 launches · 160 us outside/);
     assert.ok(commandOutput("module").some((line) => /^8 160 us .* Net$/.test(line)));
     await press("ArrowDown");

@@ -3,18 +3,18 @@
 import subprocess
 from pathlib import Path
 
-from reports import report_files
+from reports import report_files  # It must come first, as it sets the path.
 
-from jobs import MIB, Job, slow_training  # isort: skip
-from models import Model  # isort: skip
-from support import WAVEPROF  # isort: skip
+from jobs import MIB, Job, slow_training
+from models import Model
+from support import WAVEPROF
 
 
 def late_job(size, late, **files):
-    """In each of three steps one rank computes 700 us longer, and then all exchange twice."""
+    """In each of three steps one rank computes 800 us longer, and then all exchange twice."""
     job = Job(size, numbered=True)
     for _ in job.steps(3):
-        job.compute([1700 if rank == late else 1000 for rank in range(size)])
+        job.compute([1800 if rank == late else 1000 for rank in range(size)])
         job.collective(64 * MIB, 400)
         job.collective(1024, 20)
     return job.files(**files)

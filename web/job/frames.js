@@ -81,5 +81,5 @@ export function matchingFrames(root, sought) {
         return frame.ns;
     };
     const ns = words.length > 0 ? covered(root) : 0;
-    return { frames: frames.sort((a, b) => a.index - b.index), ns };
+    return { frames: frames.sort((a, b) => b.ns - a.ns || a.index - b.index), ns };
 }

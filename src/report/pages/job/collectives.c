@@ -6,6 +6,7 @@
 #include "report/views/collectives.h"
 
 enum {
+    TABLE_ROWS = 500,
     NUMBERS_OF_A_CALL = 15,
     NUMBERS_OF_A_BLOCK = 6
 };
@@ -156,7 +157,7 @@ wp_status wp_add_collectives_page(const struct wp_presentation *presentation,
         return WP_OK;
     WP_TRY(wp_session_lanes(session, &doc->arena, &lanes, err));
     struct wp_view view = {doc, presentation->style,
-                           .max_rows = presentation->max_rows == 0 ? 0 : WP_COLLECTIVE_ROWS};
+                           .max_rows = presentation->max_rows == 0 ? 0 : TABLE_ROWS};
     (void)wp_start_page(doc, "collectives", "Collectives");
     add_tables(&view, all);
     add_lanes(&view, all, &lanes);

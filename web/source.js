@@ -9,21 +9,13 @@ import { button, el, refill, remark } from "./dom.js";
 import { kernelLabel } from "./names.js";
 import { codeOf, hottestFirst, isSourceLine, keysOfPlace } from "./source_code.js";
 import { placeDetails } from "./source_details.js";
-import {
-    bringRowInSight,
-    codePane,
-    instructionList,
-    loopName,
-    sourceList,
-} from "./source_panes.js";
+import { bringRowInSight, codePane, instructionList, sourceList } from "./source_panes.js";
 import { sectionCard, tableOf } from "./tables.js";
 
 /**
  * @import {Page, Section} from "./data.js"
  * @import {CodePlace, KernelCode} from "./source_code.js"
  */
-
-const LOOP_BUTTONS = 2;
 
 /** @type {Record<string, number>} */
 const ROW_STEPS = {
@@ -114,7 +106,7 @@ function sourceRemark({ lines }) {
 }
 
 /**
- * Gives buttons that step through the instructions from the hottest on, and go to the hot loops.
+ * Gives buttons that step through the instructions from the hottest on, the loops and the findings.
  * @param {KernelCode} code
  * @param {() => CodePlace} current
  * @param {(place: CodePlace) => void} pick
@@ -124,19 +116,11 @@ function codeButtons(code, current, pick) {
     const ranked = hottestFirst(code.instructions).filter(({ share }) => share > 0);
     const cycle = (/** @type {CodePlace[]} */ places) => () =>
         pick(places[(places.indexOf(current()) + 1) % places.length]);
-    const hotLoops = code.loops.filter((loop) => loop.isHot);
-    const loops = hottestFirst(hotLoops.length > 0 ? hotLoops : code.loops).slice(0, LOOP_BUTTONS);
+    const hotFirst = [...code.loops].sort((a, b) => Number(b.isHot) - Number(a.isHot));
+    const loops = [...new Set(hottestFirst(hotFirst).flatMap(({ first }) => first ?? []))];
     const marked = [...new Set(code.marked)];
     return [
-        ...loops.map((loop) =>
-            button(
-                `↻ Loop ${loop.shareText || loopName(loop)}`,
-                () => loop.first && pick(loop.first),
-                {
-                    title: `Loop at ${loopName(loop)}: ${loop.figures}`,
-                },
-            ),
-        ),
+        loops.length > 0 && button("Next loop", cycle(loops)),
         marked.length > 0 && button("Next finding", cycle(marked)),
         ranked.length > 0 && button("Hottest", () => pick(ranked[0])),
         ranked.length > 1 && button("Next hottest", cycle(ranked)),
@@ -198,6 +182,7 @@ function codePage(page) {
         show();
         focusPicked();
     });
+    const keys = remark("`↑` `↓` pick, `←` `→` change sides, `Enter` goes to a wait's load");
     const hasLines = code.lines.length > 0;
     const noLines =
         !hasLines && "No source lines are known; build with `-g` or `-gline-tables-only`.";
@@ -208,7 +193,7 @@ function codePage(page) {
         el(
             "div",
             "code-panes",
-            hasLines && codePane([el("h2", "", "Source")], sourceRemark(code), lists[0]),
+            hasLines && codePane([el("h2", "", "Source"), keys], sourceRemark(code), lists[0]),
             codePane(title, [noLines, code.caption].filter(Boolean).join(" "), lists[1]),
         ),
     ];

@@ -1,6 +1,7 @@
 // What the source page says of the line or the instruction that is picked.
 import { el, prose } from "./dom.js";
 import { hottestFirst, isSourceLine } from "./source_code.js";
+import { loopName } from "./source_panes.js";
 
 /**
  * @import {CodePlace, Instruction, SourceLine} from "./source_code.js"
@@ -57,6 +58,7 @@ function lineDetails(line, link) {
  */
 function instructionDetails(instruction, link) {
     const { text, kind, line, inlined, figures, awaited, waits, target } = instruction;
+    const loop = instruction.loops.at(-1);
     return [
         el(
             "p",
@@ -73,6 +75,9 @@ function instructionDetails(instruction, link) {
         }),
         instructionLinks("Awaited by", hottestFirst(waits), link),
         instructionLinks("Goes to", target ? [target] : [], link),
+        loop &&
+            instruction.marks.length === 0 &&
+            el("p", "faint", `In the loop at ${loopName(loop)}: ${loop.figures}.`),
     ];
 }
 

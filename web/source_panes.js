@@ -51,6 +51,13 @@ const codeList = (label, rows) =>
         rows,
     );
 
+/** @param {string} path its name comes first, as the end may be cut */
+function fileHeading(path) {
+    const end = path.lastIndexOf("/") + 1;
+    const folder = end > 0 && el("span", "faint", ` in ${path.slice(0, end)}`);
+    return el("div", { class: "code-file", title: path }, path.slice(end), folder);
+}
+
 /**
  * @param {SourceLine[]} lines
  * @param {Map<CodePlace, HTMLElement>} rows gets the row of each line
@@ -60,8 +67,7 @@ export function sourceList(lines, rows) {
     const files = new Map(lines.map(({ file }) => [file, el("div")]));
     lines.forEach((line, i) => {
         const part = files.get(line.file);
-        if (line.file !== lines[i - 1]?.file)
-            part?.append(el("div", { class: "code-file", title: line.file }, line.file));
+        if (line.file !== lines[i - 1]?.file) part?.append(fileHeading(line.file));
         else if (line.isFound && line.number > lines[i - 1].number + 1)
             part?.append(el("div", "code-gap", "⋯"));
         const standIn = `${line.count} instruction${line.count === 1 ? "" : "s"}`;

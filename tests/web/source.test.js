@@ -68,6 +68,10 @@ test("a line shows its instructions, and the keys go from one list to the other"
     await page.keyboard.press("ArrowUp");
     assert.deepEqual(await texts("[aria-selected]"), [LOAD]);
     assert.equal(await shownAddress(), "source/0?offset=0x1740");
+    await page.keyboard.press("End");
+    await pressButton("Next loop");
+    assert.deepEqual(await texts("[aria-selected]"), [LOAD]);
+    assert.match(await shownText(".code-details"), /In the loop at k.hip:12: 23 instructions/);
 });
 
 test("a wait leads to its load, and Back returns", async () => {

@@ -320,12 +320,13 @@ static void add_page(const struct sheet *sheet)
 {
     const struct wp_excerpt *excerpt = sheet->excerpt;
     struct wp_section *page = wp_start_page(sheet->doc, "source", "Source");
+    const char *rest = excerpt->basis == WP_OF_TRACE ? "executing or idle" : "issued";
     const char *shade = tells_stalls(excerpt) ? "stalled" : "samples";
     const struct field fields[] = {
         {"kernel", WP_AS_KERNEL, wp_cell_of_name(sheet->doc, excerpt->name)},
         text_field("basis", describe_basis(sheet)),
         text_field("shade", excerpt->basis == WP_OF_CODE ? NULL : shade),
-        text_field("rest", tells_stalls(excerpt) ? "not stalled" : NULL)};
+        text_field("rest", tells_stalls(excerpt) ? rest : NULL)};
     page->id = wp_doc_printf(sheet->doc, "%u", excerpt->number);
     page->caption = describe_limit(sheet);
     (void)add_fields(sheet->doc, page, fields, WP_COUNT(fields));

@@ -86,8 +86,8 @@ export function longTableCard(title, table, adorn, corner, options = {}) {
     const name =
         options.name ?? table.key ?? `t${report.sections.findIndex((s) => s.rows === table.rows)}`;
     const orders = ordersOf(table);
-    const asked = askedRows();
-    const lastAsked = table.rows.findLastIndex((row) => asked.includes(row.id ?? ""));
+    // Rows that a link asks for stand alone under the headings, until the reader does anything.
+    const askedHere = () => table.rows.filter((row) => askedRows().includes(row.id ?? ""));
     const state = {
         order: addressItem(`${name}.sort`, orders, (order) => order.key),
         part: addressItem(`${name}.only`, parts, (part) => part.key),
@@ -113,8 +113,9 @@ export function longTableCard(title, table, adorn, corner, options = {}) {
     };
     const show = () => {
         const rows = chosenRows();
-        const wanted = Math.max(state.length ?? 0, FIRST_ROWS, lastAsked + 1);
-        const shown = rows.length - wanted > FEW_ROWS ? wanted : rows.length;
+        const asked = askedHere();
+        const wanted = Math.max(state.length ?? 0, FIRST_ROWS);
+        const shown = asked.length || (rows.length - wanted > FEW_ROWS ? wanted : rows.length);
         const more = () => {
             update({ length: shown + FURTHER_ROWS });
             const first = body.querySelectorAll("tbody tr")[shown];
@@ -128,7 +129,7 @@ export function longTableCard(title, table, adorn, corner, options = {}) {
         counter.textContent = rows.length < table.rows.length ? counts.join(" of ") : "";
         refill(
             body,
-            tableOf(table, rows.slice(0, shown), adorn),
+            tableOf(table, asked.length > 0 ? asked : rows.slice(0, shown), adorn),
             rows.length === 0 &&
                 remark(search.value ? "No row has these words." : "There are none."),
             rest > 0 && button(label, more, { class: "more" }),
@@ -138,6 +139,7 @@ export function longTableCard(title, table, adorn, corner, options = {}) {
     };
     const update = (/** @type {Partial<typeof state>} */ change) => {
         const { order, part, length } = Object.assign(state, change);
+        if (askedHere().length > 0) setAddressKeys({ row: null });
         setAddressKeys({
             [`${name}.q`]: search.value,
             [`${name}.sort`]: order?.key,

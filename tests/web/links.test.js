@@ -94,12 +94,14 @@ const followEveryLink = () =>
         for (const { address, sentence } of asked) {
             await go(address);
             const picked = ".sought, .selected, [aria-selected=true]";
-            const target = document.querySelector(picked) ?? document.querySelector("canvas");
+            // On a page with a drawing, that shows what the count of bands or the picked row says.
+            const canvas = document.querySelector("canvas");
+            const target = document.querySelector(canvas ? `${picked}, #bands` : picked);
             visits.push({
                 address,
                 repeats: textIn("#finding-banner .sentence") === sentence,
                 showsSentence: isInSight(document.getElementById("finding-banner")),
-                showsTarget: isInSight(target),
+                showsTarget: target !== null && isInSight(canvas ?? target),
                 complaint: textIn("[role=alert]") ?? "",
             });
         }
@@ -107,7 +109,7 @@ const followEveryLink = () =>
     });
 
 test("every link of every finding repeats it, and brings what it names into sight", async () => {
-    const names = ["conflicts", "stalls", "training", "traced", "sample"];
+    const names = ["conflicts", "stalls", "training", "traced", "sample", "one-step", "model"];
     for (const name of [...names, ...["qwen-mi300", "vcopy-mi300x"].filter(hasReport)]) {
         await openReport(name);
         const { visits, unlinked } = await followEveryLink();
@@ -148,6 +150,39 @@ test("a stall leads to the row of its blocking call", async () => {
     await openReport("stalls");
     await page.getByRole("link", { name: "Host time →" }).click();
     assert.match((await pickedRows()).join(), /^11\t[^,]*hipDeviceSynchronize$/);
+    await page.getByRole("button", { name: "Count" }).click();
+    assert.doesNotMatch(await shownAddress(), /row=/);
+});
+
+/**
+ * @param {string} name of a report
+ * @param {string} rule
+ * @param {string} label
+ */
+async function followFinding(name, rule, label) {
+    await openReport(name);
+    const card = page.locator(`.finding:has(h3 .tag:text-is("${rule}"))`).first();
+    await card
+        .getByRole("link", { name: `${label} →` })
+        .first()
+        .click();
+    await page.locator("#finding-banner").waitFor();
+}
+
+test("each kind of finding picks the very thing that its sentence names", async () => {
+    await followFinding("training", "time.rank-imbalance", "Late rank");
+    assert.match(await shownText("tr.selected"), /^1\t/);
+    await followFinding("training", "time.comm-exposed", "Collective");
+    assert.match(await shownText("tr.selected"), /all_reduce.*64 MiB/);
+    await followFinding("model", "op.slow-shape", "Operator");
+    assert.match(await shownText("tr.selected"), /aten::mm 4096 x 4096 x 4096/);
+    await followFinding("model", "op.slow-shape", "Python line");
+    assert.match(await shownText(".selected"), /aten::mm/);
+    await followFinding("one-step", "time.idle-gap", "Step");
+    assert.match(await shownAddress(), /^steps\?step=1&/);
+    await followFinding("traced", "code.memory-wait", "Source");
+    const picked = await page.locator("[aria-selected=true]").allInnerTexts();
+    assert.match(picked.join(), /s_waitcnt vmcnt\(0\)/);
 });
 
 test("a finding or a row that the report lacks is said to be missing", async () => {

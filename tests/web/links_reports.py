@@ -40,6 +40,24 @@ def compare_jobs():
     report("jobs", "-p", "even", "-p", "uneven")
 
 
+def report_models():
+    model = models.Model()
+    for _ in range(5):
+        with model.python("net.py(12): forward"):
+            model.mm(8192, 8192, 8192, us=1800)
+        with model.python("net.py(40): head"):
+            model.mm(4096, 4096, 4096, us=1500, kernel="slow_gemm")
+    report_files("model", model.files())
+    model = models.Model()
+    with model.range("ProfilerStep#1"):
+        with model.range("enumerate(DataLoader)#_SingleProcessDataLoaderIter.__next__"):
+            model.pause(20_000)
+        for _ in range(5):
+            model.mm(8192, 8192, 8192, us=1800)
+        model.synchronize()
+    report_files("one-step", model.files())
+
+
 def report_findings():
     conflicts = [counted(name=f"k{i}", ns=10**6 - i, lds=0.5, SQ_LDS_BANK_CONFLICT=CU_CYCLES // 4)
                  for i in range(7)]
@@ -62,4 +80,5 @@ def report_findings():
 
 compare_models()
 compare_jobs()
+report_models()
 report_findings()

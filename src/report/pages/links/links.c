@@ -106,7 +106,7 @@ static void link_to_launch(const struct linker *linker)
     for (size_t k = 0; row && k < keys.count; k++)
         if (wp_filled_cell(list, row, keys.items[k]))
             wp_buffer_printf(&ids, "%s%.*s", ids.size > 0 ? "," : "", WP_SPAN_ARGS(keys.items[k]));
-    link_to_rows(linker, "Launch", linker->kernel_path, &ids);
+    link_to_rows(linker, "Launch details", linker->kernel_path, &ids);
 }
 
 static void link_to_part(const struct linker *linker, const char *label, const char *key)

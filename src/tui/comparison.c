@@ -84,6 +84,27 @@ static wp_status view_match(const struct wp_making *making, const struct wp_tui_
     return WP_OK;
 }
 
+static void view_changed_kernels(const struct wp_making *making, const struct wp_code_changes *code)
+{
+    static const struct wp_column columns[] = {
+        {"", "Place", WP_AS_ID, WP_COLUMN_KERNEL_INDEX, NULL},
+        {"", "Target", WP_AS_TEXT, 0, NULL},
+        {"", "Changed loops", WP_AS_COUNT, 0, NULL},
+        {"", "Kernel", WP_AS_KERNEL, 0, NULL}};
+    struct wp_document *doc = making->doc;
+    struct wp_section *table = wp_doc_section(doc, WP_SECTION_TABLE, NULL, NULL);
+    wp_doc_columns(doc, table, columns, WP_COUNT(columns));
+    for (size_t i = 0; i < code->count; i++) {
+        const struct wp_inspected *row = code->kernels[i].sides[WP_AFTER];
+        const struct wp_cell cells[] = {
+            wp_cell_number((double)i + 1), wp_cell_text(row->target),
+            wp_cell_number((double)code->kernels[i].changed_loops),
+            wp_cell_of_name(doc, code->diff->newer->names.keys.items[row->name])};
+        (void)wp_doc_cells(doc, table, cells, WP_COUNT(cells));
+    }
+    making->filling->list = table;
+}
+
 static wp_status view_changed_code(const struct wp_making *making,
                                    const struct wp_code_changes *code, struct wp_error *err)
 {
@@ -115,7 +136,10 @@ static wp_status fill(void *user_data, const struct wp_request *request, struct 
         view_outcome(&making, contents->outcome);
         return WP_OK;
     case WP_SCREEN_KERNELS:
-        view_matches(&making, contents->difference);
+        if (contents->code)
+            view_changed_kernels(&making, contents->code);
+        else
+            view_matches(&making, contents->difference);
         return WP_OK;
     case WP_SCREEN_KERNEL:
         return contents->code ? view_changed_code(&making, contents->code, err)
@@ -129,6 +153,7 @@ static wp_status fill(void *user_data, const struct wp_request *request, struct 
 
 struct wp_tui_source wp_source_of_comparison(struct wp_tui_contents *contents)
 {
-    bool has_matches = contents->difference && contents->difference->count > 0;
+    bool has_matches = contents->code ? contents->code->count > 0
+                                      : contents->difference && contents->difference->count > 0;
     return (struct wp_tui_source){fill, contents, has_matches ? 1U << WP_SCREEN_KERNELS : 0};
 }

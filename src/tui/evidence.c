@@ -93,7 +93,7 @@ wp_status wp_start_on_figure(const struct wp_making *making, const struct wp_sec
                 wp_mark_row(making, table, &table->rows.items[r]);
     const struct wp_section *counters = wp_section_with_key(doc, "counters");
     wp_mark_row(making, counters, wp_row_with_text(counters, wp_text_named(finding, "counter")));
-    if (!making->filling->start.section)
+    if (launches && !making->filling->start.section)
         wp_mark_row(making, launches, launches->rows.items);
     return WP_OK;
 }

@@ -285,14 +285,20 @@ static void describe_keys(struct wp_document *doc)
                     "Choose its column to see why.";
 }
 
+static bool leads_somewhere(const struct wp_tui *tui, const struct binding *binding)
+{
+    if (binding->act == switch_tab)
+        return (tui->source.screens & ON_TABS & ~(unsigned)ON_FINDINGS) != 0;
+    return binding->act != show_roofline || wp_is_offered(tui, WP_SCREEN_ROOFLINE);
+}
+
 void wp_draw_hints(struct wp_tui *tui, struct wp_pen pen)
 {
     unsigned screen =
         1U << wp_top_screen(tui)->request.kind | (tui->depth > 0 ? ON_OPENED : ON_BOTTOM);
     for (const struct binding *binding = BINDINGS; binding < BINDINGS + WP_COUNT(BINDINGS);
          binding++) {
-        if (!(binding->hinted & screen) ||
-            (binding->act == show_roofline && !wp_is_offered(tui, WP_SCREEN_ROOFLINE)))
+        if (!(binding->hinted & screen) || !leads_somewhere(tui, binding))
             continue;
         struct wp_span hint = wp_span_of(binding->hint);
         size_t start = pen.x;

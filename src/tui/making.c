@@ -42,6 +42,14 @@ void wp_repeat_finding(const struct wp_making *making)
     making->filling->banner = wp_doc_take(making->doc, &text);
 }
 
+const char *wp_cut_text(struct wp_document *doc, const char *text, size_t width)
+{
+    if (wp_utf8_width(wp_span_of(text)) <= width)
+        return text;
+    struct wp_span head = wp_utf8_head(wp_span_of(text), width - 1);
+    return wp_doc_printf(doc, "%.*s…", WP_SPAN_ARGS(head));
+}
+
 struct wp_section *wp_section_with_key(const struct wp_document *doc, const char *key)
 {
     struct wp_section *section = doc->first;

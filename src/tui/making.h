@@ -29,6 +29,9 @@ void wp_mark_row(const struct wp_making *making, const struct wp_section *table,
 /* Keeps the sentence of the request's finding in sight. */
 void wp_repeat_finding(const struct wp_making *making);
 
+/* Ends a text in an ellipsis if it has more columns than `width`, which is not 0. */
+const char *wp_cut_text(struct wp_document *doc, const char *text, size_t width);
+
 /* These return the first section that suits, or NULL. */
 struct wp_section *wp_section_with_key(const struct wp_document *doc, const char *key);
 struct wp_section *wp_table_of_kernels(const struct wp_document *doc);

@@ -1,5 +1,4 @@
 /* GPU time by module and by Python line: the report's flame graphs, as trees. */
-#include "base/text/utf8.h"
 #include "report/cells.h"
 #include "report/pages/job/flame.h"
 #include "tui/profile_screens.h"
@@ -56,11 +55,7 @@ static const char *line_of(const struct tree *tree, uint32_t number, size_t dept
     wp_buffer_repeat(&line, "│", indent);
     wp_buffer_printf(&line, "%s %s", hides_some ? "+" : "-",
                      name_of(tree, &tree->flame->nodes[number]));
-    const char *whole = wp_doc_take(doc, &line);
-    if (wp_utf8_width(wp_span_of(whole)) <= width)
-        return whole;
-    struct wp_span head = wp_utf8_head(wp_span_of(whole), width - 1);
-    return wp_doc_printf(doc, "%.*s…", WP_SPAN_ARGS(head));
+    return wp_cut_text(doc, wp_doc_take(doc, &line), width);
 }
 
 static void add_frame(const struct tree *tree, uint32_t number, size_t depth)

@@ -1,5 +1,4 @@
 /* A kernel's instructions in the order of its code, each beside its source line and its stalls. */
-#include "base/text/utf8.h"
 #include "report/cells.h"
 #include "report/views/hotspots.h"
 #include "session/excerpts.h"
@@ -20,14 +19,6 @@ struct lister {
     double most_heat; /* of an instruction */
 };
 
-static const char *cut_text(struct wp_document *doc, const char *text, size_t width)
-{
-    if (wp_utf8_width(wp_span_of(text)) <= width)
-        return text;
-    struct wp_span head = wp_utf8_head(wp_span_of(text), width - 1);
-    return wp_doc_printf(doc, "%.*s…", WP_SPAN_ARGS(head));
-}
-
 /* A file is named where it begins, or where its text is missing. */
 static const char *source_of(const struct lister *lister, uint32_t number, bool names_file)
 {
@@ -40,8 +31,8 @@ static const char *source_of(const struct lister *lister, uint32_t number, bool 
     const char *place = names_file || !line->text
                             ? wp_place_text(doc, line->place.file, line->place.number)
                             : wp_doc_printf(doc, "%u", line->place.number);
-    return cut_text(doc, wp_doc_printf(doc, "%s %.*s", place, WP_SPAN_ARGS(code)),
-                    lister->source_width);
+    return wp_cut_text(doc, wp_doc_printf(doc, "%s %.*s", place, WP_SPAN_ARGS(code)),
+                       lister->source_width);
 }
 
 /* Gives the share of the time that is stalled and, of samples, the commonest reason. */
@@ -259,9 +250,11 @@ wp_status wp_make_source(const struct wp_making *making, struct wp_session *sess
     struct wp_excerpts excerpts;
     WP_TRY(wp_session_diagnosis(session, &diagnosis, err));
     WP_TRY(wp_session_excerpts(session, &doc->arena, &excerpts, err));
+    if (!excerpts.list.items)
+        return wp_fail(err, WP_ERR_EMPTY, "No kernel's instructions are at hand.");
     const struct wp_excerpt *excerpt = chosen_excerpt(&excerpts, making->request);
-    if (!excerpt && (making->request->subject.kernel || excerpts.list.count == 0))
-        return wp_fail(err, WP_ERR_EMPTY, "The instructions are not at hand.");
+    if (!excerpt && making->request->subject.kernel)
+        return wp_fail(err, WP_ERR_EMPTY, "This kernel's instructions are not at hand.");
     if (excerpt)
         view_excerpt(making, excerpt);
     else

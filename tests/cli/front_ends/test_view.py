@@ -150,7 +150,8 @@ class InTerminal(Case):
         self.press("r", r"FLOP/s against FLOP/byte")
         self.press("BSpace / a t e n : : m m Enter Enter", r"Operators +› #\d(?s:.*)^Kernel +Cijk")
         self.press("Tab G Enter", r"Kernels of step 4(?s:.*)Cijk")
-        self.press("Tab Tab", r"14 ms .*│- Linear *\n(?s:.*)By Python line(?s:.*)main \(train.py:7\)")
+        self.press("Tab Tab", r"14 ms .*│- Linear *\n"
+                   r"(?s:.*)By Python line(?s:.*)main \(train.py:7\)")
         self.press("/ a t e n : : m m Enter Enter", r"100.0 % .*- aten::mm *\n.*│- #\d Cijk")
         self.press("G Enter", r"aten::mm +› #\d")
         self.quit()
@@ -267,6 +268,9 @@ class InTerminal(Case):
             write(self.root / name, binaries.with_code("gfx942", dict(f=bytes.fromhex(code))))
         self.view("new.co")
         self.press("Tab Enter G", r"s_nop 0 *\n.*s_endpgm")
+        self.quit()
+        self.view("old.co", "new.co")
+        self.press("Tab Enter", r"› Instructions(?s:.*)\+.* s_nop 0")
         self.quit()
 
     def test_a_finding_leads_to_its_rule_and_its_kernel(self):

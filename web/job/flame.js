@@ -108,9 +108,10 @@ export function flamePage({ sections: [table] }) {
     roots.sort((a, b) => FRAME_KINDS.indexOf(a.kind) - FRAME_KINDS.indexOf(b.kind));
     const askedZoom = addressItem("zoom", frames);
     let selected = addressItem("node", frames) ?? askedZoom ?? roots[0];
-    const related = [...framesAbove(selected), ...(askedZoom ? framesAbove(askedZoom) : [])];
-    const fits = related.filter((frame) => frame === askedZoom || frame === selected).length > 2;
-    let zoom = askedZoom && fits ? askedZoom : zoomShowing(selected);
+    const fits =
+        askedZoom &&
+        (framesAbove(selected).includes(askedZoom) || framesAbove(askedZoom).includes(selected));
+    let zoom = fits ? askedZoom : zoomShowing(selected);
     let sought = addressKey("search") ?? "";
 
     const graph = el("div", {

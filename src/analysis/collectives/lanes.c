@@ -197,9 +197,10 @@ static void add_call(struct layout *layout, const struct wp_collective *own)
     const struct wp_share *shares = layout->all->matching.shares;
     struct wp_lanes *result = layout->result;
     struct wp_lane_block blocks[WP_MOST_LANES] = {0};
+    double late_start_ns = mean_late_start_ns(layout->all, own);
     const struct wp_share *late = wp_late_share(layout->all, own);
     struct wp_lane_call call = {own, late, late ? place_of(layout, late)->lane : WP_NONE,
-                                .late_start_ns = mean_late_start_ns(layout->all, own),
+                                .late_start_ns = late_start_ns,
                                 .shown = late && late->part->is_selected ? late : NULL};
     for (uint32_t s = own->first_share; s != WP_NONE; s = shares[s].next) {
         call.longest_wait_ns = fmax(call.longest_wait_ns, shares[s].wait_ns);

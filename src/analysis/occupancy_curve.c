@@ -19,6 +19,26 @@ bool wp_lowest_demand(const struct wp_device *device, const struct wp_kernel_row
     return false;
 }
 
+bool wp_lower_other_limits(const struct wp_core *core, struct wp_demand *demand,
+                           enum wp_resource resource)
+{
+    struct wp_occupancy now = wp_occupancy(core, *demand);
+    bool is_lds = resource == WP_RESOURCE_LDS;
+    uint32_t own = is_lds ? now.next_lds_bytes : now.next_registers;
+    uint32_t other = is_lds ? now.next_registers : now.next_lds_bytes;
+    if (own == 0 || (other == 0 && now.next_sgprs == 0))
+        return false;
+    if (now.next_sgprs > 0)
+        demand->sgprs = now.next_sgprs;
+    if (other > 0 && is_lds) {
+        demand->vgprs = other;
+        demand->agprs = 0;
+    } else if (other > 0) {
+        demand->lds_bytes = other;
+    }
+    return true;
+}
+
 struct wp_occupancy_curve wp_occupancy_curve(const struct wp_core *core, struct wp_demand demand,
                                              enum wp_resource resource)
 {

@@ -29,6 +29,13 @@ struct wp_occupancy_curve {
 bool wp_lowest_demand(const struct wp_device *device, const struct wp_kernel_row *row,
                       struct wp_demand *demand);
 
+/*
+ * Where several resources limit a kernel at once, none of them alone adds a wave. If `resource` is
+ * one of those, this lowers the others to their next step and returns true.
+ */
+bool wp_lower_other_limits(const struct wp_core *core, struct wp_demand *demand,
+                           enum wp_resource resource);
+
 struct wp_occupancy_curve wp_occupancy_curve(const struct wp_core *core, struct wp_demand demand,
                                              enum wp_resource resource);
 

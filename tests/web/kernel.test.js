@@ -29,6 +29,13 @@ test("the occupancy charts show the next step, and say that AGPRs count", async 
     assert.match(lds, /Less LDS alone adds no wave/);
 });
 
+test("where registers and LDS tie, each chart still shows the step that takes both", async () => {
+    await openReport("registers", "kernel/1");
+    const [registers, lds] = await page.locator(".curves figure").allTextContents();
+    assert.match(registers, /next step: 4 waves at 128.*This alone adds no wave/);
+    assert.match(lds, /next step: 4 waves at 32 KiB.*This alone adds no wave/);
+});
+
 test("no name is longer at level 1 than at Auto, and all differ", async () => {
     await openReport("names", "kernels");
     const names = () => page.locator(".page td .name").allTextContents();

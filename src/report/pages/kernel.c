@@ -77,7 +77,9 @@ static void add_curve(struct wp_document *doc, const struct wp_core *core, struc
                                         {"own", "This kernel", quantity, 0, NULL},
                                         {"next", "Next step", quantity, 0, NULL}};
     struct wp_occupancy now = wp_occupancy(core, demand);
-    struct wp_occupancy_curve curve = wp_occupancy_curve(core, demand, resource);
+    struct wp_demand drawn = demand;
+    bool is_one_of_several = wp_lower_other_limits(core, &drawn, resource);
+    struct wp_occupancy_curve curve = wp_occupancy_curve(core, drawn, resource);
     if (curve.count == 0)
         return;
     struct wp_section *table =
@@ -88,7 +90,10 @@ static void add_curve(struct wp_document *doc, const struct wp_core *core, struc
                                        "This kernel has %u VGPRs and %u AGPRs, which are the "
                                        "registers for the results of matrix instructions.",
                                        demand.vgprs, demand.agprs);
-    if (holds(&curve, 0, own))
+    if (is_one_of_several)
+        table->footer =
+            "This alone adds no wave, so it is drawn with the other limits at their next step.";
+    else if (holds(&curve, 0, own))
         table->footer =
             is_lds ? "Less LDS alone adds no wave." : "Fewer registers alone add no wave.";
     wp_doc_columns(doc, table, columns, WP_COUNT(columns));

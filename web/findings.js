@@ -25,7 +25,7 @@ function ruleDetails(text) {
 
 /**
  * @param {Section} table
- * @param {Row[]} rows of one rule
+ * @param {Row[]} rows of one cause
  * @param {boolean} isAlone whether these are only the findings of one kernel
  */
 function causeCard(table, rows, isAlone) {
@@ -84,9 +84,9 @@ export function findingCards(kernel) {
     /** @type {Map<string, Row[]>} */
     const causes = new Map();
     for (const row of table.rows) {
-        const rule = textOf(cellOf(table, row, "rule"));
+        const cause = textOf(cellOf(table, row, "cause"));
         if (kernel === undefined || numberOf(cellOf(table, row, "kernel")) === kernel)
-            causes.set(rule, [...(causes.get(rule) ?? []), row]);
+            causes.set(cause, [...(causes.get(cause) ?? []), row]);
     }
     return [...causes.values()].map((rows) => causeCard(table, rows, kernel !== undefined));
 }

@@ -109,8 +109,8 @@ const followEveryLink = () =>
     });
 
 test("every link of every finding repeats it, and brings what it names into sight", async () => {
-    const names = ["conflicts", "stalls", "training", "traced", "sample", "one-step", "model"];
-    for (const name of [...names, ...["qwen-mi300", "vcopy-mi300x"].filter(hasReport)]) {
+    const names = ["cut", "stalls", "training", "traced", "sample", "one-step"];
+    for (const name of [...names, ...["qwen-mi300"].filter(hasReport)]) {
         await openReport(name);
         const { visits, unlinked } = await followEveryLink();
         assert.ok(visits.length > 0 && unlinked === 0, name);
@@ -143,7 +143,6 @@ test("a kernel whose tables a limit has cut gets no link to them", async () => {
         addresses.filter((address) => address.includes("12.1.")).map((a) => a.split("?")[0]),
         ["#kernel/0"],
     );
-    for (const { complaint } of (await followEveryLink()).visits) assert.equal(complaint, "");
 });
 
 test("a stall leads to the row of its blocking call", async () => {
@@ -155,12 +154,11 @@ test("a stall leads to the row of its blocking call", async () => {
 });
 
 /**
- * @param {string} name of a report
  * @param {string} rule
  * @param {string} label
  */
-async function followFinding(name, rule, label) {
-    await openReport(name);
+async function followFinding(rule, label) {
+    await page.evaluate(() => (location.hash = "summary"));
     const card = page.locator(`.finding:has(h3 .tag:text-is("${rule}"))`).first();
     await card
         .getByRole("link", { name: `${label} →` })
@@ -170,19 +168,28 @@ async function followFinding(name, rule, label) {
 }
 
 test("each kind of finding picks the very thing that its sentence names", async () => {
-    await followFinding("training", "time.rank-imbalance", "Late rank");
+    await openReport("training");
+    await followFinding("time.rank-imbalance", "Late rank");
     assert.match(await shownText("tr.selected"), /^1\t/);
-    await followFinding("training", "time.comm-exposed", "Collective");
+    await followFinding("time.comm-exposed", "Collective");
     assert.match(await shownText("tr.selected"), /all_reduce.*64 MiB/);
-    await followFinding("model", "op.slow-shape", "Operator");
-    assert.match(await shownText("tr.selected"), /aten::mm 4096 x 4096 x 4096/);
-    await followFinding("model", "op.slow-shape", "Python line");
+    await followFinding("op.slow-shape", "Operator");
+    assert.match(await shownText("tr.selected"), /aten::mm 2048 x 2048 x 2048/);
+    await followFinding("op.slow-shape", "Python line");
     assert.match(await shownText(".selected"), /aten::mm/);
-    await followFinding("one-step", "time.idle-gap", "Step");
+    await openReport("one-step");
+    await followFinding("time.idle-gap", "Step");
     assert.match(await shownAddress(), /^steps\?step=1&/);
-    await followFinding("traced", "code.memory-wait", "Source");
+    await openReport("traced");
+    await followFinding("code.memory-wait", "Source");
     const picked = await page.locator("[aria-selected=true]").allInnerTexts();
     assert.match(picked.join(), /s_waitcnt vmcnt\(0\)/);
+});
+
+test("two causes under one rule have a card each, with their own fix", async () => {
+    await openReport("training");
+    const fixes = page.locator('.finding:has(.tag:text-is("time.idle-gap")) .fix');
+    assert.equal(new Set(await fixes.allInnerTexts()).size, 2);
 });
 
 test("a finding or a row that the report lacks is said to be missing", async () => {

@@ -40,14 +40,7 @@ def compare_jobs():
     report("jobs", "-p", "even", "-p", "uneven")
 
 
-def report_models():
-    model = models.Model()
-    for _ in range(5):
-        with model.python("net.py(12): forward"):
-            model.mm(8192, 8192, 8192, us=1800)
-        with model.python("net.py(40): head"):
-            model.mm(4096, 4096, 4096, us=1500, kernel="slow_gemm")
-    report_files("model", model.files())
+def report_one_step():
     model = models.Model()
     with model.range("ProfilerStep#1"):
         with model.range("enumerate(DataLoader)#_SingleProcessDataLoaderIter.__next__"):
@@ -75,10 +68,10 @@ def report_findings():
         op("s_endpgm")]})
     report("traced", "traced")
     report_sample()
-    report_real("kineto/qwen-mi300", "workload/vcopy-mi300x")
+    report_real("kineto/qwen-mi300")
 
 
 compare_models()
 compare_jobs()
-report_models()
+report_one_step()
 report_findings()

@@ -64,6 +64,7 @@ static void add_cause(const struct wp_view *view, struct wp_section *table,
     const char *promise = first->is_hint ? "a fix might save up to" : "a fix saves up to";
     struct wp_cell share =
         wp_cell_number(cause.kind == WP_CAUSE_DATA ? NAN : wp_cause_percent(cause, window_ns));
+    struct wp_cell first_row = wp_cell_number((double)table->rows.count);
     bound.is_rough = first->is_estimate;
     share.is_rough = first->is_estimate && first->bound_share > 0;
     for (size_t i = 0; i < WP_MIN(cause.count, MAX_FINDINGS_OF_A_CAUSE); i++) {
@@ -95,7 +96,8 @@ static void add_cause(const struct wp_view *view, struct wp_section *table,
             own,
             own_share,
             wp_cell_text(place ? place : wp_origin_text(wording, finding)),
-            wp_cell_text(first->bound_share > 0 ? wp_whole_of_share(diagnosis, first) : NULL)};
+            wp_cell_text(first->bound_share > 0 ? wp_whole_of_share(diagnosis, first) : NULL),
+            first_row};
         (void)wp_doc_cells(doc, table, cells, WP_COUNT(cells));
     }
 }
@@ -112,7 +114,7 @@ void wp_view_finding_cards(const struct wp_view *view, const struct wp_profile *
         {"fix", "", WP_AS_PROSE, 0, NULL},       {"before", "", WP_AS_CODE, 0, NULL},
         {"after", "", WP_AS_CODE, 0, NULL},      {"own_bound", "", WP_AS_TIME_NS, 0, NULL},
         {"own_share", "", WP_AS_SHARE, 0, NULL}, {"where", "", WP_AS_PROSE, 0, NULL},
-        {"whole", "", WP_AS_TEXT, 0, NULL}};
+        {"whole", "", WP_AS_TEXT, 0, NULL},      {"cause", "", WP_AS_ID, 0, NULL}};
     struct wp_section *table = wp_doc_section(view->doc, WP_SECTION_TABLE, "findings", NULL);
     wp_doc_columns(view->doc, table, columns, WP_COUNT(columns));
     for (size_t c = 0; c < diagnosis->cause_count; c++) {

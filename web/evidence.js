@@ -6,7 +6,7 @@ import { kernelLink } from "./names.js";
 
 /** @param {string} key */
 export const summaryTable = (key) =>
-    pages.get("summary")?.sections.findLast((section) => section.key === key);
+    pages.get("summary")?.sections.find((section) => section.key === key);
 
 /** Gives the finding that the address names: its number, and its row in "findings". */
 export function askedFinding() {

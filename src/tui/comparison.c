@@ -1,4 +1,6 @@
 /* The screens of a comparison: its outcome, the list of its matches, and each match. */
+#include <stdlib.h>
+
 #include "report/pages/match.h"
 #include "report/pages/report.h"
 #include "report/views/diff/code_changes.h"
@@ -52,6 +54,20 @@ static size_t find_match(const struct wp_difference *difference, struct wp_subje
     return subject.row > 0 ? subject.row - 1 : SIZE_MAX;
 }
 
+/* The first section stays. */
+static void drop_browsers_sections(struct wp_document *doc)
+{
+    for (struct wp_section *at = doc->first; at; at = at->next) {
+        while (at->next &&
+               (at->next->kind == WP_SECTION_PAGE || at->next->kind == WP_SECTION_SERIES)) {
+            free(at->next->columns.items);
+            free(at->next->rows.items);
+            at->next = at->next->next;
+        }
+        doc->last = at;
+    }
+}
+
 static wp_status view_match(const struct wp_making *making, const struct wp_tui_contents *contents,
                             struct wp_error *err)
 {
@@ -73,13 +89,7 @@ static wp_status view_match(const struct wp_making *making, const struct wp_tui_
     wp_view_match_page(&view, contents->difference, number, sides);
     contents->session->settings.normalization = making->request->normalization;
     WP_TRY(wp_view_match_tables(&view, contents->session, sides, &contents->metrics, err));
-    /* What only a browser can draw is left out. */
-    for (struct wp_section *at = doc->first; at; at = at->next) {
-        while (at->next &&
-               (at->next->kind == WP_SECTION_PAGE || at->next->kind == WP_SECTION_SERIES))
-            at->next = at->next->next;
-        doc->last = at;
-    }
+    drop_browsers_sections(doc);
     making->filling->title = "Match";
     return WP_OK;
 }

@@ -113,6 +113,8 @@ test("among many ranks the late one has its own lane; one rank has no waits", as
     assert.deepEqual(labels.slice(7, 11), ["Ranks 49–55", "Rank 56", "Rank 57", "Ranks 58–62"]);
     assert.deepEqual(await allTexts(".lane.latest button"), ["Rank 57"]);
     assert.deepEqual(await allTexts(".lane.selected"), ["Ranks 84–90"]);
+    await pressButton("Rank 57");
+    assert.match(await shownText(".detail"), /Rank 57 came last, 800 us after the first/);
 
     await openReport("alone", "collectives?row=0");
     assert.match(await shownText(".lane-story"), /^Rank 1 shares no call/);

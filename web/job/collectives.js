@@ -13,7 +13,7 @@ import {
     untilPageIsLeft,
 } from "../address.js";
 import { cellOf, numberOf, pages, takeSections } from "../data.js";
-import { bar, button, card, el, refill, remark } from "../dom.js";
+import { bar, button, card, el, prose, refill, remark } from "../dom.js";
 import { formatBytes, formatCount, formatTime } from "../format.js";
 import { factsOf, sectionCard, tableOf } from "../tables.js";
 import { unpackLanes } from "./lanes.js";
@@ -69,6 +69,15 @@ function laneSentence({ text, number }) {
     ];
 }
 
+/**
+ * The timeline has only so many tracks. The second of the four numbers of each is its rank.
+ * @param {number} rank
+ */
+function isOnTimeline(rank) {
+    const places = pages.get("timeline")?.sections.find(({ key }) => key === "places");
+    return places?.series?.some((number, i) => i % 4 === 1 && number === rank);
+}
+
 /** @param {Call} call */
 const callName = ({ kind, bytes }) =>
     el("b", "", bytes >= 0 ? `${kind} of ${formatBytes(bytes)}` : kind);
@@ -107,7 +116,11 @@ function callSentence(call, lanes) {
               ? `: no rank waited, and the transfer took ${transfer}. `
               : ` took ${transfer}, with any wait for the ranks that are not here. `;
     const label = late.rank === shown.rank ? "What it did before, on the timeline →" : "Timeline →";
-    const link = pages.get("timeline")?.sections.length ? el("a", { href: place }, label) : null;
+    const link = isOnTimeline(shown.rank)
+        ? el("a", { href: place }, label)
+        : prose(
+              `The timeline here lacks this rank; a report made with \`--rank ${shown.rank}\` has it.`,
+          );
     return [callName(call), story, link].flat();
 }
 

@@ -50,7 +50,14 @@ export function unpackLanes(table, kinds, callSeries, blockSeries) {
         const [kind, row, bytes, ranks, transfer, wait, longestWait, lateStart] = numbers;
         const [lateRank, gpu, lane, rank, dispatch, start, length] = numbers.slice(8);
         return {
-            ...{ index, row, bytes, ranks, transfer, wait, longestWait, lateStart },
+            index,
+            row,
+            bytes,
+            ranks,
+            transfer,
+            wait,
+            longestWait,
+            lateStart,
             kind: textOf(kinds.rows[kind].cells[0]),
             late: { rank: lateRank, gpu, lane },
             shown: { rank, dispatch, start, length },

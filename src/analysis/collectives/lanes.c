@@ -151,11 +151,11 @@ static void add_lanes(struct layout *layout)
             continue;
         if ((seen++ % width == 0 || gpu->has_own_lane || follows_own) &&
             !WP_ARENA_PUSH(layout->arena, &result->lanes,
-                           (struct wp_lane){.first = &all->gpus.items[g]}))
+                           (struct wp_rank_lane){.first = &all->gpus.items[g]}))
             return;
         follows_own = gpu->has_own_lane;
         gpu->lane = (uint32_t)result->lanes.count - 1;
-        struct wp_lane *lane = &result->lanes.items[gpu->lane];
+        struct wp_rank_lane *lane = &result->lanes.items[gpu->lane];
         lane->last = &all->gpus.items[g];
         lane->gpu_count++;
         lane->matched += waits->matched;
@@ -169,10 +169,10 @@ static void add_lanes(struct layout *layout)
 /* A wait that only comes from the traces' beginnings is no rank's fault. */
 static void mark_latest(struct wp_lanes *result)
 {
-    struct wp_lane *latest = NULL;
+    struct wp_rank_lane *latest = NULL;
     double most_ns = 0, next_ns = 0;
     for (size_t i = 0; i < result->lanes.count; i++) {
-        struct wp_lane *lane = &result->lanes.items[i];
+        struct wp_rank_lane *lane = &result->lanes.items[i];
         double own_ns = lane->caused_ns - lane->late_start_ns;
         next_ns = fmax(next_ns, fmin(own_ns, most_ns));
         latest = own_ns > most_ns ? lane : latest;

@@ -28,7 +28,7 @@ struct wp_lane_block {
     double start_ns, length_ns, wait_ns, late_start_ns;
 };
 
-struct wp_lane {
+struct wp_rank_lane {
     const struct wp_gpu_parts *first, *last;
     size_t gpu_count;
     bool is_latest;             /* it was waited for clearly longer than any other */
@@ -38,7 +38,7 @@ struct wp_lane {
 };
 
 struct wp_lanes {
-    WP_ARRAY(struct wp_lane) lanes;
+    WP_ARRAY(struct wp_rank_lane) lanes;
     WP_ARRAY(struct wp_lane_call) calls;
     WP_ARRAY(struct wp_lane_block) blocks;
     size_t omitted_calls;

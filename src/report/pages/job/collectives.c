@@ -31,7 +31,7 @@ static void add_tables(const struct wp_view *view, const struct wp_collectives *
 }
 
 static const char *lane_label(struct wp_document *doc, const struct wp_collectives *all,
-                              const struct wp_lane *lane)
+                              const struct wp_rank_lane *lane)
 {
     const struct wp_gpu_parts *own = lane->first;
     if (own->rank != lane->last->rank)
@@ -57,7 +57,7 @@ static void add_lanes(const struct wp_view *view, const struct wp_collectives *a
     struct wp_section *table = wp_doc_section(doc, WP_SECTION_TABLE, "lanes", NULL);
     wp_doc_columns(doc, table, columns, WP_COUNT(columns));
     for (size_t i = 0; i < lanes->lanes.count; i++) {
-        const struct wp_lane *lane = &lanes->lanes.items[i];
+        const struct wp_rank_lane *lane = &lanes->lanes.items[i];
         const struct wp_cell cells[] = {wp_cell_text(lane_label(doc, all, lane)),
                                         wp_cell_number(lane->first->rank),
                                         wp_cell_number(lane->last->rank),

@@ -197,11 +197,7 @@ static void add_call(struct layout *layout, const struct wp_collective *own)
     const struct wp_share *shares = layout->all->matching.shares;
     struct wp_lanes *result = layout->result;
     struct wp_lane_block blocks[WP_MOST_LANES] = {0};
-    double late_start_ns = mean_late_start_ns(layout->all, own);
-    const struct wp_share *late = wp_late_share(layout->all, own);
-    struct wp_lane_call call = {own, late, late ? place_of(layout, late)->lane : WP_NONE,
-                                .late_start_ns = late_start_ns,
-                                .shown = late && late->part->is_selected ? late : NULL};
+    struct wp_lane_call call = {own, .late_start_ns = mean_late_start_ns(layout->all, own)};
     for (uint32_t s = own->first_share; s != WP_NONE; s = shares[s].next) {
         call.longest_wait_ns = fmax(call.longest_wait_ns, shares[s].wait_ns);
         if (!shares[s].part->is_selected)
@@ -212,6 +208,9 @@ static void add_call(struct layout *layout, const struct wp_collective *own)
     }
     if (!call.shown)
         return;
+    call.late = wp_late_share(layout->all, own);
+    call.late_lane = call.late ? place_of(layout, call.late)->lane : WP_NONE;
+    call.shown = call.late && call.late->part->is_selected ? call.late : call.shown;
     call.shown_ns = own_start_ns(layout, call.shown);
     for (uint32_t lane = 0; lane < result->lanes.count; lane++) {
         blocks[lane].call = (uint32_t)result->calls.count;

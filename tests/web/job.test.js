@@ -116,6 +116,11 @@ test("among many ranks the late one has its own lane; one rank has no waits", as
     await pressButton("Rank 57");
     assert.match(await shownText(".detail"), /Rank 57 came last, 800 us after the first/);
 
+    await openReport("filtered", "collectives?rank=2");
+    assert.match(await shownText(".lane-story"), /^The filters leave out ranks that came last/);
+    assert.match(await shownText(".detail"), /Rank 2 came last, 800 us/);
+    assert.equal(await page.locator(".unknown").count(), 0);
+
     await openReport("alone", "collectives?row=0");
     assert.match(await shownText(".lane-story"), /^Rank 1 shares no call/);
     assert.match(await shownText(".detail"), /took 1\.20 ms, with any wait/);

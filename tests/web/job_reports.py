@@ -3,7 +3,7 @@
 import subprocess
 from pathlib import Path
 
-from reports import report_files  # It must come first, as it sets the path.
+from reports import report, report_files  # It must come first, as it sets the path.
 
 from jobs import MIB, Job, slow_training
 from models import Model
@@ -40,6 +40,7 @@ def keep(name, *arguments):
 
 
 report_files("four", late_job(4, 2, clocks=[0, 5_000_000, 9_000_000, 0], hosts="abcd"))
+report("filtered", "four", "--rank", "0")
 report_files("hundred", late_job(100, 57))
 report_files("alone", late_job(4, 2, only=[1]))
 report_files("training", slow_training())

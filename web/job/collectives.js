@@ -246,7 +246,11 @@ function lanesChart(calls, lanes, table, choose) {
     new ResizeObserver(repaint).observe(canvas);
 
     const cost = (/** @type {Lane} */ lane) => lane.number("caused_wait_ns");
-    const latest = lanes.find(({ index }) => table.rows[index].isWorse);
+    const lacksLate = calls.some(({ late }) => late.rank >= 0 && late.lane < 0);
+    const latest = lanes.find(({ index }) => table.rows[index].isWorse && !lacksLate);
+    const noLatest = lacksLate
+        ? "The filters leave out ranks that came last. The tables below name them."
+        : "No rank is waited for clearly longer than the others.";
     const isMatched = lanes.some(({ number }) => number("matched") > 0);
     const mostCost = Math.max(...lanes.map(cost));
     const rows = lanes.map((lane) => {
@@ -314,10 +318,7 @@ function lanesChart(calls, lanes, table, choose) {
         else if (call && 100 * (call.to - call.from) < last - first) near(call, 8);
         if (!call && !asked && row !== null) refill(detail, "No call of this row is drawn.");
         const told = lane ?? (isMatched ? latest : lanes[0]);
-        refill(
-            headline,
-            told ? laneSentence(told) : "No rank is waited for clearly longer than the others.",
-        );
+        refill(headline, told ? laneSentence(told) : noLatest);
         rows.forEach((line, i) => line.classList.toggle("selected", lanes[i] === lane));
         repaint();
     };
@@ -338,7 +339,9 @@ export function collectivesPage(page) {
         rank: addressNumber("rank"),
         gpu: addressNumber("gpu"),
     };
-    if (focus.rank !== null && !laneOfRank(lanes, focus.rank, focus.gpu)) namesNothing("rank");
+    const isListed = ranks?.rows.some((row) => numberOf(cellOf(ranks, row, "rank")) === focus.rank);
+    if (focus.rank !== null && !isListed && !laneOfRank(lanes, focus.rank, focus.gpu))
+        namesNothing("rank");
 
     /** @type {{line: HTMLElement, own: Focus}[]} */
     const lines = [];

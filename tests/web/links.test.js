@@ -76,6 +76,8 @@ const followEveryLink = () =>
             const arrived = new Promise((done) => addEventListener("hashchange", done));
             location.hash = address;
             await arrived;
+            // Rows of a long list are laid out only once a frame has found them in sight.
+            for (let frame = 0; frame < 2; frame++) await new Promise(requestAnimationFrame);
         };
         const textIn = (/** @type {string} */ selector) =>
             document.querySelector(selector)?.textContent;

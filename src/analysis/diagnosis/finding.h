@@ -135,10 +135,10 @@ struct wp_finding {
     /* What it is about. Each is WP_NONE or NULL where it does not apply. */
     uint32_t kernel, rank;
     uint32_t collective_row; /* of like calls */
+    uint32_t line;           /* in the file below; or 0 */
     const char *operator_name, *input_dims, *range;
     const struct wp_operator_row *operator_row; /* see wp_operator_row_of_finding */
     const char *file;   /* of the instruction, or of the program on the host; see wp_put_origin */
-    uint32_t line;      /* or 0 */
     const char *source; /* the text of that line, if a rule on code has found it */
     const char *instruction;
     uint64_t offset;                  /* of the instruction in its code object, if there is one */

@@ -296,8 +296,8 @@ static const char *describe_basis(const struct sheet *sheet)
     if (excerpt->basis == WP_OF_CODE)
         return wp_doc_printf(
             sheet->doc,
-            "Code for %s. Nothing is shaded, since that takes a thread trace or PC "
-            "samples: `waveprof profile --thread-trace -- APP`.",
+            "Code for %s. Nothing is shaded, since that takes a thread trace or PC samples. "
+            "`waveprof profile --thread-trace -- APP` shows where it stalls.",
             excerpt->target);
     return wp_doc_printf(sheet->doc, "%s%s.%s", counted(sheet, samples, "PC sample", "PC samples"),
                          samples < WP_ENOUGH_SAMPLES ? ", too few to trust" : "",

@@ -196,7 +196,7 @@ class Promises(Collecting):
         self.addCleanup(tmux, "kill-server")
         tmux("new-session", "-d", "-x", "200", WAVEPROF, "view", "-k", "cold", "workloads/p")
         screen_with("? help")
-        tmux("send-keys", "BTab")
+        tmux("send-keys", "Tab", "Enter", "End")
         self.follow(unwrapped(screen_with("no counters. `")), "have no counters")
         self.assertIn("SQ_WAVES", self.waveprof("metrics", "--counters", "-k", "cold", NEW))
 

@@ -1,5 +1,4 @@
-/* The screens of a binary: its findings, the list of its kernels, and each kernel's instructions.
- */
+/* The screens of a binary: its findings, the list of its kernels, and each kernel's code. */
 #include "analysis/inspection/judging.h"
 #include "report/views/code/annotation.h"
 #include "report/views/inspection.h"
@@ -10,7 +9,7 @@ enum {
     USUAL_ROWS = 10
 };
 
-/* Each finding leads to its instruction, on the screen of its kernel. */
+/* Each finding leads to its instruction or its target's row, on the screen of its kernel. */
 static void lead_findings(const struct wp_making *making, const struct wp_section *facts)
 {
     for (size_t r = 0; r < facts->rows.count; r++) {
@@ -18,7 +17,7 @@ static void lead_findings(const struct wp_making *making, const struct wp_sectio
         if (row->finding)
             wp_add_lead(making, facts, r,
                         (struct wp_request){.kind = WP_SCREEN_KERNEL,
-                                            .subject.kernel = row->kernel,
+                                            .subject = {.kernel = row->kernel, .target = row->id},
                                             .finding = row->finding});
     }
 }
@@ -38,11 +37,22 @@ static void view_findings(const struct wp_making *making, const struct wp_tui_co
     wp_view_notes(doc, findings);
 }
 
-static void start_on_finding(const struct wp_making *making, const struct wp_section *first)
+/* Returns the row that the request's finding is about, or NULL. */
+static struct wp_inspected *row_of_finding(const struct wp_inspection *kernel,
+                                           const struct wp_request *request)
+{
+    for (size_t r = 0; request->finding && r < kernel->count; r++)
+        for (size_t f = 0; f < wp_finding_count(&kernel->rows[r]); f++)
+            if (wp_row_rule(&kernel->rows[r], f) == request->finding->rule &&
+                wp_text_equal(kernel->rows[r].target, request->subject.target))
+                return &kernel->rows[r];
+    return NULL;
+}
+
+static void start_on_instruction(const struct wp_making *making, const struct wp_section *first)
 {
     const struct wp_finding *wanted = making->request->finding;
     struct wp_row_place *start = &making->filling->start;
-    wp_repeat_finding(making);
     for (const struct wp_section *at = first; at && wanted->instruction; at = at->next) {
         for (size_t r = 0; r < at->rows.count && !start->section; r++) {
             const struct wp_finding *own = at->rows.items[r].finding;
@@ -52,61 +62,80 @@ static void start_on_finding(const struct wp_making *making, const struct wp_sec
     }
 }
 
-/* The inspection has only the rows of one kernel. */
-static wp_status view_rows(const struct wp_making *making, const struct wp_tui_contents *contents,
+/* Lists the code of the row `own` or, if that is NULL, of the first. */
+static wp_status view_code(const struct wp_making *making, const struct wp_tui_contents *contents,
+                           struct wp_inspection kernel, struct wp_inspected *own,
                            struct wp_error *err)
 {
-    struct wp_document *doc = making->doc;
-    struct wp_inspection *binary = contents->binary;
-    const wp_strings *directories = &contents->settings->source_directories;
-    struct wp_view view = {doc, .style = &making->style};
-    /* Of a large library, only some kernels were read at the start. */
-    if (!binary->rows->reading) {
-        WP_TRY(wp_judge_code(binary, true, contents->settings->cpu.threads, err));
-        WP_TRY(wp_find_sources_of_findings(binary, directories, err));
-    }
-    wp_view_inspection(&view, binary, contents->binary_choices);
-    WP_TRY(wp_arena_status(&doc->arena, err));
-    struct wp_section *findings = doc->last;
-    lead_findings(making, findings);
-    struct wp_annotation_request request = {.max_kernels = SIZE_MAX,
-                                            .has_every_target =
-                                                making->request->finding ||
-                                                contents->binary_choices & WP_INSPECT_EVERY_TARGET,
-                                            .source_directories = directories};
+    struct wp_annotation_request request = {SIZE_MAX,
+                                            contents->binary_choices & WP_INSPECT_EVERY_TARGET,
+                                            &contents->settings->source_directories};
+    const struct wp_section *before = making->doc->last;
     struct wp_annotated_code code;
-    if (binary->coverage.read > 0) {
-        WP_TRY(wp_annotate(binary, &request, &doc->arena, &code, err));
-        wp_view_annotation(&view, binary, &code);
+    if (own) {
+        kernel.rows = own;
+        kernel.count = 1;
     }
-    if (making->request->finding)
-        start_on_finding(making, findings->next);
-    wp_view_notes(doc, findings);
+    WP_TRY(wp_annotate(&kernel, &request, &making->doc->arena, &code, err));
+    wp_view_annotation(&(struct wp_view){making->doc, .style = &making->style}, &kernel, &code);
+    if (own)
+        start_on_instruction(making, before->next);
     return WP_OK;
+}
+
+/*
+ * Makes an inspection of the request's kernel alone, which lives in the document. Its code is read
+ * anew, since of a large library only some kernels were read at the start.
+ */
+static wp_status inspect_kernel(const struct wp_making *making,
+                                const struct wp_tui_contents *contents,
+                                struct wp_inspection *kernel, struct wp_error *err)
+{
+    const struct wp_inspection *binary = contents->binary;
+    struct wp_arena *arena = &making->doc->arena;
+    uint32_t name = wp_intern_find(&binary->names, wp_span_of(making->request->subject.kernel));
+    size_t count = 0;
+    for (size_t r = 0; r < binary->count; r++)
+        count += binary->rows[r].name == name ? 1 : 0;
+    if (count == 0)
+        return wp_fail(err, WP_ERR_EMPTY, "There is no more to this row.");
+    *kernel = wp_part_of_inspection(binary, count, arena);
+    WP_TRY_ALLOC(kernel->rows, err);
+    for (size_t r = 0; r < binary->count; r++) {
+        if (binary->rows[r].name == name) {
+            kernel->rows[kernel->count] = binary->rows[r];
+            kernel->rows[kernel->count++].reading = NULL;
+        }
+    }
+    wp_status status = wp_judge_code(kernel, true, contents->settings->cpu.threads, err);
+    if (status == WP_OK)
+        status = wp_find_sources_of_findings(kernel, &contents->settings->source_directories, err);
+    wp_arena_adopt(arena, &kernel->arena);
+    return status;
 }
 
 static wp_status view_kernel(const struct wp_making *making, const struct wp_tui_contents *contents,
                              struct wp_error *err)
 {
-    struct wp_inspection *binary = contents->binary;
-    uint32_t name = wp_intern_find(&binary->names, wp_span_of(making->request->subject.kernel));
-    WP_ARRAY(struct wp_inspected) own = {0};
-    for (size_t r = 0; r < binary->count; r++)
-        if (binary->rows[r].name == name)
-            WP_TRY_ALLOC(WP_ARENA_PUSH(&making->doc->arena, &own, binary->rows[r]), err);
-    if (own.count == 0)
-        return wp_fail(err, WP_ERR_EMPTY, "There is no more to this row.");
-    making->filling->title = wp_doc_printf(making->doc, "#%u", binary->kernel_order[name]);
-    struct wp_inspected *rows = binary->rows;
-    size_t count = binary->count;
-    struct wp_code_coverage coverage = binary->coverage;
-    binary->rows = own.items;
-    binary->count = own.count;
-    wp_status status = view_rows(making, contents, err);
-    binary->rows = rows;
-    binary->count = count;
-    binary->coverage = coverage;
-    return status;
+    struct wp_document *doc = making->doc;
+    struct wp_inspection kernel;
+    WP_TRY(inspect_kernel(making, contents, &kernel, err));
+    making->filling->title = wp_doc_printf(doc, "#%u", kernel.kernel_order[kernel.rows->name]);
+    wp_view_inspection(&(struct wp_view){doc, .style = &making->style}, &kernel,
+                       contents->binary_choices);
+    WP_TRY(wp_arena_status(&doc->arena, err));
+    struct wp_section *findings = doc->last;
+    const struct wp_section *targets = wp_table_of_kernels(doc);
+    struct wp_inspected *own = row_of_finding(&kernel, making->request);
+    lead_findings(making, findings);
+    if (kernel.coverage.read > 0)
+        WP_TRY(view_code(making, contents, kernel, own, err));
+    if (own && targets && (size_t)(own - kernel.rows) < targets->rows.count)
+        wp_mark_row(making, targets, &targets->rows.items[own - kernel.rows]);
+    if (making->request->finding)
+        wp_repeat_finding(making);
+    wp_view_notes(doc, findings);
+    return WP_OK;
 }
 
 /* The list keeps the kernels' numbers in sight, and starts in their order. */

@@ -1,6 +1,4 @@
 /* The screens of a comparison: its outcome, the list of its matches, and each match. */
-#include <stdlib.h>
-
 #include "report/pages/match.h"
 #include "report/pages/report.h"
 #include "report/views/diff/code_changes.h"
@@ -19,6 +17,17 @@ static void view_outcome(const struct wp_making *making, struct wp_document *out
     wp_view_notes(doc, doc->last);
 }
 
+/* Returns the names of both sides, and then NULL. */
+static const char **names_of(const struct wp_match *match, struct wp_arena *arena)
+{
+    const char **names =
+        WP_NEW(arena, const char *, match->rows[WP_BEFORE].count + match->rows[WP_AFTER].count + 1);
+    for (size_t side = 0, count = 0; names && side < WP_SIDES; side++)
+        for (size_t r = 0; r < match->rows[side].count; r++)
+            names[count++] = wp_name_of_row(match->rows[side].items[r]).data;
+    return names;
+}
+
 static void view_matches(const struct wp_making *making, const struct wp_difference *difference)
 {
     static const struct wp_column columns[] = {
@@ -26,6 +35,9 @@ static void view_matches(const struct wp_making *making, const struct wp_differe
         {"", "Verdict", WP_AS_TEXT, 0, NULL},       {"", "Base", WP_AS_TIME_NS, 0, NULL},
         {"", "New", WP_AS_TIME_NS, 0, NULL},        {"", "Kernel", WP_AS_KERNEL, 0, NULL}};
     struct wp_document *doc = making->doc;
+    const char ***names = WP_NEW(&doc->arena, const char **, difference->count);
+    if (!names)
+        return;
     struct wp_section *table = wp_doc_section(doc, WP_SECTION_TABLE, NULL, NULL);
     wp_doc_columns(doc, table, columns, WP_COUNT(columns));
     for (size_t i = 0; i < difference->count; i++) {
@@ -38,8 +50,10 @@ static void view_matches(const struct wp_making *making, const struct wp_differe
                                         wp_cell_number(change->times_ns[WP_AFTER]),
                                         wp_cell_kernel(doc, row->dispatches.profile, row->kernel)};
         (void)wp_doc_cells(doc, table, cells, WP_COUNT(cells));
+        names[i] = names_of(change->match, &doc->arena);
     }
     making->filling->list = table;
+    making->filling->other_names = names;
 }
 
 /* Returns SIZE_MAX if no match goes by the name. */
@@ -52,20 +66,6 @@ static size_t find_match(const struct wp_difference *difference, struct wp_subje
             return i;
     }
     return subject.row > 0 ? subject.row - 1 : SIZE_MAX;
-}
-
-/* The first section stays. */
-static void drop_browsers_sections(struct wp_document *doc)
-{
-    for (struct wp_section *at = doc->first; at; at = at->next) {
-        while (at->next &&
-               (at->next->kind == WP_SECTION_PAGE || at->next->kind == WP_SECTION_SERIES)) {
-            free(at->next->columns.items);
-            free(at->next->rows.items);
-            at->next = at->next->next;
-        }
-        doc->last = at;
-    }
 }
 
 static wp_status view_match(const struct wp_making *making, const struct wp_tui_contents *contents,
@@ -86,10 +86,9 @@ static wp_status view_match(const struct wp_making *making, const struct wp_tui_
     struct wp_match_side sides[WP_SIDES];
     WP_TRY(wp_sides_of_match(contents->difference, change, contents->settings->cpu, &doc->arena,
                              sides, err));
-    wp_view_match_page(&view, contents->difference, number, sides);
-    contents->session->settings.normalization = making->request->normalization;
-    WP_TRY(wp_view_match_tables(&view, contents->session, sides, &contents->metrics, err));
-    drop_browsers_sections(doc);
+    wp_view_match(&view, contents->difference, change, sides);
+    WP_TRY(wp_view_match_tables(&view, contents->session, sides, &contents->metrics,
+                                making->request->normalization, err));
     making->filling->title = "Match";
     return WP_OK;
 }

@@ -172,13 +172,17 @@ static wp_status view_kernel(const struct screen *screen, const char **title, st
         wp_view_diagnosis(&all_rows, session->profile, &shapes, &own);
     }
     struct wp_view view = wp_view_of(&screen->making.presentation, USUAL_ROWS);
-    wp_view_launch_shapes(&view, &shapes, !row->range);
+    struct wp_view up_to_shape = view;
+    size_t shape = wp_shape_of_finding(&shapes, screen->request->finding);
+    up_to_shape.max_rows = view.max_rows ? WP_MAX(view.max_rows, shape) : 0;
+    wp_view_launch_shapes(&up_to_shape, &shapes, !row->range);
     const struct wp_section *launches = doc->last;
     if (screen->diagnosis->hotspots && !row->range)
         wp_view_kernel_hotspots(&view, screen->diagnosis->hotspots, number);
     WP_TRY(view_tables(screen, &row->dispatches, err));
     wp_view_notes(doc, heading);
-    return screen->request->finding ? wp_start_on_figure(&screen->making, launches, err) : WP_OK;
+    return screen->request->finding ? wp_start_on_figure(&screen->making, launches, shape, err)
+                                    : WP_OK;
 }
 
 static wp_status view_roofline(const struct screen *screen, struct wp_error *err)
@@ -256,8 +260,7 @@ static wp_status fill(void *user_data, const struct wp_request *request, struct 
     WP_TRY(view_screen(&screen, err));
     if (request->finding)
         wp_repeat_finding(&screen.making);
-    WP_TRY(wp_lead_findings(&screen.making, screen.session->profile, screen.diagnosis,
-                            contents->screens, err));
+    WP_TRY(wp_lead_findings(&screen.making, screen.session, contents->screens, err));
     return wp_arena_status(&doc->arena, err);
 }
 

@@ -27,7 +27,7 @@ struct wp_tui_contents {
     /* The first screen of a comparison, which takes over its sections and its memory. */
     struct wp_document *outcome;
 
-    struct wp_inspection *binary;
+    const struct wp_inspection *binary;
     const struct wp_settings *settings;
     unsigned binary_choices; /* of enum wp_inspection_choice */
 };

@@ -35,10 +35,10 @@ struct wp_subject wp_subject_at_cursor(const struct wp_screen *screen)
     const struct wp_section *table = screen->list.table;
     size_t row = wp_list_row(&screen->list);
     if (table && row != SIZE_MAX)
-        return (struct wp_subject){row + 1,
-                                   table->rows.items[row].cells[table->columns.count - 1].text};
+        return (struct wp_subject){
+            .row = row + 1, .kernel = table->rows.items[row].cells[table->columns.count - 1].text};
     struct wp_page_line line = wp_page_line(&screen->page);
-    return (struct wp_subject){0, line.row ? kernel_in(line.section, line.row) : NULL};
+    return (struct wp_subject){.kernel = line.row ? kernel_in(line.section, line.row) : NULL};
 }
 
 const struct wp_request *wp_lead_at_cursor(const struct wp_screen *screen)

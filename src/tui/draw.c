@@ -122,7 +122,8 @@ wp_status wp_tui_draw(struct wp_tui *tui, size_t width, size_t height, struct wp
     size_t banner = draw_banner(screen->filling.banner, frame, first);
     tui->body_height -= banner;
     if (screen->list.table)
-        WP_TRY(wp_list_draw(&screen->list, frame, first + banner, tui->body_height, err));
+        WP_TRY(wp_list_draw(&screen->list, wp_buffer_text(&screen->sought), frame, first + banner,
+                            tui->body_height, err));
     else
         wp_page_draw(&screen->page, wp_buffer_text(&screen->sought), frame, first + banner,
                      tui->body_height);

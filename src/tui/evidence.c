@@ -2,6 +2,7 @@
 #include "report/pages/links/evidence.h"
 
 #include "analysis/diagnosis/finding_location.h"
+#include "report/pages/job/flame.h"
 #include "report/pages/links/held.h"
 #include "report/pages/model/finding_rows.h"
 #include "tui/profile_screens.h"
@@ -9,6 +10,7 @@
 struct leader {
     const struct wp_profile *profile;
     const struct wp_diagnosis *diagnosis;
+    const struct wp_flame *flame; /* NULL until a finding names a Python line */
     unsigned screens;
     const struct wp_stanza *evidence;
     struct wp_arena *arena;
@@ -29,6 +31,18 @@ static bool has_instruction(const struct leader *leader, const struct wp_finding
                  .kernel));
 }
 
+static bool has_python_line(const struct leader *leader, const struct wp_finding *finding)
+{
+    return leader->flame && !finding->instruction &&
+           wp_flame_node_of_finding(leader->flame, finding) != WP_NONE;
+}
+
+static bool is_listed(const struct leader *leader, const struct wp_finding *finding,
+                      const char *key)
+{
+    return wp_listed_under(leader->evidence, finding, key, leader->arena).count > 0;
+}
+
 /* Goes from the narrowest evidence to the widest. A finding that has none leads to its rule. */
 static struct wp_request request_of(const struct leader *leader, const struct wp_finding *finding)
 {
@@ -42,17 +56,17 @@ static struct wp_request request_of(const struct leader *leader, const struct wp
                            : (size_t)finding->collective_row + 1;
     } else if (has_instruction(leader, finding) && is_offered(leader, WP_SCREEN_SOURCE)) {
         request.kind = WP_SCREEN_SOURCE;
-    } else if (operator_row != WP_NONE) {
+    } else if (operator_row != WP_NONE && !is_listed(leader, finding, "metrics") &&
+               !is_listed(leader, finding, "launch")) {
         request.kind = WP_SCREEN_OPERATORS;
         request.item = (size_t)operator_row + 1;
     } else if (finding->kernel != WP_NONE && finding->intervals.kinds == 0) {
         request.kind = WP_SCREEN_KERNEL;
     } else if (finding->intervals.kinds != 0 || wp_names_host_row(finding) ||
-               wp_listed_under(leader->evidence, finding, "copies", leader->arena).count > 0) {
+               is_listed(leader, finding, "copies")) {
         request.kind = WP_SCREEN_HOST;
-    } else if (finding->file && is_offered(leader, WP_SCREEN_MODULES)) {
+    } else if (has_python_line(leader, finding)) {
         request.kind = WP_SCREEN_MODULES;
-
     } else {
         request.kind = WP_SCREEN_EXPLANATION;
         request.terms[0] = finding->rule->id;
@@ -63,24 +77,49 @@ static struct wp_request request_of(const struct leader *leader, const struct wp
     return request;
 }
 
-wp_status wp_lead_findings(const struct wp_making *making, const struct wp_profile *profile,
-                           const struct wp_diagnosis *diagnosis, unsigned screens,
-                           struct wp_error *err)
+/* The row that says where in the program a finding comes from leads there. */
+static struct wp_request request_of_row(const struct leader *leader, const struct wp_row *row)
 {
-    struct leader leader = {profile, diagnosis, screens, .arena = &making->doc->arena};
-    for (const struct wp_section *facts = making->doc->first; facts; facts = facts->next) {
-        if (facts->role != WP_ROLE_FINDINGS)
+    if (wp_text_equal(row->key, "origin") && has_python_line(leader, row->finding))
+        return (struct wp_request){.kind = WP_SCREEN_MODULES, .finding = row->finding};
+    return request_of(leader, row->finding);
+}
+
+wp_status wp_lead_findings(const struct wp_making *making, struct wp_session *session,
+                           unsigned screens, struct wp_error *err)
+{
+    struct leader leader = {session->profile, .screens = screens, .arena = &making->doc->arena};
+    const struct wp_section *facts = making->doc->first;
+    while (facts && facts->role != WP_ROLE_FINDINGS)
+        facts = facts->next;
+    if (!facts)
+        return WP_OK;
+    WP_TRY(wp_session_diagnosis(session, &leader.diagnosis, err));
+    WP_TRY(wp_read_evidence(leader.arena, &leader.evidence, err));
+    for (size_t r = 0; r < facts->rows.count; r++) {
+        const struct wp_row *row = &facts->rows.items[r];
+        if (!row->finding)
             continue;
-        WP_TRY(wp_read_evidence(leader.arena, &leader.evidence, err));
-        for (size_t r = 0; r < facts->rows.count; r++)
-            if (facts->rows.items[r].finding)
-                wp_add_lead(making, facts, r, request_of(&leader, facts->rows.items[r].finding));
+        if (row->finding->file && is_offered(&leader, WP_SCREEN_MODULES))
+            WP_TRY(wp_session_flame(session, &leader.flame, err));
+        wp_add_lead(making, facts, r, request_of_row(&leader, row));
     }
     return WP_OK;
 }
 
+size_t wp_shape_of_finding(const struct wp_kernel_stats *shapes, const struct wp_finding *finding)
+{
+    for (size_t s = 0; finding && finding->launch != WP_NONE && s < shapes->count; s++) {
+        const struct wp_selection *own = &shapes->rows[s].dispatches;
+        for (size_t i = 0; i < own->count; i++)
+            if (own->profile->dispatches.config[wp_selected(own, i)] == finding->launch)
+                return s + 1;
+    }
+    return 0;
+}
+
 wp_status wp_start_on_figure(const struct wp_making *making, const struct wp_section *launches,
-                             struct wp_error *err)
+                             size_t shape, struct wp_error *err)
 {
     struct wp_document *doc = making->doc;
     const struct wp_finding *finding = making->request->finding;
@@ -93,7 +132,11 @@ wp_status wp_start_on_figure(const struct wp_making *making, const struct wp_sec
                 wp_mark_row(making, table, &table->rows.items[r]);
     const struct wp_section *counters = wp_section_with_key(doc, "counters");
     wp_mark_row(making, counters, wp_row_with_text(counters, wp_text_named(finding, "counter")));
-    if (launches && !making->filling->start.section)
-        wp_mark_row(making, launches, launches->rows.items);
+    if (!launches || making->filling->start.section)
+        return WP_OK;
+    if (shape > 0 && shape <= launches->rows.count)
+        wp_mark_row(making, launches, &launches->rows.items[shape - 1]);
+    else
+        making->filling->start = (struct wp_row_place){launches, 0};
     return WP_OK;
 }

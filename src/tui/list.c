@@ -63,10 +63,11 @@ static wp_status measure(const struct wp_kernel_pane *list, struct wp_list_colum
 }
 
 wp_status wp_list_open(struct wp_kernel_pane *list, const struct wp_document *doc,
-                       const struct wp_section *table, const struct wp_style *style,
-                       struct wp_error *err)
+                       const struct wp_section *table, const char ***other_names,
+                       const struct wp_style *style, struct wp_error *err)
 {
-    *list = (struct wp_kernel_pane){.doc = doc, .table = table, .style = *style};
+    *list = (struct wp_kernel_pane){
+        .doc = doc, .table = table, .other_names = other_names, .style = *style};
     list->labeller = (struct wp_renderer){.doc = doc, .style = &list->style};
     WP_TRY_ALLOC(WP_RESERVE(&list->columns, table->columns.count), err);
     WP_TRY_ALLOC(WP_RESERVE(&list->shown, table->rows.count + 1), err);
@@ -137,15 +138,25 @@ static void put_in_order(struct wp_kernel_pane *list, size_t row)
         list->viewport.cursor = list->shown.items[i] == row ? i : list->viewport.cursor;
 }
 
+/* Returns the first of a row's names that has the text, or NULL. */
+static const char *name_with(const struct wp_kernel_pane *list, size_t row, const char *text)
+{
+    const char *own = cell_at(list, row, list->name)->text;
+    if (strcasestr(own ? own : "", text))
+        return own ? own : "";
+    for (size_t i = 0; list->other_names && list->other_names[row][i]; i++)
+        if (strcasestr(list->other_names[row][i], text))
+            return list->other_names[row][i];
+    return NULL;
+}
+
 void wp_list_filter(struct wp_kernel_pane *list, const char *text)
 {
     size_t row = wp_list_row(list);
     list->shown.count = 0;
-    for (size_t r = 0; r < list->table->rows.count; r++) {
-        const char *name = cell_at(list, r, list->name)->text;
-        if (strcasestr(name ? name : "", text))
+    for (size_t r = 0; r < list->table->rows.count; r++)
+        if (name_with(list, r, text))
             list->shown.items[list->shown.count++] = r;
-    }
     put_in_order(list, text[0] ? SIZE_MAX : row);
 }
 
@@ -266,14 +277,15 @@ static void draw_row(struct wp_kernel_pane *list, struct wp_renderer *renderer, 
     }
 }
 
-/* Returns the note on the chosen cell, or else the full name of the kernel. */
-static const char *detail_of(const struct wp_kernel_pane *list, struct wp_renderer *renderer)
+/* Returns the note on the chosen cell, or else the full name that the row was found by. */
+static const char *detail_of(const struct wp_kernel_pane *list, const char *sought,
+                             struct wp_renderer *renderer)
 {
     size_t row = wp_list_row(list);
     if (row == SIZE_MAX)
         return "";
     const char *note = cell_at(list, row, list->chosen)->note;
-    const char *name = cell_at(list, row, list->name)->text;
+    const char *name = name_with(list, row, sought);
     struct wp_buffer text = {0};
     if (note) {
         wp_buffer_printf(&text, "%s: ", wp_list_chosen(list)->heading);
@@ -289,8 +301,8 @@ size_t wp_list_rows_in(size_t height)
     return height - (height > 1 ? 1 : 0) - (height >= LINES_FOR_DETAIL ? 1 : 0);
 }
 
-wp_status wp_list_draw(struct wp_kernel_pane *list, struct wp_frame *frame, size_t y, size_t height,
-                       struct wp_error *err)
+wp_status wp_list_draw(struct wp_kernel_pane *list, const char *sought, struct wp_frame *frame,
+                       size_t y, size_t height, struct wp_error *err)
 {
     struct wp_renderer renderer = {.doc = list->doc, .style = &list->style};
     struct wp_viewport *viewport = &list->viewport;
@@ -310,7 +322,7 @@ wp_status wp_list_draw(struct wp_kernel_pane *list, struct wp_frame *frame, size
                       WP_LOOK_REVERSE);
     pen = wp_pen_at(frame, y + rows, 1, WP_LOOK_FAINT);
     if (height >= LINES_FOR_DETAIL)
-        wp_pen_field(&pen, detail_of(list, &renderer), frame->width, false);
+        wp_pen_field(&pen, detail_of(list, sought, &renderer), frame->width, false);
     WP_TRY(wp_renderer_finish(&renderer, err));
     return wp_arena_status(&list->labeller.arena, err);
 }

@@ -14,12 +14,13 @@ wp_screen_maker wp_make_operators, wp_make_operator_roofline, wp_make_steps, wp_
     wp_make_modules, wp_make_source, wp_make_host;
 
 /* Makes each finding of the document lead to what it rests on, in one of these screens. */
-wp_status wp_lead_findings(const struct wp_making *making, const struct wp_profile *profile,
-                           const struct wp_diagnosis *diagnosis, unsigned screens,
-                           struct wp_error *err);
-/* On a kernel's screen, starts on the metric, counter or launch that the finding rests on. */
+wp_status wp_lead_findings(const struct wp_making *making, struct wp_session *session,
+                           unsigned screens, struct wp_error *err);
+/* Returns the row of a kernel's launch shapes that a finding or NULL is about, from 1; or 0. */
+size_t wp_shape_of_finding(const struct wp_kernel_stats *shapes, const struct wp_finding *finding);
+/* On a kernel's screen, starts on the metric, counter or shape that the finding rests on. */
 wp_status wp_start_on_figure(const struct wp_making *making, const struct wp_section *launches,
-                             struct wp_error *err);
+                             size_t shape, struct wp_error *err);
 
 /* Returns the request for the screen of a kernel, which may be WP_NONE for no kernel. */
 static inline struct wp_request

@@ -76,7 +76,8 @@ static wp_status fill(struct wp_tui *tui, struct wp_screen *screen, struct wp_er
     if (status == WP_OK)
         status = wp_arena_status(&screen->doc.arena, err);
     if (status == WP_OK && screen->filling.list)
-        status = wp_list_open(&screen->list, &screen->doc, screen->filling.list, &tui->style, err);
+        status = wp_list_open(&screen->list, &screen->doc, screen->filling.list,
+                              screen->filling.other_names, &tui->style, err);
     else if (status == WP_OK && screen->filling.start.section)
         status = go_to_start(tui, screen, err);
     if (status != WP_OK)

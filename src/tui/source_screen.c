@@ -215,22 +215,23 @@ static void list_excerpts(const struct wp_making *making, const struct wp_excerp
                                         wp_cell_text(stall_of(doc, &excerpt->all)),
                                         wp_cell_of_name(doc, excerpt->name)};
         (void)wp_doc_cells(doc, table, cells, WP_COUNT(cells));
-        wp_add_lead(
-            making, table, e,
-            (struct wp_request){.kind = WP_SCREEN_SOURCE, .subject = {e + 1, excerpt->name.data}});
+        wp_add_lead(making, table, e,
+                    (struct wp_request){.kind = WP_SCREEN_SOURCE,
+                                        .subject.kernel = excerpt->name.data,
+                                        .excerpt = e + 1});
     }
     wp_hide_empty_columns(table);
     if (excerpts->left_out > 0)
         table->footer = wp_doc_printf(doc, "and %zu more; -k chooses", excerpts->left_out);
 }
 
-/* A kernel with both a trace and samples has two. The subject's row then tells which. */
+/* A kernel with both a trace and samples has two. The request then tells which. */
 static const struct wp_excerpt *chosen_excerpt(const struct wp_excerpts *excerpts,
                                                const struct wp_request *request)
 {
     const struct wp_excerpt *chosen = NULL;
-    if (request->subject.row > 0)
-        return &excerpts->list.items[request->subject.row - 1];
+    if (request->excerpt > 0)
+        return &excerpts->list.items[request->excerpt - 1];
     for (size_t e = excerpts->list.count; e-- > 0;) {
         const struct wp_excerpt *excerpt = &excerpts->list.items[e];
         if (mark_of(excerpt, request->finding))
@@ -260,8 +261,7 @@ wp_status wp_make_source(const struct wp_making *making, struct wp_session *sess
     else
         list_excerpts(making, &excerpts);
     for (size_t i = 0; excerpt && i < making->filling->leads.count; i++)
-        making->filling->leads.items[i].to.subject.row =
-            (size_t)(excerpt - excerpts.list.items) + 1;
+        making->filling->leads.items[i].to.excerpt = (size_t)(excerpt - excerpts.list.items) + 1;
     if (diagnosis->hotspots)
         wp_note_hotspot_limits(&(struct wp_view){doc, .style = &making->style},
                                diagnosis->hotspots);

@@ -52,6 +52,7 @@ enum {
 struct wp_subject {
     size_t row;         /* of the kernels' table, from 1 */
     const char *kernel; /* a full name, which counts only where there is no row */
+    const char *target; /* in a binary, the one that a finding is about */
 };
 
 struct wp_request {
@@ -59,8 +60,9 @@ struct wp_request {
     struct wp_subject subject;
     enum wp_normalization normalization;
     const char *terms[WP_MAX_TERMS]; /* the first known one is explained; any may be NULL */
-    size_t item;  /* the part of its subject that the screen goes into, from 1; or 0 */
-    size_t width; /* of the terminal */
+    size_t item;    /* the part of its subject that the screen goes into, from 1; or 0 */
+    size_t excerpt; /* the source to show, from 1; or 0 to go by the subject or the finding */
+    size_t width;   /* of the terminal */
     const struct wp_finding *finding; /* whose evidence the screen is to show, or NULL */
 };
 
@@ -78,9 +80,10 @@ struct wp_lead {
 /* What a screen has besides its document, in whose arena it all lives. Starts out as {0}. */
 struct wp_filling {
     const char *title;
-    const char *banner;             /* stays in sight above the document */
-    struct wp_row_place start;      /* of the cursor */
-    const struct wp_section *list;  /* a table of kernels to show in place of the document */
+    const char *banner;            /* stays in sight above the document */
+    struct wp_row_place start;     /* of the cursor */
+    const struct wp_section *list; /* a table of kernels to show in place of the document */
+    const char ***other_names; /* that a search finds each of its rows by, up to a NULL; or NULL */
     WP_ARRAY(struct wp_lead) leads; /* what Enter opens, where that is not the row's kernel */
     WP_ARRAY(const struct wp_row *) marked; /* the rows that a finding rests on */
     bool follows_width;                     /* it is to be filled again when the width changes */

@@ -188,9 +188,10 @@ static void check_shapes(struct wp_rule_context *context)
             continue;
         struct wp_shape shape = wp_shape_of(context, weights[i].worst_launch);
         context->findings.rule = rules[i % count];
-        (void)context->findings.rule->shape(
-            context, &shape,
-            wp_add_finding(&context->findings, shape.launch->kernel, weights[i].bound_ns));
+        struct wp_finding *finding =
+            wp_add_finding(&context->findings, shape.launch->kernel, weights[i].bound_ns);
+        finding->launch = (uint32_t)weights[i].worst_launch;
+        (void)context->findings.rule->shape(context, &shape, finding);
     }
 }
 

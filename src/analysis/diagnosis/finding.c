@@ -10,6 +10,7 @@ struct wp_finding wp_empty_finding(const struct wp_rule *rule, uint32_t kernel,
                                .bound_ns = NAN,
                                .kernel = kernel,
                                .rank = WP_NONE,
+                               .launch = WP_NONE,
                                .collective_row = WP_NONE,
                                .arena = arena};
 }

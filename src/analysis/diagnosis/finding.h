@@ -134,6 +134,7 @@ struct wp_finding {
 
     /* What it is about. Each is WP_NONE or NULL where it does not apply. */
     uint32_t kernel, rank;
+    uint32_t launch;         /* the launch config whose values it has */
     uint32_t collective_row; /* of like calls */
     uint32_t line;           /* in the file below; or 0 */
     const char *operator_name, *input_dims, *range;

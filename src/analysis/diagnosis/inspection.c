@@ -331,6 +331,16 @@ wp_status wp_inspection_select(struct wp_inspection *inspection, const struct wp
                               inspection->path);
 }
 
+struct wp_inspection wp_part_of_inspection(const struct wp_inspection *whole, size_t room,
+                                           struct wp_arena *arena)
+{
+    struct wp_inspection part = *whole;
+    part.rows = WP_NEW(arena, struct wp_inspected, room);
+    part.count = 0;
+    part.arena = (struct wp_arena){0};
+    return part;
+}
+
 void wp_inspection_free(struct wp_inspection *inspection)
 {
     wp_binary_free(&inspection->binary);

@@ -84,6 +84,9 @@ wp_status wp_inspect_kernels(const struct wp_inspection_request *request,
 /* Keeps the rows of the filter's kernels. */
 wp_status wp_inspection_select(struct wp_inspection *inspection, const struct wp_filter *filter,
                                struct wp_error *err);
+/* Returns an inspection that borrows all from another, but has room for rows of its own. */
+struct wp_inspection wp_part_of_inspection(const struct wp_inspection *whole, size_t room,
+                                           struct wp_arena *arena);
 void wp_inspection_free(struct wp_inspection *inspection);
 
 /* The kernels to which one rule applies. */

@@ -153,19 +153,26 @@ static const char *describe_scope(struct wp_document *doc, const struct wp_diffe
     return text.size > 0 || text.failed ? wp_doc_take(doc, &text) : NULL;
 }
 
-void wp_view_match_page(const struct wp_view *view, const struct wp_difference *difference,
-                        size_t number, const struct wp_match_side sides[WP_SIDES])
+void wp_view_match(const struct wp_view *view, const struct wp_difference *difference,
+                   const struct wp_kernel_change *change,
+                   const struct wp_match_side sides[WP_SIDES])
 {
-    struct wp_document *doc = view->doc;
-    const struct wp_kernel_change *change = &difference->changes[number];
     const struct wp_match *match = change->match;
-    (void)wp_start_kernel_page(doc, number, wp_shown_row(change));
     add_verdict(view, change);
     if (match->way != WP_MATCH_NONE &&
         (match->way != WP_MATCH_IDENTITY ||
          match->rows[WP_BEFORE].count + match->rows[WP_AFTER].count > 2))
         add_members(view, sides);
-    add_sides(view, sides)->caption = describe_scope(doc, difference, sides);
+    add_sides(view, sides)->caption = describe_scope(view->doc, difference, sides);
+}
+
+void wp_view_match_page(const struct wp_view *view, const struct wp_difference *difference,
+                        size_t number, const struct wp_match_side sides[WP_SIDES])
+{
+    struct wp_document *doc = view->doc;
+    const struct wp_kernel_change *change = &difference->changes[number];
+    (void)wp_start_kernel_page(doc, number, wp_shown_row(change));
+    wp_view_match(view, difference, change, sides);
     struct wp_extent range_ns = {NAN, NAN};
     for (size_t side = 0; side < WP_SIDES; side++)
         if (sides[side].whole)

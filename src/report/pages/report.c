@@ -309,22 +309,6 @@ wp_status wp_view_report_pages(const struct wp_presentation *presentation,
     return wp_arena_status(&report.doc->arena, err);
 }
 
-static wp_status compare_tables(const struct wp_view *view, struct wp_session sessions[WP_SIDES],
-                                const struct wp_match_side match[WP_SIDES],
-                                const struct wp_choice *metrics, struct wp_error *err)
-{
-    struct wp_metric_view about = {sessions->profile, metrics,
-                                   .normalization = sessions->settings.normalization};
-    struct wp_tables tables[WP_SIDES];
-    for (size_t side = 0; side < WP_SIDES; side++) {
-        struct wp_table_request request = {&match[side].everywhere, metrics, about.normalization};
-        WP_TRY(find_tables(view->doc, &sessions[side], request, &tables[side], err));
-    }
-    if (tables[WP_BEFORE].count > 0 && tables[WP_AFTER].count > 0)
-        wp_view_comparison(view, &about, tables, WP_SIDES);
-    return WP_OK;
-}
-
 static bool has_counters_on_both_sides(const struct wp_match_side match[WP_SIDES])
 {
     for (size_t side = 0; side < WP_SIDES; side++)
@@ -335,10 +319,20 @@ static bool has_counters_on_both_sides(const struct wp_match_side match[WP_SIDES
 
 wp_status wp_view_match_tables(const struct wp_view *view, struct wp_session sessions[WP_SIDES],
                                const struct wp_match_side match[WP_SIDES],
-                               const struct wp_choice *metrics, struct wp_error *err)
+                               const struct wp_choice *metrics, enum wp_normalization normalization,
+                               struct wp_error *err)
 {
-    return has_counters_on_both_sides(match) ? compare_tables(view, sessions, match, metrics, err)
-                                             : WP_OK;
+    if (!has_counters_on_both_sides(match))
+        return WP_OK;
+    struct wp_metric_view about = {sessions->profile, metrics, .normalization = normalization};
+    struct wp_tables tables[WP_SIDES];
+    for (size_t side = 0; side < WP_SIDES; side++) {
+        struct wp_table_request request = {&match[side].everywhere, metrics, about.normalization};
+        WP_TRY(find_tables(view->doc, &sessions[side], request, &tables[side], err));
+    }
+    if (tables[WP_BEFORE].count > 0 && tables[WP_AFTER].count > 0)
+        wp_view_comparison(view, &about, tables, WP_SIDES);
+    return WP_OK;
 }
 
 wp_status wp_view_difference_pages(const struct wp_presentation *presentation,
@@ -359,7 +353,8 @@ wp_status wp_view_difference_pages(const struct wp_presentation *presentation,
         if (!has_counters_on_both_sides(match))
             continue;
         if (with_counters++ < max_with_tables)
-            WP_TRY(compare_tables(&view, sessions, match, metrics, err));
+            WP_TRY(wp_view_match_tables(&view, sessions, match, metrics,
+                                        sessions->settings.normalization, err));
         else
             wp_doc_section(view.doc, WP_SECTION_HEADING, NULL, NULL)->caption =
                 "Only the largest changes have their tables here; `--max-stat-num 0` gives all.";

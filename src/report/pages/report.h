@@ -26,6 +26,7 @@ wp_status wp_view_difference_pages(const struct wp_presentation *presentation,
 /* Shows the metrics of a match side by side, if both sides have counters. */
 wp_status wp_view_match_tables(const struct wp_view *view, struct wp_session sessions[WP_SIDES],
                                const struct wp_match_side match[WP_SIDES],
-                               const struct wp_choice *metrics, struct wp_error *err);
+                               const struct wp_choice *metrics, enum wp_normalization normalization,
+                               struct wp_error *err);
 
 #endif

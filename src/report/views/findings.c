@@ -233,8 +233,10 @@ static void describe_cause(const struct wp_view *view, const struct wp_profile *
         first->instruction
             ? wp_instruction_place(doc, first)
             : wp_location_text(view, locate(profile, diagnosis, first->kernel, first->rule));
-    wp_doc_line(doc, facts, "  Where",
-                place ? place : wp_origin_text(wp_doc_wording(doc, view->style), first));
+    wp_doc_fact(
+        doc, facts,
+        (struct wp_column){place ? "" : "origin", "  Where", WP_AS_PROSE, WP_FOR_PEOPLE, NULL},
+        wp_cell_text(place ? place : wp_origin_text(wp_doc_wording(doc, view->style), first)));
     wp_doc_line(view->doc, facts, "  Fix", advice);
 }
 

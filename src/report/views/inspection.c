@@ -486,6 +486,7 @@ static void show_cause(const struct wp_view *view, const struct wp_inspection *i
         *kept = finding;
         facts->rows.items[r].finding = kept;
         facts->rows.items[r].term = cause->rule->id;
+        facts->rows.items[r].id = row->target;
         facts->rows.items[r].kernel = wp_intern_text(&inspection->names, row->name);
     }
 }

@@ -181,6 +181,44 @@ class InTerminal(Case):
         self.come_back(before)
         self.quit()
 
+    def test_a_findings_place_leads_to_its_python_line(self):
+        model = Model()
+        with model.python("train.py(7): main"):
+            with model.python("net.py(12): fast"):
+                model.mm(8192, 8192, 8192, us=2000)
+            with model.python("net.py(30): slow"):
+                model.mm(1024, 1024, 1023, us=900)
+        self.view(self.trace(model.files()))
+        self.tmux("send-keys", "/", *"Where  in", "Enter")
+        self.cursor(r"Where +in slow \(net\.py:30\)")
+        self.press("Enter", r"› Modules.*\n│ op\.")
+        self.cursor(r"900 us .*aten::mm")
+        self.see(r"slow \(net\.py:30\) *\n +900 us")
+        self.quit()
+
+    def test_a_finding_leads_to_its_own_launch_shape(self):
+        model = Model()
+        for n in range(12):
+            model.run("aten::relu", [8 + n], us=1000, kernel="mine", groups=1216 * (n + 1))
+        model.run("aten::relu", [4], us=900, kernel="mine", groups=3)
+        self.view(self.trace(model.files()))
+        self.follow("launch.grid-small", "#0")
+        self.cursor(r"^› +1 +900 us .* 768 +256")
+        self.quit()
+
+    def test_a_finding_leads_to_its_collectives_row(self):
+        job = jobs.Job(2)
+        for _ in job.steps(4):
+            for rank in job.ranks:
+                rank.run("aten::relu", us=100)
+            job.collective(1024 * jobs.MIB, 24_000)
+            job.collective(16 * jobs.MIB, 20_000)
+        self.view(self.trace(job.files()))
+        self.follow("comm.slow", "Collectives")
+        self.cursor(r"all_reduce .* 16 MiB")
+        self.see(r"all_reduce .* 1 GiB.*\n +all_reduce .* 16 MiB")
+        self.quit()
+
     def test_a_finding_leads_to_its_metric(self):
         self.view(self.sample())
         before = self.follow("mem.lds-conflict", "#")
@@ -239,6 +277,14 @@ class InTerminal(Case):
             self.cursor(r"Hit.* 50 +25")
             self.quit()
 
+    def test_a_comparison_finds_either_sides_name(self):
+        self.view(self.workload(launch("same"), launch("former", 2000), at="base"),
+                  self.workload(launch("same"), launch("latter", 3000), at="new"))
+        self.press("Tab", r"1/2\n.*\n latter ")
+        self.press("/ F O R M Enter", r"1/1\n.*\n latter (?s:.*)^ former *\n\? help")
+        self.press("Enter", r"› Match(?s:.*)Base .* former *\n +New .* latter")
+        self.quit()
+
     def test_two_files_of_one_directory_are_one_job(self):
         files = jobs.slow_training()
         directory = self.trace(files)
@@ -253,6 +299,7 @@ class InTerminal(Case):
     def test_a_binary_shows_its_findings_and_its_kernels(self):
         self.view(self.binary("new.co", registers=128, spills=9, scratch=40))
         before = self.follow("launch.no-bounds", "#0")
+        self.cursor(r"^› +0 +128 .* heavy")
         self.come_back(before)
         self.press("Tab", r"0 +heavy .*\n +1 +lean ")
         self.press("j Enter", r"Kernels +› #1(?s:.*)^Kernel +lean")
@@ -271,6 +318,20 @@ class InTerminal(Case):
         self.quit()
         self.view("old.co", "new.co")
         self.press("Tab Enter", r"› Instructions(?s:.*)\+.* s_nop 0")
+        self.quit()
+
+    @unittest.skipUnless(any(Path("/usr/lib").glob("llvm-*/lib/libLLVM*")), "needs LLVM")
+    def test_a_binarys_finding_leads_to_its_own_targets_instruction(self):
+        # A loop whose load takes its address from the load before.
+        chase, end = "008050dc02007f01 700f8cbf 0103047e fbff85bf", "000081bf"
+        write(self.root / "fat", binaries.bundle({
+            target: binaries.with_code(target, dict(f=bytes.fromhex(code)))
+            for target, code in (("gfx90a", end), ("gfx942", chase + end))}))
+        self.resize(80, 80)
+        self.view("fat")
+        self.follow("code.memory-wait", "#0")
+        self.cursor("global_load_dword")
+        self.assertEqual(self.see("s_endpgm").count("s_endpgm"), 1)
         self.quit()
 
     def test_a_finding_leads_to_its_rule_and_its_kernel(self):

@@ -18,16 +18,6 @@ struct comparing {
     struct wp_arena scratch;
 };
 
-struct wp_inspection wp_part_of_inspection(const struct wp_inspection *whole, size_t room,
-                                           struct wp_arena *arena)
-{
-    struct wp_inspection part = *whole;
-    part.rows = WP_NEW(arena, struct wp_inspected, room);
-    part.count = 0;
-    part.arena = (struct wp_arena){0};
-    return part;
-}
-
 static const struct wp_inspected *row_on(const struct wp_code_pair *pair, size_t side)
 {
     return side == WP_BEFORE ? pair->base : pair->newer;

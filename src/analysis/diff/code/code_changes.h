@@ -57,10 +57,6 @@ const struct wp_changed_code **wp_choose_changes(const struct wp_code_changes *c
                                                  bool has_every_target, bool has_same_mix,
                                                  struct wp_arena *arena, size_t *count);
 
-/* Returns an inspection that borrows all from another, but has room for rows of its own. */
-struct wp_inspection wp_part_of_inspection(const struct wp_inspection *whole, size_t room,
-                                           struct wp_arena *arena);
-
 static inline const struct wp_inspection *wp_binary_on(const struct wp_binary_diff *diff,
                                                        size_t side)
 {

@@ -107,7 +107,15 @@ enum wp_register_quality wp_register_quality_of(const struct wp_device *device, 
     return wp_code_of(device->profile, kernel) ? WP_REGISTERS_AS_RECORDED : device->registers;
 }
 
-const char *wp_register_caveat(const struct wp_device *device, uint32_t kernel)
+bool wp_may_count_vgprs_as_agprs(const struct wp_device *device, uint32_t kernel, double vgprs,
+                                 double agprs)
+{
+    return vgprs <= WP_VGPR_WRAP && agprs >= WP_VGPR_WRAP && device->core &&
+           device->core->agprs == WP_AGPRS_SHARED && !wp_code_of(device->profile, kernel);
+}
+
+const char *wp_register_caveat(const struct wp_device *device, uint32_t kernel, double vgprs,
+                               double agprs)
 {
     static const char *const caveats[] = {
         [WP_REGISTERS_AS_RECORDED] = NULL,
@@ -116,6 +124,8 @@ const char *wp_register_caveat(const struct wp_device *device, uint32_t kernel)
         [WP_REGISTERS_MAYBE_HALVED] =
             "some profilers record half of gfx950's registers; occupancy spans both readings",
     };
+    if (wp_may_count_vgprs_as_agprs(device, kernel, vgprs, agprs))
+        return "the profiler may have counted 128 VGPRs as AGPRs; their sum is right";
     return caveats[wp_register_quality_of(device, kernel)];
 }
 
@@ -155,6 +165,11 @@ bool wp_launch_demand(const struct wp_device *device, const struct wp_launch_con
     bool is_wave64_on_rdna = demand->wave_size != core->wave_size;
     if (device->registers == WP_REGISTERS_HALVED && !is_wave64_on_rdna)
         demand->vgprs *= 2;
+    /* Only the sum counts, but as recorded there may be more AGPRs than a wave can have. */
+    if (wp_may_count_vgprs_as_agprs(device, launch->kernel, demand->vgprs, demand->agprs)) {
+        demand->vgprs += WP_VGPR_WRAP;
+        demand->agprs -= WP_VGPR_WRAP;
+    }
     struct wp_error ignored;
     return wp_check_demand(core, *demand, &ignored) == WP_OK;
 }

@@ -47,8 +47,12 @@ struct wp_device {
 struct wp_device wp_device_of(const struct wp_profile *profile, const struct wp_hardware *hardware);
 
 enum wp_register_quality wp_register_quality_of(const struct wp_device *device, uint32_t kernel);
-/* Says why a kernel's registers cannot be taken as they stand. Returns NULL if they can. */
-const char *wp_register_caveat(const struct wp_device *device, uint32_t kernel);
+/* Tells whether some of the AGPRs that were recorded for a kernel may be VGPRs. */
+bool wp_may_count_vgprs_as_agprs(const struct wp_device *device, uint32_t kernel, double vgprs,
+                                 double agprs);
+/* Says why these registers of a kernel cannot be taken as they stand. Returns NULL if they can. */
+const char *wp_register_caveat(const struct wp_device *device, uint32_t kernel, double vgprs,
+                               double agprs);
 
 /*
  * Gives the resources that a launch really needs, or the least that it may. Returns false if the

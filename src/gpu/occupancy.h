@@ -13,7 +13,12 @@ struct wp_demand {
 };
 
 enum {
-    WP_MAX_WORK_ITEMS = 1024 /* in a workgroup, on every GPU */
+    WP_MAX_WORK_ITEMS = 1024, /* in a workgroup, on every GPU */
+    /*
+     * Where both kinds share a file, ROCm's profilers read five of the six bits that say where the
+     * AGPRs begin. Of a kernel with more VGPRs than this, they record this many as AGPRs.
+     */
+    WP_VGPR_WRAP = 128
 };
 
 enum wp_limiter {

@@ -25,15 +25,23 @@ test("the occupancy charts show the next step, and say that AGPRs count", async 
     await openReport("registers", "kernel/0");
     const [registers, lds] = await page.locator(".curves figure").allTextContents();
     assert.match(registers, /AGPRs count together.*next step: 4 waves at 128.*this kernel: 136/);
-    assert.match(registers, /96 VGPRs and 40 AGPRs/);
+    assert.match(registers, /AGPRs are registers for the results of matrix/);
     assert.match(lds, /Less LDS alone adds no wave/);
 });
 
 test("where registers and LDS tie, each chart still shows the step that takes both", async () => {
     await openReport("registers", "kernel/1");
     const [registers, lds] = await page.locator(".curves figure").allTextContents();
-    assert.match(registers, /next step: 4 waves at 128.*This alone adds no wave/);
-    assert.match(lds, /next step: 4 waves at 32 KiB.*This alone adds no wave/);
+    assert.match(registers, /next step: 4 waves at 128.*alone add no wave, so/);
+    assert.match(lds, /next step: 4 waves at 32 KiB.*alone adds no wave, so/);
+});
+
+test("a kernel that is recorded with more AGPRs than a wave can have has its occupancy", async () => {
+    await openReport("registers", "kernel/2");
+    assert.match(
+        await shownText("[data-anchor=occupancy]"),
+        /480 registers.*1 of 8 waves.*counted 128 VGPRs as AGPRs.*next step: 2 waves at 256/s,
+    );
 });
 
 test("no name is longer at level 1 than at Auto, and all differ", async () => {

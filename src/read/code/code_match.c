@@ -3,6 +3,7 @@
 #include <assert.h>
 
 #include "binary/code/digest.h"
+#include "gpu/occupancy.h"
 #include "gpu/target_facts.h"
 #include "names/kernel_name.h"
 
@@ -111,9 +112,11 @@ static bool may_be_registers(const struct wp_code_matcher *matcher,
         agprs == 0 && (matcher->profile->counts_vgprs_in_fours ||
                        wp_target_has_trait(wp_span_of(core->name), WP_MAY_RECORD_HALF_THE_VGPRS));
     bool may_lack_agprs = is_shared && launch->agprs == WP_NONE;
+    uint64_t alone =
+        total + (total <= WP_VGPR_WRAP && code->vgprs > WP_VGPR_WRAP ? WP_VGPR_WRAP : 0);
     return (total >= code->registers && total <= max) ||
            (may_be_halved && 2 * total >= code->registers && 2 * total <= max) ||
-           (may_lack_agprs && total >= code->vgprs && total <= code->vgprs + step);
+           (may_lack_agprs && alone >= code->vgprs && alone <= code->vgprs + step);
 }
 
 /* A resource whose recorded value rules out the compiled one. */

@@ -85,17 +85,12 @@ static void add_curve(struct wp_document *doc, const struct wp_core *core, struc
     struct wp_section *table =
         wp_doc_section(doc, WP_SECTION_TABLE, "curve", curve_title(core, resource));
     double own = is_lds ? demand.lds_bytes : now.registers;
-    if (!is_lds && demand.agprs > 0)
-        table->caption = wp_doc_printf(doc,
-                                       "This kernel has %u VGPRs and %u AGPRs, which are the "
-                                       "registers for the results of matrix instructions.",
-                                       demand.vgprs, demand.agprs);
-    if (is_one_of_several)
-        table->footer =
-            "This alone adds no wave, so it is drawn with the other limits at their next step.";
-    else if (holds(&curve, 0, own))
-        table->footer =
-            is_lds ? "Less LDS alone adds no wave." : "Fewer registers alone add no wave.";
+    if (!is_lds && core->agprs != WP_AGPRS_NONE)
+        table->caption = "AGPRs are registers for the results of matrix instructions.";
+    if (is_one_of_several || holds(&curve, 0, own))
+        table->footer = wp_doc_printf(
+            doc, "%s no wave%s.", is_lds ? "Less LDS alone adds" : "Fewer registers alone add",
+            is_one_of_several ? ", so this is drawn with the other limits at their next step" : "");
     wp_doc_columns(doc, table, columns, WP_COUNT(columns));
     for (size_t s = 0; s < curve.count; s++) {
         const struct wp_cell cells[] = {
@@ -124,7 +119,9 @@ void wp_view_occupancy_curves(const struct wp_view *view, const struct wp_device
     if (row->occupancy_percent.max > row->occupancy_percent.min)
         facts->caption = "Its launches differ; this is the one that allows the least.";
     wp_doc_line(doc, facts, "Assumed", device->assumed);
-    wp_doc_line(doc, facts, "Registers", wp_register_caveat(device, row->kernel));
+    wp_doc_line(doc, facts, "Registers",
+                wp_register_caveat(device, row->kernel, row->launch[WP_ARCH_VGPR].min,
+                                   row->launch[WP_ACCUM_VGPR].max));
     wp_doc_line(doc, facts, "LDS",
                 profile->has_static_lds_only ? "the profiler left out dynamic LDS" : NULL);
     for (enum wp_resource resource = 0; resource < WP_RESOURCES; resource++)

@@ -89,6 +89,15 @@ class InKernels(Case):
     def test_gfx908_repeats_its_vgprs_as_agprs(self):
         self.assertEqual(self.row("gfx908", Arch_VGPR=64, Accum_VGPR=64)["waves_per_simd"], 4)
 
+    def test_vgprs_beyond_128_are_recorded_as_agprs(self):
+        for arch, vgprs, agprs, expected in (("gfx942", 128, 352, (1, True)),
+                                             ("gfx90a", 124, 132, (2, True)),
+                                             ("gfx90a", 128, 120, (2, False)),
+                                             ("gfx908", 128, 128, (2, False)),
+                                             ("gfx942", 128, 392, (None, True))):
+            row = self.row(arch, Arch_VGPR=vgprs, Accum_VGPR=agprs)
+            self.assertEqual((row["waves_per_simd"], "vgprs" in row.get("notes", {})), expected)
+
     def test_gfx950_may_report_half(self):
         for version, vgprs, agprs, expected in (("7.0.1", 64, 0, (50, 50)),
                                                 ("9.0", 60, 0, (50, 50)),

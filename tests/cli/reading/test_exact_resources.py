@@ -49,6 +49,11 @@ class Given(Case):
              for row in self.json("kernels", path, *exact)["kernels"]],
             [(128, 40, 3, False), (84, 0, 3, True)])
 
+    def test_a_count_that_wrapped_at_128_fits_its_binary(self):
+        path = self.trace({"r.csv": "Index,KernelName,grd,wgr,arch_vgpr\n0,f,1024,256,72\n"})
+        row = self.row(path, *self.binary(kernel(registers=198, bound=256)))
+        self.assertEqual((row["vgprs"], self.topics), (198, ["binary"]))
+
     def test_the_rules_use_real_spills_and_bounds(self):
         path = self.workload(busy(Arch_VGPR=128, Scratch_Per_Workitem=40))
         for resources, expected in ((dict(spills=9), "launch.no-bounds"),

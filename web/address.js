@@ -1,7 +1,8 @@
 // The address holds the view: #PAGE[/ID][?KEY=VALUE&...].
 //
 // A page is built anew from its address whenever the reader comes to it. It reads its keys while
-// it is built, and replaces them as the reader acts, which adds no step to the history.
+// it is built, and replaces them as the reader acts, which adds no step to the history. A key that it
+// did not read is said to name nothing, so one that qualifies another is read only beside that.
 
 /** @import {ReadingPlace} from "./place.js" */
 
@@ -75,16 +76,24 @@ export function addressKey(key) {
 export const addressList = (key) => addressKey(key)?.split(",").filter(Boolean) ?? [];
 
 /**
- * Gives null if the key is absent, or if it is no number, which the page then says.
+ * Gives null if the key is absent, or if it is no fitting number, which the page then says.
  * @param {string} key
+ * @param {(number: number) => boolean} [fits]
  */
-export function addressNumber(key) {
+export function addressNumber(key, fits = Number.isFinite) {
     const text = addressKey(key);
     if (!text) return null;
-    if (Number.isFinite(Number(text))) return Number(text);
+    if (text.trim() && fits(Number(text))) return Number(text);
     namesNothing(key);
     return null;
 }
+
+/** @param {string} key that counts something, such as rows */
+export const addressCount = (key) =>
+    addressNumber(key, (number) => Number.isInteger(number) && number >= 0);
+
+/** @param {string} key that is 0 or 1 */
+export const addressFlag = (key) => addressItem(key, [false, true]) ?? false;
 
 /**
  * Gives the item that a key names. If it names none, the page says so.
@@ -127,7 +136,7 @@ export function namesNothing(key, reason = "") {
     if (!visit.unknown.includes(sentence)) visit.unknown.push(sentence);
 }
 
-/** Has a page that always reads all of its keys say that any other names nothing. */
+/** Has the page that was built say that each key which it did not read names nothing. */
 export function refuseUnreadKeys() {
     for (const key of visit.keys.keys()) if (!visit.read.has(key)) namesNothing(key);
 }

@@ -104,6 +104,7 @@ export function changesCard(table) {
     );
     const element = longTableCard(title, { ...table, columns, footer }, adorn, legend, {
         name: hasKernels ? "kernels" : "operators",
+        ownOrder: hasKernels ? undefined : "the largest loss first",
         kernelsOf: hasKernels ? matchedKernels : undefined,
         parts: [
             { key: "losses", label: "Losses", has: isLoss },
@@ -115,9 +116,11 @@ export function changesCard(table) {
 }
 
 /** @param {Section} table of two binaries, whose first column names the change */
-export const codeChangesCard = (table) =>
-    longTableCard("What changed, worst first", table, (line, row) => {
+export function codeChangesCard(table) {
+    const adorn = (/** @type {HTMLTableRowElement} */ line, /** @type {Row} */ row) => {
         const tag = trendTag(textOf(row.cells[0]), row.isWorse, row.isBetter);
         line.cells[0].firstChild?.replaceWith(tag);
         return line;
-    });
+    };
+    return longTableCard("What changed", table, adorn, undefined, { ownOrder: "worst first" });
+}

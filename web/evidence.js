@@ -1,5 +1,5 @@
 // The links from a finding to what it rests on, and its sentence on the page that they lead to.
-import { addressItem, addressList, addressOf, namesNothing } from "./address.js";
+import { addressItem, addressList, addressOf, addressPath, namesNothing } from "./address.js";
 import { cellOf, numberOf, pages, textOf } from "./data.js";
 import { el, prose } from "./dom.js";
 import { kernelLink } from "./names.js";
@@ -64,7 +64,7 @@ export function showFindingBanner(page) {
 }
 
 /** Gives the ids in the address's `row`, on the pages where it lists several. */
-export const askedRows = () => addressList("row");
+export const askedRows = () => (/^(host$|kernel\/)/.test(addressPath()) ? addressList("row") : []);
 
 /**
  * Marks the rows and tiles that the address lists.

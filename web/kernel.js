@@ -1,15 +1,7 @@
 // The page of one kernel, or of one pair in a comparison.
 import { addressKey, addressOf } from "./address.js";
 import { curveChart, histogramChart } from "./charts.js";
-import {
-    kernelAddresses,
-    kernelOfPage,
-    noteOf,
-    numberOf,
-    pages,
-    takeSections,
-    textOf,
-} from "./data.js";
+import { kernelOfPage, noteOf, numberOf, pages, takeSections, textOf } from "./data.js";
 import { membersCard } from "./difference.js";
 import { card, el, remark } from "./dom.js";
 import { findingCards } from "./findings.js";
@@ -35,7 +27,7 @@ function sourceLink({ head }) {
 /** @param {Page} page */
 function kernelHeading(page) {
     const kernel = kernelOfPage(page);
-    const addresses = [...kernelAddresses.values()];
+    const addresses = [...pages.keys()].filter((address) => address.startsWith("kernel/"));
     const index = addresses.indexOf(`kernel/${page.head.id}`);
     /** @type {(path: string | false | undefined, label: string, keys?: AddressKeys) => Node | null} */
     const link = (path, label, keys) =>

@@ -1,6 +1,6 @@
 // The list of all kernels, to sort and to search.
 // The address keeps the search in `q`, the order in `sort`, and also `columns` and `rows`.
-import { addressItem, addressKey, addressNumber, setAddressKeys } from "./address.js";
+import { addressCount, addressItem, addressKey, setAddressKeys } from "./address.js";
 import { sparkline } from "./charts.js";
 import { kernelAddresses, numberOf, pages, report, textOf } from "./data.js";
 import { button, card, chooser, el, refill, remark, searchBox, searchWords } from "./dom.js";
@@ -28,10 +28,11 @@ export const kernelOfRow = (table, row) =>
  */
 export function sortedRows(table, rows, column, direction) {
     const isKernel = table.columns[column].type === "kernel";
-    const keyOf = (/** @type {Row} */ row) =>
-        isKernel
-            ? labelOf(kernelOfRow(table, row)).toLowerCase()
-            : (numberOf(row.cells[column]) ?? (textOf(row.cells[column]) || null));
+    const keyOf = (/** @type {Row} */ { cells }) => {
+        const number = numberOf(cells[column]);
+        if (number === null) return textOf(cells[column]).toLowerCase() || null;
+        return isKernel ? labelOf(number).toLowerCase() : number;
+    };
     return rows
         .map((row) => ({ row, key: keyOf(row) }))
         .sort(({ key: a }, { key: b }) =>
@@ -77,7 +78,7 @@ export function kernelsPage(page) {
     const state = {
         ...(addressItem("sort", orders, nameOfOrder) ?? orders[0]),
         showsLaunch: Boolean(addressItem("columns", hasHalves ? ["launch"] : [], String)),
-        maxRows: Math.max(Math.floor(addressNumber("rows") ?? 0), ROWS_AT_A_TIME),
+        maxRows: Math.max(addressCount("rows") ?? 0, ROWS_AT_A_TIME),
     };
     const search = searchBox("Search kernel names", () => update({}));
     search.value = addressKey("q") ?? "";

@@ -1,6 +1,6 @@
 // A table that shows its first rows, and the others on a search or on request. Its columns sort.
 // The address keeps the search, the order and the length, under NAME.q, NAME.sort and NAME.rows.
-import { addressItem, addressKey, addressNumber, setAddressKeys } from "./address.js";
+import { addressCount, addressItem, addressKey, setAddressKeys } from "./address.js";
 import { numberOf, report, textOf } from "./data.js";
 import { button, card, chooser, el, refill, remark, searchBox, searchWords } from "./dom.js";
 import { askedRows } from "./evidence.js";
@@ -14,6 +14,7 @@ import { tableOf } from "./tables.js";
 /**
  * @typedef {object} LongTableOptions
  * @property {string} [name] in the address; by default the table's key, or its place in the report
+ * @property {string} [ownOrder] words for it, which follow the title until the reader sorts
  * @property {(row: Row) => number[]} [kernelsOf] further kernels whose names find a row
  * @property {{key: string, label: string, has: (row: Row) => boolean}[]} [parts] that can be listed
  *     alone; the address has the chosen one under NAME.only
@@ -82,7 +83,7 @@ export function addSortButtons(body, orders, current, sort) {
  * @param {LongTableOptions} [options]
  */
 export function longTableCard(title, table, adorn, corner, options = {}) {
-    const { kernelsOf = () => [], parts = [] } = options;
+    const { kernelsOf = () => [], parts = [], ownOrder } = options;
     const name =
         options.name ?? table.key ?? `t${report.sections.findIndex((s) => s.rows === table.rows)}`;
     const orders = ordersOf(table);
@@ -91,8 +92,9 @@ export function longTableCard(title, table, adorn, corner, options = {}) {
     const state = {
         order: addressItem(`${name}.sort`, orders, (order) => order.key),
         part: addressItem(`${name}.only`, parts, (part) => part.key),
-        length: addressNumber(`${name}.rows`),
+        length: addressCount(`${name}.rows`),
     };
+    const heading = el("h2");
     const body = el("div", "stack");
     const counter = el("span", { class: "faint", role: "status" });
     const search = searchBox("Search these rows", () => update({ length: null }));
@@ -126,6 +128,7 @@ export function longTableCard(title, table, adorn, corner, options = {}) {
         const rest = rows.length - shown;
         const label = `Show ${rest > FURTHER_ROWS ? "more of " : ""}the other ${formatCount(rest)}`;
         const counts = [rows.length, table.rows.length].map(formatCount);
+        refill(heading, title, ownOrder && !state.order && `, ${ownOrder}`);
         counter.textContent = rows.length < table.rows.length ? counts.join(" of ") : "";
         refill(
             body,
@@ -158,14 +161,7 @@ export function longTableCard(title, table, adorn, corner, options = {}) {
             (choice) => update({ part: parts[choice - 1], length: null }),
         );
     const hasSearch = table.rows.length > FEW_ROWS || search.value !== "";
-    const toolbar = el(
-        "div",
-        "toolbar",
-        el("h2", "", title),
-        counter,
-        partChooser,
-        hasSearch && search,
-    );
+    const toolbar = el("div", "toolbar", heading, counter, partChooser, hasSearch && search);
     const element = card("", toolbar, body, remark(table.footer));
     element.dataset.anchor = name;
     return element;

@@ -46,9 +46,6 @@ const BUILDERS = {
     host: hostPage,
 };
 
-/** These read all of their keys. The others read some only beside others, as a pick's level. */
-const PLAIN_PAGES = ["summary", "kernels", "kernel", "host", "system"];
-
 const stage = el("main", { tabindex: -1 });
 
 /** @param {Page} page */
@@ -93,11 +90,11 @@ function showAddress(place) {
     refill(element, page ? buildPage(page) : missingPage(addressPath()));
     const parts = [...element.querySelectorAll("[data-anchor]")];
     addressItem("part", parts, (part) => part.getAttribute("data-anchor"))?.classList.add("sought");
-    if (key === "kernel" || key === "host") pickAskedRows(element);
+    pickAskedRows(element);
     // On the summary, the finding's own card is sought.
     if (key !== "summary") showFindingBanner(element);
     keepFolds(element);
-    if (PLAIN_PAGES.includes(key) || page?.sections.length === 0) refuseUnreadKeys();
+    if (page) refuseUnreadKeys();
     const unknown = unknownKeySentences().map((sentence) => remark(sentence, ""));
     if (unknown.length > 0)
         element.prepend(el("div", { class: "notice unknown", role: "alert" }, unknown));
@@ -106,12 +103,15 @@ function showAddress(place) {
     hideTip();
     scrollTo(0, 0);
     (element.querySelector("canvas") ?? stage).focus({ preventScroll: true });
-    if (place) returnToPlace(stage, place);
-    // A page marks as sought what its address leads to.
-    if (!place && unknown.length === 0) element.querySelector(".sought")?.scrollIntoView();
+    // Some pages size and scroll their panes in a microtask, which this must follow.
+    queueMicrotask(() => {
+        if (place) returnToPlace(stage, place);
+        // A page marks as sought what its address leads to.
+        else if (unknown.length === 0) element.querySelector(".sought")?.scrollIntoView();
+    });
 }
 
 splitIntoPages();
 buildFrame(stage);
-watchPanes(stage);
+watchPanes();
 followAddress(showAddress, () => readingPlace(stage));

@@ -1,7 +1,14 @@
 // Metric tables: every row opens to its explanation, and all can be searched at once.
 // The address keeps `panel`, the search in `q`, `explain`, and in `turned` the rows that are not as
 // `explain` has them. A table outside the panels has its open rows in `about`.
-import { addressItem, addressItems, addressKey, addressList, setAddressKeys } from "./address.js";
+import {
+    addressFlag,
+    addressItem,
+    addressItems,
+    addressKey,
+    addressList,
+    setAddressKeys,
+} from "./address.js";
 import { pages, report, textOf } from "./data.js";
 import { button, checkbox, el, refill, remark, searchBox, searchWords } from "./dom.js";
 import { askedRows } from "./evidence.js";
@@ -34,7 +41,7 @@ const nameOfMetric = (section, row) => row.id ?? `${section.id ?? ""}:${section.
  * @param {boolean} isOpen
  * @param {string} key of the address, which lists the rows that the reader turned
  */
-export function metricTable(section, rows = section.rows, isOpen = false, key = "about") {
+function metricRows(section, rows, isOpen, key) {
     return tableOf(section, rows, (line, row) => {
         const name = line.querySelector(".is-prose");
         if (!row.about || !name) return line;
@@ -67,6 +74,12 @@ export function metricTable(section, rows = section.rows, isOpen = false, key = 
         name.replaceChildren(opener);
         return [line, about];
     });
+}
+
+/** @param {Section} section the one table of metrics that stands outside the panels */
+export function metricTable(section) {
+    addressItems("about", section.rows, (row) => nameOfMetric(section, row));
+    return metricRows(section, section.rows, false, "about");
 }
 
 /** @param {Section} section */
@@ -149,7 +162,7 @@ export function metricBrowser(tables, anchor) {
             return [
                 title,
                 remark(table.caption),
-                ...metricTable(table, rows, Boolean(addressKey("explain")), "turned"),
+                ...metricRows(table, rows, addressFlag("explain"), "turned"),
                 remark(table.footer),
             ];
         });
@@ -174,7 +187,7 @@ export function metricBrowser(tables, anchor) {
             checkbox(
                 "Explain every metric",
                 (explain) => update({ explain, turned: null }),
-                Boolean(addressKey("explain")),
+                addressFlag("explain"),
             ),
             search,
         ),

@@ -29,11 +29,11 @@ function routeTo(stage, element) {
  */
 const endOfRoute = (element, route) => route.reduce((parent, i) => parent?.children[i], element);
 
-/** @param {Element} stage */
-export function watchPanes(stage) {
+/** Must come before `followAddress`, so that a pane is known when its first scroll is written. */
+export function watchPanes() {
     const note = (/** @type {Event} */ { target }) =>
         target instanceof Element && scrolledPanes.add(target);
-    stage.addEventListener("scroll", note, { capture: true });
+    addEventListener("scroll", note, { capture: true });
 }
 
 /**
@@ -41,7 +41,7 @@ export function watchPanes(stage) {
  * @returns {ReadingPlace}
  */
 export function readingPlace(stage) {
-    for (const pane of scrolledPanes) if (!pane.isConnected) scrolledPanes.delete(pane);
+    for (const pane of scrolledPanes) if (!stage.contains(pane)) scrolledPanes.delete(pane);
     const focus = document.activeElement;
     return {
         top: scrollY,

@@ -164,7 +164,7 @@ export function rooflinePage({ sections: [roofs, table] }) {
     list.classList.add("roof-rows");
 
     const row = addressItem(key, table.rows, numberOfPlotted);
-    const [index, level] = [row ? table.rows.indexOf(row) : -1, askedLevel(plot)];
+    const [index, level] = [row ? table.rows.indexOf(row) : -1, row && askedLevel(plot)];
     const point = pointOfRow(plot.points, index, level);
     if (row && level !== undefined && point?.level !== level)
         namesNothing("level", "There is no point at that level.");

@@ -1,7 +1,7 @@
 // A roofline to zoom and to pick from, for any page. It keeps `zoom` and `without` in the address.
 import {
+    addressItems,
     addressKey,
-    addressList,
     namesNothing,
     setAddressKeys,
     untilPageIsLeft,
@@ -71,10 +71,7 @@ export function rooflinePlot(section, onPick, title = "Roofline", size = ROOF_CH
     const zoom = new RoofZoom(plot, roofFrame(plot, size));
     const askedZoom = addressKey("zoom");
     if (askedZoom && !zoom.restore(askedZoom)) namesNothing("zoom");
-    const without = addressList("without");
-    const hidden = new Set(
-        without.filter((level) => Object.hasOwn(plot.levels, level)).map(Number),
-    );
+    const hidden = new Set(addressItems("without", Object.keys(plot.levels), String).map(Number));
     /** @type {Point | undefined} */
     let picked;
     const chart = shape("svg", {

@@ -29,7 +29,8 @@ const ROW_STEPS = {
 
 /** @param {KernelCode} code */
 function addressedPlace({ lines, instructions }) {
-    const [offset, row, line, file] = ["offset", "row", "line", "file"].map(addressKey);
+    const [offset, row, line] = ["offset", "row", "line"].map(addressKey);
+    const file = line && addressKey("file");
     const fits = lines.filter(
         (one) => one.number === Number(line) && (!file || `/${one.file}`.endsWith(`/${file}`)),
     );

@@ -106,7 +106,11 @@ function binarySummary([facts, ...others]) {
         banner(facts),
         ...others.map((section) => sectionCard(section)),
         notesBox(),
-        ...tables.map((table) => longTableCard(table.title || "Kernels, worst first", table)),
+        ...tables.map((table) =>
+            longTableCard(table.title || "Kernels", table, undefined, undefined, {
+                ownOrder: table.title ? undefined : "worst first",
+            }),
+        ),
     ];
 }
 

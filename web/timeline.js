@@ -1,5 +1,5 @@
 // The timeline's page: the canvas, and what stands around it. timeline_address.js lists its keys.
-import { addressKey, setAddressKeys } from "./address.js";
+import { addressFlag, addressKey, setAddressKeys } from "./address.js";
 import { takeSections } from "./data.js";
 import { button, card, checkbox, el, refill, remark } from "./dom.js";
 import { formatTime, roundStep } from "./format.js";
@@ -108,7 +108,7 @@ function unpackTimeline(page) {
  * @param {[number, number] | undefined} ofFinding
  */
 function firstSpan(trace, { selected, linked }, ofFinding) {
-    const isClose = addressKey("close") && trace.onGpu.length > 0;
+    const isClose = addressFlag("close") && trace.onGpu.length > 0;
     return (
         askedSpan(...trace.whole) ??
         (selected && spanAround(selected, linked[0])) ??
@@ -156,7 +156,7 @@ function onlyKernelsSwitch({ tracks, onGpu }, viewer, changed) {
         changed();
         viewer.repaint();
     };
-    const isAsked = canNarrow && !!addressKey("only") && !isHidden(viewer.scene.cursor?.track);
+    const isAsked = canNarrow && addressFlag("only") && !isHidden(viewer.scene.cursor?.track);
     use(isAsked);
     return canNarrow && checkbox("Only kernels", change, isAsked);
 }
@@ -165,7 +165,7 @@ function onlyKernelsSwitch({ tracks, onGpu }, viewer, changed) {
 export function timelinePage(page) {
     const trace = unpackTimeline(page);
     const { table, tracks, layers } = trace;
-    const asked = askedSelection(tracks);
+    const asked = askedSelection(trace);
     /** @type {Scene} */
     const scene = {
         tracks,

@@ -5,7 +5,7 @@
 // selection is a `track` with an `event`, both counted from 0. `at` is the moment that Up and Down
 // keep, and `back` the TRACK.EVENT that a jump came from. `finding` and `band` mark a finding's
 // times, `search` or `kernel` marks names, and `only` hides all tracks but those of kernels.
-import { addressItem, addressKey, addressNumber, namesNothing } from "./address.js";
+import { addressCount, addressItem, addressKey, addressNumber, namesNothing } from "./address.js";
 import { blockField } from "./tracks.js";
 
 /**
@@ -52,16 +52,18 @@ function askedDispatch(tracks, id) {
 }
 
 /**
- * @param {Track[]} tracks all of them
+ * @param {{tracks: Track[], whole: [number, number]}} trace
  * @returns {{selected: Block | null, cursor: Cursor | null}}
  */
-export function askedSelection(tracks) {
-    const [id, index, ns] = ["dispatch", "event", "at"].map(addressNumber);
-    const track = addressItem("track", tracks);
-    const isEvent = track !== undefined && index !== null && index in track.starts;
-    if (index !== null && !isEvent) namesNothing("event");
-    const selected = id !== null ? askedDispatch(tracks, id) : isEvent ? { track, index } : null;
-    if (!selected) return { selected, cursor: track && ns !== null ? { track, ns } : null };
+export function askedSelection({ tracks, whole: [first, last] }) {
+    const id = addressCount("dispatch");
+    const track = id === null ? addressItem("track", tracks) : undefined;
+    const index = track ? addressNumber("event", (i) => i in track.starts) : null;
+    const event = track && index !== null ? { track, index } : null;
+    const selected = id === null ? event : askedDispatch(tracks, id);
+    const ns =
+        selected || track ? addressNumber("at", (at) => at > first - 1 && at < last + 1) : null;
+    if (!selected) return { selected, cursor: track ? { track, ns: ns ?? track.starts[0] } : null };
     const start = selected.track.starts[selected.index];
     return { selected, cursor: { track: selected.track, ns: ns ?? start } };
 }

@@ -1,7 +1,7 @@
 // The timeline's canvas, and the ways to change what it shows.
 import {
+    addressCount,
     addressKey,
-    addressNumber,
     addressOf,
     goToAddress,
     setAddressKeys,
@@ -138,7 +138,7 @@ export function jumpToBlock({ tracks }, { scene }, block) {
  * @param {Track | undefined} sought
  */
 export function followLayout({ scroller, canvas, repaint, revealTrack }, sought) {
-    const top = addressNumber("top");
+    const top = addressCount("top");
     const settle = () => {
         const above = scroller.getBoundingClientRect().top + scrollY;
         scroller.style.setProperty("--above", `${Math.round(above)}px`);

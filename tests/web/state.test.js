@@ -13,31 +13,40 @@ import {
     shownText,
 } from "./harness.js";
 
+const ODD = `<img src=x>'"#a&b=%41+?,é`;
+
 /** Gives all that the reader has set up on the page, and how far it is scrolled. */
 const wholeView = () =>
     page.evaluate(() => ({
         address: location.hash,
-        text: document.querySelector("main")?.innerText,
+        text: document.querySelector("main")?.textContent,
         inputs: [...document.querySelectorAll("input")].map((box) => [box.value, box.checked]),
         pressed: [...document.querySelectorAll("[aria-pressed=true], [aria-sort]")].map(
             (control) => control.textContent,
         ),
+        picked: [...document.querySelectorAll(".selected, [aria-selected=true]")].map(
+            (part) => part.textContent,
+        ),
+        panes: [...document.querySelectorAll(".code-list, .timeline")].map((pane) =>
+            Math.round(pane.scrollTop),
+        ),
         top: Math.round(scrollY),
     }));
 
-/** @param {number} top */
+/** @param {number} top or the end of a shorter page */
 const scrollPage = (top) =>
     page.evaluate(async (y) => {
         scrollTo(0, 0);
         await new Promise(requestAnimationFrame);
         scrollTo(0, y);
         // The history may be written a little later.
-        while (Math.round(history.state?.top) !== y) await new Promise(requestAnimationFrame);
+        while (history.state?.top !== scrollY) await new Promise(requestAnimationFrame);
     }, top);
 
-async function assertViewComesBack() {
-    await scrollPage(150);
+async function assertViewComesBack(top = 150) {
+    await scrollPage(top);
     const view = await wholeView();
+    assert.ok(view.top > 0);
     await page.reload();
     assert.deepEqual(await wholeView(), view, "after a reload");
     await page.keyboard.press("]");
@@ -97,6 +106,66 @@ test("the summary keeps its open examples", async () => {
     await assertViewComesBack();
 });
 
+/** @param {string} address within the report that is open */
+const visit = (address) =>
+    page.evaluate(async (hash) => {
+        const arrived = new Promise((done) => addEventListener("hashchange", done));
+        location.hash = hash;
+        await arrived;
+    }, address);
+
+/** @param {() => Promise<void>} act in a window so low that every page scrolls */
+async function inLowWindow(act) {
+    await page.setViewportSize({ width: 1280, height: 200 });
+    await act().finally(() => page.setViewportSize({ width: 1280, height: 720 }));
+}
+
+test("the pages of a job keep odd names as text, also in their addresses", () =>
+    inLowWindow(async () => {
+        await openReport("job");
+        await pressButton("5");
+        for (const [address, name] of [
+            ["kernels", "gemm"],
+            ["operators?row=1", "op5"],
+            ["flame?node=1", "Net"],
+            ["host", "op0"],
+            ["timeline?track=0&event=0", "gemm"],
+        ]) {
+            await visit(address);
+            const search = page.getByRole("searchbox").last();
+            await search.fill(name + ODD);
+            await search.press("Enter");
+            await search.blur();
+            await waitForAddress("%C3%A9");
+            assert.ok((await wholeView()).text?.includes(name + ODD), address);
+            assert.equal(await page.locator("img, [role=alert]").count(), 0, address);
+            await assertViewComesBack(9999);
+        }
+    }));
+
+test("the source's lists stay where they were scrolled, away from the pick", () =>
+    inLowWindow(async () => {
+        await openReport("traced", "source");
+        await page.locator(".code-row").nth(2).click();
+        await page.evaluate(() =>
+            document.querySelectorAll(".code-list").forEach((list) => list.scrollTo(0, 2000)),
+        );
+        await page.waitForFunction(() => history.state?.panes.length === 2);
+        await assertViewComesBack();
+        await goBack();
+        const { address, panes } = await wholeView();
+        assert.equal(new URLSearchParams(address).get("file"), `/src/k${ODD}.hip`);
+        assert.deepEqual(panes, [2000, 2000]);
+    }));
+
+test("a sole step looks the same after a click on it and a reload", async () => {
+    await openReport("step", "steps");
+    await page.locator(".pickable").click();
+    const { text } = await wholeView();
+    await page.reload();
+    assert.equal((await wholeView()).text, text);
+});
+
 test("acting on a page adds no step to the history, and the last of many acts is kept", async () => {
     await openReport("many");
     await page.keyboard.press("2");
@@ -145,13 +214,42 @@ test("an address that names nothing says so", async () => {
         ["kernels?rows=%zz", "rows=%zz"],
         ["summary?folds=0,999", "folds=0,999"],
     ]) {
-        await page.evaluate((hash) => (location.hash = hash), address);
-        await nextFrame();
+        await visit(address);
         assert.ok((await shownText("[role=alert]")).includes(words), address);
     }
     await openReport("sample", "kernel/0/speed_of_light");
     assert.equal(await page.getByRole("alert").count(), 0);
     assert.match(await shownText(".sought"), /^Speed of light/);
+});
+
+test("on every page, a misspelt or senseless key is named", async () => {
+    // The last key of each address is the senseless one.
+    const senseless = {
+        sample: `kernels?rows=-5 kernels?rows=1.5 kernel/0?explain=no kernel/0?about=9.9
+            roofline?row=1 roofline?level=L2 roofline?without=0,9 summary?row=1`,
+        job: `timeline?rank=1 timeline?only=no timeline?top=-1 timeline?at=5 timeline?event=0
+            timeline?track=0&at=1e30 timeline?dispatch=1&track=0 timeline?band=0 steps?phase=1
+            collectives?gpu=0 collectives?rank=0&gpu=7 collectives?rank=0.5 flame?outer=no`,
+        traced: "source?file=k.hip",
+    };
+    for (const [name, addresses] of Object.entries(senseless)) {
+        await openReport(name);
+        const unnoticed = await page.evaluate(async (own) => {
+            const tabs = [...document.querySelectorAll("header nav a")];
+            const all = [...own, ...tabs.map((tab) => `${tab.getAttribute("href")}?serach=k`)];
+            const left = [];
+            for (const address of all) {
+                const arrived = new Promise((done) => addEventListener("hashchange", done));
+                location.hash = address;
+                await arrived;
+                const said = [...document.querySelectorAll("[role=alert] code")];
+                if (said.map((key) => key.textContent).join() !== address.split(/[?&]/).pop())
+                    left.push(address);
+            }
+            return left;
+        }, addresses.split(/\s+/));
+        assert.deepEqual(unnoticed, []);
+    }
 });
 
 test("each page has its own title", async () => {

@@ -325,6 +325,27 @@ function lanesChart(calls, lanes, table, choose) {
     return { element, follow };
 }
 
+/**
+ * A rank may have a row or a lane without the other, and GPUs that share a lane have no numbers.
+ * @param {Section} likes
+ * @param {Section | undefined} ranks
+ * @param {Lane[]} lanes
+ * @returns {Focus}
+ */
+function askedFocus(likes, ranks, lanes) {
+    const rowsOf = (/** @type {number | null} */ rank) =>
+        ranks?.rows.filter((row) => numberOf(cellOf(ranks, row, "rank")) === rank) ?? [];
+    const row = addressItem("row", [...likes.rows.keys()]) ?? null;
+    const rank = addressNumber(
+        "rank",
+        (n) => Number.isInteger(n) && (rowsOf(n).length > 0 || !!laneOfRank(lanes, n, null)),
+    );
+    const hasGpu = (/** @type {number} */ gpu) =>
+        laneOfRank(lanes, rank, gpu)?.number("gpu") === gpu ||
+        rowsOf(rank).some((own) => ranks && numberOf(cellOf(ranks, own, "gpu")) === gpu);
+    return { row, rank, gpu: rank === null ? null : addressNumber("gpu", hasGpu) };
+}
+
 /** @param {Page} page */
 export function collectivesPage(page) {
     const sections = [...page.sections];
@@ -333,15 +354,7 @@ export function collectivesPage(page) {
     ].map((key) => takeSections(sections, key)[0]);
     const notes = takeSections(sections, "note");
     const { calls, lanes } = unpackLanes(table, kinds, callSeries, blockSeries);
-    /** @type {Focus} */
-    let focus = {
-        row: addressItem("row", [...likes.rows.keys()]) ?? null,
-        rank: addressNumber("rank"),
-        gpu: addressNumber("gpu"),
-    };
-    const isListed = ranks?.rows.some((row) => numberOf(cellOf(ranks, row, "rank")) === focus.rank);
-    if (focus.rank !== null && !isListed && !laneOfRank(lanes, focus.rank, focus.gpu))
-        namesNothing("rank");
+    let focus = askedFocus(likes, ranks, lanes);
 
     /** @type {{line: HTMLElement, own: Focus}[]} */
     const lines = [];

@@ -2,7 +2,7 @@
 //
 // In the address, `node` is the selected frame, which also chooses the graph; `zoom` is the frame
 // that fills the width, `search` the words to mark, and `outer` unfolds the outermost frames.
-import { addressItem, addressKey, setAddressKeys } from "../address.js";
+import { addressFlag, addressItem, addressKey, setAddressKeys } from "../address.js";
 import { button, card, chooser, el, refill, remark, searchBox } from "../dom.js";
 import { formatCount, formatTime } from "../format.js";
 import { kernelLabel, kernelLink } from "../names.js";
@@ -128,7 +128,7 @@ export function flamePage({ sections: [table] }) {
     const draw = () => {
         const found = matches();
         const placed = placedFrames(zoom);
-        const folded = addressKey("outer") ? 0 : foldedDepths(placed, [selected, ...found.frames]);
+        const folded = addressFlag("outer") ? 0 : foldedDepths(placed, [selected, ...found.frames]);
         const rowOf = (/** @type {number} */ depth) =>
             folded && depth > 0 ? depth - folded + 1 : depth;
         const unfold = () => {

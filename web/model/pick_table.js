@@ -1,6 +1,6 @@
 // A table to sort and to search, in which a picked row opens to its details. It keeps `q`,
 // `sort` and `rows` in the address; the page keeps the pick there.
-import { addressItem, addressKey, addressNumber, setAddressKeys } from "../address.js";
+import { addressCount, addressItem, addressKey, setAddressKeys } from "../address.js";
 import { cellOf, numberOf, textOf } from "../data.js";
 import { button, el, refill, remark, searchBox, searchWords } from "../dom.js";
 import { formatCount } from "../format.js";
@@ -38,7 +38,7 @@ export class PickTable {
         this.orders = ordersOf({ ...table, columns: this.columns.map((c) => table.columns[c]) });
         this.order = addressItem("sort", this.orders, ({ key }) => key);
         this.head = el("thead");
-        this.maxRows = Math.max(addressNumber("rows") ?? 0, PICK_ROWS);
+        this.maxRows = Math.max(addressCount("rows") ?? 0, PICK_ROWS);
         this.found = table.rows;
         this.element = el("div", "pick-table");
         this.counter = el("span", { class: "faint", role: "status" });
@@ -107,8 +107,10 @@ export class PickTable {
                     tableCell(row.cells[c], table.columns[c], footnotes),
             ),
         );
-        line.classList.toggle("sought", isPicked && table.rows.length > 1);
-        line.addEventListener("click", () => this.pickAndFocus(isPicked ? undefined : row, row));
+        // A sole row stays open, since a page may open it without a key in the address.
+        const canClose = isPicked && table.rows.length > 1;
+        line.classList.toggle("sought", canClose);
+        line.addEventListener("click", () => this.pickAndFocus(canClose ? undefined : row, row));
         const details = isPicked && el("td", { colspan: this.columns.length }, detailsOf(row));
         return details ? [line, el("tr", "picked-details", details)] : [line];
     }

@@ -128,9 +128,9 @@ function stepDetails({ table, ranks, kernels }, row) {
 function stepOfAddress(table) {
     const nameOf = (/** @type {string} */ key) => (/** @type {Row} */ row) =>
         numberOf(cellOf(table, row, key));
-    const phase = addressItem("phase", table.rows, nameOf("phase"));
+    const phase = addressKey("step") && addressItem("phase", table.rows, nameOf("phase"));
     const rows = table.rows.filter(
-        (row) => !addressKey("phase") || (phase && nameOf("phase")(row) === nameOf("phase")(phase)),
+        (row) => !phase || nameOf("phase")(row) === nameOf("phase")(phase),
     );
     const step = addressItem("step", rows, nameOf("step"));
     return step ?? (table.rows.length === 1 ? table.rows[0] : undefined);

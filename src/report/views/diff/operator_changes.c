@@ -294,12 +294,15 @@ static void add_operators(const struct wp_view *view, const struct wp_difference
     struct wp_document *doc = view->doc;
     const struct wp_operator_changes *changes = &difference->operators;
     const bool *is_shown = choose_rows(view, changes);
+    /* A page names the order itself, as its reader can change it. */
+    static const char *const titles[2][2] = {
+        {"The largest loss first", "In one step, the largest loss first"},
+        {"Operators", "Operators in one step"}};
+    bool is_page = view->style->format == WP_FORMAT_HTML;
     struct wp_section *table =
-        wp_doc_section(doc, WP_SECTION_TABLE, NULL,
-                       difference->steps.is_weighted ? "In one step, the largest loss first"
-                                                     : "The largest loss first");
+        wp_doc_section(doc, WP_SECTION_TABLE, NULL, titles[is_page][difference->steps.is_weighted]);
     wp_doc_columns(doc, table, columns, WP_COUNT(columns));
-    if (view->style->format == WP_FORMAT_HTML)
+    if (is_page)
         wp_doc_column(doc, table, (struct wp_column){"names", "", WP_AS_TEXT, 0, NULL});
     double rest_ns[WP_SIDES] = {0};
     size_t rest_count = 0;

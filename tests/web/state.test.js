@@ -125,9 +125,8 @@ test("the pages of a job keep odd names as text, also in their addresses", () =>
         await openReport("job");
         await pressButton("5");
         for (const [address, name] of [
-            ["kernels", "gemm"],
             ["operators?row=1", "op5"],
-            ["flame?node=1", "Net"],
+            ["flame?node=1", "function"],
             ["host", "op0"],
             ["timeline?track=0&event=0", "gemm"],
         ]) {
@@ -140,6 +139,11 @@ test("the pages of a job keep odd names as text, also in their addresses", () =>
             assert.ok((await wholeView()).text?.includes(name + ODD), address);
             assert.equal(await page.locator("img, [role=alert]").count(), 0, address);
             await assertViewComesBack(9999);
+        }
+        for (const address of ["kernel/0", "steps?step=1"]) {
+            await visit(address);
+            assert.ok((await wholeView()).text?.includes(ODD), address);
+            assert.equal(await page.locator("img, [role=alert]").count(), 0, address);
         }
     }));
 

@@ -30,10 +30,14 @@ function explainCommand(row, name) {
 }
 
 /**
+ * The metrics of one table of channels share an id.
  * @param {Section} section
  * @param {Row} row
  */
-const nameOfMetric = (section, row) => row.id ?? `${section.id ?? ""}:${section.rows.indexOf(row)}`;
+const nameOfMetric = (section, row) =>
+    row.id && section.rows.find(({ id }) => id === row.id) === row
+        ? row.id
+        : `${row.id ?? section.id ?? ""}:${section.rows.indexOf(row)}`;
 
 /**
  * @param {Section} section

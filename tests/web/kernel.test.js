@@ -80,3 +80,10 @@ test("the command shown for a row explains that row alone", async () => {
     const answer = execFileSync(process.env.WAVEPROF ?? "", command.split(" ").slice(1)).toString();
     assert.deepEqual([answer.split("\n")[0], answer.match(/^ {2}Kind /gm)?.length], ["IPC", 1]);
 });
+
+test("metrics that share an id open one by one", async () => {
+    await openReport("sample", "kernel/0?panel=18");
+    for (const name of [/L2 Read$/, /L2 Write$/])
+        await page.locator("#metrics").getByRole("button", { name }).first().click();
+    assert.equal(await page.locator("#metrics .about:not([hidden])").count(), 2);
+});

@@ -10,6 +10,7 @@ import { memoryDiagram } from "./memory.js";
 import { isMetricTable, metricBrowser, metricTable } from "./metrics.js";
 import { fullName, kernelLabel } from "./names.js";
 import { hasRooflinePoint } from "./roofline.js";
+import { sourceLinks } from "./source.js";
 import { factsOf, sectionCard, sectionGrid } from "./tables.js";
 
 /** @import {AddressKeys} from "./address.js" */
@@ -17,12 +18,6 @@ import { factsOf, sectionCard, sectionGrid } from "./tables.js";
 
 /** @type {Record<string, string>} by a column's role or key, what its heading cuts short */
 const TILE_LABELS = { workgroup: "Workgroup", occupancy: "Occupancy %", limit: "Limited by" };
-
-/** @param {Page} page */
-function sourceLink({ head }) {
-    const path = `source/${head.id}`;
-    return pages.has(path) && el("a", { href: addressOf(path) }, "Source and instructions");
-}
 
 /** @param {Page} page */
 function kernelHeading(page) {
@@ -39,7 +34,10 @@ function kernelHeading(page) {
             kernel: page.head.id,
         }),
         link(pages.get("timeline")?.sections[0] && "timeline", "On the timeline", { kernel }),
-        sourceLink(page),
+        link(
+            pages.has(`source/${page.head.id}`) && `source/${page.head.id}`,
+            "Source and instructions",
+        ),
         link(addresses[index - 1], "← Previous"),
         link(addresses[index + 1], "Next →"),
     ];
@@ -112,7 +110,7 @@ export function kernelPage(page) {
     const [hotspots, shapes] = ["hotspots", "shapes"].map((key) =>
         takeSections(sections, key).map((table) => sectionCard(table)),
     );
-    for (const table of hotspots) table?.append(el("p", "remark", sourceLink(page)));
+    hotspots[0]?.append(...sourceLinks(page.head.id).map((link) => el("p", "remark", link)));
     const curves = takeSections(sections, "curve");
     const occupancy = takeSections(sections, "occupancy").map((facts) =>
         occupancyCard(facts, curves),

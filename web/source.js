@@ -1,10 +1,11 @@
 // A kernel's source beside its instructions.
 //
 // #source/K?line=L&file=F picks a line; F may be any end of its path, or be left out.
+// #source/K.2 and so on are the kernel's further traces, and its samples beside a trace.
 // #source/K?offset=O picks an instruction, in decimal or as 0x..., and ?row=N one that has no
 // offset. With both an offset and a line, the line stands in if the page lacks the instruction.
 import { addressKey, addressOf, goToAddress, namesNothing, setAddressKeys } from "./address.js";
-import { cellOf, kernelOfPage, numberOf, pages, textOf } from "./data.js";
+import { cellOf, kernelOfPage, pages, textOf } from "./data.js";
 import { button, el, refill, remark } from "./dom.js";
 import { kernelLabel } from "./names.js";
 import { codeOf, hottestFirst, isSourceLine, keysOfPlace } from "./source_code.js";
@@ -27,6 +28,26 @@ const ROW_STEPS = {
     End: Infinity,
 };
 
+const sourcePages = () =>
+    [...pages.values()].filter(({ head }) => head.key === "source" && head.id);
+
+/**
+ * Gives a link to each source page of a kernel. It has several if it was both traced and sampled,
+ * or traced with different code.
+ * @param {string | undefined} number
+ */
+export function sourceLinks(number) {
+    const own = sourcePages().filter(({ head }) => head.id?.split(".")[0] === number);
+    return own.map(({ head }) =>
+        el(
+            "a",
+            { href: addressOf(`source/${head.id}`) },
+            "Source and instructions",
+            own.length > 1 && ` (${textOf(cellOf(head, head.rows[0], "from"))})`,
+        ),
+    );
+}
+
 /** @param {KernelCode} code */
 function addressedPlace({ lines, instructions }) {
     const [offset, row, line] = ["offset", "row", "line"].map(addressKey);
@@ -37,7 +58,8 @@ function addressedPlace({ lines, instructions }) {
     const place =
         (offset && instructions.find((one) => one.offset && +one.offset === +offset)) ||
         (row && instructions[Number(row)]) ||
-        (fits.find((one) => one.file === file) ?? hottestFirst(fits).shift());
+        fits.find((one) => one.file === file) ||
+        (fits.find((one) => one.marks.length > 0) ?? hottestFirst(fits).shift());
     const asked = ["offset", "row", "line"].find(addressKey);
     if (!place && asked) namesNothing(asked);
     return place;
@@ -77,17 +99,17 @@ function sourceHeading(page) {
     const text = (/** @type {string} */ key) => textOf(cellOf(head, head.rows[0], key));
     const key = (/** @type {string} */ style, /** @type {string} */ words) =>
         words && el("span", "", el("span", `swatch ${style}`), words);
-    const hasOthers = (pages.get("source")?.sections[0].rows.length ?? 0) > 1;
-    const kernel = `kernel/${head.id}`;
+    const hasOthers = sourcePages().length > 1;
+    const kernel = `kernel/${text("number")}`;
     return el(
         "div",
         "source-heading",
-        el("h1", "", el("span", "faint", `#${head.id} `), kernelLabel(kernelOfPage(page))),
+        el("h1", "", el("span", "faint", `#${text("number")} `), kernelLabel(kernelOfPage(page))),
         el(
             "nav",
             { "aria-label": "From this kernel" },
             pages.has(kernel) && el("a", { href: `#${kernel}` }, "The kernel's page"),
-            hasOthers && el("a", { href: "#source" }, "Other kernels"),
+            hasOthers && el("a", { href: "#source" }, "All sources"),
         ),
         remark([text("basis"), head.caption].filter(Boolean).join(" ")),
         el(
@@ -153,6 +175,11 @@ function codePage(page) {
         setAddressKeys(keysOfPlace(place));
         show();
     };
+    // After a click the arrows go on in the list. Who came by Tab may want to press again.
+    const pickByButton = (/** @type {CodePlace} */ place) => {
+        pick(place);
+        if (!document.activeElement?.matches(":focus-visible")) focusPicked();
+    };
     const focusPicked = () => lists[isSourceLine(picked) ? 0 : 1].focus({ preventScroll: true });
     [code.lines, code.instructions].forEach((/** @type {CodePlace[]} */ places, side) => {
         lists[side].addEventListener("click", ({ target }) => {
@@ -171,7 +198,9 @@ function codePage(page) {
                 pick(here === picked ? (partner ?? here) : picked);
             else if (event.key === "Enter" && !isSourceLine(here))
                 goToAddress(
-                    addressOfPlace(here.awaited[0] ?? here.target ?? here.waits[0] ?? here),
+                    addressOfPlace(
+                        here.awaited[0] ?? here.target ?? hottestFirst(here.waits)[0] ?? here,
+                    ),
                 );
             else return;
             event.preventDefault();
@@ -187,7 +216,7 @@ function codePage(page) {
     const hasLines = code.lines.length > 0;
     const noLines =
         !hasLines && "No source lines are known; build with `-g` or `-gline-tables-only`.";
-    const title = [el("h2", "", "Instructions"), ...codeButtons(code, () => picked, pick)];
+    const title = [el("h2", "", "Instructions"), ...codeButtons(code, () => picked, pickByButton)];
     return [
         sourceHeading(page),
         details,
@@ -203,10 +232,8 @@ function codePage(page) {
 /** @param {Section} table */
 function sourcesCard(table) {
     const body = tableOf(table, table.rows, (line, row) => {
-        const [number, kernel] = ["number", "kernel"].map((key) =>
-            numberOf(cellOf(table, row, key)),
-        );
-        const link = el("a", { href: `#source/${number}` }, kernelLabel(kernel ?? 0));
+        const page = sourcePages()[table.rows.indexOf(row)];
+        const link = el("a", { href: `#source/${page.head.id}` }, kernelLabel(kernelOfPage(page)));
         line.querySelector(".is-kernel")?.replaceChildren(link);
         return line;
     });
@@ -217,8 +244,6 @@ function sourcesCard(table) {
 export function sourcePage(page) {
     if (page.head.id) return codePage(page);
     const [table] = page.sections;
-    const first = pages.get(`source/${numberOf(cellOf(table, table.rows[0], "number"))}`);
-    return first && table.rows.length === 1 && !table.footer
-        ? codePage(first)
-        : [sourcesCard(table)];
+    const isAlone = table.rows.length === 1 && !table.footer;
+    return isAlone ? codePage(sourcePages()[0]) : [sourcesCard(table)];
 }

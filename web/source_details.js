@@ -10,9 +10,12 @@ import { loopName } from "./source_panes.js";
 
 const LINKS_IN_DETAILS = 3;
 
-/** @param {Instruction} instruction */
-function briefInstruction({ text, line, offset }) {
-    const where = [line?.label, offset].filter(Boolean).join(", ");
+/**
+ * @param {Instruction} instruction
+ * @param {SourceLine} [known] a line that goes without saying
+ */
+function briefInstruction({ text, line, offset }, known) {
+    const where = [line !== known && line?.label, offset].filter(Boolean).join(", ");
     return `${text.split(" ")[0]}${where && ` (${where})`}`;
 }
 
@@ -20,14 +23,15 @@ function briefInstruction({ text, line, offset }) {
  * @param {string} lead
  * @param {Instruction[]} all
  * @param {LinkToPlace} link
- * @param {{note?: string, unlisted?: number}} more a note on the first, and a count of the absent
+ * @param {{note?: string, unlisted?: number, line?: SourceLine}} more a note on the first, a count
+ *     of the absent, and the line of them all
  */
-function instructionLinks(lead, all, link, { note, unlisted = 0 } = {}) {
+function instructionLinks(lead, all, link, { note, unlisted = 0, line } = {}) {
     const shown = all.slice(0, LINKS_IN_DETAILS);
     const rest = all.length - shown.length + unlisted;
     const links = shown.flatMap((one, i) => [
         i > 0 && "; ",
-        link(one, briefInstruction(one)),
+        link(one, briefInstruction(one, line)),
         i === 0 && note && `, ${note}`,
     ]);
     return (
@@ -44,10 +48,16 @@ function lineDetails(line, link) {
     const hottest = hottestFirst(line.instructions);
     const awaited = hottest.find((one) => one.awaited.length > 0)?.awaited ?? [];
     const lead = `${line.count} instruction${line.count === 1 ? "" : "s"}:`;
+    const figures = line.count > 0 ? line.figures : "No instruction on this page is of this line.";
     return [
-        el("p", "picked-place", el("b", "", line.label), el("code", "", line.text.trim())),
-        el("p", "", line.count > 0 ? line.figures : "No instruction on this page is of this line."),
-        instructionLinks(lead, hottest, link, { unlisted: line.count - hottest.length }),
+        el(
+            "p",
+            "picked-place",
+            el("b", "", line.label),
+            line.text && el("code", "", line.text.trim()),
+            el("span", "", figures),
+        ),
+        instructionLinks(lead, hottest, link, { unlisted: line.count - hottest.length, line }),
         instructionLinks("Waits for", awaited, link),
     ];
 }

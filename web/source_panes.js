@@ -119,7 +119,10 @@ function instructionHeadings(instruction) {
  * @param {Map<CodePlace, HTMLElement>} rows gets the row of each instruction
  */
 export function instructionList({ instructions, lines, footer }, rows) {
-    const mainFile = [...lines].sort((a, b) => b.count - a.count).shift()?.file;
+    /** @type {Map<string, number>} */
+    const counts = new Map();
+    for (const { file, count } of lines) counts.set(file, (counts.get(file) ?? 0) + count);
+    const mainFile = [...counts].sort((a, b) => b[1] - a[1]).shift()?.[0];
     const maxShare = maxShareOf(instructions);
     const all = instructions.flatMap((instruction) => {
         const { offset, loops, text, line, awaited } = instruction;

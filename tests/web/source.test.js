@@ -72,6 +72,8 @@ test("a line shows its instructions, and the keys go from one list to the other"
     await pressButton("Next loop");
     assert.deepEqual(await texts("[aria-selected]"), [LOAD]);
     assert.match(await shownText(".code-details"), /In the loop at k.hip:12: 23 instructions/);
+    await page.keyboard.press("ArrowDown");
+    assert.deepEqual(await texts("[aria-selected]"), [WAIT]);
 });
 
 test("a wait leads to its load, and Back returns", async () => {
@@ -110,6 +112,24 @@ test("a long kernel without lines keeps what is hot, and says what it leaves out
     assert.deepEqual(await texts(".awaited"), ["global_load_dword v4, v0, s[0:1]"]);
     assert.ok(await isInSight("[aria-selected]"));
     assert.equal(await page.locator(LINES).count(), 0);
+});
+
+test("each trace of one name has its page, and only the first has the finding", async () => {
+    await openReport("twice", "kernel/0");
+    const second = page.getByRole("link", { name: "from dispatch 7" });
+    assert.equal(await second.getAttribute("href"), "#source/0.2");
+    await second.click();
+    await page.waitForSelector("[aria-selected]");
+    assert.match(await shownText(".source-heading"), /^#0 k.*from dispatch 7/s);
+    assert.match(await shownText(".code-details"), /300 stalled/);
+    assert.equal(await page.locator(".code-row .tag").count(), 0);
+    // The file with the most instructions goes without its name, though a header has the top line.
+    const labels = await page.locator(`${CODE} .code-number`).allTextContents();
+    assert.deepEqual(labels.slice(5, 7), [":6", "a.h:9"]);
+    await page.getByRole("link", { name: "All sources" }).click();
+    await page.locator(".page td a").first().click();
+    await page.waitForSelector("[aria-selected]");
+    assert.match(await shownText(".code-details"), /400 stalled.*code.memory-wait/s);
 });
 
 test("bare samples without source text have their lines and stall reasons", async () => {

@@ -41,6 +41,11 @@ def report_traces():
     write_trace("long", {"_Z4longv": long, "_Z5shortv": [op(FMA), op("s_endpgm")]}, waves=1,
                 ui=False)
     report("long", "long")
+    for dispatch, stall in (1, 400), (7, 300):
+        code = [*[op(FMA, f"/src/k.hip:{line}") for line in range(dispatch)][1:],
+                *[op(FMA, "/src/a.h:9")] * 3, loop(50, *body[:1], op(body[1].text, at(14), stall))]
+        write_trace("twice", {"k": code + [op("s_endpgm")]}, waves=1, dispatch=dispatch, ui=False)
+    report("twice", "twice")
 
 
 def report_compiled():

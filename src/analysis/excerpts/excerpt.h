@@ -61,7 +61,9 @@ struct wp_excerpt_mark {
 };
 
 struct wp_excerpt {
-    uint32_t number; /* that -k knows the kernel by */
+    uint32_t number;  /* that -k knows the kernel by */
+    uint32_t ordinal; /* among the excerpts of that number, from 0; only the first has marks */
+    const struct wp_hot_kernel *hot; /* what was measured; or NULL */
     enum wp_excerpt_basis basis;
     struct wp_span name; /* whole */
     const char *target;  /* or NULL */

@@ -30,6 +30,8 @@ static wp_status add_excerpt(struct gathering *all, struct wp_excerpt excerpt,
     }
     size_t max_rows = WP_MIN((MAX_ROWS_AND_LINES - all->size) / 3, WP_MAX_EXCERPT_ROWS);
     WP_TRY(wp_excerpt_of(listing, hot, WP_MAX(max_rows, MIN_ROWS), all->arena, &excerpt, err));
+    for (size_t e = 0; e < all->excerpts->list.count; e++)
+        excerpt.ordinal += all->excerpts->list.items[e].number == excerpt.number ? 1 : 0;
     all->size += excerpt.rows.count + excerpt.lines.count;
     if (excerpt.rows.count > 0)
         WP_TRY_ALLOC(WP_ARENA_PUSH(all->arena, &all->excerpts->list, excerpt), err);
@@ -95,7 +97,7 @@ static void add_marks_of_run(struct wp_excerpt *excerpt, const struct wp_profile
     }
 }
 
-/* A trace is taken over samples, and of several traces under one name the first. */
+/* Gives what the findings rest on: a trace rather than samples, and of several the hottest. */
 static const struct wp_hot_kernel *measured_kernel(const struct wp_hotspots *hotspots,
                                                    uint32_t number)
 {
@@ -112,11 +114,10 @@ static wp_status add_measured(struct gathering *all, const struct wp_profile *pr
         const struct wp_hot_kernel *hot = k < hotspots->traced_count
                                               ? &hotspots->traced[k]
                                               : &hotspots->kernels[k - hotspots->traced_count];
-        if (hot != measured_kernel(hotspots, hot->top_index))
-            continue;
         struct wp_excerpt excerpt = {.number = hot->top_index,
                                      .name = hotspots->profile->kernels.keys.items[hot->kernel]};
-        add_marks_of_run(&excerpt, profile, diagnosis, all->arena);
+        if (hot == measured_kernel(hotspots, hot->top_index))
+            add_marks_of_run(&excerpt, profile, diagnosis, all->arena);
         if (are_marked == (excerpt.marks.count > 0))
             WP_TRY(add_excerpt(all, excerpt, &hotspots->listing, hot, err));
     }

@@ -237,6 +237,7 @@ wp_status wp_excerpt_of(const struct wp_listing *listing, const struct wp_hot_ke
 {
     struct making making = {.excerpt = excerpt, .arena = arena};
     excerpt->basis = WP_OF_CODE;
+    excerpt->hot = hot;
     if (hot) {
         excerpt->basis = hot->counts.samples > 0 ? WP_OF_SAMPLES : WP_OF_TRACE;
         excerpt->wave_size = hot->wave_size;

@@ -6,6 +6,7 @@
 #include "report/number_format.h"
 #include "report/sentences.h"
 #include "report/views/hotspots.h"
+#include "report/views/hotspots/traced.h"
 
 static const char *const BASES[] = {
     [WP_OF_TRACE] = "Thread trace", [WP_OF_SAMPLES] = "PC samples", [WP_OF_CODE] = "Code only"};
@@ -130,10 +131,10 @@ static const char *describe_lead(const struct sheet *sheet, const struct wp_exce
         return NULL;
     if (round(row->lead_instructions) == 0)
         return "issued just before";
-    return wp_doc_printf(sheet->doc, "issued %s earlier%s",
+    return wp_doc_printf(sheet->doc, "issued %s%s earlier",
                          counted(sheet, row->lead_instructions, "instruction", "instructions"),
                          row->lead_cycles >= 1
-                             ? wp_doc_printf(sheet->doc, ", about %s",
+                             ? wp_doc_printf(sheet->doc, " (about %s)",
                                              counted(sheet, row->lead_cycles, "cycle", "cycles"))
                              : "");
 }
@@ -287,12 +288,23 @@ static void add_marks(const struct sheet *sheet)
     }
 }
 
+/* Tells the pages of one kernel apart. */
+static const char *name_basis(const struct sheet *sheet)
+{
+    struct wp_buffer text = {0};
+    wp_buffer_puts(&text, BASES[sheet->excerpt->basis]);
+    if (sheet->excerpt->basis == WP_OF_TRACE)
+        wp_name_traced_dispatches(&text, sheet->excerpt->hot);
+    return wp_doc_take(sheet->doc, &text);
+}
+
 static const char *describe_basis(const struct sheet *sheet)
 {
     const struct wp_excerpt *excerpt = sheet->excerpt;
     double samples = excerpt->all.counts.samples;
     if (excerpt->basis == WP_OF_TRACE)
-        return "Thread trace. Shares are of the traced waves' cycles.";
+        return wp_doc_printf(sheet->doc, "%s. Shares are of the traced waves' cycles.",
+                             name_basis(sheet));
     if (excerpt->basis == WP_OF_CODE)
         return wp_doc_printf(
             sheet->doc,
@@ -324,10 +336,14 @@ static void add_page(const struct sheet *sheet)
     const char *shade = tells_stalls(excerpt) ? "stalled" : "samples";
     const struct field fields[] = {
         {"kernel", WP_AS_KERNEL, wp_cell_of_name(sheet->doc, excerpt->name)},
+        index_field("number", excerpt->number),
+        text_field("from", name_basis(sheet)),
         text_field("basis", describe_basis(sheet)),
         text_field("shade", excerpt->basis == WP_OF_CODE ? NULL : shade),
         text_field("rest", tells_stalls(excerpt) ? rest : NULL)};
-    page->id = wp_doc_printf(sheet->doc, "%u", excerpt->number);
+    page->id = excerpt->ordinal == 0
+                   ? wp_doc_printf(sheet->doc, "%u", excerpt->number)
+                   : wp_doc_printf(sheet->doc, "%u.%u", excerpt->number, excerpt->ordinal + 1);
     page->caption = describe_limit(sheet);
     (void)add_fields(sheet->doc, page, fields, WP_COUNT(fields));
     add_lines(sheet);
@@ -349,7 +365,7 @@ static void add_to_list(const struct sheet *sheet, struct wp_section *table)
     const struct wp_cell cells[] = {
         wp_cell_number(excerpt->number),
         wp_cell_of_name(sheet->doc, excerpt->name),
-        wp_cell_text(BASES[excerpt->basis]),
+        wp_cell_text(name_basis(sheet)),
         wp_cell_number(excerpt->all.instructions),
         wp_cell_text(line_label(sheet, hottest)),
         wp_cell_text(excerpt->marks.count > 0 ? excerpt->marks.items->finding->rule->id : NULL)};
@@ -361,7 +377,7 @@ void wp_view_source_pages(const struct wp_view *view, const struct wp_excerpts *
     static const struct wp_column columns[] = {
         {"number", "#", WP_AS_ID, 0, NULL},
         {"kernel", "Kernel", WP_AS_KERNEL, 0, NULL},
-        {"basis", "From", WP_AS_TEXT, 0, NULL},
+        {"basis", "Shows", WP_AS_TEXT, 0, NULL},
         {"instructions", "Instructions", WP_AS_COUNT, 0, NULL},
         {"line", "Hottest line", WP_AS_TEXT, 0, NULL},
         {"finding", "First finding", WP_AS_TEXT, 0, NULL}};

@@ -1,8 +1,9 @@
 /*
  * The pages of source beside instructions. The page "source" has the table "sources", with a row
- * for each kernel. That kernel's own page has its number for an id, and the tables "lines",
- * "instructions", "loops" and "marks", whose rows name each other by their places. A mark's
- * row has its finding, and in the column "keys" what an address needs to pick it.
+ * for each excerpt. That one's own page has the kernel's number K for an id, or K.2 and so on if it
+ * is not the kernel's first, and the tables "lines", "instructions", "loops" and "marks", whose
+ * rows name each other by their places. A mark's row has its finding, and in the column "keys" what
+ * an address needs to pick it.
  */
 #ifndef WP_REPORT_PAGES_SOURCE_H
 #define WP_REPORT_PAGES_SOURCE_H

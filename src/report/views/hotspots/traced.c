@@ -63,7 +63,7 @@ static const char *place_of(const struct shown *shown, const struct wp_hot_instr
     return label ? label : offset_text(shown->doc, instruction->offset);
 }
 
-static void add_dispatches(struct wp_buffer *text, const struct wp_hot_kernel *kernel)
+void wp_name_traced_dispatches(struct wp_buffer *text, const struct wp_hot_kernel *kernel)
 {
     size_t count = kernel->dispatch_ids.count;
     bool are_named = count <= MAX_NAMED_DISPATCHES;
@@ -83,7 +83,7 @@ static const char *describe_waves(const struct shown *shown)
     double waves = kernel->wave_count > 0 ? kernel->wave_count : 1;
     struct wp_buffer text = {0};
     wp_buffer_puts(&text, kernel->wave_count > 0 ? count_text(shown->view, waves) : "some");
-    add_dispatches(&text, kernel);
+    wp_name_traced_dispatches(&text, kernel);
     wp_buffer_printf(&text, "; %s %s instructions in %s cycles",
                      kernel->wave_count > 0 ? "each runs" : "together they run",
                      count_text(shown->view, kernel->counts.hits / waves),

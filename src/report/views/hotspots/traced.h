@@ -7,6 +7,8 @@
 
 extern const char *const wp_cycle_kind_names[WP_CYCLE_KINDS];
 
+/* Appends words such as ", from dispatch 7", if the kernel's traces tell. */
+void wp_name_traced_dispatches(struct wp_buffer *text, const struct wp_hot_kernel *kernel);
 /* Adds a line on all the traces. */
 void wp_view_traces(const struct wp_view *view, const struct wp_hotspots *hotspots);
 /* Adds notes on what the traces cannot tell. */

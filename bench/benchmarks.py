@@ -22,6 +22,7 @@ import hip_tracer
 import html_report
 import inputs
 import inspecting
+import model_trace
 import opencl_tracer
 from example import gate_rates, prediction
 from harness import (BenchError, Command, Stopwatch, Target, at_least, at_most, describe_machine,
@@ -315,6 +316,12 @@ def report(bench: Bench) -> list[Target]:
     return html_report.measure(bench.stopwatch, WAVEPROF, bench.generated("trace", 3_000_000))
 
 
+def stacks(bench: Bench) -> list[Target]:
+    path = bench.made("model-trace-3000000", partial(model_trace.write, 3_000_000))
+    return html_report.measure(replace(bench.stopwatch, rounds=1), WAVEPROF, path,
+                               ("operators", "steps", "flame"))
+
+
 BENCHMARKS: dict[str, tuple[Callable[[Bench], list[Target]], str]] = {
     "small": (small, "every table of vcopy-mi300x"),
     "large": (large, "every table of 20,000 dispatches; the others only read pmc_perf.csv"),
@@ -332,6 +339,7 @@ BENCHMARKS: dict[str, tuple[Callable[[Bench], list[Target]], str]] = {
     "inspect": (inspect, "the 777 code objects of Debian's librocsparse, 1.3 GB"),
     "alarms": (alarms, "how many of librocsparse's kernels each rule on code flags"),
     "report": (report, "the HTML report of 3,000,000 dispatches"),
+    "stacks": (stacks, "the same of a PyTorch trace with shapes and stacks, 3.6 GB"),
     "example": (example, "the example program, slow and mended"),
     "gate": (gate, "diff --fail-over on live runs of the example program"),
     "roofs": (roofs, "the roofs of the first OpenCL device, beside clpeak's figures"),

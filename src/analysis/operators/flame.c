@@ -25,7 +25,7 @@ struct builder {
     WP_ARRAY(struct place) places; /* the two roots come first */
     uint32_t *of_module, *of_frame, *name_of_row;
     double *function_ns;
-    bool has_origins;
+    bool has_origins, is_too_deep;
 };
 
 /* Once the scratch arena has failed, this gives the parent. */
@@ -47,6 +47,7 @@ static uint32_t nested_in(struct builder *builder, uint32_t parent, enum wp_flam
                           uint32_t subject)
 {
     const struct place *outer = &builder->places.items[parent];
+    builder->is_too_deep |= outer->depth >= WP_FLAME_DEPTH;
     return place_in(builder, outer->depth < WP_FLAME_DEPTH ? parent : outer->parent, kind, subject);
 }
 
@@ -245,6 +246,7 @@ wp_status wp_flame_of(const struct wp_operators *operators, const struct wp_host
     }
     if (!scratch->failed && builder.has_origins)
         keep_widest(&builder, arena, flame);
+    flame->is_too_deep = builder.is_too_deep;
     arena->failed |= scratch->failed;
     for (size_t kind = 0; kind < WP_COUNT(builder.known); kind++)
         wp_id_map_free(&builder.known[kind]);

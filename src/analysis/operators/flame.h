@@ -42,6 +42,7 @@ struct wp_flame_node {
 struct wp_flame {
     struct wp_flame_node *nodes; /* by falling time; those for smaller frames come last */
     size_t count;                /* 0 if no work has a module or a line */
+    bool is_too_deep;            /* the trace nests deeper than WP_FLAME_DEPTH */
 };
 
 /* The result lives in the arena, and borrows from the host and the operators. */

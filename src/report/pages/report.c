@@ -31,6 +31,10 @@ enum {
     HOST_ROWS = 500,
     MAX_TRACK_SOURCES = 256,
     MAX_BLOCKS = 250000,
+    /* Kernels take the room of blocks: each by its page, and by its name at every level. */
+    BLOCKS_FOR_A_KERNEL = 20,
+    NAME_BYTES_FOR_A_BLOCK = 12,
+    FEWEST_BLOCKS = 100000,
 };
 
 struct report {
@@ -119,10 +123,14 @@ static wp_status add_details(const struct report *report, const struct wp_kernel
     struct wp_view view = wp_view_of(report->presentation, SHAPES_OF_KERNEL / 2);
     struct wp_kernel_stats shapes;
     wp_view_occupancy_curves(&view, &session->device, row);
-    WP_TRY(wp_kernel_stats(&row->dispatches, WP_BY_SHAPE, &session->device, session->settings.cpu,
-                           &report->doc->arena, &shapes, err));
-    if (shapes.count > 1)
+    /* Each grouping takes room for the launch shapes of all kernels. */
+    struct wp_arena scratch = {0};
+    wp_status status = wp_kernel_stats(&row->dispatches, WP_BY_SHAPE, &session->device,
+                                       session->settings.cpu, &scratch, &shapes, err);
+    if (status == WP_OK && shapes.count > 1)
         wp_view_launch_shapes(&view, &shapes, true);
+    wp_arena_free(&scratch);
+    WP_TRY(status);
     view.max_rows = WP_REPORT_SAMPLED_ROWS;
     if (report->diagnosis->hotspots)
         wp_view_kernel_hotspots(&view, report->diagnosis->hotspots,
@@ -227,17 +235,32 @@ static wp_status add_roofline_page(const struct report *report, struct wp_error 
     return WP_OK;
 }
 
-static wp_status add_timeline_page(const struct report *report, struct wp_error *err)
+wp_status wp_prepare_report(struct wp_session *session, struct wp_arena *arena,
+                            struct wp_tracks *tracks, struct wp_error *err)
+{
+    const struct wp_kernel_stats *kernels;
+    WP_TRY(wp_session_kernels(session, WP_BY_KERNEL, &kernels, err));
+    size_t taken = 0;
+    for (size_t i = 0; i < kernels->count; i++)
+        taken += BLOCKS_FOR_A_KERNEL +
+                 session->profile->kernels.keys.items[kernels->rows[i].kernel].size /
+                     NAME_BYTES_FOR_A_BLOCK;
+    struct wp_track_limits limits = {MAX_TRACK_SOURCES,
+                                     MAX_BLOCKS - WP_MIN(taken, MAX_BLOCKS - FEWEST_BLOCKS)};
+    WP_TRY(wp_tracks(&session->selection, limits, arena, tracks, err));
+    const struct wp_steps *steps;
+    return wp_session_steps(session, &steps, err);
+}
+
+static wp_status add_timeline_page(const struct report *report, const struct wp_tracks *tracks,
+                                   struct wp_error *err)
 {
     const struct wp_session *session = report->session;
     struct wp_section *page = wp_start_page(report->doc, "timeline", "Timeline");
     struct wp_view view = wp_view_of(report->presentation, 0);
-    struct wp_tracks tracks;
-    WP_TRY(wp_tracks(&session->selection, (struct wp_track_limits){MAX_TRACK_SOURCES, MAX_BLOCKS},
-                     &report->doc->arena, &tracks, err));
-    if (tracks.count > 0)
+    if (tracks->count > 0)
         WP_TRY(wp_view_tracks(
-            &view, report->diagnosis, &tracks,
+            &view, report->diagnosis, tracks,
             report->kernels->count > WP_REPORT_KERNELS ? WP_REPORT_KERNELS : SIZE_MAX, err));
     else
         page->caption = session->profile->passes.count > 0
@@ -285,7 +308,7 @@ static void add_system_page(const struct wp_presentation *presentation,
 
 wp_status wp_view_report_pages(const struct wp_presentation *presentation,
                                struct wp_session *session, const struct wp_choice *metrics,
-                               struct wp_error *err)
+                               const struct wp_tracks *tracks, struct wp_error *err)
 {
     struct report report = {presentation, presentation->doc, session, .metrics = metrics};
     const struct wp_glossary *glossary;
@@ -298,7 +321,7 @@ wp_status wp_view_report_pages(const struct wp_presentation *presentation,
     WP_TRY(add_kernel_pages(&report, err));
     WP_TRY(add_source_pages(&report, err));
     WP_TRY(add_roofline_page(&report, err));
-    WP_TRY(add_timeline_page(&report, err));
+    WP_TRY(add_timeline_page(&report, tracks, err));
     WP_TRY(wp_view_operators_page(presentation, session, err));
     WP_TRY(wp_view_steps_page(presentation, session, err));
     WP_TRY(wp_add_flame_page(presentation, session, err));

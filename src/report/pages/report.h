@@ -2,6 +2,7 @@
 #ifndef WP_REPORT_PAGES_REPORT_H
 #define WP_REPORT_PAGES_REPORT_H
 
+#include "analysis/timeline/tracks.h"
 #include "report/pages/summary.h"
 
 enum {
@@ -13,9 +14,16 @@ enum {
 struct wp_needs wp_report_needs(const struct wp_presentation *presentation,
                                 const struct wp_choice *metrics);
 
+/*
+ * Lays out the timeline, and finds the steps. Each takes much memory for a moment, so call this
+ * before the summary, whose diagnosis keeps an interval for each gap.
+ */
+wp_status wp_prepare_report(struct wp_session *session, struct wp_arena *arena,
+                            struct wp_tracks *tracks, struct wp_error *err);
+
 wp_status wp_view_report_pages(const struct wp_presentation *presentation,
                                struct wp_session *session, const struct wp_choice *metrics,
-                               struct wp_error *err);
+                               const struct wp_tracks *tracks, struct wp_error *err);
 
 /* Both sessions must have been opened with `metrics` among their needs. */
 wp_status wp_view_difference_pages(const struct wp_presentation *presentation,

@@ -55,5 +55,9 @@ wp_status wp_add_flame_page(const struct wp_presentation *presentation, struct w
             "Beyond the widest %s frames, the smaller ones below each frame are merged. `waveprof "
             "operators --by module` and `--by line` list every module and line.",
             wp_doc_number(doc, view.style, WP_AS_COUNT, WP_FLAME_FRAMES, NULL));
+    if (flame->is_too_deep)
+        table->footer = wp_doc_printf(
+            doc, "Beyond a depth of %d, a module or a function takes the place of its caller.%s%s",
+            WP_FLAME_DEPTH, table->footer ? " " : "", table->footer ? table->footer : "");
     return WP_OK;
 }

@@ -1,6 +1,7 @@
 #include "report/pages/model/operators.h"
 
 #include "report/number_format.h"
+#include "report/pages/findings.h"
 #include "report/pages/model/finding_rows.h"
 #include "report/pages/model/inputs_text.h"
 #include "report/pages/model/tallies.h"
@@ -14,19 +15,19 @@ enum {
     PARTS_OF_A_ROW = 5
 };
 
-/* Chooses the longest rows, and those that findings rest on. `is_wanted` is filled by row. */
+/* Chooses the longest rows, and those of the report's findings. `is_wanted` is filled by row. */
 static struct wp_operator_choice choose_rows(const struct wp_view *view,
                                              const struct wp_diagnosis *diagnosis,
                                              const struct wp_operators *operators, bool *is_wanted,
                                              uint32_t *indices)
 {
     struct wp_operator_choice choice = {operators, indices, 0};
-    for (size_t c = 0; c < diagnosis->cause_count; c++)
-        for (size_t f = 0; f < diagnosis->causes[c].count; f++) {
-            uint32_t row = wp_operator_row_of_finding(diagnosis, &diagnosis->causes[c].findings[f]);
-            if (row != WP_NONE)
-                is_wanted[row] = true;
-        }
+    const struct wp_finding *finding;
+    for (size_t place = 0; (finding = wp_finding_at_place(diagnosis, place)); place++) {
+        uint32_t row = wp_operator_row_of_finding(diagnosis, finding);
+        if (row != WP_NONE)
+            is_wanted[row] = true;
+    }
     for (uint32_t r = 0; r < operators->count; r++) {
         is_wanted[r] |= r < wp_rows_shown(view, operators->count);
         if (is_wanted[r])

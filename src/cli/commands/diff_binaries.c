@@ -104,6 +104,7 @@ static wp_status show_code(struct cli *cli, struct wp_view *view,
     WP_TRY_ALLOC(shown, err);
     view->is_brief = !shows_all && !options->code.shows_mix;
     wp_view_code_changes(view, code, shown, count, options->code.shows_mix);
+    wp_view_unshown_code(view, code, count);
     if (!options->code.lists) {
         cli->doc.next_step = count > 0 ? offer_listing(cli, code->diff, *shown) : NULL;
         return WP_OK;

@@ -344,8 +344,14 @@ void wp_view_code_changes(const struct wp_view *view, const struct wp_code_chang
             "%s%sEach instruction counts once, so a loop's rows are of one turn. 2×16B is two "
             "accesses of 16 bytes for each lane.",
             last->footer ? last->footer : "", last->footer ? " " : "");
+}
+
+void wp_view_unshown_code(const struct wp_view *view, const struct wp_code_changes *changes,
+                          size_t count)
+{
+    struct wp_document *doc = view->doc;
     size_t changed = changes->kernel_counts[WP_OTHER_MIX];
-    if (changed > count)
+    if (changed > count && wp_is_for_people(view->style))
         wp_doc_line(
             doc, wp_doc_section(doc, WP_SECTION_FACTS, NULL, NULL), "Also",
             wp_doc_printf(doc,

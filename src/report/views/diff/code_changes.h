@@ -9,6 +9,9 @@
 void wp_view_code_changes(const struct wp_view *view, const struct wp_code_changes *changes,
                           const struct wp_changed_code *const *shown, size_t count,
                           bool is_about_mix);
+/* Tells people that more kernels changed than the `count` that were shown, if they did. */
+void wp_view_unshown_code(const struct wp_view *view, const struct wp_code_changes *changes,
+                          size_t count);
 
 /* Returns "#3 saxpy, on gfx942", with the number that -k takes. */
 const char *wp_changed_kernel_text(struct wp_document *doc, const struct wp_binary_diff *diff,

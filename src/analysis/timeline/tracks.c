@@ -7,13 +7,16 @@
 
 enum {
     MAX_ROWS = 6,
-    GRAINS = 56 /* 1, 2, 5, 10 ... ns, as far as 64 bits go */
+    BLOCKS_PER_LONE_LAUNCH = 25,
+    MOST_LONE_LAUNCHES = 1000, /* of one kernel */
+    GRAINS = 56                /* 1, 2, 5, 10 ... ns, as far as 64 bits go */
 };
 
 struct event {
     int64_t start_ns, end_ns;
     uint32_t name, index;
     uint32_t owner; /* the index of its source; later that of its track, or WP_NONE */
+    bool is_lone;   /* it shares no block */
 };
 
 _Static_assert(offsetof(struct event, start_ns) == 0, "wp_order_of sorts by the first member");
@@ -35,6 +38,7 @@ struct layout {
     struct source *sources;
     size_t source_count, first_source[WP_TRACK_KINDS];
     WP_ARRAY(struct event) events;
+    size_t launch_count;
     struct wp_keyed *order;
     int64_t *starts_ns; /* for each track, the start of its last block */
     struct wp_tracks *tracks;
@@ -94,6 +98,7 @@ static wp_status gather_events(struct layout *layout, struct wp_error *err)
                                      .name = wp_launch_config_of(selection->profile, d)->kernel,
                                      .owner = all->queue[d]});
     }
+    layout->launch_count = layout->events.count;
     for (size_t i = 0; i < activity->copies.count; i++) {
         const struct wp_copy *copy = &activity->copies.items[i];
         if (!kept || kept->copies[i])
@@ -265,10 +270,11 @@ static size_t merge(struct layout *layout, int64_t grain_ns, int64_t *longest_ns
             continue;
         struct wp_track *track = &layout->tracks->items[event->owner];
         int64_t *start_ns = &layout->starts_ns[event->owner];
-        if (track->count == 0 || grain_ns == 0 || event->end_ns - *start_ns > grain_ns) {
+        if (track->count == 0 || grain_ns == 0 || event->is_lone ||
+            event->end_ns - *start_ns > grain_ns) {
             /* An event that is longer than the grain takes in no other. */
-            bool is_long = event->end_ns - event->start_ns > grain_ns;
-            *start_ns = event->start_ns - (is_long ? grain_ns + 1 : 0);
+            bool is_full = event->is_lone || event->end_ns - event->start_ns > grain_ns;
+            *start_ns = event->start_ns - (is_full ? grain_ns + 1 : 0);
             track->count++;
             total++;
         }
@@ -302,9 +308,41 @@ static int64_t finest_grain(struct layout *layout, size_t max_blocks)
     return grain_at(low);
 }
 
+/*
+ * A block is named after its longest event, so a short kernel would be lost among the others. Each
+ * kernel, from the hottest on, keeps some evenly spread launches alone; a rare one keeps all.
+ */
+static wp_status pick_lone_launches(struct layout *layout, size_t budget, struct wp_error *err)
+{
+    const struct wp_profile *profile = layout->selection->profile;
+    size_t kernel_count = profile->kernels.keys.count;
+    struct launches {
+        size_t count, credit;
+    } *all = WP_NEW(layout->arena, struct launches, kernel_count);
+    WP_TRY_ALLOC(all, err);
+    /* The kernels stand first among the events. */
+    struct event *first = layout->events.items;
+    struct event *end = first + layout->launch_count;
+    size_t used = 0;
+    for (const struct event *event = first; event < end; event++)
+        used += event->owner != WP_NONE && all[event->name].count++ == 0 ? 1 : 0;
+    size_t quota = WP_MIN(WP_MAX(budget / WP_MAX(used, 1), 1), MOST_LONE_LAUNCHES);
+    for (struct event *event = first; event < end; event++) {
+        struct launches *own = &all[event->name];
+        if (event->owner == WP_NONE ||
+            (used > budget && profile->kernel_order[event->name] >= budget))
+            continue;
+        event->is_lone = own->credit < quota;
+        own->credit = (own->credit + quota) % own->count;
+    }
+    return WP_OK;
+}
+
 static wp_status make_blocks(struct layout *layout, size_t max_blocks, struct wp_error *err)
 {
     struct wp_tracks *tracks = layout->tracks;
+    if (tracks->events > max_blocks)
+        WP_TRY(pick_lone_launches(layout, max_blocks / BLOCKS_PER_LONE_LAUNCH, err));
     tracks->grain_ns = finest_grain(layout, max_blocks);
     tracks->blocks = merge(layout, tracks->grain_ns, NULL);
     struct wp_track_block *blocks = WP_NEW(layout->arena, struct wp_track_block, tracks->blocks);

@@ -267,7 +267,8 @@ static const char *describe_limits(const struct wp_view *view, const struct wp_t
         wp_buffer_printf(
             &text,
             "Summarised: %s events are drawn as %s blocks. Neighbours that fit within %s share a "
-            "block, which is named after the longest. A report made with `--time FROM-TO` shows a "
+            "block, which is named after the longest, but each kernel keeps some launches apart. "
+            "A report made with `--time FROM-TO` shows a "
             "part in full. ",
             count_text(view, tracks->events), count_text(view, tracks->blocks),
             wp_doc_number(view->doc, view->style, WP_AS_TIME_NS, (double)tracks->grain_ns, NULL));

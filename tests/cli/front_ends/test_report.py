@@ -70,14 +70,18 @@ class Report(Case):
 
     def test_a_long_trace_is_summarised_and_loses_no_time(self):
         count = 260_000
-        data = self.data(self.run_of([traces.Kernel("k", 3 * i, 3 * i + 1 + i % 2, i + 1)
-                                      for i in range(count)]))
+        # The rare kernel is the shorter of any two neighbours.
+        data = self.data(self.run_of(
+            [traces.Kernel("k" if i % 50_000 else "rare", 3 * i, 3 * i + 1 + i % 2, i + 1)
+             for i in range(count)]))
         drawn = list(blocks(data, *keyed(data, "track")))
-        self.assertEqual(len(drawn), count // 2)
+        self.assertAlmostEqual(len(drawn), count // 2, delta=1006)
+        self.assertEqual([block[:3] for block in drawn if block[0] % 150_000_000 == 0],
+                         [(3000 * i, 1000, 1) for i in range(0, count, 50_000)])
         self.assertEqual([sum(block[i] for block in drawn) for i in (2, 3)], [count, count * 1500])
         self.assert_mentions(keyed(data, "names")[0]["caption"], "Summarised", "260,000", "5 us")
         bins = keyed(data, "histogram")[0]["series"][2:]
-        self.assertEqual((bins[0], bins[-1]), (count // 2, count // 2))
+        self.assertEqual((bins[0], bins[-1]), (count // 2 - 6, count // 2))
 
     def test_thousands_of_long_names_make_a_small_file(self):
         path = self.run_of([traces.Kernel(f"void k{i}<{'Long, ' * 300}int>()", 2 * i, 2 * i + 1, i)

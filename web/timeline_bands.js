@@ -40,7 +40,14 @@ export function unpackLayer(section, tracks) {
 }
 
 /**
- * Lists the bands of all GPUs by their starts.
+ * Each rank has its own clock, so the times of two have no order.
+ * @param {{track: Track, start: number}} a
+ * @param {{track: Track, start: number}} b
+ */
+export const byRankAndStart = (a, b) => a.track.rank - b.track.rank || a.start - b.start;
+
+/**
+ * Lists the bands of all GPUs.
  * @param {Layer} layer
  */
 export const bandsOfLayer = ({ gpus }) =>
@@ -48,7 +55,7 @@ export const bandsOfLayer = ({ gpus }) =>
         .flatMap(({ track, starts, reaches }) =>
             Array.from(starts, (start, i) => ({ track, start, end: reaches[i] })),
         )
-        .sort((a, b) => a.start - b.start);
+        .sort(byRankAndStart);
 
 /**
  * @param {Track} track

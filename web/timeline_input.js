@@ -68,14 +68,21 @@ function zoomToSelection({ scene: { selected }, show }) {
 }
 
 /**
+ * Gives the cursor, or without one the upper left corner of what is in sight.
+ * @param {Viewer} viewer
+ */
+export const readerPlace = ({ scene: { cursor, tracks, from }, scroller }) =>
+    cursor ?? { track: tracks.find(({ top }) => top >= scroller.scrollTop) ?? tracks[0], ns: from };
+
+/**
  * Selects the next block of the cursor's track, or the one before.
  * @param {Viewer} viewer
  * @param {number} step
  */
 function moveAlong(viewer, step) {
-    const { tracks, selected, cursor, from, to } = viewer.scene;
-    const track = cursor?.track ?? tracks[0];
-    const next = firstBlockFrom(track, cursor?.ns ?? from) + (cursor && step < 0 ? -1 : 0);
+    const { selected, cursor, from, to } = viewer.scene;
+    const { track, ns } = readerPlace(viewer);
+    const next = firstBlockFrom(track, ns) + (cursor && step < 0 ? -1 : 0);
     const wanted = selected ? selected.index + step : next;
     const index = Math.min(Math.max(wanted, 0), track.starts.length - 1);
     viewer.select({ track, index });

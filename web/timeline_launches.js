@@ -96,4 +96,4 @@ export function launchedBlocks({ tracks, launchers }, block) {
  * @param {Block} a
  * @param {Block} b
  */
-export const byBlockStart = (a, b) => a.track.starts[a.index] - b.track.starts[b.index];
+const byBlockStart = (a, b) => a.track.starts[a.index] - b.track.starts[b.index];

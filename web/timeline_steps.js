@@ -1,10 +1,12 @@
 // Stepping through the matches of a search, and through the bands of a finding.
 import { addressItem, addressKey, namesNothing, setAddressKeys } from "./address.js";
+import { cellOf, numberOf, pages } from "./data.js";
 import { button, el, refill, remark, searchWords } from "./dom.js";
 import { formatCount } from "./format.js";
+import { kernelOfRow } from "./kernels.js";
 import { fullName } from "./names.js";
-import { bandsOfLayer } from "./timeline_bands.js";
-import { byBlockStart } from "./timeline_launches.js";
+import { bandsOfLayer, byRankAndStart } from "./timeline_bands.js";
+import { readerPlace } from "./timeline_input.js";
 import { blockField } from "./tracks.js";
 
 /**
@@ -28,19 +30,20 @@ const stepButtons = (what, go) =>
     );
 
 /**
- * Goes one step from an index, and round at the ends. From -1 it goes from a moment instead.
- * @param {number[]} starts
+ * Goes one step from an index, and round at the ends. From -1 it goes from where the reader is.
+ * @param {Viewer} viewer
+ * @param {{track: Track, start: number}[]} all by their ranks and starts
  * @param {number} index
  * @param {number} step
- * @param {number} ns
  */
-function stepAmong(starts, index, step, ns) {
-    if (index >= 0) return (index + step + starts.length) % starts.length;
+function stepAmong(viewer, all, index, step) {
+    if (index >= 0) return (index + step + all.length) % all.length;
+    const here = readerPlace(viewer);
     const next = Math.max(
-        starts.findIndex((start) => start >= ns),
+        all.findIndex(({ track, start }) => (track.rank - here.track.rank || start - here.ns) >= 0),
         0,
     );
-    return step > 0 ? next : (next + starts.length - 1) % starts.length;
+    return step > 0 ? next : (next + all.length - 1) % all.length;
 }
 
 /**
@@ -54,6 +57,19 @@ function nameTest(text) {
         const whole = `${label()} ${kernel === null ? "" : fullName(kernel)}`.toLowerCase();
         return words.every((word) => whole.includes(word));
     };
+}
+
+/**
+ * Gives the launches of some kernels, as the list of kernels has them; NaN if a name is no kernel.
+ * @param {BlockName[]} names
+ */
+function launchCount(names) {
+    const table = pages.get("kernels")?.sections[0];
+    const kernels = new Set(names.map(({ kernel }) => kernel));
+    if (!table || kernels.has(null)) return NaN;
+    return table.rows
+        .filter((row) => kernels.has(kernelOfRow(table, row)))
+        .reduce((sum, row) => sum + (numberOf(cellOf(table, row, "count")) ?? 0), 0);
 }
 
 /**
@@ -72,24 +88,26 @@ export function timelineSearch(viewer) {
     const isMerged = scene.tracks.some((track) =>
         track.starts.some((_, index) => blockField(track, index, "count") > 1),
     );
-    /** @type {Block[]} */
+    /** @type {(Block & {start: number})[]} */
     let matches = [];
+    let launches = NaN;
     const place = () =>
         matches.findIndex(
             ({ track, index }) => track === scene.selected?.track && index === scene.selected.index,
         );
     const step = (/** @type {number} */ by) => {
         if (matches.length === 0) return;
-        const starts = matches.map(({ track, index }) => track.starts[index]);
-        const match = matches[stepAmong(starts, place(), by, scene.cursor?.ns ?? scene.from)];
+        const match = matches[stepAmong(viewer, matches, place(), by)];
         viewer.select(match);
         viewer.show(...viewer.spanFor(match));
     };
     const buttons = stepButtons("match", step);
     const showCount = () => {
         const [at, all] = [place(), formatCount(matches.length)];
-        const [one, many] = isMerged ? ["block", "blocks"] : ["match", "matches"];
-        const total = `${all} ${matches.length === 1 ? one : many}`;
+        const isExact = !isMerged || launches === matches.length;
+        const [one, many] = isExact ? ["match", "matches"] : ["block", "blocks"];
+        const whole = launches > matches.length ? `, for ${formatCount(launches)} launches` : "";
+        const total = `${all} ${matches.length === 1 ? one : many}${whole}`;
         const words = at >= 0 ? `${formatCount(at + 1)} of ${total}` : total;
         const none = isMerged ? "No block is named so" : "No match";
         refill(count, scene.marked && (matches.length > 0 ? words : none));
@@ -101,12 +119,13 @@ export function timelineSearch(viewer) {
         for (const track of scene.marked ? scene.tracks : [])
             for (let index = 0; index < track.starts.length; index++)
                 if (scene.marked?.has(blockField(track, index, "name")))
-                    matches.push({ track, index });
-        matches.sort(byBlockStart);
+                    matches.push({ track, index, start: track.starts[index] });
+        matches.sort(byRankAndStart);
         showCount();
     };
     const mark = (/** @type {((name: BlockName) => boolean) | null} */ test) => {
         scene.marked = test && new Set([...scene.names.keys()].filter((i) => test(scene.names[i])));
+        launches = isMerged && test ? launchCount(scene.names.filter(test)) : NaN;
         findMatches();
         viewer.repaint();
     };
@@ -130,14 +149,27 @@ export function timelineSearch(viewer) {
 }
 
 /**
- * Gives a span in which a finding's bands can be seen: all of them, or some from the middle if
- * most of their time would be in slivers. The track is that of a GPU that has some there.
+ * @param {{start: number, end: number}} band
+ * @returns {[number, number]}
+ */
+function spanOfBand({ start, end }) {
+    const room = Math.max(end - start, 20);
+    return [start - 2 * room, end + 2 * room];
+}
+
+/**
+ * Gives a span in which a finding's bands can be seen: the address's `band`, or all of them, or some
+ * from the middle if most of their time would be in slivers. The track is that of a GPU that has
+ * some there.
  * @param {Layer} layer
  * @returns {{span: [number, number], track: Track}}
  */
 export function viewOfLayer(layer) {
     const all = bandsOfLayer(layer);
-    const [start, end] = [all[0].start, all.reduce((a, b) => Math.max(a, b.end), -Infinity)];
+    const asked = addressItem("band", all);
+    if (asked) return { span: spanOfBand(asked), track: asked.track };
+    const start = all.reduce((a, b) => Math.min(a, b.start), Infinity);
+    const end = all.reduce((a, b) => Math.max(a, b.end), -Infinity);
     const lengths = all.map((band) => band.end - band.start).sort((a, b) => a - b);
     let half = lengths.reduce((a, b) => a + b) / 2;
     const typical = lengths.find((length) => (half -= length) <= 0) ?? 0;
@@ -169,19 +201,23 @@ export function findingSteps(viewer, layer) {
     let at = asked ? all.indexOf(asked) : -1;
     const showCount = () => {
         const total = `${formatCount(all.length)} ${all.length === 1 ? "place" : "places"}`;
-        refill(count, `Marked in ${total}`, at >= 0 && `; this is number ${formatCount(at + 1)}`);
+        // The finding's sentence counts for one GPU.
+        const gpus = layer.gpus.length > 1 ? ` on ${formatCount(layer.gpus.length)} GPUs` : "";
+        refill(
+            count,
+            `Marked in ${total}${gpus}`,
+            at >= 0 && `; this is number ${formatCount(at + 1)}`,
+        );
     };
     const goTo = (/** @type {number} */ index) => {
         const { track, start, end } = all[(at = index)];
-        const room = Math.max(end - start, 20);
-        viewer.show(start - 2 * room, end + 2 * room);
+        viewer.show(...spanOfBand({ start, end }));
         viewer.revealTrack(track, true);
         viewer.select(null, { track, ns: Math.round((start + end) / 2) });
         setAddressKeys({ band: at });
         showCount();
     };
-    const starts = all.map((band) => band.start);
-    const step = (/** @type {number} */ by) => goTo(stepAmong(starts, at, by, viewer.scene.from));
+    const step = (/** @type {number} */ by) => goTo(stepAmong(viewer, all, at, by));
     const longest = all.reduce((a, b) => (b.end - b.start > a.end - a.start ? b : a));
     showCount();
     const element = el(

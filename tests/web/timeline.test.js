@@ -109,6 +109,35 @@ test("each finding marks its own gaps", async () => {
     assert.deepEqual(await runsOf("finding-edge", ABOVE_BLOCKS), []);
 });
 
+/**
+ * @param {string} name of a report
+ * @param {string} rule
+ */
+async function followFinding(name, rule) {
+    await openReport(name);
+    const card = page.locator(`.finding:has(h3 .tag:text-is("${rule}"))`);
+    await card.getByRole("link", { name: "Timeline →" }).click();
+    await page.locator("#finding-banner").waitFor();
+}
+
+test("a job opens at a rank that has bands, and the keys go on along that rank", async () => {
+    await followFinding("job", "time.rank-imbalance");
+    assert.equal(await shownText("#bands"), "Marked in 8 places on 2 GPUs");
+    assert.equal((await runsOf("finding-edge", ABOVE_BLOCKS + 10)).length, 4);
+    await pressKeys("ArrowRight");
+    assert.equal((await shownKeys()).rank, "1");
+    await pressKeys("n");
+    const { track } = await shownKeys();
+    await pressKeys("n");
+    assert.equal((await shownKeys()).track, track);
+});
+
+test("a chain leads to one run of its kernels", async () => {
+    await followFinding("chains", "op.elementwise-chain");
+    assert.match(await shownText("#bands"), /^Marked in 9 places; this is number 1$/);
+    assert.match(await shownText("#span"), /^1\.00 ms in sight/);
+});
+
 test("gaps too short to see in the whole run are shown from near", async () => {
     await openReport("late", "timeline?finding=0");
     assert.equal(await shownText("#bands"), "Marked in 199 places");
@@ -181,6 +210,15 @@ test("the search counts, steps, and makes a short kernel visible", async () => {
     assert.match(await selection(), /from 903\.00 us/);
     await pressKeys("Shift+N");
     assert.equal(await shownText("#matches"), "2 of 2 matches");
+});
+
+test("where launches share blocks, a short kernel is still found", async () => {
+    await openReport("crowded", "timeline?search=rare");
+    await pressKeys("n", "n");
+    assert.equal(await shownText("#matches"), "2 of 3 matches");
+    assert.match(await selection(), /^rare 100 ns from .* dispatch 100008/);
+    await page.getByRole("searchbox").fill("usual");
+    assert.match(await shownText("#matches"), /^[\d,]+ blocks, for 249,998 launches$/);
 });
 
 test("the address brings back zoom, selection, search and the tracks in sight", async () => {

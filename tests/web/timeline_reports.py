@@ -2,6 +2,7 @@
 
 from reports import report, report_files, report_real
 
+import jobs
 import models
 import traces
 
@@ -47,6 +48,41 @@ def late_start():
          for i, start in enumerate(starts)]))
 
 
+def first_rank_late():
+    """Rank 0 waits for nobody. Each rank has too many streams to leave another in sight."""
+    job = jobs.Job(3, numbered=True)
+    for stream in range(1, 12):
+        for rank in job.ranks:
+            rank.kernel("fill", 1, stream=stream)
+    for _ in range(4):
+        job.compute([2500, 1000, 1000])
+        job.collective(jobs.MIB, 40)
+    return job.files()
+
+
+def chains():
+    """Four small operators follow each product."""
+    model = models.Model()
+    for _ in range(9):
+        model.mm(4096, 4096, 4096, us=500)
+        for name in "pow", "add", "rsqrt", "mul":
+            model.run(f"aten::{name}", [4096, 4096], us=50,
+                      kernel=f"at::native::vectorized_elementwise_kernel<4, {name}>")
+    return model.files()
+
+
+def crowded():
+    """More launches than blocks. Three are of a kernel that is shorter than its neighbours."""
+    kernels = {True: ("rare", 100), False: ("usual", 200)}
+    lines = (f"KERNEL_DISPATCH,{i + 1},{name},{300 * i + 1000},{300 * i + 1000 + ns}\n"
+             for i in range(250_001) for name, ns in [kernels[i % 100_000 == 7]])
+    return {"1_kernel_trace.csv":
+            "Kind,Dispatch_Id,Kernel_Name,Start_Timestamp,End_Timestamp\n" + "".join(lines)}
+
+
+report_files("crowded", crowded())
+report_files("job", first_rank_late())
+report_files("chains", chains())
 report_files("lagging", lagging())
 report_files("loading", loading())
 report_files("late", late_start())

@@ -1,5 +1,7 @@
 #include "analysis/diagnosis/exposure.h"
 
+#include <math.h>
+
 const struct wp_gpu_stretch *wp_steady_stretches(const struct wp_rule_context *context)
 {
     const wp_job_parts *gpus = &context->collectives->gpus;
@@ -42,4 +44,25 @@ struct wp_exposure wp_exposure_of(const struct wp_collectives *all,
         sum.transfer_ns += share->exposed_transfer_ns;
     }
     return sum;
+}
+
+void wp_mark_exposed(const struct wp_rule_context *context, struct wp_finding *finding,
+                     const struct wp_share *share, bool is_wait, double time_ns)
+{
+    const struct wp_gpu_part *part = share->part;
+    const struct wp_time_cover *exposed = &share->gpu->exposed;
+    if (!context->totals.gaps.log || part->dispatch == WP_NONE || exposed->pieces.count == 0)
+        return;
+    int64_t end_ns =
+        is_wait ? WP_MIN(part->start_ns + (int64_t)share->wait_ns, part->end_ns) : part->end_ns;
+    int64_t left_ns = llround(time_ns);
+    for (size_t p = WP_MIN(wp_piece_after(exposed, end_ns) + 1, exposed->pieces.count);
+         p-- > 0 && left_ns > 0;) {
+        const struct wp_covered *piece = &exposed->pieces.items[p];
+        int64_t to_ns = WP_MIN(piece->end_ns, end_ns);
+        int64_t length_ns = WP_MIN(WP_MAX(to_ns - piece->start_ns, 0), left_ns);
+        wp_log_in_set(context->totals.gaps.log, &finding->intervals,
+                      context->profile->dispatches.queue[part->dispatch], to_ns - length_ns, to_ns);
+        left_ns -= length_ns;
+    }
 }

@@ -22,6 +22,13 @@ struct wp_exposure wp_exposure_of(const struct wp_collectives *all,
                                   const struct wp_collective *own);
 
 /*
+ * Marks for a finding so much of a share's exposed time: the last of its wait, or else the last of
+ * all. That is the part which a fix takes away.
+ */
+void wp_mark_exposed(const struct wp_rule_context *context, struct wp_finding *finding,
+                     const struct wp_share *share, bool is_wait, double time_ns);
+
+/*
  * Tells whether a call is a send or a receive between two ranks. An all-to-all runs in the same
  * kernel, and without operators shows only by having more ranks.
  */

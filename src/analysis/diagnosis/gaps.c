@@ -64,6 +64,11 @@ static int64_t overlap_of(const struct wp_gap *gap, int64_t start_ns, int64_t en
     return WP_MIN(gap->end_ns, end_ns) - WP_MAX(gap->start_ns, start_ns);
 }
 
+static enum wp_gap_length length_of(const struct wp_gap *gap)
+{
+    return (double)(gap->end_ns - gap->start_ns) > WP_NS(LONG_GAP) ? WP_LONG_GAPS : WP_SHORT_GAPS;
+}
+
 /*
  * A wait causes the gap that begins while it waits and lasts until it has returned. One that is
  * made when the GPU is idle already costs nothing, and nor does one that leaves it work.
@@ -78,10 +83,8 @@ static void take_call(const struct wp_call *call, enum wp_call_role role, wp_gap
         struct wp_gap *gap = &gaps->items[g];
         if (role != WP_CALL_ROLE_BLOCKS) {
             gap->allocating_ns += overlap_of(gap, call->start_ns, call->end_ns);
-            wp_log_interval(totals->log,
-                            (struct wp_gpu_interval){WP_MAX(gap->start_ns, call->start_ns),
-                                                     WP_MIN(gap->end_ns, call->end_ns),
-                                                     totals->queue, WP_IN_ALLOCATION});
+            wp_log_gap(totals, WP_MAX(gap->start_ns, call->start_ns),
+                       WP_MIN(gap->end_ns, call->end_ns), WP_GAP_ALLOCATING, length_of(gap));
         } else if (gap->start_ns >= call->start_ns) {
             has_stalled |= gap->blocked_ns == 0;
             gap->blocked_ns = wp_add_waits(gap->blocked_ns, call->end_ns - call->start_ns);
@@ -158,10 +161,9 @@ void wp_total_gap(struct wp_gap_totals *totals, struct wp_gap gap)
 {
     double length_ns = (double)(gap.end_ns - gap.start_ns);
     double allocating_ns = fmin((double)gap.allocating_ns, length_ns);
-    enum wp_gap_length length = length_ns > WP_NS(LONG_GAP) ? WP_LONG_GAPS : WP_SHORT_GAPS;
     enum wp_gap_length rest = is_long(&gap) ? WP_LONG_GAPS : WP_SHORT_GAPS;
     if (allocating_ns > 0)
-        wp_add_to(&totals->sums[WP_GAP_ALLOCATING][length], allocating_ns, 0);
+        wp_add_to(&totals->sums[WP_GAP_ALLOCATING][length_of(&gap)], allocating_ns, 0);
     /* Without the wait, the host would have come no sooner than by the time that it waited. */
     double rest_ns = length_ns - allocating_ns;
     double stalled_ns = gap.blocked_ns > 0 ? fmin((double)gap.blocked_ns, rest_ns) : 0;

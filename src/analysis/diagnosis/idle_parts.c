@@ -297,17 +297,8 @@ void wp_log_idle_part(const struct wp_idle_parts *idle, const struct wp_idle_par
     if (!idle->log || idle->log->arena->failed)
         return;
     int64_t start_ns = idle->part_ends_ns.items[part - idle->parts.items] - part->doing.time_ns;
-    uint32_t queue = idle->cut_so_far.items[part->gap].queue;
-    size_t count = idle->log->intervals.count;
-    struct wp_gpu_interval *last = set->kinds != 0 ? &idle->log->intervals.items[count - 1] : NULL;
-    if (last && last->end_ns == start_ns && last->queue == queue) {
-        last->end_ns += time_ns;
-        return;
-    }
-    wp_log_interval(idle->log,
-                    (struct wp_gpu_interval){start_ns, start_ns + time_ns, queue, WP_IN_IDLE_PART});
-    if (idle->log->intervals.count > count)
-        *set = (struct wp_interval_set){WP_IN_IDLE_PART, last ? set->first : count, count + 1};
+    wp_log_in_set(idle->log, set, idle->cut_so_far.items[part->gap].queue, start_ns,
+                  start_ns + time_ns);
 }
 
 void wp_idle_parts_free(struct wp_idle_parts *idle)

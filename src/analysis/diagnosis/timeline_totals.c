@@ -30,8 +30,7 @@ struct gpu_state {
     uint32_t call;
     int64_t work_ns;
     wp_gaps gaps;
-    /* For the log: one of its queues, the start of its last event, and the kinds in `exposed`. */
-    uint32_t queue;
+    /* For the log: the start of its last event, and the kinds in `exposed`. */
     int64_t logged_ns;
     unsigned copy_kinds;
 };
@@ -60,12 +59,11 @@ static struct gpu_state *gpu_of(struct sweep *sweep, struct wp_gpu_event event)
             return &sweep->gpus.items[i];
     int64_t now_ns = event.start_ns;
     struct gpu_state fresh = {
-        .track = {sweep->events->rank, gpu, .start_ns = now_ns, .end_ns = now_ns},
+        .track = {sweep->events->rank, gpu, event.queue, .start_ns = now_ns, .end_ns = now_ns},
         .reach_ns = now_ns,
         .uses_reach_ns = {now_ns, now_ns, now_ns},
         .copies_reach_ns = now_ns,
         .launch = WP_NONE,
-        .queue = event.queue,
         .logged_ns = now_ns};
     return WP_ARENA_PUSH(sweep->arena, &sweep->gpus, fresh)
                ? &sweep->gpus.items[sweep->gpus.count - 1]
@@ -84,7 +82,7 @@ static void log_exposed(const struct sweep *sweep, struct gpu_state *gpu, int64_
 {
     const int64_t *reach_ns = gpu->uses_reach_ns;
     for (size_t use = WP_USE_COMMUNICATION; use <= WP_USE_COPIES; use++)
-        log_time(sweep, gpu->queue, WP_MAX(gpu->logged_ns, reach_ns[use - 1]),
+        log_time(sweep, gpu->track.queue, WP_MAX(gpu->logged_ns, reach_ns[use - 1]),
                  WP_MIN(now_ns, reach_ns[use]),
                  use == WP_USE_COPIES ? gpu->copy_kinds : WP_IN_COMMUNICATION);
     gpu->logged_ns = now_ns;
@@ -127,20 +125,20 @@ static void take_gap(struct sweep *sweep, struct gpu_state *gpu, struct wp_gpu_e
         is_warm_up = is_pause = false;
     if (idle && wp_is_at_rest(&idle->threads, gap.start_ns, gap.end_ns, call, sweep->arena)) {
         sweep->totals->set_apart.resting_ns += length_ns;
-        log_time(sweep, gpu->queue, gap.start_ns, gap.end_ns, WP_IN_REST);
+        log_time(sweep, gpu->track.queue, gap.start_ns, gap.end_ns, WP_IN_REST);
     } else if (is_warm_up) {
         sweep->totals->set_apart.warm_up_ns += length_ns;
-        log_time(sweep, gpu->queue, gap.start_ns, gap.end_ns, WP_IN_WARM_UP);
+        log_time(sweep, gpu->track.queue, gap.start_ns, gap.end_ns, WP_IN_WARM_UP);
     } else if (is_pause) {
         sweep->totals->set_apart.pauses_ns += length_ns;
-        log_time(sweep, gpu->queue, gap.start_ns, gap.end_ns, WP_IN_SINGLE_PAUSE);
+        log_time(sweep, gpu->track.queue, gap.start_ns, gap.end_ns, WP_IN_SINGLE_PAUSE);
         if (idle && sweep->steady.is_training && call != WP_NONE)
             sweep->arena->failed |= !wp_add_step_edge(
                 &sweep->totals->edges, WP_IN_PAUSE, &idle->threads,
                 sweep->profile->activity.calls.items[call].thread, gap.start_ns, gap.end_ns);
     } else {
         sweep->totals->window_ns += length_ns;
-        sweep->totals->gaps.queue = gpu->queue;
+        sweep->totals->gaps.queue = gpu->track.queue;
         if (!idle && sweep->host.calls.count + sweep->host.scopes.count == 0)
             wp_total_gap(&sweep->totals->gaps, gap);
         else
@@ -319,7 +317,7 @@ static void take_event(struct sweep *sweep, size_t index, struct wp_gpu_event ev
     if (sweep->totals->gaps.log) {
         log_exposed(sweep, gpu, event.start_ns);
         if (event.use == WP_USE_FILTERED)
-            log_time(sweep, gpu->queue, event.start_ns, event.end_ns, WP_IN_FILTERED);
+            log_time(sweep, gpu->track.queue, event.start_ns, event.end_ns, WP_IN_FILTERED);
     }
     uint32_t call = sweep->totals->idle ? wp_gpu_events_call(sweep->events, index) : WP_NONE;
     if (event.start_ns > gpu->reach_ns && is_selected && gpu->is_selected)
@@ -433,7 +431,7 @@ static void total_process(struct sweep sweep, size_t track)
     for (size_t g = 0; g < sweep.gpus.count; g++) {
         struct gpu_state *gpu = &sweep.gpus.items[g];
         log_exposed(&sweep, gpu, gpu->reach_ns);
-        totals->gaps.queue = gpu->queue;
+        totals->gaps.queue = gpu->track.queue;
         if (totals->idle)
             wp_cut_gaps(totals->idle, sweep.host, &gpu->gaps, &totals->gaps, sweep.arena);
         else
@@ -443,7 +441,7 @@ static void total_process(struct sweep sweep, size_t track)
         if (gpu->track.compute_ns == 0 && sweep.gpus.count > 1)
             continue;
         add_track(&sweep, track++, gpu->track);
-        log_edges(&sweep, gpu->queue);
+        log_edges(&sweep, gpu->track.queue);
         totals->set_apart.start_up_ns += sweep.steady.start_up_ns;
         totals->set_apart.shutdown_ns += sweep.steady.shutdown_ns;
     }

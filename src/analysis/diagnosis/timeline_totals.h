@@ -23,6 +23,7 @@ static inline double wp_wall_share_ns(const struct wp_launch_time *time)
 struct wp_rank_track {
     const struct wp_rank *rank;
     uint32_t gpu;
+    uint32_t queue; /* any one of the GPU */
     int64_t start_ns, end_ns;
     double compute_ns;
 };

@@ -27,9 +27,8 @@ enum wp_interval_kind {
     WP_IN_HOST_COPY = 1 << 11,
     WP_IN_SMALL_COPY = 1 << 12,
     WP_IN_SLOW_COPY = 1 << 13,
-    WP_IN_IDLE_PART = 1 << 14,  /* a part of a gap that a rule has taken */
-    WP_IN_ALLOCATION = 1 << 15, /* the GPU is idle while the host allocates or frees */
-    WP_IN_GAP = 1 << 16,        /* the first of the kinds that wp_kind_of_gaps gives */
+    WP_IN_OWN_SET = 1 << 14, /* a rule has logged it for one finding */
+    WP_IN_GAP = 1 << 15,     /* the first of the kinds that wp_kind_of_gaps gives */
 };
 
 struct wp_gpu_interval {
@@ -48,6 +47,7 @@ struct wp_interval_log {
 struct wp_interval_set {
     unsigned kinds;
     size_t first, end; /* narrow it to a part of the log, unless `end` is 0 */
+    bool is_sample;    /* only evenly spread parts of the trace were looked at */
 };
 
 /* `log` may be NULL. A lack of memory fails its arena. */
@@ -55,6 +55,26 @@ static inline void wp_log_interval(struct wp_interval_log *log, struct wp_gpu_in
 {
     if (log && interval.start_ns < interval.end_ns && interval.kinds != 0)
         (void)WP_ARENA_PUSH(log->arena, &log->intervals, interval);
+}
+
+/*
+ * Logs an interval as a member of a set that starts out as {0}. No other interval may be logged
+ * until the set is complete.
+ */
+static inline void wp_log_in_set(struct wp_interval_log *log, struct wp_interval_set *set,
+                                 uint32_t queue, int64_t start_ns, int64_t end_ns)
+{
+    if (!log || log->arena->failed || start_ns >= end_ns)
+        return;
+    struct wp_gpu_interval *last = set->end > 0 ? &log->intervals.items[set->end - 1] : NULL;
+    if (last && last->end_ns == start_ns && last->queue == queue) {
+        last->end_ns = end_ns;
+        return;
+    }
+    set->kinds = WP_IN_OWN_SET;
+    set->first = last ? set->first : log->intervals.count;
+    wp_log_interval(log, (struct wp_gpu_interval){start_ns, end_ns, queue, WP_IN_OWN_SET});
+    set->end = log->intervals.count;
 }
 
 #endif

@@ -37,7 +37,10 @@ static wp_status add_bands(const struct wp_view *view, const struct wp_band_requ
     }
     section->id = about.id;
     section->caption = about.caption;
-    if (bands.grain_ns > 0)
+    if (request->set.is_sample)
+        section->footer = "Of so long a trace, only evenly spread parts are marked; `--time "
+                          "FROM-TO` shows a part in full.";
+    else if (bands.grain_ns > 0)
         section->footer = wp_doc_printf(
             doc, "Those that fit within %s share a band; `--time FROM-TO` shows a part in full.",
             wp_doc_number(doc, view->style, WP_AS_TIME_NS, (double)bands.grain_ns, NULL));

@@ -126,6 +126,22 @@ static size_t worst_row(const struct tally *tallies, size_t count, double *total
     return worst;
 }
 
+static void mark_excess(const struct wp_rule_context *context, const struct wp_gpu_stretch *steady,
+                        struct wp_finding *finding)
+{
+    const struct wp_collectives *all = context->collectives;
+    const struct wp_share *shares = all->matching.shares;
+    for (size_t i = 0; context->totals.gaps.log && i < all->count; i++) {
+        const struct wp_collective *own = &all->items[i];
+        struct wp_exposure exposure = wp_exposure_of(all, steady, own);
+        double excess_ns = excess_of(all, own, exposure);
+        for (uint32_t s = own->first_share; excess_ns > 0 && s != WP_NONE; s = shares[s].next)
+            if (wp_is_steady_share(all, steady, &shares[s]))
+                wp_mark_exposed(context, finding, &shares[s], false,
+                                excess_ns * shares[s].exposed_transfer_ns / exposure.transfer_ns);
+    }
+}
+
 void wp_check_slow_links(struct wp_rule_context *context)
 {
     const struct wp_collectives *all = context->collectives;
@@ -147,6 +163,7 @@ void wp_check_slow_links(struct wp_rule_context *context)
     context->slow_transfer_ns = excess_ns;
     struct wp_finding *finding = wp_add_finding(&context->findings, WP_NONE, excess_ns);
     finding->is_estimate = tally->lacks_ranks;
+    mark_excess(context, steady, finding);
     wp_put_time(context, finding, excess_ns);
     put_row(context, finding, worst, tally);
     wp_put_number(finding, "bus_gbs", tally->bus_bytes / tally->transfer_ns);

@@ -44,6 +44,24 @@ static void total_waits(const struct wp_collectives *all, const struct wp_gpu_st
     }
 }
 
+/* Marks what total_waits adds up, and the late start of one GPU if that is not NULL. */
+static void mark_waits(const struct wp_rule_context *context, const struct wp_gpu_stretch *steady,
+                       const struct wp_gpu_parts *late_starter, struct wp_finding *finding)
+{
+    const struct wp_collectives *all = context->collectives;
+    for (size_t s = 0; context->totals.gaps.log && s < all->matching.share_count; s++) {
+        const struct wp_share *share = &all->matching.shares[s];
+        if (!wp_is_steady_share(all, steady, share))
+            continue;
+        const struct wp_collective *own = &all->items[share->collective];
+        if (own->last_to_come != WP_NONE && !wp_is_between_two(own))
+            wp_mark_exposed(context, finding, share, true,
+                            share->exposed_wait_ns - (wp_holder_of(all, own) == late_starter
+                                                          ? 0
+                                                          : share->late_start_ns));
+    }
+}
+
 /* The late GPU, and then those that it is compared with. */
 struct peers {
     struct wp_gpu_stretch stretches[1 + MOST_PEERS];
@@ -193,6 +211,19 @@ static double lead_of(const struct stage *stage, const struct stage *other)
     return fmin(other->own_ns, other->own_ns / other->span_ns * stage->span_ns) - stage->own_ns;
 }
 
+/* Marks how the other stages wait in sends and receives. */
+static void mark_pairs(const struct wp_rule_context *context, const struct wp_gpu_stretch *steady,
+                       size_t slow, struct wp_finding *finding)
+{
+    const struct wp_collectives *all = context->collectives;
+    for (size_t s = 0; context->totals.gaps.log && s < all->matching.share_count; s++) {
+        const struct wp_share *share = &all->matching.shares[s];
+        if (share->gpu != steady[slow].gpu && wp_is_steady_share(all, steady, share) &&
+            wp_is_between_two(&all->items[share->collective]))
+            wp_mark_exposed(context, finding, share, true, share->exposed_wait_ns);
+    }
+}
+
 /*
  * Every stage waits while a pipeline fills and drains, and for a neighbour that only passes a delay
  * on. So the slow stage is the one that needs most time of its own, and what the others lack of
@@ -223,6 +254,7 @@ static bool check_stages(struct wp_rule_context *context, const struct wp_gpu_st
         return false;
     context->rank_wait_ns = wait_ns;
     struct wp_finding *finding = add_waiting(context, wait_ns);
+    mark_pairs(context, steady, slow, finding);
     wp_put_flag(finding, "is_stage", true);
     put_late_gpu(context, finding, slow, &lateness);
     return true;
@@ -239,12 +271,14 @@ static bool only_drains(const struct wp_rule_context *context, const struct stag
            excess_ns <= WP_SHARE(LATE_RANK) * context->totals.window_ns;
 }
 
-static void check_jitter(struct wp_rule_context *context, const struct waiting *waiting)
+static void check_jitter(struct wp_rule_context *context, const struct wp_gpu_stretch *steady,
+                         const struct waiting *waiting)
 {
     if (waiting->wait_ns <= WP_SHARE(JITTER) * (context->totals.window_ns - waiting->late_start_ns))
         return;
     context->rank_wait_ns += waiting->wait_ns;
     struct wp_finding *finding = add_waiting(context, waiting->wait_ns);
+    mark_waits(context, steady, NULL, finding);
     wp_put_number(finding, "collectives", waiting->calls);
     wp_put_number(finding, "work_percent", 100 * waiting->work_ns / waiting->wait_ns);
     wp_put_flag(finding, "is_of_work", 2 * waiting->work_ns > waiting->wait_ns);
@@ -269,6 +303,7 @@ static void check_late_gpu(struct wp_rule_context *context, const struct wp_gpu_
     double wait_ns = waiting->wait_ns + start_ns;
     context->rank_wait_ns += waiting->wait_ns;
     struct wp_finding *finding = add_waiting(context, wait_ns);
+    mark_waits(context, steady, start_ns > 0 ? &all->gpus.items[late] : NULL, finding);
     wp_put_number(finding, "collectives", waiting->calls);
     wp_put_number(finding, "late_collectives", blame->calls);
     wp_put_number(finding, "late_percent", 100 * (blame->wait_ns + start_ns) / wait_ns);
@@ -298,7 +333,7 @@ void wp_check_late_ranks(struct wp_rule_context *context)
     const struct blame *blame = &waiting.gpus[late];
     context->rank_wait_ns = waiting.late_start_ns;
     if (!stands_out(blame->wait_ns / waiting.wait_ns, blame->calls, (double)all->gpus.count))
-        check_jitter(context, &waiting);
+        check_jitter(context, steady, &waiting);
     else if (!only_drains(context, stages, late))
         check_late_gpu(context, steady, &waiting, late);
 }

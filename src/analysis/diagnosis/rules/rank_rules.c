@@ -66,6 +66,22 @@ static struct excess excess_of(const struct wp_rule_context *context, const stru
     return excess;
 }
 
+static void mark_kernels(const struct wp_rule_context *context, const struct wp_rank_track *track,
+                         struct wp_finding *finding)
+{
+    const struct wp_profile *profile = context->profile;
+    const struct wp_dispatches *all = &profile->dispatches;
+    for (size_t i = 0; context->totals.gaps.log && i < context->selection->count; i++) {
+        size_t d = wp_selected(context->selection, i);
+        const struct wp_queue *queue = wp_queue_of(profile, d);
+        if (queue->rank == track->rank->number && queue->gpu == track->gpu &&
+            all->start_ns[d] >= track->start_ns && all->duration_ns[d] > 0 &&
+            profile->kernel_kinds[wp_launch_config_of(profile, d)->kernel] == WP_KERNEL_COMPUTE)
+            wp_log_in_set(context->totals.gaps.log, &finding->intervals, track->queue,
+                          all->start_ns[d], WP_MIN(wp_dispatch_end(all, d), track->end_ns));
+    }
+}
+
 void wp_check_imbalance(struct wp_rule_context *context)
 {
     const struct wp_timeline_totals *totals = &context->totals;
@@ -88,6 +104,7 @@ void wp_check_imbalance(struct wp_rule_context *context)
         return;
     context->rank_wait_ns = waiting_ns * count;
     struct wp_finding *finding = wp_add_finding(&context->findings, WP_NONE, context->rank_wait_ns);
+    mark_kernels(context, slowest, finding);
     wp_put_number(finding, "mean_compute_ns", mean_ns);
     wp_put_number(finding, "wait_ns", waiting_ns);
     finding->rank = slowest->rank->number;
@@ -143,12 +160,25 @@ static double queued_time(const struct wp_timeline_totals *totals,
     return fmin(others_ns, (double)(track->end_ns - track->start_ns) * (1 - 1 / (double)*sharers));
 }
 
+/* Marks when another rank is at work on the GPU of a track. */
+static void mark_sharing(const struct wp_timeline_totals *totals, const struct wp_rank_track *track,
+                         struct wp_interval_set *marks)
+{
+    for (const struct wp_rank_track *other = totals->tracks.items;
+         other < totals->tracks.items + totals->tracks.count; other++)
+        if (other != track && share_a_gpu(track, other))
+            wp_log_in_set(totals->gaps.log, marks, track->queue,
+                          WP_MAX(track->start_ns, other->start_ns),
+                          WP_MIN(track->end_ns, other->end_ns));
+}
+
 void wp_check_shared_gpus(struct wp_rule_context *context)
 {
     const struct wp_timeline_totals *totals = &context->totals;
     const struct wp_rank_track *example = NULL;
     size_t example_sharers = 0;
     double queued_ns = 0;
+    struct wp_interval_set marks = {0};
     for (size_t t = 0; t < totals->tracks.count && context->profile->gpus_of_host > 1; t++) {
         const struct wp_rank_track *track = &totals->tracks.items[t];
         size_t sharers;
@@ -156,6 +186,7 @@ void wp_check_shared_gpus(struct wp_rule_context *context)
         if (sharers == 1 || !has_idle_gpu(context, totals, track))
             continue;
         queued_ns += own_ns;
+        mark_sharing(totals, track, &marks);
         example_sharers = example ? example_sharers : sharers;
         example = example ? example : track;
     }
@@ -163,6 +194,7 @@ void wp_check_shared_gpus(struct wp_rule_context *context)
         return;
     struct wp_finding *finding = wp_add_finding(&context->findings, WP_NONE, queued_ns);
     finding->is_estimate = true;
+    finding->intervals = marks;
     finding->rank = example->rank->number;
     wp_put_number(finding, "ranks", (double)example_sharers);
     wp_put_number(finding, "gpu", example->gpu);

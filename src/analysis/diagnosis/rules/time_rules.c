@@ -10,6 +10,11 @@ static double time_of(const struct wp_gap_totals *gaps, enum wp_gap_cause cause)
     return gaps->sums[cause][WP_SHORT_GAPS].time_ns + gaps->sums[cause][WP_LONG_GAPS].time_ns;
 }
 
+static unsigned kinds_of(enum wp_gap_cause cause)
+{
+    return wp_kind_of_gaps(cause, WP_SHORT_GAPS) | wp_kind_of_gaps(cause, WP_LONG_GAPS);
+}
+
 /* Hands the gaps of a cause that is too small for a finding to the more general rules. */
 static void release_gaps(struct wp_gap_totals *gaps, enum wp_gap_cause cause)
 {
@@ -18,8 +23,7 @@ static void release_gaps(struct wp_gap_totals *gaps, enum wp_gap_cause cause)
         to->time_ns += gaps->sums[cause][length].time_ns;
         /* An allocation is only a part of a gap, which has been counted already. */
         to->count += cause == WP_GAP_AFTER_WAIT ? gaps->sums[cause][length].count : 0;
-        gaps->released_kinds[length] |=
-            cause == WP_GAP_AFTER_WAIT ? wp_kind_of_gaps(cause, length) : 0;
+        gaps->released_kinds[length] |= wp_kind_of_gaps(cause, length);
     }
 }
 
@@ -44,7 +48,7 @@ void wp_check_allocations(struct wp_rule_context *context)
     }
     context->explained_idle_ns += idle_ns;
     struct wp_finding *finding = wp_add_time_finding(context, idle_ns);
-    finding->intervals.kinds = WP_IN_ALLOCATION;
+    finding->intervals.kinds = kinds_of(WP_GAP_ALLOCATING);
     wp_put_number(finding, "allocations", pairs);
     wp_put_time(context, finding, idle_ns);
 }
@@ -109,8 +113,7 @@ void wp_check_stalls(struct wp_rule_context *context)
         if (gaps->names[n].stalls > gaps->names[commonest].stalls)
             commonest = n;
     struct wp_finding *finding = wp_add_time_finding(context, idle_ns);
-    finding->intervals.kinds = wp_kind_of_gaps(WP_GAP_AFTER_WAIT, WP_SHORT_GAPS) |
-                               wp_kind_of_gaps(WP_GAP_AFTER_WAIT, WP_LONG_GAPS);
+    finding->intervals.kinds = kinds_of(WP_GAP_AFTER_WAIT);
     wp_put_number(finding, "blocking_calls", count);
     wp_put_text(finding, "call", wp_intern_text(names, commonest));
     wp_put_flag(finding, "is_pageable", gaps->names[commonest].waits_for_pageable);

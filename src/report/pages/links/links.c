@@ -157,11 +157,12 @@ static bool has_bands(const struct linker *linker, struct wp_section *timeline)
     return bands != NULL;
 }
 
+/* A run of operators is the same each time, and its kernels can be read only from near. */
 static void link_to_bands(const struct linker *linker)
 {
     if (linker->finding->intervals.kinds != 0 &&
         has_bands(linker, wp_first_on_page(&linker->pages, "timeline")))
-        add_link(linker, "Timeline", "timeline", "");
+        add_link(linker, "Timeline", "timeline", linker->finding->operator_row ? "band=0&" : "");
 }
 
 static bool has_lane(const struct wp_section *lanes, uint32_t rank)

@@ -29,6 +29,7 @@ struct search {
     double best_gflops[WP_TYPES]; /* of any product in the trace */
     struct wp_intern keys;
     WP_ARRAY(struct subject) subjects;
+    wp_piece_runs runs;
 };
 
 static const char MATH_BACK_END[] = "aten::_scaled_dot_product_attention_math";
@@ -238,6 +239,8 @@ static void take_attention(struct search *search, const struct attention *found)
         one->saving_ns = saved * one->share_ns;
         one->saves_launch = one != found->first;
     }
+    wp_keep_run(search->context, &search->runs,
+                (struct wp_piece_run){found->first, found->last, number});
     struct subject *subject = &search->subjects.items[number];
     *(found->is_backward ? &subject->backward_count : &subject->forward_count) +=
         found->softmax->calls;
@@ -264,12 +267,14 @@ static void look_around(struct search *search, struct wp_piece *softmax)
     take_attention(search, &found);
 }
 
-static void report(struct wp_rule_context *context, const struct subject *subject,
-                   const struct wp_gain *gain)
+static void report(const struct search *search, size_t number, const struct wp_gain *gain)
 {
+    struct wp_rule_context *context = search->context;
+    const struct subject *subject = &search->subjects.items[number];
     const struct wp_operator_form *scores = subject->worst.scores;
     struct wp_finding *finding = wp_add_gain(context, gain, subject->worst.softmax);
     double gpu_count = context->totals.gpu_count;
+    wp_mark_runs(context, &search->runs, number, finding);
     finding->is_estimate = true;
     finding->is_hint = !scores;
     wp_put_number(finding, "calls",
@@ -304,5 +309,5 @@ void wp_check_attention(struct wp_rule_context *context)
     wp_settle_savings(all, 0, gains);
     for (size_t s = 0; s < search.subjects.count; s++)
         if (wp_is_worth_naming(all, &gains[s]))
-            report(context, &search.subjects.items[s], &gains[s]);
+            report(&search, s, &gains[s]);
 }

@@ -35,6 +35,7 @@ struct search {
     const struct row_facts *rows;
     struct wp_intern keys;
     WP_ARRAY(struct pattern) patterns;
+    wp_piece_runs runs;
 };
 
 static bool can_be_fused(const struct wp_operator_row *row)
@@ -163,6 +164,8 @@ static void take_chain(struct search *search, struct chain chain)
         total_ns += one->share_ns;
     }
     struct pattern *pattern = &search->patterns.items[number];
+    wp_keep_run(search->context, &search->runs,
+                (struct wp_piece_run){chain.first, chain.end - 1, number});
     pattern->count += chain.first->calls;
     if (total_ns >= pattern->longest_ns) {
         pattern->longest = chain;
@@ -202,6 +205,15 @@ static bool has_operator(struct chain chain, const char *word)
     return false;
 }
 
+/* PyTorch records no sizes for a list of tensors. */
+static void put_shape(const struct wp_rule_context *context, struct wp_finding *finding,
+                      const struct wp_operator_row *row)
+{
+    struct wp_input_size input = wp_largest_input(row->input_dims);
+    if (input.dimensions > 0)
+        wp_put_text(finding, "shape", wp_arena_text(context->arena, input.text));
+}
+
 static void report_chain(const struct search *search, const struct pattern *pattern,
                          const struct wp_gain *gain)
 {
@@ -213,14 +225,14 @@ static void report_chain(const struct search *search, const struct pattern *patt
         if (only_moves(shown) || (!only_moves(one) && one->share_ns > shown->share_ns))
             shown = one;
     struct wp_finding *finding = wp_add_gain(context, gain, shown);
+    wp_mark_runs(context, &search->runs, (size_t)(pattern - search->patterns.items), finding);
     finding->is_estimate = true;
     finding->is_hint = !shown->row->input_dims && !chain.is_optimizer;
     wp_put_number(finding, "operators", (double)(chain.end - chain.first));
     wp_put_number(finding, "chains", ceil(pattern->count / context->totals.gpu_count));
     wp_put_text(finding, "names", list_names(chain, context->arena));
-    if (shown->row->input_dims && !chain.is_optimizer)
-        wp_put_text(finding, "shape",
-                    wp_arena_text(context->arena, wp_largest_input(shown->row->input_dims).text));
+    if (!chain.is_optimizer)
+        put_shape(context, finding, shown->row);
     wp_put_flag(finding, "is_optimizer", chain.is_optimizer);
     wp_put_flag(finding, "is_foreach", has_operator(chain, "_foreach_"));
     wp_put_flag(finding, "is_rms_norm",
@@ -322,9 +334,7 @@ static void report_copies(struct wp_rule_context *context, enum copy_kind kind,
     wp_put_flag(finding, "is_join", kind == JOIN);
     wp_put_flag(finding, "is_layout", kind == LAYOUT);
     wp_put_number(finding, "calls", ceil(gain->calls / context->totals.gpu_count));
-    if (row->input_dims)
-        wp_put_text(finding, "shape",
-                    wp_arena_text(context->arena, wp_largest_input(row->input_dims).text));
+    put_shape(context, finding, row);
     if (row->cost.kind == WP_KIND_CAST) {
         wp_put_text(finding, "from_type", wp_type_name(row->cost.type));
         wp_put_text(finding, "to_type", wp_type_name(row->cost.result_type));

@@ -37,3 +37,24 @@ struct wp_finding *wp_add_gain(struct wp_rule_context *context, const struct wp_
         wp_put_number(finding, "launch_gaps_ns", gaps_ns / gpu_count);
     return finding;
 }
+
+void wp_keep_run(struct wp_rule_context *context, wp_piece_runs *runs, struct wp_piece_run run)
+{
+    if (context->totals.gaps.log && context->totals.has_timeline)
+        (void)WP_ARENA_PUSH(context->arena, runs, run);
+}
+
+void wp_mark_runs(const struct wp_rule_context *context, const wp_piece_runs *runs, size_t subject,
+                  struct wp_finding *finding)
+{
+    const struct wp_dispatches *all = &context->profile->dispatches;
+    for (size_t r = 0; r < runs->count; r++) {
+        const struct wp_piece_run *run = &runs->items[r];
+        if (run->subject != subject)
+            continue;
+        wp_log_in_set(context->totals.gaps.log, &finding->intervals, run->first->queue,
+                      all->start_ns[run->first->dispatch],
+                      wp_dispatch_end(all, run->last->dispatch));
+        finding->intervals.is_sample |= run->first->calls > 1;
+    }
+}

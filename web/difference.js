@@ -69,8 +69,20 @@ export function membersCard(table) {
     return element;
 }
 
-/** @param {Section} table */
-export function changesCard(table) {
+/**
+ * @param {Section | undefined} names with a row's place, an operator and its kernel in each row
+ * @param {number} place
+ */
+const operatorNames = (names, place) =>
+    (names?.rows ?? [])
+        .filter(({ cells }) => numberOf(cells[0]) === place)
+        .flatMap(({ cells: [, name, kernel] }) => [textOf(name), numberOf(kernel) ?? ""]);
+
+/**
+ * @param {Section} table
+ * @param {Section | undefined} names of the operators of both sides
+ */
+export function changesCard(table, names) {
     const time = (/** @type {Row} */ row, /** @type {string} */ side) =>
         numberOf(cellOf(table, row, side)) ?? 0;
     const longest = table.rows.reduce(
@@ -102,17 +114,16 @@ export function changesCard(table) {
     const columns = table.columns.map((column) =>
         column.key === "percent" ? { ...column, heading: "%" } : column,
     );
-    const element = longTableCard(title, { ...table, columns, footer }, adorn, legend, {
+    return longTableCard(title, { ...table, columns, footer }, adorn, legend, {
         name: hasKernels ? "kernels" : "operators",
         ownOrder: hasKernels ? undefined : "the largest loss first",
-        kernelsOf: hasKernels ? matchedKernels : undefined,
+        namesOf: (row) =>
+            hasKernels ? matchedKernels(row) : operatorNames(names, table.rows.indexOf(row)),
         parts: [
             { key: "losses", label: "Losses", has: isLoss },
             { key: "gains", label: "Gains", has: isGain },
         ],
     });
-    element.classList.toggle("has-names", columns.at(-1)?.key === "names");
-    return element;
 }
 
 /** @param {Section} table of two binaries, whose first column names the change */

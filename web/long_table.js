@@ -15,7 +15,7 @@ import { tableOf } from "./tables.js";
  * @typedef {object} LongTableOptions
  * @property {string} [name] in the address; by default the table's key, or its place in the report
  * @property {string} [ownOrder] words for it, which follow the title until the reader sorts
- * @property {(row: Row) => number[]} [kernelsOf] further kernels whose names find a row
+ * @property {(row: Row) => (string | number)[]} [namesOf] further names or kernels that find a row
  * @property {{key: string, label: string, has: (row: Row) => boolean}[]} [parts] that can be listed
  *     alone; the address has the chosen one under NAME.only
  *
@@ -29,15 +29,16 @@ const FURTHER_ROWS = 500;
 /**
  * @param {Section} table
  * @param {Row} row
- * @param {number[]} others kernels that no cell names
+ * @param {(string | number)[]} others names and kernels that no cell has
  */
 function wordsOfRow(table, row, others) {
-    const namesOf = (/** @type {number} */ kernel) => `${fullName(kernel)} ${labelOf(kernel)}`;
-    const own = row.cells.map((cell, c) => {
-        const kernel = table.columns[c].type === "kernel" ? numberOf(cell) : null;
-        return kernel === null ? textOf(cell) : namesOf(kernel);
-    });
-    return [...own, ...others.map(namesOf)].join(" ").toLowerCase();
+    const own = row.cells.map(
+        (cell, c) => (table.columns[c].type === "kernel" ? numberOf(cell) : null) ?? textOf(cell),
+    );
+    return [...own, ...others]
+        .map((name) => (typeof name === "string" ? name : `${fullName(name)} ${labelOf(name)}`))
+        .join(" ")
+        .toLowerCase();
 }
 
 /**
@@ -83,7 +84,7 @@ export function addSortButtons(body, orders, current, sort) {
  * @param {LongTableOptions} [options]
  */
 export function longTableCard(title, table, adorn, corner, options = {}) {
-    const { kernelsOf = () => [], parts = [], ownOrder } = options;
+    const { namesOf = () => [], parts = [], ownOrder } = options;
     const name =
         options.name ?? table.key ?? `t${report.sections.findIndex((s) => s.rows === table.rows)}`;
     const orders = ordersOf(table);
@@ -103,7 +104,7 @@ export function longTableCard(title, table, adorn, corner, options = {}) {
     const chosenRows = () => {
         const words = searchWords(search.value);
         const found = table.rows.filter((row) => {
-            const text = words.length > 0 ? wordsOfRow(table, row, kernelsOf(row)) : "";
+            const text = words.length > 0 ? wordsOfRow(table, row, namesOf(row)) : "";
             return words.every((word) => text.includes(word)) && (state.part?.has(row) ?? true);
         });
         if (!state.order) return found;

@@ -76,12 +76,13 @@ function summaryCard(section) {
 /** @param {Section[]} sections */
 function differenceSummary(sections) {
     const sides = takeSections(sections, "profiles").map((side) => card("", factsOf(side)));
+    const [names] = takeSections(sections, "operator_names");
     const [total] = takeSections(sections, (section) => section === sections[0]);
     return [
         el("div", "grid", sides),
         total && el("div", "headline", sectionCard(total)),
         notesBox(),
-        ...takeSections(sections, isChangesTable).map(changesCard),
+        ...takeSections(sections, isChangesTable).map((table) => changesCard(table, names)),
         sectionGrid(sections),
     ];
 }

@@ -47,6 +47,12 @@ test("changes sort, losses stand alone, and a reload keeps both", async () => {
     assert.equal(await shownText("th[aria-sort=ascending]"), "Change");
     await pressInChanges("Gains");
     assert.deepEqual(await changedNames(), ["relu", "small0", "small1", "small2"]);
+    await pressInChanges("All");
+    await pressInChanges("Kernel");
+    await pressInChanges("Kernel");
+    const names = await kernelChanges().locator("td.is-kernel").allTextContents();
+    assert.deepEqual(names, [...names].sort().reverse());
+    assert.match(names.at(-1) ?? "", /^\(/);
 });
 
 test("a search finds a match by any kernel of either side, and Back keeps it", async () => {
@@ -62,10 +68,14 @@ test("a search finds a match by any kernel of either side, and Back keeps it", a
 });
 
 test("an operator's change is found by a kernel of the base, and its calls sort as numbers", async () => {
-    const operators = page.locator(".card.has-names");
+    const operators = page.locator("[data-anchor=operators]");
     await openReport("models", "summary?operators.q=old_large");
     assert.match((await operators.locator("tbody").innerText()).trim(), /^8 ms.*aten::mm.*bf16$/);
+    assert.equal(await operators.locator("h2").innerText(), "Operators, the largest loss first");
+    await operators.getByRole("searchbox").fill("_x_tail");
+    assert.match((await operators.locator("tbody").innerText()).trim(), /^100 us.*aten::rare.*$/);
     await openReport("models", "summary?operators.sort=calls");
+    assert.equal(await operators.locator("h2").innerText(), "Operators");
     assert.match(await operators.locator("tbody tr").first().innerText(), /\t2\t.*aten::rare/);
 });
 

@@ -19,8 +19,10 @@ def compare_models():
                                    ("new", [("new_only", 450)] * 2, 100)):
         model = models.Model()
         for step in range(10):
+            if (side, step) == ("new", 5):
+                model.pause(20_000)
             if step < 2:
-                model.run("aten::rare", [4096], us=50, kernel="rare")
+                model.run("aten::rare", [4096], us=50, kernel="rare" + "_x" * 200 + "_tail")
             for name, us in kernels:
                 model.mm(4096, 4096, 4096, us=us, kernel=name)
             model.run("aten::relu", [4096], us=relu_us, kernel="relu")

@@ -200,28 +200,25 @@ static struct wp_cell calls_cell(const struct wp_view *view, const struct wp_dif
     return cell;
 }
 
-/* Lists the names of both sides' operators and of their longest kernels, for a report's search. */
-static const char *names_text(struct wp_document *doc, const struct wp_difference *difference,
-                              const struct wp_operator_change *change)
+/* Lists both sides' operators and their longest kernels, by which a report finds a table's row. */
+static void add_names(struct wp_document *doc, const struct wp_difference *difference,
+                      struct wp_section *names, const struct wp_operator_change *change,
+                      size_t place)
 {
     enum {
-        MAX_ROWS = 10,
-        NAME_WIDTH = 300
+        MAX_ROWS = 10
     };
-    struct wp_buffer text = {0};
     for (size_t side = 0; side < WP_SIDES; side++) {
         const struct wp_profile *profile = difference->sides[side].selection->profile;
         for (size_t r = 0; r < WP_MIN(change->rows[side].count, MAX_ROWS); r++) {
             const struct wp_operator_row *row = change->rows[side].items[r];
-            struct wp_span name = wp_utf8_head(wp_span_of(row->name), NAME_WIDTH);
-            struct wp_span kernel =
-                row->kernel == WP_NONE
-                    ? wp_span_of("")
-                    : wp_utf8_head(profile->kernels.keys.items[row->kernel], NAME_WIDTH);
-            wp_buffer_printf(&text, "%.*s %.*s ", WP_SPAN_ARGS(name), WP_SPAN_ARGS(kernel));
+            const struct wp_cell cells[] = {wp_cell_number((double)place), wp_cell_text(row->name),
+                                            row->kernel == WP_NONE
+                                                ? wp_cell_text(NULL)
+                                                : wp_cell_kernel(doc, profile, row->kernel)};
+            (void)wp_doc_cells(doc, names, cells, WP_COUNT(cells));
         }
     }
-    return wp_doc_take(doc, &text);
 }
 
 /* Adds a row that begins with two times and their change. A side with no time stays empty. */
@@ -250,8 +247,6 @@ static void add_change(const struct wp_view *view, const struct wp_difference *d
         rates_cell(view, change), wp_cell_text(wp_operator_change_label(view, difference, change))};
     for (size_t i = 0; i < WP_COUNT(cells); i++)
         wp_doc_put(view->doc, table, &at, cells[i]);
-    if (view->style->format == WP_FORMAT_HTML)
-        wp_doc_put(view->doc, table, &at, wp_cell_text(names_text(view->doc, difference, change)));
 }
 
 /* Losses get most of the rows, however large the gains are. The longest of the rest fill up. */
@@ -291,6 +286,9 @@ static void add_operators(const struct wp_view *view, const struct wp_difference
         {"calls", "Calls", WP_AS_TEXT, WP_LAST_TO_GO, NULL},
         {"rate", "Rate", WP_AS_TEXT, WP_LAST_TO_GO, NULL},
         {"operator", "Operator and shape", WP_AS_PROSE, 0, NULL}};
+    static const struct wp_column name_columns[] = {{"row", "", WP_AS_COUNT, 0, NULL},
+                                                    {"name", "", WP_AS_TEXT, 0, NULL},
+                                                    {"kernel", "", WP_AS_KERNEL, 0, NULL}};
     struct wp_document *doc = view->doc;
     const struct wp_operator_changes *changes = &difference->operators;
     const bool *is_shown = choose_rows(view, changes);
@@ -302,14 +300,18 @@ static void add_operators(const struct wp_view *view, const struct wp_difference
     struct wp_section *table =
         wp_doc_section(doc, WP_SECTION_TABLE, NULL, titles[is_page][difference->steps.is_weighted]);
     wp_doc_columns(doc, table, columns, WP_COUNT(columns));
-    if (is_page)
-        wp_doc_column(doc, table, (struct wp_column){"names", "", WP_AS_TEXT, 0, NULL});
+    struct wp_section *names =
+        is_page ? wp_doc_section(doc, WP_SECTION_TABLE, "operator_names", NULL) : NULL;
+    if (names)
+        wp_doc_columns(doc, names, name_columns, WP_COUNT(name_columns));
     double rest_ns[WP_SIDES] = {0};
     size_t rest_count = 0;
     for (size_t i = 0; is_shown && i < changes->count; i++) {
         const struct wp_operator_change *change = &changes->items[i];
         if (change->like.counts[WP_BEFORE] + change->like.counts[WP_AFTER] == 0)
             continue;
+        if (is_shown[i] && names)
+            add_names(doc, difference, names, change, table->rows.count);
         if (is_shown[i])
             add_change(view, difference, table, change);
         rest_count += is_shown[i] ? 0 : 1;

@@ -312,6 +312,11 @@ class Copies(ModelCase):
                 self.assert_saves(found, 500)
                 self.assertIn(advice, found["advice"])
 
+    def test_a_list_without_sizes_gives_no_shape(self):
+        found = self.only("op.needless-copy", self.record(
+            lambda model: model.run("aten::cat", [], 0, us=500), sound))
+        self.assertNotIn("longest", found["evidence"])
+
     def test_a_few_short_copies_are_healthy(self):
         self.assert_healthy(self.record(sound, lambda model: model.contiguous([4096, 4096], us=30)))
 

@@ -68,6 +68,15 @@ class Bands(Case):
         self.assertEqual(self.of_two_ranks(job.files(), "time.rank-imbalance"),
                          [[(1000 + 2540 * i, 1500) for i in range(4)], []])
 
+    def test_a_slow_stage_marks_the_waits_of_the_other(self):
+        job = jobs.Job(2)
+        for _ in range(8):
+            job.compute([3000, 1000])
+            job.meet({0: job.launch(0, "send", jobs.MIB, range(2), "0", **{"Dst Rank": 1}),
+                      1: job.launch(1, "recv", jobs.MIB, range(2), "0", **{"Src Rank": 0})}, 50)
+        self.assertEqual(self.of_two_ranks(job.files(), "time.rank-imbalance"),
+                         [[], [(1000 + 3050 * i, 2000) for i in range(8)]])
+
     def test_without_collectives_the_busiest_rank_has_its_kernels_marked(self):
         files = ranks(*[[Kernel("k", 200 * i, 200 * i + us, i + 1) for i in TURNS]
                         for us in (100, 190)])
@@ -101,6 +110,16 @@ class Bands(Case):
                           kernel=f"at::native::vectorized_elementwise_kernel<4, {name}>")
         self.assertEqual(self.marked(model.files(), "op.elementwise-chain"),
                          [(500 + 700 * i, 200) for i in range(3)])
+
+    def test_each_unfused_attention_is_marked_from_product_to_product(self):
+        model = models.Model()
+        for _ in range(3):
+            model.mm(4096, 4096, 4096, us=500)
+            model.bmm(16, 4096, 4096, 64, us=300)
+            model.run("aten::_softmax", [16, 4096, 4096], -1, False, us=1000)
+            model.bmm(16, 4096, 64, 4096, us=300)
+        self.assertEqual(self.marked(model.files(), "op.unfused-attention"),
+                         [(500 + 2100 * i, 1600) for i in range(3)])
 
     def test_what_a_kernel_hides_is_not_marked(self):
         kernels = [Kernel("k", 100 * i, 100 * i + 30, i + 1) for i in TURNS]

@@ -19,6 +19,15 @@ import { factsOf, sectionCard, sectionGrid } from "./tables.js";
 /** @type {Record<string, string>} by a column's role or key, what its heading cuts short */
 const TILE_LABELS = { workgroup: "Workgroup", occupancy: "Occupancy %", limit: "Limited by" };
 
+/**
+ * A kernel is not there if it ran only under counters, or if the timeline's limits leave it out.
+ * @param {number} kernel
+ */
+function hasTimelineBlock(kernel) {
+    const names = pages.get("timeline")?.sections.find(({ key }) => key === "names");
+    return names?.rows.some(({ cells }) => numberOf(cells[0]) === kernel);
+}
+
 /** @param {Page} page */
 function kernelHeading(page) {
     const kernel = kernelOfPage(page);
@@ -33,7 +42,7 @@ function kernelHeading(page) {
         link(hasRooflinePoint(page.head.id) && "roofline", "On the roofline", {
             kernel: page.head.id,
         }),
-        link(pages.get("timeline")?.sections[0] && "timeline", "On the timeline", { kernel }),
+        link(hasTimelineBlock(kernel) && "timeline", "On the timeline", { kernel }),
         link(
             pages.has(`source/${page.head.id}`) && `source/${page.head.id}`,
             "Source and instructions",

@@ -156,8 +156,9 @@ export class LabelPlacer {
      * @param {MarkerBox} marker
      * @param {number} width
      * @param {boolean} mayBeFar
+     * @param {MarkerBox[]} [markers] that it must keep clear of
      */
-    beside(marker, width, mayBeFar) {
+    beside(marker, width, mayBeFar, markers = this.markers) {
         const height = ROOF_LABEL_HEIGHT - 1;
         for (const distance of mayBeFar ? [0, 14, 30, 50, 75] : [0]) {
             for (const [dx, dy] of TAG_DIRECTIONS) {
@@ -167,7 +168,7 @@ export class LabelPlacer {
                 const box = { x, y, width, height };
                 const isInTheWay = (/** @type {MarkerBox} */ other) =>
                     other !== marker && boxesMeet(box, other, other.row === marker.row ? -3 : 3);
-                if (!this.isFree(box) || this.markers.some(isInTheWay)) continue;
+                if (!this.isFree(box) || markers.some(isInTheWay)) continue;
                 if (this.isOnLine(box)) continue;
                 // The line that leads to a far label is taken for a chain of dots.
                 const dots = Array.from({ length: Math.floor(distance / 4) }, (_, i) => {
@@ -179,7 +180,12 @@ export class LabelPlacer {
                         height: 2,
                     };
                 });
-                if (!dots.every((dot) => this.isFree(dot))) continue;
+                // Through another row's marker, it would seem to begin there.
+                const isCrossed = (/** @type {MarkerBox} */ other) =>
+                    other.row !== marker.row &&
+                    !boxesMeet(marker, other) &&
+                    dots.some((dot) => boxesMeet(dot, other));
+                if (!dots.every((dot) => this.isFree(dot)) || markers.some(isCrossed)) continue;
                 this.taken.push(box, ...dots);
                 return { x, y, leadsTo: distance > 0 ? corner : undefined };
             }

@@ -238,10 +238,15 @@ export function paintRoofline(zoom, hidden, picked, pick) {
         marker.addEventListener("click", () => pick(point));
         return withTip(marker, () => point.description);
     });
+    const hotBoxes = boxes.filter(({ row }) => hot.has(row));
     const tags = rows.slice(0, TAGGED_POINTS).flatMap((row) => {
         const i = points.findIndex((point) => point.row === row);
         const [text, box] = [`#${points[i].tag}`, boxes[i]];
-        const place = placer.beside(box, roofLabelWidth(text), hot.has(row));
+        const width = roofLabelWidth(text);
+        // Amid a crowd, the label of a hot row covers the markers of cold ones.
+        const place =
+            placer.beside(box, width, hot.has(row)) ??
+            (hot.has(row) && placer.beside(box, width, false, hotBoxes));
         if (!place) return [];
         const label = roofLabel(text, place.x, place.y, "middle", "of-point");
         label.classList.toggle("minor", picked ? row !== picked.row : !hot.has(row));

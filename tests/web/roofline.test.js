@@ -70,15 +70,25 @@ function checkLabels() {
     }
     const leaders = [...chart.querySelectorAll("path")].filter((path) => path.matches(".leader"));
     const tags = labels.filter((label) => label.matches(".of-point"));
+    const points = [...chart.querySelectorAll(".point")].map((point) => {
+        const { x, y, width, height } = point.getBoundingClientRect();
+        const at = new DOMPoint(x + width / 2, y + height / 2);
+        return { row: point.getAttribute("data-row"), at };
+    });
     for (const tag of tags) {
-        const own = [...chart.querySelectorAll(`.point[data-row="${tag.dataset.row}"]`)]
-            .map((point) => point.getBoundingClientRect())
-            .map(({ x, y, width, height }) => new DOMPoint(x + width / 2, y + height / 2));
+        const own = points.filter(({ row }) => row === tag.dataset.row).map(({ at }) => at);
         const anchors = leaders
             .filter((leader) => own.some((at) => apart(at, endOf(leader, 0)) < 3))
             .map((leader) => endOf(leader, 1));
         if (![...own, ...anchors].some((at) => spine(tag).some((on) => apart(at, on) < 20)))
             wrong.push(`${tag.textContent} is not at its point`);
+    }
+    for (const leader of leaders.filter((path) => path.parentNode === chart)) {
+        const [from, to] = [endOf(leader, 0), endOf(leader, 1)];
+        const owners = points.filter(({ at }) => apart(at, from) < 20).map(({ row }) => row);
+        for (const { row, at } of points)
+            if (!owners.includes(row) && apart(from, at) + apart(at, to) < apart(from, to) + 0.5)
+                wrong.push(`another's line crosses the point of row ${row}`);
     }
     return { wrong, roofs: roofs.length, tags: tags.map((tag) => tag.textContent) };
 }
@@ -160,11 +170,18 @@ test("labels stand on their own roof or point, and the hottest kernel lies on to
     }
 });
 
-test("a kernel without metric tables has its bars and its point", async () => {
-    await openReport("crowd", "kernel/29");
+test("of hundreds of kernels, the hottest has its label, and the coldest its bars and point", async () => {
+    const countPoints = (/** @type {number} */ row) =>
+        page.locator(`.point[data-row="${row}"]`).count();
+    await openReport("hundreds", "roofline");
+    assert.equal(await page.locator(".of-point").first().textContent(), "#0");
+    await openReport("hundreds", "kernel/509");
     assert.notEqual(await page.locator("[data-anchor=speed_of_light] .bar").count(), 0);
     await page.getByRole("link", { name: "On the roofline" }).click();
-    assert.equal(await page.locator(".point.picked").getAttribute("data-row"), "29");
+    assert.equal(await page.locator(".point.picked").getAttribute("data-row"), "509");
+    assert.match(await shownText(".roof-pick"), /^#509 k509.*No verdict\s+The busiest.*At \w+/s);
+    assert.deepEqual([await countPoints(499), await countPoints(500)], [3, 1]);
+    assert.match(await shownText(".card:has(.roofline)"), /Beyond the hottest 500/);
 });
 
 test("a kernel without a point is offered no link, and a blank verdict says why", async () => {
@@ -178,6 +195,16 @@ test("a kernel without a point is offered no link, and a blank verdict says why"
     assert.match(await shownText(".roof-rows .footnotes"), why);
     await page.keyboard.press("2");
     assert.match(await page.locator("#page-kernels .footnotes").innerText(), why);
+});
+
+test("a kernel that the timeline leaves out is offered no link to it", async () => {
+    const link = page.getByRole("link", { name: "On the timeline" });
+    await openReport("streams", "kernel/0");
+    assert.equal(await link.count(), 1);
+    await openReport("streams", "timeline?kernel=259");
+    assert.match(await shownText("[role=alert]"), /kernel=259/);
+    await openReport("streams", "kernel/259");
+    assert.equal(await link.count(), 0);
 });
 
 test("without counters, a point is an operator", async () => {

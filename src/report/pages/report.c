@@ -26,7 +26,6 @@
 enum {
     KERNELS_WITH_TABLES = 20,
     KERNELS_WITH_CURVES = 300,
-    KERNELS_WITH_BARS = 500, /* of speed of light, and with points on the roofline */
     SHAPES_OF_KERNEL = 10,
     HOST_ROWS = 500,
     MAX_TRACK_SOURCES = 256,
@@ -64,9 +63,9 @@ static size_t kernels_with_tables(const struct wp_presentation *presentation)
     return presentation->max_rows == 0 ? SIZE_MAX : (size_t)presentation->max_rows;
 }
 
-static size_t kernels_with_bars(const struct wp_presentation *presentation)
+static size_t kernels_with_pages(const struct wp_presentation *presentation)
 {
-    return WP_MAX(kernels_with_tables(presentation), KERNELS_WITH_BARS);
+    return WP_MAX(kernels_with_tables(presentation), WP_REPORT_KERNELS);
 }
 
 /* Gives no tables, and no failure, where no formula fits the GPU. */
@@ -144,7 +143,7 @@ static wp_status add_kernel_pages(const struct report *report, struct wp_error *
     const struct wp_kernel_stats *stats = report->kernels;
     size_t max_with_tables = kernels_with_tables(report->presentation);
     struct wp_view view = {doc, report->presentation->style,
-                           .max_rows = WP_MAX(max_with_tables, WP_REPORT_KERNELS)};
+                           .max_rows = kernels_with_pages(report->presentation)};
     struct wp_section *list = wp_start_page(doc, "kernels", "Kernels");
     if (stats->count == 0) {
         list->caption = "No kernel was recorded, only what the host did or copies.";
@@ -159,12 +158,11 @@ static wp_status add_kernel_pages(const struct report *report, struct wp_error *
         struct wp_section *page = wp_start_kernel_page(doc, number, row);
         bool has_counters = wp_any_has_counters(&row->dispatches);
         bool has_tables = has_counters && with_counters++ < max_with_tables;
-        bool has_bars = has_tables || (has_counters && i < kernels_with_bars(report->presentation));
         bool has_curves = has_tables || i < KERNELS_WITH_CURVES;
         if (row->count > 1)
             wp_view_histogram(&view, "Durations", row,
                               (struct wp_extent){row->min_ns, row->max_ns});
-        if (has_bars) {
+        if (has_counters) {
             wp_view_verdict(&view, &report->diagnosis->verdicts[row->kernel]);
             WP_TRY(add_bars(report, &view, row, err));
         }
@@ -172,12 +170,12 @@ static wp_status add_kernel_pages(const struct report *report, struct wp_error *
             WP_TRY(add_details(report, row, err));
         if (has_tables)
             WP_TRY(add_tables(report, &view, row, err));
-        else if (has_bars)
+        else if (has_counters)
             page->caption = wp_doc_printf(doc,
                                           "Only the hottest kernels have all their metrics here; "
                                           "`-k %u` reports on this one.",
                                           number);
-        else if (has_counters || !has_curves)
+        else if (!has_curves)
             page->caption = wp_doc_printf(
                 doc, "Only the hottest kernels are here in full; `-k %u` reports on this one.",
                 number);
@@ -218,7 +216,7 @@ static wp_status add_roofline_page(const struct report *report, struct wp_error 
         return WP_OK;
     }
     wp_status status =
-        wp_session_roofline(report->session, false, kernels_with_bars(report->presentation),
+        wp_session_roofline(report->session, false, kernels_with_pages(report->presentation),
                             &report->doc->arena, &roofline, err);
     if (status == WP_ERR_UNAVAILABLE) {
         const char *caption = wp_doc_printf(report->doc, "There is no roofline: %s.", err->message);

@@ -9,7 +9,9 @@
 
 enum {
     /* A terminal has room for every level of so many kernels. */
-    FEW_KERNELS = 2
+    FEW_KERNELS = 2,
+    /* The points of other levels would be most of a report with thousands of kernels. */
+    KERNELS_AT_EVERY_LEVEL = 500
 };
 
 static const char *const LANE_OPERATION = "lane-op";
@@ -22,7 +24,7 @@ struct scene {
     const struct wp_roofline *roofline;
     const struct wp_roofline_view *request;
     unsigned levels;
-    bool has_one_level_each;
+    size_t with_every_level;      /* the entries after so many have only their main level */
     bool has_rates, has_verdicts; /* in any entry */
 };
 
@@ -54,8 +56,9 @@ static size_t main_level(const struct scene *scene, const struct wp_roofline_ent
 
 static bool is_drawn(const struct scene *scene, const struct wp_roofline_entry *entry, size_t level)
 {
-    return scene->has_one_level_each ? level == main_level(scene, entry)
-                                     : scene->levels & 1U << level && has_point(entry, level);
+    if ((size_t)(entry - scene->roofline->entries) >= scene->with_every_level)
+        return level == main_level(scene, entry);
+    return scene->levels & 1U << level && has_point(entry, level);
 }
 
 static size_t count_plotted(const struct scene *scene)
@@ -539,8 +542,14 @@ static const char *describe_plot(const struct scene *scene, size_t plotted)
                          wp_plural(roofline->count - plotted, "is", "are"));
     if (plotted > 0 && roofline->is_of_instructions)
         explain_lanes(scene, &text);
-    if (scene->has_one_level_each)
+    if (scene->with_every_level == 0)
         wp_buffer_join(&text, " ", "Each is shown at its busiest level; -m ALL shows every level.");
+    else if (scene->with_every_level < roofline->count)
+        wp_buffer_join(&text, " ",
+                       wp_doc_printf(scene->doc,
+                                     "Beyond the hottest %zu, a kernel is shown only at its "
+                                     "busiest level; `-k` picks any, with all of its levels.",
+                                     scene->with_every_level));
     if (!memory->is_measured && scene->levels & 1U &&
         memory->value > roofline->device->sustained_gbs)
         wp_buffer_join(&text, " ",
@@ -585,14 +594,17 @@ void wp_view_roofline(const struct wp_view *view, const struct wp_roofline *roof
                           .doc = view->doc,
                           .roofline = roofline,
                           .request = request,
-                          .levels = request->levels ? request->levels : WP_EVERY_LEVEL};
+                          .levels = request->levels ? request->levels : WP_EVERY_LEVEL,
+                          .with_every_level = SIZE_MAX};
     for (size_t i = 0; i < roofline->count; i++) {
         scene.has_rates |= !isnan(roofline->entries[i].rate);
         scene.has_verdicts |= roofline->entries[i].verdict != WP_VERDICT_UNDETERMINED;
     }
     size_t plotted = count_plotted(&scene);
-    scene.has_one_level_each =
-        view->style->format == WP_FORMAT_TEXT && !request->levels && plotted > FEW_KERNELS;
+    if (view->style->format == WP_FORMAT_HTML)
+        scene.with_every_level = KERNELS_AT_EVERY_LEVEL;
+    else if (view->style->format == WP_FORMAT_TEXT && !request->levels && plotted > FEW_KERNELS)
+        scene.with_every_level = 0;
     unsigned roofs = choose_roofs(&scene);
     add_roofs(&scene, roofs, describe_plot(&scene, plotted));
     add_points(&scene, roofs);

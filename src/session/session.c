@@ -80,10 +80,12 @@ static wp_attribute_request attributes_for(unsigned needs, bool wants_activity)
 {
     bool wants_collectives =
         wants_activity && needs & (WP_NEEDS_COLLECTIVES | WP_NEEDS_DIAGNOSIS | WP_NEEDS_DIFFERENCE);
+    /* A kernel's source file parts rows of operators, and findings must not depend on who asks. */
+    wp_attribute_request of_findings = WP_REQUEST_MEMORY | WP_REQUEST(WP_KEY_KERNEL_FILE);
     return (wants_collectives ? WP_REQUEST_COLLECTIVES : 0) |
            (wants_activity ? WP_REQUEST(WP_KEY_HOST_MEMORY) | WP_REQUEST(WP_KEY_COLLECTIVE) : 0) |
            (needs & (WP_NEEDS_DIAGNOSIS | WP_NEEDS_STACKS) ? WP_REQUEST_STACKS : 0) |
-           (needs & WP_NEEDS_DIAGNOSIS ? WP_REQUEST_MEMORY : 0) |
+           (needs & WP_NEEDS_DIAGNOSIS ? of_findings : 0) |
            (needs & WP_NEEDS_OPERATORS ? WP_REQUEST_OPERATORS : 0);
 }
 

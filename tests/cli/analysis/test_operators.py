@@ -339,6 +339,15 @@ class Showing(OperatorCase):
         self.assert_mentions(self.waveprof("operators", self.trace(model.files())),
                              "XBLOCK=512, num_warps=4, num_stages=1", "/cache/a.py")
 
+    def test_the_summary_parts_rows_by_their_source_as_the_report_does(self):
+        model = Model()
+        for file, us in [("/cache/a.py", 3000), ("/cache/b.py", 250)] * 4:
+            with model.op("aten::mm", [4096, 4096], [4096, 4096], kernel_file=file):
+                model.kernel("product", us)
+        path = self.trace(model.files())
+        for command in ["analyze"], ["report", "-o", "-"]:
+            self.assert_mentions(self.waveprof(*command, path), "reaches 46 TFLOP/s")
+
     def test_the_roofline_has_their_points_with_no_counters(self):
         path = self.trace(two_layers().files())
         point = self.json("roofline", path)["operators"][1]

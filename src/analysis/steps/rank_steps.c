@@ -125,9 +125,14 @@ static void take_off_busy_time(const struct wp_gpu_events *events, struct wp_ran
         reach_ns = event.end_ns;
         while (first < steps->count && spans[first].to_ns <= from_ns)
             first++;
-        for (size_t s = first; s < steps->count && spans[s].from_ns < reach_ns; s++)
-            steps->items[s].times.idle_ns -=
+        for (size_t s = first; s < steps->count && spans[s].from_ns < reach_ns; s++) {
+            struct wp_step_times *times = &steps->items[s].times;
+            double busy_ns =
                 (double)(WP_MIN(reach_ns, spans[s].to_ns) - WP_MAX(from_ns, spans[s].from_ns));
+            times->idle_ns -= busy_ns;
+            if (event.use == WP_USE_UNRECORDED)
+                times->unrecorded_ns += busy_ns;
+        }
     }
 }
 

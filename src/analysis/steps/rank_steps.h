@@ -11,8 +11,9 @@
 struct wp_step_times {
     double from_ns; /* after the rank's first GPU event; negative if the step began before that */
     double wall_ns;
-    double idle_ns; /* the part of that in which no GPU of the rank worked */
-    double host_ns; /* of its marker; NaN without one */
+    double idle_ns;       /* the part of that in which no GPU of the rank worked */
+    double unrecorded_ns; /* and the part in which kernels are missing from the trace */
+    double host_ns;       /* of its marker; NaN without one */
     /* Of the selected work that it launched. Durations add up even where they overlap. */
     double gpu_ns, kernel_count;
 };

@@ -68,6 +68,9 @@ static void mark_slow_steps(struct likes likes, double *values)
         values[i] = likes.items[i]->times.idle_ns;
     double idle_ns = median_of(values, likes.count);
     for (size_t i = 0; i < likes.count; i++)
+        values[i] = likes.items[i]->times.unrecorded_ns;
+    double unrecorded_ns = median_of(values, likes.count);
+    for (size_t i = 0; i < likes.count; i++)
         values[i] = likes.items[i]->times.wall_ns;
     double usual_ns = median_of(values, likes.count);
     for (size_t i = 0; i < likes.count; i++)
@@ -79,6 +82,7 @@ static void mark_slow_steps(struct likes likes, double *values)
         struct wp_job_step *step = likes.items[i];
         step->usual_ns = are_enough ? usual_ns : NAN;
         step->usual_idle_ns = are_enough ? idle_ns : NAN;
+        step->usual_unrecorded_ns = are_enough ? unrecorded_ns : NAN;
         step->is_slow = step->times.wall_ns > step->usual_ns + margin_ns;
     }
 }

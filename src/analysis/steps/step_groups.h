@@ -12,7 +12,7 @@ struct wp_job_step {
     uint32_t rank; /* the number of the slowest selected one, whose times these are */
     struct wp_step_times times;
     /* The medians of the steps of its kind, batch and tokens. NaN if those are too few. */
-    double usual_ns, usual_idle_ns;
+    double usual_ns, usual_idle_ns, usual_unrecorded_ns;
     bool is_selected; /* some of its work is; else only its number and phase are set */
     bool is_slow, compiles;
 };

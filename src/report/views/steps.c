@@ -184,23 +184,32 @@ static size_t find_slowest(const struct wp_steps *steps,
     return count;
 }
 
+/* Names the largest part of a slow step's excess. */
+static const char *describe_excess(const struct wp_view *view, const struct wp_job_step *step)
+{
+    double excess_ns = excess_of(step);
+    /* Totals have no idle time, so all of their excess is work. */
+    double idle_ns = isnan(step->times.idle_ns) ? 0 : step->times.idle_ns - step->usual_idle_ns;
+    double unrecorded_ns = step->times.unrecorded_ns - step->usual_unrecorded_ns;
+    double work_ns = excess_ns - idle_ns - unrecorded_ns;
+    const char *most = number_text(view, WP_AS_TIME_NS,
+                                   fmin(fmax(fmax(idle_ns, work_ns), unrecorded_ns), excess_ns));
+    if (unrecorded_ns > fmax(idle_ns, work_ns))
+        return wp_doc_printf(view->doc, "the trace lacks kernels for %s longer", most);
+    return wp_doc_printf(view->doc, "the GPU %s %s longer", idle_ns > work_ns ? "idles" : "works",
+                         most);
+}
+
 const char *wp_slow_step_text(const struct wp_view *view, const struct wp_profile *profile,
                               const struct wp_job_step *step)
 {
     struct wp_buffer text = {0};
-    /* Totals have no idle time, so all of their excess is work. */
-    double idle_ns = isnan(step->times.idle_ns)
-                         ? 0
-                         : fmin(step->times.idle_ns - step->usual_idle_ns, excess_of(step));
-    bool is_idle = 2 * idle_ns > excess_of(step);
     wp_buffer_printf(&text, "takes %s", number_text(view, WP_AS_TIME_NS, step->times.wall_ns));
     if (profile->ranks.count > 1)
         wp_buffer_printf(&text, " on rank %u", step->rank);
-    wp_buffer_printf(
-        &text, " and its likes %s: the GPU %s %s longer%s",
-        number_text(view, WP_AS_TIME_NS, step->usual_ns), is_idle ? "idles" : "works",
-        number_text(view, WP_AS_TIME_NS, is_idle ? idle_ns : excess_of(step) - idle_ns),
-        step->compiles ? ", and the host compiles" : "");
+    wp_buffer_printf(&text, " and its likes %s: %s%s",
+                     number_text(view, WP_AS_TIME_NS, step->usual_ns), describe_excess(view, step),
+                     step->compiles ? ", and the host compiles" : "");
     return wp_doc_take(view->doc, &text);
 }
 

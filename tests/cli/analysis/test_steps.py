@@ -156,6 +156,12 @@ class Steps(Case):
             self.assert_mentions(self.waveprof(command, path), "--step 4 takes 3.2", "GPU idles")
         self.assertNotIn("Slow", self.waveprof("steps", self.trace(training(20, 0, 40).files())))
 
+    @needs_corpus
+    def test_a_step_that_lacks_kernels_is_not_said_to_work_longer(self):
+        text = self.waveprof("steps", CORPUS / "rocprofv3/llamacpp-decode")
+        self.assert_mentions(text, "--step 3 takes 26.8 ms", "lacks kernels for 8.82 ms longer")
+        self.assertNotIn("works", text)
+
     def test_without_markers_the_repeats_are_the_steps(self):
         model = Model()
         layers(model, 6)

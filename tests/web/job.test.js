@@ -93,7 +93,9 @@ test("rows, keys and clicks pick calls, and the address keeps them", async () =>
     await openReport("four", "collectives?row=1");
     assert.match(await shownText("tr.selected"), /1 KiB/);
     assert.match(await shownText(".detail"), /^all_reduce of 1 KiB: no rank waited/);
-    await page.locator(".page tbody tr").first().click();
+    const [chosen] = await allTexts("tr.selected");
+    assert.deepEqual(await allTexts(".lane-story :is(tbody tr, p)"), [chosen]);
+    await page.locator(".page tr[tabindex]").first().click();
     await pressButton("Zoom in");
     await press("ArrowRight", "f");
     assert.match(await shownAddress(), /row=0.*call=1/);
@@ -121,8 +123,9 @@ test("among many ranks the late one has its own lane; one rank has no waits", as
     assert.match(await shownText(".detail"), /Rank 2 came last, 800 us/);
     assert.equal(await page.locator(".unknown").count(), 0);
 
-    await openReport("alone", "collectives?row=0");
+    await openReport("alone", "collectives");
     assert.match(await shownText(".lane-story"), /^Rank 1 shares no call/);
+    await page.locator(".page tr[tabindex]").first().click();
     assert.match(await shownText(".detail"), /took 1\.20 ms, with any wait/);
     assert.deepEqual(await allTexts(".page .legend li"), ["on one rank only, wait included"]);
     assert.equal(await page.locator("header a[href='#flame']").count(), 0);
@@ -138,6 +141,9 @@ test("a frame has the time that the operators command gives it, with its file an
     assert.ok(commandOutput("module").some((line) => /^8 14 ms .* Net\/Linear$/.test(line)));
 
     await pressButton("By Python line");
+    await press("ArrowDown", "Enter");
+    assert.match(await shownText(".detail"), /^\(no line\)/);
+    await press("0");
     await page.locator(".frame", { hasText: "forward (net.py:12)" }).click();
     const [, time, share] =
         commandOutput("line")

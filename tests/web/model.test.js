@@ -58,6 +58,8 @@ test("an address shows a row past the first, and says if it names none", async (
     await openReport("operators", "operators?row=122");
     assert.equal(await pickedName(), "122");
     assert.ok(await isPickInSight());
+    await page.keyboard.press("ArrowUp");
+    assert.equal(await pickedName(), "121");
     await openReport("operators", "operators?row=123");
     assert.match(await shownText("[role=alert]"), /row=123/);
 });
@@ -98,4 +100,7 @@ test("a picked step shows which rank waits, and leads to its span", async () => 
     assert.equal(await page.locator(".page [role=alert]").count(), 0);
     await goBack();
     assert.equal(await pickedName(), "7");
+    await page.locator(".step-ranks").getByRole("link", { name: "1", exact: true }).click();
+    await page.keyboard.press("ArrowRight");
+    assert.match(await shownAddress(), /dispatch=\d+&rank=1/);
 });

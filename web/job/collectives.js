@@ -7,14 +7,14 @@ import {
     addressItem,
     addressKey,
     addressNumber,
-    addressOf,
     namesNothing,
     setAddressKeys,
     untilPageIsLeft,
 } from "../address.js";
-import { cellOf, numberOf, pages, takeSections } from "../data.js";
-import { bar, button, card, el, prose, refill, remark } from "../dom.js";
+import { cellOf, numberOf, takeSections } from "../data.js";
+import { bar, button, card, el, refill, remark } from "../dom.js";
 import { formatBytes, formatCount, formatTime } from "../format.js";
+import { rankOffTimeline, timelineLink } from "../model/timeline_link.js";
 import { factsOf, sectionCard, tableOf } from "../tables.js";
 import { unpackLanes } from "./lanes.js";
 import { listenOnLanes, scaleLanes } from "./lanes_input.js";
@@ -69,15 +69,6 @@ function laneSentence({ text, number }) {
     ];
 }
 
-/**
- * The timeline has only so many tracks. The second of the four numbers of each is its rank.
- * @param {number} rank
- */
-function isOnTimeline(rank) {
-    const places = pages.get("timeline")?.sections.find(({ key }) => key === "places");
-    return places?.series?.some((number, i) => i % 4 === 1 && number === rank);
-}
-
 /** @param {Call} call */
 const callName = ({ kind, bytes }) =>
     el("b", "", bytes >= 0 ? `${kind} of ${formatBytes(bytes)}` : kind);
@@ -91,12 +82,11 @@ function callSentence(call, lanes) {
     const lane = lanes[late.lane];
     const who = lane?.number("gpus") === 1 ? lane.text("label") : `Rank ${late.rank}`;
     const margin = (longestWait + shown.length) / 4;
-    const place = addressOf("timeline", {
+    const place = {
         from: Math.round(shown.start - longestWait - margin),
         to: Math.round(shown.start + shown.length + margin),
-        dispatch: shown.dispatch >= 0 && shown.dispatch,
-        rank: shown.dispatch >= 0 && shown.rank,
-    });
+        dispatch: shown.dispatch >= 0 ? shown.dispatch : null,
+    };
     const transfer = formatTime(call.transfer);
     const story =
         late.rank >= 0
@@ -116,11 +106,7 @@ function callSentence(call, lanes) {
               ? `: no rank waited, and the transfer took ${transfer}. `
               : ` took ${transfer}, with any wait for the ranks that are not here. `;
     const label = late.rank === shown.rank ? "What it did before, on the timeline →" : "Timeline →";
-    const link = isOnTimeline(shown.rank)
-        ? el("a", { href: place }, label)
-        : prose(
-              `The timeline here lacks this rank; a report made with \`--rank ${shown.rank}\` has it.`,
-          );
+    const link = timelineLink(label, shown.rank, place) ?? rankOffTimeline(shown.rank);
     return [callName(call), story, link].flat();
 }
 
@@ -177,7 +163,7 @@ function lanesChart(calls, lanes, table, choose) {
         "role": "application",
         "aria-label": "Collectives",
     });
-    const headline = el("p", "lane-story");
+    const headline = el("div", "lane-story");
     const detail = el("p", { class: "detail", role: "status" });
     const hint = calls.some(({ ranks }) => ranks > 1)
         ? "Pick a call to see who came last."
@@ -294,8 +280,12 @@ function lanesChart(calls, lanes, table, choose) {
         remark([table.footer, LANES_HELP].filter(Boolean).join(" ")),
     );
 
-    /** Shows what the address asks for. */
-    const follow = (/** @type {Focus} */ { row, rank, gpu }) => {
+    /**
+     * Shows what the address asks for.
+     * @param {Focus} focus
+     * @param {ReturnType<typeof tableOf> | false} figures of its row, whose table is out of sight
+     */
+    const follow = ({ row, rank, gpu }, figures) => {
         const lane = laneOfRank(lanes, rank, gpu);
         const isWanted = (/** @type {Call} */ call) =>
             row !== null
@@ -318,7 +308,8 @@ function lanesChart(calls, lanes, table, choose) {
         else if (call && 100 * (call.to - call.from) < last - first) near(call, 8);
         if (!call && !asked && row !== null) refill(detail, "No call of this row is drawn.");
         const told = lane ?? (isMatched ? latest : lanes[0]);
-        refill(headline, told ? laneSentence(told) : noLatest);
+        // The job's latest rank need not be that of a row.
+        refill(headline, figures || el("p", "", told ? laneSentence(told) : noLatest));
         rows.forEach((line, i) => line.classList.toggle("selected", lanes[i] === lane));
         repaint();
     };
@@ -362,7 +353,8 @@ export function collectivesPage(page) {
         row === focus.row && rank === focus.rank && (gpu ?? focus.gpu) === (focus.gpu ?? gpu);
     const update = () => {
         for (const { line, own } of lines) line.classList.toggle("selected", isFocus(own));
-        chart?.follow(focus);
+        chart?.follow(focus, focus.row !== null && tableOf(likes, [likes.rows[focus.row]]));
+        if (!chart) lines.find(({ own }) => isFocus(own))?.line.classList.add("sought");
     };
     const choose = (/** @type {Focus} */ own) => {
         focus = isFocus(own) ? { row: null, rank: null, gpu: null } : own;

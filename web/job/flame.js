@@ -133,6 +133,7 @@ export function flamePage({ sections: [table] }) {
             folded && depth > 0 ? depth - folded + 1 : depth;
         const unfold = () => {
             setAddressKeys({ outer: true });
+            graph.focus({ preventScroll: true });
             draw();
         };
         const shown = placed.filter(({ depth }) => depth === 0 || depth > folded);
@@ -177,16 +178,21 @@ export function flamePage({ sections: [table] }) {
         draw();
         graph.querySelector(".selected")?.scrollIntoView({ block: "nearest" });
     };
+    /** The graph takes the focus, or Enter would press the button that was used last. */
+    const move = (/** @type {Frame | undefined} */ frame) => {
+        graph.focus({ preventScroll: true });
+        go(frame);
+    };
     const sideways = (/** @type {number} */ by) => {
         const siblings = selected.parent?.children ?? [];
-        go(siblings[siblings.indexOf(selected) + by]);
+        move(siblings[siblings.indexOf(selected) + by]);
     };
     const showAll = () => go(framesAbove(selected)[0], framesAbove(selected)[0]);
     actOnPageKeys({
         arrowleft: () => sideways(-1),
         arrowright: () => sideways(1),
-        arrowup: () => go(selected.parent),
-        arrowdown: () => go(selected.children[0]),
+        arrowup: () => move(selected.parent),
+        arrowdown: () => move(selected.children[0]),
         enter: ({ target }) =>
             !(target instanceof Element && target.closest("a, button")) && go(selected, selected),
         escape: showAll,

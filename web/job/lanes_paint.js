@@ -70,8 +70,9 @@ function paintLane(pen, inks, { from, to, row, picked }, lane, y, height) {
         const arrival = Math.min(xOf(start + wait), right - 1);
         const end = right - (right - left > 8 ? 1 : 0);
         pen.globalAlpha = isDim ? 0.2 : 1;
-        fill("wait", left, y, Math.max(arrival - left, 0), height);
-        fill("apart", left, y, xOf(start + lateStart) - left, height);
+        const begun = Math.min(xOf(start + lateStart), arrival);
+        fill("apart", left, y, begun - left, height);
+        fill("wait", begun, y, arrival - begun, height);
         fill(ink, arrival, y, Math.max(end - arrival, 1), height);
     }
     for (const [x, { wait, length, isDim, ink }] of pixels) {

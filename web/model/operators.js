@@ -1,11 +1,12 @@
 // The operators by shape, beside their roofline. `#operators?row=R` picks the row with that `#`.
-import { addressItem, addressOf, setAddressKeys } from "../address.js";
+import { addressItem, setAddressKeys } from "../address.js";
 import { cellOf, noteOf, numberOf, takeSections, textOf } from "../data.js";
 import { bar, card, el, remark } from "../dom.js";
 import { fullName, kernelLabel } from "../names.js";
-import { PickTable, figuresOfRow, keysOfSpan, partsOfWhole, partsTable } from "./pick_table.js";
+import { PickTable, figuresOfRow, partsOfWhole, partsTable } from "./pick_table.js";
 import { rooflinePlot } from "../roofline_plot.js";
 import { factsOf, sectionCard } from "../tables.js";
+import { keysOfSpan, rankOffTimeline, timelineLink } from "./timeline_link.js";
 import { withTip } from "../tooltip.js";
 
 /**
@@ -59,14 +60,11 @@ function longestLaunchLink(details, own) {
         (key) => numberOf(cellOf(details, own, key)),
     );
     if (fromNs === null || longestNs === null) return null;
-    const keys = dispatch === null ? keysOfSpan(fromNs, longestNs, 2) : { dispatch, rank };
+    const keys = dispatch === null ? keysOfSpan(fromNs, longestNs, 2) : { dispatch };
     const time = textOf(cellOf(details, own, "longest_ns"));
     const where = rank === null ? time : `${time} on rank ${rank}`;
-    return el(
-        "a",
-        { class: "to-timeline", href: addressOf("timeline", keys) },
-        `Its longest launch (${where}) on the timeline →`,
-    );
+    const label = `Its longest launch (${where}) on the timeline →`;
+    return timelineLink(label, rank, keys) ?? rankOffTimeline(rank);
 }
 
 /**

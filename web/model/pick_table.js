@@ -49,6 +49,10 @@ export class PickTable {
         this.search.value = addressKey("q") ?? "";
         this.element.addEventListener("keydown", (event) => this.onKey(event));
         this.find();
+        // Up and Down go on from the row that the address picks.
+        const { picked } = this;
+        if (picked && table.rows.length > 1)
+            queueMicrotask(() => this.openerOf(picked)?.focus({ preventScroll: true }));
     }
 
     find() {
@@ -219,14 +223,3 @@ export function figuresOfRow(table, row, keys) {
     });
     return el("dl", "figures", figures);
 }
-
-/**
- * Gives the keys of the timeline's address that show a span, with a margin around it.
- * @param {number} fromNs
- * @param {number} lengthNs
- * @param {number} margin as a share of its length
- */
-export const keysOfSpan = (fromNs, lengthNs, margin) => ({
-    from: Math.round(fromNs - margin * lengthNs),
-    to: Math.round(fromNs + (1 + margin) * lengthNs),
-});

@@ -1,11 +1,12 @@
 // The steps, each as a bar of where its time went. `#steps?step=S` picks one, and `&phase=P` tells
 // apart the unmarked steps of several phases.
-import { addressItem, addressKey, addressOf, setAddressKeys } from "../address.js";
+import { addressItem, addressKey, setAddressKeys } from "../address.js";
 import { cellOf, numberOf, takeSections, textOf } from "../data.js";
 import { card, el, refill, remark } from "../dom.js";
-import { PickTable, figuresOfRow, keysOfSpan, partsOfWhole, partsTable } from "./pick_table.js";
+import { PickTable, figuresOfRow, partsOfWhole, partsTable } from "./pick_table.js";
 import { stepChart, stepScaleNs, usesBar, usesLegend, wallNsOf } from "./step_bars.js";
 import { factsOf, sectionCard, tableOf } from "../tables.js";
+import { keysOfSpan, rankOffTimeline, timelineLink } from "./timeline_link.js";
 
 /**
  * @import {Page, Row, Section} from "../data.js"
@@ -38,8 +39,8 @@ const stepTag = (mark) => mark && el("span", `tag step-mark ${mark}`, STEP_MARKS
 function stepSpanLink(table, row, label) {
     const fromNs = numberOf(cellOf(table, row, "from_ns"));
     if (fromNs === null) return null;
-    const href = addressOf("timeline", keysOfSpan(fromNs, wallNsOf(table, row), 0));
-    return el("a", { class: "to-timeline", href }, label);
+    const rank = numberOf(cellOf(table, row, "rank"));
+    return timelineLink(label, rank, keysOfSpan(fromNs, wallNsOf(table, row), 0));
 }
 
 /**
@@ -113,7 +114,8 @@ function stepDetails({ table, ranks, kernels }, row) {
         el(
             "p",
             "",
-            stepSpanLink(table, row, "This step on the timeline →"),
+            stepSpanLink(table, row, "This step on the timeline →") ??
+                (text("from_ns") && rankOffTimeline(slowest)),
             el("span", "remark", el("code", "", text("options")), " selects it for any command"),
         ),
         ranks && ranksOfStep(ranks, partsOfWhole(ranks, index), slowest),

@@ -87,7 +87,7 @@ static const struct wp_column STEP_COLUMNS[] = {
     {"usual_ns", "Like steps take", WP_AS_TIME_NS, 0, NULL},
     {"gpu_ns", "GPU time", WP_AS_TIME_NS, 0, NULL},
     {"host_ns", "Host time", WP_AS_TIME_NS, 0, NULL},
-    {"kernels", "Launches", WP_AS_COUNT, 0, NULL},
+    {"kernels", "Kernel launches", WP_AS_COUNT, 0, NULL},
     {"rank", "Slowest rank", WP_AS_ID, 0, NULL},
     /* Each of these two is a sentence if it holds, and else empty. */
     {"slow", "", WP_AS_PROSE, 0, NULL},

@@ -217,12 +217,12 @@ wp_status wp_session_collectives(struct wp_session *session,
     return WP_OK;
 }
 
-wp_status wp_session_lanes(struct wp_session *session, struct wp_arena *arena,
-                           struct wp_lanes *lanes, struct wp_error *err)
+wp_status wp_session_rank_tracks(struct wp_session *session, struct wp_arena *arena,
+                                 struct wp_rank_tracks *tracks, struct wp_error *err)
 {
     const struct wp_collectives *collectives;
     WP_TRY(wp_session_collectives(session, &collectives, err));
-    return wp_lanes_of(collectives, session->profile, arena, lanes, err);
+    return wp_rank_tracks_of(collectives, session->profile, arena, tracks, err);
 }
 
 wp_status wp_session_diagnosis(struct wp_session *session, const struct wp_diagnosis **diagnosis,

@@ -5,7 +5,7 @@
 #ifndef WP_SESSION_RESULTS_H
 #define WP_SESSION_RESULTS_H
 
-#include "analysis/collectives/lanes.h"
+#include "analysis/collectives/rank_tracks.h"
 #include "analysis/diff/code/trace_changes.h"
 #include "analysis/diff/difference.h"
 #include "analysis/operators/flame.h"
@@ -56,8 +56,8 @@ wp_status wp_session_diagnosis(struct wp_session *session, const struct wp_diagn
 wp_status wp_session_collectives(struct wp_session *session,
                                  const struct wp_collectives **collectives, struct wp_error *err);
 
-wp_status wp_session_lanes(struct wp_session *session, struct wp_arena *arena,
-                           struct wp_lanes *lanes, struct wp_error *err);
+wp_status wp_session_rank_tracks(struct wp_session *session, struct wp_arena *arena,
+                                 struct wp_rank_tracks *tracks, struct wp_error *err);
 
 /* Gives the PC samples with their source lines. They may hold no kernel. */
 wp_status wp_session_hotspots(struct wp_session *session, const struct wp_hotspots **hotspots,

@@ -33,17 +33,17 @@ async function press(...keys) {
 }
 
 /**
- * Gives for each lane how many pixels along its middle are waiting, and where the last transfer is.
- * @param {number} count of lanes
+ * Gives for each track how many pixels along its middle are waiting, and where its transfers end.
+ * @param {number} count of tracks
  */
-async function paintedLanes(count) {
+async function paintedTracks(count) {
     await nextFrame();
     await nextFrame();
-    return page.locator(".lanes canvas").evaluate((canvas, lanes) => {
+    return page.locator(".rank-tracks canvas").evaluate((canvas, tracks) => {
         if (!(canvas instanceof HTMLCanvasElement)) throw new Error("There is no canvas.");
         const all = canvas.getContext("2d")?.getImageData(0, 0, canvas.width, canvas.height).data;
-        return Array.from({ length: lanes }, (_, lane) => {
-            const y = Math.round(22 + ((lane + 0.25) * (canvas.height - 22)) / lanes);
+        return Array.from({ length: tracks }, (_, track) => {
+            const y = Math.round(22 + ((track + 0.25) * (canvas.height - 22)) / tracks);
             const data = all?.slice(4 * y * canvas.width, 4 * (y + 1) * canvas.width) ?? [];
             const reds = [...data].filter((_value, i) => i % 4 === 0);
             const greens = [...data].filter((_value, i) => i % 4 === 1);
@@ -57,18 +57,18 @@ async function paintedLanes(count) {
 
 test("the late rank is marked, the others wait, and clocks of other hosts are aligned", async () => {
     await openReport("four", "collectives");
-    assert.deepEqual(await allTexts(".lane.latest"), ["Rank 2 1.80 ms"]);
-    assert.match(await shownText(".lane-story"), /^Rank 2 came last in 3 of 6 calls/);
-    const lanes = await paintedLanes(4);
+    assert.deepEqual(await allTexts(".rank-track.latest"), ["Rank 2 1.80 ms"]);
+    assert.match(await shownText(".rank-track-story"), /^Rank 2 came last in 3 of 6 calls/);
+    const tracks = await paintedTracks(4);
     assert.deepEqual(
-        lanes.map(({ wait }) => wait > 100),
+        tracks.map(({ wait }) => wait > 100),
         [true, true, false, true],
     );
-    assert.equal(lanes[2].wait, 0);
-    assert.ok(lanes[0].end > 500);
+    assert.equal(tracks[2].wait, 0);
+    assert.ok(tracks[0].end > 500);
     assert.deepEqual(
-        lanes.map(({ end }) => end),
-        Array(4).fill(lanes[0].end),
+        tracks.map(({ end }) => end),
+        Array(4).fill(tracks[0].end),
     );
 
     const rows = await allTexts(".page tbody tr");
@@ -94,37 +94,40 @@ test("rows, keys and clicks pick calls, and the address keeps them", async () =>
     assert.match(await shownText("tr.selected"), /1 KiB/);
     assert.match(await shownText(".detail"), /^all_reduce of 1 KiB: no rank waited/);
     const [chosen] = await allTexts("tr.selected");
-    assert.deepEqual(await allTexts(".lane-story :is(tbody tr, p)"), [chosen]);
+    assert.deepEqual(await allTexts(".rank-track-story :is(tbody tr, p)"), [chosen]);
     await page.locator(".page tr[tabindex]").first().click();
     await pressButton("Zoom in");
     await press("ArrowRight", "f");
     assert.match(await shownAddress(), /row=0.*call=1/);
     await press("Escape");
-    await page.locator(".lanes canvas").click({ position: { x: 450, y: 40 } });
-    const [address, lanes] = [await shownAddress(), await paintedLanes(4)];
+    await page.locator(".rank-tracks canvas").click({ position: { x: 450, y: 40 } });
+    const [address, tracks] = [await shownAddress(), await paintedTracks(4)];
     assert.match(address, /call=1/);
     await openReport("four", address);
-    assert.deepEqual(await paintedLanes(4), lanes);
+    assert.deepEqual(await paintedTracks(4), tracks);
     await openReport("four", "collectives?row=9&rank=4&call=6");
     assert.match(await shownText(".unknown"), /row=9[^]*rank=4[^]*call=6/);
 });
 
-test("among many ranks the late one has its own lane; one rank has no waits", async () => {
+test("among many ranks the late one has its own track; one rank has no waits", async () => {
     await openReport("hundred", "collectives?rank=90");
-    const labels = await allTexts(".lane button");
+    const labels = await allTexts(".rank-track button");
     assert.deepEqual(labels.slice(7, 11), ["Ranks 49–55", "Rank 56", "Rank 57", "Ranks 58–62"]);
-    assert.deepEqual(await allTexts(".lane.latest button"), ["Rank 57"]);
-    assert.deepEqual(await allTexts(".lane.selected"), ["Ranks 84–90"]);
+    assert.deepEqual(await allTexts(".rank-track.latest button"), ["Rank 57"]);
+    assert.deepEqual(await allTexts(".rank-track.selected"), ["Ranks 84–90"]);
     await pressButton("Rank 57");
     assert.match(await shownText(".detail"), /Rank 57 came last, 800 us after the first/);
 
     await openReport("filtered", "collectives?rank=2");
-    assert.match(await shownText(".lane-story"), /^The filters leave out ranks that came last/);
+    assert.match(
+        await shownText(".rank-track-story"),
+        /^The filters leave out ranks that came last/,
+    );
     assert.match(await shownText(".detail"), /Rank 2 came last, 800 us/);
     assert.equal(await page.locator(".unknown").count(), 0);
 
     await openReport("alone", "collectives");
-    assert.match(await shownText(".lane-story"), /^Rank 1 shares no call/);
+    assert.match(await shownText(".rank-track-story"), /^Rank 1 shares no call/);
     await page.locator(".page tr[tabindex]").first().click();
     assert.match(await shownText(".detail"), /took 1\.20 ms, with any wait/);
     assert.deepEqual(await allTexts(".page .legend li"), ["on one rank only, wait included"]);

@@ -16,29 +16,29 @@ import { bar, button, card, el, refill, remark } from "../dom.js";
 import { formatBytes, formatCount, formatTime } from "../format.js";
 import { rankOffTimeline, timelineLink } from "../model/timeline_link.js";
 import { factsOf, sectionCard, tableOf } from "../tables.js";
-import { unpackLanes } from "./lanes.js";
-import { listenOnLanes, scaleLanes } from "./lanes_input.js";
-import { LANE_RULER, paintLanes } from "./lanes_paint.js";
+import { unpackRankTracks } from "./rank_tracks.js";
+import { listenOnRankTracks, scaleRankTracks } from "./rank_tracks_input.js";
+import { RANKS_RULER, paintRankTracks } from "./rank_tracks_paint.js";
 import { actOnPageKeys } from "./page_keys.js";
 
 /**
  * @import {Page, Row, Section} from "../data.js"
- * @import {Call, Lane} from "./lanes.js"
+ * @import {Call, RankTrack} from "./rank_tracks.js"
  * @typedef {{row: number | null, rank: number | null, gpu: number | null}} Focus
  */
 
-const LANES_HELP =
+const COLLECTIVES_HELP =
     "Wheel or `W` `S` to zoom, drag or `A` `D` to pan, click or `←` `→` to pick a call, `F` to " +
     "fit it, `0` for all. Between the calls a rank computes or idles. The ranks' clocks are set " +
     "by the calls that they share.";
 
 /**
- * @param {Lane[]} lanes
+ * @param {RankTrack[]} tracks
  * @param {number | null} rank
  * @param {number | null} gpu
  */
-function laneOfRank(lanes, rank, gpu) {
-    const holding = lanes.filter(
+function trackOfRank(tracks, rank, gpu) {
+    const holding = tracks.filter(
         ({ number }) => rank !== null && number("rank") <= rank && rank <= number("last_rank"),
     );
     return gpu === null
@@ -46,15 +46,15 @@ function laneOfRank(lanes, rank, gpu) {
         : (holding.find(({ number }) => number("gpu") === gpu) ?? holding[0]);
 }
 
-/** @param {Lane} lane */
-function laneSentence({ text, number }) {
+/** @param {RankTrack} track */
+function trackSentence({ text, number }) {
     const label = el("b", "", text("label"));
     if (number("matched") === 0)
         return [label, " shares no call with another rank here, so its waiting cannot be told."];
     if (number("gpus") > 1)
         return [
             label,
-            ` share a lane, and came last ${text("late_count")} times. Their mean GPU waited ` +
+            ` share a track, and came last ${text("late_count")} times. Their mean GPU waited ` +
                 `${text("wait_ns")}.`,
         ];
     if (number("late_count") === 0)
@@ -75,12 +75,12 @@ const callName = ({ kind, bytes }) =>
 
 /**
  * @param {Call} call
- * @param {Lane[]} lanes
+ * @param {RankTrack[]} tracks
  */
-function callSentence(call, lanes) {
+function callSentence(call, tracks) {
     const { late, shown, longestWait } = call;
-    const lane = lanes[late.lane];
-    const who = lane?.number("gpus") === 1 ? lane.text("label") : `Rank ${late.rank}`;
+    const track = tracks[late.track];
+    const who = track?.number("gpus") === 1 ? track.text("label") : `Rank ${late.rank}`;
     const margin = (longestWait + shown.length) / 4;
     const place = {
         from: Math.round(shown.start - longestWait - margin),
@@ -122,7 +122,7 @@ function costliestCall(calls, isByWait) {
 }
 
 /** @param {Call[]} calls */
-function lanesLegend(calls) {
+function tracksLegend(calls) {
     const entry = (/** @type {string} */ style, /** @type {string} */ text) =>
         el("li", "", el("i", `swatch is-${style}`), text);
     const isMatched = calls.some(({ ranks }) => ranks > 1);
@@ -149,26 +149,26 @@ function spanOfCalls(calls) {
 
 /**
  * @param {Call[]} calls
- * @param {Lane[]} lanes
+ * @param {RankTrack[]} tracks
  * @param {Section} table
  * @param {(focus: Focus) => void} choose
  */
-function lanesChart(calls, lanes, table, choose) {
+function tracksChart(calls, tracks, table, choose) {
     const [first, last] = spanOfCalls(calls);
     const inTime = [...calls].sort((a, b) => a.to - b.to);
-    /** @type {import("./lanes_paint.js").LaneScene} */
-    const scene = { lanes, from: first, to: last, picked: undefined, row: null };
+    /** @type {import("./rank_tracks_paint.js").RankTrackScene} */
+    const scene = { tracks, from: first, to: last, picked: undefined, row: null };
     const canvas = el("canvas", {
         "tabindex": 0,
         "role": "application",
         "aria-label": "Collectives",
     });
-    const headline = el("div", "lane-story");
+    const headline = el("div", "rank-track-story");
     const detail = el("p", { class: "detail", role: "status" });
     const hint = calls.some(({ ranks }) => ranks > 1)
         ? "Pick a call to see who came last."
         : "Pick a call to see its size and time.";
-    const repaint = () => paintLanes(canvas, scene);
+    const repaint = () => paintRankTracks(canvas, scene);
     const setSpan = (/** @type {number} */ from, /** @type {number} */ to) => {
         const length = Math.min(to - from, last - first);
         scene.from = Math.max(Math.min(from, last - length), first);
@@ -176,7 +176,7 @@ function lanesChart(calls, lanes, table, choose) {
     };
     const setCall = (/** @type {Call | undefined} */ call) => {
         scene.picked = call;
-        refill(detail, call ? callSentence(call, lanes) : hint);
+        refill(detail, call ? callSentence(call, tracks) : hint);
     };
     const near = (/** @type {Call} */ { from, to }, lengths = 1) =>
         setSpan(from - lengths * (to - from) - 50, to + lengths * (to - from) + 50);
@@ -190,7 +190,7 @@ function lanesChart(calls, lanes, table, choose) {
         });
         repaint();
     };
-    /** @type {import("./lanes_input.js").LaneViewer} */
+    /** @type {import("./rank_tracks_input.js").RankTrackViewer} */
     const viewer = {
         scene,
         canvas,
@@ -219,65 +219,72 @@ function lanesChart(calls, lanes, table, choose) {
             if (call.to > scene.to || call.to < scene.from) setSpan(call.to - half, call.to + half);
             viewer.pick(call);
         },
-        describe: (lane, { call, wait, length }) => [
+        describe: (track, { call, wait, length }) => [
             callName(call),
-            ` · ${lane.text("label")}: `,
+            ` · ${track.text("label")}: `,
             call.ranks > 1
                 ? `waited ${formatTime(wait)}, then ${formatTime(length - wait)} of transfer`
                 : formatTime(length),
         ],
     };
-    actOnPageKeys(listenOnLanes(viewer));
+    actOnPageKeys(listenOnRankTracks(viewer));
     addEventListener("restyle", repaint, { signal: untilPageIsLeft() });
     new ResizeObserver(repaint).observe(canvas);
 
-    const cost = (/** @type {Lane} */ lane) => lane.number("caused_wait_ns");
-    const lacksLate = calls.some(({ late }) => late.rank >= 0 && late.lane < 0);
-    const latest = lanes.find(({ index }) => table.rows[index].isWorse && !lacksLate);
+    const cost = (/** @type {RankTrack} */ track) => track.number("caused_wait_ns");
+    const lacksLate = calls.some(({ late }) => late.rank >= 0 && late.track < 0);
+    const latest = tracks.find(({ index }) => table.rows[index].isWorse && !lacksLate);
     const noLatest = lacksLate
         ? "The filters leave out ranks that came last. The tables below name them."
         : "No rank is waited for clearly longer than the others.";
-    const isMatched = lanes.some(({ number }) => number("matched") > 0);
-    const mostCost = Math.max(...lanes.map(cost));
-    const rows = lanes.map((lane) => {
-        const [rank, isShared] = [lane.number("rank"), lane.number("gpus") > 1];
-        const hasSiblings = lanes.some((other) => other !== lane && other.number("rank") === rank);
-        const gpu = hasSiblings ? lane.number("gpu") : null;
+    const isMatched = tracks.some(({ number }) => number("matched") > 0);
+    const mostCost = Math.max(...tracks.map(cost));
+    const rows = tracks.map((track) => {
+        const [rank, isShared] = [track.number("rank"), track.number("gpus") > 1];
+        const hasSiblings = tracks.some(
+            (other) => other !== track && other.number("rank") === rank,
+        );
+        const gpu = hasSiblings ? track.number("gpu") : null;
         return el(
             "div",
-            lane === latest ? "lane latest" : isShared ? "lane shared" : "lane",
-            button(lane.text("label"), () => choose({ row: null, rank, gpu })),
-            cost(lane) > 0 &&
-                el("span", "cost", bar((100 * cost(lane)) / mostCost), lane.text("caused_wait_ns")),
+            track === latest ? "rank-track latest" : isShared ? "rank-track shared" : "rank-track",
+            button(track.text("label"), () => choose({ row: null, rank, gpu })),
+            cost(track) > 0 &&
+                el(
+                    "span",
+                    "cost",
+                    bar((100 * cost(track)) / mostCost),
+                    track.text("caused_wait_ns"),
+                ),
         );
     });
     const sheet = el(
         "div",
-        mostCost > 0 ? "lanes" : "lanes costless",
-        el("div", "lane-head", mostCost > 0 && "Cost the mean rank"),
+        mostCost > 0 ? "rank-tracks" : "rank-tracks costless",
+        el("div", "rank-track-head", mostCost > 0 && "Cost the mean rank"),
         rows,
-        el("div", "lane-canvas", canvas),
+        el("div", "rank-track-canvas", canvas),
     );
-    sheet.style.setProperty("--ruler", `${LANE_RULER}px`);
+    sheet.style.setProperty("--ruler", `${RANKS_RULER}px`);
     sheet.style.setProperty(
-        "--lane",
-        `${Math.min(Math.max(Math.floor(330 / lanes.length), 13), 44)}px`,
+        "--track",
+        `${Math.min(Math.max(Math.floor(330 / tracks.length), 13), 44)}px`,
     );
     const zoom = el(
         "div",
         "chooser",
-        button("−", () => scaleLanes(viewer, 2), { "aria-label": "Zoom out" }),
-        button("+", () => scaleLanes(viewer, 0.5), { "aria-label": "Zoom in" }),
+        button("−", () => scaleRankTracks(viewer, 2), { "aria-label": "Zoom out" }),
+        button("+", () => scaleRankTracks(viewer, 0.5), { "aria-label": "Zoom in" }),
         button("All", viewer.showAll),
     );
     const element = card(
         "",
-        el("div", "toolbar", el("h2", "", "Collectives by rank"), lanesLegend(calls), zoom),
+        el("div", "toolbar", el("h2", "", "Collectives by rank"), tracksLegend(calls), zoom),
         headline,
         remark(table.caption, "notice"),
         sheet,
         detail,
-        remark([table.footer, LANES_HELP].filter(Boolean).join(" ")),
+        remark([table.footer, COLLECTIVES_HELP].filter(Boolean).join(" ")),
     );
 
     /**
@@ -286,7 +293,7 @@ function lanesChart(calls, lanes, table, choose) {
      * @param {ReturnType<typeof tableOf> | false} figures of its row, whose table is out of sight
      */
     const follow = ({ row, rank, gpu }, figures) => {
-        const lane = laneOfRank(lanes, rank, gpu);
+        const track = trackOfRank(tracks, rank, gpu);
         const isWanted = (/** @type {Call} */ call) =>
             row !== null
                 ? call.row === row
@@ -307,32 +314,32 @@ function lanesChart(calls, lanes, table, choose) {
         else if (from !== null || to !== null) namesNothing(from === null ? "to" : "from");
         else if (call && 100 * (call.to - call.from) < last - first) near(call, 8);
         if (!call && !asked && row !== null) refill(detail, "No call of this row is drawn.");
-        const told = lane ?? (isMatched ? latest : lanes[0]);
+        const told = track ?? (isMatched ? latest : tracks[0]);
         // The job's latest rank need not be that of a row.
-        refill(headline, figures || el("p", "", told ? laneSentence(told) : noLatest));
-        rows.forEach((line, i) => line.classList.toggle("selected", lanes[i] === lane));
+        refill(headline, figures || el("p", "", told ? trackSentence(told) : noLatest));
+        rows.forEach((line, i) => line.classList.toggle("selected", tracks[i] === track));
         repaint();
     };
     return { element, follow };
 }
 
 /**
- * A rank may have a row or a lane without the other, and GPUs that share a lane have no numbers.
+ * A rank may have a row or a track without the other, and GPUs that share a track have no numbers.
  * @param {Section} likes
  * @param {Section | undefined} ranks
- * @param {Lane[]} lanes
+ * @param {RankTrack[]} tracks
  * @returns {Focus}
  */
-function askedFocus(likes, ranks, lanes) {
+function askedFocus(likes, ranks, tracks) {
     const rowsOf = (/** @type {number | null} */ rank) =>
         ranks?.rows.filter((row) => numberOf(cellOf(ranks, row, "rank")) === rank) ?? [];
     const row = addressItem("row", [...likes.rows.keys()]) ?? null;
     const rank = addressNumber(
         "rank",
-        (n) => Number.isInteger(n) && (rowsOf(n).length > 0 || !!laneOfRank(lanes, n, null)),
+        (n) => Number.isInteger(n) && (rowsOf(n).length > 0 || !!trackOfRank(tracks, n, null)),
     );
     const hasGpu = (/** @type {number} */ gpu) =>
-        laneOfRank(lanes, rank, gpu)?.number("gpu") === gpu ||
+        trackOfRank(tracks, rank, gpu)?.number("gpu") === gpu ||
         rowsOf(rank).some((own) => ranks && numberOf(cellOf(ranks, own, "gpu")) === gpu);
     return { row, rank, gpu: rank === null ? null : addressNumber("gpu", hasGpu) };
 }
@@ -341,11 +348,11 @@ function askedFocus(likes, ranks, lanes) {
 export function collectivesPage(page) {
     const sections = [...page.sections];
     const [likes, ranks, table, kinds, callSeries, blockSeries] = [
-        ...["like_calls", "ranks", "lanes", "kinds", "calls", "blocks"],
+        ...["like_calls", "ranks", "rank_tracks", "kinds", "calls", "blocks"],
     ].map((key) => takeSections(sections, key)[0]);
     const notes = takeSections(sections, "note");
-    const { calls, lanes } = unpackLanes(table, kinds, callSeries, blockSeries);
-    let focus = askedFocus(likes, ranks, lanes);
+    const { calls, tracks } = unpackRankTracks(table, kinds, callSeries, blockSeries);
+    let focus = askedFocus(likes, ranks, tracks);
 
     /** @type {{line: HTMLElement, own: Focus}[]} */
     const lines = [];
@@ -362,7 +369,7 @@ export function collectivesPage(page) {
         update();
         chart?.element.scrollIntoView({ block: "nearest" });
     };
-    const chart = calls.length > 0 ? lanesChart(calls, lanes, table, choose) : null;
+    const chart = calls.length > 0 ? tracksChart(calls, tracks, table, choose) : null;
     const choosingCard = (
         /** @type {Section} */ section,
         /** @type {(row: Row) => Focus} */ focusOf,

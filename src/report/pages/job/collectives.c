@@ -30,22 +30,22 @@ static void add_tables(const struct wp_view *view, const struct wp_collectives *
     }
 }
 
-static const char *lane_label(struct wp_document *doc, const struct wp_collectives *all,
-                              const struct wp_rank_lane *lane)
+static const char *track_label(struct wp_document *doc, const struct wp_collectives *all,
+                               const struct wp_collective_track *track)
 {
-    const struct wp_gpu_parts *own = lane->first;
-    if (own->rank != lane->last->rank)
-        return wp_doc_printf(doc, "Ranks %u–%u", own->rank, lane->last->rank);
-    if (lane->gpu_count > 1)
-        return wp_doc_printf(doc, "Rank %u, GPUs %u–%u", own->rank, own->gpu, lane->last->gpu);
+    const struct wp_gpu_parts *own = track->first;
+    if (own->rank != track->last->rank)
+        return wp_doc_printf(doc, "Ranks %u–%u", own->rank, track->last->rank);
+    if (track->gpu_count > 1)
+        return wp_doc_printf(doc, "Rank %u, GPUs %u–%u", own->rank, own->gpu, track->last->gpu);
     bool has_siblings = (own > all->gpus.items && own[-1].rank == own->rank) ||
                         (own + 1 < all->gpus.items + all->gpus.count && own[1].rank == own->rank);
     return has_siblings ? wp_doc_printf(doc, "Rank %u, GPU %u", own->rank, own->gpu)
                         : wp_doc_printf(doc, "Rank %u", own->rank);
 }
 
-static void add_lanes(const struct wp_view *view, const struct wp_collectives *all,
-                      const struct wp_lanes *lanes)
+static void add_tracks(const struct wp_view *view, const struct wp_collectives *all,
+                       const struct wp_rank_tracks *tracks)
 {
     static const struct wp_column columns[] = {
         {"label", "", WP_AS_TEXT, 0, NULL},       {"rank", "", WP_AS_ID, 0, NULL},
@@ -54,34 +54,34 @@ static void add_lanes(const struct wp_view *view, const struct wp_collectives *a
         {"late_count", "", WP_AS_COUNT, 0, NULL}, {"caused_wait_ns", "", WP_AS_TIME_NS, 0, NULL},
         {"wait_ns", "", WP_AS_TIME_NS, 0, NULL},  {"late_start_ns", "", WP_AS_TIME_NS, 0, NULL}};
     struct wp_document *doc = view->doc;
-    struct wp_section *table = wp_doc_section(doc, WP_SECTION_TABLE, "lanes", NULL);
+    struct wp_section *table = wp_doc_section(doc, WP_SECTION_TABLE, "rank_tracks", NULL);
     wp_doc_columns(doc, table, columns, WP_COUNT(columns));
-    for (size_t i = 0; i < lanes->lanes.count; i++) {
-        const struct wp_rank_lane *lane = &lanes->lanes.items[i];
-        const struct wp_cell cells[] = {wp_cell_text(lane_label(doc, all, lane)),
-                                        wp_cell_number(lane->first->rank),
-                                        wp_cell_number(lane->last->rank),
-                                        wp_cell_of_uint(lane->first->gpu),
-                                        wp_cell_number((double)lane->gpu_count),
-                                        wp_cell_number((double)lane->matched),
-                                        wp_cell_number((double)lane->late_count),
-                                        wp_cell_number(lane->caused_ns),
-                                        wp_cell_number_if(lane->matched > 0, lane->wait_ns),
-                                        wp_cell_number(lane->late_start_ns)};
+    for (size_t i = 0; i < tracks->tracks.count; i++) {
+        const struct wp_collective_track *track = &tracks->tracks.items[i];
+        const struct wp_cell cells[] = {wp_cell_text(track_label(doc, all, track)),
+                                        wp_cell_number(track->first->rank),
+                                        wp_cell_number(track->last->rank),
+                                        wp_cell_of_uint(track->first->gpu),
+                                        wp_cell_number((double)track->gpu_count),
+                                        wp_cell_number((double)track->matched),
+                                        wp_cell_number((double)track->late_count),
+                                        wp_cell_number(track->caused_ns),
+                                        wp_cell_number_if(track->matched > 0, track->wait_ns),
+                                        wp_cell_number(track->late_start_ns)};
         wp_doc_cells(doc, table, cells, WP_COUNT(cells))->trend =
-            lane->is_latest ? WP_WORSE : WP_NEITHER;
-        if (lane->gpu_count > 1)
-            table->footer = "The ranks that were waited for longest have a lane each. The others "
-                            "share lanes, which show their mean; `--rank` chooses some.";
+            track->is_latest ? WP_WORSE : WP_NEITHER;
+        if (track->gpu_count > 1)
+            table->footer = "The ranks that were waited for longest have a track each. The others "
+                            "share tracks, which show their mean; `--rank` chooses some.";
     }
-    if (lanes->omitted_calls > 0)
+    if (tracks->omitted_calls > 0)
         table->caption = wp_doc_printf(
             doc,
-            "Each lane has its costliest calls: %s are drawn, and %s more are only in the tables. "
+            "Each track has its costliest calls: %s are drawn, and %s more are only in the tables. "
             "A report made "
             "with `--step` or `--time` shows a part in full.",
-            wp_doc_number(doc, view->style, WP_AS_COUNT, (double)lanes->calls.count, NULL),
-            wp_doc_number(doc, view->style, WP_AS_COUNT, (double)lanes->omitted_calls, NULL));
+            wp_doc_number(doc, view->style, WP_AS_COUNT, (double)tracks->calls.count, NULL),
+            wp_doc_number(doc, view->style, WP_AS_COUNT, (double)tracks->omitted_calls, NULL));
 }
 
 static double *add_series(struct wp_document *doc, const char *key, size_t count)
@@ -104,11 +104,11 @@ static double index_or_unknown(uint32_t index)
 }
 
 static void add_calls(struct wp_document *doc, const struct wp_profile *profile,
-                      const struct wp_lanes *lanes)
+                      const struct wp_rank_tracks *tracks)
 {
-    double *series = add_series(doc, "calls", NUMBERS_OF_A_CALL * lanes->calls.count);
-    for (size_t c = 0; series && c < lanes->calls.count; c++) {
-        const struct wp_lane_call *call = &lanes->calls.items[c];
+    double *series = add_series(doc, "calls", NUMBERS_OF_A_CALL * tracks->calls.count);
+    for (size_t c = 0; series && c < tracks->calls.count; c++) {
+        const struct wp_drawn_call *call = &tracks->calls.items[c];
         const struct wp_collective *own = call->collective;
         const struct wp_gpu_part *part = call->shown->part;
         const double numbers[NUMBERS_OF_A_CALL] = {
@@ -122,7 +122,7 @@ static void add_calls(struct wp_document *doc, const struct wp_profile *profile,
             round(call->late_start_ns),
             index_or_unknown(call->late ? call->late->gpu->rank : WP_NONE),
             index_or_unknown(call->late ? call->late->gpu->gpu : WP_NONE),
-            index_or_unknown(call->late_lane),
+            index_or_unknown(call->late_track),
             call->shown->gpu->rank,
             part->dispatch == WP_NONE ? -1 : (double)profile->dispatches.id[part->dispatch],
             (double)call->shown_ns,
@@ -131,13 +131,13 @@ static void add_calls(struct wp_document *doc, const struct wp_profile *profile,
     }
 }
 
-static void add_blocks(struct wp_document *doc, const struct wp_lanes *lanes)
+static void add_blocks(struct wp_document *doc, const struct wp_rank_tracks *tracks)
 {
-    double *series = add_series(doc, "blocks", NUMBERS_OF_A_BLOCK * lanes->blocks.count);
-    for (size_t b = 0; series && b < lanes->blocks.count; b++) {
-        const struct wp_lane_block *block = &lanes->blocks.items[b];
+    double *series = add_series(doc, "blocks", NUMBERS_OF_A_BLOCK * tracks->blocks.count);
+    for (size_t b = 0; series && b < tracks->blocks.count; b++) {
+        const struct wp_drawn_block *block = &tracks->blocks.items[b];
         const double numbers[NUMBERS_OF_A_BLOCK] = {block->call,
-                                                    block->lane,
+                                                    block->track,
                                                     round(block->start_ns),
                                                     round(block->length_ns),
                                                     round(block->wait_ns),
@@ -151,17 +151,17 @@ wp_status wp_add_collectives_page(const struct wp_presentation *presentation,
 {
     struct wp_document *doc = presentation->doc;
     const struct wp_collectives *all;
-    struct wp_lanes lanes;
+    struct wp_rank_tracks tracks;
     WP_TRY(wp_session_collectives(session, &all, err));
     if (all->row_count == 0)
         return WP_OK;
-    WP_TRY(wp_session_lanes(session, &doc->arena, &lanes, err));
+    WP_TRY(wp_session_rank_tracks(session, &doc->arena, &tracks, err));
     struct wp_view view = {doc, presentation->style,
                            .max_rows = presentation->max_rows == 0 ? 0 : TABLE_ROWS};
     (void)wp_start_page(doc, "collectives", "Collectives");
     add_tables(&view, all);
-    add_lanes(&view, all, &lanes);
-    add_calls(doc, session->profile, &lanes);
-    add_blocks(doc, &lanes);
+    add_tracks(&view, all, &tracks);
+    add_calls(doc, session->profile, &tracks);
+    add_blocks(doc, &tracks);
     return WP_OK;
 }

@@ -165,12 +165,12 @@ static void link_to_bands(const struct linker *linker)
         add_link(linker, "Timeline", "timeline", linker->finding->operator_row ? "band=0&" : "");
 }
 
-static bool has_lane(const struct wp_section *lanes, uint32_t rank)
+static bool has_track(const struct wp_section *tracks, uint32_t rank)
 {
-    for (size_t r = 0; lanes && r < lanes->rows.count; r++) {
-        const struct wp_row *lane = &lanes->rows.items[r];
-        const struct wp_cell *first = wp_filled_cell(lanes, lane, wp_span_of("rank"));
-        const struct wp_cell *last = wp_filled_cell(lanes, lane, wp_span_of("last_rank"));
+    for (size_t r = 0; tracks && r < tracks->rows.count; r++) {
+        const struct wp_row *track = &tracks->rows.items[r];
+        const struct wp_cell *first = wp_filled_cell(tracks, track, wp_span_of("rank"));
+        const struct wp_cell *last = wp_filled_cell(tracks, track, wp_span_of("last_rank"));
         if (first && last && first->number <= rank && rank <= last->number)
             return true;
     }
@@ -187,7 +187,7 @@ static void link_to_collectives(const struct linker *linker)
     if (finding->collective_row < likes->rows.count)
         add_link(linker, "Collective", "collectives",
                  wp_doc_printf(linker->doc, "row=%u&", finding->collective_row));
-    else if (has_lane(wp_section_on_page(first, "lanes"), finding->rank))
+    else if (has_track(wp_section_on_page(first, "rank_tracks"), finding->rank))
         add_link(linker, "Late rank", "collectives",
                  wp_doc_printf(linker->doc, "rank=%u&", finding->rank));
     else

@@ -2,9 +2,9 @@
 import { formatTime, roundStep } from "../format.js";
 
 /**
- * @import {Call, Lane} from "./lanes.js"
- * @typedef {object} LaneScene
- * @property {Lane[]} lanes
+ * @import {Call, RankTrack} from "./rank_tracks.js"
+ * @typedef {object} RankTrackScene
+ * @property {RankTrack[]} tracks
  * @property {number} from
  * @property {number} to
  * @property {Call | undefined} picked
@@ -12,15 +12,15 @@ import { formatTime, roundStep } from "../format.js";
  * @typedef {(name: string) => string} Palette
  */
 
-export const LANE_RULER = 22;
+export const RANKS_RULER = 22;
 const NARROW_PX = 2;
 
 /**
  * @param {CanvasRenderingContext2D} pen
  * @param {Palette} colour
- * @param {LaneScene} scene
+ * @param {RankTrackScene} scene
  */
-function paintLaneTicks(pen, colour, { from, to }) {
+function paintRankTrackTicks(pen, colour, { from, to }) {
     const { clientWidth, clientHeight } = pen.canvas;
     const step = Math.max(roundStep((110 * (to - from)) / clientWidth), 1);
     pen.font = "11px system-ui, sans-serif";
@@ -37,12 +37,12 @@ function paintLaneTicks(pen, colour, { from, to }) {
  * Calls that share a pixel are painted once, with their waiting above their transfer.
  * @param {CanvasRenderingContext2D} pen
  * @param {Record<string, string>} inks
- * @param {LaneScene} scene
- * @param {Lane} lane
+ * @param {RankTrackScene} scene
+ * @param {RankTrack} track
  * @param {number} y
  * @param {number} height
  */
-function paintLane(pen, inks, { from, to, row, picked }, lane, y, height) {
+function paintRankTrack(pen, inks, { from, to, row, picked }, track, y, height) {
     const width = pen.canvas.clientWidth;
     const xOf = (/** @type {number} */ ns) =>
         Math.min(Math.max(((ns - from) / (to - from)) * width, -20), width + 20);
@@ -52,7 +52,7 @@ function paintLane(pen, inks, { from, to, row, picked }, lane, y, height) {
     };
     /** @type {Map<number, {wait: number, length: number, isDim: boolean, ink: string}>} */
     const pixels = new Map();
-    const inSight = lane.shares.filter(
+    const inSight = track.shares.filter(
         ({ start, length }) => start <= to && start + length >= from,
     );
     for (const { call, start, length, wait, lateStart } of inSight) {
@@ -85,7 +85,7 @@ function paintLane(pen, inks, { from, to, row, picked }, lane, y, height) {
         pen.globalAlpha = row !== null && call.row !== row ? 0.2 : 1;
         const [x, size] = [xOf(start + wait), Math.min(height / 2, 6)];
         const isWorthMark = call.longestWait * width >= NARROW_PX * (to - from) || call === picked;
-        if (call.late.lane === lane.index && isWorthMark && x - marked > size) {
+        if (call.late.track === track.index && isWorthMark && x - marked > size) {
             marked = x;
             pen.fillStyle = inks.text;
             pen.beginPath();
@@ -102,9 +102,9 @@ function paintLane(pen, inks, { from, to, row, picked }, lane, y, height) {
 
 /**
  * @param {HTMLCanvasElement} canvas
- * @param {LaneScene} scene
+ * @param {RankTrackScene} scene
  */
-export function paintLanes(canvas, scene) {
+export function paintRankTracks(canvas, scene) {
     const pen = canvas.getContext("2d");
     if (!pen || canvas.clientWidth === 0) return;
     canvas.width = canvas.clientWidth * devicePixelRatio;
@@ -115,16 +115,16 @@ export function paintLanes(canvas, scene) {
     const inks = Object.fromEntries(
         ["wait", "apart", "transfer", "alone", "text"].map((n) => [n, colour(n)]),
     );
-    const pitch = (canvas.clientHeight - LANE_RULER) / scene.lanes.length;
+    const pitch = (canvas.clientHeight - RANKS_RULER) / scene.tracks.length;
     const margin = Math.ceil(pitch / 9);
-    paintLaneTicks(pen, colour, scene);
-    for (const lane of scene.lanes)
-        paintLane(
+    paintRankTrackTicks(pen, colour, scene);
+    for (const track of scene.tracks)
+        paintRankTrack(
             pen,
             inks,
             scene,
-            lane,
-            LANE_RULER + lane.index * pitch + margin,
+            track,
+            RANKS_RULER + track.index * pitch + margin,
             pitch - 2 * margin,
         );
 }

@@ -1,4 +1,4 @@
-// The lanes of collectives, unpacked for drawing and for finding what is under the pointer.
+// The tracks of collectives, unpacked for drawing and for finding what is under the pointer.
 import { cellOf, numberOf, textOf } from "../data.js";
 
 /**
@@ -15,14 +15,14 @@ import { cellOf, numberOf, textOf } from "../data.js";
  * @property {number} wait
  * @property {number} longestWait
  * @property {number} lateStart
- * @property {{rank: number, gpu: number, lane: number}} late
+ * @property {{rank: number, gpu: number, track: number}} late
  * @property {{rank: number, dispatch: number, start: number, length: number}} shown
- * @property {number} from its first start on the lanes' clock
+ * @property {number} from its first start on the tracks' clock
  * @property {number} to
  *
  * @typedef {{call: Call, start: number, length: number, wait: number, lateStart: number}} Share
  * @typedef {{index: number, text: (key: string) => string, number: (key: string) => number,
- *     shares: Share[]}} Lane its shares are in the order of time
+ *     shares: Share[]}} RankTrack its shares are in the order of time
  */
 
 const CALL_NUMBERS = 15;
@@ -44,11 +44,11 @@ function recordsOfSeries({ series = [] }, size) {
  * @param {Section} callSeries
  * @param {Section} blockSeries
  */
-export function unpackLanes(table, kinds, callSeries, blockSeries) {
+export function unpackRankTracks(table, kinds, callSeries, blockSeries) {
     /** @type {Call[]} */
     const calls = recordsOfSeries(callSeries, CALL_NUMBERS).map((numbers, index) => {
         const [kind, row, bytes, ranks, transfer, wait, longestWait, lateStart] = numbers;
-        const [lateRank, gpu, lane, rank, dispatch, start, length] = numbers.slice(8);
+        const [lateRank, gpu, track, rank, dispatch, start, length] = numbers.slice(8);
         return {
             index,
             row,
@@ -59,33 +59,33 @@ export function unpackLanes(table, kinds, callSeries, blockSeries) {
             longestWait,
             lateStart,
             kind: textOf(kinds.rows[kind].cells[0]),
-            late: { rank: lateRank, gpu, lane },
+            late: { rank: lateRank, gpu, track },
             shown: { rank, dispatch, start, length },
             from: Infinity,
             to: -Infinity,
         };
     });
-    /** @type {Lane[]} */
-    const lanes = table.rows.map((row, index) => ({
+    /** @type {RankTrack[]} */
+    const tracks = table.rows.map((row, index) => ({
         index,
         text: (key) => textOf(cellOf(table, row, key)),
         number: (key) => numberOf(cellOf(table, row, key)) ?? -1,
         shares: [],
     }));
     for (const numbers of recordsOfSeries(blockSeries, SHARE_NUMBERS)) {
-        const [index, lane, start, length, wait, lateStart] = numbers;
+        const [index, track, start, length, wait, lateStart] = numbers;
         const call = calls[index];
-        lanes[lane].shares.push({ call, start, length, wait, lateStart });
+        tracks[track].shares.push({ call, start, length, wait, lateStart });
         call.from = Math.min(call.from, start);
         call.to = Math.max(call.to, start + length);
     }
-    for (const { shares } of lanes) shares.sort((a, b) => a.start - b.start);
-    return { calls, lanes };
+    for (const { shares } of tracks) shares.sort((a, b) => a.start - b.start);
+    return { calls, tracks };
 }
 
 /**
  * Gives the share that is nearest to a time, and of those that hold it the shortest.
- * @param {Lane} lane
+ * @param {RankTrack} track
  * @param {number} ns
  * @param {number} reach how far away it may be
  */

@@ -1,12 +1,12 @@
-#include "analysis/collectives/lanes.h"
+#include "analysis/collectives/rank_tracks.h"
 
 enum {
-    OWN_LANES = 8, /* each may also cut a shared lane in two */
-    SHARED_LANES = WP_MOST_LANES - 2 * OWN_LANES,
+    OWN_TRACKS = 8, /* each may also cut a shared track in two */
+    SHARED_TRACKS = WP_MOST_RANK_TRACKS - 2 * OWN_TRACKS,
     TAKEN = 1 /* the key of a call that is drawn; no cost gives it */
 };
 
-/* The latest lane is marked if the others waited so much longer for it than for the next. */
+/* The latest track is marked if the others waited so much longer for it than for the next. */
 static const double CLEARLY_LATEST = 1.25;
 
 struct gpu_place {
@@ -14,8 +14,8 @@ struct gpu_place {
     size_t first_share;
     double late_start_ns;
     double shift_ns; /* from its rank's time to the job's */
-    uint32_t lane;
-    bool is_set, has_own_lane;
+    uint32_t track;
+    bool is_set, has_own_track;
 };
 
 /* A share that both clocks know ties a group's clock to the job's. */
@@ -32,8 +32,8 @@ struct layout {
     struct group_clock *groups;
     uint32_t *queue; /* of the GPUs whose clocks are set */
     size_t queued;
-    size_t drawn[WP_MOST_LANES]; /* the blocks of each lane */
-    struct wp_lanes *result;
+    size_t drawn[WP_MOST_RANK_TRACKS]; /* the blocks of each track */
+    struct wp_rank_tracks *result;
 };
 
 static struct gpu_place *place_of(const struct layout *layout, const struct wp_share *share)
@@ -115,7 +115,7 @@ static double mean_late_start_ns(const struct wp_collectives *all, const struct 
     return sum_ns / (double)own->share_count;
 }
 
-static void give_own_lanes(struct layout *layout)
+static void give_own_tracks(struct layout *layout)
 {
     const struct wp_collectives *all = layout->all;
     const struct wp_gpu_waits *waits = all->waits;
@@ -123,66 +123,68 @@ static void give_own_lanes(struct layout *layout)
         if (own->row != WP_NONE && wp_late_share(all, own))
             place_of(layout, wp_late_share(all, own))->late_start_ns +=
                 mean_late_start_ns(all, own);
-    for (size_t given = 0; given < OWN_LANES; given++) {
+    for (size_t given = 0; given < OWN_TRACKS; given++) {
         size_t latest = 0;
         double most_ns = 0;
         for (size_t g = 0; g < all->gpus.count; g++)
-            if (!layout->gpus[g].has_own_lane && waits[g].count > 0 && waits[g].caused_ns > most_ns)
+            if (!layout->gpus[g].has_own_track && waits[g].count > 0 &&
+                waits[g].caused_ns > most_ns)
                 most_ns = waits[latest = g].caused_ns;
-        layout->gpus[latest].has_own_lane |= most_ns > 0;
+        layout->gpus[latest].has_own_track |= most_ns > 0;
     }
 }
 
-static void add_lanes(struct layout *layout)
+static void add_tracks(struct layout *layout)
 {
     const struct wp_collectives *all = layout->all;
-    struct wp_lanes *result = layout->result;
+    struct wp_rank_tracks *result = layout->result;
     size_t count = 0;
     for (size_t g = 0; g < all->gpus.count; g++)
         count += all->waits[g].count > 0 ? 1 : 0;
-    size_t width = count <= WP_MOST_LANES ? 1 : (count + SHARED_LANES - 1) / SHARED_LANES;
-    give_own_lanes(layout);
+    size_t width = count <= WP_MOST_RANK_TRACKS ? 1 : (count + SHARED_TRACKS - 1) / SHARED_TRACKS;
+    give_own_tracks(layout);
     bool follows_own = false;
     for (size_t g = 0, seen = 0; g < all->gpus.count; g++) {
         const struct wp_gpu_waits *waits = &all->waits[g];
         struct gpu_place *gpu = &layout->gpus[g];
-        gpu->lane = WP_NONE;
+        gpu->track = WP_NONE;
         if (waits->count == 0)
             continue;
-        if ((seen++ % width == 0 || gpu->has_own_lane || follows_own) &&
-            !WP_ARENA_PUSH(layout->arena, &result->lanes,
-                           (struct wp_rank_lane){.first = &all->gpus.items[g]}))
+        if ((seen++ % width == 0 || gpu->has_own_track || follows_own) &&
+            !WP_ARENA_PUSH(layout->arena, &result->tracks,
+                           (struct wp_collective_track){.first = &all->gpus.items[g]}))
             return;
-        follows_own = gpu->has_own_lane;
-        gpu->lane = (uint32_t)result->lanes.count - 1;
-        struct wp_rank_lane *lane = &result->lanes.items[gpu->lane];
-        lane->last = &all->gpus.items[g];
-        lane->gpu_count++;
-        lane->matched += waits->matched;
-        lane->late_count += waits->late_count;
-        lane->caused_ns += (waits->caused_ns - lane->caused_ns) / (double)lane->gpu_count;
-        lane->late_start_ns += (gpu->late_start_ns - lane->late_start_ns) / (double)lane->gpu_count;
-        lane->wait_ns += (waits->wait_ns - lane->wait_ns) / (double)lane->gpu_count;
+        follows_own = gpu->has_own_track;
+        gpu->track = (uint32_t)result->tracks.count - 1;
+        struct wp_collective_track *track = &result->tracks.items[gpu->track];
+        track->last = &all->gpus.items[g];
+        track->gpu_count++;
+        track->matched += waits->matched;
+        track->late_count += waits->late_count;
+        track->caused_ns += (waits->caused_ns - track->caused_ns) / (double)track->gpu_count;
+        track->late_start_ns +=
+            (gpu->late_start_ns - track->late_start_ns) / (double)track->gpu_count;
+        track->wait_ns += (waits->wait_ns - track->wait_ns) / (double)track->gpu_count;
     }
 }
 
 /* A wait that only comes from the traces' beginnings is no rank's fault. */
-static void mark_latest(struct wp_lanes *result)
+static void mark_latest(struct wp_rank_tracks *result)
 {
-    struct wp_rank_lane *latest = NULL;
+    struct wp_collective_track *latest = NULL;
     double most_ns = 0, next_ns = 0;
-    for (size_t i = 0; i < result->lanes.count; i++) {
-        struct wp_rank_lane *lane = &result->lanes.items[i];
-        double own_ns = lane->caused_ns - lane->late_start_ns;
+    for (size_t i = 0; i < result->tracks.count; i++) {
+        struct wp_collective_track *track = &result->tracks.items[i];
+        double own_ns = track->caused_ns - track->late_start_ns;
         next_ns = fmax(next_ns, fmin(own_ns, most_ns));
-        latest = own_ns > most_ns ? lane : latest;
+        latest = own_ns > most_ns ? track : latest;
         most_ns = fmax(own_ns, most_ns);
     }
     if (latest && most_ns >= 1)
         latest->is_latest = most_ns > CLEARLY_LATEST * next_ns;
 }
 
-static void add_share(struct wp_lane_block *block, const struct wp_share *share, double start_ns)
+static void add_share(struct wp_drawn_block *block, const struct wp_share *share, double start_ns)
 {
     double count = ++block->shares;
     double length_ns = (double)(share->part->end_ns - share->part->start_ns);
@@ -195,45 +197,45 @@ static void add_share(struct wp_lane_block *block, const struct wp_share *share,
 static void add_call(struct layout *layout, const struct wp_collective *own)
 {
     const struct wp_share *shares = layout->all->matching.shares;
-    struct wp_lanes *result = layout->result;
-    struct wp_lane_block blocks[WP_MOST_LANES] = {0};
-    struct wp_lane_call call = {own, .late_start_ns = mean_late_start_ns(layout->all, own)};
+    struct wp_rank_tracks *result = layout->result;
+    struct wp_drawn_block blocks[WP_MOST_RANK_TRACKS] = {0};
+    struct wp_drawn_call call = {own, .late_start_ns = mean_late_start_ns(layout->all, own)};
     for (uint32_t s = own->first_share; s != WP_NONE; s = shares[s].next) {
         call.longest_wait_ns = fmax(call.longest_wait_ns, shares[s].wait_ns);
         if (!shares[s].part->is_selected)
             continue;
         call.shown = call.shown ? call.shown : &shares[s];
-        add_share(&blocks[place_of(layout, &shares[s])->lane], &shares[s],
+        add_share(&blocks[place_of(layout, &shares[s])->track], &shares[s],
                   job_start_ns(layout, &shares[s]));
     }
     if (!call.shown)
         return;
     call.late = wp_late_share(layout->all, own);
-    call.late_lane = call.late ? place_of(layout, call.late)->lane : WP_NONE;
+    call.late_track = call.late ? place_of(layout, call.late)->track : WP_NONE;
     call.shown = call.late && call.late->part->is_selected ? call.late : call.shown;
     call.shown_ns = own_start_ns(layout, call.shown);
-    for (uint32_t lane = 0; lane < result->lanes.count; lane++) {
-        blocks[lane].call = (uint32_t)result->calls.count;
-        blocks[lane].lane = lane;
-        layout->drawn[lane] += blocks[lane].shares > 0 ? 1 : 0;
-        if (blocks[lane].shares > 0)
-            (void)WP_ARENA_PUSH(layout->arena, &result->blocks, blocks[lane]);
+    for (uint32_t track = 0; track < result->tracks.count; track++) {
+        blocks[track].call = (uint32_t)result->calls.count;
+        blocks[track].track = track;
+        layout->drawn[track] += blocks[track].shares > 0 ? 1 : 0;
+        if (blocks[track].shares > 0)
+            (void)WP_ARENA_PUSH(layout->arena, &result->blocks, blocks[track]);
     }
     (void)WP_ARENA_PUSH(layout->arena, &result->calls, call);
 }
 
-static bool has_room(const struct wp_lanes *lanes)
+static bool has_room(const struct wp_rank_tracks *tracks)
 {
-    return lanes->calls.count < WP_MOST_LANE_CALLS &&
-           lanes->blocks.count + lanes->lanes.count <= WP_MOST_LANE_BLOCKS;
+    return tracks->calls.count < WP_MOST_DRAWN_CALLS &&
+           tracks->blocks.count + tracks->tracks.count <= WP_MOST_DRAWN_BLOCKS;
 }
 
-static bool has_sparse_lane(const struct layout *layout, const struct wp_collective *own)
+static bool has_sparse_track(const struct layout *layout, const struct wp_collective *own)
 {
     const struct wp_share *shares = layout->all->matching.shares;
     for (uint32_t s = own->first_share; s != WP_NONE; s = shares[s].next)
-        if (shares[s].part->is_selected && layout->drawn[place_of(layout, &shares[s])->lane] <
-                                               WP_MOST_LANE_CALLS / layout->result->lanes.count)
+        if (shares[s].part->is_selected && layout->drawn[place_of(layout, &shares[s])->track] <
+                                               WP_MOST_DRAWN_CALLS / layout->result->tracks.count)
             return true;
     return false;
 }
@@ -241,7 +243,7 @@ static bool has_sparse_lane(const struct layout *layout, const struct wp_collect
 static void add_calls(struct layout *layout)
 {
     const struct wp_collectives *all = layout->all;
-    struct wp_lanes *result = layout->result;
+    struct wp_rank_tracks *result = layout->result;
     struct wp_keyed *order = WP_NEW(&layout->scratch, struct wp_keyed, all->count);
     size_t count = 0;
     for (uint32_t c = 0; order && c < all->count; c++) {
@@ -251,11 +253,11 @@ static void add_calls(struct layout *layout)
             order[count++] = (struct wp_keyed){-(int64_t)cost_ns, c};
     }
     layout->scratch.failed |= !wp_sort_keyed(order, count);
-    /* Each lane first gets its own costliest, so that none looks idle for having cheaper calls. */
+    /* Each track first gets its own costliest, so that none looks idle for having cheaper calls. */
     for (size_t round = 0; round < 2; round++)
         for (size_t i = 0; i < count && has_room(result); i++) {
             const struct wp_collective *own = &all->items[order[i].index];
-            if (order[i].key == TAKEN || (round == 0 && !has_sparse_lane(layout, own)))
+            if (order[i].key == TAKEN || (round == 0 && !has_sparse_track(layout, own)))
                 continue;
             order[i].key = TAKEN;
             add_call(layout, own);
@@ -263,18 +265,19 @@ static void add_calls(struct layout *layout)
     result->omitted_calls = count - result->calls.count;
 }
 
-wp_status wp_lanes_of(const struct wp_collectives *all, const struct wp_profile *profile,
-                      struct wp_arena *arena, struct wp_lanes *lanes, struct wp_error *err)
+wp_status wp_rank_tracks_of(const struct wp_collectives *all, const struct wp_profile *profile,
+                            struct wp_arena *arena, struct wp_rank_tracks *tracks,
+                            struct wp_error *err)
 {
-    struct layout layout = {all, arena, .result = lanes};
-    *lanes = (struct wp_lanes){0};
+    struct layout layout = {all, arena, .result = tracks};
+    *tracks = (struct wp_rank_tracks){0};
     layout.gpus = WP_NEW(&layout.scratch, struct gpu_place, all->gpus.count);
     layout.groups = WP_NEW(&layout.scratch, struct group_clock, all->matching.groups.count);
     layout.queue = WP_NEW(&layout.scratch, uint32_t, all->gpus.count);
     if (layout.gpus && layout.groups && layout.queue) {
         set_clocks(&layout, profile);
-        add_lanes(&layout);
-        mark_latest(lanes);
+        add_tracks(&layout);
+        mark_latest(tracks);
         if (!arena->failed)
             add_calls(&layout);
     }

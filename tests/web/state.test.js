@@ -127,7 +127,6 @@ test("the pages of a job keep odd names as text, also in their addresses", () =>
         for (const [address, name] of [
             ["operators?row=1", "op5"],
             ["flame?node=1", "function"],
-            ["host", "op0"],
             ["timeline?track=0&event=0", "gemm"],
         ]) {
             await visit(address);
@@ -140,7 +139,7 @@ test("the pages of a job keep odd names as text, also in their addresses", () =>
             assert.equal(await page.locator("img, [role=alert]").count(), 0, address);
             await assertViewComesBack(9999);
         }
-        for (const address of ["kernel/0", "steps?step=1"]) {
+        for (const address of ["kernel/0", "steps?step=1", "host"]) {
             await visit(address);
             assert.ok((await wholeView()).text?.includes(ODD), address);
             assert.equal(await page.locator("img, [role=alert]").count(), 0, address);

@@ -78,10 +78,7 @@ export function splitIntoPages() {
         const address = section.id ? `${section.key}/${section.id}` : (section.key ?? "");
         page = { head: section, sections: [] };
         pages.set(address, page);
-        // A binary's kernel has only the page of its code.
-        const isOfBinary = section.key === "source" && section.id && !pages.has("kernels");
-        if (section.key === "kernel" || isOfBinary)
-            kernelAddresses.set(kernelOfPage(page), address);
+        if (section.key === "kernel") kernelAddresses.set(kernelOfPage(page), address);
     }
 }
 

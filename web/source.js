@@ -1,7 +1,8 @@
 // A kernel's source beside its instructions.
 //
 // #source/K?line=L&file=F picks a line; F may be any end of its path, or be left out.
-// #source/K.2 and so on are the kernel's further traces, and its samples beside a trace.
+// #source/K.2 and so on are the kernel's further traces, its samples beside a trace, or in a binary
+// its code for other targets.
 // #source/K?offset=O picks an instruction, in decimal or as 0x..., and ?row=N one that has no
 // offset. With both an offset and a line, the line stands in if the page lacks the instruction.
 import { addressKey, addressOf, goToAddress, namesNothing, setAddressKeys } from "./address.js";
@@ -14,7 +15,7 @@ import { bringRowInSight, codePane, instructionList, sourceList } from "./source
 import { sectionCard, tableOf } from "./tables.js";
 
 /**
- * @import {Page, Section} from "./data.js"
+ * @import {Page, Row} from "./data.js"
  * @import {CodePlace, KernelCode} from "./source_code.js"
  */
 
@@ -229,15 +230,15 @@ function codePage(page) {
     ];
 }
 
-/** @param {Section} table */
-function sourcesCard(table) {
-    const body = tableOf(table, table.rows, (line, row) => {
-        const page = sourcePages()[table.rows.indexOf(row)];
-        const link = el("a", { href: `#source/${page.head.id}` }, kernelLabel(kernelOfPage(page)));
-        line.querySelector(".is-kernel")?.replaceChildren(link);
-        return line;
-    });
-    return sectionCard(table, body);
+/**
+ * Has the kernel of a row lead to the address that is the row's id.
+ * @param {HTMLElement} line
+ * @param {Row} row
+ */
+export function leadToCode(line, { id }) {
+    const label = line.querySelector("[data-kernel]");
+    if (id && label) label.closest("td")?.replaceChildren(el("a", { href: id }, label));
+    return line;
 }
 
 /** @param {Page} page of one kernel, or the list, which shows a single kernel at once */
@@ -245,5 +246,7 @@ export function sourcePage(page) {
     if (page.head.id) return codePage(page);
     const [table] = page.sections;
     const isAlone = table.rows.length === 1 && !table.footer;
-    return isAlone ? codePage(sourcePages()[0]) : [sourcesCard(table)];
+    return isAlone
+        ? codePage(sourcePages()[0])
+        : [sectionCard(table, tableOf(table, table.rows, leadToCode))];
 }

@@ -6,6 +6,7 @@ import { card, el, prose } from "./dom.js";
 import { findingCards } from "./findings.js";
 import { longTableCard } from "./long_table.js";
 import { metricTable } from "./metrics.js";
+import { leadToCode } from "./source.js";
 import { factsOf, sectionCard, sectionGrid } from "./tables.js";
 
 /** @import {Page, Section} from "./data.js" */
@@ -100,15 +101,27 @@ function binariesSummary([facts, ...others]) {
     ];
 }
 
+/** @param {Section} facts whose rows of one cause have its address for an id */
+function causesCard(facts) {
+    const element = sectionCard(facts);
+    element?.querySelectorAll("dd").forEach((value, r) => {
+        const { id, cells } = facts.rows[r];
+        // The row without a label has the evidence.
+        if (id && !textOf(cells[0]))
+            value.append(" ", el("a", { class: "evidence", href: id }, "Source →"));
+    });
+    return element;
+}
+
 /** @param {Section[]} sections of `inspect` */
 function binarySummary([facts, ...others]) {
     const tables = takeSections(others, (section) => section.kind === "table");
     return [
         banner(facts),
-        ...others.map((section) => sectionCard(section)),
+        ...others.map(causesCard),
         notesBox(),
         ...tables.map((table) =>
-            longTableCard(table.title || "Kernels", table, undefined, undefined, {
+            longTableCard(table.title || "Kernels", table, leadToCode, undefined, {
                 ownOrder: table.title ? undefined : "worst first",
             }),
         ),

@@ -158,9 +158,16 @@ test("a finding in code alone leads to its instruction", { skip: !hasReport("run
     assert.match(await shownAddress(), /^source\/0\?offset=0x\w+&finding=\d$/);
 });
 
-test("a binary's kernel leads to its code", { skip: !hasReport("binary") }, async () => {
+test("a binary's rows lead to their own code", { skip: !hasReport("binary") }, async () => {
     await openReport("binary");
-    assert.equal(await page.locator(".page td a").first().getAttribute("href"), "#source/0");
+    for (const target of ["gfx1100", "gfx90a"]) {
+        await page.locator(".page tr", { hasText: target }).getByRole("link").click();
+        assert.match(await shownText(".source-heading"), new RegExp(`Code for ${target}`));
+        await goBack();
+    }
+    await page.getByRole("link", { name: "Source →" }).click();
+    assert.match(await shownText("[aria-selected]"), /_f64.*exec.fp64/s);
+    assert.match(await shownAddress(), /^source\/0[.2]*\?offset=0x\w+$/);
 });
 
 test("a profile without code has no tab for it", async () => {

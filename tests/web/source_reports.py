@@ -55,11 +55,11 @@ def report_compiled():
         return
     write(Path("relax.hip"), (CHECKOUT / "examples/relax.hip").read_text())
     subprocess.run([f"clang-{version}", "-x", "hip", "--offload-arch=gfx90a", "-nogpuinc",
-                    "--offload-device-only", "-nogpulib", "-O2", "-g", "relax.hip", "-o",
-                    "relax.co"], check=True)
+                    "--offload-arch=gfx1100", "--offload-device-only", "-nogpulib", "-O2", "-g",
+                    "relax.hip", "-o", "relax.co"], check=True)
     report("binary", "relax.co")
     code, = json.loads(subprocess.check_output(
-        [WAVEPROF, "inspect", "-q", "relax.co", "--format", "json"]))["kernels"]
+        [WAVEPROF, "inspect", "-q", "relax.co", "--arch", "gfx90a", "--format", "json"]))["kernels"]
     write(Path("run/sysinfo.csv"), sysinfo())
     write(Path("run/pmc_perf.csv"),
           wide([launch(code["name"], 10**6, Arch_VGPR=-(-code["vgprs"] // 8) * 8)]))

@@ -175,18 +175,22 @@ wp_status wp_excerpts_of_binary(const struct wp_inspection *inspection,
                                 struct wp_excerpts *excerpts, struct wp_error *err)
 {
     struct gathering all = {excerpts, arena, 0, WP_NEW(arena, struct wp_excerpt, WP_MAX_EXCERPTS)};
-    bool *is_taken = WP_NEW(arena, bool, inspection->names.keys.count);
+    const struct wp_inspected **first =
+        WP_NEW(arena, const struct wp_inspected *, inspection->names.keys.count);
     uint32_t kernels[WP_MAX_EXCERPTS];
     size_t count = 0;
     *excerpts = (struct wp_excerpts){0};
-    WP_TRY_ALLOC(all.begun && is_taken, err);
-    for (size_t r = 0; r < inspection->count; r++) {
-        const struct wp_inspected *row = &inspection->rows[r];
-        if (!row->reading || is_taken[row->name])
+    WP_TRY_ALLOC(all.begun && first, err);
+    for (size_t r = 0; r < 2 * inspection->count; r++) {
+        bool is_first_round = r < inspection->count;
+        const struct wp_inspected *row =
+            &inspection->rows[is_first_round ? r : r - inspection->count];
+        if (row->reading && !first[row->name])
+            first[row->name] = row;
+        if (!row->reading || is_first_round != (row == first[row->name]))
             continue;
-        is_taken[row->name] = true;
         if (count == WP_MAX_EXCERPTS) {
-            excerpts->left_out++;
+            excerpts->left_out += is_first_round ? 1 : 0;
             continue;
         }
         all.begun[count] = (struct wp_excerpt){inspection->kernel_order[row->name],

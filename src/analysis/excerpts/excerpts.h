@@ -27,7 +27,7 @@ wp_status wp_excerpts_of_run(const struct wp_profile *profile,
                              const wp_strings *source_directories, struct wp_arena *arena,
                              struct wp_excerpts *excerpts, struct wp_error *err);
 
-/* Takes the first row of each kernel whose code wp_judge_code has read. */
+/* Takes the rows whose code wp_judge_code has read: the first of each kernel, and then the rest. */
 wp_status wp_excerpts_of_binary(const struct wp_inspection *inspection,
                                 const wp_strings *source_directories, struct wp_arena *arena,
                                 struct wp_excerpts *excerpts, struct wp_error *err);

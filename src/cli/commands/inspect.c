@@ -97,6 +97,7 @@ static wp_status add_source_pages(struct cli *cli, const struct wp_view *view, s
     struct wp_excerpts excerpts;
     WP_TRY(wp_excerpts_of_binary(cli->binaries, &cli->options->settings.source_directories,
                                  &cli->arena, &excerpts, err));
+    wp_link_rows_to_source(view, &excerpts);
     wp_view_source_pages(view, &excerpts);
     return WP_OK;
 }

@@ -9,7 +9,7 @@
 #include "report/views/hotspots/traced.h"
 
 static const char *const BASES[] = {
-    [WP_OF_TRACE] = "Thread trace", [WP_OF_SAMPLES] = "PC samples", [WP_OF_CODE] = "Code only"};
+    [WP_OF_TRACE] = "Thread trace", [WP_OF_SAMPLES] = "PC samples", [WP_OF_CODE] = "Code for "};
 
 static const char *const KINDS[WP_INST_CLASSES] = {
     [WP_INST_VALU] = "vector arithmetic",
@@ -295,6 +295,8 @@ static const char *name_basis(const struct sheet *sheet)
     wp_buffer_puts(&text, BASES[sheet->excerpt->basis]);
     if (sheet->excerpt->basis == WP_OF_TRACE)
         wp_name_traced_dispatches(&text, sheet->excerpt->hot);
+    if (sheet->excerpt->basis == WP_OF_CODE)
+        wp_buffer_puts(&text, sheet->excerpt->target);
     return wp_doc_take(sheet->doc, &text);
 }
 
@@ -308,9 +310,9 @@ static const char *describe_basis(const struct sheet *sheet)
     if (excerpt->basis == WP_OF_CODE)
         return wp_doc_printf(
             sheet->doc,
-            "Code for %s. Nothing is shaded, since that takes a thread trace or PC samples. "
+            "%s. Nothing is shaded, since that takes a thread trace or PC samples. "
             "`waveprof profile --thread-trace -- APP` shows where it stalls.",
-            excerpt->target);
+            name_basis(sheet));
     return wp_doc_printf(sheet->doc, "%s%s.%s", counted(sheet, samples, "PC sample", "PC samples"),
                          samples < WP_ENOUGH_SAMPLES ? ", too few to trust" : "",
                          tells_stalls(excerpt) ? "" : " Host-trap samples do not tell stalls.");
@@ -328,6 +330,14 @@ static const char *describe_limit(const struct sheet *sheet)
                          is_measured ? "--format md" : "--isa");
 }
 
+static const char *page_id(const struct sheet *sheet)
+{
+    const struct wp_excerpt *excerpt = sheet->excerpt;
+    return excerpt->ordinal == 0
+               ? wp_doc_printf(sheet->doc, "%u", excerpt->number)
+               : wp_doc_printf(sheet->doc, "%u.%u", excerpt->number, excerpt->ordinal + 1);
+}
+
 static void add_page(const struct sheet *sheet)
 {
     const struct wp_excerpt *excerpt = sheet->excerpt;
@@ -341,9 +351,7 @@ static void add_page(const struct sheet *sheet)
         text_field("basis", describe_basis(sheet)),
         text_field("shade", excerpt->basis == WP_OF_CODE ? NULL : shade),
         text_field("rest", tells_stalls(excerpt) ? rest : NULL)};
-    page->id = excerpt->ordinal == 0
-                   ? wp_doc_printf(sheet->doc, "%u", excerpt->number)
-                   : wp_doc_printf(sheet->doc, "%u.%u", excerpt->number, excerpt->ordinal + 1);
+    page->id = page_id(sheet);
     page->caption = describe_limit(sheet);
     (void)add_fields(sheet->doc, page, fields, WP_COUNT(fields));
     add_lines(sheet);
@@ -369,7 +377,8 @@ static void add_to_list(const struct sheet *sheet, struct wp_section *table)
         wp_cell_number(excerpt->all.instructions),
         wp_cell_text(line_label(sheet, hottest)),
         wp_cell_text(excerpt->marks.count > 0 ? excerpt->marks.items->finding->rule->id : NULL)};
-    (void)wp_doc_cells(sheet->doc, table, cells, WP_COUNT(cells));
+    const char *address = wp_doc_printf(sheet->doc, "#source/%s", page_id(sheet));
+    wp_doc_cells(sheet->doc, table, cells, WP_COUNT(cells))->id = address;
 }
 
 void wp_view_source_pages(const struct wp_view *view, const struct wp_excerpts *excerpts)
@@ -396,4 +405,34 @@ void wp_view_source_pages(const struct wp_view *view, const struct wp_excerpts *
     wp_hide_empty_columns(table);
     for (size_t e = 0; e < excerpts->list.count; e++)
         add_page(&(struct sheet){view, doc, &excerpts->list.items[e]});
+}
+
+static const char *address_of_row(const struct sheet *sheet, const struct wp_row *row)
+{
+    const char *keys = NULL;
+    for (size_t i = 0; row->finding && !keys && i < sheet->excerpt->marks.count; i++)
+        if (sheet->excerpt->marks.items[i].finding->rule == row->finding->rule)
+            keys = keys_of_mark(sheet, &sheet->excerpt->marks.items[i]);
+    return wp_doc_printf(sheet->doc, "#source/%s%s%.*s", page_id(sheet), keys ? "?" : "",
+                         keys ? (int)strlen(keys) - 1 : 0, keys ? keys : "");
+}
+
+static const char *address_among(const struct wp_view *view, const struct wp_excerpts *excerpts,
+                                 const struct wp_row *row)
+{
+    for (size_t e = 0; e < excerpts->list.count; e++) {
+        const struct wp_excerpt *excerpt = &excerpts->list.items[e];
+        if (wp_span_is(excerpt->name, row->kernel) && strcmp(excerpt->target, row->id) == 0)
+            return address_of_row(&(struct sheet){view, view->doc, excerpt}, row);
+    }
+    return NULL;
+}
+
+void wp_link_rows_to_source(const struct wp_view *view, const struct wp_excerpts *excerpts)
+{
+    for (struct wp_section *section = view->doc->first; section; section = section->next)
+        for (size_t r = 0; r < section->rows.count; r++) {
+            struct wp_row *row = &section->rows.items[r];
+            row->id = row->kernel && row->id ? address_among(view, excerpts, row) : NULL;
+        }
 }

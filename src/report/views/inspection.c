@@ -422,6 +422,10 @@ static void show_kernels(const struct wp_view *view, const struct wp_inspection 
         if (has_targets)
             arches[shown_count] = short_target(doc, &inspection->binary.targets, row->target);
         add_kernel(doc, table, inspection, row, arches[shown_count]);
+        if (view->style->format == WP_FORMAT_HTML && !doc->arena.failed) {
+            table->rows.items[shown_count].id = row->target;
+            table->rows.items[shown_count].kernel = wp_intern_text(&inspection->names, row->name);
+        }
         shown[shown_count++] = row;
     }
     wp_hide_unused_columns(table, IF_USED);

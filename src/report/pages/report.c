@@ -33,7 +33,7 @@ enum {
     /* Kernels take the room of blocks: each by its page, and by its name at every level. */
     BLOCKS_FOR_A_KERNEL = 20,
     NAME_BYTES_FOR_A_BLOCK = 12,
-    FEWEST_BLOCKS = 100000,
+    FEWEST_BLOCKS = 125000, /* enough for a launch of each listed kernel to stay apart */
 };
 
 struct report {

@@ -18,9 +18,9 @@ class Limits(Pages):
 
     def test_the_names_of_kernels_take_the_room_of_blocks(self):
         kernels = [traces.Kernel(f"k{i}{'x' * 9000}" if i < 200 else "k", 3 * i, 3 * i + 1, i + 1)
-                   for i in range(100_001)]
+                   for i in range(125_001)]
         report = self.report(self.trace(traces.rocprofv3_csv(traces.Run(kernels))))
-        self.assertIn("Summarised: 100,001 events", report.section("timeline", "names")["caption"])
+        self.assertIn("Summarised: 125,001 events", report.section("timeline", "names")["caption"])
 
     def test_a_flame_graph_says_when_it_is_too_deep(self):
         def footer(depth):

@@ -3,7 +3,7 @@ import { addressFlag, addressKey, setAddressKeys } from "./address.js";
 import { takeSections } from "./data.js";
 import { button, card, checkbox, el, refill, remark } from "./dom.js";
 import { formatTime, roundStep } from "./format.js";
-import { askedSelection, askedSpan, selectionKeys } from "./timeline_address.js";
+import { askedRankTrack, askedSelection, askedSpan, selectionKeys } from "./timeline_address.js";
 import { unpackLayer } from "./timeline_bands.js";
 import { bandLegend, describeSelection, kernelLegend } from "./timeline_details.js";
 import { listenToKeys, listenToPointer, zoomBy } from "./timeline_input.js";
@@ -209,7 +209,7 @@ export function timelinePage(page) {
         n: (event) => (scene.marked ? search : marks)?.step(event.shiftKey ? -1 : 1),
     });
     listenToPointer(viewer);
-    followLayout(viewer, scene.cursor?.track ?? ofFinding?.track);
+    followLayout(viewer, scene.cursor?.track ?? askedRankTrack(tracks) ?? ofFinding?.track);
     const heading = el("h2", "", "Timeline");
     const legend = bandLegend(scene);
     return [

@@ -5,6 +5,7 @@
 // selection is a `track` with an `event`, both counted from 0. `at` is the moment that Up and Down
 // keep, and `back` the TRACK.EVENT that a jump came from. `finding` and `band` mark a finding's
 // times, `search` or `kernel` marks names, and `only` hides all tracks but those of kernels.
+// With no selection, `rank` scrolls to that rank's tracks.
 import { addressCount, addressItem, addressKey, addressNumber, namesNothing } from "./address.js";
 import { blockField } from "./tracks.js";
 
@@ -50,6 +51,9 @@ function askedDispatch(tracks, id) {
     );
     return isMerged ? block : null;
 }
+
+/** @param {Track[]} tracks all of them */
+export const askedRankTrack = (tracks) => addressItem("rank", tracks, ({ rank }) => rank);
 
 /**
  * @param {{tracks: Track[], whole: [number, number]}} trace

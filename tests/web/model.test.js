@@ -101,6 +101,6 @@ test("a picked step shows which rank waits, and leads to its span", async () => 
     await goBack();
     assert.equal(await pickedName(), "7");
     await page.locator(".step-ranks").getByRole("link", { name: "1", exact: true }).click();
-    await page.keyboard.press("ArrowRight");
-    assert.match(await shownAddress(), /dispatch=\d+&rank=1/);
+    assert.match(await shownAddress(), /^timeline\?from=\d+&to=\d+&rank=1/);
+    assert.equal(await page.locator(".page [role=alert]").count(), 0);
 });

@@ -230,7 +230,7 @@ test("on every page, a misspelt or senseless key is named", async () => {
     const senseless = {
         sample: `kernels?rows=-5 kernels?rows=1.5 kernel/0?explain=no kernel/0?about=9.9
             roofline?row=1 roofline?level=L2 roofline?without=0,9 summary?row=1`,
-        job: `timeline?rank=1 timeline?only=no timeline?top=-1 timeline?at=5 timeline?event=0
+        job: `timeline?rank=99 timeline?only=no timeline?top=-1 timeline?at=5 timeline?event=0
             timeline?track=0&at=1e30 timeline?dispatch=1&track=0 timeline?band=0 steps?phase=1
             collectives?gpu=0 collectives?rank=0&gpu=7 collectives?rank=0.5 flame?outer=no`,
         traced: "source?file=k.hip",

@@ -14,8 +14,9 @@ import {
 import { cellOf, numberOf, takeSections } from "../data.js";
 import { bar, button, card, el, refill, remark } from "../dom.js";
 import { formatBytes, formatCount, formatTime } from "../format.js";
+import { longTableCard } from "../long_table.js";
 import { rankOffTimeline, timelineLink } from "../model/timeline_link.js";
-import { factsOf, sectionCard, tableOf } from "../tables.js";
+import { factsOf, tableOf, titleOf } from "../tables.js";
 import { unpackRankTracks } from "./rank_tracks.js";
 import { listenOnRankTracks, scaleRankTracks } from "./rank_tracks_input.js";
 import { RANKS_RULER, paintRankTracks } from "./rank_tracks_paint.js";
@@ -354,14 +355,16 @@ export function collectivesPage(page) {
     const { calls, tracks } = unpackRankTracks(table, kinds, callSeries, blockSeries);
     let focus = askedFocus(likes, ranks, tracks);
 
-    /** @type {{line: HTMLElement, own: Focus}[]} */
-    const lines = [];
+    /** @type {Map<Row, {line: HTMLElement, own: Focus}>} */
+    const lines = new Map();
+    const withoutChart = el("div");
     const isFocus = (/** @type {Focus} */ { row, rank, gpu }) =>
         row === focus.row && rank === focus.rank && (gpu ?? focus.gpu) === (focus.gpu ?? gpu);
     const update = () => {
-        for (const { line, own } of lines) line.classList.toggle("selected", isFocus(own));
-        chart?.follow(focus, focus.row !== null && tableOf(likes, [likes.rows[focus.row]]));
-        if (!chart) lines.find(({ own }) => isFocus(own))?.line.classList.add("sought");
+        lines.forEach(({ line, own }) => line.classList.toggle("selected", isFocus(own)));
+        const figures = focus.row !== null && tableOf(likes, [likes.rows[focus.row]]);
+        if (chart) chart.follow(focus, figures);
+        else refill(withoutChart, figures);
     };
     const choose = (/** @type {Focus} */ own) => {
         focus = isFocus(own) ? { row: null, rank: null, gpu: null } : own;
@@ -374,17 +377,15 @@ export function collectivesPage(page) {
         /** @type {Section} */ section,
         /** @type {(row: Row) => Focus} */ focusOf,
     ) =>
-        sectionCard(
-            section,
-            tableOf(section, section.rows, (line, row) => {
-                const own = focusOf(row);
-                lines.push({ line, own });
-                line.tabIndex = 0;
-                line.onclick = () => choose(own);
-                line.onkeydown = ({ key }) => void (key === "Enter" && choose(own));
-                return line;
-            }),
-        );
+        longTableCard(titleOf(section) ?? "", section, (line, row) => {
+            const own = focusOf(row);
+            lines.set(row, { line, own });
+            line.classList.toggle("selected", isFocus(own));
+            line.tabIndex = 0;
+            line.onclick = () => choose(own);
+            line.onkeydown = ({ key }) => void (key === "Enter" && choose(own));
+            return line;
+        });
     const tables = [
         choosingCard(likes, (row) => ({ row: likes.rows.indexOf(row), rank: null, gpu: null })),
         ranks &&
@@ -399,6 +400,7 @@ export function collectivesPage(page) {
         chart?.element,
         card(
             "",
+            !chart && withoutChart,
             sections.map(factsOf),
             notes.map(({ caption }) => remark(caption, "notice")),
         ),

@@ -23,10 +23,8 @@ export const keysOfSpan = (fromNs, lengthNs, margin) => ({
 export function timelineLink(label, rank, keys) {
     // The second of the four numbers of each track is its rank.
     const places = pages.get("timeline")?.sections.find(({ key }) => key === "places")?.series;
-    const track = places?.filter((_, i) => i % 4 === 1).findIndex((own) => own === (rank ?? own));
-    if (track === undefined || track < 0) return null;
-    const place = typeof keys.dispatch === "number" ? { rank } : { track: track > 0 && track };
-    const href = addressOf("timeline", { ...keys, ...place });
+    if (!places?.some((own, i) => i % 4 === 1 && own === (rank ?? own))) return null;
+    const href = addressOf("timeline", { ...keys, rank });
     return el("a", { class: "to-timeline", href }, label);
 }
 

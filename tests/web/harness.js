@@ -38,6 +38,8 @@ page.on("request", (request) => {
 afterEach(async () => {
     await page.evaluate(() => {
         try {
+            // The page still has the settings, so the next test must load it anew.
+            if (localStorage.length > 0) document.body.dataset.isSet = "";
             localStorage.clear();
         } catch {
             // A page that may not use the storage has put nothing there.
@@ -53,12 +55,33 @@ let visits = 0;
 export const hasReport = (name) => existsSync(join(directory, `${name}.html`));
 
 /**
- * Loads a report afresh.
+ * Runs in the page. Shows an address as a first visit would, if the report is the one that is loaded
+ * and has no settings, and tells whether it did.
+ * @param {string} url
+ */
+async function revisit(url) {
+    const { pathname, hash } = new URL(url);
+    try {
+        if (pathname !== location.pathname || localStorage.length > 0) return false;
+    } catch {
+        return false;
+    }
+    if ("isSet" in document.body.dataset) return false;
+    history.pushState(null, "", hash);
+    dispatchEvent(new PopStateEvent("popstate"));
+    await new Promise(requestAnimationFrame);
+    return true;
+}
+
+/**
+ * Opens a report at an address. Loading takes most of a test's time, so a report that is open stays
+ * loaded; `page.reload` loads it anew.
  * @param {string} name
  * @param {string} [address]
  */
 export async function openReport(name, address = "summary") {
-    await page.goto(`${pathToFileURL(join(directory, `${name}.html`))}?${++visits}#${address}`);
+    const url = `${pathToFileURL(join(directory, `${name}.html`))}?${++visits}#${address}`;
+    if (!(await page.evaluate(revisit, url))) await page.goto(url);
 }
 
 /** Gives the address without its "#". Unlike `page.url`, it never lags behind. */

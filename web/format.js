@@ -20,7 +20,8 @@ export function formatTime(ns, stepNs, typicalNs = ns) {
 export function formatBytes(bytes) {
     const power = Math.min(Math.floor(Math.log2(bytes || 1) / 10), 4);
     const units = ["B", "KiB", "MiB", "GiB", "TiB"];
-    return `${Number((bytes / 1024 ** power).toPrecision(4))} ${units[power]}`;
+    const size = bytes / 1024 ** power;
+    return `${Number(size.toPrecision(size < 1000 ? 3 : 4))} ${units[power]}`;
 }
 
 /** @param {number} exponent */

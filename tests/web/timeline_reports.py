@@ -60,17 +60,6 @@ def first_rank_late():
     return job.files()
 
 
-def chains():
-    """Four small operators follow each product."""
-    model = models.Model()
-    for _ in range(9):
-        model.mm(4096, 4096, 4096, us=500)
-        for name in "pow", "add", "rsqrt", "mul":
-            model.run(f"aten::{name}", [4096, 4096], us=50,
-                      kernel=f"at::native::vectorized_elementwise_kernel<4, {name}>")
-    return model.files()
-
-
 def crowded():
     """More launches than blocks. Three are of a kernel that is shorter than its neighbours."""
     kernels = {True: ("rare", 100), False: ("usual", 200)}
@@ -82,7 +71,7 @@ def crowded():
 
 report_files("crowded", crowded())
 report_files("job", first_rank_late())
-report_files("chains", chains())
+report_files("chains", models.chains(9))
 report_files("lagging", lagging())
 report_files("loading", loading())
 report_files("late", late_start())

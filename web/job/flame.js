@@ -92,13 +92,9 @@ function zoomShowing(frame, zoom) {
 }
 
 /** @param {Frame[]} frames */
-const flameLegend = (frames) =>
-    el(
-        "ul",
-        "legend",
-        FRAME_KINDS.filter((kind) => kind.word && frames.some((frame) => frame.kind === kind)).map(
-            ({ style, word }) => el("li", "", el("i", `swatch of-${style}`), word),
-        ),
+const legendItems = (frames) =>
+    FRAME_KINDS.filter((kind) => kind.word && frames.some((frame) => frame.kind === kind)).map(
+        ({ style, word }) => el("li", "", el("i", `swatch of-${style}`), word),
     );
 
 /** @param {import("../data.js").Page} page */
@@ -123,6 +119,7 @@ export function flamePage({ sections: [table] }) {
     const detail = el("div", { class: "detail frame-facts", role: "status" });
     const tally = el("span", { class: "faint", id: "matches" });
     const ways = el("span");
+    const legend = el("ul", "legend");
     const matches = () => matchingFrames(framesAbove(selected)[0], sought);
 
     const draw = () => {
@@ -137,6 +134,7 @@ export function flamePage({ sections: [table] }) {
             draw();
         };
         const shown = placed.filter(({ depth }) => depth === 0 || depth > folded);
+        refill(legend, ...legendItems(shown.map(({ frame }) => frame)));
         const boxes = shown.map(({ frame, depth, left, width }) => {
             const box = el(
                 "div",
@@ -231,7 +229,7 @@ export function flamePage({ sections: [table] }) {
             el("div", "toolbar", title, tally, search, ways, button("Show all", showAll)),
             detail,
             graph,
-            flameLegend(frames),
+            legend,
             remark(table.footer, "notice"),
             remark(FLAME_HELP),
         ),

@@ -171,9 +171,12 @@ static void view_rows(const struct wp_view *view, const struct wp_collectives *a
         {"", "Bus GB/s", WP_AS_MEASURE, KEPT, NULL},
         {"", "Of link", WP_AS_TEXT, WP_OPTIONAL, NULL}};
     struct wp_document *doc = view->doc;
+    /* The reader of a page can change the order. */
     struct wp_section *table =
         wp_doc_section(doc, WP_SECTION_TABLE, "like_calls",
-                       "Like calls, the costliest first, with the mean of each");
+                       view->style->format == WP_FORMAT_HTML
+                           ? "Like calls, with the mean of each"
+                           : "Like calls, the costliest first, with the mean of each");
     wp_doc_columns(doc, table, columns, WP_COUNT(columns));
     size_t shown = wp_rows_shown(view, all->row_count);
     for (const struct wp_collective_row *row = all->rows; row < all->rows + shown; row++) {

@@ -102,13 +102,7 @@ class Bands(Case):
                          [[(700, 11_200)], [(0, 11_200)]])
 
     def test_each_chain_of_small_operators_is_marked_whole(self):
-        model = models.Model()
-        for _ in range(3):
-            model.mm(4096, 4096, 4096, us=500)
-            for name in "pow", "add", "rsqrt", "mul":
-                model.run(f"aten::{name}", [4096, 4096], us=50,
-                          kernel=f"at::native::vectorized_elementwise_kernel<4, {name}>")
-        self.assertEqual(self.marked(model.files(), "op.elementwise-chain"),
+        self.assertEqual(self.marked(models.chains(3), "op.elementwise-chain"),
                          [(500 + 700 * i, 200) for i in range(3)])
 
     def test_each_unfused_attention_is_marked_from_product_to_product(self):

@@ -156,3 +156,14 @@ class Model:
     def files(self, name="trace.pt.trace.json", **top):
         return {name: json.dumps({"schemaVersion": 1, "deviceProperties": [self.device], **top,
                                   "traceEvents": self.events})}
+
+
+def chains(count):
+    """Gives a trace in which four small operators follow each of `count` products."""
+    model = Model()
+    for _ in range(count):
+        model.mm(4096, 4096, 4096, us=500)
+        for name in "pow", "add", "rsqrt", "mul":
+            model.run(f"aten::{name}", [4096, 4096], us=50,
+                      kernel=f"at::native::vectorized_elementwise_kernel<4, {name}>")
+    return model.files()

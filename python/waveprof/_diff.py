@@ -1,0 +1,90 @@
+"""What changed between two profiles."""
+
+from __future__ import annotations
+
+import dataclasses
+from typing import Mapping, Optional, Union
+
+from . import _native, _options
+from ._handle import Handle, Shown
+from ._options import PathName, Paths, Value
+from ._profile import Profile, open
+from ._results import Document, Record, as_preformatted
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class Diff:
+    """The result of `diff`. Its rows are those of `waveprof diff --format json`."""
+
+    text: str
+    json: Record = dataclasses.field(hash=False)  # all of it
+    fails: bool  # the gate of `fail_over`, where the command exits with 3
+
+    @property
+    def summary(self) -> Record:
+        """Has base_ns, new_ns, change_percent, significant and verdict, among others."""
+        summary: Record = self.json["summary"]
+        return summary
+
+    @property
+    def kernels(self) -> list[Record]:
+        return list(self.json["kernels"])
+
+    @property
+    def operators(self) -> list[Record]:
+        return list(self.json["operators"])
+
+    @property
+    def steps(self) -> list[Record]:
+        return list(self.json["steps"])
+
+    @property
+    def findings(self) -> list[Record]:
+        """Those that came or went."""
+        return list(self.json["findings"])
+
+    def __str__(self) -> str:
+        return self.text
+
+    def __repr__(self) -> str:
+        return self.text.rstrip("\n")
+
+    def _repr_html_(self) -> str:
+        return as_preformatted(self.text)
+
+
+def _compare(base: Handle, new: Handle, options: list[tuple[bytes, bytes]], form: str) -> Shown:
+    # Two threads that compare the same profiles in opposite ways must lock them in one order.
+    first, second = sorted((base, new), key=id)
+    with first.lock, second.lock:
+        return base.document("diff", new.address, [*options, (b"format", form.encode())])
+
+
+def _opened(side: Union[Profile, Paths], filters: Mapping[str, Value]) -> Profile:
+    if not isinstance(side, Profile):
+        return open(side, **filters)
+    _options.check_names(filters, ())
+    return side
+
+
+def diff(base: Union[Profile, Paths], new: Union[Profile, Paths], *,
+         output: Optional[PathName] = None, **options: Value) -> Diff:
+    """Says what changed from `base` to `new`, and whether that is more than noise.
+
+    Each is an open profile, or what `open` takes. The options are `fail_over`, `pair`, those of the
+    text, and for two paths the filters. `output` names a file to write as well, in the format of
+    its ending, such as "change.html".
+    """
+    _options.check_names(options, _options.OF_DIFF + _options.FILTERS)
+    filters = {name: options.pop(name) for name in _options.FILTERS if name in options}
+    pairs = _options.pairs_of(options, _options.OF_DIFF)
+    profiles = _opened(base, filters), _opened(new, filters)
+    handles = profiles[0]._handle, profiles[1]._handle
+
+    screen = _compare(*handles, pairs, "text")
+    profiles[0]._tell(note for note in screen.notes if note not in profiles[1].notes)
+    if output is not None:
+        written = _compare(*handles, pairs, _options.format_of(output) or "text")
+        handles[0].save(output, written.content)
+    rows = Document(_native.text_of(_compare(*handles, pairs, "json").content), "json")
+    return Diff(_native.text_of(screen.content), rows.json(), screen.fails)

@@ -54,6 +54,7 @@ endfunction()
 set(THREADS_PREFER_PTHREAD_FLAG ON)
 find_package(Threads REQUIRED)
 waveprof_find_library(zlib zlib.h z)
+waveprof_find_library(isal isa-l.h isal)
 waveprof_find_library(zstd zstd.h zstd)
 waveprof_find_library(yaml yaml.h yaml)
 waveprof_find_library(utf8proc utf8proc.h utf8proc)
@@ -61,6 +62,8 @@ waveprof_find_library(crypt crypt.h crypt)
 waveprof_find_library(iberty demangle.h iberty libiberty)
 waveprof_find_library(sqlite sqlite3.h sqlite3)
 waveprof_check_header(zlib "${zlib_INCLUDE_DIR}/zlib.h" 1.2.11 ZLIB_VERSION)
+waveprof_check_header(ISA-L "${isal_INCLUDE_DIR}/isa-l.h" 2.30 ISAL_MAJOR_VERSION
+                      ISAL_MINOR_VERSION)
 waveprof_check_header(zstd "${zstd_INCLUDE_DIR}/zstd.h" 1.4.0 ZSTD_VERSION_MAJOR ZSTD_VERSION_MINOR
                       ZSTD_VERSION_RELEASE)
 # Older versions take the widths from a font, in which many of our symbols are wide.

@@ -8,6 +8,7 @@ from pathlib import Path
 PACKAGES = {
     "libsqlite": ("SQLite, in lib/waveprof/libsqlite3.so.0", "SQLite is in the public domain."),
     "libzlib": ("zlib, in lib/waveprof/libz.so.1", None),
+    "isa-l": ("ISA-L, in lib/waveprof/libisal.so.2", None),
     "zstd": ("Zstandard, in lib/waveprof/libzstd.so.1", None),
     "yaml": ("LibYAML, in lib/waveprof/libyaml-0.so.2", None),
     "libutf8proc": ("utf8proc, in lib/waveprof/libutf8proc.so.3", None),

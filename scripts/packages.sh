@@ -11,6 +11,7 @@ build  header    stdio.h                         libc6-dev     glibc-devel      
 build  command   cmake                           cmake         cmake             cmake
 build  command   make                            make          make              make
 build  header    zlib.h                          zlib1g-dev    zlib-devel        zlib-devel
+build  header    isa-l.h                         libisal-dev   isa-l-devel       libisal-devel
 build  header    zstd.h                          libzstd-dev   libzstd-devel     libzstd-devel
 build  header    yaml.h                          libyaml-dev   libyaml-devel     libyaml-devel
 build  header    utf8proc.h                      libutf8proc-dev utf8proc-devel  utf8proc-devel
@@ -183,8 +184,8 @@ install_commands() {
 }
 
 repository_hint() {
-    if [[ $1 == dnf && $2 =~ ShellCheck|flake8|mypy ]]; then
-        echo "On RHEL and its rebuilds, ShellCheck, flake8 and mypy need the EPEL repository."
+    if [[ $1 == dnf && $2 =~ isa-l|ShellCheck|flake8|mypy ]]; then
+        echo "On RHEL and its rebuilds, ISA-L, ShellCheck, flake8 and mypy need the EPEL repository."
     elif [[ $1 == zypper ]]; then
         echo "On SLES, some of these need the Development Tools module or Package Hub."
     fi

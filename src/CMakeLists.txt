@@ -24,7 +24,7 @@ add_library(waveprof_core STATIC ${core_sources} embedded_data.c embedded_web.c)
 target_include_directories(waveprof_core PUBLIC . ../include)
 target_link_libraries(waveprof_core PUBLIC Threads::Threads m waveprof::zlib waveprof::zstd
                       waveprof::yaml waveprof::utf8proc waveprof::iberty waveprof::sqlite
-                      waveprof::crypt waveprof::opencl ${CMAKE_DL_LIBS})
+                      waveprof::crypt waveprof::isal waveprof::opencl ${CMAKE_DL_LIBS})
 target_compile_definitions(waveprof_core INTERFACE WAVEPROF_VERSION="${PROJECT_VERSION}")
 
 # The public library takes from the core only what it reaches. Tests link to its objects.

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <zlib.h>
 
 #include "base/io/decompress.h"
 

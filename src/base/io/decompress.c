@@ -28,30 +28,16 @@ static wp_status fill_input(struct wp_decompressor *stream, struct wp_error *err
 static wp_status step_gzip(struct wp_decompressor *stream, void *into, size_t capacity, size_t *got,
                            struct wp_error *err)
 {
-    z_stream *gzip = &stream->gzip;
-    /* Tapes and some copy tools pad a file with zeros. */
-    while (!stream->inside_frame && stream->input_at < stream->input_end &&
-           stream->input[stream->input_at] == 0)
-        stream->input_at++;
-    gzip->next_in = stream->input + stream->input_at;
-    gzip->avail_in = (uInt)(stream->input_end - stream->input_at);
-    gzip->next_out = into;
-    gzip->avail_out = (uInt)WP_MIN(capacity, UINT32_MAX);
-    stream->inside_frame |= gzip->avail_in > 0;
-
-    int result = inflate(gzip, Z_NO_FLUSH);
-    stream->input_at = stream->input_end - gzip->avail_in;
-    *got = (size_t)(gzip->next_out - (unsigned char *)into);
-    if (result == Z_STREAM_END) {
-        stream->inside_frame = false;
-        result = inflateReset(gzip); /* `cat a.gz b.gz` is a gzip file too */
+    struct wp_span input = {(const char *)stream->input + stream->input_at,
+                            stream->input_end - stream->input_at};
+    wp_status status = wp_gzip_step(stream->gzip, &input, into, capacity, got, err);
+    stream->input_at = stream->input_end - input.size;
+    stream->inside_frame = wp_gzip_is_inside_member(stream->gzip);
+    if (status == WP_ERR_FORMAT) {
+        wp_error_prefix(err, "%s: the gzip data is damaged (", stream->path);
+        wp_error_append(err, "); copy the file again");
     }
-    if (result == Z_MEM_ERROR)
-        return wp_fail_memory(err);
-    if (result != Z_OK && result != Z_BUF_ERROR)
-        return wp_fail(err, WP_ERR_FORMAT, "%s: the gzip data is damaged (%s); copy the file again",
-                       stream->path, gzip->msg ? gzip->msg : "no detail");
-    return WP_OK;
+    return status;
 }
 
 static int largest_window_log(void)
@@ -161,8 +147,8 @@ wp_status wp_decompressor_start(struct wp_decompressor *stream, struct wp_error 
     stream->input_at = stream->input_end = 0;
     WP_TRY(fill_input(stream, err));
     if (stream->input_end >= 2 && memcmp(stream->input, "\x1f\x8b", 2) == 0) {
-        if (inflateInit2(&stream->gzip, 16 + MAX_WBITS) != Z_OK)
-            return wp_fail_memory(err);
+        stream->gzip = wp_gzip_new();
+        WP_TRY_ALLOC(stream->gzip, err);
         stream->compression = WP_GZIP;
     } else if (stream->input_end >= 4 && is_zstd(stream->input)) {
         stream->zstd = wp_new_zstd_decoder();
@@ -174,8 +160,7 @@ wp_status wp_decompressor_start(struct wp_decompressor *stream, struct wp_error 
 
 void wp_decompressor_free(struct wp_decompressor *stream)
 {
-    if (stream->compression == WP_GZIP)
-        (void)inflateEnd(&stream->gzip);
+    wp_gzip_free(stream->gzip);
     (void)ZSTD_freeDStream(stream->zstd);
     free(stream->input);
 }

@@ -2,10 +2,10 @@
 #ifndef WP_BASE_IO_DECOMPRESS_H
 #define WP_BASE_IO_DECOMPRESS_H
 
-#include <zlib.h>
 #include <zstd.h>
 
 #include "base/error.h"
+#include "base/io/gzip.h"
 #include "base/io/progress.h"
 #include "base/span.h"
 
@@ -34,7 +34,7 @@ struct wp_decompressor {
     unsigned char *input; /* what was read from the file */
     size_t input_at, input_end;
     uint64_t input_total, output_total;
-    z_stream gzip;
+    struct wp_gzip *gzip;
     ZSTD_DStream *zstd;
     bool inside_frame;
 };

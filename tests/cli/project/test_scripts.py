@@ -118,17 +118,19 @@ class Packages(unittest.TestCase):
     def test_each_manager_gets_its_own_names_once(self):
         expected = {
             "apt-get": ["apt-get update",
-                        f"{APT_INSTALL} gcc libc6-dev cmake make zlib1g-dev libzstd-dev "
+                        f"{APT_INSTALL} gcc libc6-dev cmake make zlib1g-dev libisal-dev "
+                        "libzstd-dev "
                         "libyaml-dev libutf8proc-dev libcrypt-dev libsqlite3-dev libiberty-dev "
                         "opencl-c-headers python3 "
                         "libcmocka-dev clang-format clang-tidy shellcheck flake8 mypy"],
-            "dnf": ["dnf install -y gcc glibc-devel cmake make zlib-devel libzstd-devel "
+            "dnf": ["dnf install -y gcc glibc-devel cmake make zlib-devel isa-l-devel "
+                    "libzstd-devel "
                     "libyaml-devel utf8proc-devel libxcrypt-devel sqlite-devel binutils-devel "
                     "opencl-headers python3 "
                     "libcmocka-devel libasan libubsan clang-tools-extra ShellCheck "
                     "python3-flake8 python3-mypy"],
             "zypper": ["zypper --non-interactive install --no-recommends gcc glibc-devel cmake "
-                       "make zlib-devel libzstd-devel libyaml-devel utf8proc-devel "
+                       "make zlib-devel libisal-devel libzstd-devel libyaml-devel utf8proc-devel "
                        "libxcrypt-devel sqlite3-devel binutils-devel "
                        "opencl-headers python3 libcmocka-devel clang-tools ShellCheck "
                        "python3-flake8 python3-mypy"],

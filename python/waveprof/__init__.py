@@ -16,6 +16,7 @@ from ._arrow import Table
 from ._diff import Diff, diff
 from ._errors import (ClusterError, EmptyError, Error, FileError, FormatError, LibraryError,
                       LimitError, OutOfMemoryError, UsageError)
+from ._job import open_job
 from ._native import version as _version
 from ._profile import Profile, open
 from ._results import Document, Finding, Metric, Record
@@ -23,7 +24,7 @@ from ._results import Document, Finding, Metric, Record
 __all__ = [
     "ClusterError", "Diff", "Document", "EmptyError", "Error", "FileError", "Finding",
     "FormatError", "LibraryError", "LimitError", "Metric", "OutOfMemoryError", "Profile", "Record",
-    "Table", "UsageError", "diff", "open"]
+    "Table", "UsageError", "diff", "open", "open_job"]
 
 # A type checker that saw __getattr__ would accept any misspelt name.
 if _TYPE_CHECKING:

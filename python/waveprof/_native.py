@@ -35,6 +35,13 @@ _PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "document_note": (c_char_p, c_void_p, c_size_t),
     "document_fails": (c_int, c_void_p),
     "save": (c_int, c_void_p, c_char_p, c_char_p, c_size_t),
+    "open_job": (c_int, c_void_p, c_char_p, c_void_p, c_void_p),
+    "task_count": (c_size_t, c_void_p),
+    "task": (c_void_p, c_void_p, c_size_t, POINTER(c_size_t)),
+    "task_name": (c_char_p, c_void_p, c_size_t),
+    "task_done": (None, c_void_p, c_size_t, c_char_p, c_size_t),
+    "task_failed": (None, c_void_p, c_size_t, c_char_p),
+    "digest": (c_int, c_void_p, c_char_p, c_size_t, _NEW_OBJECT, POINTER(c_size_t)),
 }
 
 

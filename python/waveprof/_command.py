@@ -1,0 +1,95 @@
+"""A command line that has --scheduler, whose job is read on a Dask cluster."""
+
+from __future__ import annotations
+
+import argparse
+import logging
+import os
+import sys
+from typing import NoReturn
+
+from . import _job, _options
+from ._errors import Error, FileError, UsageError
+from ._profile import log
+from ._results import printable
+
+_COMMANDS = ("analyze", "kernels", "operators", "steps", "collectives")
+_SHORT = {"kernel": "-k", "dispatch": "-d", "block": "-b", "normal_unit": "-n", "time_unit": "-t",
+          "specs": "-s"}
+_INTERRUPTED = 130
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message}; `waveprof COMMAND --help` lists the options")
+
+
+def _parse(words: list[str]) -> argparse.Namespace:
+    parser = _Parser(allow_abbrev=False, add_help=False)
+    parser.add_argument("words", nargs="*")
+    parser.add_argument("--scheduler", required=True)
+    parser.add_argument("-p", "--path", action="append", default=[])
+    parser.add_argument("-o", "--output")
+    parser.add_argument("-q", "--quiet", action="store_true")
+    for name in _options.FILTERS + _options.OF_SHOW:
+        spellings = ["--" + name.replace("_", "-"), *_SHORT.get(name, "").split()]
+        parser.add_argument(*spellings, default=None, action=(
+            "store_true" if name in _options.FLAGS else
+            "append" if name in _options.REPEATABLE else "store"))
+    return parser.parse_intermixed_args(words)
+
+
+def _command_and_path(given: argparse.Namespace) -> tuple[str, str]:
+    words = list(given.words)
+    command = words.pop(0) if words and words[0] in _COMMANDS else "analyze"
+    paths = words + given.path
+    if len(paths) != 1:
+        raise UsageError(f"--scheduler takes one of the commands {', '.join(_COMMANDS)}, and one "
+                         "path: the job's directory")
+    return command, paths[0]
+
+
+def _width(is_for_screen: bool) -> int | None:
+    """Chooses as the program does."""
+    columns = os.environ.get("COLUMNS", "")
+    width = int(columns) if columns.isdecimal() else 0
+    if not width and is_for_screen and sys.stdout.isatty():
+        width = os.get_terminal_size().columns
+    return min(max(width, 40), 1000) if width else None
+
+
+def _print(text: str) -> None:
+    """It is UTF-8 in any locale."""
+    try:
+        with open(sys.stdout.fileno(), "wb", closefd=False) as output:
+            output.write(text.encode())
+    except BrokenPipeError:
+        pass  # Its reader, such as head, has seen enough.
+    except OSError as error:
+        raise FileError(f"cannot write to standard output: {error.strerror}") from None
+
+
+def _run(words: list[str]) -> None:
+    given = _parse(words)
+    command, path = _command_and_path(given)
+    output = None if given.output == "-" else given.output
+    given.width = given.width or _width(output is None)
+    log.setLevel(logging.ERROR if given.quiet else logging.WARNING)
+    filters, options = ({name: getattr(given, name) for name in names}
+                        for names in (_options.FILTERS, _options.OF_SHOW))
+    profile = _job.open_named(path, given.scheduler, filters)
+    document = profile.show(command, output=output, **options)
+    if output is None:
+        _print(document.text)
+
+
+def run(words: list[str]) -> int:
+    """Gives the exit status."""
+    try:
+        _run(words)
+    except Error as error:
+        print(f"waveprof: {printable(str(error))}", file=sys.stderr)
+        return 2 if isinstance(error, UsageError) else 1
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    return 0

@@ -1,0 +1,92 @@
+"""Reads a job one rank at a time, each into a small digest, on this machine or elsewhere."""
+
+from __future__ import annotations
+
+import ctypes
+import threading
+import time
+from typing import Callable, Sequence
+
+from . import _dask, _native, _options
+from ._handle import Handle
+from ._options import PathName, Value
+from ._profile import Profile
+
+_RUNNER = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p)
+_of_thread = threading.local()
+
+
+class _Tasks:
+    """A `struct waveprof_tasks`, which lasts as long as its runner runs."""
+
+    def __init__(self, address: int) -> None:
+        self._address = address
+
+    def __len__(self) -> int:
+        return int(_native.call("task_count", self._address))
+
+    def content(self, task: int) -> bytes:
+        size = ctypes.c_size_t()
+        address = _native.call("task", self._address, task, ctypes.byref(size))
+        return _native.bytes_at(address, size.value)
+
+    def name(self, task: int) -> str:
+        return _native.text_of(_native.call("task_name", self._address, task))
+
+    def done(self, task: int, digest: bytes) -> None:
+        _native.call("task_done", self._address, task, digest, len(digest))
+
+    def failed(self, task: int, message: str) -> None:
+        _native.call("task_failed", self._address, task, message.encode())
+
+
+def digest_all(tasks: Sequence[bytes]) -> tuple[list[bytes], float]:
+    """Runs on a worker. Gives the digests, and the seconds that they took."""
+    if not hasattr(_of_thread, "handle"):
+        # It keeps its parsed data files. Dask runs a task on each of the worker's cores.
+        _of_thread.handle = Handle([(b"threads", b"1")])
+    start = time.perf_counter()
+    digests = []
+    for task in tasks:
+        address, size = ctypes.c_void_p(), ctypes.c_size_t()
+        _of_thread.handle.run("digest", task, len(task), ctypes.byref(address), ctypes.byref(size))
+        digests.append(_native.bytes_at(address.value or 0, size.value))
+    return digests, time.perf_counter() - start
+
+
+def open_with(handle: Handle, path: str, run: Callable[[_dask.Tasks], None]) -> None:
+    """No exception can pass through C. The open fails for its undone tasks, and raises it then."""
+    raised: list[BaseException] = []
+
+    def runner(user_data: object, tasks: int) -> None:
+        try:
+            run(_Tasks(tasks))
+        except BaseException as error:
+            raised.append(error)
+
+    try:
+        handle.run("open_job", _options.encoded(path), _RUNNER(runner), None)
+    finally:
+        if raised:
+            raise raised.pop() from None
+
+
+def open_job(path: PathName, client: object = None, **filters: Value) -> Profile:
+    """Reads each rank of a job into a digest, so that memory follows the largest rank.
+
+    `client` is a dask.distributed Client, a cluster, or a scheduler's address. Its workers must
+    have this version of waveprof, and see the files under the same paths. Without one, this
+    machine's threads do the work. A rank that cannot be read is left out, with a note.
+    """
+    return open_named(_options.full_path(path), client, filters)
+
+
+def open_named(path: str, client: object, filters: dict[str, Value]) -> Profile:
+    """The results give the path as it is spelt here."""
+    handle = Handle(_options.pairs_of(filters, _options.FILTERS))
+    if client is None:
+        handle.run("open_job", _options.encoded(path), None, None)
+    else:
+        with _dask.connected(client) as connection:
+            open_with(handle, path, lambda tasks: _dask.Run(connection, tasks).finish())
+    return Profile(handle, [path])

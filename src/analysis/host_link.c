@@ -16,15 +16,9 @@ enum {
     TELLING_COPIES = 3
 };
 
-/* What the large copies to and from the host reach. */
-struct evidence {
-    double best_gbs;
-    size_t pinned_copies;
-};
-
-static struct evidence evidence_of(const struct wp_activity *activity)
+struct wp_link_evidence wp_link_evidence_of(const struct wp_activity *activity)
 {
-    struct evidence evidence = {0};
+    struct wp_link_evidence evidence = {0};
     for (size_t i = 0; i < activity->copies.count; i++) {
         const struct wp_copy *copy = &activity->copies.items[i];
         if (!wp_is_host_copy(copy) || copy->bytes == WP_NO_BYTES || copy->bytes < TELLING_BYTES ||
@@ -59,10 +53,10 @@ static struct wp_host_link link_of_gpu(const struct wp_system *system,
                                  wp_target_number(target, WP_LEAST_LINK_GBS), WP_LINK_OF_GPU};
 }
 
-struct wp_host_link wp_host_link_of(const struct wp_profile *profile,
+struct wp_host_link wp_host_link_by(struct wp_link_evidence evidence,
+                                    const struct wp_profile *profile,
                                     const struct wp_hardware *hardware)
 {
-    struct evidence evidence = evidence_of(&profile->activity);
     struct wp_host_link link = link_of_gpu(&profile->system, hardware);
     if (isnan(link.gbs)) {
         /* Nearly every GPU that ROCm supports has at least PCIe 4. */
@@ -77,6 +71,12 @@ struct wp_host_link wp_host_link_of(const struct wp_profile *profile,
     }
     link.least_gbs = link_for(evidence.best_gbs, fmin(link.least_gbs, link.gbs), link.gbs);
     return link;
+}
+
+struct wp_host_link wp_host_link_of(const struct wp_profile *profile,
+                                    const struct wp_hardware *hardware)
+{
+    return wp_host_link_by(wp_link_evidence_of(&profile->activity), profile, hardware);
 }
 
 bool wp_is_pageable(const struct wp_profile *profile, const struct wp_copy *copy)

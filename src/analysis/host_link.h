@@ -17,6 +17,17 @@ struct wp_host_link {
     enum wp_link_origin origin;
 };
 
+/* What the large copies to and from the host reach. Starts out as {0}. */
+struct wp_link_evidence {
+    double best_gbs;
+    size_t pinned_copies;
+};
+
+struct wp_link_evidence wp_link_evidence_of(const struct wp_activity *activity);
+struct wp_host_link wp_host_link_by(struct wp_link_evidence evidence,
+                                    const struct wp_profile *profile,
+                                    const struct wp_hardware *hardware);
+/* Goes by the profile's own copies. */
 struct wp_host_link wp_host_link_of(const struct wp_profile *profile,
                                     const struct wp_hardware *hardware);
 

@@ -174,17 +174,25 @@ wp_status wp_collectives_of_parts(wp_job_parts gpus, const struct wp_collective_
     return wp_total_collectives(all, arena, err);
 }
 
+wp_status wp_collectives_of_job(wp_job_parts gpus, const struct wp_device *device, double link_gbs,
+                                double network_gbs, struct wp_arena *arena,
+                                struct wp_collectives *collectives, struct wp_error *err)
+{
+    struct wp_collective_options options = {
+        .lacks_ranks = wp_profile_note_on(device->profile, WP_NOTE_MISSING_RANKS) != NULL};
+    *collectives = (struct wp_collectives){0};
+    if (gpus.count == 0 || !wp_may_communicate(device->profile))
+        return WP_OK;
+    WP_TRY(wp_links_of(device, link_gbs, network_gbs, arena, &options.links, err));
+    return wp_collectives_of_parts(gpus, &options, arena, collectives, err);
+}
+
 wp_status wp_collectives(const struct wp_selection *selection, const struct wp_device *device,
                          double link_gbs, double network_gbs, struct wp_arena *arena,
                          struct wp_collectives *collectives, struct wp_error *err)
 {
-    struct wp_collective_options options = {
-        .lacks_ranks = wp_profile_note_on(selection->profile, WP_NOTE_MISSING_RANKS) != NULL};
     wp_job_parts gpus;
     *collectives = (struct wp_collectives){0};
     WP_TRY(wp_find_parts(selection, arena, &gpus, err));
-    if (gpus.count == 0)
-        return WP_OK;
-    WP_TRY(wp_links_of(device, link_gbs, network_gbs, arena, &options.links, err));
-    return wp_collectives_of_parts(gpus, &options, arena, collectives, err);
+    return wp_collectives_of_job(gpus, device, link_gbs, network_gbs, arena, collectives, err);
 }

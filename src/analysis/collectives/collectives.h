@@ -20,8 +20,12 @@ wp_status wp_collectives_of_parts(wp_job_parts gpus, const struct wp_collective_
                                   struct wp_arena *arena, struct wp_collectives *collectives,
                                   struct wp_error *err);
 
-/* The rates are the user's, or NaN. The profile should have been read with WP_REQUEST_COLLECTIVES.
- */
+/* Does the same with the links of the job's device. The rates are the user's, or NaN. */
+wp_status wp_collectives_of_job(wp_job_parts gpus, const struct wp_device *device, double link_gbs,
+                                double network_gbs, struct wp_arena *arena,
+                                struct wp_collectives *collectives, struct wp_error *err);
+
+/* Finds the parts first. The profile should have been read with WP_REQUEST_COLLECTIVES. */
 wp_status wp_collectives(const struct wp_selection *selection, const struct wp_device *device,
                          double link_gbs, double network_gbs, struct wp_arena *arena,
                          struct wp_collectives *collectives, struct wp_error *err);

@@ -6,6 +6,7 @@
 struct series_key {
     const char *name, *ranks, *communicator;
     uint32_t stream, size, sender, receiver;
+    uint64_t own_end; /* where the ends are alike, as they may be until the rank has its number */
 };
 
 /* One GPU while its rank is swept. */
@@ -76,7 +77,8 @@ static wp_status add_part(struct sweep *sweep, struct gpu_sweep *gpu, struct wp_
                              group.name || group.ranks || arguments->communicator ? 0 : stream,
                              group.size,
                              group.sender,
-                             group.receiver};
+                             group.receiver,
+                             group.sender == group.receiver ? group.own_end : WP_OWN_NO_END};
     part.series = wp_intern_add(&gpu->series_keys, WP_BYTES_OF(key));
     WP_TRY_ALLOC(part.series != WP_NONE, err);
     if (part.series == gpu->own.series.count)
@@ -266,7 +268,7 @@ static wp_status sum_up_ranks(struct sweep *sweep, const struct wp_selection *al
     return status == WP_OK ? wp_arena_status(scratch, err) : status;
 }
 
-static bool may_communicate(const struct wp_profile *profile)
+bool wp_may_communicate(const struct wp_profile *profile)
 {
     for (size_t k = 0; k < profile->kernels.keys.count; k++)
         if (profile->kernel_kinds[k] == WP_KERNEL_COMMUNICATION)
@@ -283,7 +285,7 @@ wp_status wp_find_parts(const struct wp_selection *selection, struct wp_arena *a
     struct wp_arena scratch = {0};
     *gpus = (wp_job_parts){0};
     wp_status status =
-        may_communicate(profile) ? sum_up_ranks(&sweep, &all, &scratch, gpus, err) : WP_OK;
+        wp_may_communicate(profile) ? sum_up_ranks(&sweep, &all, &scratch, gpus, err) : WP_OK;
     wp_gpu_events_free(&sweep.events);
     wp_arena_free(&scratch);
     return status;

@@ -56,5 +56,7 @@ typedef WP_ARRAY(struct wp_gpu_parts) wp_job_parts;
  */
 wp_status wp_find_parts(const struct wp_selection *selection, struct wp_arena *arena,
                         wp_job_parts *gpus, struct wp_error *err);
+/* Tells whether the profile has a kernel that communicates, or no kernel at all. */
+bool wp_may_communicate(const struct wp_profile *profile);
 
 #endif

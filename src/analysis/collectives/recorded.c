@@ -71,9 +71,12 @@ static void take_attributes(const struct wp_profile *profile, uint32_t set, uint
         group->size = (uint32_t)size;
     if (into->number < 0)
         into->number = number_of(profile, set, WP_KEY_COLLECTIVE_NUMBER);
-    if (name && into->kind == WP_SEND_RECV)
-        take_pair(group, rank, number_of(profile, set, WP_KEY_COLLECTIVE_PEER),
-                  strstr(name, "send") != NULL);
+    if (!name || into->kind != WP_SEND_RECV || group->sender != WP_NONE)
+        return;
+    bool is_sending = strstr(name, "send") != NULL;
+    take_pair(group, rank, number_of(profile, set, WP_KEY_COLLECTIVE_PEER), is_sending);
+    if (group->sender != WP_NONE)
+        group->own_end = is_sending ? WP_OWN_SENDER : WP_OWN_RECEIVER;
 }
 
 /* Tells whether the input of a call is only one rank's piece of the whole. */

@@ -18,6 +18,14 @@
      WP_REQUEST(WP_KEY_COMMUNICATOR) | WP_REQUEST(WP_KEY_INPUT_DIMS) |                      \
      WP_REQUEST(WP_KEY_INPUT_TYPES))
 
+/* The end of a pair that has the number of the rank itself, as the trace names only its peer. */
+enum wp_own_end {
+    WP_OWN_NO_END,
+    WP_OWN_SENDER,
+    WP_OWN_RECEIVER,
+    WP_OWN_ENDS
+};
+
 /* A group as one rank knows it. What was not recorded is NULL or WP_NONE. */
 struct wp_group_facts {
     const char *name, *role; /* such as "3" and "TENSOR_MODEL_PARALLEL_GROUP" */
@@ -25,6 +33,7 @@ struct wp_group_facts {
     uint32_t size;
     uint32_t stream;           /* of its first kernel */
     uint32_t sender, receiver; /* for a pair within the group */
+    enum wp_own_end own_end;
 };
 
 struct wp_collective_arguments {

@@ -214,3 +214,48 @@ wp_status wp_cost_of(struct wp_cost_models *models, const char *name,
         cost->type = cost->result_type = WP_TYPE_UNKNOWN;
     return WP_OK;
 }
+
+static void carry_model(struct wp_digest_stream *stream, const struct wp_cost_model **model)
+{
+    bool is_there = *model != NULL;
+    wp_carry_bool(stream, &is_there);
+    if (!is_there) {
+        *model = NULL;
+        return;
+    }
+    struct wp_cost_model own;
+    memset(&own, 0, sizeof own);
+    if (!wp_is_reading(stream))
+        own = **model;
+    WP_CARRY_BELOW(stream, own.work_class, WP_CLASSES);
+    WP_CARRY_BELOW(stream, own.kind, WP_KINDS);
+    wp_carry_bool(stream, &own.is_estimate);
+    wp_carry_bool(stream, &own.is_most);
+    wp_carry_text(stream, &own.depends_on);
+    if (!wp_is_reading(stream))
+        return;
+    uint32_t number = wp_intern_add(stream->texts, WP_BYTES_OF(own));
+    stream->lacks_memory |= number == WP_NONE;
+    *model = number == WP_NONE ? NULL : wp_intern_object(stream->texts, number);
+}
+
+void wp_carry_cost(struct wp_digest_stream *stream, struct wp_cost *cost)
+{
+    struct wp_operator_form *form = &cost->form;
+    double *const numbers[] = {&cost->flops,   &cost->bytes, &form->batch,    &form->m,
+                               &form->n,       &form->k,     &form->heads,    &form->kv_heads,
+                               &form->queries, &form->keys,  &form->head_size};
+    for (size_t i = 0; i < WP_COUNT(numbers); i++)
+        wp_carry_double(stream, numbers[i]);
+    carry_model(stream, &cost->model);
+    WP_CARRY_BELOW(stream, cost->work_class, WP_CLASSES);
+    WP_CARRY_BELOW(stream, cost->kind, WP_KINDS);
+    WP_CARRY_BELOW(stream, cost->basis, WP_COST_EXACT + 1);
+    WP_CARRY_BELOW(stream, cost->type, WP_TYPES);
+    WP_CARRY_BELOW(stream, cost->result_type, WP_TYPES);
+    wp_carry_bool(stream, &cost->is_stated);
+    wp_carry_bool(stream, &cost->is_strided);
+    wp_carry_bool(stream, &form->is_causal);
+    wp_require(stream,
+               cost->basis != WP_COST_NO_LENGTHS || (cost->model && cost->model->depends_on));
+}

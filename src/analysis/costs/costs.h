@@ -7,6 +7,7 @@
 
 #include "analysis/costs/cost_models.h"
 #include "analysis/costs/lengths.h"
+#include "model/digest_stream.h"
 
 /* The attributes that costs are worked out from. */
 #define WP_REQUEST_COSTS                                              \
@@ -76,6 +77,12 @@ struct wp_call_hints {
 wp_status wp_cost_of(struct wp_cost_models *models, const char *name,
                      const struct wp_attributes *attributes, uint32_t set,
                      const struct wp_call_hints *hints, struct wp_cost *cost, struct wp_error *err);
+
+/*
+ * A cost that is read has a model of its own, which has no names and no recipe. That lasts as the
+ * stream's texts do.
+ */
+void wp_carry_cost(struct wp_digest_stream *stream, struct wp_cost *cost);
 
 /* Kernels are templates, so their names often have a type that the trace omits. */
 enum wp_number_type wp_type_in_kernel_name(const char *kernel);

@@ -20,11 +20,57 @@ struct wp_gpu_work wp_work_of_copy(const struct wp_profile *profile, size_t copy
                                 .bytes = own->kind == WP_COPY_ON_DEVICE ? 2 * bytes : bytes};
 }
 
+static size_t selected_before(const struct wp_selection *selection, size_t dispatch)
+{
+    size_t low = 0;
+    for (size_t high = selection->count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (wp_selected(selection, middle) < dispatch)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+struct wp_event_slices wp_event_slices_of(const struct wp_selection *selection,
+                                          const struct wp_rank *rank)
+{
+    const struct wp_profile *profile = selection->profile;
+    const struct wp_activity *activity = &profile->activity;
+    if (!rank)
+        return (struct wp_event_slices){{0, profile->dispatches.count},
+                                        {0, activity->copies.count},
+                                        {0, activity->calls.count},
+                                        {0, activity->scopes.count},
+                                        {0, selection->count}};
+    size_t first = selected_before(selection, rank->dispatches.first);
+    size_t end = selected_before(selection, rank->dispatches.first + rank->dispatches.count);
+    return (struct wp_event_slices){rank->dispatches,
+                                    rank->copies,
+                                    wp_calls_of_rank(profile, rank),
+                                    wp_scopes_of_rank(profile, rank),
+                                    {first, end - first}};
+}
+
+bool wp_has_operators_among(const struct wp_profile *profile, struct wp_slice scopes)
+{
+    for (size_t i = scopes.first; i < scopes.first + scopes.count; i++)
+        if (profile->activity.scopes.items[i].kind == WP_SCOPE_OPERATOR)
+            return true;
+    return false;
+}
+
 bool wp_has_operators(const struct wp_profile *profile)
 {
-    const struct wp_activity *activity = &profile->activity;
-    for (size_t i = 0; i < activity->scopes.count; i++)
-        if (activity->scopes.items[i].kind == WP_SCOPE_OPERATOR)
+    return wp_has_operators_among(profile, (struct wp_slice){0, profile->activity.scopes.count});
+}
+
+bool wp_has_pytorch_names(const struct wp_profile *profile)
+{
+    const struct wp_intern *names = &profile->activity.names;
+    for (size_t i = 0; i < names->keys.count; i++)
+        if (wp_starts_with(wp_intern_text(names, i), "aten::"))
             return true;
     return false;
 }
@@ -49,25 +95,30 @@ static uint32_t scope_of(const struct wp_profile *profile, const struct wp_gpu_w
 }
 
 /* The dispatches are numbered first, and the copies after them. */
-static struct wp_gpu_work work_at(const struct wp_profile *profile, size_t index)
+static struct wp_gpu_work work_at(const struct wp_gathered_calls *gathered, size_t index)
 {
-    return index < profile->dispatches.count
-               ? wp_work_of_dispatch(profile, index)
-               : wp_work_of_copy(profile, index - profile->dispatches.count);
+    const struct wp_profile *profile = gathered->owners.profile;
+    const struct wp_event_slices *events = &gathered->events;
+    return index < events->dispatches.count
+               ? wp_work_of_dispatch(profile, events->dispatches.first + index)
+               : wp_work_of_copy(profile, events->copies.first + index - events->dispatches.count);
 }
 
-static wp_status note_all_work(struct wp_operator_owners *owners, struct wp_error *err)
+static wp_status note_all_work(struct wp_gathered_calls *gathered, struct wp_error *err)
 {
-    const struct wp_profile *profile = owners->profile;
-    const struct wp_activity *activity = &profile->activity;
-    for (size_t i = 0; i < profile->dispatches.count + activity->copies.count; i++) {
-        struct wp_gpu_work work = work_at(profile, i);
-        if (scope_of(profile, &work) != WP_NONE)
+    struct wp_operator_owners *owners = &gathered->owners;
+    const struct wp_event_slices *events = &gathered->events;
+    for (size_t i = 0; i < events->dispatches.count + events->copies.count; i++) {
+        struct wp_gpu_work work = work_at(gathered, i);
+        if (scope_of(owners->profile, &work) != WP_NONE)
             WP_TRY(wp_note_work(owners, work.scope, err));
     }
-    for (size_t i = 0; i < activity->calls.count; i++)
-        if (activity->calls.items[i].is_missing_work && activity->calls.items[i].scope != WP_NONE)
-            WP_TRY(wp_note_lost_work(owners, activity->calls.items[i].scope, err));
+    for (size_t i = 0; i < events->calls.count; i++) {
+        const struct wp_call *call =
+            &owners->profile->activity.calls.items[events->calls.first + i];
+        if (call->is_missing_work && call->scope != WP_NONE)
+            WP_TRY(wp_note_lost_work(owners, call->scope, err));
+    }
     return WP_OK;
 }
 
@@ -126,16 +177,17 @@ static void add_work(const struct wp_profile *profile, const struct wp_gpu_work 
 static wp_status number_call(struct wp_gathered_calls *gathered, struct call_key key,
                              uint32_t *number, struct wp_error *err)
 {
-    size_t scope_count = gathered->owners.profile->activity.scopes.count;
+    struct wp_slice scopes = gathered->events.scopes;
     uint32_t **of_scope = &gathered->of_scope[key.part];
     *number = (uint32_t)gathered->calls.count;
     if (key.scope == WP_NONE)
         return WP_OK;
     if (!*of_scope)
-        WP_TRY_ALLOC(*of_scope = calloc(scope_count, sizeof **of_scope), err);
-    if ((*of_scope)[key.scope] == 0)
-        (*of_scope)[key.scope] = *number + 1;
-    *number = (*of_scope)[key.scope] - 1;
+        WP_TRY_ALLOC(*of_scope = calloc(scopes.count, sizeof **of_scope), err);
+    uint32_t *known = &(*of_scope)[key.scope - scopes.first];
+    if (*known == 0)
+        *known = *number + 1;
+    *number = *known - 1;
     return WP_OK;
 }
 
@@ -143,13 +195,13 @@ static wp_status gather(struct wp_gathered_calls *gathered, size_t index, bool i
                         uint32_t *number, struct wp_error *err)
 {
     const struct wp_profile *profile = gathered->owners.profile;
-    struct wp_gpu_work work = work_at(profile, index);
+    struct wp_gpu_work work = work_at(gathered, index);
     struct call_key key;
     *number = WP_NONE;
     if (!find_key(&gathered->owners, &work, &key))
         return WP_OK;
     if (work.call != WP_NONE)
-        gathered->has_operators[work.call] = true;
+        gathered->has_operators[work.call - gathered->events.calls.first] = true;
     WP_TRY(number_call(gathered, key, number, err));
     if (*number == gathered->calls.count) {
         struct wp_gathered_call call = {
@@ -166,28 +218,52 @@ static wp_status gather(struct wp_gathered_calls *gathered, size_t index, bool i
     return WP_OK;
 }
 
+/* Looking through the events is quicker only where they are a small part of the profile's. */
+static bool may_state_costs(const struct wp_profile *profile, const struct wp_event_slices *events)
+{
+    const struct wp_attributes *attributes = &profile->attributes;
+    const uint32_t *sets = profile->dispatches.attributes;
+    struct wp_cost cost;
+    if (events->dispatches.count == profile->dispatches.count ||
+        wp_attribute_set_limit(attributes) <= events->dispatches.count + events->scopes.count)
+        return wp_states_any_cost(attributes);
+    for (size_t i = 0; sets && i < events->dispatches.count; i++)
+        if (wp_stated_cost(attributes, sets[events->dispatches.first + i], &cost))
+            return true;
+    for (size_t i = 0; i < events->scopes.count; i++)
+        if (wp_stated_cost(attributes,
+                           profile->activity.scopes.items[events->scopes.first + i].attributes,
+                           &cost))
+            return true;
+    return false;
+}
+
 wp_status wp_gather_calls(const struct wp_selection *selection, struct wp_cost_models *models,
                           struct wp_arena *arena, struct wp_gathered_calls *gathered,
                           struct wp_error *err)
 {
     const struct wp_profile *profile = selection->profile;
-    size_t dispatch_count = profile->dispatches.count;
-    gathered->owners = (struct wp_operator_owners){.profile = profile, .models = models};
-    if (!wp_has_operators(profile) && !wp_states_any_cost(&profile->attributes))
+    const struct wp_event_slices *events = &gathered->events;
+    size_t dispatch_count = events->dispatches.count;
+    gathered->owners = (struct wp_operator_owners){
+        .profile = profile, .models = models, .covered = events->scopes};
+    if (!wp_has_operators_among(profile, events->scopes) && !may_state_costs(profile, events))
         return WP_OK;
     gathered->of_dispatch = WP_NEW(arena, uint32_t, dispatch_count);
-    gathered->of_copy = WP_NEW(arena, uint32_t, profile->activity.copies.count);
-    gathered->has_operators = WP_NEW(arena, bool, profile->activity.calls.count);
+    gathered->of_copy = WP_NEW(arena, uint32_t, events->copies.count);
+    gathered->has_operators = WP_NEW(arena, bool, events->calls.count);
     WP_TRY_ALLOC(gathered->of_dispatch && gathered->of_copy && gathered->has_operators, err);
-    WP_TRY(note_all_work(&gathered->owners, err));
-    for (size_t d = 0, next = 0; d < dispatch_count; d++) {
-        bool is_selected = next < selection->count && wp_selected(selection, next) == d;
+    WP_TRY(note_all_work(gathered, err));
+    for (size_t i = 0, next = events->selected.first; i < dispatch_count; i++) {
+        bool is_selected =
+            next < selection->count && wp_selected(selection, next) == events->dispatches.first + i;
         next += is_selected ? 1 : 0;
-        WP_TRY(gather(gathered, d, is_selected, &gathered->of_dispatch[d], err));
+        WP_TRY(gather(gathered, i, is_selected, &gathered->of_dispatch[i], err));
     }
-    for (size_t i = 0; i < profile->activity.copies.count; i++)
-        WP_TRY(gather(gathered, dispatch_count + i, wp_counts_copy(selection, i),
-                      &gathered->of_copy[i], err));
+    for (size_t i = 0; i < events->copies.count; i++)
+        WP_TRY(gather(gathered, dispatch_count + i,
+                      wp_counts_copy(selection, events->copies.first + i), &gathered->of_copy[i],
+                      err));
     /* One kernel with no time does not spoil a call: old traces round short ones down to 0. */
     for (size_t i = 0; i < gathered->calls.count; i++)
         if (gathered->calls.items[i].part == WP_PART_WORK && gathered->calls.items[i].whole_ns == 0)

@@ -71,8 +71,19 @@ struct wp_gathered_call {
     bool is_elsewhere;
 };
 
-/* Starts out as {0}. Free it after a failure too. */
+/* The events of a whole profile, or of one rank. */
+struct wp_event_slices {
+    struct wp_slice dispatches, copies, calls, scopes;
+    struct wp_slice selected; /* those of the dispatches, as places in the selection */
+};
+
+/* `rank` is NULL for all. */
+struct wp_event_slices wp_event_slices_of(const struct wp_selection *selection,
+                                          const struct wp_rank *rank);
+
+/* Starts out with its first member. Free it after a failure too. */
 struct wp_gathered_calls {
+    struct wp_event_slices events; /* each list below begins with the first of these */
     struct wp_operator_owners owners;
     WP_ARRAY(struct wp_gathered_call) calls;
     /* For each part and scope, its call's number plus 1. Most parts never occur, and stay NULL. */
@@ -83,6 +94,9 @@ struct wp_gathered_calls {
 };
 
 bool wp_has_operators(const struct wp_profile *profile);
+bool wp_has_operators_among(const struct wp_profile *profile, struct wp_slice scopes);
+/* Tells whether any operator is one of PyTorch's own. */
+bool wp_has_pytorch_names(const struct wp_profile *profile);
 bool wp_states_any_cost(const struct wp_attributes *attributes);
 
 /* Gathers whole calls, whatever the selection leaves of them. */

@@ -1,7 +1,8 @@
 #include "analysis/operators/operators.h"
 
 #include <math.h>
-#include <stdlib.h>
+
+#include "analysis/operators/row_sums.h"
 
 static const char *const COPY_NAMES[WP_COPY_KINDS] = {
     [WP_COPY_OTHER] = "copy",
@@ -18,41 +19,33 @@ static const char *const COPY_NAMES[WP_COPY_KINDS] = {
 static const struct wp_cost NO_COST = {
     .flops = NAN, .bytes = NAN, .form = {NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, false}};
 
-struct draft {
-    struct wp_operator_row row;
-    uint32_t number; /* before the rows are sorted */
-    double longest_call_ns, longest_kernel_ns;
-};
-
 struct builder {
     const struct wp_selection *selection;
     const struct wp_profile *profile;
     struct wp_arena *arena;
     struct wp_operators *result;
     struct wp_gathered_calls gathered;
-    struct wp_intern keys; /* of the first drafts, which are those of calls */
-    WP_ARRAY(struct draft) drafts;
+    struct wp_row_sums sums;
     struct wp_operator_call *calls;
     uint32_t *row_of_kernel;
-    bool has_operators;
 };
 
-/* Calls with the same shapes can differ in their arithmetic, as by a stride or a causal mask. */
-struct row_key {
-    double flops, bytes;
-    uint32_t name, kernel, dims, types, detail;
-    uint16_t part, basis;
-};
-
-static uint32_t text_id(const struct wp_profile *profile, uint32_t set, enum wp_attribute_key key)
+static const char *text_of(const struct wp_profile *profile, uint32_t set,
+                           enum wp_attribute_key key)
 {
     const struct wp_attribute *found = wp_attribute_find(&profile->attributes, set, key);
-    return found ? found->text : WP_NONE;
+    return found ? wp_attribute_text(&profile->attributes, found) : NULL;
 }
 
-static const char *text_at(const struct wp_profile *profile, uint32_t id)
+static struct wp_call_facts facts_of(const struct wp_profile *profile, uint32_t set)
 {
-    return id == WP_NONE ? NULL : wp_intern_text(&profile->attributes.texts, id);
+    const struct wp_attributes *all = &profile->attributes;
+    const struct wp_attribute *warps = wp_attribute_find(all, set, WP_KEY_NUM_WARPS);
+    const struct wp_attribute *stages = wp_attribute_find(all, set, WP_KEY_NUM_STAGES);
+    return (struct wp_call_facts){
+        text_of(profile, set, WP_KEY_COLLECTIVE), text_of(profile, set, WP_KEY_KERNEL_FILE),
+        text_of(profile, set, WP_KEY_KERNEL_KWARGS), warps ? (double)warps->integer : NAN,
+        stages ? (double)stages->integer : NAN};
 }
 
 /* Gives the cost of the whole call, with all its repeats. */
@@ -76,22 +69,22 @@ static wp_status cost_of_call(struct builder *builder, const struct wp_gathered_
     return WP_OK;
 }
 
-static struct row_key key_of(const struct builder *builder, const struct wp_gathered_call *call,
-                             const struct wp_cost *cost)
+static struct wp_row_key key_of(const struct builder *builder, const struct wp_gathered_call *call,
+                                const struct wp_cost *cost)
 {
     const struct wp_profile *profile = builder->profile;
-    struct row_key key = {
-        .name = WP_NONE,
+    struct wp_row_key key = {
         .kernel = call->kernel,
-        .dims = text_id(profile, call->attributes, WP_KEY_INPUT_DIMS),
-        .types = text_id(profile, call->attributes, WP_KEY_INPUT_TYPES),
+        .dims = text_of(profile, call->attributes, WP_KEY_INPUT_DIMS),
+        .types = text_of(profile, call->attributes, WP_KEY_INPUT_TYPES),
         .detail =
-            text_id(profile, call->attributes,
+            text_of(profile, call->attributes,
                     call->part == WP_PART_COMMUNICATION ? WP_KEY_COLLECTIVE : WP_KEY_KERNEL_FILE),
         .part = (uint16_t)call->part,
-        .basis = (uint16_t)cost->basis};
+        .basis = (uint8_t)cost->basis};
     if (call->scope != WP_NONE) {
-        key.name = profile->activity.scopes.items[call->scope].name;
+        key.name = wp_intern_text(&profile->activity.names,
+                                  profile->activity.scopes.items[call->scope].name);
         /* PyTorch runs every kind of collective in one operator. */
         key.kernel = call->part == WP_PART_COMMUNICATION ? call->kernel : WP_NONE;
         /* Lengths change with every step, and would give each step its own rows. */
@@ -104,63 +97,41 @@ static struct row_key key_of(const struct builder *builder, const struct wp_gath
     return key;
 }
 
-static wp_status find_draft(struct builder *builder, const struct row_key *key, uint32_t *number,
-                            struct wp_error *err)
-{
-    const struct wp_profile *profile = builder->profile;
-    WP_TRY_ALLOC((*number = wp_intern_add(&builder->keys, WP_BYTES_OF(*key))) != WP_NONE, err);
-    if (*number < builder->drafts.count)
-        return WP_OK;
-    struct draft draft = {.row = {.name = key->name == WP_NONE
-                                              ? wp_intern_text(&profile->kernels, key->kernel)
-                                              : wp_intern_text(&profile->activity.names, key->name),
-                                  .kernel = WP_NONE,
-                                  .input_dims = text_at(profile, key->dims),
-                                  .input_types = text_at(profile, key->types),
-                                  .part = (enum wp_operator_part)key->part},
-                          .number = *number,
-                          .longest_call_ns = -1,
-                          .longest_kernel_ns = -1};
-    WP_TRY_ALLOC(WP_PUSH(&builder->drafts, draft), err);
-    return WP_OK;
-}
-
 static wp_status add_call(struct builder *builder, const struct wp_gathered_call *gathered,
                           struct wp_operator_call *call, struct wp_error *err)
 {
     struct wp_cost cost;
     WP_TRY(cost_of_call(builder, gathered, &cost, err));
     double share = gathered->whole_ns > 0 ? gathered->selected_ns / gathered->whole_ns : 1;
-    struct row_key key = key_of(builder, gathered, &cost);
+    struct wp_row_key key = key_of(builder, gathered, &cost);
     *call = (struct wp_operator_call){.scope = gathered->scope,
                                       .repeats = gathered->repeats,
                                       .gpu_ns = gathered->selected_ns,
                                       .flops = share * cost.flops,
                                       .bytes = share * cost.bytes};
-    WP_TRY(find_draft(builder, &key, &call->row, err));
-    struct draft *draft = &builder->drafts.items[call->row];
-    struct wp_operator_row *row = &draft->row;
-    row->calls += call->repeats;
-    row->launches += gathered->launches;
-    row->gpu_ns += call->gpu_ns;
-    row->copy_ns += gathered->copy_ns;
-    row->flops += call->flops;
-    row->bytes += call->bytes;
-    row->whole_calls += share * call->repeats;
-    row->is_elsewhere |= gathered->is_elsewhere;
-    if (call->gpu_ns > draft->longest_call_ns) {
-        draft->longest_call_ns = call->gpu_ns;
-        row->scope = gathered->scope;
-        row->attributes = gathered->attributes;
-        row->cost = cost;
-        row->cost.flops /= call->repeats;
-        row->cost.bytes /= call->repeats;
-    }
-    if (gathered->kernel != WP_NONE && gathered->longest_ns > draft->longest_kernel_ns) {
-        draft->longest_kernel_ns = gathered->longest_ns;
-        row->kernel = gathered->kernel;
-    }
-    return WP_OK;
+    cost.flops /= call->repeats;
+    cost.bytes /= call->repeats;
+    const struct wp_operator_row row = {
+        .name = key.name ? key.name : wp_intern_text(&builder->profile->kernels, key.kernel),
+        .scope = gathered->scope,
+        .attributes = gathered->attributes,
+        .kernel = gathered->kernel,
+        .input_dims = key.dims,
+        .input_types = key.types,
+        .part = gathered->part,
+        .cost = cost,
+        .calls = call->repeats,
+        .launches = gathered->launches,
+        .gpu_ns = call->gpu_ns,
+        .copy_ns = gathered->copy_ns,
+        .flops = call->flops,
+        .bytes = call->bytes,
+        .whole_calls = share * call->repeats,
+        .is_elsewhere = gathered->is_elsewhere,
+        .key = key,
+        .longest_call_ns = call->gpu_ns,
+        .longest_kernel_ns = gathered->longest_ns};
+    return wp_add_to_row(&builder->sums, &row, &call->row, err);
 }
 
 static void renumber(uint32_t *numbers, size_t count, const uint32_t *new_numbers)
@@ -183,8 +154,8 @@ static wp_status add_calls(struct builder *builder, struct wp_error *err)
         if (numbers[i] != WP_NONE)
             WP_TRY(add_call(builder, &gathered->calls.items[i], &builder->calls[numbers[i]], err));
     }
-    renumber(gathered->of_dispatch, builder->profile->dispatches.count, numbers);
-    renumber(gathered->of_copy, builder->profile->activity.copies.count, numbers);
+    renumber(gathered->of_dispatch, gathered->events.dispatches.count, numbers);
+    renumber(gathered->of_copy, gathered->events.copies.count, numbers);
     result->calls = builder->calls;
     result->call_of_dispatch = gathered->of_dispatch;
     result->call_of_copy = gathered->of_copy;
@@ -193,24 +164,27 @@ static wp_status add_calls(struct builder *builder, struct wp_error *err)
 
 static enum wp_orphan_cause cause_of(const struct builder *builder, const struct wp_gpu_work *work)
 {
+    const struct wp_gathered_calls *gathered = &builder->gathered;
     if (wp_is_replayed(builder->profile, work) &&
-        !(builder->gathered.has_operators && builder->gathered.has_operators[work->call]))
+        !(gathered->has_operators &&
+          gathered->has_operators[work->call - gathered->events.calls.first]))
         return WP_ORPHAN_GRAPH;
-    if (!builder->has_operators)
-        return WP_ORPHAN_UNTRACED;
     return work->call == WP_NONE ? WP_ORPHAN_NO_CALL : WP_ORPHAN_OUTSIDE;
 }
 
 static struct wp_operator_row row_for_orphans(const struct wp_profile *profile,
                                               const struct wp_gpu_work *work)
 {
-    struct wp_operator_row row = {
-        .scope = WP_NONE, .kernel = work->kernel, .cost = NO_COST, .flops = NAN};
+    struct wp_operator_row row = {.scope = WP_NONE,
+                                  .kernel = work->kernel,
+                                  .cost = NO_COST,
+                                  .flops = NAN,
+                                  .key = {.kernel = work->kernel, .is_orphan = true}};
     if (work->kernel != WP_NONE) {
         row.name = wp_intern_text(&profile->kernels, work->kernel);
         return row;
     }
-    row.name = COPY_NAMES[work->copy_kind];
+    row.name = row.key.name = COPY_NAMES[work->copy_kind];
     if (work->copy_kind == WP_COPY_PEER)
         row.part = WP_PART_COMMUNICATION;
     else if (work->copy_kind == WP_COPY_TO_DEVICE || work->copy_kind == WP_COPY_TO_HOST)
@@ -226,19 +200,17 @@ WP_ALWAYS_INLINE wp_status add_orphan(struct builder *builder, const struct wp_g
 {
     const struct wp_profile *profile = builder->profile;
     if (*number == WP_NONE) {
-        *number = (uint32_t)builder->drafts.count;
-        WP_TRY_ALLOC(WP_PUSH(&builder->drafts,
-                             (struct draft){row_for_orphans(profile, work), .number = *number}),
-                     err);
+        struct wp_operator_row fresh = row_for_orphans(profile, work);
+        WP_TRY(wp_add_to_row(&builder->sums, &fresh, number, err));
     }
-    struct wp_operator_row *row = &builder->drafts.items[*number].row;
+    struct wp_operator_row *row = &builder->sums.rows.items[*number];
     double time_ns = work->time_ns > 0 ? work->time_ns : 0;
     row->calls = row->whole_calls = row->launches += work->launches;
     row->gpu_ns += time_ns;
     row->copy_ns += work->kernel == WP_NONE ? time_ns : 0;
     row->bytes += work->bytes;
     row->is_elsewhere |= profile->is_other_queue && profile->is_other_queue[work->queue];
-    builder->result->orphan_ns[cause_of(builder, work)] += time_ns;
+    builder->result->coverage.orphan_ns[cause_of(builder, work)] += time_ns;
     return WP_OK;
 }
 
@@ -250,14 +222,16 @@ static wp_status add_orphans(struct builder *builder, struct wp_error *err)
     WP_TRY_ALLOC(result->row_of_kernel = builder->row_of_kernel, err);
     memset(builder->row_of_kernel, 0xff, profile->kernels.keys.count * sizeof(uint32_t));
     memset(result->row_of_copy_kind, 0xff, sizeof result->row_of_copy_kind);
-    for (size_t i = 0; i < builder->selection->count; i++) {
+    struct wp_slice selected = builder->gathered.events.selected;
+    struct wp_slice copies = builder->gathered.events.copies;
+    for (size_t i = selected.first; i < selected.first + selected.count; i++) {
         size_t dispatch = wp_selected(builder->selection, i);
         if (wp_call_of_dispatch(result, dispatch))
             continue;
         struct wp_gpu_work work = wp_work_of_dispatch(profile, dispatch);
         WP_TRY(add_orphan(builder, &work, &builder->row_of_kernel[work.kernel], err));
     }
-    for (size_t i = 0; i < profile->activity.copies.count; i++) {
+    for (size_t i = copies.first; i < copies.first + copies.count; i++) {
         if (!wp_counts_copy(builder->selection, i))
             continue;
         struct wp_gpu_work work = wp_work_of_copy(profile, i);
@@ -267,84 +241,17 @@ static wp_status add_orphans(struct builder *builder, struct wp_error *err)
     return WP_OK;
 }
 
-static enum wp_work_class class_of(const struct wp_profile *profile,
-                                   const struct wp_operator_row *row)
-{
-    if (row->part == WP_PART_COMMUNICATION)
-        return WP_CLASS_COMMUNICATION;
-    if (row->part == WP_PART_HOST_COPY)
-        return WP_CLASS_COPY;
-    if (row->cost.work_class != WP_CLASS_OTHER && row->part != WP_PART_REST)
-        return row->cost.work_class;
-    return row->kernel == WP_NONE ? WP_CLASS_COPY : wp_class_of_kernel(profile, row->kernel);
-}
-
-/* These are how Tensile, cuBLAS and CUTLASS name the kernels that round FP32 to TF32. */
-static bool is_named_tf32(const char *kernel)
-{
-    return strstr(kernel, "_S_MX_") || strstr(kernel, "tf32") || strstr(kernel, "tensorop");
-}
-
-static void finish_row(const struct builder *builder, struct wp_operator_row *row)
-{
-    struct wp_operators *result = builder->result;
-    const struct wp_cost *cost = &row->cost;
-    row->work_class = class_of(builder->profile, row);
-    struct wp_operator_load work = {
-        .calls = row->whole_calls,
-        .gpu_ns = row->gpu_ns,
-        .flops = row->flops,
-        .bytes = row->work_class == WP_CLASS_COMMUNICATION ? NAN : row->bytes,
-        .type = cost->type,
-        .multiplies_matrices = row->part == WP_PART_WORK &&
-                               (wp_class_uses_matrix_cores(row->work_class) ||
-                                (!cost->model && row->flops > 0 && cost->type != WP_TYPE_UNKNOWN)),
-        .is_named_tf32 = cost->type == WP_TYPE_FP32 && row->kernel != WP_NONE &&
-                         is_named_tf32(wp_intern_text(&builder->profile->kernels, row->kernel)),
-        .has_shortcuts = row->work_class == WP_CLASS_CONVOLUTION,
-        .crosses_link = row->part == WP_PART_HOST_COPY,
-        .is_guess = !wp_cost_has_model(cost),
-        .is_elsewhere = row->is_elsewhere};
-    row->rates = wp_rates_of(&result->peaks, work);
-    result->total_ns += row->gpu_ns;
-    result->copy_ns += row->copy_ns;
-    result->class_ns[row->work_class] += row->gpu_ns;
-    if (row->scope != WP_NONE && cost->basis == WP_COST_NO_SHAPES &&
-        row->work_class != WP_CLASS_COMMUNICATION)
-        result->shapeless_ns += row->gpu_ns;
-    result->rated_ns += row->rates.bound == WP_BOUND_UNKNOWN ? 0 : row->gpu_ns;
-}
-
-static int text_order(const char *a, const char *b)
-{
-    return strcmp(a ? a : "", b ? b : "");
-}
-
-static int by_falling_time(const void *left, const void *right)
-{
-    const struct draft *a = left;
-    const struct draft *b = right;
-    int order = WP_ORDER(b->row.gpu_ns, a->row.gpu_ns);
-    /* Formats list their events in different orders, which should not change that of the rows. */
-    order = order ? order : text_order(a->row.name, b->row.name);
-    order = order ? order : text_order(a->row.input_dims, b->row.input_dims);
-    order = order ? order : text_order(a->row.input_types, b->row.input_types);
-    return order ? order : WP_ORDER(a->number, b->number);
-}
-
 static wp_status finish_rows(struct builder *builder, struct wp_error *err)
 {
     struct wp_operators *result = builder->result;
-    result->count = builder->drafts.count;
-    result->rows = WP_NEW(builder->arena, struct wp_operator_row, result->count);
-    uint32_t *places = WP_NEW(builder->arena, uint32_t, result->count);
-    WP_TRY_ALLOC(result->rows && places, err);
-    wp_sort(builder->drafts.items, result->count, sizeof(struct draft), by_falling_time);
-    for (uint32_t i = 0; i < result->count; i++) {
-        places[builder->drafts.items[i].number] = i;
-        result->rows[i] = builder->drafts.items[i].row;
-        finish_row(builder, &result->rows[i]);
-    }
+    result->coverage.has_operators =
+        wp_has_operators_among(builder->profile, builder->gathered.events.scopes);
+    result->coverage.has_calls = result->call_of_dispatch != NULL;
+    WP_TRY(wp_finish_rows(&builder->sums, builder->arena, result, err));
+    const uint32_t *places = wp_places_of_rows(result, builder->arena);
+    WP_TRY_ALLOC(places, err);
+    for (size_t i = 0; i < result->count; i++)
+        result->rows[i].facts = facts_of(builder->profile, result->rows[i].attributes);
     for (size_t i = 0; i < result->call_count; i++)
         builder->calls[i].row = places[builder->calls[i].row];
     renumber(builder->row_of_kernel, builder->profile->kernels.keys.count, places);
@@ -356,13 +263,16 @@ wp_status wp_operators(const struct wp_selection *selection,
                        const struct wp_operator_options *options, struct wp_arena *arena,
                        struct wp_operators *operators, struct wp_error *err)
 {
-    *operators =
-        (struct wp_operators){.selection = selection, .peaks = wp_peaks_of(options->device)};
+    struct wp_event_slices events = wp_event_slices_of(selection, options->rank);
+    *operators = (struct wp_operators){.selection = selection,
+                                       .peaks = wp_peaks_of(options->device),
+                                       .first_dispatch = events.dispatches.first,
+                                       .first_copy = events.copies.first};
     struct builder builder = {.selection = selection,
                               .profile = selection->profile,
                               .arena = arena,
                               .result = operators,
-                              .has_operators = wp_has_operators(selection->profile)};
+                              .gathered.events = events};
     wp_status status = wp_gather_calls(selection, options->models, arena, &builder.gathered, err);
     if (status == WP_OK)
         status = add_calls(&builder, err);
@@ -371,8 +281,7 @@ wp_status wp_operators(const struct wp_selection *selection,
     if (status == WP_OK)
         status = finish_rows(&builder, err);
     wp_gathered_calls_free(&builder.gathered);
-    wp_intern_free(&builder.keys);
-    free(builder.drafts.items);
+    wp_row_sums_free(&builder.sums);
     return status;
 }
 

@@ -16,6 +16,11 @@ _Static_assert(WP_CLASSES <= 16, "inner_classes has a bit for each");
 
 static const struct wp_nested_scope OUTSIDE = {WP_NONE, WP_NONE, WP_NONE, .cost = WP_NONE};
 
+static struct wp_nested_scope *nested_at(const struct wp_operator_owners *owners, uint32_t scope)
+{
+    return &owners->scopes[scope - owners->covered.first];
+}
+
 static double integer_of(const struct wp_attributes *attributes, uint32_t set,
                          enum wp_attribute_key key)
 {
@@ -89,7 +94,7 @@ static wp_status look_up_cost(struct wp_operator_owners *owners, const struct wp
 
 const struct wp_cost *wp_cost_of_scope(const struct wp_operator_owners *owners, uint32_t owner)
 {
-    return &owners->costs.items[owners->scopes[owner].cost];
+    return &owners->costs.items[nested_at(owners, owner)->cost];
 }
 
 /*
@@ -114,10 +119,10 @@ static bool is_part_of(const struct wp_operator_owners *owners, uint32_t inner, 
     const struct wp_scope *scopes = owners->profile->activity.scopes.items;
     const struct wp_cost *own = wp_cost_of_scope(owners, inner);
     const struct wp_cost *other = wp_cost_of_scope(owners, outer);
-    if (owners->scopes[inner].is_stated)
+    if (nested_at(owners, inner)->is_stated)
         return false;
     /* A stated cost is that of everything inside. */
-    if (!own->model || owners->scopes[outer].is_stated)
+    if (!own->model || nested_at(owners, outer)->is_stated)
         return true;
     if (own->work_class != other->work_class)
         return false;
@@ -134,10 +139,10 @@ static wp_status settle(struct wp_operator_owners *owners, uint32_t index, struc
     const struct wp_profile *profile = owners->profile;
     const struct wp_scope *scope = &profile->activity.scopes.items[index];
     const struct wp_nested_scope *outer =
-        scope->outer != WP_NONE && owners->scopes[scope->outer].is_settled
-            ? &owners->scopes[scope->outer]
+        scope->outer != WP_NONE && nested_at(owners, scope->outer)->is_settled
+            ? nested_at(owners, scope->outer)
             : &OUTSIDE;
-    struct wp_nested_scope *own = &owners->scopes[index];
+    struct wp_nested_scope *own = nested_at(owners, index);
     struct wp_cost stated;
     *own = (struct wp_nested_scope){
         .innermost = outer->innermost,
@@ -163,10 +168,10 @@ static wp_status settle_path(struct wp_operator_owners *owners, uint32_t scope,
 {
     const struct wp_activity *activity = &owners->profile->activity;
     if (!owners->scopes)
-        WP_TRY_ALLOC(owners->scopes = calloc(activity->scopes.count, sizeof *owners->scopes), err);
-    for (; scope != WP_NONE && !owners->scopes[scope].is_seen;
+        WP_TRY_ALLOC(owners->scopes = calloc(owners->covered.count, sizeof *owners->scopes), err);
+    for (; scope != WP_NONE && !nested_at(owners, scope)->is_seen;
          scope = activity->scopes.items[scope].outer) {
-        owners->scopes[scope].is_seen = true;
+        nested_at(owners, scope)->is_seen = true;
         WP_TRY_ALLOC(WP_PUSH(&owners->path, scope), err);
     }
     while (owners->path.count > 0)
@@ -177,21 +182,21 @@ static wp_status settle_path(struct wp_operator_owners *owners, uint32_t scope,
 wp_status wp_note_work(struct wp_operator_owners *owners, uint32_t scope, struct wp_error *err)
 {
     WP_TRY(settle_path(owners, scope, err));
-    uint32_t modelled = owners->scopes[scope].modelled;
+    uint32_t modelled = nested_at(owners, scope)->modelled;
     if (modelled == WP_NONE)
         return WP_OK;
     uint16_t bit = (uint16_t)(1U << wp_cost_of_scope(owners, modelled)->work_class);
-    for (uint32_t at = owners->scopes[modelled].enclosing;
-         at != WP_NONE && !(owners->scopes[at].inner_classes & bit);
-         at = owners->scopes[at].enclosing)
-        owners->scopes[at].inner_classes |= bit;
+    for (uint32_t at = nested_at(owners, modelled)->enclosing;
+         at != WP_NONE && !(nested_at(owners, at)->inner_classes & bit);
+         at = nested_at(owners, at)->enclosing)
+        nested_at(owners, at)->inner_classes |= bit;
     return WP_OK;
 }
 
 /* Tells whether the operators inside one account for the work that its model describes. */
 static bool is_taken_over(const struct wp_operator_owners *owners, uint32_t modelled)
 {
-    unsigned inner = owners->scopes[modelled].inner_classes;
+    unsigned inner = nested_at(owners, modelled)->inner_classes;
     enum wp_work_class own = wp_cost_of_scope(owners, modelled)->work_class;
     for (enum wp_work_class work = 0; inner >> work; work++)
         if (inner >> work & 1 &&
@@ -202,7 +207,7 @@ static bool is_taken_over(const struct wp_operator_owners *owners, uint32_t mode
 
 struct wp_owner wp_owner_of(const struct wp_operator_owners *owners, uint32_t scope)
 {
-    const struct wp_nested_scope *nested = &owners->scopes[scope];
+    const struct wp_nested_scope *nested = nested_at(owners, scope);
     if (nested->modelled == WP_NONE)
         return (struct wp_owner){nested->innermost, false};
     if (!is_taken_over(owners, nested->modelled))
@@ -214,7 +219,7 @@ struct wp_owner wp_owner_of(const struct wp_operator_owners *owners, uint32_t sc
 
 uint32_t wp_innermost_operator(const struct wp_operator_owners *owners, uint32_t scope)
 {
-    return owners->scopes[scope].innermost;
+    return nested_at(owners, scope)->innermost;
 }
 
 wp_status wp_note_lost_work(struct wp_operator_owners *owners, uint32_t scope, struct wp_error *err)
@@ -222,13 +227,13 @@ wp_status wp_note_lost_work(struct wp_operator_owners *owners, uint32_t scope, s
     WP_TRY(settle_path(owners, scope, err));
     uint32_t owner = wp_owner_of(owners, scope).scope;
     if (owner != WP_NONE)
-        owners->scopes[owner].has_lost_work = true;
+        nested_at(owners, owner)->has_lost_work = true;
     return WP_OK;
 }
 
 bool wp_has_lost_work(const struct wp_operator_owners *owners, uint32_t owner)
 {
-    return owners->scopes[owner].has_lost_work;
+    return nested_at(owners, owner)->has_lost_work;
 }
 
 static wp_status find_length_names(struct wp_operator_owners *owners, struct wp_error *err)

@@ -10,10 +10,11 @@
 
 struct wp_nested_scope;
 
-/* Starts out with its first two members. Free it after a failure too. */
+/* Starts out with its first three members. Free it after a failure too. */
 struct wp_operator_owners {
     const struct wp_profile *profile;
     struct wp_cost_models *models;
+    struct wp_slice covered; /* the scopes that it may be asked about */
 
     struct wp_nested_scope *scopes;
     WP_ARRAY(uint32_t) path;

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analysis/diagnosis/rule_context.h"
+#include "analysis/operators/services.h"
 #include "analysis/operators/shape_text.h"
 #include "names/kernel_labels.h"
 
@@ -90,55 +91,6 @@ void wp_view_classes(const struct wp_view *view, const struct wp_kernel_stats *k
     wp_doc_line(view->doc, wp_brief_facts(view), "Classes", wp_doc_take(view->doc, &line));
 }
 
-/* What one kernel did for the operators. */
-struct service {
-    bool has_obscure_name;
-    double total_ns, served_ns;
-    uint32_t row; /* for which it worked longest */
-    double row_ns;
-    size_t row_count;
-};
-
-struct pair {
-    uint32_t kernel, row;
-};
-
-struct pairs {
-    struct wp_intern keys;
-    WP_ARRAY(double) times_ns;
-};
-
-static void take_dispatch(const struct wp_operators *operators, size_t dispatch,
-                          struct wp_arena *arena, struct service *services, struct pairs *pairs)
-{
-    const struct wp_profile *profile = operators->selection->profile;
-    uint32_t kernel = wp_launch_config_of(profile, dispatch)->kernel;
-    struct service *service = &services[kernel];
-    const struct wp_operator_call *call = wp_call_of_dispatch(operators, dispatch);
-    double time_ns = fmax(profile->dispatches.duration_ns[dispatch], 0);
-    service->total_ns += time_ns;
-    if (!service->has_obscure_name || !call || call->scope == WP_NONE)
-        return;
-    /* A kernel that only helps its operator, such as a transpose, keeps its own name. */
-    enum wp_work_class own_class = wp_class_of_kernel(profile, kernel);
-    if (2 * time_ns * call->repeats < call->gpu_ns && !wp_class_uses_matrix_cores(own_class))
-        return;
-    struct pair pair = {kernel, call->row};
-    uint32_t number = wp_intern_add(&pairs->keys, WP_BYTES_OF(pair));
-    if (number == pairs->times_ns.count && WP_ARENA_PUSH(arena, &pairs->times_ns, 0))
-        service->row_count++;
-    if (number >= pairs->times_ns.count) {
-        arena->failed = true;
-        return;
-    }
-    service->served_ns += time_ns;
-    pairs->times_ns.items[number] += time_ns;
-    if (pairs->times_ns.items[number] > service->row_ns) {
-        service->row_ns = pairs->times_ns.items[number];
-        service->row = call->row;
-    }
-}
-
 static struct wp_alias alias_of(struct wp_document *doc, const struct wp_operator_row *row,
                                 size_t others)
 {
@@ -151,25 +103,23 @@ void wp_label_by_operators(const struct wp_view *view, const struct wp_operators
     if (!operators || operators->call_count == 0 || view->style->name_level != WP_NAME_LEVEL_AUTO ||
         !wp_is_for_people(view->style) || view->style->format == WP_FORMAT_HTML)
         return;
-    const struct wp_selection *selection = operators->selection;
-    const struct wp_profile *profile = selection->profile;
+    const struct wp_profile *profile = operators->selection->profile;
     size_t count = profile->kernels.keys.count;
-    struct service *services = WP_NEW(&doc->arena, struct service, count);
-    if (!services)
+    struct wp_service *services = WP_NEW(&doc->arena, struct wp_service, count);
+    bool *has_obscure_name = WP_NEW(&doc->arena, bool, count);
+    if (!services || !has_obscure_name)
         return;
     for (uint32_t k = 0; k < count; k++) {
         enum wp_work_class work_class = wp_class_of_kernel(profile, k);
-        services[k].has_obscure_name =
+        has_obscure_name[k] =
             work_class != WP_CLASS_COMMUNICATION &&
             (wp_class_uses_matrix_cores(work_class) || wp_is_library_kernel(profile, k));
     }
-    struct pairs pairs = {0};
-    for (size_t i = 0; i < selection->count && !doc->arena.failed; i++)
-        take_dispatch(operators, wp_selected(selection, i), &doc->arena, services, &pairs);
-    wp_intern_free(&pairs.keys);
+    struct wp_error ignored; /* it can only be memory */
+    doc->arena.failed |= wp_find_services(operators, has_obscure_name, services, &ignored) != WP_OK;
     for (uint32_t k = 0; k < count; k++)
-        if (services[k].served_ns > services[k].total_ns / 2)
-            wp_doc_set_alias(
-                doc, profile, k,
-                alias_of(doc, &operators->rows[services[k].row], services[k].row_count - 1));
+        if (services[k].row_count > 0 && services[k].served_ns > services[k].total_ns / 2)
+            wp_doc_set_alias(doc, profile, k,
+                             alias_of(doc, &operators->rows[services[k].longest.row],
+                                      services[k].row_count - 1));
 }

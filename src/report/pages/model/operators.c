@@ -97,7 +97,7 @@ static void add_details(struct wp_document *doc, const struct wp_profile *profil
                         const struct wp_operator_row *row, const struct wp_row_example *example,
                         struct wp_section *table)
 {
-    struct wp_compiled_kernel compiled = wp_compiled_kernel_of(doc, profile, row);
+    struct wp_compiled_kernel compiled = wp_compiled_kernel_of(doc, row);
     struct wp_cell flops = wp_cell_number(row->flops / row->whole_calls);
     struct wp_cell bytes = wp_cell_number(row->bytes / row->whole_calls);
     flops.is_rough = bytes.is_rough = row->cost.basis != WP_COST_EXACT;

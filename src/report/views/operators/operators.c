@@ -83,10 +83,8 @@ static void add_lack(const struct wp_view *view, const struct wp_operators *oper
 
 bool wp_is_of_pytorch(const struct wp_profile *profile)
 {
-    const struct wp_activity *activity = &profile->activity;
-    for (size_t i = 0; i < activity->names.keys.count; i++)
-        if (wp_starts_with(wp_intern_text(&activity->names, i), "aten::"))
-            return true;
+    if (wp_has_pytorch_names(profile))
+        return true;
     for (size_t k = 0; k < profile->kernels.keys.count; k++)
         if (wp_span_has(profile->kernels.keys.items[k], "at::native::"))
             return true;
@@ -103,7 +101,7 @@ void wp_view_operator_coverage(const struct wp_view *view, const struct wp_opera
     add_time(doc, facts, "rated_ns", operators->rated_ns);
     add_time(doc, facts, "shapeless_ns", operators->shapeless_ns);
     const struct wp_profile *profile = operators->selection->profile;
-    bool may_be_pytorch = wp_is_of_pytorch(profile);
+    bool may_be_pytorch = operators->has_pytorch_names || wp_is_of_pytorch(profile);
     for (size_t cause = 0; cause < WP_ORPHAN_CAUSES; cause++) {
         add_time(doc, facts, ORPHANS[cause].key, operators->orphan_ns[cause]);
         add_lack(view, operators, "No operator", operators->orphan_ns[cause], ORPHANS[cause].text,

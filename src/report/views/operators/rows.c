@@ -36,16 +36,6 @@ static const char *cut_to(struct wp_document *doc, const char *text, size_t widt
                          text + wp_utf8_head(all, whole - END).size);
 }
 
-static struct wp_cell attribute_cell(const struct wp_profile *profile, uint32_t set,
-                                     enum wp_attribute_key key)
-{
-    const struct wp_attribute *found = wp_attribute_find(&profile->attributes, set, key);
-    if (!found)
-        return wp_cell_text(NULL);
-    return found->text == WP_NONE ? wp_cell_number((double)found->integer)
-                                  : wp_cell_text(wp_attribute_text(&profile->attributes, found));
-}
-
 static const char *label_of(struct wp_document *doc, const char *name,
                             const struct wp_operator_row *row, size_t width)
 {
@@ -91,7 +81,7 @@ const char **wp_operator_labels(const struct wp_view *view, struct wp_operator_c
                                           kernel_labels, &ignored) != WP_OK;
     for (size_t i = 0; i < choice.count && !doc->arena.failed; i++) {
         const struct wp_operator_row *row = wp_chosen_row(choice, i);
-        const char *name = attribute_cell(profile, row->attributes, WP_KEY_COLLECTIVE).text;
+        const char *name = row->facts.collective;
         if (!name)
             name = goes_by_kernel(row) ? kernel_labels[places[row->kernel] - 1] : row->name;
         labels[i] = label_of(doc, name, row, width);
@@ -200,10 +190,10 @@ static void add_for_programs(const struct wp_view *view, const struct wp_operato
         wp_cell_number(rates->roof_ns),
         wp_cell_number(rates->attainable_ns),
         row->kernel == WP_NONE ? wp_cell_text(NULL) : wp_cell_kernel(doc, profile, row->kernel),
-        attribute_cell(profile, row->attributes, WP_KEY_KERNEL_FILE),
-        attribute_cell(profile, row->attributes, WP_KEY_KERNEL_KWARGS),
-        attribute_cell(profile, row->attributes, WP_KEY_NUM_WARPS),
-        attribute_cell(profile, row->attributes, WP_KEY_NUM_STAGES),
+        wp_cell_text(row->facts.kernel_file),
+        wp_cell_text(row->facts.kernel_kwargs),
+        wp_cell_number(row->facts.num_warps),
+        wp_cell_number(row->facts.num_stages),
         wp_cell_text(wp_operator_caveat(doc, row)),
     };
     (void)wp_doc_cells(doc, table, cells, WP_COUNT(cells));
@@ -303,13 +293,12 @@ struct wp_section *wp_view_operator_rows(const struct wp_view *view,
 }
 
 struct wp_compiled_kernel wp_compiled_kernel_of(struct wp_document *doc,
-                                                const struct wp_profile *profile,
                                                 const struct wp_operator_row *row)
 {
-    const char *file = attribute_cell(profile, row->attributes, WP_KEY_KERNEL_FILE).text;
-    const char *sizes = attribute_cell(profile, row->attributes, WP_KEY_KERNEL_KWARGS).text;
-    double warps = attribute_cell(profile, row->attributes, WP_KEY_NUM_WARPS).number;
-    double stages = attribute_cell(profile, row->attributes, WP_KEY_NUM_STAGES).number;
+    const char *file = row->facts.kernel_file;
+    const char *sizes = row->facts.kernel_kwargs;
+    double warps = row->facts.num_warps;
+    double stages = row->facts.num_stages;
     if (!file)
         return (struct wp_compiled_kernel){0};
     struct wp_buffer tuning = {0};
@@ -326,8 +315,7 @@ void wp_view_compiled_kernels(const struct wp_view *view, struct wp_operator_cho
     struct wp_document *doc = view->doc;
     struct wp_section *facts = NULL;
     for (size_t i = 0; i < choice.count && wp_is_for_people(view->style); i++) {
-        struct wp_compiled_kernel kernel = wp_compiled_kernel_of(
-            doc, choice.operators->selection->profile, wp_chosen_row(choice, i));
+        struct wp_compiled_kernel kernel = wp_compiled_kernel_of(doc, wp_chosen_row(choice, i));
         if (!kernel.file)
             continue;
         if (!facts)

@@ -43,7 +43,6 @@ struct wp_compiled_kernel {
 };
 
 struct wp_compiled_kernel wp_compiled_kernel_of(struct wp_document *doc,
-                                                const struct wp_profile *profile,
                                                 const struct wp_operator_row *row);
 
 /* Shows people the source and the tuning of those chosen rows that a compiler wrote. */

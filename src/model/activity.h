@@ -168,6 +168,9 @@ static inline const struct wp_range_stack *wp_range_stack_at(const struct wp_act
     return wp_intern_object(&activity->range_stacks, range_stack);
 }
 
+/* Marks the names that ranges have, and not only operators or calls. */
+void wp_mark_range_names(const struct wp_activity *activity, bool *is_range);
+
 /* Gives each range stack the name of its innermost scope of this kind, or WP_NONE. */
 void wp_innermost_names(const struct wp_activity *activity, enum wp_scope_kind kind,
                         uint32_t *names);

@@ -127,6 +127,14 @@ void wp_carry_text(struct wp_digest_stream *stream, const char **text)
         write_span(stream, *text ? wp_span_of(*text) : (struct wp_span){0});
 }
 
+void wp_carry_span(struct wp_digest_stream *stream, struct wp_span *text)
+{
+    if (wp_is_reading(stream))
+        *text = read_span(stream);
+    else
+        write_span(stream, *text);
+}
+
 /* Gives the id that a key has in the job. */
 static void look_up(struct wp_digest_stream *stream, const struct wp_intern *table,
                     struct wp_span key, uint32_t *id)

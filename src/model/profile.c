@@ -40,6 +40,11 @@ void wp_profile_free(struct wp_profile *profile)
     wp_dispatches_free(&profile->dispatches);
     wp_activity_free(&profile->activity);
     wp_attributes_free(&profile->attributes);
+    free(profile->digests.sums.items);
+    wp_intern_free(&profile->digests.texts);
+    wp_intern_free(&profile->digests.communicating_kernels);
+    wp_intern_free(&profile->digests.other_kernels);
+    wp_intern_free(&profile->digests.range_names);
     wp_samples_free(&profile->samples);
     wp_profile_free(profile->sampled_run);
     wp_thread_traces_free(&profile->thread_traces);
@@ -289,7 +294,7 @@ static wp_status compact_and_add_up(struct wp_profile *profile, struct compactio
         all->config[d] = numbers->launch_plus_one - 1;
         struct kernel_total *total = &compacted->totals.items[numbers->kernel];
         total->time_ns += isnan(all->duration_ns[d]) ? 0 : all->duration_ns[d];
-        total->count++;
+        total->count += (uint32_t)(wp_is_skeleton(profile) ? wp_dispatch_weight(all, d) : 1);
     }
     return WP_OK;
 }

@@ -11,6 +11,7 @@
 #include "model/attributes.h"
 #include "model/code/thread_trace.h"
 #include "model/counters/counter_store.h"
+#include "model/digests.h"
 #include "model/notes.h"
 #include "model/pc_samples.h"
 #include "model/step_marker.h"
@@ -183,6 +184,7 @@ struct wp_profile {
     const uint32_t *range_groups;
     const uint32_t *shown_names; /* likewise, as far as ranges are to be added up by group */
     struct wp_attributes attributes;
+    struct wp_digests digests;
     struct wp_samples samples;
     /* Holds the samples instead, if they were taken in a run of their own; else NULL. */
     struct wp_profile *sampled_run;
@@ -205,6 +207,12 @@ struct wp_profile {
 /* Allocates an empty profile. */
 wp_status wp_profile_new(struct wp_profile **profile, struct wp_error *err);
 void wp_profile_free(struct wp_profile *profile); /* accepts NULL */
+
+/* Tells whether the profile is of a job that was read through digests, and so has no events. */
+static inline bool wp_is_skeleton(const struct wp_profile *profile)
+{
+    return profile->digests.sums.count > 0;
+}
 
 /* Finds when a rank's first GPU event began and its last ended. False if none has a time. */
 bool wp_rank_span(const struct wp_profile *profile, const struct wp_rank *rank, int64_t *start_ns,

@@ -19,6 +19,7 @@ struct parts {
     const struct wp_read_options *options;
     WP_ARRAY(struct part) list;
     struct wp_reading *readings; /* numbered like the parts */
+    bool has_company;            /* the job has more parts than these */
 };
 
 static wp_status read_part(void *user_data, size_t worker, size_t index, struct wp_error *err)
@@ -31,7 +32,7 @@ static wp_status read_part(void *user_data, size_t worker, size_t index, struct 
         .options = parts->options,
         .counters = parts->options->counters,
         .threads = WP_MAX(parts->options->cpu.threads / parts->list.count, 1),
-        .is_alone = parts->list.count == 1,
+        .is_alone = parts->list.count == 1 && !parts->has_company,
         .is_collected = parts->job->traits.is_collected,
         .is_sampled = parts->job->is_sampled,
         .wants_activity = parts->options->wants_activity,
@@ -44,6 +45,30 @@ static wp_status read_part(void *user_data, size_t worker, size_t index, struct 
     return status;
 }
 
+wp_status wp_read_process_of_job(const struct wp_job *job, const struct wp_read_options *options,
+                                 struct wp_reading *reading, struct wp_error *err)
+{
+    struct part part = {.recordings = {job->recordings.items, 1}};
+    struct parts parts = {job, options, {&part, 1, 1}, reading, .has_company = true};
+    wp_status status = read_part(&parts, 0, 0, err);
+    wp_intern_free(&part.recorded_names);
+    return status;
+}
+
+uint64_t wp_expect_recording(const struct wp_recording *recording,
+                             const struct wp_read_options *options)
+{
+    uint64_t bytes = 0;
+    for (size_t f = 0; f < recording->files.count; f++) {
+        const struct wp_file *file = recording->files.items[f];
+        if (file->reader->format_class == recording->main->reader->format_class &&
+            (options->wants_activity || file->reader->traits & WP_HAS_KERNELS))
+            bytes += wp_file_size(file->path);
+    }
+    wp_progress_expect(options->progress, bytes);
+    return bytes;
+}
+
 /* Makes a part for each process, and tells the progress display how much there is to read. */
 static wp_status list_parts(struct parts *parts, struct wp_error *err)
 {
@@ -53,12 +78,7 @@ static wp_status list_parts(struct parts *parts, struct wp_error *err)
         if (i == 0 || recording->process != recording[-1].process)
             WP_TRY_ALLOC(WP_PUSH(&parts->list, (struct part){.recordings = {recording, 0}}), err);
         parts->list.items[parts->list.count - 1].recordings.count++;
-        for (size_t f = 0; f < recording->files.count; f++) {
-            const struct wp_file *file = recording->files.items[f];
-            if (file->reader->format_class == recording->main->reader->format_class &&
-                (parts->options->wants_activity || file->reader->traits & WP_HAS_KERNELS))
-                wp_progress_expect(parts->options->progress, wp_file_size(file->path));
-        }
+        (void)wp_expect_recording(recording, parts->options);
     }
     parts->readings = WP_NEW(&job->profile->arena, struct wp_reading, parts->list.count);
     WP_TRY_ALLOC(parts->readings, err);

@@ -54,11 +54,13 @@ static wp_status replace_configs(struct wp_profile *profile, const struct mended
     struct wp_dispatches *all = &profile->dispatches;
     const struct mended *first = NULL;
     size_t count = 0;
+    size_t total = 0;
     for (size_t d = 0; d < all->count; d++) {
         const struct mended *own = &mended[all->config[d]];
         all->config[d] = own->config;
-        if (own->broken && count++ == 0)
-            first = own;
+        first = !first && own->broken ? own : first;
+        count += own->broken ? (size_t)wp_dispatch_weight(all, d) : 0;
+        total += (size_t)wp_dispatch_weight(all, d);
     }
     if (!first)
         return WP_OK;
@@ -66,7 +68,7 @@ static wp_status replace_configs(struct wp_profile *profile, const struct mended
         profile, err, WP_NOTE_IMPOSSIBLE_SIZES,
         "%zu of %zu dispatches %s a size that no GPU allows, such as %u %s for %.60s. Such sizes "
         "are taken as not recorded.",
-        count, all->count, count == 1 ? "has" : "have", first->value, first->broken->words,
+        count, total, count == 1 ? "has" : "have", first->value, first->broken->words,
         wp_intern_text(&profile->kernels, wp_launch_config_at(profile, first->config)->kernel));
 }
 

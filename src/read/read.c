@@ -88,7 +88,8 @@ static wp_status read_job_or_export(const char *const *paths, size_t count,
         return status;
     WP_TRY(wp_set_captures_aside(job, err));
     WP_TRY(wp_arrange_recordings(job, options, err));
-    return wp_read_job(job, options, err);
+    return wp_can_digest(job, options) ? wp_read_digested_job(job, options, err)
+                                       : wp_read_job(job, options, err);
 }
 
 /* If nothing was recorded, `why_empty` gets a message for the user. `thread_traces` may be NULL. */
@@ -147,6 +148,7 @@ static wp_status read_sampled_run(const char *collected, const wp_strings *files
     run->path = wp_arena_text(&run->arena, wp_span_of(profile->path));
     WP_TRY(wp_arena_status(&run->arena, err));
     own.counters = NULL;
+    own.task_runner = NULL;
     if (options->samples == WP_WANTS_SAMPLES_TOO)
         own.wants_activity = own.keeps_sampled_dispatches = false;
     const char *why_empty = NULL;
@@ -304,6 +306,19 @@ static wp_status read_paths(const char *const *typed, size_t count,
     WP_TRY(wp_profile_finish(profile, err));
     WP_TRY(wp_take_exact_resources(layout.collected, options, profile, err));
     return wp_arena_status(&profile->arena, err);
+}
+
+wp_status wp_read_for_digest(struct wp_span order, const struct wp_read_options *options,
+                             struct wp_profile **profile, struct wp_digest_draft *draft,
+                             struct wp_error *err)
+{
+    WP_TRY(wp_profile_new(profile, err));
+    WP_TRY(wp_draft_digest(order, options, *profile, draft, err));
+    if (!draft->has_kernels)
+        return WP_OK;
+    WP_TRY(settle_system(*profile, options, err));
+    WP_TRY(wp_drop_impossible_sizes(*profile, err));
+    return wp_profile_finish(*profile, err);
 }
 
 /* Reads the profile anew, with the cycles. Few profiles need them for their times, and to read them

@@ -189,21 +189,26 @@ static wp_status read_passes(struct wp_read_state *state, struct wp_process_reco
     return WP_OK;
 }
 
-wp_status wp_read_processes(struct wp_read_state *state, struct wp_process_recordings recordings,
-                            struct wp_reading *reading, struct wp_error *err)
+struct wp_recorded_process wp_process_named_by(const struct wp_recording *first)
 {
-    const struct wp_recording *first = recordings.items;
     const struct wp_reader *reader = first->main->reader;
     /* rocprof's tools and PyTorch go by a clock of the host, and the others by their session. */
     bool has_host_clock =
         reader->traits & WP_PER_PROCESS || reader->format_class == WP_CLASS_CHROME_JSON;
-    struct wp_recorded_process model = {
+    return (struct wp_recorded_process){
         .rank = {.number = first->rank,
                  .name = first->stem[0] ? first->stem : wp_path_name(first->directory).data,
                  .host = first->host},
         .path = first->main->path,
         .own_clock = has_host_clock ? NULL : first->main};
+}
+
+wp_status wp_read_processes(struct wp_read_state *state, struct wp_process_recordings recordings,
+                            struct wp_reading *reading, struct wp_error *err)
+{
+    const struct wp_recording *first = recordings.items;
     reading->common = state->profile;
     WP_TRY(read_passes(state, recordings, err));
-    return wp_finish_reading(state, model, finish_process, first, reading, err);
+    return wp_finish_reading(state, wp_process_named_by(first), finish_process, first, reading,
+                             err);
 }

@@ -77,7 +77,22 @@ static wp_status find_markers(struct wp_profile *profile, const struct wp_known_
     return WP_OK;
 }
 
-static wp_status find_roles(struct wp_profile *profile, const struct wp_known_names *known,
+/* Each rank was summed up with its own kinds, so those must agree. */
+static wp_status take_kinds_of_ranks(struct wp_profile *profile, struct wp_error *err)
+{
+    const struct wp_digests *digests = &profile->digests;
+    for (size_t k = 0; k < profile->kernels.keys.count; k++) {
+        struct wp_span name = profile->kernels.keys.items[k];
+        if (wp_intern_find(&digests->communicating_kernels, name) == WP_NONE)
+            continue;
+        if (wp_intern_find(&digests->other_kernels, name) != WP_NONE)
+            return wp_fail(err, WP_ERR_UNAVAILABLE, "a kernel communicates on only some ranks");
+        profile->kernel_kinds[k] = WP_KERNEL_COMMUNICATION;
+    }
+    return WP_OK;
+}
+
+static wp_status find_kinds(struct wp_profile *profile, const struct wp_known_names *known,
                             struct wp_arena *scratch, struct wp_error *err)
 {
     int64_t *votes;
@@ -91,6 +106,14 @@ static wp_status find_roles(struct wp_profile *profile, const struct wp_known_na
         if (is_by_name ? !pattern->is_computation : votes[k] > 0)
             profile->kernel_kinds[k] = WP_KERNEL_COMMUNICATION;
     }
+    return WP_OK;
+}
+
+static wp_status find_roles(struct wp_profile *profile, const struct wp_known_names *known,
+                            struct wp_arena *scratch, struct wp_error *err)
+{
+    WP_TRY(wp_is_skeleton(profile) ? take_kinds_of_ranks(profile, err)
+                                   : find_kinds(profile, known, scratch, err));
     WP_TRY(wp_group_numbered_ranges(profile, known, err));
     WP_TRY(find_markers(profile, known, err));
     return wp_mark_earlier_work(profile, err);

@@ -84,6 +84,8 @@ DECLARE(wp_counter_table_reader)
 static const struct wp_reader *const DATABASES[] = {DATABASE_READERS(ADDRESS)};
 static const struct wp_reader *const PROBED[] = {PROBED_READERS(ADDRESS)};
 static const struct wp_reader *const CSV[] = {CSV_READERS(ADDRESS) &wp_counter_table_reader};
+static const struct wp_reader *const ALL[] = {
+    DATABASE_READERS(ADDRESS) PROBED_READERS(ADDRESS) CSV_READERS(ADDRESS) &wp_counter_table_reader};
 
 /* clang-format on */
 
@@ -94,6 +96,19 @@ enum {
     LAST_LOOK = 1 << 20,   /* if the first look showed no format */
     HEADER_LOOK = 128 << 10
 };
+
+uint32_t wp_number_of_reader(const struct wp_reader *reader)
+{
+    uint32_t number = 0;
+    while (number < WP_COUNT(ALL) && ALL[number] != reader)
+        number++;
+    return number;
+}
+
+const struct wp_reader *wp_reader_numbered(uint32_t number)
+{
+    return number < WP_COUNT(ALL) ? ALL[number] : NULL;
+}
 
 static bool line_has_column(struct wp_span line, struct wp_span names)
 {

@@ -11,4 +11,8 @@ wp_status wp_scan_header(struct wp_file *file, struct wp_error *err);
 /* Says why a file with no reader, or with a foreign one, cannot be read. */
 wp_status wp_fail_unreadable(const struct wp_file *file, struct wp_error *err);
 
+/* A reader's number holds only within one release. One that names no reader gives NULL. */
+uint32_t wp_number_of_reader(const struct wp_reader *reader);
+const struct wp_reader *wp_reader_numbered(uint32_t number);
+
 #endif

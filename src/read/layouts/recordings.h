@@ -50,7 +50,8 @@ struct wp_job {
     WP_ARRAY(struct wp_file *) captures;  /* as capture_files.h finds them */
     struct wp_trace_files *thread_traces; /* gets those that are found; or NULL */
     struct wp_job_traits traits;
-    bool is_sampled; /* only a subset of the launches was meant to be counted */
+    bool has_all_captures; /* none need be looked for */
+    bool is_sampled;       /* only a subset of the launches was meant to be counted */
 };
 
 void wp_job_free(struct wp_job *job);

@@ -61,9 +61,23 @@ static struct work work_before(const struct wp_profile *profile, const struct wp
     return work;
 }
 
+static wp_status note_wait(struct wp_profile *profile, const char *call, int64_t wait_ns,
+                           struct wp_error *err)
+{
+    return wp_profile_note(profile, err, WP_NOTE_EARLIER_WORK,
+                           "The first step waits %.0f ms in %.60s for GPU work that the trace "
+                           "lacks, most likely that of the step before; that time is not idle.",
+                           (double)wait_ns / 1e6, call);
+}
+
 wp_status wp_mark_earlier_work(struct wp_profile *profile, struct wp_error *err)
 {
     struct wp_activity *activity = &profile->activity;
+    const struct wp_digests *digests = &profile->digests;
+    if (digests->earlier_wait_call && digests->lacks_kernels)
+        return wp_fail(err, WP_ERR_UNAVAILABLE, "only some ranks lack kernels");
+    if (digests->earlier_wait_call)
+        return note_wait(profile, digests->earlier_wait_call, digests->earlier_wait_ns, err);
     /* Where kernels are known to be missing, those may be what the host waits for. */
     if (!profile->markers || activity->unrecorded_intervals.count > 0)
         return WP_OK;
@@ -88,9 +102,6 @@ wp_status wp_mark_earlier_work(struct wp_profile *profile, struct wp_error *err)
     }
     if (!longest)
         return WP_OK;
-    return wp_profile_note(profile, err, WP_NOTE_EARLIER_WORK,
-                           "The first step waits %.0f ms in %.60s for GPU work that the trace "
-                           "lacks, most likely that of the step before; that time is not idle.",
-                           (double)(longest->end_ns - longest->start_ns) / 1e6,
-                           wp_intern_text(&activity->names, longest->name));
+    return note_wait(profile, wp_intern_text(&activity->names, longest->name),
+                     longest->end_ns - longest->start_ns, err);
 }

@@ -73,20 +73,19 @@ static wp_status add_name(struct grouper *grouper, struct wp_span name,
     return WP_OK;
 }
 
-static wp_status find_forms(struct grouper *grouper, const struct wp_activity *activity,
+static wp_status find_forms(struct grouper *grouper, const struct wp_profile *profile,
                             const struct wp_known_names *known, struct wp_error *err)
 {
+    const struct wp_activity *activity = &profile->activity;
     size_t count = activity->names.keys.count;
     bool *is_range = WP_NEW(&grouper->scratch, bool, count);
     grouper->form_of_name = WP_NEW(&grouper->scratch, uint32_t, count);
     WP_TRY_ALLOC(is_range && grouper->form_of_name, err);
-    for (size_t i = 0; i < activity->scopes.count; i++)
-        is_range[activity->scopes.items[i].name] |=
-            activity->scopes.items[i].kind != WP_SCOPE_OPERATOR;
+    wp_mark_range_names(activity, is_range);
     for (size_t n = 0; n < count; n++) {
         struct wp_span name = activity->names.keys.items[n];
         grouper->form_of_name[n] = WP_NONE;
-        if (is_range[n])
+        if (is_range[n] || wp_intern_find(&profile->digests.range_names, name) != WP_NONE)
             WP_TRY(add_name(grouper, name, wp_known_marker(known, name), &grouper->form_of_name[n],
                             err));
     }
@@ -120,10 +119,10 @@ static wp_status name_groups(const struct grouper *grouper, struct wp_profile *p
 wp_status wp_group_numbered_ranges(struct wp_profile *profile, const struct wp_known_names *known,
                                    struct wp_error *err)
 {
-    if (profile->activity.scopes.count == 0)
+    if (profile->activity.scopes.count + profile->digests.range_names.keys.count == 0)
         return WP_OK;
     struct grouper grouper = {0};
-    wp_status status = find_forms(&grouper, &profile->activity, known, err);
+    wp_status status = find_forms(&grouper, profile, known, err);
     if (status == WP_OK && grouper.forms.count > 0)
         status = name_groups(&grouper, profile, err);
     wp_intern_free(&grouper.texts);

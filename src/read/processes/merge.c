@@ -6,6 +6,7 @@
 #include "read/processes/gpu_models.h"
 #include "read/processes/opencl_devices.h"
 #include "read/processes/ranks.h"
+#include "read/processes/skeleton.h"
 
 enum {
     MAX_NOTES_OF_A_KIND = 3
@@ -21,6 +22,11 @@ struct merger {
     WP_ARRAY(size_t) note_counts; /* numbered like the topics */
 };
 
+static bool has_kernels(const struct wp_recorded_process *process)
+{
+    return process->digest.has_kernels || process->profile->dispatches.count > 0;
+}
+
 /* Keeps the processes that have kernels. If none has, keeps those that have any events. */
 static wp_status list_processes(struct merger *merger, struct wp_reading *readings, size_t count,
                                 struct wp_error *err)
@@ -28,11 +34,11 @@ static wp_status list_processes(struct merger *merger, struct wp_reading *readin
     bool any_has_kernels = false;
     for (const struct wp_reading *reading = readings; reading < readings + count; reading++)
         for (size_t i = 0; i < reading->processes.count; i++)
-            any_has_kernels |= reading->processes.items[i].profile->dispatches.count > 0;
+            any_has_kernels |= has_kernels(&reading->processes.items[i]);
     for (struct wp_reading *reading = readings; reading < readings + count; reading++) {
         for (size_t i = 0; i < reading->processes.count; i++) {
             struct wp_recorded_process *process = &reading->processes.items[i];
-            bool is_kept = any_has_kernels ? process->profile->dispatches.count > 0
+            bool is_kept = any_has_kernels ? has_kernels(process)
                                            : wp_activity_count(&process->profile->activity) > 0;
             process_list *list = is_kept ? &merger->kept : &merger->left_out;
             process->final_rank = process->rank.number;
@@ -164,6 +170,9 @@ static wp_status absorb_rank(struct wp_profile *job, struct wp_recorded_process 
                              size_t count, struct wp_error *err)
 {
     struct wp_rank rank = processes[0]->rank;
+    if (processes[0]->digest.has_kernels)
+        WP_TRY(count == 1 ? wp_read_skeleton(processes[0], job, err)
+                          : wp_fail(err, WP_ERR_UNAVAILABLE, "a rank has several processes"));
     int64_t *starts_ns = WP_NEW(&job->arena, int64_t, count - 1);
     WP_TRY_ALLOC(starts_ns, err);
     rank.number = processes[0]->final_rank;

@@ -16,6 +16,12 @@ struct wp_traced_device {
     const char *address; /* on the PCI bus; it may be empty */
 };
 
+/* All {0} unless the process came as a digest. Its profile then has only notes and a system. */
+struct wp_process_digest {
+    bool has_kernels, communicates;
+    struct wp_span skeleton, sums; /* both are still packed */
+};
+
 struct wp_recorded_process {
     struct wp_profile *profile; /* holds only this process */
     struct wp_rank rank;        /* its number is the one that was stated for it, or WP_NONE */
@@ -25,6 +31,7 @@ struct wp_recorded_process {
     struct wp_process_work work;
     const struct wp_traced_device *devices; /* only waveprof's own tracers list them */
     size_t device_count;
+    struct wp_process_digest digest;
     uint32_t final_rank; /* once the ranks are settled; WP_NONE if it has none */
 };
 

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "read/known_names.h"
 #include "read/sink/read_notes.h"
 
 /* After a pause this long, what follows is another run. */
@@ -118,16 +117,22 @@ static wp_status check_one_run(const struct settler *settler, const struct entry
     return wp_arena_status(&settler->job->arena, err);
 }
 
-static bool communicates(const struct settler *settler, const struct wp_recorded_process *process)
+bool wp_has_known_collectives(const struct wp_known_names *names, const struct wp_profile *profile)
 {
-    const struct wp_intern *kernels = &process->profile->kernels;
+    const struct wp_intern *kernels = &profile->kernels;
     for (size_t k = 0; k < kernels->keys.count; k++) {
         const struct wp_name_pattern *known =
-            wp_known_name(&settler->names, WP_NAME_OF_KERNEL, kernels->keys.items[k]);
+            wp_known_name(names, WP_NAME_OF_KERNEL, kernels->keys.items[k]);
         if (known && !known->is_computation)
             return true;
     }
     return false;
+}
+
+static bool communicates(const struct settler *settler, const struct wp_recorded_process *process)
+{
+    return process->digest.communicates ||
+           wp_has_known_collectives(&settler->names, process->profile);
 }
 
 static bool can_follow(const struct settler *settler, const struct wp_recorded_process *earlier,

@@ -6,6 +6,7 @@
 #ifndef WP_READ_PROCESSES_RANKS_H
 #define WP_READ_PROCESSES_RANKS_H
 
+#include "read/known_names.h"
 #include "read/processes/process.h"
 
 /*
@@ -15,5 +16,8 @@
 wp_status wp_settle_ranks(struct wp_recorded_process **processes, size_t count,
                           struct wp_job_traits traits, struct wp_profile *job,
                           struct wp_error *err);
+
+/* Tells whether the name of any kernel is that of a collective. */
+bool wp_has_known_collectives(const struct wp_known_names *names, const struct wp_profile *profile);
 
 #endif

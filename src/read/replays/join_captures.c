@@ -8,26 +8,18 @@
 #include "read/read_processes.h"
 #include "read/replays/fitting.h"
 
-/* What came of the replays of one process, or of all. */
-struct outcome {
-    size_t joined, without_shapes, unjoined;
-    size_t graphs;
-    const char *joined_file;
-    bool has_other_files;
-};
-
 struct joiner {
     const struct wp_job *job;
     struct wp_read_options options; /* for reading a capture */
     struct wp_known_names names;
     WP_ARRAY(const struct wp_recorded_process *) processes; /* those that have replays */
-    struct outcome *outcomes;                               /* numbered like the processes */
+    struct wp_capture_outcome *outcomes;                    /* numbered like the processes */
 };
 
 struct task {
     const struct joiner *joiner;
     struct wp_replays replays;
-    struct outcome *outcome;
+    struct wp_capture_outcome *outcome;
     const char *file;
 };
 
@@ -133,8 +125,9 @@ static const struct wp_file *own_capture(const struct wp_job *job,
     return NULL;
 }
 
-static void add_outcome(struct outcome *sum, struct outcome more)
+void wp_add_capture_outcome(struct wp_capture_outcome *sum, struct wp_capture_outcome more)
 {
+    sum->replaying += more.replaying;
     sum->joined += more.joined;
     sum->without_shapes += more.without_shapes;
     sum->unjoined += more.unjoined;
@@ -159,12 +152,13 @@ static wp_status run_task(struct task *task, const struct wp_recorded_process *p
         WP_TRY(read_captures(task, process->rank.number, err));
     for (size_t i = 0; i < replays->all.count; i++) {
         const struct wp_fit *fit = &replays->likes.items[replays->all.items[i].likes].fit;
-        add_outcome(task->outcome,
-                    fit->scope_of_kernel && !fit->has_doubtful_operators
-                        ? (struct outcome){.joined = 1,
-                                           .without_shapes = fit->has_doubtful_shapes,
-                                           .joined_file = fit->file}
-                        : (struct outcome){.unjoined = 1});
+        wp_add_capture_outcome(
+            task->outcome,
+            fit->scope_of_kernel && !fit->has_doubtful_operators
+                ? (struct wp_capture_outcome){.joined = 1,
+                                              .without_shapes = fit->has_doubtful_shapes,
+                                              .joined_file = fit->file}
+                : (struct wp_capture_outcome){.unjoined = 1});
     }
     return wp_add_replayed_scopes(replays, err);
 }
@@ -180,7 +174,8 @@ static wp_status join_process(void *user_data, size_t worker, size_t index, stru
     return status;
 }
 
-static wp_status note_outcome(struct wp_profile *profile, struct outcome all, struct wp_error *err)
+static wp_status note_outcome(struct wp_profile *profile, struct wp_capture_outcome all,
+                              struct wp_error *err)
 {
     if (all.joined > 0)
         WP_TRY(wp_profile_note(profile, err, WP_NOTE_JOINED_CAPTURE,
@@ -204,27 +199,33 @@ static wp_status note_outcome(struct wp_profile *profile, struct outcome all, st
 }
 
 static wp_status join_all(struct joiner *joiner, struct wp_job *job, struct wp_arena *scratch,
-                          struct wp_error *err)
+                          struct wp_capture_outcome *all, struct wp_error *err)
 {
     size_t count = joiner->processes.count;
     size_t threads = joiner->options.cpu.threads;
-    if (job->captures.count == 0)
+    if (job->captures.count == 0 && !job->has_all_captures)
         WP_TRY(wp_find_captures_beside(job, err));
     WP_TRY(wp_known_names_load(joiner->options.name_files, scratch, &joiner->names, err));
-    WP_TRY_ALLOC(joiner->outcomes = WP_NEW(scratch, struct outcome, count), err);
+    WP_TRY_ALLOC(joiner->outcomes = WP_NEW(scratch, struct wp_capture_outcome, count), err);
     joiner->options.cpu.threads = WP_MAX(threads / count, 1);
     WP_TRY(wp_parallel_for(threads, count, join_process, joiner, err));
-    struct outcome all = {0};
+    all->replaying = count;
     for (size_t i = 0; i < count; i++)
-        add_outcome(&all, joiner->outcomes[i]);
-    return all.graphs + job->captures.count > 0 ? note_outcome(job->profile, all, err) : WP_OK;
+        wp_add_capture_outcome(all, joiner->outcomes[i]);
+    return WP_OK;
 }
 
-wp_status wp_join_captures(struct wp_job *job, const struct wp_read_options *options,
-                           struct wp_reading *readings, size_t count, struct wp_error *err)
+bool wp_wants_captures(const struct wp_job *job, const struct wp_read_options *options)
 {
-    if (!options->wants_activity || count == 0 ||
-        job->recordings.items->main->reader->format_class != WP_CLASS_CHROME_JSON)
+    return options->wants_activity && job->recordings.count > 0 &&
+           job->recordings.items->main->reader->format_class == WP_CLASS_CHROME_JSON;
+}
+
+wp_status wp_fit_captures(struct wp_job *job, const struct wp_read_options *options,
+                          struct wp_reading *readings, size_t count,
+                          struct wp_capture_outcome *outcome, struct wp_error *err)
+{
+    if (!wp_wants_captures(job, options))
         return WP_OK;
     struct wp_arena scratch = {0};
     struct joiner joiner = {.job = job, .options = *options};
@@ -239,12 +240,28 @@ wp_status wp_join_captures(struct wp_job *job, const struct wp_read_options *opt
                 (void)WP_ARENA_PUSH(&scratch, &joiner.processes, &readings[r].processes.items[p]);
     wp_status status = wp_arena_status(&scratch, err);
     if (status == WP_OK && joiner.processes.count > 0)
-        status = join_all(&joiner, job, &scratch, err);
-    else if (status == WP_OK && job->captures.count > 0)
-        status = wp_profile_note(job->profile, err, WP_NOTE_UNFIT_CAPTURE,
-                                 "%s only captures graphs, and was left out: no kernel of the "
-                                 "trace ran in a graph.",
-                                 job->captures.items[0]->name);
+        status = join_all(&joiner, job, &scratch, outcome, err);
     wp_arena_free(&scratch);
     return status;
+}
+
+wp_status wp_note_captures(struct wp_job *job, struct wp_capture_outcome outcome,
+                           struct wp_error *err)
+{
+    if (outcome.graphs + job->captures.count == 0)
+        return WP_OK;
+    if (outcome.replaying > 0 || job->captures.count == 0)
+        return note_outcome(job->profile, outcome, err);
+    return wp_profile_note(job->profile, err, WP_NOTE_UNFIT_CAPTURE,
+                           "%s only captures graphs, and was left out: no kernel of the trace ran "
+                           "in a graph.",
+                           job->captures.items[0]->name);
+}
+
+wp_status wp_join_captures(struct wp_job *job, const struct wp_read_options *options,
+                           struct wp_reading *readings, size_t count, struct wp_error *err)
+{
+    struct wp_capture_outcome outcome = {0};
+    WP_TRY(wp_fit_captures(job, options, readings, count, &outcome, err));
+    return wp_wants_captures(job, options) ? wp_note_captures(job, outcome, err) : WP_OK;
 }

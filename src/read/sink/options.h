@@ -5,6 +5,7 @@
 #include "base/host_cpu.h"
 #include "base/io/progress.h"
 #include "model/profile.h"
+#include "read/sink/tasks.h"
 
 enum wp_join {
     WP_JOIN_AS_RECORDED, /* as the profile's own configuration says; else by grid */
@@ -38,6 +39,8 @@ struct wp_read_options {
     uint32_t roofs_device;        /* WP_NONE for the first in the file */
     struct wp_progress *progress; /* or NULL */
     wp_strings binaries;          /* their kernels' resources replace the recorded ones */
+    /* With this, a job of plain traces is read through digests. Else it is NULL. */
+    const struct wp_task_runner *task_runner;
 
     /* For checking what a collector wrote. Each may be NULL. */
     const char *only_run;             /* of a profile that waveprof collected */

@@ -43,6 +43,7 @@ endif()
 
 add_subdirectory(src)
 add_subdirectory(examples)
+add_subdirectory(packaging/wheel)
 include(cmake/Install.cmake)
 
 if(WAVEPROF_TESTS OR WAVEPROF_FUZZ)

@@ -37,13 +37,26 @@ if(libc_FEATURES)
     waveprof_check_header(glibc "${libc_FEATURES}" 2.28 __GLIBC__ __GLIBC_MINOR__)
 endif()
 
+# Names the packages of all that is missing, since a user of pip has no scripts/build to ask.
+function(waveprof_fail_without what)
+    execute_process(
+        COMMAND "${CMAKE_COMMAND}" -E env "CC=${CMAKE_C_COMPILER}"
+                bash -c [[source "$0" && advise_on_packages build curses]]
+                "${PROJECT_SOURCE_DIR}/scripts/packages.sh"
+        OUTPUT_VARIABLE advice ERROR_QUIET)
+    string(APPEND advice "CMAKE_PREFIX_PATH finds libraries in a prefix of your own.")
+    if(SKBUILD)
+        string(APPEND advice " The wheel of a release needs none of them, and no compiler.")
+    endif()
+    message(FATAL_ERROR "${what} not found. ${advice}")
+endfunction()
+
 # Finds a library by its header and defines the target waveprof::<name> for it.
 function(waveprof_find_library name header library)
     find_path(${name}_INCLUDE_DIR ${header} PATH_SUFFIXES ${ARGN})
     find_library(${name}_LIBRARY ${library})
     if(NOT ${name}_INCLUDE_DIR OR NOT ${name}_LIBRARY)
-        message(FATAL_ERROR "${name} (${header}, lib${library}) was not found. "
-                            "scripts/build installs it, or says which package has it.")
+        waveprof_fail_without("${name} (${header}, lib${library}) was")
     endif()
     add_library(waveprof::${name} UNKNOWN IMPORTED)
     set_target_properties(waveprof::${name} PROPERTIES
@@ -94,8 +107,7 @@ endif()
 # Only the headers: the loader is opened when it is needed, so analysis runs without one.
 find_path(opencl_INCLUDE_DIR CL/cl.h)
 if(NOT opencl_INCLUDE_DIR)
-    message(FATAL_ERROR "OpenCL's headers (CL/cl.h) were not found. "
-                        "scripts/build installs them, or says which package has them.")
+    waveprof_fail_without("OpenCL's headers (CL/cl.h) were")
 endif()
 # They have no version of their own, but a macro for each version of OpenCL that they know.
 set(opencl_version 1.0)

@@ -1,5 +1,12 @@
 # What `cmake --install` puts where. No installed file names the prefix, so the tree can be moved.
 set(CMAKE_INSTALL_LIBDIR lib CACHE STRING "Where libwaveprof goes, under the prefix")
+if(SKBUILD)
+    # In a wheel the prefix is the Python package, but manual pages and completions go where they
+    # are looked for. It can hold no links, so the library has one name.
+    set(CMAKE_INSTALL_DATAROOTDIR "${SKBUILD_DATA_DIR}/share")
+    set_property(TARGET waveprof_library PROPERTY VERSION)
+    set_property(TARGET waveprof_library PROPERTY SOVERSION)
+endif()
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
@@ -29,7 +36,7 @@ install(TARGETS waveprof DESTINATION "${CMAKE_INSTALL_BINDIR}")
 install(TARGETS waveprof-hip waveprof-opencl DESTINATION "${private_directory}")
 install(TARGETS folded DESTINATION "${private_directory}/plugins")
 install(TARGETS make-sample DESTINATION "${private_directory}/examples")
-if(TARGET swarm)
+if(TARGET swarm AND NOT SKBUILD) # It needs an OpenCL loader, and a wheel needs nothing.
     install(TARGETS swarm DESTINATION "${private_directory}/examples")
 endif()
 
@@ -66,7 +73,9 @@ install(FILES "${packaging}/completion/_waveprof" DESTINATION "${data}/zsh/site-
 install(FILES "${packaging}/completion/waveprof.fish"
         DESTINATION "${data}/fish/vendor_completions.d")
 
-waveprof_way_up(prefix_from_module "${data}/modulefiles/waveprof")
-configure_file("${packaging}/modulefile.in" modulefile @ONLY)
-install(FILES "${PROJECT_BINARY_DIR}/modulefile" RENAME "${PROJECT_VERSION}"
-        DESTINATION "${data}/modulefiles/waveprof")
+if(NOT SKBUILD)
+    waveprof_way_up(prefix_from_module "${data}/modulefiles/waveprof")
+    configure_file("${packaging}/modulefile.in" modulefile @ONLY)
+    install(FILES "${PROJECT_BINARY_DIR}/modulefile" RENAME "${PROJECT_VERSION}"
+            DESTINATION "${data}/modulefiles/waveprof")
+endif()

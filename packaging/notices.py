@@ -44,6 +44,8 @@ def notice(tools: Path, name: str) -> str:
 
 def main() -> None:
     print("waveprof's binaries hold or come with the following, each under its own terms.")
+    print("In the wheel, lib/ is in the Python package. The libraries that libwaveprof loads have\n"
+          "other names there, as in libwaveprof_z.so.1, and their symbols have a prefix.")
     print("".join(notice(Path(sys.argv[1]), name) for name in PACKAGES), end="")
     for name, title in ARCHIVES.items():
         print(section(title, Path("/usr/share/doc", name, "copyright").read_text()), end="")

@@ -23,6 +23,27 @@ from_conda_forge() {
         quietly micromamba create -y -p "$root/$1" --override-channels -c conda-forge "${@:2}"
 }
 
+# keep_from_conda_forge PATH PACKAGE... installs them there, unless just that was done before.
+keep_from_conda_forge() {
+    [[ -f $1/wanted && $(<"$1/wanted") == "$*" ]] && return
+    rm -rf -- "$1"
+    quietly micromamba create -y -p "$1" --override-channels -c conda-forge "${@:2}" &&
+        echo "$*" >"$1/wanted"
+}
+
+# What packaging/portable.sh takes from this machine.
+require_portable_build() {
+    if [[ $(uname -m) != x86_64 ]]; then
+        echo "The portable binaries are made on x86-64." >&2
+        return 1
+    fi
+    if ! command -v micromamba >/dev/null; then
+        echo "micromamba is needed, to fetch a compiler and libraries for glibc 2.28 from conda-forge." >&2
+        return 1
+    fi
+    require_packages build curses python
+}
+
 # The distribution has one version of AMD's runtime, and conda-forge a later one.
 require_later_runtime() {
     [[ -e $root/build-tools/rocm-6.3.3/lib/libamdhip64.so ]] ||

@@ -191,23 +191,31 @@ repository_hint() {
     fi
 }
 
+# advise_on_packages GROUP... says how to get what those groups lack, and installs nothing.
+advise_on_packages() {
+    local manager missing words
+    manager=$(package_manager)
+    missing=$(missing_packages "$manager" "$@")
+    [[ -n $missing ]] || return 0
+    if [[ -z $manager ]]; then
+        echo "Some packages are missing, and there is no apt-get, dnf or zypper to install them."
+        echo "Install your system's equivalents of these Debian packages: $missing"
+        return
+    fi
+    echo "Some packages are missing, and installing them needs root. Run this, then try again:"
+    install_commands "$manager" "$missing" | while read -r words; do
+        echo "    sudo $words"
+    done
+    repository_hint "$manager" "$missing"
+}
+
 require_packages() {
     local manager missing words
     manager=$(package_manager)
     missing=$(missing_packages "$manager" "$@")
     [[ -n $missing ]] || return 0
-
-    if [[ -z $manager ]]; then
-        echo "Some packages are missing, and there is no apt-get, dnf or zypper to install them."
-        echo "Install your system's equivalents of these Debian packages: $missing"
-        return 1
-    fi
-    if [[ $(id -u) != 0 ]]; then
-        echo "Some packages are missing, and installing them needs root. Run this, then try again:"
-        install_commands "$manager" "$missing" | while read -r words; do
-            echo "    sudo $words"
-        done
-        repository_hint "$manager" "$missing"
+    if [[ -z $manager || $(id -u) != 0 ]]; then
+        advise_on_packages "$@"
         return 1
     fi
 

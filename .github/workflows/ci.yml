@@ -21,6 +21,7 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2 # for the tools that Debian lacks
       - run: scripts/test # GitHub sets CI=true, so a skipped test fails.
 
+  # The tarball, the .deb, the .rpm and the wheel.
   package:
     runs-on: ubuntu-24.04
     container:

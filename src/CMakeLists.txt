@@ -19,7 +19,7 @@ add_custom_command(
 # Every layer but the command line. test_layers.py holds them to their order.
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS
      base/*.c gpu/*.c isa/*.c binary/*.c names/*.c model/*.c store/*.c read/*.c metrics/*.c
-     analysis/*.c session/*.c report/*.c tui/*.c export/*.c roofs/*.c collect/*.c)
+     analysis/*.c session/*.c report/*.c tui/*.c export/*.c show/*.c roofs/*.c collect/*.c)
 add_library(waveprof_core STATIC ${core_sources} embedded_data.c embedded_web.c)
 target_include_directories(waveprof_core PUBLIC . ../include)
 target_link_libraries(waveprof_core PUBLIC Threads::Threads m waveprof::zlib waveprof::zstd

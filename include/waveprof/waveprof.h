@@ -1,7 +1,7 @@
 /*
  * libwaveprof reads any profile that the waveprof program reads, and gives its kernels, dispatches,
- * metrics, operators, steps, collectives and findings. It needs C99 or C++. It never prints, exits
- * or changes a file.
+ * metrics, operators, steps, collectives and findings, the tables of `waveprof query`, and what the
+ * commands show. It needs C99 or C++. It never prints, exits or changes a file.
  *
  * One thread at a time may use a `struct waveprof`; different ones share nothing. Text that they
  * give lasts until waveprof_free. It comes from the profile, and may hold any bytes but NUL.
@@ -63,6 +63,13 @@ enum waveprof_status waveprof_set(struct waveprof *wp, const char *option, const
 
 /* Reads a file or a directory. After a failure it may be tried again; after a success, not. */
 enum waveprof_status waveprof_open(struct waveprof *wp, const char *path);
+/*
+ * Reads several files or directories as one profile, as a command does. Of a profile's counters it
+ * reads only those of the findings and the first screen. The first call that needs more reads the
+ * files again, and fails if they have changed. What comes through a pipe is read whole at once.
+ */
+enum waveprof_status waveprof_open_paths(struct waveprof *wp, const char *const *paths,
+                                         size_t count);
 
 /* What a reader of the figures should know, such as a file that was cut short. */
 size_t waveprof_note_count(const struct waveprof *wp);
@@ -269,6 +276,68 @@ double waveprof_finding_bound_percent(const struct waveprof *wp, size_t finding)
 const char *waveprof_kernel_verdict(const struct waveprof *wp, size_t kernel);
 /* The same, but "lds" where the verdict's "cache" is the LDS. */
 const char *waveprof_kernel_bound_by(const struct waveprof *wp, size_t kernel);
+
+/*
+ * Tables: those of `waveprof query`, with the same columns and rows, such as "dispatches", "calls",
+ * "copies", "ranges" and "instructions".
+ */
+
+struct ArrowArrayStream; /* waveprof/arrow.h defines it, as any Arrow library does */
+
+/* These list the tables that the open profile can give; before one is open, all. */
+size_t waveprof_table_count(const struct waveprof *wp);
+const char *waveprof_table_name(const struct waveprof *wp, size_t table);
+
+/*
+ * Gives a table as a stream of record batches. A column is int64, float64 or utf8, and has nulls
+ * for what is unknown. Bytes that are no UTF-8 become U+FFFD. The stream and its batches own their
+ * data, so they may outlive `wp` and go to other threads. After a failure, `stream->release` is
+ * NULL; otherwise the caller must call it.
+ *
+ * `options` is NULL, or names and values in turn with a NULL at the end. It takes:
+ *
+ *     block           the metrics in "metrics" and "metric_names"; may be repeated
+ *     kernel-verbose  "1" to "5"; otherwise names are whole
+ */
+enum waveprof_status waveprof_table(struct waveprof *wp, const char *name,
+                                    const char *const *options, struct ArrowArrayStream *stream);
+
+/* Documents: what a command would write for this profile. */
+
+struct waveprof_document;
+
+/*
+ * `command` is "analyze", "kernels", "metrics", "operators", "steps", "collectives", "hotspots" or
+ * "report". "analyze" gives the first screen, and in json all findings with their values.
+ *
+ * `options` is NULL, or names and values in turn with a NULL at the end. They are the options of
+ * that command which say what to show, named without their dashes. A flag has the value "1" or "0".
+ *
+ *     format   "text", "json", "csv" or "md"; for a diff also "html". A report is always HTML
+ *     width    the columns of text, which has no colour; otherwise as in a file
+ *     by max-stat-num kernel-verbose decimal time-unit details
+ *     block (may be repeated) counters channels specs list-stats
+ *
+ * `*document` is NULL after a failure. Otherwise it lasts until waveprof_document_free.
+ */
+enum waveprof_status waveprof_show(struct waveprof *wp, const char *command,
+                                   const char *const *options, struct waveprof_document **document);
+/*
+ * Compares two open profiles as `waveprof diff` does. It also takes the options "pair", which may
+ * be repeated, and "fail-over". The message of a failure is that of `base`.
+ */
+enum waveprof_status waveprof_diff(struct waveprof *base, struct waveprof *changed,
+                                   const char *const *options, struct waveprof_document **document);
+void waveprof_document_free(struct waveprof_document *document); /* accepts NULL */
+
+/* The text ends in a NUL, which the size leaves out. */
+const char *waveprof_document_text(const struct waveprof_document *document);
+size_t waveprof_document_size(const struct waveprof_document *document);
+/* The notes that the command would print on standard error. */
+size_t waveprof_document_note_count(const struct waveprof_document *document);
+const char *waveprof_document_note(const struct waveprof_document *document, size_t note);
+/* 1 if a diff fails its "fail-over", where the command exits with 3; else 0. */
+int waveprof_document_fails(const struct waveprof_document *document);
 
 #if defined(__GNUC__)
 #pragma GCC visibility pop

@@ -6,6 +6,37 @@
 #include "cli/console.h"
 #include "cli/progress.h"
 
+static wp_status open_shown(void *cli, struct wp_needs needs, struct wp_error *err)
+{
+    return open_inputs(cli, needs, err);
+}
+
+static struct wp_showing showing_of(struct cli *cli)
+{
+    const struct options *options = cli->options;
+    const struct table_options *tables = &options->tables;
+    return (struct wp_showing){
+        .presentation = &cli->presentation,
+        .settings = &options->settings,
+        .version = WAVEPROF_VERSION,
+        .catalogues = &cli->catalogues,
+        .arena = &cli->arena,
+        .tables = {.blocks = tables->blocks,
+                   .lists_kernels = tables->lists_kernels,
+                   .lists_stats = tables->lists_stats,
+                   .lists_counters = tables->lists_counters,
+                   .shows_specs = tables->shows_specs,
+                   .omits_roofline = tables->omits_roofline,
+                   .expands_channels = tables->expands_channels},
+        .operator_grouping = (enum wp_grouping)(WP_BY_SHAPE + options->output.operator_grouping),
+        .lists_code_in_order = options->sample_order == SAMPLES_BY_OFFSET,
+        .pairs = options->diff.pairs,
+        .threshold_percent = options->diff.threshold_percent,
+        .open = open_shown,
+        .user_data = cli,
+        .sessions = cli->sessions};
+}
+
 wp_status cli_start(struct cli *cli, const struct options *options, const char *command,
                     struct wp_error *err)
 {
@@ -26,6 +57,7 @@ wp_status cli_start(struct cli *cli, const struct options *options, const char *
                                                  .max_rows = output->max_rows,
                                                  .grouping = (enum wp_grouping)output->grouping,
                                                  .gives_details = output->gives_details};
+    cli->showing = showing_of(cli);
     return wp_catalogues_open(&cli->catalogues, &options->settings, err);
 }
 
@@ -78,6 +110,7 @@ wp_status open_session(struct cli *cli, const struct wp_settings *settings,
     WP_TRY(read_session(cli, settings, input, needs, err));
     wp_doc_add_profile(&cli->doc, cli->sessions[cli->session_count++].profile,
                        prefix_for(cli, input));
+    cli->showing.session_count = cli->session_count;
     return WP_OK;
 }
 
@@ -98,17 +131,14 @@ wp_status open_inputs(struct cli *cli, struct wp_needs needs, struct wp_error *e
     return WP_OK;
 }
 
-wp_status chosen_metrics(struct cli *cli, struct wp_choice *choice, struct wp_error *err)
+wp_status prepare_export(struct cli *cli, const struct waveprof_plugin *plugin, unsigned more_needs,
+                         struct wp_prepared_export *prepared, struct wp_error *err)
 {
-    const struct table_options *tables = &cli->options->tables;
-    /* In a comparison, an id means the metric that it means for the baseline. */
-    const struct wp_arch *baseline =
-        cli->session_count > 1 ? cli->sessions->profile->system.arch : NULL;
-    *choice = (struct wp_choice){.words = tables->blocks.items,
-                                 .count = tables->blocks.count,
-                                 .omits_roofline = tables->omits_roofline,
-                                 .id_arch = baseline ? baseline->bit : 0};
-    return wp_metric_catalogue(&cli->catalogues, &choice->catalogue, err);
+    if (cli->options->input_count > 1)
+        return wp_fail(err, WP_ERR_USAGE, "%s takes one profile at a time", cli->doc.command);
+    WP_TRY(wp_prepare_export(&cli->showing, plugin, more_needs, prepared, err));
+    prepared->export.options = cli->options->export.plugin_options;
+    return WP_OK;
 }
 
 wp_status chosen_archs(struct cli *cli, const char *name, wp_arch_set *archs, struct wp_error *err)

@@ -4,8 +4,7 @@
 
 #include "analysis/diagnosis/inspection.h"
 #include "cli/options.h"
-#include "report/pages/presentation.h"
-#include "session/results.h"
+#include "show/exporting.h"
 
 enum {
     EXIT_USAGE = 2,
@@ -24,6 +23,7 @@ struct cli {
     struct wp_document doc;
     struct wp_style style;
     struct wp_presentation presentation; /* of those two */
+    struct wp_showing showing;           /* of all the above */
 
     /* A command sets these. */
     bool is_silent;       /* it has no document to write */
@@ -45,8 +45,10 @@ wp_status open_session(struct cli *cli, const struct wp_settings *settings,
 /* Opens a session for each input of the command line. Fails if there is none. */
 wp_status open_inputs(struct cli *cli, struct wp_needs needs, struct wp_error *err);
 
-/* Gives the metrics that -b and --no-roof choose. */
-wp_status chosen_metrics(struct cli *cli, struct wp_choice *choice, struct wp_error *err);
+/* Opens the one profile as wp_prepare_export does, and adds the plugin's options. */
+wp_status prepare_export(struct cli *cli, const struct waveprof_plugin *plugin, unsigned more_needs,
+                         struct wp_prepared_export *prepared, struct wp_error *err);
+
 /* Gives the architectures that `name` or --arch stands for; else the profile's; else all. */
 wp_status chosen_archs(struct cli *cli, const char *name, wp_arch_set *archs, struct wp_error *err);
 /* Sets up the reference for the open profile, if there is one, and for `arch` as chosen_archs does.

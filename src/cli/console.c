@@ -8,12 +8,7 @@
 #include "base/io/writing.h"
 #include "base/text/number.h"
 #include "report/render/text_lines.h"
-
-enum {
-    USUAL_WIDTH = 100,
-    MIN_WIDTH = 40,
-    MAX_WIDTH = 1000
-};
+#include "report/style.h"
 
 size_t terminal_width(int fd)
 {
@@ -24,7 +19,7 @@ size_t terminal_width(int fd)
         (void)wp_parse_digits(wp_span_of(columns), &width);
     if (width == 0 && fd >= 0 && ioctl(fd, TIOCGWINSZ, &size) == 0)
         width = size.ws_col;
-    return width == 0 ? USUAL_WIDTH : (size_t)WP_MIN(WP_MAX(width, MIN_WIDTH), MAX_WIDTH);
+    return width == 0 ? WP_USUAL_WIDTH : (size_t)WP_MIN(WP_MAX(width, WP_MIN_WIDTH), WP_MAX_WIDTH);
 }
 
 bool terminal_has_colour(int fd)

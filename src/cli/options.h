@@ -5,7 +5,7 @@
 #include "collect/collect.h"
 #include "report/reference/lists.h"
 #include "report/reference/reference.h"
-#include "session/settings.h"
+#include "show/showing.h"
 
 enum command_bit {
     FOR_ANALYZE = 1,
@@ -34,7 +34,7 @@ enum command_bit {
 #define USUAL_REPORT "report.html"
 
 enum {
-    MAX_PROFILES = 8
+    MAX_PROFILES = WP_MAX_PROFILES
 };
 
 /*

@@ -256,6 +256,18 @@ static wp_status list_launches(const struct wp_profile *profile,
     return WP_OK;
 }
 
+static wp_status label_kernels(const struct wp_profile *profile, int level, struct wp_arena *arena,
+                               const char ***labels, struct wp_error *err)
+{
+    size_t count = profile->kernels.keys.count;
+    WP_TRY_ALLOC(*labels = WP_NEW(arena, const char *, count), err);
+    if (level != WP_NAME_LEVEL_AUTO && level != WP_NAME_LEVEL_WHOLE)
+        return wp_kernel_labels(profile->kernels.keys.items, count, level, 0, arena, *labels, err);
+    for (uint32_t k = 0; k < count; k++)
+        (*labels)[k] = wp_intern_text(&profile->kernels, k);
+    return WP_OK;
+}
+
 static wp_status list_kernels(const struct wp_export *export, struct wp_arena *arena,
                               struct wp_plugin_profile *shown, struct wp_error *err)
 {
@@ -263,12 +275,9 @@ static wp_status list_kernels(const struct wp_export *export, struct wp_arena *a
     size_t count = profile->kernels.keys.count;
     struct waveprof_kernel *kernels = WP_NEW(arena, struct waveprof_kernel, count);
     const struct waveprof_kernel **list = WP_NEW(arena, const struct waveprof_kernel *, count);
-    const char **labels = WP_NEW(arena, const char *, count);
-    if (!kernels || !list || !labels)
-        return wp_fail_memory(err);
-    if (export->name_level != WP_NAME_LEVEL_AUTO && export->name_level != WP_NAME_LEVEL_WHOLE)
-        WP_TRY(wp_kernel_labels(profile->kernels.keys.items, count, export->name_level, 0, arena,
-                                labels, err));
+    const char **labels;
+    WP_TRY_ALLOC(kernels && list, err);
+    WP_TRY(label_kernels(profile, export->name_level, arena, &labels, err));
     for (size_t i = 0; i < export->kernels->count; i++) {
         const struct wp_kernel_row *row = &export->kernels->rows[i];
         const char *name = wp_intern_text(&profile->kernels, row->kernel);
@@ -276,7 +285,7 @@ static wp_status list_kernels(const struct wp_export *export, struct wp_arena *a
             (struct waveprof_kernel){.index = (int64_t)i,
                                      .number = profile->kernel_order[row->kernel],
                                      .name = name,
-                                     .label = labels[row->kernel] ? labels[row->kernel] : name,
+                                     .label = labels[row->kernel],
                                      .count = row->count,
                                      .total_ns = row->total_ns,
                                      .mean_ns = row->mean_ns,
@@ -361,5 +370,8 @@ wp_status wp_plugin_profile_of(const struct wp_export *export, uint64_t needs,
     WP_TRY(prepare_python(export->selection, needs, arena, shown, err));
     if (export->operators)
         WP_TRY(name_shapes(export->operators, arena, shown, err));
+    if (export->hotspots && export->hotspots->count + export->hotspots->traced_count > 0)
+        WP_TRY(label_kernels(export->hotspots->profile, export->name_level, arena,
+                             &shown->hot_labels, err));
     return list_kernels(export, arena, shown, err);
 }

@@ -16,6 +16,7 @@ struct wp_plugin_profile {
     struct waveprof_place *queues;                              /* with no call, frame or range */
     const struct waveprof_attribute_set *const *attribute_sets; /* NULL where not exported */
     const char **shapes;                                        /* of the operators' rows */
+    const char **hot_labels;            /* of the kernels in the profile of the hotspots */
     const struct wp_stretch *stretches; /* of each thread; NULL without memory events */
     const struct wp_host *host;         /* NULL unless frames or origins are needed */
     const char **module_paths;          /* NULL unless origins are needed */

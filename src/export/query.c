@@ -136,7 +136,7 @@ wp_status wp_query_open(struct wp_query *query, const char *sql, struct wp_error
     sqlite3 **connection = &query->database.connection;
     query->sql = sql;
     struct named named = named_in(sql);
-    query->database.tables = named.tables;
+    query->database.taker.tables = named.tables;
     query->plugin = plugin_for(sql, named);
     bool asks_for_schema = strcasestr(sql, "sqlite_") || strcasestr(sql, "pragma_");
     int result =

@@ -4,6 +4,7 @@
 
 #include "analysis/audit/audit.h"
 #include "analysis/collectives/rows.h"
+#include "analysis/hotspots/hot_code.h"
 #include "analysis/kernel_stats.h"
 #include "analysis/operators/operators.h"
 #include "analysis/steps/step_groups.h"
@@ -28,6 +29,7 @@ struct wp_export {
     const struct wp_operators *operators;
     const struct wp_steps *steps;
     const struct wp_collectives *collectives;
+    const struct wp_hotspots *hotspots;
 };
 
 #endif

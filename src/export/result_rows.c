@@ -167,6 +167,56 @@ static int list_collective(const struct lister *lister, const struct wp_collecti
     return result;
 }
 
+static union wp_datum count_if(bool is_known, double count)
+{
+    return (union wp_datum){is_known ? wp_integer_of(count) : WAVEPROF_UNKNOWN};
+}
+
+static int list_instruction(const struct lister *lister, const struct wp_hot_kernel *kernel,
+                            const struct wp_hot_instruction *own, bool is_traced)
+{
+    const struct wp_listing *listing = &lister->shown->export->hotspots->listing;
+    const struct wp_instruction *listed = &listing->rows.items[own->row];
+    const struct wp_measured *counts = &own->counts;
+    bool is_called = is_traced && listed->function != kernel->functions.items[0];
+    const union wp_datum facts[] = {
+        {wp_known_small(kernel->top_index)},
+        {.text = lister->shown->hot_labels[kernel->kernel]},
+        {.text = is_traced ? "thread_trace" : "samples"},
+        {.text = is_called ? listing->functions.items[listed->function].symbol : NULL},
+        {own->offset == WP_NO_OFFSET ? WAVEPROF_UNKNOWN : wp_known_large(own->offset)},
+        {.text = own->text[0] ? own->text : NULL},
+        {.text = own->text[0] ? wp_inst_class_keys[listed->op.class] : NULL},
+        {.text = own->line->file},
+        count_if(own->line->number > 0, own->line->number),
+        {.text = own->line->source},
+        count_if(is_traced && own->loop != WP_NONE, own->loop),
+        {.real = 100 * wp_heat(counts) / wp_heat(&kernel->counts)},
+        count_if(is_traced, counts->hits),
+        count_if(is_traced, counts->latency_cycles),
+        count_if(is_traced, counts->stall_cycles),
+        count_if(is_traced, counts->idle_cycles),
+        count_if(!is_traced, counts->samples),
+        count_if(!is_traced, counts->samples - counts->moved_samples),
+        {.real = wp_active_lanes(counts)},
+        count_if(kernel->wave_size > 0, kernel->wave_size)};
+    union wp_datum row[WP_MAX_FIELDS];
+    union wp_datum *at = mempcpy(row, facts, sizeof facts);
+    for (size_t state = WP_WAVE_ISSUED; state < WP_WAVE_STATES; state++)
+        *at++ = count_if(wp_stochastic_samples(counts) > 0, counts->states[state]);
+    return lister->sink(lister->user_data, WP_TABLE_INSTRUCTIONS, row);
+}
+
+static int list_instructions(const struct lister *lister, const struct wp_hot_kernel *kernels,
+                             size_t count, bool is_traced)
+{
+    int result = 0;
+    for (size_t k = 0; k < count; k++)
+        for (size_t i = 0; result == 0 && i < kernels[k].instruction_count; i++)
+            result = list_instruction(lister, &kernels[k], &kernels[k].instructions[i], is_traced);
+    return result;
+}
+
 int wp_result_rows(const struct waveprof_profile *profile, wp_row_sink *sink, void *user_data)
 {
     const struct wp_plugin_profile *shown = (const struct wp_plugin_profile *)profile;
@@ -179,5 +229,9 @@ int wp_result_rows(const struct waveprof_profile *profile, wp_row_sink *sink, vo
     for (size_t i = 0; result == 0 && collectives && i < collectives->count; i++)
         if (collectives->items[i].row != WP_NONE)
             result = list_collective(&lister, collectives, i);
-    return result;
+    const struct wp_hotspots *hotspots = export->hotspots;
+    if (result != 0 || !hotspots)
+        return result;
+    return list_instructions(&lister, hotspots->kernels, hotspots->count, false) ||
+           list_instructions(&lister, hotspots->traced, hotspots->traced_count, true);
 }

@@ -1,4 +1,5 @@
-/* The rows of the tables that hold results of analysis: operators, steps and collectives. */
+/* The rows of the tables that hold results of analysis: operators, steps, collectives and
+ * instructions. */
 #ifndef WP_EXPORT_RESULT_ROWS_H
 #define WP_EXPORT_RESULT_ROWS_H
 

@@ -4,6 +4,7 @@
 
 #include "base/array.h"
 #include "base/text/number.h"
+#include "base/text/spelling.h"
 
 /* clang-format off */
 #define RANK {"rank", WP_INTEGER, 0, "its process, in ranks"}
@@ -44,30 +45,31 @@
     {"kernels", WP_INTEGER, 0, "how many it launched"}, \
     {"batch", WP_INTEGER, 0, "its size, if the marker tells it"}, \
     {"tokens", WP_INTEGER, 0, "how many it worked on, if the marker tells that"}
+#define STALLED(key, why) {"stalled_" key, WP_INTEGER, 0, "those whose wave stalled " why}
 #define FIELDS(...) (const struct wp_field[]){__VA_ARGS__, {0}}
 
 const struct wp_table wp_schema[WP_TABLES] = {
-    [WP_TABLE_PROFILE] = {"waveprof", .fields = FIELDS(
+    [WP_TABLE_PROFILE] = {"waveprof", .needs_no_events = true, .fields = FIELDS(
         {"key", WP_TEXT, 0, "such as schema_version, path, format or is_filtered"},
         {"value", WP_TEXT, 0, "its value"})},
-    [WP_TABLE_SYSTEM] = {"system", .fields = FIELDS(
+    [WP_TABLE_SYSTEM] = {"system", .needs_no_events = true, .fields = FIELDS(
         {"key", WP_TEXT, 0, "as --specs shows it"},
         {"value", WP_TEXT, 0, "the one in use"},
         {"recorded", WP_TEXT, 0, "what the profile says"},
         {"origin", WP_TEXT, 0, "recorded, user, derived, assumed or corrected"})},
-    [WP_TABLE_ROOFS] = {"roofs", .fields = FIELDS(
+    [WP_TABLE_ROOFS] = {"roofs", .needs_no_events = true, .fields = FIELDS(
         {"name", WP_TEXT, 0, "a column of roofline.csv"},
         {"value", WP_REAL, 0, "as it was measured"})},
-    [WP_TABLE_NOTES] = {"notes", .fields = FIELDS(
+    [WP_TABLE_NOTES] = {"notes", .needs_no_events = true, .fields = FIELDS(
         {"topic", WP_TEXT, 0, "a stable word for programs"},
         {"text", WP_TEXT, 0, "what to know about the data"})},
-    [WP_TABLE_RANKS] = {"ranks", .fields = FIELDS(
+    [WP_TABLE_RANKS] = {"ranks", .needs_no_events = true, .fields = FIELDS(
         {"rank", WP_INTEGER, WP_IS_KEY, "as --rank takes it"},
         {"name", WP_TEXT, 0, "of its files"},
         {"host", WP_TEXT, 0, "times of different hosts cannot be compared"},
         {"has_timeline", WP_INTEGER, 0, "0 if only durations mean anything"},
         {"later_starts_ns", WP_TEXT, 0, "if processes followed each other: when each but the first began, as a JSON array"})},
-    [WP_TABLE_KERNELS] = {"kernels", .fields = FIELDS(
+    [WP_TABLE_KERNELS] = {"kernels", .needs_no_events = true, .fields = FIELDS(
         {"kernel", WP_INTEGER, WP_IS_KEY, "as -k takes it"},
         {"name", WP_TEXT, 0, "whole, or as --kernel-verbose asks"},
         {"count", WP_INTEGER, 0, "of its exported launches"},
@@ -163,7 +165,7 @@ const struct wp_table wp_schema[WP_TABLES] = {
         {"allocated_bytes", WP_INTEGER, 0, "what tensors held afterwards"},
         {"reserved_bytes", WP_INTEGER, 0, "what the allocator held afterwards, with its cache"},
         {"refused_bytes", WP_INTEGER, 0, "of a request that failed for lack of memory"})},
-    [WP_TABLE_OPERATORS] = {"operators", .result = WP_RESULT_OPERATORS, .fields = FIELDS(
+    [WP_TABLE_OPERATORS] = {"operators", .result = WP_RESULT_OPERATORS, .needs_no_events = true, .fields = FIELDS(
         {"operator_id", WP_INTEGER, WP_IS_KEY, "from 0 by falling time; the index in `waveprof operators`"},
         {"name", WP_TEXT, 0, "of the operator; without one, of the kernel or the kind of copy"},
         {"operator", WP_TEXT, 0, "the name, if it is that of an operator"},
@@ -193,7 +195,7 @@ const struct wp_table wp_schema[WP_TABLES] = {
         {"kernel_kwargs", WP_TEXT, 0, "the block sizes of such a kernel"},
         {"num_warps", WP_INTEGER, 0, "the waves of its workgroups"},
         {"num_stages", WP_INTEGER, 0, "the stages of its pipeline"})},
-    [WP_TABLE_STEPS] = {"steps", .result = WP_RESULT_STEPS, .fields = FIELDS(
+    [WP_TABLE_STEPS] = {"steps", .result = WP_RESULT_STEPS, .needs_no_events = true, .fields = FIELDS(
         {"step_id", WP_INTEGER, WP_IS_KEY, "from 1; equal to step, unless the run has several phases"},
         {"step", WP_INTEGER, 0, "as --step takes it"},
         {"phase", WP_INTEGER, 0, "as --phase takes it, for steps that no range marks"},
@@ -204,10 +206,10 @@ const struct wp_table wp_schema[WP_TABLES] = {
         {"tokens_per_s", WP_REAL, 0, "its tokens over its wall time"},
         {"usual_ns", WP_REAL, 0, "the median wall time of the steps like it"},
         {"is_slow", WP_INTEGER, 0, "1 if it took far longer than that"})},
-    [WP_TABLE_STEP_PARTS] = {"step_parts", .result = WP_RESULT_STEPS, .fields = FIELDS(
+    [WP_TABLE_STEP_PARTS] = {"step_parts", .result = WP_RESULT_STEPS, .needs_no_events = true, .fields = FIELDS(
         {"step_id", WP_INTEGER, 0, "in steps; a step has a row here for each rank"},
         RANK, STEP_TIMES)},
-    [WP_TABLE_COLLECTIVES] = {"collectives", .result = WP_RESULT_COLLECTIVES, .fields = FIELDS(
+    [WP_TABLE_COLLECTIVES] = {"collectives", .result = WP_RESULT_COLLECTIVES, .needs_no_events = true, .fields = FIELDS(
         {"collective_id", WP_INTEGER, WP_IS_KEY, "unique; by group, and then in the order of time"},
         {"kind", WP_TEXT, 0, "as torch.distributed names it, such as all_reduce"},
         {"group_id", WP_INTEGER, 0, "the same for the collectives of one group of ranks"},
@@ -225,7 +227,7 @@ const struct wp_table wp_schema[WP_TABLES] = {
         {"bus_gbs", WP_REAL, 0, "the bus bandwidth, as rccl-tests has it"},
         {"link_gbs", WP_REAL, 0, "what the links between the ranks can carry"},
         {"expected_ns", WP_REAL, 0, "what the transfer would take at that rate, with a call's latency"})},
-    [WP_TABLE_COLLECTIVE_PARTS] = {"collective_parts", .result = WP_RESULT_COLLECTIVES, .fields = FIELDS(
+    [WP_TABLE_COLLECTIVE_PARTS] = {"collective_parts", .result = WP_RESULT_COLLECTIVES, .needs_no_events = true, .fields = FIELDS(
         {"collective_id", WP_INTEGER, 0, "in collectives; one has a row here for each of its GPUs"},
         RANK,
         {"gpu", WP_INTEGER, 0, "as --gpu-id takes it"},
@@ -237,8 +239,53 @@ const struct wp_table wp_schema[WP_TABLES] = {
         {"exposed_wait_ns", WP_REAL, 0, "the part of the wait in which the GPU ran and transferred nothing else"},
         {"exposed_transfer_ns", WP_REAL, 0, "the part of the transfer with no other kernel beside it"},
         {"is_late", WP_INTEGER, 0, "1 for the one that the others waited for"})},
+    [WP_TABLE_INSTRUCTIONS] = {"instructions", .result = WP_RESULT_HOTSPOTS, .fields = FIELDS(
+        {"kernel", WP_INTEGER, 0, "in kernels"},
+        {"name", WP_TEXT, 0, "of the kernel"},
+        {"evidence", WP_TEXT, 0, "samples or thread_trace; a kernel that has both has rows for each"},
+        {"function", WP_TEXT, 0, "its symbol, if the instruction is in one that the kernel calls"},
+        {"offset", WP_INTEGER, 0, "in its code object"},
+        {"instruction", WP_TEXT, 0, "as it was disassembled"},
+        {"class", WP_TEXT, 0, "of the instruction, as `waveprof hotspots` has it"},
+        {"file", WP_TEXT, 0, "of its source: the innermost for samples, and the user's own for a trace"},
+        {"line", WP_INTEGER, 0, "in that file"},
+        {"source", WP_TEXT, 0, "the text of that line, if the file is at hand"},
+        {"loop", WP_INTEGER, 0, "of a trace: its innermost loop, as `waveprof hotspots` numbers a kernel's"},
+        {"percent", WP_REAL, 0, "its share of the kernel's samples, or of its latency and idle cycles"},
+        {"hits", WP_INTEGER, 0, "how often the traced waves ran it"},
+        {"latency_cycles", WP_INTEGER, 0, "that those waves spent at it, with the stall"},
+        {"stall_cycles", WP_INTEGER, 0, "the part of those in which it could not issue"},
+        {"idle_cycles", WP_INTEGER, 0, "that passed before it"},
+        {"samples", WP_INTEGER, 0, "that hit it, with those that had skidded past a wait put back"},
+        {"recorded_samples", WP_INTEGER, 0, "that hit it, as they were recorded"},
+        {"active_lanes", WP_REAL, 0, "the mean over its samples"},
+        {"wave_size", WP_INTEGER, 0, "the lanes of a wave"},
+        {"issued", WP_INTEGER, 0, "the stochastic samples whose wave issued"},
+        STALLED("unknown", "for a reason that was not told"),
+        STALLED("fetch", "for its code to be fetched"),
+        STALLED("dependency", "for the result of an earlier ALU instruction"),
+        STALLED("memory", "at a wait for memory"),
+        STALLED("internal", "in an internal instruction"),
+        STALLED("barrier", "at a barrier"),
+        STALLED("not_picked", "because another wave was picked"),
+        STALLED("pipeline", "because its pipeline was busy"),
+        STALLED("other", "in another kind of wait"),
+        STALLED("sleep", "in a sleep"))},
 };
 /* clang-format on */
+
+wp_status wp_table_named(const char *name, enum wp_table_id *table, struct wp_error *err)
+{
+    struct wp_suggestions close = {.typed = wp_span_of(name)};
+    for (*table = 0; *table < WP_TABLES; ++*table) {
+        if (strcmp(name, wp_schema[*table].name) == 0)
+            return WP_OK;
+        wp_suggestions_offer(&close, wp_span_of(wp_schema[*table].name));
+    }
+    wp_error_set(err, "there is no table \"%.60s\"", name);
+    wp_suggestions_tell(&close, "; `waveprof query --schema` lists them", err);
+    return WP_ERR_USAGE;
+}
 
 static union wp_datum *put_integer(union wp_datum *at, int64_t value)
 {

@@ -52,6 +52,7 @@ enum wp_table_id {
     WP_TABLE_STEP_PARTS,
     WP_TABLE_COLLECTIVES,
     WP_TABLE_COLLECTIVE_PARTS,
+    WP_TABLE_INSTRUCTIONS,
     WP_TABLES
 };
 
@@ -70,8 +71,9 @@ enum wp_field_flag {
     WP_RESULT_STEPS = 16,
     WP_RESULT_COLLECTIVES = 32,
     WP_RESULT_ORIGINS = 64,
-    WP_ALL_RESULTS =
-        WP_RESULT_OPERATORS | WP_RESULT_STEPS | WP_RESULT_COLLECTIVES | WP_RESULT_ORIGINS
+    WP_RESULT_HOTSPOTS = 128,
+    WP_ALL_RESULTS = WP_RESULT_OPERATORS | WP_RESULT_STEPS | WP_RESULT_COLLECTIVES |
+                     WP_RESULT_ORIGINS | WP_RESULT_HOTSPOTS
 };
 
 /* A built-in plugin asks for results with needs that lie far above the public ones. */
@@ -94,10 +96,15 @@ struct wp_table {
     /* In SQL, a table with fields that are looked up is a view, which joins these two. */
     const char *stored_as;
     enum wp_table_id looks_in;
-    unsigned result; /* the one that its rows come from, or 0 */
+    unsigned result;      /* the one that its rows come from, or 0 */
+    bool needs_no_events; /* the sums of a job's ranks are enough for it */
 };
 
 extern const struct wp_table wp_schema[WP_TABLES];
+_Static_assert(WP_TABLES <= 32, "a set of tables has a bit for each");
+
+/* Finds a table. Its failure suggests names. */
+wp_status wp_table_named(const char *name, enum wp_table_id *table, struct wp_error *err);
 
 /* One value of a row. Unknown values are marked as in the plugin interface. */
 union wp_datum {

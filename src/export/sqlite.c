@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "export/builtin.h"
-#include "export/result_rows.h"
 
 enum {
     APPLICATION_ID = 0x57415645 /* "WAVE" */
@@ -135,7 +134,7 @@ static int create_file(struct wp_sqlite *sqlite)
                                        SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, "unix-none");
     wp_buffer_free(&plain);
     return check(sqlite, result == SQLITE_OK
-                             ? wp_sqlite_create_schema(sqlite->connection, sqlite->tables)
+                             ? wp_sqlite_create_schema(sqlite->connection, sqlite->taker.tables)
                              : result);
 }
 
@@ -146,85 +145,17 @@ static int begin(struct waveprof_host *host, const struct waveprof_profile *prof
         if (!(sqlite = *state = calloc(1, sizeof *sqlite)))
             return host->fail(host, NULL);
         sqlite->is_own = true;
-        sqlite->tables = ~0U;
+        sqlite->taker.tables = ~0U;
     }
     sqlite->host = host;
-    sqlite->profile = profile;
+    sqlite->taker.sink = insert_row;
     if (sqlite->is_own && create_file(sqlite) != 0)
         return -1;
     for (enum wp_table_id table = 0; table < WP_TABLES; table++)
-        if (sqlite->tables >> table & 1 && prepare_insert(sqlite, table) != 0)
+        if (sqlite->taker.tables >> table & 1 && prepare_insert(sqlite, table) != 0)
             return -1;
     return check(sqlite, sqlite3_exec(sqlite->connection, "BEGIN", NULL, NULL, NULL)) ||
-           wp_profile_rows(profile, insert_row, sqlite) ||
-           wp_result_rows(profile, insert_row, sqlite);
-}
-
-/* Inserts a row for each counter or each metric of a dispatch that has a value. */
-static int insert_values(struct wp_sqlite *sqlite, enum wp_table_id table,
-                         const struct waveprof_dispatch *dispatch)
-{
-    bool is_counted = table == WP_TABLE_COUNTERS;
-    const double *values = is_counted ? dispatch->counters : dispatch->metrics;
-    size_t count = is_counted ? sqlite->profile->counter_count : sqlite->profile->metric_count;
-    /* The two keys and the fields that are looked up stand before the value. */
-    size_t value_field = 2;
-    while (wp_schema[table].fields[value_field].flags & WP_IS_LOOKED_UP)
-        value_field++;
-    union wp_datum row[WP_MAX_FIELDS] = {{dispatch->index}};
-    for (size_t i = 0; sqlite->inserts[table] && i < count; i++) {
-        row[1].integer = (int64_t)i;
-        row[value_field].real = values[i];
-        if (table == WP_TABLE_METRICS)
-            row[value_field + 1].text = dispatch->metric_notes ? dispatch->metric_notes[i] : NULL;
-        if (!isnan(values[i]) && insert_row(sqlite, table, row) != 0)
-            return -1;
-    }
-    return 0;
-}
-
-static int insert_dispatch(void *state, const struct waveprof_dispatch *dispatch)
-{
-    union wp_datum row[WP_MAX_FIELDS];
-    wp_dispatch_row(dispatch, row);
-    return insert_row(state, WP_TABLE_DISPATCHES, row) ||
-           insert_values(state, WP_TABLE_COUNTERS, dispatch) ||
-           insert_values(state, WP_TABLE_METRICS, dispatch);
-}
-
-static int insert_copy(void *state, const struct waveprof_copy *copy)
-{
-    union wp_datum row[WP_MAX_FIELDS];
-    wp_copy_row(copy, row);
-    return insert_row(state, WP_TABLE_COPIES, row);
-}
-
-static int insert_call(void *state, const struct waveprof_span *call)
-{
-    union wp_datum row[WP_MAX_FIELDS];
-    wp_span_row(call, row);
-    return insert_row(state, WP_TABLE_CALLS, row);
-}
-
-static int insert_range(void *state, const struct waveprof_span *range)
-{
-    union wp_datum row[WP_MAX_FIELDS];
-    wp_span_row(range, row);
-    return insert_row(state, WP_TABLE_RANGES, row);
-}
-
-static int insert_frame(void *state, const struct waveprof_python_frame *frame)
-{
-    union wp_datum row[WP_MAX_FIELDS];
-    wp_frame_row(frame, row);
-    return insert_row(state, WP_TABLE_FRAMES, row);
-}
-
-static int insert_memory_event(void *state, const struct waveprof_memory_event *event)
-{
-    union wp_datum row[WP_MAX_FIELDS];
-    wp_memory_event_row(event, row);
-    return insert_row(state, WP_TABLE_MEMORY_EVENTS, row);
+           wp_begin_rows(&sqlite->taker, profile);
 }
 
 static int finish(void *state)
@@ -252,12 +183,8 @@ const struct waveprof_plugin wp_sqlite_plugin = {
     .summary = "a database with the tables of `waveprof query`, which waveprof can read back",
     .extension = ".db",
     .begin = begin,
-    .dispatch = insert_dispatch,
-    .copy = insert_copy,
-    .call = insert_call,
-    .range = insert_range,
+    .dispatch = wp_take_dispatch,
     .finish = finish,
     .release = release,
-    .python_frame = insert_frame,
-    .memory_event = insert_memory_event,
+    WP_ROW_CALLBACKS,
 };

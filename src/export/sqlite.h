@@ -4,16 +4,16 @@
 
 #include <sqlite3.h>
 
-#include "export/schema.h"
+#include "export/rows.h"
 
-/* The state of wp_sqlite_plugin. A caller that brings its own sets the first two fields. */
+/* The state of wp_sqlite_plugin. A caller that brings its own sets the tables and the connection.
+ */
 struct wp_sqlite {
+    struct wp_row_taker taker;
     sqlite3 *connection; /* which has the schema */
-    unsigned tables;     /* a bit for each that is to be filled */
 
     bool is_own;
     struct waveprof_host *host;
-    const struct waveprof_profile *profile;
     sqlite3_stmt *inserts[WP_TABLES];
     uint64_t bound[WP_TABLES]; /* a bit for each parameter of the insert that is not NULL */
 };

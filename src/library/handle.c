@@ -29,6 +29,14 @@ wp_status wp_check_open(struct waveprof *wp)
                                       : wp_fail(&wp->error, WP_ERR_USAGE, "no profile is open");
 }
 
+wp_status wp_fail_without_events(const char *what, struct wp_error *err)
+{
+    return wp_fail(err, WP_ERR_UNAVAILABLE,
+                   "%s needs single events, and a job that was read rank by rank has only their "
+                   "sums; open it as a profile instead, whole or with the option rank",
+                   what);
+}
+
 wp_status wp_keep_lists(struct waveprof *wp, struct wp_arena *arena)
 {
     wp_status status = wp_arena_status(arena, &wp->error);

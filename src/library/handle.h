@@ -27,7 +27,16 @@ typedef struct {
 struct wp_opened {
     struct wp_catalogues catalogues;
     struct wp_session session;
+    bool is_made_of_digests; /* the session then has sums, and no events */
     struct wp_arena arena;
+
+    /* If `session` lacks counters, `counted` is opened with all of them once they are needed. */
+    bool lacks_counters;
+    struct wp_session counted;
+    uint64_t stamp; /* of the files, to tell that they have changed since */
+    /* The profile's `shown_names` while a document for people is made; or NULL. */
+    const uint32_t *grouped_names;
+
     struct wp_kernel_stats kernels;
     size_t *row_of_kernel; /* indexed by the profile's kernels */
 
@@ -68,6 +77,9 @@ static inline double wp_known_number(uint32_t value)
  * can be repeated.
  */
 wp_status wp_keep_lists(struct waveprof *wp, struct wp_arena *arena);
+
+/* Refuses what a handle made of digests cannot give, as in "the table calls". */
+wp_status wp_fail_without_events(const char *what, struct wp_error *err);
 
 /* Fails unless a profile is open. */
 wp_status wp_check_open(struct waveprof *wp);

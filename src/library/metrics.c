@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "base/text/spelling.h"
-#include "library/handle.h"
+#include "library/reading.h"
 #include "report/metric_cells.h"
 
 enum {
@@ -27,17 +27,22 @@ static wp_status check_table(const struct wp_catalogue *catalogue, const char *i
                    "there is no table \"%.60s\"; `waveprof list tables` shows them", id);
 }
 
-static wp_status compute_table(struct waveprof *wp, const struct wp_selection *dispatches,
-                               const char *id, struct wp_arena *arena, struct wp_tables *tables)
+static wp_status compute_table(struct waveprof *wp, size_t kernel, const char *id,
+                               struct wp_arena *arena, struct wp_tables *tables)
 {
     struct wp_error *err = &wp->error;
     struct wp_choice choice = {.words = &id, .count = 1};
     WP_TRY(wp_metric_catalogue(&wp->opened.catalogues, &choice.catalogue, err));
     WP_TRY(check_table(choice.catalogue, id, err));
+    struct wp_session *session;
+    const struct wp_kernel_stats *kernels;
+    WP_TRY(wp_with_every_counter(wp, &session, err));
+    WP_TRY(wp_session_kernels(session, WP_BY_KERNEL, &kernels, err));
+    const struct wp_selection *dispatches =
+        kernel == WAVEPROF_NO_KERNEL ? &session->selection : &kernels->rows[kernel].dispatches;
     WP_TRY(wp_session_metric_tables(
-        &wp->opened.session,
-        (struct wp_table_request){dispatches, &choice, wp->settings.normalization}, arena, tables,
-        err));
+        session, (struct wp_table_request){dispatches, &choice, wp->settings.normalization}, arena,
+        tables, err));
     if (tables->count == 0 || tables->items->member_count != 1)
         return wp_fail(err, WP_ERR_USAGE, "table %s needs one kernel to be chosen", id);
     return WP_OK;
@@ -82,10 +87,9 @@ static wp_status compute(struct waveprof *wp, size_t kernel, const char *id, con
                        opened->kernels.count);
     if (opened->kernels.count == 0)
         return wp_fail(err, WP_ERR_EMPTY, "no kernel was recorded, so there are no metrics");
-    WP_TRY(compute_table(wp,
-                         kernel == WAVEPROF_NO_KERNEL ? &opened->session.selection
-                                                      : &opened->kernels.rows[kernel].dispatches,
-                         id, scratch, &tables));
+    if (opened->is_made_of_digests)
+        return wp_fail_without_events("a metric", err);
+    WP_TRY(compute_table(wp, kernel, id, scratch, &tables));
     struct wp_suggestions close = {.typed = wp_span_of(name)};
     for (size_t i = 0; i < tables.items->metric_count; i++) {
         const struct wp_metric_values *row = &tables.items->metrics[i];

@@ -1,7 +1,7 @@
 /* The life of a handle: its settings, and opening a profile in it. */
 #include <stdlib.h>
 
-#include "library/handle.h"
+#include "library/reading.h"
 
 const char *waveprof_version(void)
 {
@@ -23,6 +23,7 @@ struct waveprof *waveprof_new(void)
 
 static void close_profile(struct wp_opened *opened)
 {
+    wp_session_close(&opened->counted);
     wp_session_close(&opened->session);
     wp_catalogues_close(&opened->catalogues);
     wp_arena_free(&opened->arena);
@@ -82,41 +83,48 @@ static wp_status list_kernels(struct wp_opened *opened, struct wp_error *err)
     return WP_OK;
 }
 
-static wp_status open_profile(struct waveprof *wp, const char *given)
+static wp_status open_profile(struct waveprof *wp, const char *const *paths, size_t count,
+                              bool is_eager)
 {
     struct wp_opened *opened = &wp->opened;
     struct wp_error *err = &wp->error;
     struct wp_input input = wp->input;
-    const char *path = wp_arena_copy(&opened->arena, wp_span_of(given));
-    WP_TRY_ALLOC(path && WP_ARENA_PUSH(&opened->arena, &input.paths, path), err);
-
-    /* Any metric may be asked for later, so the counters of all are read. */
-    struct wp_choice metrics = {0};
+    if (!paths || count == 0)
+        return wp_fail(err, WP_ERR_USAGE, "no path is given");
+    for (size_t i = 0; i < count; i++) {
+        if (!paths[i])
+            return wp_fail(err, WP_ERR_USAGE, "no path is given");
+        const char *path = wp_arena_copy(&opened->arena, wp_span_of(paths[i]));
+        WP_TRY_ALLOC(path && WP_ARENA_PUSH(&opened->arena, &input.paths, path), err);
+    }
+    const struct wp_catalogue *metrics; /* a fault in the user's own must show at once */
     WP_TRY(wp_catalogues_open(&opened->catalogues, &wp->settings, err));
-    WP_TRY(wp_metric_catalogue(&opened->catalogues, &metrics.catalogue, err));
-    struct wp_session_request request = {.catalogues = &opened->catalogues,
-                                         .settings = &wp->settings,
-                                         .input = &input,
-                                         .needs = {.set = WP_NEEDS_ACTIVITY | WP_NEEDS_DIAGNOSIS |
-                                                          WP_NEEDS_OPERATORS | WP_NEEDS_SAMPLES |
-                                                          WP_NEEDS_THREAD_TRACES,
-                                                   .metrics = &metrics,
-                                                   .attributes = WP_REQUEST_TUNING}};
-    WP_TRY(wp_session_open(&opened->session, &request, err));
+    WP_TRY(wp_metric_catalogue(&opened->catalogues, &metrics, err));
+    WP_TRY(wp_read_first(wp, &input, is_eager));
     return list_kernels(opened, err);
+}
+
+static enum waveprof_status open_once(struct waveprof *wp, const char *const *paths, size_t count,
+                                      bool is_eager)
+{
+    wp_enter_library(wp);
+    if (wp->opened.session.profile)
+        return wp_leave_library(wp, wp_fail(&wp->error, WP_ERR_USAGE, "a profile is open already"));
+    wp_status status = open_profile(wp, paths, count, is_eager);
+    if (status != WP_OK)
+        close_profile(&wp->opened);
+    return wp_leave_library(wp, status);
 }
 
 enum waveprof_status waveprof_open(struct waveprof *wp, const char *path)
 {
-    wp_enter_library(wp);
-    if (wp->opened.session.profile || !path)
-        return wp_leave_library(wp,
-                                wp_fail(&wp->error, WP_ERR_USAGE, "%s",
-                                        path ? "a profile is open already" : "no path is given"));
-    wp_status status = open_profile(wp, path);
-    if (status != WP_OK)
-        close_profile(&wp->opened);
-    return wp_leave_library(wp, status);
+    return open_once(wp, &path, 1, true);
+}
+
+enum waveprof_status waveprof_open_paths(struct waveprof *wp, const char *const *paths,
+                                         size_t count)
+{
+    return open_once(wp, paths, count, false);
 }
 
 size_t waveprof_note_count(const struct waveprof *wp)

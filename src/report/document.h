@@ -138,11 +138,15 @@ enum wp_section_role {
 /*
  * Rows of a table too long to hold, which are made as they are written. Only csv and json take
  * them. `make` fills every cell, with any new text in the arena.
+ *
+ * Rows that come from a source of unknown length have the count SIZE_MAX and an `advance`, which is
+ * called before each `make`. Such a table can be written only once.
  */
 struct wp_row_maker {
     void (*make)(const void *user_data, size_t row, struct wp_arena *arena, struct wp_cell *cells);
     const void *user_data;
     size_t count;
+    wp_status (*advance)(const void *user_data, bool *has_row, struct wp_error *err);
 };
 
 struct wp_section {

@@ -23,7 +23,11 @@ enum wp_time_unit {
 };
 
 enum {
-    WP_DECIMALS_FITTING = -1
+    WP_DECIMALS_FITTING = -1,
+    /* The columns of text. */
+    WP_USUAL_WIDTH = 100,
+    WP_MIN_WIDTH = 40,
+    WP_MAX_WIDTH = 1000
 };
 
 struct wp_style {

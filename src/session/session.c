@@ -226,6 +226,26 @@ static wp_status select_dispatches(struct wp_session *session, struct wp_error *
     return status;
 }
 
+wp_status wp_check_has_work(const struct wp_session *session, struct wp_error *err)
+{
+    const struct wp_profile *profile = session->profile;
+    if (session->needs & WP_NEEDS_ONLY_SAMPLES)
+        WP_TRY(wp_check_has_samples(profile, err));
+    if (profile->dispatches.count == 0 && !(session->needs & WP_NEEDS_ACTIVITY))
+        return wp_fail(err, WP_ERR_EMPTY,
+                       "no kernel was recorded in %s, only what the host did or copies; `waveprof "
+                       "analyze` shows those",
+                       session->input.paths.items[0]);
+    return WP_OK;
+}
+
+wp_status wp_check_has_ranges(const struct wp_session *session, struct wp_error *err)
+{
+    if (session->needs & WP_NEEDS_RANGES && session->profile->activity.scopes.count == 0)
+        return wp_fail(err, WP_ERR_EMPTY, "--by range has nothing to go by: " WP_NO_RANGES);
+    return WP_OK;
+}
+
 static wp_status open_as_asked(struct wp_session *session, const struct wp_session_request *request,
                                struct wp_error *err)
 {
@@ -239,20 +259,13 @@ static wp_status open_as_asked(struct wp_session *session, const struct wp_sessi
     WP_TRY(status);
 
     const struct wp_profile *profile = session->profile;
-    if (session->needs & WP_NEEDS_ONLY_SAMPLES)
-        WP_TRY(wp_check_has_samples(profile, err));
-    if (profile->dispatches.count == 0 && !(session->needs & WP_NEEDS_ACTIVITY))
-        return wp_fail(err, WP_ERR_EMPTY,
-                       "no kernel was recorded in %s, only what the host did or copies; `waveprof "
-                       "analyze` shows those",
-                       session->input.paths.items[0]);
+    WP_TRY(wp_check_has_work(session, err));
     WP_TRY(select_dispatches(session, err));
     if (request->groups_ranges && profile->range_groups)
         WP_TRY(show_range_groups(session, err));
     WP_TRY(wp_choose_gpu_model(session->profile, &session->selection, err));
     WP_TRY(wp_judge_l2_traffic(session->profile, err));
-    if (session->needs & WP_NEEDS_RANGES && profile->activity.scopes.count == 0)
-        return wp_fail(err, WP_ERR_EMPTY, "--by range has nothing to go by: " WP_NO_RANGES);
+    WP_TRY(wp_check_has_ranges(session, err));
     session->device = wp_device_of(profile, &session->catalogues->hardware);
     return WP_OK;
 }
@@ -262,10 +275,11 @@ wp_status wp_session_open(struct wp_session *session, const struct wp_session_re
 {
     wp_status status = open_as_asked(session, request, err);
     unsigned needs = request->needs.set;
-    if (status != WP_ERR_EMPTY || session->profile || !(needs & WP_NEEDS_DIAGNOSIS) ||
+    if (status != WP_ERR_EMPTY || session->profile ||
+        !(needs & (WP_NEEDS_DIAGNOSIS | WP_NEEDS_THREAD_TRACES)) ||
         samples_for(needs) != WP_WANTS_SAMPLES_TOO)
         return status;
-    /* PC samples can be diagnosed with no kernel trace. Without any, the first failure stands. */
+    /* PC samples can be judged with no kernel trace. Without any, the first failure stands. */
     struct wp_session_request of_samples = *request;
     struct wp_error second;
     of_samples.needs.set |= WP_NEEDS_ONLY_SAMPLES;

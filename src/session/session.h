@@ -78,6 +78,11 @@ wp_status wp_session_open(struct wp_session *session, const struct wp_session_re
                           struct wp_error *err);
 void wp_session_close(struct wp_session *session);
 
+/* These refuse a profile that lacks what the session's needs cannot do without. Opening calls them.
+ */
+wp_status wp_check_has_work(const struct wp_session *session, struct wp_error *err);
+wp_status wp_check_has_ranges(const struct wp_session *session, struct wp_error *err);
+
 /* After a failed filter: tells whether the cause is a kernel that the profile does not have. */
 bool wp_session_lacks_kernel(struct wp_session *session);
 

@@ -66,6 +66,17 @@ static size_t ascii_run(struct wp_span text)
     return size;
 }
 
+void wp_utf8_add_valid(struct wp_buffer *out, struct wp_span text)
+{
+    while (text.size > 0) {
+        size_t plain = ascii_run(text);
+        wp_buffer_add(out, (struct wp_span){text.data, plain});
+        text = (struct wp_span){text.data + plain, text.size - plain};
+        if (text.size > 0)
+            wp_utf8_put(out, wp_utf8_take(&text));
+    }
+}
+
 size_t wp_utf8_width(struct wp_span text)
 {
     size_t width = ascii_run(text);

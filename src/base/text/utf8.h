@@ -13,6 +13,9 @@ uint32_t wp_utf8_take(struct wp_span *text);
 /* Appends a character, which must be valid and no surrogate. */
 void wp_utf8_put(struct wp_buffer *out, uint32_t character);
 
+/* Copies text, with malformed bytes replaced. */
+void wp_utf8_add_valid(struct wp_buffer *out, struct wp_span text);
+
 /* Whether a terminal would obey the character instead of showing it. */
 bool wp_utf8_is_control(uint32_t character);
 

@@ -77,7 +77,7 @@ static wp_status open_contents(struct cli *cli, struct wp_tui_contents *contents
                                  .binary = cli->binaries,
                                  .settings = &options->settings,
                                  .binary_choices = options->arch ? WP_INSPECT_EVERY_TARGET : 0};
-    WP_TRY(chosen_metrics(cli, &contents->metrics, err));
+    WP_TRY(wp_shown_metrics(&cli->showing, &contents->metrics, err));
     WP_TRY(wp_glossary_of(&cli->catalogues, &contents->reference.glossary, err));
     const struct wp_arch *arch =
         cli->session_count > 0 ? cli->sessions->profile->system.arch : NULL;
@@ -93,7 +93,7 @@ wp_status browse_profile(struct cli *cli, struct wp_error *err)
     struct wp_tui_contents contents;
     struct wp_tui_source source;
     struct wp_choice metrics;
-    WP_TRY(chosen_metrics(cli, &metrics, err));
+    WP_TRY(wp_shown_metrics(&cli->showing, &metrics, err));
     WP_TRY(wp_choice_check(&metrics, WP_ANY_ARCH, "", err));
     WP_TRY(open_inputs(cli, wp_tui_needs(&cli->presentation), err));
     WP_TRY(open_contents(cli, &contents, err));

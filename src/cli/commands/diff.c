@@ -1,36 +1,9 @@
 /* waveprof diff: what changed between two profiles, or two binaries. */
-#include <math.h>
-
-#include "analysis/diff/gate.h"
-#include "base/text/number.h"
-#include "base/text/shell.h"
+#include "show/diff.h"
 #include "cli/commands/browsing.h"
 #include "cli/commands/commands.h"
 #include "cli/commands/diff_binaries.h"
 #include "cli/commands/diff_runs.h"
-#include "report/pages/page.h"
-#include "report/pages/report.h"
-#include "report/views/diff/difference.h"
-#include "report/views/diff/trace_changes.h"
-#include "report/views/profile.h"
-
-enum {
-    TOP_CHANGES = 8
-};
-
-static wp_status parse_threshold(struct diff_options *diff, struct wp_error *err)
-{
-    if (!diff->threshold)
-        return WP_OK;
-    struct wp_span text = wp_span_of(diff->threshold);
-    (void)wp_span_take_suffix(&text, "%");
-    if (wp_parse_real(wp_span_trim(text), ',', &diff->threshold_percent) == WP_PARSED &&
-        diff->threshold_percent >= 0)
-        return WP_OK;
-    return wp_fail(err, WP_ERR_USAGE,
-                   "--fail-over takes a percentage such as 5 or 2.5, not \"%.60s\"",
-                   diff->threshold);
-}
 
 /* Makes two inputs. A profile that stands alone is compared with itself. */
 static wp_status take_sides(struct options *options, struct wp_error *err)
@@ -95,7 +68,8 @@ wp_status settle_diff(struct options *options, struct wp_error *err)
 {
     struct wp_input *base = &options->inputs[WP_BEFORE];
     struct wp_input *newer = &options->inputs[WP_AFTER];
-    WP_TRY(parse_threshold(&options->diff, err));
+    if (options->diff.threshold)
+        WP_TRY(wp_parse_threshold(options->diff.threshold, &options->diff.threshold_percent, err));
     if (options->diff.runs[WP_BEFORE].count + options->diff.runs[WP_AFTER].count > 0)
         return settle_runs(options, err);
     bool is_alone = options->input_count + options->words.count == 1;
@@ -112,114 +86,21 @@ wp_status settle_diff(struct options *options, struct wp_error *err)
     return wp_filter_is_empty(&base->filter) ? filter_by_pairs(options, err) : WP_OK;
 }
 
-/*
- * Offers the tables of the largest change; or without counters, the summary of the new run; or that
- * of a run which cannot be compared.
- */
-static void offer_next_step(struct cli *cli, const struct wp_difference *difference)
-{
-    const wp_kernel_rows *rows = difference->changes->match->rows;
-    struct wp_buffer line = {0};
-    if (difference->mismatch.kind != WP_COMPARABLE) {
-        wp_add_shell_words(&line, (const char *[]){"waveprof", difference->mismatch.worse->path},
-                           2);
-        cli->doc.next_step = wp_doc_take(&cli->doc, &line);
-        return;
-    }
-    bool has_tables = true;
-    for (size_t side = 0; side < WP_SIDES; side++)
-        has_tables &= rows[side].count > 0 && cli->sessions[side].profile->passes.count > 0;
-    wp_buffer_puts(&line, has_tables ? "waveprof metrics" : "waveprof");
-    for (size_t side = has_tables ? WP_BEFORE : WP_AFTER; side < WP_SIDES; side++) {
-        const struct wp_session *session = &cli->sessions[side];
-        wp_buffer_puts(&line, has_tables ? " -p" : "");
-        wp_add_shell_words(&line, session->input.paths.items, session->input.paths.count);
-        if (has_tables)
-            wp_buffer_printf(&line, " -k %u",
-                             session->profile->kernel_order[rows[side].items[0]->kernel]);
-    }
-    cli->doc.next_step = wp_doc_take(&cli->doc, &line);
-}
-
-static bool is_traced(const struct cli *cli, size_t side)
-{
-    return cli->sessions[side].profile->thread_traces.list.count > 0;
-}
-
-static wp_status show_traces(struct cli *cli, bool are_alone, struct wp_error *err)
-{
-    struct wp_trace_changes changes;
-    WP_TRY(wp_session_trace_changes(cli->sessions, cli->options->diff.pairs, &cli->arena, &changes,
-                                    err));
-    if (are_alone && changes.pairs.count == 0)
-        return wp_fail(err, WP_ERR_EMPTY,
-                       "the thread traces have no kernel in common; --pair BASE=NEW names two");
-    struct wp_view view = wp_view_of(&cli->presentation, TOP_CHANGES);
-    view.is_brief = cli->options->output.max_rows < 0;
-    wp_view_trace_changes(&view, &changes, are_alone);
-    return WP_OK;
-}
-
-/* `untimed` is a side that has a thread trace and nothing else. */
-static wp_status diff_traces(struct cli *cli, size_t untimed, struct wp_error *err)
-{
-    const char *path = cli->sessions[untimed].profile->path;
-    if (!is_traced(cli, 1 - untimed))
-        return wp_fail(err, WP_ERR_EMPTY,
-                       "%.500s has only a thread trace, and %.500s has none; rocprofv3 "
-                       "--kernel-trace records the times of kernels",
-                       path, cli->sessions[1 - untimed].profile->path);
-    if (!isnan(cli->options->diff.threshold_percent))
-        return wp_fail(err, WP_ERR_USAGE,
-                       "--fail-over needs the times of kernels, and %.500s has only a thread trace",
-                       path);
-    WP_TRY(show_traces(cli, true, err));
-    return cli->options->wants_view ? browse_comparison(cli, NULL, NULL, err) : WP_OK;
-}
-
 static wp_status diff_profiles(struct cli *cli, struct wp_runs runs[WP_SIDES], struct wp_error *err)
 {
-    const struct options *options = cli->options;
-    bool is_page = cli->style.format == WP_FORMAT_HTML;
+    bool wants_view = cli->options->wants_view;
+    bool has_tables = wants_view || cli->style.format == WP_FORMAT_HTML;
     struct wp_choice metrics;
-    struct wp_difference difference;
-    WP_TRY(chosen_metrics(cli, &metrics, err));
-    WP_TRY(
-        open_sides(cli,
-                   (struct wp_needs){.set = WP_NEEDS_ACTIVITY | WP_NEEDS_OPERATORS |
-                                            WP_NEEDS_DIFFERENCE | WP_NEEDS_THREAD_TRACES,
-                                     .metrics = is_page || options->wants_view ? &metrics : NULL},
-                   runs, err));
-    for (size_t side = 0; side < WP_SIDES; side++)
-        if (cli->sessions[side].profile->thread_traces.are_alone)
-            return diff_traces(cli, side, err);
-    WP_TRY(wp_session_difference(cli->sessions, runs->runs.count > 0 ? runs : NULL,
-                                 options->diff.pairs, &cli->arena, &difference, err));
-
-    struct wp_view view = wp_view_of(&cli->presentation, TOP_CHANGES);
-    view.is_brief = options->output.max_rows < 0;
-    if (is_page && view.is_brief)
-        view.max_rows = WP_MATCHES_WITH_PAGES;
-    cli->has_notes_first = true;
-    for (size_t side = 0; side < WP_SIDES; side++)
-        wp_view_profile(&view, difference.sides[side].selection, difference.sides[side].kernels,
-                        side == WP_BEFORE ? "Base" : "New");
-    const struct wp_filter *filter = &cli->sessions->input.filter;
-    wp_view_difference(
-        &view, &difference, options->diff.threshold_percent,
-        options->diff.pairs.count + filter->kernels.count + filter->kernel_patterns.count > 0);
-    if (is_traced(cli, WP_BEFORE) && is_traced(cli, WP_AFTER))
-        WP_TRY(show_traces(cli, false, err));
-    if (cli->style.format == WP_FORMAT_TEXT)
-        offer_next_step(cli, &difference);
-    if (wp_gate_fails(wp_gate(&difference, options->diff.threshold_percent)))
+    struct wp_diff_outcome outcome;
+    WP_TRY(wp_shown_metrics(&cli->showing, &metrics, err));
+    WP_TRY(open_sides(cli, wp_diff_needs(has_tables ? &metrics : NULL), runs, err));
+    WP_TRY(wp_show_diff(&cli->showing, runs->runs.count > 0 ? runs : NULL, &outcome, err));
+    cli->has_notes_first = !outcome.has_only_traces;
+    if (outcome.fails_gate)
         cli->exit_status = EXIT_REGRESSION;
-    if (options->wants_view)
-        return browse_comparison(cli, &difference, NULL, err);
-    if (!is_page)
+    if (!wants_view)
         return WP_OK;
-    WP_TRY(chosen_metrics(cli, &metrics, err)); /* now with the ids of the base's GPU */
-    return wp_view_difference_pages(&cli->presentation, cli->sessions, &difference, &metrics, err);
+    return browse_comparison(cli, outcome.has_only_traces ? NULL : &outcome.difference, NULL, err);
 }
 
 wp_status run_diff(struct cli *cli, struct wp_error *err)

@@ -32,7 +32,7 @@ static wp_status open_for_term(struct cli *cli, struct wp_span term, struct wp_i
 {
     static const char *const suffixes[] = {"", "_sum", "[]"};
     struct wp_choice everything;
-    WP_TRY(chosen_metrics(cli, &everything, err));
+    WP_TRY(wp_shown_metrics(&cli->showing, &everything, err));
     (void)wp_counter_take_instance(&term);
     for (size_t i = 0; i < WP_COUNT(suffixes); i++)
         WP_TRY(wp_counter_set_add(counters, term, suffixes[i], err));

@@ -2,9 +2,7 @@
 #include <unistd.h>
 
 #include "base/io/directory.h"
-#include "base/text/spelling.h"
 #include "cli/commands/commands.h"
-#include "cli/exporting.h"
 #include "cli/output.h"
 #include "export/builtin.h"
 #include "export/plugins.h"
@@ -34,24 +32,18 @@ static wp_status narrow_to_table(struct cli *cli, const char *path, struct expor
         return WP_OK;
     if (!name) {
         name = cli->options->tables.blocks.count > 0 ? "metrics" : "dispatches";
-        note_on_export(cli, wp_doc_printf(&cli->doc,
-                                          "This is the table %s. --table names another, and -o DIR "
-                                          "writes them all.",
-                                          name));
+        wp_note_on_export(&cli->doc,
+                          wp_doc_printf(&cli->doc,
+                                        "This is the table %s. --table names another, and -o DIR "
+                                        "writes them all.",
+                                        name));
     }
-    struct wp_suggestions close = {.typed = wp_span_of(name)};
-    for (unsigned t = 0; t < WP_TABLES; t++) {
-        wp_suggestions_offer(&close, wp_span_of(wp_schema[t].name));
-        if (strcmp(name, wp_schema[t].name) != 0)
-            continue;
-        *exporter = (struct exporter){&exporter->narrowed, name,
-                                      wp_plugin_for_tables(wp_csv_plugin, 1U << t)};
-        exporter->narrowed.output = WAVEPROF_WRITES_STREAM;
-        return WP_OK;
-    }
-    wp_error_set(err, "there is no table \"%.60s\"", name);
-    wp_suggestions_tell(&close, "; `waveprof query --schema` lists them", err);
-    return WP_ERR_USAGE;
+    enum wp_table_id table;
+    WP_TRY(wp_table_named(name, &table, err));
+    *exporter = (struct exporter){&exporter->narrowed, name,
+                                  wp_plugin_for_tables(wp_csv_plugin, 1U << table)};
+    exporter->narrowed.output = WAVEPROF_WRITES_STREAM;
+    return WP_OK;
 }
 
 static wp_status choose_exporter(struct cli *cli, const char *path, struct exporter *exporter,
@@ -104,21 +96,22 @@ wp_status run_export(struct cli *cli, struct wp_error *err)
 {
     const char *path = output_path(cli->options);
     struct exporter exporter;
-    struct prepared_export prepared;
+    struct wp_prepared_export prepared;
     WP_TRY(choose_exporter(cli, path, &exporter, err));
-    /* The PC samples are read only to tell the user that they are left out. */
+    /* The PC samples are read even if only to tell the user that they are left out. */
     WP_TRY(prepare_export(cli, exporter.plugin, WP_NEEDS_SAMPLES, &prepared, err));
     if (exporter.table)
         WP_TRY(add_table_option(&cli->arena, exporter.table, &prepared.export.options, err));
     WP_TRY(write_export(cli, &prepared.export, exporter.plugin, path, err));
 
     const struct wp_profile *profile = cli->sessions->profile;
-    if (profile->sampled_run || profile->samples.counts.count > 0)
-        note_on_export(cli, "No export has the PC samples; `waveprof hotspots PATH --format csv` "
-                            "writes them.");
-    if (profile->thread_traces.are_present)
-        note_on_export(cli, "No export has the thread trace; `waveprof hotspots PATH --format csv` "
-                            "writes it.");
+    bool has_samples = profile->sampled_run || profile->samples.counts.count > 0;
+    if (!prepared.export.hotspots && (has_samples || profile->thread_traces.are_present))
+        wp_note_on_export(
+            &cli->doc,
+            wp_doc_printf(
+                &cli->doc, "This export leaves out %s; `--to csv --table instructions` writes %s.",
+                has_samples ? "the PC samples" : "the thread trace", has_samples ? "them" : "it"));
     cli->is_silent = true;
     print_notes(cli);
     return wp_arena_status(&cli->doc.arena, err);

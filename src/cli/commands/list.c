@@ -96,7 +96,7 @@ wp_status run_list(struct cli *cli, struct wp_error *err)
     struct wp_view view = wp_view_of(&cli->presentation, 0);
     struct wp_choice choice;
     struct wp_reference reference;
-    WP_TRY(chosen_metrics(cli, &choice, err));
+    WP_TRY(wp_shown_metrics(&cli->showing, &choice, err));
     WP_TRY(open_reference(cli, &view, arch, &reference, err));
     WP_TRY(wp_choice_check(&choice, reference.archs, names_arch ? arch : "that GPU", err));
     return wp_view_list(&reference, options->list.what, &choice, options->output.gives_details,

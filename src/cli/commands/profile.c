@@ -11,10 +11,10 @@
 #include "cli/commands/profile_exports.h"
 #include "cli/console.h"
 #include "cli/output.h"
-#include "cli/showing.h"
 #include "collect/collect.h"
 #include "gpu/gpu_names.h"
 #include "report/pages/summary.h"
+#include "show/commands.h"
 
 #define EXAMPLE "`waveprof profile -- ./app ARGUMENTS`"
 
@@ -270,7 +270,8 @@ static wp_status show_collected(struct cli *cli, const char *directory,
     settings.gpu = NULL; /* the manifest has it */
     settings.roofs_device = -1;
     WP_TRY(open_session(cli, &settings, &input, wp_summary_needs(&cli->presentation), err));
-    return show_summary(cli, err);
+    cli->has_notes_first = true;
+    return wp_show_summary(&cli->showing, err);
 }
 
 wp_status run_profile(struct cli *cli, struct wp_error *err)

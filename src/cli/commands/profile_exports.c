@@ -5,7 +5,6 @@
 #include <stdlib.h>
 
 #include "cli/console.h"
-#include "cli/exporting.h"
 #include "cli/output.h"
 #include "collect/folder.h"
 #include "export/plugins.h"
@@ -66,7 +65,7 @@ static wp_status export_one(struct cli *own, const char *directory, const char *
                             struct wp_error *err)
 {
     struct wp_found_plugin found;
-    struct prepared_export prepared;
+    struct wp_prepared_export prepared;
     const char *path;
     WP_TRY(wp_plugin_find(plugin_name, &own->arena, &found, err));
     WP_TRY(prepare_export(own, found.plugin, 0, &prepared, err));

@@ -5,7 +5,6 @@
 
 #include "base/io/directory.h"
 #include "cli/commands/commands.h"
-#include "cli/exporting.h"
 
 static void show_schema(struct wp_document *doc)
 {
@@ -16,9 +15,8 @@ static void show_schema(struct wp_document *doc)
                                                {"meaning", "Meaning", WP_AS_PROSE, 0, NULL}};
     struct wp_section *section = wp_doc_section(doc, WP_SECTION_TABLE, "columns", NULL);
     doc->csv_section = section;
-    section->footer =
-        "No table has findings, PC samples, thread traces or a binary's instructions; "
-        "`analyze`, `hotspots` and `inspect` give those as json.";
+    section->footer = "No table has findings or a binary's instructions; `analyze` and `inspect` "
+                      "give those as json.";
     wp_doc_columns(doc, section, columns, WP_COUNT(columns));
     for (const struct wp_table *table = wp_schema; table < wp_schema + WP_TABLES; table++) {
         for (const struct wp_field *field = table->fields; field->name; field++) {
@@ -122,13 +120,10 @@ static wp_status show_rows(struct cli *cli, struct wp_query *query, struct wp_er
 
 static wp_status answer(struct cli *cli, struct wp_query *query, struct wp_error *err)
 {
-    struct prepared_export prepared;
+    struct wp_prepared_export prepared;
     WP_TRY(wp_query_open(query, cli->options->export.sql, err));
     WP_TRY(prepare_export(cli, &query->plugin, 0, &prepared, err));
     WP_TRY(wp_query_load(query, &prepared.export, err));
-    if (cli->sessions->profile->thread_traces.are_present)
-        note_on_export(
-            cli, "No table has the thread trace; `waveprof hotspots PATH --format csv` writes it.");
     return show_rows(cli, query, err);
 }
 

@@ -6,15 +6,14 @@
 #include "base/csv/write.h"
 #include "base/text/number.h"
 #include "export/builtin.h"
-#include "export/result_rows.h"
-#include "export/schema.h"
+#include "export/rows.h"
 
 /* The fields of a dispatch that stand before its counters or metrics. */
 static const char IDENTIFYING[] = "dispatch id kernel name rank gpu duration_ns";
 
 struct csv {
+    struct wp_row_taker taker;
     struct waveprof_host *host;
-    const struct waveprof_profile *profile;
     int files[WP_TABLES]; /* -1 for the tables that are not wanted */
     uint64_t identifying; /* a bit for each field of IDENTIFYING */
     struct wp_buffer line;
@@ -76,7 +75,7 @@ static const char *note_on_metrics(const struct waveprof_profile *profile,
 static int write_wide(struct csv *csv, enum wp_table_id table, const union wp_datum *row,
                       const struct waveprof_dispatch *dispatch)
 {
-    const struct waveprof_profile *profile = csv->profile;
+    const struct waveprof_profile *profile = csv->taker.profile;
     bool is_counted = table == WP_TABLE_COUNTERS;
     const struct waveprof_series *const *all = is_counted ? profile->counters : profile->metrics;
     size_t count = is_counted ? profile->counter_count : profile->metric_count;
@@ -132,7 +131,7 @@ static int begin(struct waveprof_host *host, const struct waveprof_profile *prof
     if (!csv)
         return host->fail(host, NULL);
     csv->host = host;
-    csv->profile = profile;
+    csv->taker = (struct wp_row_taker){.sink = write_row, .profile = profile};
     const struct wp_field *fields = wp_schema[WP_TABLE_DISPATCHES].fields;
     for (size_t f = 0; fields[f].name; f++)
         csv->identifying |=
@@ -141,7 +140,7 @@ static int begin(struct waveprof_host *host, const struct waveprof_profile *prof
     for (enum wp_table_id table = 0; table < WP_TABLES; table++)
         if (open_table(csv, table, only) != 0)
             return -1;
-    return wp_profile_rows(profile, write_row, csv) || wp_result_rows(profile, write_row, csv);
+    return wp_begin_rows(&csv->taker, profile);
 }
 
 static int write_dispatch(void *state, const struct waveprof_dispatch *dispatch)
@@ -151,41 +150,6 @@ static int write_dispatch(void *state, const struct waveprof_dispatch *dispatch)
     return write_row(state, WP_TABLE_DISPATCHES, row) ||
            write_wide(state, WP_TABLE_COUNTERS, row, dispatch) ||
            write_wide(state, WP_TABLE_METRICS, row, dispatch);
-}
-
-static int write_copy(void *state, const struct waveprof_copy *copy)
-{
-    union wp_datum row[WP_MAX_FIELDS];
-    wp_copy_row(copy, row);
-    return write_row(state, WP_TABLE_COPIES, row);
-}
-
-static int write_call(void *state, const struct waveprof_span *call)
-{
-    union wp_datum row[WP_MAX_FIELDS];
-    wp_span_row(call, row);
-    return write_row(state, WP_TABLE_CALLS, row);
-}
-
-static int write_range(void *state, const struct waveprof_span *range)
-{
-    union wp_datum row[WP_MAX_FIELDS];
-    wp_span_row(range, row);
-    return write_row(state, WP_TABLE_RANGES, row);
-}
-
-static int write_frame(void *state, const struct waveprof_python_frame *frame)
-{
-    union wp_datum row[WP_MAX_FIELDS];
-    wp_frame_row(frame, row);
-    return write_row(state, WP_TABLE_FRAMES, row);
-}
-
-static int write_memory_event(void *state, const struct waveprof_memory_event *event)
-{
-    union wp_datum row[WP_MAX_FIELDS];
-    wp_memory_event_row(event, row);
-    return write_row(state, WP_TABLE_MEMORY_EVENTS, row);
 }
 
 static void release(void *state)
@@ -203,10 +167,6 @@ const struct waveprof_plugin wp_csv_plugin = {
     .extension = ".csv",
     .begin = begin,
     .dispatch = write_dispatch,
-    .copy = write_copy,
-    .call = write_call,
-    .range = write_range,
     .release = release,
-    .python_frame = write_frame,
-    .memory_event = write_memory_event,
+    WP_ROW_CALLBACKS,
 };

@@ -44,6 +44,12 @@ bool wp_get_row(struct wp_renderer *renderer, const struct wp_section *section, 
         wp_buffer_truncate(out, 0);
         wp_arena_free(&renderer->row_arena);
     }
+    bool has_row = true;
+    if (section->maker.advance && renderer->status == WP_OK)
+        renderer->status =
+            section->maker.advance(section->maker.user_data, &has_row, &renderer->error);
+    if (!has_row || renderer->status != WP_OK)
+        return false;
     if (WP_RESERVE(&renderer->row_cells, section->columns.count))
         section->maker.make(section->maker.user_data, index - section->rows.count,
                             &renderer->row_arena, renderer->row_cells.items);

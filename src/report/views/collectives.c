@@ -97,7 +97,7 @@ static void list_calls(struct wp_document *doc, const struct wp_collectives *all
     if (!listing || !indices)
         return;
     *listing = (struct listing){all, indices};
-    table->maker = (struct wp_row_maker){make_call, listing, 0};
+    table->maker = (struct wp_row_maker){make_call, listing, 0, NULL};
     for (uint32_t i = 0; i < all->count; i++)
         if (all->items[i].row != WP_NONE)
             indices[table->maker.count++] = i;

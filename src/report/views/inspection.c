@@ -261,7 +261,7 @@ static void list_kernels(struct wp_document *doc, struct listing *listing)
         add_plain_column(doc, table, wp_code_fields[f].name);
     for (size_t k = 0; k < WP_COUNT(OCCUPANCY_KEYS); k++)
         add_plain_column(doc, table, OCCUPANCY_KEYS[k]);
-    table->maker = (struct wp_row_maker){make_kernel, listing, listing->inspection->count};
+    table->maker = (struct wp_row_maker){make_kernel, listing, listing->inspection->count, NULL};
     doc->csv_section = table;
 }
 
@@ -285,7 +285,7 @@ static void list_findings(const struct wp_view *view, struct listing *listing)
             (void)WP_ARENA_PUSH(&doc->arena, &listing->findings,
                                 (struct listed_finding){row, wp_row_rule(row, f)});
     }
-    table->maker = (struct wp_row_maker){make_finding, listing, listing->findings.count};
+    table->maker = (struct wp_row_maker){make_finding, listing, listing->findings.count, NULL};
 }
 
 static void list_all(const struct wp_view *view, const struct wp_inspection *inspection,

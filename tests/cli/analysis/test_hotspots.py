@@ -326,12 +326,15 @@ class Collected(Collecting):
             self.assertEqual([(row["kernel"], row["samples"], row["issued"]) for row in rows],
                              [(HOT, 12, 3), ("scale", 12, 3)])
 
-    def test_a_report_has_the_sampled_run_and_an_export_says_that_it_has_not(self):
+    def test_a_report_has_the_sampled_run_and_a_timeline_says_that_it_has_not(self):
         self.profile("--set", "trace", "--pc-sampling-method", "stochastic")
         page = self.waveprof("report", "workloads/p", "-o", "-")
         self.assertEqual(page.count('"title":"Hottest instructions"'), 2)
-        self.waveprof("export", "workloads/p", "-o", "p.db")
-        self.assert_mentions(self.stderr, "PC samples")
+        self.waveprof("export", "workloads/p", "-o", "p.json")
+        self.assert_mentions(self.stderr, "leaves out the PC samples")
+        sampled = self.rows("query", "workloads/p", "SELECT DISTINCT i.name = k.name AS agrees "
+                            "FROM instructions i JOIN kernels k USING (kernel)")
+        self.assertEqual(sampled, [{"agrees": "1"}])
 
     def test_the_ranks_of_a_job_are_joined(self):
         write(self.root / "two", 'for rank in 0 1; do PMI_RANK=$rank PMI_SIZE=2 "$@"; done\n')

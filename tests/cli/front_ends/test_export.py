@@ -151,7 +151,7 @@ class Tables(Exporting):
                   "print(len(all), all['trace/dispatches.csv'].start_ns[0],\n"
                   "      all['counted/metrics.csv']['L2 Cache Hit Rate'].mean())")
         shown = subprocess.check_output([python, "-c", script], cwd=self.root, text=True)
-        self.assertEqual(shown.split(), ["44", str(traces.ns(50)), "75.0"])
+        self.assertEqual(shown.split(), ["46", str(traces.ns(50)), "75.0"])
 
     def test_no_csv_has_a_formula(self):
         path = self.workload(*(launch(name, SQ_WAVES=1, **{"=TCC_HIT": 1}) for name in NAMES),
@@ -219,8 +219,10 @@ class Writing(Exporting):
         path = self.trace({"7_kernel_trace.csv": pc_samples.kernel_trace([("k", 2)]),
                            "7_pc_sampling_stochastic.csv":
                            pc_samples.table(pc_samples.hits(3, "s_barrier"))})
-        self.waveprof("export", path, "-o", "out.db")
-        self.assert_mentions(self.stderr, "PC samples", "waveprof hotspots")
+        self.waveprof("export", path, "-o", "out.pftrace")
+        self.assert_mentions(self.stderr, "PC samples", "--table instructions")
+        (row,) = csv_rows(self.waveprof("export", path, "--to", "csv", "--table", "instructions"))
+        self.assertEqual((row["instruction"], row["samples"]), ("s_barrier", "3"))
 
     def test_mistakes_are_named(self):
         path = self.run_of()

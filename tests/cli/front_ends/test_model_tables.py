@@ -144,10 +144,6 @@ class FrontEnds(Tables):
 
     def test_query_says_what_it_leaves_out(self):
         self.assertIn("No table has findings", self.waveprof("query", "--schema"))
-        path = self.trace({"7_kernel_trace.csv": pc_samples.kernel_trace([("k()", 2)])})
-        write_trace(self.root / path, {"_Z1kv": [op("s_endpgm")]})
-        self.waveprof("query", path, "SELECT * FROM kernels")
-        self.assertIn("No table has the thread trace", self.stderr)
 
     def test_the_library_leads_from_a_dispatch_to_its_operator_and_its_step(self):
         sql = ("SELECT operator_id, step FROM dispatches LEFT JOIN steps USING (step_id) "

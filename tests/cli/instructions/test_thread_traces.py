@@ -202,7 +202,7 @@ class Layouts(Traced):
         self.assertIn("other dispatches", self.notes("out", "-d", 4)["hotspots"])
         self.assertIn("none of the selected", self.refusal("hotspots", "out", "-k", 0))
         self.waveprof("export", "out", "-o", "x.json")
-        self.assertIn("No export has the thread trace", self.stderr)
+        self.assertIn("leaves out the thread trace", self.stderr)
 
     def test_the_kernel_that_takes_most_of_the_run_comes_first(self):
         self.traced(functions={"_Z1zv": SHORT, "_Z1kv": CODE})

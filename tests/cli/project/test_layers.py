@@ -29,10 +29,12 @@ MAY_USE = {
     "report": ANALYSIS | {"session"},
     "tui": ANALYSIS | {"session", "report"},
     "export": ANALYSIS,
-    "library": ANALYSIS | {"session", "report"},
+    "show": ANALYSIS | {"store", "session", "report", "export"},
+    "library": ANALYSIS | {"session", "report", "export", "show"},
     "roofs": MODEL | {"read"},
     "collect": MODEL | {"binary", "store", "read", "metrics", "roofs"},
-    "cli": ANALYSIS | {"store", "read", "session", "report", "tui", "export", "roofs", "collect"},
+    "cli": ANALYSIS | {"store", "read", "session", "report", "tui", "export", "show", "roofs",
+                       "collect"},
 }
 
 # The subfolders of each layer, lowest first. A subfolder may use those before it. Files may also

@@ -223,6 +223,6 @@ struct wp_section *wp_list_code_figures(struct wp_document *doc,
     wp_doc_columns(doc, table, LEADING, WP_COUNT(LEADING));
     for (size_t c = 0; c < WP_FIGURE_CELLS; c++)
         wp_doc_column(doc, table, (struct wp_column){wp_figure_key(c), "", WP_AS_TEXT, 0, NULL});
-    table->maker = (struct wp_row_maker){make_part, listed, listed->parts.count};
+    table->maker = (struct wp_row_maker){make_part, listed, listed->parts.count, NULL};
     return table;
 }

@@ -105,7 +105,7 @@ static void list_pairs(struct wp_document *doc, const struct wp_code_changes *co
         wp_doc_column(doc, table, (struct wp_column){key, "", WP_AS_TEXT, 0, NULL});
     }
     wp_doc_columns(doc, table, CODE_COLUMNS, WP_COUNT(CODE_COLUMNS));
-    table->maker = (struct wp_row_maker){make_pair, listing, diff->count};
+    table->maker = (struct wp_row_maker){make_pair, listing, diff->count, NULL};
     doc->csv_section = table;
 }
 

@@ -263,7 +263,7 @@ static struct wp_section *list_parts(struct wp_document *doc, const struct wp_co
                                             : wp_figure_key(field - WP_COUNT(PLACE_KEYS)));
         wp_doc_column(doc, table, (struct wp_column){key, "", WP_AS_TEXT, 0, NULL});
     }
-    table->maker = (struct wp_row_maker){make_part, listed, listed->parts.count};
+    table->maker = (struct wp_row_maker){make_part, listed, listed->parts.count, NULL};
     return table;
 }
 

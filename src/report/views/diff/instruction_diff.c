@@ -139,7 +139,7 @@ static void list_edits(struct wp_document *doc, const struct wp_binary_diff *dif
     }
     struct wp_section *table = wp_doc_section(doc, WP_SECTION_TABLE, "instructions", NULL);
     wp_doc_columns(doc, table, COLUMNS, WP_COUNT(COLUMNS));
-    table->maker = (struct wp_row_maker){make_edit, listed, listed->all.count};
+    table->maker = (struct wp_row_maker){make_edit, listed, listed->all.count, NULL};
     doc->csv_section = table;
 }
 

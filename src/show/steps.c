@@ -1,20 +1,18 @@
 /* waveprof steps: the time of each step, and of each kind and batch size. */
 #include "report/views/steps.h"
-#include "cli/commands/commands.h"
 #include "report/views/profile.h"
+#include "show/commands.h"
 
 enum {
     USUAL_ROWS = 12
 };
 
-wp_status run_steps(struct cli *cli, struct wp_error *err)
+wp_status wp_show_steps(struct wp_showing *showing, struct wp_error *err)
 {
-    if (cli->options->input_count > 1)
-        return wp_fail(err, WP_ERR_USAGE, "steps are listed for one profile at a time");
     const struct wp_steps *steps;
-    WP_TRY(open_inputs(cli, (struct wp_needs){.set = WP_NEEDS_ACTIVITY}, err));
-    WP_TRY(wp_session_steps(cli->sessions, &steps, err));
-    const struct wp_profile *profile = cli->sessions->profile;
+    WP_TRY(wp_open_shown(showing, (struct wp_needs){.set = WP_NEEDS_ACTIVITY}, err));
+    WP_TRY(wp_session_steps(showing->sessions, &steps, err));
+    const struct wp_profile *profile = showing->sessions->profile;
     if (!wp_has_timeline(profile) && steps->count == 0)
         return wp_fail(err, WP_ERR_EMPTY, "only a trace made without counters has steps");
     if (steps->count == 0)
@@ -26,7 +24,7 @@ wp_status run_steps(struct cli *cli, struct wp_error *err)
     if (steps->selected_count == 0)
         return wp_fail(err, WP_ERR_EMPTY, "the filters select no work of any step");
 
-    struct wp_view view = wp_view_of(&cli->presentation, USUAL_ROWS);
+    struct wp_view view = wp_view_of(showing->presentation, USUAL_ROWS);
     wp_view_origin(&view, profile);
     wp_view_steps(&view, profile, steps);
     return WP_OK;

@@ -1,8 +1,8 @@
 /* waveprof operators: a model's operators by shape, with their rates. */
 #include "report/views/operators/operators.h"
-#include "cli/commands/commands.h"
-#include "cli/showing.h"
 #include "report/views/profile.h"
+#include "show/commands.h"
+#include "show/offers.h"
 
 enum {
     ROWS_IN_TEXT = 12
@@ -18,40 +18,38 @@ static bool is_scattered(const struct wp_operators *operators)
 }
 
 /* Leads from groups to their shapes, and from a shape to the kernels that ran it. */
-static void offer_next(struct cli *cli, const struct wp_operators *operators, bool is_grouped)
+static void offer_next(struct wp_showing *showing, const struct wp_operators *operators,
+                       bool is_grouped)
 {
-    const struct wp_session *session = cli->sessions;
+    const struct wp_session *session = showing->sessions;
     const struct wp_operator_row *first = operators->rows;
     const char *words[] = {"--by", "shape", "--range", first->name};
     if (is_grouped) {
-        offer_command(cli, "operators", NULL, 0);
+        wp_offer_command(showing, "operators", NULL, 0);
     } else if (first->work_class == WP_CLASS_COMMUNICATION && first->kernel != WP_NONE) {
-        offer_command(cli, "collectives", NULL, 0);
+        wp_offer_command(showing, "collectives", NULL, 0);
     } else if (is_scattered(operators)) {
-        offer_command(cli, "operators", (const char *[]){"--by", "operator"}, 2);
+        wp_offer_command(showing, "operators", (const char *[]){"--by", "operator"}, 2);
     } else if (first->kernel == WP_NONE) {
-        offer_command(cli, "analyze", NULL, 0);
+        wp_offer_command(showing, "analyze", NULL, 0);
     } else {
         /* A second --range would widen the selection. */
         if (first->scope == WP_NONE || session->input.filter.ranges.count > 0) {
             words[2] = "-k";
-            words[3] =
-                wp_doc_printf(&cli->doc, "%u", session->profile->kernel_order[first->kernel]);
+            words[3] = wp_doc_printf(showing->presentation->doc, "%u",
+                                     session->profile->kernel_order[first->kernel]);
         }
-        offer_command(cli, "kernels", words, WP_COUNT(words));
+        wp_offer_command(showing, "kernels", words, WP_COUNT(words));
     }
 }
 
-wp_status run_operators(struct cli *cli, struct wp_error *err)
+wp_status wp_show_operators(struct wp_showing *showing, struct wp_error *err)
 {
-    struct wp_session *session = cli->sessions;
-    enum wp_grouping by = (enum wp_grouping)(WP_BY_SHAPE + cli->options->output.operator_grouping);
-    if (cli->options->input_count > 1)
-        return wp_fail(err, WP_ERR_USAGE,
-                       "operators are listed for one profile at a time; `waveprof diff A B` "
-                       "compares two");
+    struct wp_session *session = showing->sessions;
+    enum wp_grouping by = showing->operator_grouping;
     unsigned needs = WP_NEEDS_ACTIVITY | WP_NEEDS_OPERATORS | wp_needs_of_grouping(by);
-    WP_TRY(open_inputs(cli, (struct wp_needs){.set = needs, .attributes = WP_REQUEST_TUNING}, err));
+    WP_TRY(wp_open_shown(showing, (struct wp_needs){.set = needs, .attributes = WP_REQUEST_TUNING},
+                         err));
     const struct wp_operators *operators;
     struct wp_operator_groups groups;
     WP_TRY(wp_session_operators(session, &operators, err));
@@ -61,12 +59,13 @@ wp_status run_operators(struct cli *cli, struct wp_error *err)
                        "host did",
                        session->input.paths.items[0]);
     if (wp_has_named_groups(by))
-        WP_TRY(wp_session_operator_groups(session, by, &cli->arena, &groups, err));
+        WP_TRY(wp_session_operator_groups(session, by, showing->arena, &groups, err));
 
     struct wp_view view =
-        wp_view_of(&cli->presentation, cli->style.format == WP_FORMAT_TEXT ? ROWS_IN_TEXT : 0);
+        wp_view_of(showing->presentation,
+                   showing->presentation->style->format == WP_FORMAT_TEXT ? ROWS_IN_TEXT : 0);
     wp_view_origin(&view, session->profile);
     wp_view_operators(&view, operators, wp_has_named_groups(by) ? &groups : NULL);
-    offer_next(cli, operators, wp_has_named_groups(by));
+    offer_next(showing, operators, wp_has_named_groups(by));
     return WP_OK;
 }

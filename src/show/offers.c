@@ -1,17 +1,9 @@
-#include "cli/showing.h"
+#include "show/offers.h"
 
 #include "base/text/secrets.h"
 #include "base/text/shell.h"
 #include "names/kernel_name.h"
-#include "report/pages/summary.h"
-#include "report/views/hotspots.h"
-#include "report/views/profile.h"
 #include "store/manifest.h"
-
-enum {
-    ROWS_OF_SEVERAL_KERNELS = 3,
-    ROWS_OF_ONE_KERNEL = 10
-};
 
 static void add_option(struct wp_buffer *line, const char *name, const char *value)
 {
@@ -47,15 +39,16 @@ static void add_selection(struct wp_buffer *line, const struct wp_session *sessi
         add_option(line, "--system", "recorded");
 }
 
-void offer_command(struct cli *cli, const char *command, const char *const *words, size_t count)
+void wp_offer_command(struct wp_showing *showing, const char *command, const char *const *words,
+                      size_t count)
 {
-    const struct wp_session *session = cli->sessions;
+    const struct wp_session *session = showing->sessions;
     struct wp_buffer line = {0};
     wp_buffer_printf(&line, "waveprof %s", command);
     wp_add_shell_words(&line, session->input.paths.items, session->input.paths.count);
     wp_add_shell_words(&line, words, count);
     add_selection(&line, session);
-    cli->doc.next_step = wp_doc_take(&cli->doc, &line);
+    showing->presentation->doc->next_step = wp_doc_take(showing->presentation->doc, &line);
 }
 
 /* Gives the manifest of a profile to which --resume can add a run. */
@@ -69,32 +62,32 @@ static bool can_resume(const struct wp_input *input, struct wp_arena *arena,
            manifest->runs.items->kind == WP_RUN_TRACE;
 }
 
-static void offer_thread_trace(struct cli *cli, uint32_t kernel)
+static void offer_thread_trace(struct wp_showing *showing, uint32_t kernel)
 {
-    const struct wp_session *session = cli->sessions;
+    const struct wp_session *session = showing->sessions;
     const struct wp_profile *profile = session->profile;
     struct wp_manifest manifest;
     struct wp_buffer line = {0};
     wp_buffer_puts(&line, "waveprof profile --thread-trace");
-    if (can_resume(&session->input, &cli->arena, &manifest)) {
-        wp_strings command = wp_mask_words(&manifest.command, &cli->arena);
+    if (can_resume(&session->input, showing->arena, &manifest)) {
+        wp_strings command = wp_mask_words(&manifest.command, showing->arena);
         wp_buffer_printf(&line, " -k %u --resume", profile->kernel_order[kernel]);
         add_option(&line, "-p", session->input.paths.items[0]);
         if (manifest.launcher)
             add_option(&line, "--launcher",
-                       wp_mask_line(wp_span_of(manifest.launcher), &cli->arena));
+                       wp_mask_line(wp_span_of(manifest.launcher), showing->arena));
         wp_buffer_puts(&line, " --");
         wp_add_shell_words(&line, command.items, command.count);
     } else {
         struct wp_buffer name = {0};
         wp_kernel_name_at_level(profile->kernels.keys.items[kernel], WP_NAME_LEVEL_BARE, &name);
-        add_option(&line, "-k", wp_doc_take(&cli->doc, &name));
+        add_option(&line, "-k", wp_doc_take(showing->presentation->doc, &name));
         wp_buffer_puts(&line, " -- APP");
     }
-    cli->doc.next_step = wp_doc_take(&cli->doc, &line);
+    showing->presentation->doc->next_step = wp_doc_take(showing->presentation->doc, &line);
 }
 
-static void offer_next_step(struct cli *cli, struct wp_next_step next)
+void wp_offer_next_step(struct wp_showing *showing, struct wp_next_step next)
 {
     static const char *const commands[] = {[WP_NEXT_KERNELS] = "kernels",
                                            [WP_NEXT_METRICS] = "metrics",
@@ -104,10 +97,10 @@ static void offer_next_step(struct cli *cli, struct wp_next_step next)
                                            [WP_NEXT_STEPS] = "steps",
                                            [WP_NEXT_COLLECTIVES] = "collectives"};
     if (next.command == WP_NEXT_THREAD_TRACE)
-        offer_thread_trace(cli, next.kernel);
+        offer_thread_trace(showing, next.kernel);
     if (next.command == WP_NEXT_NOTHING || next.command == WP_NEXT_THREAD_TRACE)
         return;
-    const struct wp_session *session = cli->sessions;
+    const struct wp_session *session = showing->sessions;
     const struct wp_profile *profile = session->profile;
     struct wp_buffer line = {0};
     wp_buffer_printf(&line, "waveprof %s", commands[next.command]);
@@ -119,41 +112,5 @@ static void offer_next_step(struct cli *cli, struct wp_next_step next)
     /* The filters spoke of the trace, whose ids and times a separate run does not share. */
     if (next.command != WP_NEXT_HOTSPOTS || !profile->sampled_run)
         add_selection(&line, session);
-    cli->doc.next_step = wp_doc_take(&cli->doc, &line);
-}
-
-wp_status show_summary(struct cli *cli, struct wp_error *err)
-{
-    struct wp_next_step next;
-    cli->has_notes_first = true;
-    WP_TRY(wp_view_summary(&cli->presentation, cli->sessions, false, &next, err));
-    offer_next_step(cli, next);
-    return WP_OK;
-}
-
-wp_status show_hotspots(struct cli *cli, struct wp_error *err)
-{
-    const struct wp_hotspots *hotspots;
-    WP_TRY(open_inputs(cli, (struct wp_needs){.set = WP_NEEDS_ONLY_SAMPLES}, err));
-    WP_TRY(wp_session_hotspots(cli->sessions, &hotspots, err));
-    size_t count = hotspots->count + hotspots->traced_count;
-    if (count == 0 && hotspots->recorded == 0)
-        return wp_fail(err, WP_ERR_EMPTY, "the thread trace has none of the selected kernels");
-    if (count == 0)
-        return wp_fail(err, WP_ERR_EMPTY,
-                       "none of the %.0f PC samples fell in the dispatches that the filters select",
-                       hotspots->recorded);
-
-    bool has_several = WP_MAX(hotspots->count, hotspots->traced_count) > 1;
-    size_t rows_in_text = has_several ? ROWS_OF_SEVERAL_KERNELS : ROWS_OF_ONE_KERNEL;
-    struct wp_view view =
-        wp_view_of(&cli->presentation, cli->style.format == WP_FORMAT_TEXT ? rows_in_text : 0);
-    view.is_brief = has_several && view.max_rows > 0 && cli->presentation.max_rows < 0;
-    wp_view_origin(&view, cli->sessions->profile);
-    wp_view_hotspots(&view, hotspots, cli->options->sample_order == SAMPLES_BY_OFFSET);
-    const struct wp_hot_kernel *hottest =
-        hotspots->traced_count > 0 ? hotspots->traced : hotspots->kernels;
-    if (has_several && view.max_rows > 0)
-        offer_next_step(cli, (struct wp_next_step){WP_NEXT_HOTSPOTS, hottest->kernel});
-    return WP_OK;
+    showing->presentation->doc->next_step = wp_doc_take(showing->presentation->doc, &line);
 }

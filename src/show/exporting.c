@@ -1,15 +1,14 @@
-#include "cli/exporting.h"
+#include "show/exporting.h"
 
 #include "export/schema.h"
 #include "report/pages/audit_notes.h"
 
-void note_on_export(void *cli, const char *text)
+void wp_note_on_export(void *doc, const char *text)
 {
-    struct wp_document *doc = &((struct cli *)cli)->doc;
     wp_doc_note(doc, WP_NOTE_EXPORT, wp_doc_printf(doc, "%s", text));
 }
 
-static wp_status open_for_plugin(struct cli *cli, const struct waveprof_plugin *plugin,
+static wp_status open_for_plugin(struct wp_showing *showing, const struct waveprof_plugin *plugin,
                                  unsigned more_needs, const struct wp_choice *metrics,
                                  struct wp_error *err)
 {
@@ -20,9 +19,11 @@ static wp_status open_for_plugin(struct cli *cli, const struct waveprof_plugin *
                              .attributes = wp_plugin_attributes(plugin)};
     needs.set |= plugin->needs & WP_NEED_OF(WP_RESULT_OPERATORS) ? WP_NEEDS_OPERATORS : 0U;
     needs.set |= plugin->needs & WP_NEED_OF(WP_RESULT_COLLECTIVES) ? WP_NEEDS_COLLECTIVES : 0U;
+    if (plugin->needs & WP_NEED_OF(WP_RESULT_HOTSPOTS))
+        needs.set |= WP_NEEDS_SAMPLES | WP_NEEDS_THREAD_TRACES;
     wp_status status = wp_plugin_counters(plugin, metrics, &counters, err);
     if (status == WP_OK)
-        status = open_inputs(cli, needs, err);
+        status = wp_open_shown(showing, needs, err);
     wp_intern_free(&counters);
     return status;
 }
@@ -36,37 +37,36 @@ static wp_status add_results(struct wp_session *session, uint64_t needs, struct 
         WP_TRY(wp_session_steps(session, &export->steps, err));
     if (needs & WP_NEED_OF(WP_RESULT_COLLECTIVES))
         WP_TRY(wp_session_collectives(session, &export->collectives, err));
+    if (needs & WP_NEED_OF(WP_RESULT_HOTSPOTS))
+        WP_TRY(wp_session_hotspots(session, &export->hotspots, err));
     return wp_session_kernels(session, WP_BY_KERNEL, &export->kernels, err);
 }
 
-wp_status prepare_export(struct cli *cli, const struct waveprof_plugin *plugin, unsigned more_needs,
-                         struct prepared_export *prepared, struct wp_error *err)
+wp_status wp_prepare_export(struct wp_showing *showing, const struct waveprof_plugin *plugin,
+                            unsigned more_needs, struct wp_prepared_export *prepared,
+                            struct wp_error *err)
 {
-    const struct options *options = cli->options;
-    struct wp_session *session = cli->sessions;
-    if (options->input_count > 1)
-        return wp_fail(err, WP_ERR_USAGE, "%s takes one profile at a time", cli->doc.command);
-    *prepared =
-        (struct prepared_export){.export = {.selection = &session->selection,
-                                            .metrics = &prepared->metrics,
-                                            .normalization = options->settings.normalization,
-                                            .cpu = options->settings.cpu,
-                                            .name_level = cli->style.name_level,
-                                            .version = WAVEPROF_VERSION,
-                                            .options = options->export.plugin_options,
-                                            .note = note_on_export,
-                                            .user_data = cli}};
+    struct wp_session *session = showing->sessions;
+    *prepared = (struct wp_prepared_export){
+        .export = {.selection = &session->selection,
+                   .metrics = &prepared->metrics,
+                   .normalization = showing->settings->normalization,
+                   .cpu = showing->settings->cpu,
+                   .name_level = showing->presentation->style->name_level,
+                   .version = showing->version,
+                   .note = wp_note_on_export,
+                   .user_data = showing->presentation->doc}};
     if (plugin->needs & WAVEPROF_NEEDS_METRICS) {
-        WP_TRY(chosen_metrics(cli, &prepared->metrics, err));
+        WP_TRY(wp_shown_metrics(showing, &prepared->metrics, err));
         WP_TRY(wp_choice_check(&prepared->metrics, WP_ANY_ARCH, "", err));
     }
-    WP_TRY(open_for_plugin(cli, plugin, more_needs, &prepared->metrics, err));
+    WP_TRY(open_for_plugin(showing, plugin, more_needs, &prepared->metrics, err));
     if (plugin->needs & (WAVEPROF_NEEDS_METRICS | WAVEPROF_NEEDS_COUNTERS) &&
         session->profile->passes.count > 0) {
         WP_TRY(wp_session_audit(session, &prepared->export.audit, err));
-        WP_TRY(wp_note_audit(&cli->presentation, session, &session->selection, err));
+        WP_TRY(wp_note_audit(showing->presentation, session, &session->selection, err));
         if (plugin->needs & WAVEPROF_NEEDS_METRICS)
-            WP_TRY(wp_note_marks(&cli->presentation, session, err));
+            WP_TRY(wp_note_marks(showing->presentation, session, err));
     }
     return add_results(session, plugin->needs, &prepared->export, err);
 }

@@ -15,7 +15,7 @@
 #include "analysis/timeline/timeline.h"
 #include "model/digest_stream.h"
 
-enum wp_sum {
+enum wp_wanted_sum {
     WP_SUM_DURATIONS = 1, /* for the medians of kernels and of their shapes */
     WP_SUM_TIMELINE = 2,
     WP_SUM_ACTIVITY = 4,
@@ -31,7 +31,8 @@ struct wp_rank_source {
     const struct wp_operators *operators; /* of that selection; only for WP_SUM_OPERATORS */
 };
 
-/* Sums the rank up, and writes that. `wanted` is a set of enum wp_sum. Any thread may call it. */
+/* Sums the rank up, and writes that. `wanted` is a set of enum wp_wanted_sum. Any thread may call
+ * it. */
 wp_status wp_write_rank_sums(struct wp_rank_source source, unsigned wanted,
                              struct wp_digest_stream *stream, struct wp_error *err);
 
@@ -45,7 +46,7 @@ unsigned wp_wanted_sums(const struct wp_job_sums *sums);
 /*
  * Reads what was written for the same `wanted`, and adds it. Call it in the order of the ranks. The
  * stream's profile must have the rank's skeleton, and never renumber its kernels, launch configs or
- * queues afterwards; it needs no names of activity. The stream's arena may be freed on return.
+ * queues afterwards. The stream's arena may be freed on return.
  * After a failure, the sums are only fit to be freed.
  */
 wp_status wp_add_rank_sums(struct wp_job_sums *sums, struct wp_digest_stream *stream,
@@ -67,9 +68,12 @@ wp_status wp_job_medians(const struct wp_job_sums *sums, struct wp_kernel_stats 
 wp_status wp_job_timeline(const struct wp_job_sums *sums, const struct wp_selection *selection,
                           struct wp_arena *arena, struct wp_timeline *timeline,
                           struct wp_error *err);
+/* Ranges go by the shown names of the job's profile. */
 wp_status wp_job_activity(const struct wp_job_sums *sums, const struct wp_selection *selection,
-                          bool groups_ranges, struct wp_arena *arena,
-                          struct wp_activity_stats *stats, struct wp_error *err);
+                          struct wp_arena *arena, struct wp_activity_stats *stats,
+                          struct wp_error *err);
+/* Tells whether any rank has operators or states costs. */
+bool wp_job_has_calls(const struct wp_job_sums *sums);
 wp_status wp_job_operators(const struct wp_job_sums *sums, const struct wp_selection *selection,
                            const struct wp_device *device, struct wp_arena *arena,
                            struct wp_operators *operators, struct wp_error *err);

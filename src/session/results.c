@@ -20,6 +20,21 @@ static wp_status keep(struct wp_session *session, struct wp_arena *arena, wp_sta
     return status;
 }
 
+wp_status wp_session_timeline(struct wp_session *session, struct wp_arena *arena,
+                              struct wp_timeline *timeline, struct wp_rank_spread *spread,
+                              struct wp_error *err)
+{
+    const struct wp_selection *selection = &session->selection;
+    WP_TRY(wp_timeline(selection, arena, timeline, err));
+    return wp_rank_spread(selection, timeline, session->settings.cpu, arena, spread, err);
+}
+
+wp_status wp_session_activity(struct wp_session *session, struct wp_arena *arena,
+                              struct wp_activity_stats *stats, struct wp_error *err)
+{
+    return wp_activity_stats(&session->selection, arena, stats, err);
+}
+
 wp_status wp_session_operators(struct wp_session *session, const struct wp_operators **operators,
                                struct wp_error *err)
 {
@@ -142,6 +157,17 @@ wp_status wp_session_steps(struct wp_session *session, const struct wp_steps **s
         session->steps = made;
     }
     *steps = session->steps;
+    return WP_OK;
+}
+
+wp_status wp_session_marked_steps(struct wp_session *session, const struct wp_steps **steps,
+                                  struct wp_error *err)
+{
+    static const struct wp_steps none = {0};
+    *steps = &none;
+    if (session->profile->markers)
+        WP_TRY(wp_session_steps(session, steps, err));
+    *steps = (*steps)->are_marked ? *steps : &none;
     return WP_OK;
 }
 

@@ -11,8 +11,10 @@
 #include "analysis/operators/flame.h"
 #include "analysis/operators/groups.h"
 #include "analysis/operators/row_details.h"
+#include "analysis/rank_sums.h"
 #include "analysis/roofline/roofline.h"
 #include "analysis/steps/step_details.h"
+#include "analysis/timeline/rank_spread.h"
 #include "session/session.h"
 
 /* Returns what a session needs in order to group by this. */
@@ -20,6 +22,14 @@ unsigned wp_needs_of_grouping(enum wp_grouping by);
 
 wp_status wp_session_kernels(struct wp_session *session, enum wp_grouping by,
                              const struct wp_kernel_stats **kernels, struct wp_error *err);
+
+/* Gives the split of each GPU's wall time, and how the ranks compare. */
+wp_status wp_session_timeline(struct wp_session *session, struct wp_arena *arena,
+                              struct wp_timeline *timeline, struct wp_rank_spread *spread,
+                              struct wp_error *err);
+
+wp_status wp_session_activity(struct wp_session *session, struct wp_arena *arena,
+                              struct wp_activity_stats *stats, struct wp_error *err);
 
 wp_status wp_session_operators(struct wp_session *session, const struct wp_operators **operators,
                                struct wp_error *err);
@@ -40,6 +50,10 @@ wp_status wp_session_flame(struct wp_session *session, const struct wp_flame **f
 /* Gives the steps, each dispatch's step, and their count by kind. It needs the activity. */
 wp_status wp_session_steps(struct wp_session *session, const struct wp_steps **steps,
                            struct wp_error *err);
+
+/* Gives none unless the program marks them. */
+wp_status wp_session_marked_steps(struct wp_session *session, const struct wp_steps **steps,
+                                  struct wp_error *err);
 
 wp_status wp_session_step_details(struct wp_session *session, struct wp_step_request request,
                                   struct wp_arena *arena, struct wp_step_details *details,

@@ -16,7 +16,9 @@ static wp_status list_marked(const struct wp_gpu_events *events, struct wp_arena
     for (size_t s = 0; s < marked.count; s++)
         steps->items[s] = (struct wp_rank_step){
             marked.items[s],
-            .times.host_ns = (double)(marked.items[s].end_ns - marked.items[s].start_ns)};
+            .times.host_ns = (double)(marked.items[s].end_ns - marked.items[s].start_ns),
+            .name =
+                wp_intern_text(&events->selection->profile->activity.names, marked.items[s].name)};
     return WP_OK;
 }
 
@@ -192,12 +194,13 @@ wp_status wp_rank_steps_of_totals(const struct wp_selection *selection, uint32_t
         uint32_t scope = step_around(profile, own.first + i);
         if (scope != WP_NONE && scope != last) {
             const struct wp_scope *range = &profile->activity.scopes.items[last = scope];
-            struct wp_rank_step step = {{range->start_ns, range->end_ns, range->end_ns - 1,
-                                         range->name, profile->markers[range->name],
-                                         .thread = range->thread},
-                                        {.from_ns = NAN, .idle_ns = NAN, .host_ns = NAN},
-                                        .rank = rank_index,
-                                        .has_work = true};
+            struct wp_rank_step step = {
+                {range->start_ns, range->end_ns, range->end_ns - 1, range->name,
+                 profile->markers[range->name], .thread = range->thread},
+                {.from_ns = NAN, .idle_ns = NAN, .host_ns = NAN},
+                .name = wp_intern_text(&profile->activity.names, range->name),
+                .rank = rank_index,
+                .has_work = true};
             WP_TRY_ALLOC(WP_ARENA_PUSH(arena, &found, step), err);
         }
         of_event[i] = scope == WP_NONE ? WP_NONE : (uint32_t)found.count - 1;

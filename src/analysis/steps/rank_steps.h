@@ -21,9 +21,10 @@ struct wp_step_times {
 struct wp_rank_step {
     struct wp_marked_step marked; /* for a repeat: its times on the GPU, and the name WP_NONE */
     struct wp_step_times times;
-    uint32_t phase; /* of a repeat, from 1; else 0 */
-    uint32_t rank;  /* an index into the profile's ranks */
-    uint32_t step;  /* among the job's, once they are merged; or WP_NONE */
+    const char *name; /* an interned text; NULL for a repeat */
+    uint32_t phase;   /* of a repeat, from 1; else 0 */
+    uint32_t rank;    /* an index into the profile's ranks */
+    uint32_t step;    /* among the job's, once they are merged; or WP_NONE */
     bool has_work, is_selected;
 };
 

@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "analysis/thresholds.h"
-#include "analysis/timeline/phases.h"
 
 /* A slow step exceeds the median of its likes by this share, and by so many median deviations. */
 static const double SLOW_SHARE = 0.25;
@@ -121,96 +120,6 @@ static int by_falling_time(const void *left, const void *right)
                                     : WP_ORDER(a->median_step, b->median_step);
 }
 
-/*
- * What lies before or after the layers may begin like one, as a final norm does, but has far less
- * GPU time than the one in the middle. `times_ns` has space for each repeat, and is zeroed.
- */
-static size_t count_layers(const struct wp_gpu_events *own, const struct wp_phase *phase,
-                           double *times_ns)
-{
-    for (size_t at = 0, begun = 0; at < own->count; at++) {
-        struct wp_gpu_event event = wp_gpu_event_at(own, at);
-        while (begun < phase->step_count &&
-               phase->step_starts_ns[begun] <= (double)(event.start_ns - own->order->key))
-            begun++;
-        /* The repeats may begin in the middle of a layer, whose start then makes up for the last.
-         */
-        times_ns[begun > 0 ? begun - 1 : phase->step_count - 1] +=
-            (double)(event.end_ns - event.start_ns);
-    }
-    double usual_ns = times_ns[phase->step_count / 2];
-    return phase->step_count - (2 * times_ns[0] < usual_ns ? 1 : 0) -
-           (2 * times_ns[phase->step_count - 1] < usual_ns ? 1 : 0);
-}
-
-enum {
-    SMALL_PART = 5
-};
-
-static double span_of(const struct wp_gpu_events *own)
-{
-    return (double)(wp_gpu_event_at(own, own->count - 1).end_ns - own->order->key);
-}
-
-/* `own` holds the kernels of one step. */
-static wp_status find_layers(const struct wp_gpu_events *own, struct wp_step_group *group,
-                             struct wp_error *err)
-{
-    struct wp_arena scratch = {0};
-    struct wp_phase phase;
-    wp_status status = wp_find_repeats(own, &scratch, &phase, err);
-    /* An optimizer's loop over the parameters repeats too, but is a small part of the step. */
-    if (status == WP_OK && phase.step_count > 0 &&
-        SMALL_PART * (double)phase.step_count * phase.step_ns >= span_of(own)) {
-        double *times_ns = WP_NEW(&scratch, double, phase.step_count);
-        status = wp_arena_status(&scratch, err);
-        group->layer_count = times_ns ? count_layers(own, &phase, times_ns) : 0;
-        group->layer_kernels = phase.step_kernels;
-        group->layer_ns = phase.step_ns;
-    }
-    wp_arena_free(&scratch);
-    return status;
-}
-
-/* Looks for the layers of each group's median step, on the first rank that has steps. */
-static wp_status find_all_layers(struct wp_gpu_events *events, struct wp_arena *scratch,
-                                 struct wp_steps *steps, struct wp_error *err)
-{
-    const struct wp_rank *rank = &events->selection->profile->ranks.items[steps->parts->rank];
-    if (events->rank != rank)
-        WP_TRY(wp_gpu_events_load_rank(events, rank, err));
-    struct list {
-        WP_ARRAY(struct wp_keyed) order;
-        bool is_wanted;
-    } *lists = WP_NEW(scratch, struct list, steps->count);
-    WP_TRY_ALLOC(lists, err);
-    /* Each search takes a time that grows with the kernels of the whole profile. */
-    const size_t most_groups = 1000;
-    size_t count = WP_MIN(steps->group_count, most_groups) + WP_STEP_KINDS;
-    for (size_t g = 0; g < count; g++) {
-        const struct wp_step_group *group =
-            g < WP_STEP_KINDS ? &steps->kinds[g] : &steps->groups[g - WP_STEP_KINDS];
-        lists[group->median_step].is_wanted |= group->count > 0;
-    }
-    for (size_t i = 0; i < events->count; i++) {
-        uint32_t dispatch = wp_gpu_events_dispatch(events, i);
-        uint32_t step = dispatch == WP_NONE ? WP_NONE : steps->of_dispatch[dispatch];
-        if (step != WP_NONE && lists[step].is_wanted)
-            WP_TRY_ALLOC(WP_ARENA_PUSH(scratch, &lists[step].order, events->order[i]), err);
-    }
-    for (size_t g = 0; g < count; g++) {
-        struct wp_step_group *group =
-            g < WP_STEP_KINDS ? &steps->kinds[g] : &steps->groups[g - WP_STEP_KINDS];
-        struct wp_gpu_events own = *events;
-        own.is_selected = NULL;
-        own.order = lists[group->median_step].order.items;
-        own.count = lists[group->median_step].order.count;
-        if (group->count > 0)
-            WP_TRY(find_layers(&own, group, err));
-    }
-    return WP_OK;
-}
-
 static wp_status group_all(struct wp_arena *arena, struct wp_arena *scratch, struct wp_steps *steps,
                            struct wp_error *err)
 {
@@ -239,13 +148,27 @@ static wp_status group_all(struct wp_arena *arena, struct wp_arena *scratch, str
     return WP_OK;
 }
 
-wp_status wp_group_steps(struct wp_gpu_events *events, struct wp_arena *arena,
-                         struct wp_steps *steps, struct wp_error *err)
+wp_status wp_group_steps(struct wp_arena *arena, struct wp_steps *steps, struct wp_error *err)
 {
     struct wp_arena scratch = {0};
     wp_status status = group_all(arena, &scratch, steps, err);
-    if (status == WP_OK && wp_has_timeline(events->selection->profile))
-        status = find_all_layers(events, &scratch, steps, err);
     wp_arena_free(&scratch);
     return status;
+}
+
+static void take_layers(const struct wp_steps *steps, struct wp_step_group *group)
+{
+    struct wp_layers layers = steps->items[group->median_step].layers;
+    group->layer_count = layers.count;
+    group->layer_kernels = layers.kernels;
+    group->layer_ns = layers.time_ns;
+}
+
+void wp_take_median_layers(struct wp_steps *steps)
+{
+    for (size_t k = 0; k < WP_STEP_KINDS; k++)
+        if (steps->kinds[k].count > 0)
+            take_layers(steps, &steps->kinds[k]);
+    for (size_t g = 0; g < steps->group_count; g++)
+        take_layers(steps, &steps->groups[g]);
 }

@@ -1,8 +1,16 @@
-/* A job's steps, added up by kind and batch, with their layers and those that are slow. */
+/* A job's steps, added up by kind and batch, and those that are slow. */
 #ifndef WP_ANALYSIS_STEPS_STEP_GROUPS_H
 #define WP_ANALYSIS_STEPS_STEP_GROUPS_H
 
 #include "analysis/steps/rank_steps.h"
+
+/* What repeats in a step. `count` is 0, and the others are NaN, if nothing does. */
+struct wp_layers {
+    size_t count;
+    double kernels, time_ns; /* of one */
+};
+
+#define WP_NO_LAYERS ((struct wp_layers){0, NAN, NAN})
 
 struct wp_job_step {
     uint32_t number;  /* as --step takes it */
@@ -13,7 +21,8 @@ struct wp_job_step {
     struct wp_step_times times;
     /* The medians of the steps of its kind, batch and tokens. NaN if those are too few. */
     double usual_ns, usual_idle_ns, usual_unrecorded_ns;
-    bool is_selected; /* some of its work is; else only its number and phase are set */
+    struct wp_layers layers; /* on the first rank that has steps; only those that are looked for */
+    bool is_selected;        /* some of its work is; else only its number and phase are set */
     bool is_slow, compiles;
 };
 
@@ -43,6 +52,7 @@ struct wp_steps {
     struct wp_job_step *items; /* all that launched work, whatever is selected */
     size_t count, selected_count;
     /* Indexes into `items`, or WP_NONE. They cover the whole profile, and are NULL without steps.
+     * Steps that come from the sums of ranks have neither these nor parts.
      */
     const uint32_t *of_dispatch, *of_copy;
     struct wp_step_group kinds[WP_STEP_KINDS]; /* by kind; the count of one may be 0 */
@@ -54,8 +64,9 @@ struct wp_steps {
     double gpu_ns;     /* all selected GPU time, likewise */
 };
 
-/* Completes steps whose items are set. It loads other ranks into `events`. */
-wp_status wp_group_steps(struct wp_gpu_events *events, struct wp_arena *arena,
-                         struct wp_steps *steps, struct wp_error *err);
+/* Completes steps whose items are set. */
+wp_status wp_group_steps(struct wp_arena *arena, struct wp_steps *steps, struct wp_error *err);
+/* Gives each kind and group the layers of its median step. */
+void wp_take_median_layers(struct wp_steps *steps);
 
 #endif

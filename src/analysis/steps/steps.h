@@ -12,6 +12,15 @@
 wp_status wp_find_steps(const struct wp_selection *selection, struct wp_arena *arena,
                         struct wp_steps *steps, struct wp_error *err);
 
+struct wp_step_options {
+    bool are_marked;       /* else it finds the repeats */
+    bool wants_all_layers; /* and not only those of the median steps */
+};
+
+/* Finds only one sort of steps. */
+wp_status wp_find_steps_as(const struct wp_selection *selection, struct wp_step_options options,
+                           struct wp_arena *arena, struct wp_steps *steps, struct wp_error *err);
+
 /* Gives the filter that keeps one marked step. It borrows from `steps`. */
 wp_status wp_filter_of_step(const struct wp_profile *profile, const struct wp_steps *steps,
                             uint32_t index, struct wp_arena *arena, struct wp_step_filter *filter,

@@ -29,28 +29,11 @@ struct accumulator {
     const struct wp_activity *activity;
     struct wp_activity_stats *stats;
     struct wp_caused *by_range_stack;
-    /* Of the copies that have both. One that the CPU did takes none of a device's time. */
-    double timed_bytes[WP_COPY_KINDS], sized_ns[WP_COPY_KINDS];
 };
-
-static void add_totals(struct wp_totals *sum, struct wp_totals more)
-{
-    sum->min_ns = sum->count > 0 && sum->min_ns < more.min_ns ? sum->min_ns : more.min_ns;
-    sum->max_ns = sum->count > 0 && sum->max_ns > more.max_ns ? sum->max_ns : more.max_ns;
-    sum->count += more.count;
-    sum->total_ns += more.total_ns;
-}
 
 static struct wp_totals totals_of_one(double time_ns)
 {
     return (struct wp_totals){1, time_ns, time_ns, time_ns};
-}
-
-static void add_caused(struct wp_caused *sum, struct wp_caused more)
-{
-    sum->kernel_count += more.kernel_count;
-    sum->kernels_ns += more.kernels_ns;
-    sum->copies_ns += more.copies_ns;
 }
 
 static double time_of(struct wp_caused caused)
@@ -65,7 +48,7 @@ static void credit(struct accumulator *accumulator, uint32_t call, uint32_t rang
     struct wp_activity_stats *stats = accumulator->stats;
     stats->gpu_ns += time_of(caused);
     if (range_stack != WP_NONE)
-        add_caused(&accumulator->by_range_stack[range_stack], caused);
+        wp_add_caused(&accumulator->by_range_stack[range_stack], caused);
     if (call == WP_NONE) {
         bool has_operator =
             range_stack != WP_NONE &&
@@ -74,9 +57,9 @@ static void credit(struct accumulator *accumulator, uint32_t call, uint32_t rang
         return;
     }
     const struct wp_call *cause = &accumulator->activity->calls.items[call];
-    add_caused(&stats->calls.items[cause->name].caused, caused);
+    wp_add_caused(&stats->calls.items[cause->name].caused, caused);
     if (cause->kind == WP_CALL_GRAPH_LAUNCH)
-        add_caused(&stats->graphs.caused, caused);
+        wp_add_caused(&stats->graphs.caused, caused);
 }
 
 static void add_kernels(struct accumulator *accumulator)
@@ -94,8 +77,8 @@ static void add_kernels(struct accumulator *accumulator)
         uint8_t kind =
             has_copy_kernels ? profile->kernel_kinds[wp_launch_config_of(profile, d)->kernel] : 0;
         if (kind >= WP_KERNEL_COPY)
-            add_totals(&accumulator->stats->copies[WP_COPY_KINDS + kind - WP_KERNEL_COPY].totals,
-                       totals_of_one(duration_ns));
+            wp_add_totals(&accumulator->stats->copies[WP_COPY_KINDS + kind - WP_KERNEL_COPY].totals,
+                          totals_of_one(duration_ns));
         if (all->call)
             credit(accumulator, all->call[d], all->range_stack[d],
                    (struct wp_caused){1, duration_ns, 0});
@@ -127,27 +110,29 @@ static void add_copies(struct accumulator *accumulator)
         double duration_ns = (double)(copy->end_ns - copy->start_ns);
         if (kept && !kept->copies[i])
             continue;
-        add_totals(&stats->copies[copy->kind].totals, totals_of_one(duration_ns));
+        wp_add_totals(&stats->copies[copy->kind].totals, totals_of_one(duration_ns));
         credit(accumulator, copy->call, copy->range_stack, (struct wp_caused){0, 0, duration_ns});
         if (copy->bytes != WP_NO_BYTES) {
             stats->copies[copy->kind].bytes += (double)copy->bytes;
-            accumulator->timed_bytes[copy->kind] += duration_ns > 0 ? (double)copy->bytes : 0;
-            accumulator->sized_ns[copy->kind] += duration_ns;
+            stats->copies[copy->kind].timed_bytes += duration_ns > 0 ? (double)copy->bytes : 0;
+            stats->copies[copy->kind].sized_ns += duration_ns;
         }
     }
     for (size_t i = 0; i < activity->copy_summaries.count; i++) {
         const struct wp_summary_row *row = &activity->copy_summaries.items[i];
         if (is_kept(accumulator, row))
-            add_totals(&stats->copies[row->subject].totals, row->totals);
+            wp_add_totals(&stats->copies[row->subject].totals, row->totals);
     }
+}
+
+static void finish_copies(struct wp_activity_stats *stats)
+{
     for (size_t kind = 0; kind < WP_COUNT(stats->copies); kind++) {
         struct wp_copy_row row = stats->copies[kind];
         row.key = COPY_NAMES[kind][0];
         row.name = COPY_NAMES[kind][1];
         row.bytes = row.bytes > 0 ? row.bytes : NAN;
-        row.bytes_per_ns = row.bytes > 0 && accumulator->sized_ns[kind] > 0
-                               ? accumulator->timed_bytes[kind] / accumulator->sized_ns[kind]
-                               : NAN;
+        row.bytes_per_ns = row.bytes > 0 && row.sized_ns > 0 ? row.timed_bytes / row.sized_ns : NAN;
         if (row.totals.count > 0)
             stats->copies[stats->copy_count++] = row;
     }
@@ -183,7 +168,7 @@ static void add_calls(struct accumulator *accumulator)
         double duration_ns = (double)(call->end_ns - call->start_ns);
         if (kept && !kept->calls[i])
             continue;
-        add_totals(&rows[call->name].totals, totals_of_one(duration_ns));
+        wp_add_totals(&rows[call->name].totals, totals_of_one(duration_ns));
         rows[call->name].nested_ns += call->is_nested ? duration_ns : 0;
         graphs->captured_calls += call->is_captured ? 1 : 0;
         if (call->kind == WP_CALL_GRAPH_LAUNCH && !call->is_nested && !call->is_captured) {
@@ -195,7 +180,7 @@ static void add_calls(struct accumulator *accumulator)
         const struct wp_summary_row *row = &activity->call_summaries.items[i];
         if (!is_kept(accumulator, row))
             continue;
-        add_totals(&rows[row->subject].totals, row->totals);
+        wp_add_totals(&rows[row->subject].totals, row->totals);
         rows[row->subject].caused = (struct wp_caused){NAN, NAN, NAN};
     }
 }
@@ -247,17 +232,17 @@ static wp_status add_scopes(struct accumulator *accumulator, struct wp_arena *ar
     for (size_t i = 0; has_times && i < activity->scopes.count; i++) {
         const struct wp_scope *scope = &activity->scopes.items[i];
         if ((!kept || kept->scopes[i]) && !recursion.of_scopes[i])
-            add_totals(&scope_row(accumulator, scope->kind, scope->name)->totals,
-                       totals_of_one((double)(scope->end_ns - scope->start_ns)));
+            wp_add_totals(&scope_row(accumulator, scope->kind, scope->name)->totals,
+                          totals_of_one((double)(scope->end_ns - scope->start_ns)));
     }
     add_own_times(accumulator, names);
     for (uint32_t s = (uint32_t)activity->range_stacks.keys.count; s-- > 0;) {
         const struct wp_range_stack *stack = wp_range_stack_at(activity, s);
         struct wp_caused caused = accumulator->by_range_stack[s];
         if (!recursion.of_range_stacks[s])
-            add_caused(&scope_row(accumulator, stack->kind, stack->name)->caused, caused);
+            wp_add_caused(&scope_row(accumulator, stack->kind, stack->name)->caused, caused);
         if (stack->outer != WP_NONE)
-            add_caused(&accumulator->by_range_stack[stack->outer], caused);
+            wp_add_caused(&accumulator->by_range_stack[stack->outer], caused);
     }
     return WP_OK;
 }
@@ -285,20 +270,30 @@ static int by_own_gpu_time(const void *left, const void *right)
     return a_ns != b_ns ? WP_ORDER(b_ns, a_ns) : by_gpu_time(left, right);
 }
 
-/* Keeps the rows that are in use, and sorts them. At first there is a row for each name. */
-static void compact_and_sort(const struct wp_activity *activity, struct wp_host_rows *rows,
-                             int (*compare)(const void *, const void *))
+/* Keeps the rows that are in use. At first there is a row for each name. */
+static void compact(const struct wp_activity *activity, struct wp_host_rows *rows)
 {
     for (size_t n = 0; n < activity->names.keys.count; n++) {
         struct wp_host_row row = rows->items[n];
         row.name = wp_intern_text(&activity->names, n);
-        /* A filter can keep the GPU events of a range or call, and not the event itself. */
-        if (row.totals.count == 0)
-            row.totals = (struct wp_totals){NAN, NAN, NAN, NAN};
         if (row.totals.count > 0 || time_of(row.caused) > 0)
             rows->items[rows->count++] = row;
     }
+}
+
+static void finish_rows(struct wp_host_rows *rows, int (*compare)(const void *, const void *))
+{
+    /* A filter can keep the GPU events of a range or call, and not the event itself. */
+    for (size_t i = 0; i < rows->count; i++)
+        if (rows->items[i].totals.count == 0)
+            rows->items[i].totals = (struct wp_totals){NAN, NAN, NAN, NAN};
     wp_sort(rows->items, rows->count, sizeof *rows->items, compare);
+}
+
+/* A window, like a model's trace, begins in the middle of the run. */
+static bool has_start(const struct wp_profile *profile, const struct wp_activity_stats *stats)
+{
+    return stats->operators.count == 0 && !wp_profile_note_on(profile, WP_NOTE_WINDOW);
 }
 
 static void add_allocations(const struct wp_activity *activity, struct wp_activity_stats *stats)
@@ -314,8 +309,8 @@ static void add_allocations(const struct wp_activity *activity, struct wp_activi
     }
 }
 
-wp_status wp_activity_stats(const struct wp_selection *selection, struct wp_arena *arena,
-                            struct wp_activity_stats *stats, struct wp_error *err)
+wp_status wp_sum_activity(const struct wp_selection *selection, struct wp_arena *arena,
+                          struct wp_activity_stats *stats, struct wp_error *err)
 {
     const struct wp_activity *activity = &selection->profile->activity;
     size_t names = activity->names.keys.count;
@@ -337,13 +332,33 @@ wp_status wp_activity_stats(const struct wp_selection *selection, struct wp_aren
     WP_TRY(add_scopes(&accumulator, arena, err));
     add_allocations(activity, stats);
     WP_TRY(wp_memory_peak(selection, arena, &stats->peak, err));
-    compact_and_sort(activity, &stats->ranges, by_gpu_time);
-    compact_and_sort(activity, &stats->operators, by_own_gpu_time);
-    /* A window, like a model's trace, begins in the middle of the run. */
+    compact(activity, &stats->ranges);
+    compact(activity, &stats->operators);
     const struct wp_profile *profile = selection->profile;
-    bool has_start = stats->operators.count == 0 && !wp_profile_note_on(profile, WP_NOTE_WINDOW);
-    for (size_t r = 0; has_start && r < profile->ranks.count; r++)
-        add_start_up(&accumulator, &profile->ranks.items[r]);
-    compact_and_sort(activity, &stats->calls, by_host_time);
+    if (has_start(profile, stats))
+        for (size_t r = 0; r < profile->ranks.count; r++)
+            add_start_up(&accumulator, &profile->ranks.items[r]);
+    compact(activity, &stats->calls);
+    return WP_OK;
+}
+
+void wp_finish_activity(const struct wp_profile *profile, struct wp_activity_stats *stats)
+{
+    /* One rank alone may have seemed to have its start. */
+    if (!has_start(profile, stats))
+        for (size_t i = 0; i < stats->calls.count; i++)
+            stats->calls.items[i].start_up_ns = 0;
+    finish_copies(stats);
+    finish_rows(&stats->calls, by_host_time);
+    finish_rows(&stats->ranges, by_gpu_time);
+    finish_rows(&stats->operators, by_own_gpu_time);
+    wp_find_capacity(&profile->system, &stats->peak);
+}
+
+wp_status wp_activity_stats(const struct wp_selection *selection, struct wp_arena *arena,
+                            struct wp_activity_stats *stats, struct wp_error *err)
+{
+    WP_TRY(wp_sum_activity(selection, arena, stats, err));
+    wp_finish_activity(selection->profile, stats);
     return WP_OK;
 }

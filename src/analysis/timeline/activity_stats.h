@@ -31,6 +31,8 @@ struct wp_copy_row {
     const char *key, *name;
     struct wp_totals totals;
     double bytes, bytes_per_ns; /* over the copies whose size is known; else NaN */
+    /* Of the copies that have both. One that the CPU did takes none of a device's time. */
+    double timed_bytes, sized_ns;
 };
 
 struct wp_graph_stats {
@@ -57,5 +59,28 @@ struct wp_activity_stats {
 
 wp_status wp_activity_stats(const struct wp_selection *selection, struct wp_arena *arena,
                             struct wp_activity_stats *stats, struct wp_error *err);
+
+/*
+ * These are its two steps. In between, the rows are in no order, and their totals may be of no
+ * event. The copies are by kind, and have neither names nor rates.
+ */
+wp_status wp_sum_activity(const struct wp_selection *selection, struct wp_arena *arena,
+                          struct wp_activity_stats *stats, struct wp_error *err);
+void wp_finish_activity(const struct wp_profile *profile, struct wp_activity_stats *stats);
+
+static inline void wp_add_totals(struct wp_totals *sum, struct wp_totals more)
+{
+    sum->min_ns = sum->count > 0 && sum->min_ns < more.min_ns ? sum->min_ns : more.min_ns;
+    sum->max_ns = sum->count > 0 && sum->max_ns > more.max_ns ? sum->max_ns : more.max_ns;
+    sum->count += more.count;
+    sum->total_ns += more.total_ns;
+}
+
+static inline void wp_add_caused(struct wp_caused *sum, struct wp_caused more)
+{
+    sum->kernel_count += more.kernel_count;
+    sum->kernels_ns += more.kernels_ns;
+    sum->copies_ns += more.copies_ns;
+}
 
 #endif

@@ -43,7 +43,7 @@ wp_status wp_memory_peak(const struct wp_selection *selection, struct wp_arena *
 {
     const struct wp_profile *profile = selection->profile;
     const struct wp_activity *activity = &profile->activity;
-    *peak = (struct wp_memory_peak){NAN, NAN, NAN, WP_NONE, .refusals = NAN, .refused_bytes = NAN};
+    *peak = WP_NO_MEMORY_PEAK;
     if (activity->memory_events.count == 0)
         return WP_OK;
     const struct wp_memory_event *first = activity->memory_events.items;
@@ -57,6 +57,7 @@ wp_status wp_memory_peak(const struct wp_selection *selection, struct wp_arena *
         return WP_OK;
     peak->allocated_bytes = (double)top->allocated_bytes;
     peak->rank = wp_rank_of_thread(activity, top->thread);
+    peak->time_ns = top->time_ns;
     peak->refusals = 0;
     for (const struct wp_memory_event *event = first; event < end; event++) {
         if (!is_within(stretches, event))
@@ -68,11 +69,44 @@ wp_status wp_memory_peak(const struct wp_selection *selection, struct wp_arena *
             peak->refused_bytes = fmax(peak->refused_bytes, (double)event->refused_bytes);
         }
     }
-    uint64_t capacity;
-    if (wp_parse_digits(wp_span_of(wp_system_fact(&profile->system, "gpu_memory_bytes")),
-                        &capacity) &&
-        (double)capacity >= peak->allocated_bytes)
-        peak->capacity_bytes = (double)capacity;
+    wp_find_capacity(&profile->system, peak);
     locate(profile, top, peak);
     return WP_OK;
+}
+
+void wp_find_capacity(const struct wp_system *system, struct wp_memory_peak *peak)
+{
+    uint64_t capacity;
+    bool is_known =
+        wp_parse_digits(wp_span_of(wp_system_fact(system, "gpu_memory_bytes")), &capacity) &&
+        (double)capacity >= peak->allocated_bytes;
+    peak->capacity_bytes = is_known ? (double)capacity : NAN;
+}
+
+void wp_carry_memory_peak(struct wp_digest_stream *stream, struct wp_memory_peak *peak)
+{
+    wp_carry_double(stream, &peak->allocated_bytes);
+    if (isnan(peak->allocated_bytes))
+        return;
+    wp_carry_double(stream, &peak->reserved_bytes);
+    wp_carry_rank(stream, &peak->rank);
+    wp_carry_text(stream, &peak->operator_name);
+    wp_carry_text(stream, &peak->range);
+    wp_carry_double(stream, &peak->refusals);
+    wp_carry_double(stream, &peak->refused_bytes);
+    wp_carry_time(stream, &peak->time_ns);
+    wp_require(stream, peak->refusals >= 0 && peak->refusals < WP_NONE);
+}
+
+void wp_add_memory_peak(struct wp_memory_peak *sum, struct wp_memory_peak more)
+{
+    if (isnan(more.allocated_bytes))
+        return;
+    double refusals = fmax(sum->refusals, 0) + more.refusals;
+    double refused_bytes = fmax(sum->refused_bytes, more.refused_bytes);
+    if (!(sum->allocated_bytes >= more.allocated_bytes) ||
+        (sum->allocated_bytes == more.allocated_bytes && more.time_ns < sum->time_ns))
+        *sum = more;
+    sum->refusals = refusals;
+    sum->refused_bytes = refused_bytes;
 }

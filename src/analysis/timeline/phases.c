@@ -9,7 +9,7 @@ enum {
 };
 
 /* When and how often a kernel, or one launch config, was dispatched. */
-struct lifetime {
+struct wp_lifetime {
     size_t first, last; /* indexes into the events' order */
     double count, time_ns;
     size_t last_number, period, repeats; /* these count the dispatches of a phase */
@@ -19,7 +19,7 @@ struct finder {
     const struct wp_gpu_events *events;
     const struct wp_profile *profile;
     struct wp_arena *arena;
-    struct lifetime *kernels, *launches;
+    struct wp_lifetime *kernels, *launches;
     int64_t origin_ns;
 };
 
@@ -34,18 +34,16 @@ static uint32_t launch_at(const struct finder *finder, size_t at)
     return events->use_of_launch[launch] == WP_USE_KERNELS ? launch : WP_NONE;
 }
 
-/* Fills in the lifetimes for a part of the order, and returns its number of dispatches. */
-static size_t find_lifetimes(struct finder *finder, size_t first, size_t end)
+/* Adds a part of the order to the launch configs, and returns its number of dispatches. */
+static size_t take_launches(struct finder *finder, size_t first, size_t end)
 {
     const struct wp_profile *profile = finder->profile;
-    memset(finder->kernels, 0, profile->kernels.keys.count * sizeof *finder->kernels);
-    memset(finder->launches, 0, profile->launch_configs.keys.count * sizeof *finder->launches);
     size_t number = 0;
     for (size_t i = first; i < end; i++) {
         uint32_t launch = launch_at(finder, i);
         if (launch == WP_NONE)
             continue;
-        struct lifetime *lifetime = &finder->launches[launch];
+        struct wp_lifetime *lifetime = &finder->launches[launch];
         size_t period = number - lifetime->last_number;
         /* The commonest period, by majority vote. */
         if (lifetime->count > 0 && lifetime->repeats == 0)
@@ -59,9 +57,19 @@ static size_t find_lifetimes(struct finder *finder, size_t first, size_t end)
         lifetime->time_ns +=
             profile->dispatches.duration_ns[wp_gpu_events_dispatch(finder->events, i)];
     }
+    return number;
+}
+
+/* Fills in the lifetimes for a part of the order, and returns its number of dispatches. */
+static size_t find_lifetimes(struct finder *finder, size_t first, size_t end)
+{
+    const struct wp_profile *profile = finder->profile;
+    memset(finder->kernels, 0, profile->kernels.keys.count * sizeof *finder->kernels);
+    memset(finder->launches, 0, profile->launch_configs.keys.count * sizeof *finder->launches);
+    size_t number = take_launches(finder, first, end);
     for (size_t l = 0; l < profile->launch_configs.keys.count; l++) {
-        const struct lifetime *shape = &finder->launches[l];
-        struct lifetime *lifetime = &finder->kernels[wp_launch_config_at(profile, l)->kernel];
+        const struct wp_lifetime *shape = &finder->launches[l];
+        struct wp_lifetime *lifetime = &finder->kernels[wp_launch_config_at(profile, l)->kernel];
         if (shape->count == 0)
             continue;
         lifetime->first =
@@ -76,10 +84,10 @@ static size_t find_lifetimes(struct finder *finder, size_t first, size_t end)
 /* Rates a cut: the smaller of the shares of time in kernels that run only before or after it. */
 static double rate_cut(const struct finder *finder, size_t cut)
 {
-    struct lifetime sides[3] = {{0}}; /* before the cut, after it, and across it */
+    struct wp_lifetime sides[3] = {{0}}; /* before the cut, after it, and across it */
     for (size_t k = 0; k < finder->profile->kernels.keys.count; k++) {
-        const struct lifetime *lifetime = &finder->kernels[k];
-        struct lifetime *side = &sides[lifetime->first >= cut ? 1 : 2];
+        const struct wp_lifetime *lifetime = &finder->kernels[k];
+        struct wp_lifetime *side = &sides[lifetime->first >= cut ? 1 : 2];
         if (lifetime->last < cut)
             side = &sides[0];
         side->time_ns += lifetime->time_ns;
@@ -101,7 +109,7 @@ static size_t best_cut(const struct finder *finder)
     size_t cut = 0;
     double best = WP_SHARE(PHASE_SHARE);
     for (size_t k = 0; k < count; k++) {
-        const struct lifetime *lifetime = &finder->kernels[k];
+        const struct wp_lifetime *lifetime = &finder->kernels[k];
         double rating = lifetime->time_ns >= WP_SHARE(WORTH_SHOWING) * total_ns
                             ? rate_cut(finder, lifetime->first)
                             : 0;
@@ -111,27 +119,34 @@ static size_t best_cut(const struct finder *finder)
     return cut;
 }
 
+/* Returns which of two launch configs is fitter to begin each step. `anchor` may be WP_NONE. */
+static uint32_t better_anchor(const struct finder *finder, uint32_t anchor, uint32_t launch,
+                              size_t kernel_count)
+{
+    const struct wp_lifetime *lifetime = &finder->launches[launch];
+    const struct wp_lifetime *best = anchor == WP_NONE ? NULL : &finder->launches[anchor];
+    bool is_regular = lifetime->repeats + 1 >= MIN_STEPS && lifetime->period > 1 &&
+                      (double)((lifetime->repeats + 1) * lifetime->period) >=
+                          WP_SHARE(STEP_COVER) * (double)kernel_count;
+    return is_regular && (!best || lifetime->period > best->period ||
+                          (lifetime->period == best->period && lifetime->first < best->first))
+               ? launch
+               : anchor;
+}
+
 /* Returns the launch config that begins each step, or WP_NONE. */
 static uint32_t find_anchor(const struct finder *finder, size_t kernel_count)
 {
     uint32_t anchor = WP_NONE;
-    for (uint32_t l = 0; l < finder->profile->launch_configs.keys.count; l++) {
-        const struct lifetime *lifetime = &finder->launches[l];
-        const struct lifetime *best = anchor == WP_NONE ? NULL : &finder->launches[anchor];
-        bool is_regular = lifetime->repeats + 1 >= MIN_STEPS && lifetime->period > 1 &&
-                          (double)((lifetime->repeats + 1) * lifetime->period) >=
-                              WP_SHARE(STEP_COVER) * (double)kernel_count;
-        if (is_regular && (!best || lifetime->period > best->period ||
-                           (lifetime->period == best->period && lifetime->first < best->first)))
-            anchor = l;
-    }
+    for (uint32_t l = 0; l < finder->profile->launch_configs.keys.count; l++)
+        anchor = better_anchor(finder, anchor, l, kernel_count);
     return anchor;
 }
 
 static wp_status list_steps(const struct finder *finder, uint32_t anchor, struct wp_phase *phase,
                             struct wp_error *err)
 {
-    const struct lifetime *lifetime = &finder->launches[anchor];
+    const struct wp_lifetime *lifetime = &finder->launches[anchor];
     size_t count = (size_t)lifetime->count;
     double *starts_ns = WP_NEW(finder->arena, double, count + 1);
     double *lengths_ns = WP_NEW(finder->arena, double, count);
@@ -196,8 +211,8 @@ static wp_status start_finder(const struct wp_gpu_events *events, struct wp_aren
         .events = events,
         .profile = profile,
         .arena = arena,
-        .kernels = WP_NEW(arena, struct lifetime, profile->kernels.keys.count),
-        .launches = WP_NEW(arena, struct lifetime, profile->launch_configs.keys.count)};
+        .kernels = WP_NEW(arena, struct wp_lifetime, profile->kernels.keys.count),
+        .launches = WP_NEW(arena, struct wp_lifetime, profile->launch_configs.keys.count)};
     WP_TRY_ALLOC(finder->kernels && finder->launches, err);
     return WP_OK;
 }
@@ -228,16 +243,33 @@ wp_status wp_find_phases(const struct wp_gpu_events *events, struct wp_steady st
     return add_phases(&finder, steady.first, steady.end, 1, phases, err);
 }
 
-wp_status wp_find_repeats(const struct wp_gpu_events *events, struct wp_arena *arena,
-                          struct wp_phase *phase, struct wp_error *err)
+struct wp_lifetime *wp_room_for_repeats(const struct wp_profile *profile, struct wp_arena *arena)
 {
-    struct finder finder;
-    struct wp_phases phases = {0};
-    WP_TRY(start_finder(events, arena, &finder, err));
-    finder.origin_ns = events->count > 0 ? events->order->key : 0;
-    WP_TRY(add_phases(&finder, 0, events->count, 1, &phases, err));
-    *phase = phases.items[0];
-    return WP_OK;
+    return WP_NEW(arena, struct wp_lifetime, profile->launch_configs.keys.count);
+}
+
+/* A profile may have far more launch configs than a step has events, so this goes by those. */
+wp_status wp_find_repeats(const struct wp_gpu_events *events, struct wp_lifetime *room,
+                          struct wp_arena *arena, struct wp_phase *phase, struct wp_error *err)
+{
+    *phase = (struct wp_phase){0};
+    if (events->count == 0)
+        return WP_OK;
+    struct finder finder = {events, events->selection->profile, arena, NULL,
+                            room,   events->order->key};
+    size_t kernel_count = take_launches(&finder, 0, events->count);
+    uint32_t anchor = WP_NONE;
+    for (size_t i = 0; i < events->count; i++) {
+        uint32_t launch = launch_at(&finder, i);
+        if (launch != WP_NONE && room[launch].first == i)
+            anchor = better_anchor(&finder, anchor, launch, kernel_count);
+    }
+    phase->to_ns = (double)(wp_gpu_event_at(events, events->count - 1).end_ns - finder.origin_ns);
+    wp_status status = anchor == WP_NONE ? WP_OK : list_steps(&finder, anchor, phase, err);
+    for (size_t i = 0; i < events->count; i++)
+        if (launch_at(&finder, i) != WP_NONE)
+            room[launch_at(&finder, i)] = (struct wp_lifetime){0};
+    return status;
 }
 
 wp_status wp_phases_of(const struct wp_selection *selection, struct wp_arena *arena,

@@ -32,9 +32,13 @@ struct wp_phases {
 wp_status wp_find_phases(const struct wp_gpu_events *events, struct wp_steady steady,
                          struct wp_arena *arena, struct wp_phases *phases, struct wp_error *err);
 
-/* Finds what repeats among all the events, as if they were one phase. */
-wp_status wp_find_repeats(const struct wp_gpu_events *events, struct wp_arena *arena,
-                          struct wp_phase *phase, struct wp_error *err);
+struct wp_lifetime;
+
+/* Returns the room for any number of searches in one profile, or NULL when memory runs out. */
+struct wp_lifetime *wp_room_for_repeats(const struct wp_profile *profile, struct wp_arena *arena);
+/* Finds what repeats among all the events. It gives only the steps of the phase, and its end. */
+wp_status wp_find_repeats(const struct wp_gpu_events *events, struct wp_lifetime *room,
+                          struct wp_arena *arena, struct wp_phase *phase, struct wp_error *err);
 
 /* Finds the phases of the first rank that has a timeline and a selected kernel. */
 wp_status wp_phases_of(const struct wp_selection *selection, struct wp_arena *arena,

@@ -121,3 +121,13 @@ wp_status wp_timeline(const struct wp_selection *selection, struct wp_arena *are
     free(sweep.splits.items);
     return timeline->splits ? status : wp_fail_memory(err);
 }
+
+void wp_carry_timeline(struct wp_digest_stream *stream, struct wp_timeline *timeline)
+{
+    WP_CARRY_LIST(stream, timeline->splits, timeline->count);
+    for (size_t i = 0; i < timeline->count; i++) {
+        wp_carry_uint32(stream, &timeline->splits[i].gpu);
+        wp_carry_double(stream, &timeline->splits[i].wall_ns);
+        wp_carry_doubles(stream, timeline->splits[i].uses_ns, WP_USES);
+    }
+}

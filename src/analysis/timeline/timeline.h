@@ -3,6 +3,7 @@
 #define WP_ANALYSIS_TIMELINE_TIMELINE_H
 
 #include "analysis/timeline/gpu_events.h"
+#include "model/digest_stream.h"
 
 /*
  * The wall time runs from a process's first selected GPU event to its last, on whichever GPU. That
@@ -22,5 +23,8 @@ struct wp_timeline {
 
 wp_status wp_timeline(const struct wp_selection *selection, struct wp_arena *arena,
                       struct wp_timeline *timeline, struct wp_error *err);
+
+/* Carries the timeline of one rank. The splits that are read have no rank yet. */
+void wp_carry_timeline(struct wp_digest_stream *stream, struct wp_timeline *timeline);
 
 #endif

@@ -154,9 +154,7 @@ static wp_status view_time(const struct summary *summary, struct wp_error *err)
     struct wp_view view = view_of(summary, has_ranks ? TOP_RANKS : MAX_GPUS);
     struct wp_timeline timeline;
     struct wp_rank_spread ranks;
-    WP_TRY(wp_timeline(&session->selection, &view.doc->arena, &timeline, err));
-    WP_TRY(wp_rank_spread(&session->selection, &timeline, session->settings.cpu, &view.doc->arena,
-                          &ranks, err));
+    WP_TRY(wp_session_timeline(summary->session, &view.doc->arena, &timeline, &ranks, err));
     bool shows_each = wp_view_timeline(&view, session->profile, &timeline);
     /* The first screen has no room to say the same twice. */
     if (!shows_each || !view.is_brief || !wp_is_for_people(view.style) || view.max_rows == 0)
@@ -169,7 +167,7 @@ static wp_status view_activity(const struct summary *summary, struct wp_error *e
     const struct wp_selection *selection = &summary->session->selection;
     struct wp_view view = view_of(summary, selection->count > 0 ? TOP_OTHERS : 2 * TOP_KERNELS);
     struct wp_activity_stats activity;
-    WP_TRY(wp_activity_stats(selection, &view.doc->arena, &activity, err));
+    WP_TRY(wp_session_activity(summary->session, &view.doc->arena, &activity, err));
     wp_view_activity(&view, &activity);
     return WP_OK;
 }
@@ -178,12 +176,10 @@ static wp_status view_steps(struct summary *summary, struct wp_error *err)
 {
     const struct wp_profile *profile = summary->session->profile;
     struct wp_view view = view_of(summary, 0);
-    const struct wp_steps none = {0};
-    const struct wp_steps *steps = &none;
-    if (profile->markers)
-        WP_TRY(wp_session_steps(summary->session, &steps, err));
-    summary->has_several_steps = steps->are_marked && steps->count > 1;
-    wp_view_step_kinds(&view, profile, steps->are_marked ? steps : &none);
+    const struct wp_steps *steps;
+    WP_TRY(wp_session_marked_steps(summary->session, &steps, err));
+    summary->has_several_steps = steps->count > 1;
+    wp_view_step_kinds(&view, profile, steps);
     return WP_OK;
 }
 

@@ -1,7 +1,7 @@
 /*
  * libwaveprof reads any profile that the waveprof program reads, and gives its kernels, dispatches,
  * metrics, operators, steps, collectives and findings, the tables of `waveprof query`, and what the
- * commands show. It needs C99 or C++. It never prints, exits or changes a file.
+ * commands show. It needs C99 or C++. It never prints, exits or changes an input.
  *
  * One thread at a time may use a `struct waveprof`; different ones share nothing. Text that they
  * give lasts until waveprof_free. It comes from the profile, and may hold any bytes but NUL.
@@ -338,6 +338,13 @@ size_t waveprof_document_note_count(const struct waveprof_document *document);
 const char *waveprof_document_note(const struct waveprof_document *document, size_t note);
 /* 1 if a diff fails its "fail-over", where the command exits with 3; else 0. */
 int waveprof_document_fails(const struct waveprof_document *document);
+
+/*
+ * Writes text, such as a document's, as the option -o does. The file appears whole or not at all,
+ * and replaces neither an input of `wp` nor any recording.
+ */
+enum waveprof_status waveprof_save(struct waveprof *wp, const char *path, const char *text,
+                                   size_t size);
 
 #if defined(__GNUC__)
 #pragma GCC visibility pop

@@ -7,63 +7,24 @@
 
 #include "cli/console.h"
 #include "cli/write_guard.h"
-#include "export/replacing.h"
-#include "read/is_recording.h"
 #include "report/render/html.h"
 #include "report/render/render.h"
-
-static bool is_among(const struct stat *file, const wp_strings *paths)
-{
-    struct stat other;
-    for (size_t i = 0; i < paths->count; i++)
-        if (stat(paths->items[i], &other) == 0 && other.st_dev == file->st_dev &&
-            other.st_ino == file->st_ino)
-            return true;
-    return false;
-}
-
-static bool is_input(const struct cli *cli, const struct stat *file)
-{
-    for (size_t i = 0; i < cli->session_count; i++)
-        if (is_among(file, &cli->sessions[i].profile->files) ||
-            is_among(file, &cli->sessions[i].profile->definition_files))
-            return true;
-    for (size_t i = 0; i < WP_COUNT(cli->binaries); i++) {
-        const char *path = cli->binaries[i].path;
-        if (path && is_among(file, &(wp_strings){&path, 1, 1}))
-            return true;
-    }
-    for (size_t i = 0; i < MAX_PROFILES; i++)
-        if (is_among(file, &cli->options->inputs[i].binaries))
-            return true;
-    return is_among(file, &cli->options->settings.metric_files) ||
-           is_among(file, &cli->options->settings.name_files) ||
-           is_among(file, &cli->options->settings.operator_files);
-}
-
-/* `waveprof roofs -o` is there to replace a workload's roofs. */
-static bool is_for_roofs(const struct options *options, const char *kind)
-{
-    return options->roofs.path && kind == WP_RECORDED_ROOFS;
-}
+#include "show/overwriting.h"
 
 wp_status check_replaceable(const void *user_data, const char *path, struct wp_error *err)
 {
     const struct cli *cli = user_data;
-    struct stat file;
-    const char *kind = NULL;
-    if (stat(path, &file) != 0 || !S_ISREG(file.st_mode))
-        return WP_OK;
-    if (is_input(cli, &file))
-        return wp_fail(err, WP_ERR_USAGE, "%s is an input, and will not be written over", path);
-    if (!wp_is_marked_as_output(path))
-        WP_TRY(wp_kind_of_recording(path, &kind, err));
-    if (!kind || is_for_roofs(cli->options, kind))
-        return WP_OK;
-    return wp_fail(
-        err, WP_ERR_USAGE,
-        "%s looks like a recording (%s), and will not be written over; name another file", path,
-        kind);
+    const char *inspected[WP_COUNT(cli->binaries)];
+    wp_strings binaries[1 + MAX_PROFILES] = {{inspected, 0, WP_COUNT(inspected)}};
+    for (size_t i = 0; i < WP_COUNT(cli->binaries); i++)
+        if (cli->binaries[i].path)
+            inspected[binaries[0].count++] = cli->binaries[i].path;
+    for (size_t i = 0; i < MAX_PROFILES; i++)
+        binaries[1 + i] = cli->options->inputs[i].binaries;
+    struct wp_read_files inputs = {&cli->options->settings, cli->sessions, cli->session_count,
+                                   binaries, WP_COUNT(binaries)};
+    /* `waveprof roofs -o` is there to replace a workload's roofs. */
+    return wp_check_replaceable(inputs, path, cli->options->roofs.path != NULL, err);
 }
 
 static bool is_report(const char *path)

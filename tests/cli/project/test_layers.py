@@ -29,7 +29,7 @@ MAY_USE = {
     "report": ANALYSIS | {"session"},
     "tui": ANALYSIS | {"session", "report"},
     "export": ANALYSIS,
-    "show": ANALYSIS | {"store", "session", "report", "export"},
+    "show": ANALYSIS | {"store", "read", "session", "report", "export"},
     "library": ANALYSIS | {"session", "report", "export", "show"},
     "roofs": MODEL | {"read"},
     "collect": MODEL | {"binary", "store", "read", "metrics", "roofs"},

@@ -1,7 +1,5 @@
 """What a profile gives. These are plain values: they outlive it, and can be pickled."""
 
-from __future__ import annotations
-
 import csv
 import dataclasses
 import html

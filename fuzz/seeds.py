@@ -197,6 +197,19 @@ def database_log() -> bytes:
             return Path(directory, "base.db-wal").read_bytes()
 
 
+def long_table() -> bytes:
+    """Enough rows for a tree of pages, which is then read without SQLite."""
+    with tempfile.TemporaryDirectory() as directory:
+        path = Path(directory, "pages.db")
+        with closing(sqlite3.connect(path)) as database:
+            database.executescript(
+                "PRAGMA page_size = 512; CREATE TABLE t (id INTEGER PRIMARY KEY, a, b REAL, c)")
+            database.executemany("INSERT INTO t VALUES (NULL, ?, ?, ?)",
+                                 ((-3**(i % 39), i / 2, "x" * (i % 5)) for i in range(150)))
+            database.commit()
+        return path.read_bytes()
+
+
 def zstd(content: bytes) -> bytes:
     """A frame with one raw block."""
     return b"\x28\xb5\x2f\xfd\x00\x58" + (len(content) << 3 | 1).to_bytes(3, "little") + content
@@ -238,7 +251,7 @@ def exported_database() -> bytes:
 
 def all_seeds(traces: Path) -> dict[str, list[bytes]]:
     seeds = defaultdict(list, INLINE, database_log=[database_log()], manifest=[collected()],
-                        thread_trace=thread_traces())
+                        thread_trace=thread_traces(), database_pages=[long_table()])
     kinds = {".csv": "csv", ".json": "json", ".txt": "text", ".log": "text", ".wpr": "records",
              ".pftrace": "perfetto", ".pb": "xplane"}
     recordings = defaultdict(list)

@@ -1,14 +1,13 @@
 #include "base/sqlite/database.h"
 
-#include <math.h>
 #include <sqlite3.h>
 #include <stdlib.h>
 
-#include "base/sqlite/database_file.h"
-#include "base/text/number.h"
+#include "base/sqlite/page_scan.h"
 
 enum {
-    LONGEST_VALUE_MIB = 16
+    LONGEST_VALUE_MIB = 16,
+    FIRST_ROWS = 64 /* most tables are short, and many scans end early */
 };
 
 static wp_status fail_sqlite(const struct wp_database *database, int result, struct wp_error *err)
@@ -25,20 +24,73 @@ static wp_status fail_sqlite(const struct wp_database *database, int result, str
                    sqlite3_errmsg(database->connection));
 }
 
+/* A query whose rows are being visited. */
+struct cursor {
+    struct wp_db_row row;
+    struct wp_db_cell *cells;
+    wp_row_visitor *visit;
+    void *user_data;
+    uint64_t to_pass; /* rows that have been visited in another way */
+    bool is_done;
+};
+
+/* The cursor needs closing even after a failure. */
+static wp_status open_cursor(struct wp_database *database, const char *query, struct cursor *cursor,
+                             struct wp_error *err)
+{
+    struct wp_db_row *row = &cursor->row;
+    int result = sqlite3_prepare_v2(database->connection, query, -1, &row->statement, NULL);
+    if (result != SQLITE_OK)
+        return fail_sqlite(database, result, err);
+    row->count = (size_t)sqlite3_column_count(row->statement);
+    cursor->cells = calloc(row->count + 1, sizeof *cursor->cells);
+    row->digits = calloc(row->count + 1, sizeof *row->digits);
+    return cursor->cells && row->digits ? WP_OK : wp_fail_memory(err);
+}
+
+static void close_cursor(struct cursor *cursor)
+{
+    (void)sqlite3_finalize(cursor->row.statement);
+    free(cursor->cells);
+    free(cursor->row.digits);
+}
+
+/* Visits up to `most` further rows. */
+static wp_status step(struct wp_database *database, struct cursor *cursor, size_t most,
+                      struct wp_error *err)
+{
+    struct wp_db_row *row = &cursor->row;
+    for (size_t done = 0; done < most && !cursor->is_done; done++) {
+        int result = sqlite3_step(row->statement);
+        if (result == SQLITE_DONE || (result == SQLITE_CORRUPT && database->is_cut_short)) {
+            cursor->is_done = true;
+            break;
+        }
+        if (result != SQLITE_ROW)
+            return fail_sqlite(database, result, err);
+        if (cursor->to_pass > 0) {
+            cursor->to_pass--;
+            continue;
+        }
+        row->cells = cursor->cells;
+        for (size_t c = 0; c < row->count; c++)
+            WP_TRY_ALLOC(
+                wp_db_cell_take(&cursor->cells[c], sqlite3_column_value(row->statement, (int)c)),
+                err);
+        WP_TRY(cursor->visit(cursor->user_data, row, err));
+        cursor->is_done = row->is_last;
+    }
+    return WP_OK;
+}
+
 static wp_status run(struct wp_database *database, const char *query, wp_row_visitor *visit,
                      void *user_data, struct wp_error *err)
 {
-    struct wp_db_row row = {0};
-    wp_status status = WP_OK;
-    int result = sqlite3_prepare_v2(database->connection, query, -1, &row.statement, NULL);
-    bool has_begun = result == SQLITE_OK;
-    while (has_begun && status == WP_OK && !row.is_last &&
-           (result = sqlite3_step(row.statement)) == SQLITE_ROW)
-        status = visit(user_data, &row, err);
-    bool met_the_cut = has_begun && result == SQLITE_CORRUPT && database->is_cut_short;
-    if (result != SQLITE_ROW && result != SQLITE_DONE && !met_the_cut)
-        status = fail_sqlite(database, result, err);
-    (void)sqlite3_finalize(row.statement);
+    struct cursor cursor = {.visit = visit, .user_data = user_data};
+    wp_status status = open_cursor(database, query, &cursor, err);
+    if (status == WP_OK)
+        status = step(database, &cursor, SIZE_MAX, err);
+    close_cursor(&cursor);
     return status;
 }
 
@@ -100,12 +152,13 @@ const char *wp_database_table_like(const struct wp_database *database, struct wp
     return NULL;
 }
 
-static bool has_name(const wp_strings *names, struct wp_span name)
+/* Returns the number of names if it is not among them. */
+static size_t find_name(const wp_strings *names, struct wp_span name)
 {
-    for (size_t i = 0; i < names->count; i++)
-        if (wp_span_is_nocase(name, names->items[i]))
-            return true;
-    return false;
+    size_t i = 0;
+    while (i < names->count && !wp_span_is_nocase(name, names->items[i]))
+        i++;
+    return i;
 }
 
 static void add_identifier(struct wp_buffer *query, struct wp_span name)
@@ -116,106 +169,198 @@ static void add_identifier(struct wp_buffer *query, struct wp_span name)
     wp_buffer_putc(query, '"');
 }
 
-/*
- * Writes the columns' names into a query. SQL's own "*" would take in generated columns, and run
- * their formulas. table_info omits those.
- */
-static void add_all_columns(struct wp_buffer *query, const wp_strings *present)
+/* A scan of one table. */
+struct scan {
+    struct wp_database *database;
+    const char *name;
+    struct wp_buffer table, columns; /* as SQL */
+    struct wp_buffer query;
+    wp_strings present;      /* the table's columns, but for generated ones */
+    WP_ARRAY(size_t) fields; /* for each column of the row, its number among those */
+    struct cursor cursor;
+};
+
+/* Runs the query that has been written, and empties it. */
+static wp_status ask(struct scan *scan, wp_row_visitor *visit, void *user_data,
+                     struct wp_error *err)
 {
-    for (size_t i = 0; i < present->count; i++) {
-        wp_buffer_puts(query, i > 0 ? ", " : "");
-        add_identifier(query, wp_span_of(present->items[i]));
-    }
+    WP_TRY_ALLOC(!scan->query.failed, err);
+    wp_status status = run(scan->database, scan->query.data, visit, user_data, err);
+    wp_buffer_truncate(&scan->query, 0);
+    return status;
 }
 
-static wp_status write_query(struct wp_database *database, const char *table, const char *columns,
-                             wp_strings *present, struct wp_buffer *query, struct wp_error *err)
+/* Adds one of the table's columns to the row, or an empty one for a number past the last. */
+static wp_status add_column(struct scan *scan, size_t field, struct wp_error *err)
 {
-    wp_buffer_puts(query, "PRAGMA table_info(");
-    add_identifier(query, wp_span_of(table));
-    wp_buffer_putc(query, ')');
-    if (query->failed)
-        return wp_fail_memory(err);
-    WP_TRY(run(database, query->data, list_name, &(struct listing){&database->arena, present, 1},
-               err));
+    wp_buffer_puts(&scan->columns, scan->fields.count > 0 ? ", " : "");
+    if (field < scan->present.count)
+        add_identifier(&scan->columns, wp_span_of(scan->present.items[field]));
+    else
+        wp_buffer_puts(&scan->columns, "NULL");
+    return WP_PUSH(&scan->fields, field) ? WP_OK : wp_fail_memory(err);
+}
 
-    wp_buffer_truncate(query, 0);
+static wp_status choose_columns(struct scan *scan, const char *columns, struct wp_error *err)
+{
+    const char *table = scan->name;
+    struct wp_database *database = scan->database;
+    add_identifier(&scan->table, wp_span_of(table));
+    WP_TRY_ALLOC(!scan->table.failed, err);
+    wp_buffer_printf(&scan->query, "PRAGMA table_info(%s)", scan->table.data);
+    WP_TRY(ask(scan, list_name, &(struct listing){&database->arena, &scan->present, 1}, err));
+
+    size_t count = scan->present.count;
     struct wp_span rest = wp_span_of(columns);
     for (struct wp_span column; wp_span_next_word(&rest, " ", &column);) {
         bool is_needed = wp_span_take_prefix(&column, "!");
-        wp_buffer_puts(query, query->size > 0 ? ", " : "SELECT ");
-        if (wp_span_is(column, "*"))
-            add_all_columns(query, present);
-        else if (has_name(present, column))
-            add_identifier(query, column);
-        else if (is_needed)
+        size_t field = find_name(&scan->present, column);
+        /* SQL's own "*" would take in generated columns, and run their formulas. */
+        if (wp_span_is(column, "*")) {
+            for (field = 0; field < count; field++)
+                WP_TRY(add_column(scan, field, err));
+        } else if (field == count && is_needed) {
             return wp_fail(err, WP_ERR_FORMAT, "%s: the table %.200s has no column %.*s",
                            database->path, table, WP_SPAN_ARGS(column));
-        else
-            wp_buffer_puts(query, "NULL");
+        } else {
+            WP_TRY(add_column(scan, field, err));
+        }
     }
-    wp_buffer_puts(query, " FROM ");
-    add_identifier(query, wp_span_of(table));
-    wp_buffer_puts(query, " NOT INDEXED");
-    return query->failed ? wp_fail_memory(err) : WP_OK;
+    return scan->columns.failed ? wp_fail_memory(err) : WP_OK;
+}
+
+/* What the schema says of a table's records. */
+struct schema {
+    uint64_t root;
+    size_t count;
+    struct wp_db_pick columns[WP_DB_MAX_FIELDS];
+    bool is_unusual;
+    bool has_key_index; /* which a key that is the rowid has not */
+};
+
+static bool has_word(struct wp_span type, const char *words)
+{
+    struct wp_span rest = wp_span_of(words);
+    for (struct wp_span word; wp_span_next_word(&rest, " ", &word);)
+        for (size_t at = 0; at + word.size <= type.size; at++)
+            if (sqlite3_strnicmp(type.data + at, word.data, (int)word.size) == 0)
+                return true;
+    return false;
+}
+
+/* Takes a row of the pragma table_xinfo, which lists generated columns too. */
+static wp_status take_column(void *user_data, struct wp_db_row *row, struct wp_error *err)
+{
+    struct schema *schema = user_data;
+    struct wp_span type = wp_db_text(row, 2);
+    bool is_key = wp_db_uint(row, 5, 0) > 0;
+    (void)err;
+    schema->is_unusual |= schema->count == WP_DB_MAX_FIELDS || wp_db_uint(row, 6, 1) != 0;
+    if (!schema->is_unusual)
+        schema->columns[schema->count] =
+            (struct wp_db_pick){.field = (uint32_t)schema->count,
+                                .is_rowid = is_key,
+                                .is_real = has_word(type, "REAL FLOA DOUB") &&
+                                           !has_word(type, "INT CHAR CLOB TEXT BLOB")};
+    schema->count += schema->is_unusual ? 0 : 1;
+    return WP_OK;
+}
+
+static wp_status take_index(void *schema, struct wp_db_row *row, struct wp_error *err)
+{
+    (void)err;
+    ((struct schema *)schema)->has_key_index |= wp_span_is(wp_db_text(row, 3), "pk");
+    return WP_OK;
+}
+
+static wp_status take_root(void *user_data, struct wp_db_row *row, struct wp_error *err)
+{
+    struct schema *schema = user_data;
+    (void)err;
+    schema->is_unusual |= schema->root != 0;
+    schema->root = wp_db_uint(row, 0, 1);
+    return WP_OK;
+}
+
+static wp_status read_schema(struct scan *scan, struct schema *schema, struct wp_error *err)
+{
+    wp_buffer_printf(&scan->query, "PRAGMA table_xinfo(%s)", scan->table.data);
+    WP_TRY(ask(scan, take_column, schema, err));
+    wp_buffer_printf(&scan->query, "PRAGMA index_list(%s)", scan->table.data);
+    WP_TRY(ask(scan, take_index, schema, err));
+    char *query = sqlite3_mprintf(
+        "SELECT rootpage FROM sqlite_master WHERE type = 'table' AND name = %Q COLLATE NOCASE",
+        scan->name);
+    WP_TRY_ALLOC(query, err);
+    wp_status status = run(scan->database, query, take_root, schema, err);
+    sqlite3_free(query);
+    return status;
+}
+
+/* Visits as many of the further rows as can be had without SQLite, which is several times slower.
+ */
+static wp_status scan_pages(struct scan *scan, struct wp_error *err)
+{
+    struct wp_database *database = scan->database;
+    struct cursor *cursor = &scan->cursor;
+    struct schema schema = {0};
+    WP_TRY(read_schema(scan, &schema, err));
+    if (schema.is_unusual || schema.count != scan->present.count ||
+        scan->fields.count > WP_DB_MAX_FIELDS || scan->fields.count != cursor->row.count)
+        return WP_OK;
+    struct wp_db_page_scan pages = {
+        .file = database->file,
+        .root = schema.root,
+        .layout = {.field_count = schema.count, .pick_count = scan->fields.count},
+        .threads = database->threads,
+        .row = &cursor->row,
+        .visit = cursor->visit,
+        .user_data = cursor->user_data,
+        .visited = FIRST_ROWS};
+    for (size_t c = 0; c < scan->fields.count; c++) {
+        size_t field = scan->fields.items[c];
+        struct wp_db_pick *pick = &pages.layout.picks[c];
+        *pick = field < schema.count ? schema.columns[field]
+                                     : (struct wp_db_pick){.field = WP_DB_NO_FIELD};
+        pick->is_rowid &= !schema.has_key_index;
+    }
+    WP_TRY(wp_db_scan_pages(&pages, err));
+    cursor->is_done = pages.is_done;
+    cursor->to_pass = pages.visited - FIRST_ROWS;
+    database->paged_rows += cursor->to_pass;
+    return WP_OK;
+}
+
+static wp_status visit_all(struct scan *scan, struct wp_error *err)
+{
+    struct wp_database *database = scan->database;
+    wp_buffer_printf(&scan->query, "SELECT %s FROM %s NOT INDEXED", wp_buffer_text(&scan->columns),
+                     scan->table.data);
+    WP_TRY_ALLOC(!scan->query.failed, err);
+    WP_TRY(open_cursor(database, scan->query.data, &scan->cursor, err));
+    wp_buffer_truncate(&scan->query, 0);
+    WP_TRY(step(database, &scan->cursor, FIRST_ROWS, err));
+    if (!scan->cursor.is_done && database->threads > 0 &&
+        wp_database_file_paging(database->file).page_count > 0)
+        WP_TRY(scan_pages(scan, err));
+    return step(database, &scan->cursor, SIZE_MAX, err);
 }
 
 wp_status wp_database_scan(struct wp_database *database, const char *table, const char *columns,
                            wp_row_visitor *visit, void *user_data, struct wp_error *err)
 {
-    if (!has_name(&database->tables, wp_span_of(table)))
+    if (find_name(&database->tables, wp_span_of(table)) == database->tables.count)
         return WP_OK;
-    struct wp_buffer query = {0};
-    wp_strings present = {0};
-    wp_status status = write_query(database, table, columns, &present, &query, err);
+    struct scan scan = {
+        .database = database, .name = table, .cursor = {.visit = visit, .user_data = user_data}};
+    wp_status status = choose_columns(&scan, columns, err);
     if (status == WP_OK)
-        status = run(database, query.data, visit, user_data, err);
-    free((void *)present.items);
-    wp_buffer_free(&query);
+        status = visit_all(&scan, err);
+    close_cursor(&scan.cursor);
+    free((void *)scan.present.items);
+    free(scan.fields.items);
+    wp_buffer_free(&scan.table);
+    wp_buffer_free(&scan.columns);
+    wp_buffer_free(&scan.query);
     return status;
-}
-
-size_t wp_db_column_count(const struct wp_db_row *row)
-{
-    return (size_t)sqlite3_column_count(row->statement);
-}
-
-struct wp_span wp_db_column_name(const struct wp_db_row *row, size_t column)
-{
-    const char *name = sqlite3_column_name(row->statement, (int)column);
-    return wp_span_of(name ? name : "");
-}
-
-struct wp_span wp_db_text(const struct wp_db_row *row, size_t column)
-{
-    const char *text = (const char *)sqlite3_column_text(row->statement, (int)column);
-    return text ? (struct wp_span){text, (size_t)sqlite3_column_bytes(row->statement, (int)column)}
-                : wp_span_of("");
-}
-
-double wp_db_real(const struct wp_db_row *row, size_t column)
-{
-    sqlite3_value *value = sqlite3_column_value(row->statement, (int)column);
-    int type = sqlite3_value_type(value);
-    double real = NAN;
-    if (type == SQLITE_INTEGER || type == SQLITE_FLOAT)
-        real = sqlite3_value_double(value);
-    else if (type == SQLITE_TEXT)
-        (void)wp_parse_real(wp_db_text(row, column), ',', &real);
-    return isfinite(real) ? real : NAN;
-}
-
-uint64_t wp_db_uint(const struct wp_db_row *row, size_t column, uint64_t absent)
-{
-    sqlite3_value *value = sqlite3_column_value(row->statement, (int)column);
-    int type = sqlite3_value_type(value);
-    if (type == SQLITE_INTEGER) {
-        sqlite3_int64 integer = sqlite3_value_int64(value);
-        return integer < 0 ? absent : (uint64_t)integer;
-    }
-    uint64_t integer;
-    if (type == SQLITE_TEXT && wp_parse_digits(wp_db_text(row, column), &integer))
-        return integer;
-    double real = wp_db_real(row, column);
-    return real >= 0 && real < 0x1p63 ? (uint64_t)real : absent;
 }

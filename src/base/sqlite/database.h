@@ -7,14 +7,16 @@
 
 #include "base/array.h"
 #include "base/io/source.h"
+#include "base/sqlite/row.h"
 
 struct sqlite3;
-struct sqlite3_stmt;
 
 struct wp_database {
     const char *path;
     wp_strings tables;
-    bool is_cut_short; /* so a scan ends quietly at the first page that is missing */
+    bool is_cut_short;   /* so a scan ends quietly at the first page that is missing */
+    size_t threads;      /* that share the pages of long tables; with 0, SQLite reads every row */
+    uint64_t paged_rows; /* those that SQLite was spared so far */
 
     struct sqlite3 *connection;
     struct wp_database_file *file;
@@ -29,27 +31,12 @@ void wp_database_close(struct wp_database *database);
 /* Returns the first table whose name begins with the prefix, or NULL. A final $ ends the name. */
 const char *wp_database_table_like(const struct wp_database *database, struct wp_span prefix);
 
-struct wp_db_row {
-    struct sqlite3_stmt *statement;
-    bool is_last; /* set it to end the scan */
-};
-
-typedef wp_status wp_row_visitor(void *user_data, struct wp_db_row *row, struct wp_error *err);
-
 /*
- * Visits each row. `columns` are separated by spaces, and "*" stands for all. A column that the
- * table lacks is empty, unless a "!" before it says that it is needed. A missing table has no rows.
+ * Visits the rows in order, one at a time. `columns` are separated by spaces; "*" stands for all.
+ * A column that the table lacks is empty, unless a "!" before it says that it is needed. A missing
+ * table has no rows.
  */
 wp_status wp_database_scan(struct wp_database *database, const char *table, const char *columns,
                            wp_row_visitor *visit, void *user_data, struct wp_error *err);
-
-size_t wp_db_column_count(const struct wp_db_row *row);
-struct wp_span wp_db_column_name(const struct wp_db_row *row, size_t column);
-/* Returns `absent` for a value that is empty, negative or no number. */
-uint64_t wp_db_uint(const struct wp_db_row *row, size_t column, uint64_t absent);
-/* Returns NaN for a value that is empty or no finite number. */
-double wp_db_real(const struct wp_db_row *row, size_t column);
-/* Returns text that lasts until the next row. */
-struct wp_span wp_db_text(const struct wp_db_row *row, size_t column);
 
 #endif

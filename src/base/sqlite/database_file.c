@@ -14,7 +14,9 @@
 
 enum {
     HEADER_SIZE = 100,
-    LARGEST_PAGE = 65536
+    LARGEST_PAGE = 65536,
+    SMALLEST_USABLE_SIZE = 480,
+    UTF_8 = 1
 };
 
 /* The contents of the database or of its log. A missing log is all 0, and so is empty. */
@@ -30,6 +32,7 @@ struct wp_database_file {
     char system_name[40];
     struct contents database, log;
     bool is_cut_short;
+    struct wp_db_paging paging;
 };
 
 struct handle {
@@ -199,6 +202,11 @@ static wp_status start(struct wp_database_file *file, struct wp_error *err)
     /* After an interrupted checkpoint, the pages that the file lacks are still in the log. */
     uint64_t claimed_size = (uint64_t)big_endian(header + 28) * page_size;
     file->is_cut_short = claimed_size > database->size && file->log.size < page_size;
+    size_t usable_size = page_size - header[20];
+    if (file->log.size == 0 && big_endian(header + 56) == UTF_8 &&
+        usable_size >= SMALLEST_USABLE_SIZE)
+        file->paging = (struct wp_db_paging){page_size, usable_size,
+                                             WP_MIN(database->size, claimed_size) / page_size};
     database->size = WP_MAX(database->size, claimed_size);
     return WP_OK;
 }
@@ -243,4 +251,15 @@ const char *wp_database_file_system(const struct wp_database_file *file)
 bool wp_database_file_is_cut_short(const struct wp_database_file *file)
 {
     return file->is_cut_short;
+}
+
+struct wp_db_paging wp_database_file_paging(const struct wp_database_file *file)
+{
+    return file->paging;
+}
+
+wp_status wp_database_file_read(const struct wp_database_file *file, uint64_t offset, void *into,
+                                size_t size, struct wp_error *err)
+{
+    return read_bytes(&file->database, offset, into, size, err);
 }

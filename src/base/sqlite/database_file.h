@@ -19,4 +19,14 @@ void wp_database_file_close(struct wp_database_file *file); /* accepts NULL */
 const char *wp_database_file_system(const struct wp_database_file *file);
 bool wp_database_file_is_cut_short(const struct wp_database_file *file);
 
+struct wp_db_paging {
+    size_t page_size, usable_size;
+    uint64_t page_count; /* 0 if only SQLite can read the pages, as when a log has newer ones */
+};
+
+struct wp_db_paging wp_database_file_paging(const struct wp_database_file *file);
+/* Reads on any thread. Bytes that are not all there read as zeros. */
+wp_status wp_database_file_read(const struct wp_database_file *file, uint64_t offset, void *into,
+                                size_t size, struct wp_error *err);
+
 #endif

@@ -83,27 +83,40 @@ uint32_t wp_batch_process(struct wp_batch *batch, struct wp_process_tag tag)
     return batch->last_process;
 }
 
-void wp_batch_kernel(struct wp_batch *batch, struct wp_span name, struct wp_launch_config launch,
-                     uint64_t id, const struct wp_event *event)
+uint32_t wp_batch_site(struct wp_batch *batch, struct wp_span name, struct wp_launch_config launch,
+                       const struct wp_event *event)
+{
+    struct wp_site site = {launch, event->gpu, event->stream, event->process_index};
+    struct wp_error ignored;
+    uint32_t number = 0;
+    if (check_name(batch, name))
+        batch->failed |= wp_sites_add(&batch->sites, name, site, &number, &ignored) != WP_OK;
+    return number;
+}
+
+void wp_batch_kernel_at(struct wp_batch *batch, uint32_t site, uint64_t id,
+                        const struct wp_event *event)
 {
     struct wp_kernel_attributes attributes = {(uint32_t)batch->records.count,
                                               take_attributes(batch)};
-    if (!check_name(batch, name))
+    if (batch->has_long_name)
         return;
     bool has_time = is_timed(event) && event->end_ns > event->start_ns;
     struct wp_record record = {.id = id,
                                .correlation = event->correlation,
                                .start_ns = has_time ? event->start_ns : WP_NO_TIME,
                                .duration_ns =
-                                   has_time ? (double)(event->end_ns - event->start_ns) : NAN};
-    struct wp_site site = {launch, event->gpu, event->stream, event->process_index};
-    struct wp_error ignored;
-    uint32_t number = 0;
-    batch->failed |= wp_sites_add(&batch->sites, name, site, &number, &ignored) != WP_OK;
-    record.site = number;
+                                   has_time ? (double)(event->end_ns - event->start_ns) : NAN,
+                               .site = site};
     batch->failed |= !WP_PUSH(&batch->records, record);
     if (attributes.set != WP_NO_ATTRIBUTES)
         batch->failed |= !WP_PUSH(&batch->kernel_attributes, attributes);
+}
+
+void wp_batch_kernel(struct wp_batch *batch, struct wp_span name, struct wp_launch_config launch,
+                     uint64_t id, const struct wp_event *event)
+{
+    wp_batch_kernel_at(batch, wp_batch_site(batch, name, launch, event), id, event);
 }
 
 void wp_batch_counter(struct wp_batch *batch, struct wp_span name, double value)

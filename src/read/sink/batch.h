@@ -149,6 +149,11 @@ uint32_t wp_batch_process(struct wp_batch *batch, struct wp_process_tag tag);
 /* Adds a dispatch of the kernel `name`; `launch.kernel` is ignored. `id` may be WP_NO_ID. */
 void wp_batch_kernel(struct wp_batch *batch, struct wp_span name, struct wp_launch_config launch,
                      uint64_t id, const struct wp_event *event);
+/* These are its two steps, for a reader that can tell cheaply which dispatches share a site. */
+uint32_t wp_batch_site(struct wp_batch *batch, struct wp_span name, struct wp_launch_config launch,
+                       const struct wp_event *event);
+void wp_batch_kernel_at(struct wp_batch *batch, uint32_t site, uint64_t id,
+                        const struct wp_event *event);
 /* Gives a counter to the kernel that is added next. Values of one name add up. */
 void wp_batch_counter(struct wp_batch *batch, struct wp_span name, double value);
 void wp_batch_call(struct wp_batch *batch, struct wp_span name, const struct wp_event *event);

@@ -6,7 +6,7 @@ wp_status wp_with_database(struct wp_read_state *state, struct wp_file *file,
                            wp_database_reader *read, void *user_data, struct wp_error *err)
 {
     struct wp_source *source;
-    struct wp_database database = {0};
+    struct wp_database database = {.threads = state->threads};
     WP_TRY(wp_read_state_open(state, file->path, NULL, &source, err));
     wp_status status = wp_database_open(source, &database, err);
     if (status == WP_OK)

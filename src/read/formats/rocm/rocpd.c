@@ -13,8 +13,32 @@
 
 #define DISPATCH_TABLE "rocpd_kernel_dispatch"
 
+#define DISPATCH_COLUMNS                                                                   \
+    "!start !end event_id dispatch_id agent_id stream_id !kernel_id private_segment_size " \
+    "group_segment_size "                                                                  \
+    "workgroup_size_x workgroup_size_y workgroup_size_z grid_size_x grid_size_y grid_size_z"
+
+enum dispatch_column {
+    DISPATCH_ID = 3,
+    AGENT, /* the columns from here on make up the site */
+    STREAM,
+    KERNEL,
+    SCRATCH,
+    LDS,
+    WORKGROUP,
+    GRID = WORKGROUP + 3,
+    SITE_COLUMNS = GRID + 3 - AGENT
+};
+
 enum {
-    SCANNED_VALUES = 5000
+    SCANNED_VALUES = 5000,
+    RECENT_SITE_BITS = 12
+};
+
+struct recent_site {
+    uint64_t numbers[SITE_COLUMNS];
+    uint32_t site;
+    bool is_set;
 };
 
 enum marker {
@@ -35,12 +59,13 @@ struct reader {
     struct wp_texts strings, counters, messages;
     struct wp_symbols symbols;
     struct wp_id_map event_ids;
-    struct wp_id_map logical_nodes; /* from an agent; empty if GPUs go by their agents' ids */
-    wp_ids correlations;            /* of each event */
-    struct wp_id_map markers;       /* from an event to an enum marker */
-    struct wp_id_map dispatch_of;   /* from an event to a row of the open pass */
-    struct wp_id_map rccl_events;   /* those of RCCL's calls */
-    struct wp_rccl_arguments rccl;  /* by event */
+    struct wp_id_map logical_nodes;   /* from an agent; empty if GPUs go by their agents' ids */
+    wp_ids correlations;              /* of each event */
+    struct wp_id_map markers;         /* from an event to an enum marker */
+    struct wp_id_map dispatch_of;     /* from an event to a row of the open pass */
+    struct wp_id_map rccl_events;     /* those of RCCL's calls */
+    struct wp_rccl_arguments rccl;    /* by event */
+    struct recent_site *recent_sites; /* by a hash of their numbers */
     size_t dispatch_count, value_count;
     bool has_rows, has_counters;
     struct wp_intern scanned_counters;
@@ -59,6 +84,7 @@ static void free_reader(struct reader *reader)
     wp_symbols_free(&reader->symbols);
     wp_rccl_arguments_free(&reader->rccl);
     free(reader->correlations.items);
+    free(reader->recent_sites);
     wp_intern_free(&reader->scanned_counters);
     wp_buffer_free(&reader->json);
     wp_arena_free(&reader->arena);
@@ -238,18 +264,17 @@ static struct wp_event event_of(const struct reader *reader, const struct wp_db_
     return event;
 }
 
-static wp_status read_dispatch(void *user_data, struct wp_db_row *row, struct wp_error *err)
+static uint32_t new_site(struct reader *reader, const struct wp_db_row *row)
 {
-    struct reader *reader = user_data;
-    struct wp_event event = event_of(reader, row);
-    event.gpu = node_of(reader, row, 3);
-    event.stream = wp_db_small(row, 4);
-    uint64_t kernel = wp_db_id(row, 5);
+    struct wp_event event = WP_UNKNOWN_EVENT;
+    event.gpu = node_of(reader, row, AGENT);
+    event.stream = wp_db_small(row, STREAM);
+    uint64_t kernel = wp_db_id(row, KERNEL);
     struct wp_register_counts registers = wp_registers_of(&reader->symbols, kernel);
-    struct wp_launch_config launch = {.scratch_bytes = wp_db_small(row, 7),
-                                      .lds_bytes = wp_db_small(row, 8),
-                                      .workgroup = wp_narrow(wp_db_product(row, 9)),
-                                      .grid = wp_db_product(row, 12),
+    struct wp_launch_config launch = {.scratch_bytes = wp_db_small(row, SCRATCH),
+                                      .lds_bytes = wp_db_small(row, LDS),
+                                      .workgroup = wp_narrow(wp_db_product(row, WORKGROUP)),
+                                      .grid = wp_db_product(row, GRID),
                                       .vgprs = registers.vgprs,
                                       .agprs = registers.agprs,
                                       .sgprs = registers.sgprs,
@@ -257,13 +282,46 @@ static wp_status read_dispatch(void *user_data, struct wp_db_row *row, struct wp
     if (wp_wants_kernel_ids(reader->state))
         launch.kernel_id = kernel;
     if (wp_wants_dimensions(reader->state))
-        launch.dimensions = wp_db_dimensions(row, 12, 9);
-    wp_batch_kernel(&reader->state->batch, wp_text_of(&reader->symbols.names, kernel), launch,
-                    wp_db_id(row, 6), &event);
+        launch.dimensions = wp_db_dimensions(row, GRID, WORKGROUP);
+    return wp_batch_site(&reader->state->batch, wp_text_of(&reader->symbols.names, kernel), launch,
+                         &event);
+}
+
+/* Finds the site by the row's numbers, which is quicker than by its kernel's name. */
+static uint32_t site_of(struct reader *reader, const struct wp_db_row *row)
+{
+    uint64_t numbers[SITE_COLUMNS];
+    uint64_t hash = 0;
+    for (size_t c = 0; c < SITE_COLUMNS; c++) {
+        numbers[c] = wp_db_id(row, AGENT + c);
+        hash = hash * 33 + numbers[c];
+    }
+    struct recent_site *recent =
+        &reader->recent_sites[hash * 0x9e3779b97f4a7c15U >> (64 - RECENT_SITE_BITS)];
+    if (!recent->is_set || memcmp(recent->numbers, numbers, sizeof numbers) != 0) {
+        *recent = (struct recent_site){.site = new_site(reader, row), .is_set = true};
+        memcpy(recent->numbers, numbers, sizeof numbers);
+    }
+    return recent->site;
+}
+
+static wp_status read_dispatch(void *user_data, struct wp_db_row *row, struct wp_error *err)
+{
+    struct reader *reader = user_data;
+    struct wp_event event = event_of(reader, row);
+    wp_batch_kernel_at(&reader->state->batch, site_of(reader, row), wp_db_id(row, DISPATCH_ID),
+                       &event);
     if (reader->has_counters &&
         !wp_id_map_add(&reader->dispatch_of, wp_db_id(row, 2), (uint32_t)reader->dispatch_count++))
         return wp_fail_memory(err);
     return wp_flush_batch_if_full(reader->state, err);
+}
+
+static wp_status read_dispatches(struct reader *reader, struct wp_error *err)
+{
+    reader->recent_sites = calloc((size_t)1 << RECENT_SITE_BITS, sizeof *reader->recent_sites);
+    WP_TRY_ALLOC(reader->recent_sites, err);
+    return visit_rows(reader, DISPATCH_TABLE, DISPATCH_COLUMNS, read_dispatch, err);
 }
 
 static wp_status read_value(void *user_data, struct wp_db_row *row, struct wp_error *err)
@@ -367,12 +425,7 @@ static wp_status read_tables(void *user_data, struct wp_database *database, stru
     if (reader->state->wants_activity)
         WP_TRY(read_activity(reader, err));
     WP_TRY(has_rows(reader, "rocpd_pmc_event", &reader->has_counters, err));
-    WP_TRY(visit_rows(
-        reader, DISPATCH_TABLE,
-        "!start !end event_id agent_id stream_id !kernel_id dispatch_id private_segment_size "
-        "group_segment_size workgroup_size_x workgroup_size_y workgroup_size_z grid_size_x "
-        "grid_size_y grid_size_z",
-        read_dispatch, err));
+    WP_TRY(read_dispatches(reader, err));
     WP_TRY(wp_flush_batch(reader->state, &reader->state->batch, err));
     WP_TRY(visit_rows(reader, "rocpd_info_pmc", "!id !name", read_counter_name, err));
     return visit_rows(reader, "rocpd_pmc_event", "!event_id !pmc_id !value", read_value, err);

@@ -12,6 +12,7 @@
 #include "cli/help/manual.h"
 #include "cli/output.h"
 #include "cli/parser.h"
+#include "cli/scheduler.h"
 
 /* Commands of other profilers. */
 static const struct {
@@ -65,9 +66,11 @@ static wp_status run_command(const struct command *typed, struct options *option
     return cli->is_silent ? WP_OK : emit(cli, err);
 }
 
-static wp_status run(int count, char **arguments, struct options *options, struct cli *cli,
+static wp_status run(int argc, char **argv, struct options *options, struct cli *cli,
                      struct wp_error *err)
 {
+    int count = argc - 1;
+    char **arguments = argv + 1;
     if (count == 0) {
         WP_TRY(print_help(NULL, err));
         return wp_fail(err, WP_ERR_USAGE, "give the path of a profile, or a command");
@@ -88,7 +91,9 @@ static wp_status run(int count, char **arguments, struct options *options, struc
         parse_options(count - skipped, arguments + skipped, typed->bit, typed->name, options, err));
     if (options->wants_help)
         return print_help(named, err);
-    return options->wants_version ? print_version(err) : run_command(typed, options, cli, err);
+    if (options->wants_version)
+        return print_version(err);
+    return options->scheduler ? hand_to_python(argv, err) : run_command(typed, options, cli, err);
 }
 
 int main(int argc, char **argv)
@@ -96,7 +101,7 @@ int main(int argc, char **argv)
     struct options options = default_options();
     struct cli cli = {0};
     struct wp_error err;
-    wp_status status = run(argc - 1, argv + 1, &options, &cli, &err);
+    wp_status status = run(argc, argv, &options, &cli, &err);
     if (status != WP_OK)
         print_error(err.message);
     int exit_status = cli.exit_status;

@@ -290,6 +290,8 @@ const struct option OPTIONS[] = {
      .help = "the unit of times in text and md"},
     {"--threads", "N", SETTING, READERS | FOR_INSPECT | FOR_PROFILE,
      .help = "otherwise one for each core; results do not depend on it"},
+    {"--scheduler", "ADDRESS", OPTION_TEXT, FIELD(scheduler), FOR_ANALYZE | FOR_KERNELS | FOR_OPERATORS | FOR_STEPS | FOR_COLLECTIVES,
+     .help = "read the ranks on the workers of a Dask cluster; it takes the wheel and Dask's `distributed`"},
     {"-q --quiet", NULL, OPTION_FLAG, FIELD(output.is_quiet), EVERY,
      .help = "no notes on standard error"},
     {"-h --help", NULL, OPTION_FLAG, FIELD(wants_help), EVERY, .help = "this text"},

@@ -149,6 +149,7 @@ struct options {
     struct device_options devices;
     struct list_options list;
 
+    const char *scheduler;
     bool wants_view, wants_help, wants_version;
     /* Options of other profilers that mean nothing here go into these two. */
     bool ignored_flag;

@@ -75,6 +75,21 @@ static bool parse_interval(struct wp_span text, struct wp_interval *interval)
            (wp_parse_digits(rest, &interval->last) && interval->last >= interval->first);
 }
 
+wp_status wp_parse_intervals(const wp_strings *typed, wp_interval_set *set, struct wp_error *err)
+{
+    for (size_t i = 0; i < typed->count; i++) {
+        struct wp_span rest = wp_span_of(typed->items[i]);
+        for (struct wp_span word; wp_span_next_word(&rest, ",", &word);) {
+            struct wp_interval interval;
+            if (!parse_interval(word, &interval))
+                return wp_fail(err, WP_ERR_USAGE, "\"%.*s\" is no number", WP_SPAN_BRIEF(word));
+            WP_TRY_ALLOC(WP_PUSH(set, interval), err);
+        }
+    }
+    wp_interval_set_join(set);
+    return WP_OK;
+}
+
 /* Adds the ranks that have this name or run on this host. */
 static wp_status add_ranks_named(struct wp_filter_state *state, struct wp_span name,
                                  struct wp_error *err)

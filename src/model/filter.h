@@ -2,6 +2,7 @@
 #ifndef WP_MODEL_FILTER_H
 #define WP_MODEL_FILTER_H
 
+#include "base/interval_set.h"
 #include "model/selection.h"
 
 /*
@@ -43,6 +44,14 @@ struct wp_kernel_list {
 /* Marks the kernels that the filter names or matches. Fails on an entry that matches none. */
 wp_status wp_mark_kernels(const struct wp_kernel_list *list, const struct wp_filter *filter,
                           bool *marks, struct wp_error *err);
+
+/* Marks the names of the scopes that --range takes these texts for. The marks live in the arena. */
+wp_status wp_mark_chosen_scopes(const struct wp_profile *profile, const wp_strings *names,
+                                struct wp_arena *arena, bool **marks, struct wp_error *err);
+/* Parses one value of --time, into nanoseconds from a rank's origin. */
+wp_status wp_parse_window(const char *typed, struct wp_interval *window, struct wp_error *err);
+/* Adds the numbers of a filter to a set, and joins it. Fails with WP_ERR_USAGE on anything else. */
+wp_status wp_parse_intervals(const wp_strings *typed, wp_interval_set *set, struct wp_error *err);
 
 bool wp_filter_is_empty(const struct wp_filter *filter);
 /* Fails with WP_ERR_USAGE if the pattern is not a regular expression. */

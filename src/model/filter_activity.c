@@ -44,24 +44,33 @@ static bool is_in_range_stack(const struct wp_filter_state *state, uint32_t rang
            (range_stack != WP_NONE && state->is_range_stack_in[range_stack]);
 }
 
+wp_status wp_mark_chosen_scopes(const struct wp_profile *profile, const wp_strings *names,
+                                struct wp_arena *arena, bool **marks, struct wp_error *err)
+{
+    const struct wp_activity *activity = &profile->activity;
+    if (activity->scopes.count == 0)
+        return wp_fail(err, WP_ERR_EMPTY, "--range %.200s selects nothing: " WP_NO_RANGES,
+                       names->items[0]);
+    bool *is_scope = WP_NEW(arena, bool, activity->names.keys.count);
+    *marks = WP_NEW(arena, bool, activity->names.keys.count);
+    WP_TRY_ALLOC(is_scope && *marks, err);
+    for (size_t i = 0; i < activity->scopes.count; i++)
+        is_scope[activity->scopes.items[i].name] = true;
+    for (size_t i = 0; i < names->count; i++)
+        WP_TRY(mark_names(profile, is_scope, names->items[i], *marks, err));
+    return WP_OK;
+}
+
 wp_status wp_filter_by_ranges(struct wp_filter_state *state, const wp_strings *names,
                               struct wp_error *err)
 {
     const struct wp_activity *activity = &state->profile->activity;
     if (names->count == 0)
         return WP_OK;
-    if (activity->scopes.count == 0)
-        return wp_fail(err, WP_ERR_EMPTY, "--range %.200s selects nothing: " WP_NO_RANGES,
-                       names->items[0]);
-    bool *is_scope = WP_NEW(state->arena, bool, activity->names.keys.count);
-    bool *marks = WP_NEW(state->arena, bool, activity->names.keys.count);
+    bool *marks;
+    WP_TRY(wp_mark_chosen_scopes(state->profile, names, state->arena, &marks, err));
     state->is_range_stack_in = WP_NEW(state->arena, bool, activity->range_stacks.keys.count);
-    if (!is_scope || !marks || !state->is_range_stack_in)
-        return wp_fail_memory(err);
-    for (size_t i = 0; i < activity->scopes.count; i++)
-        is_scope[activity->scopes.items[i].name] = true;
-    for (size_t i = 0; i < names->count; i++)
-        WP_TRY(mark_names(state->profile, is_scope, names->items[i], marks, err));
+    WP_TRY_ALLOC(state->is_range_stack_in, err);
     for (uint32_t c = 0; c < activity->range_stacks.keys.count; c++) {
         const struct wp_range_stack *range_stack = wp_range_stack_at(activity, c);
         state->is_range_stack_in[c] =
@@ -120,6 +129,15 @@ static bool parse_window(const char *typed, struct wp_interval *window)
            parse_moment(to, to_unit_ns, &window->last) && window->first < window->last;
 }
 
+wp_status wp_parse_window(const char *typed, struct wp_interval *window, struct wp_error *err)
+{
+    if (parse_window(typed, window))
+        return WP_OK;
+    return wp_fail(
+        err, WP_ERR_USAGE,
+        "--time takes a span with a unit, such as 2s-3.5s, 100-200ms or 2s-, not \"%.60s\"", typed);
+}
+
 /* Returns whether any of the time from start to end lies in a window. */
 static bool is_in_time(const struct wp_filter_state *state, size_t rank, int64_t start_ns,
                        int64_t end_ns)
@@ -146,11 +164,7 @@ wp_status wp_filter_by_times(struct wp_filter_state *state, const wp_strings *ty
         return WP_OK;
     for (size_t i = 0; i < typed->count; i++) {
         struct wp_interval window;
-        if (!parse_window(typed->items[i], &window))
-            return wp_fail(
-                err, WP_ERR_USAGE,
-                "--time takes a span with a unit, such as 2s-3.5s, 100-200ms or 2s-, not \"%.60s\"",
-                typed->items[i]);
+        WP_TRY(wp_parse_window(typed->items[i], &window, err));
         if (!WP_PUSH(&state->windows, window))
             return wp_fail_memory(err);
     }

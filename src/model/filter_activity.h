@@ -5,11 +5,7 @@
 #ifndef WP_MODEL_FILTER_ACTIVITY_H
 #define WP_MODEL_FILTER_ACTIVITY_H
 
-#include "model/selection.h"
-
-struct wp_interval {
-    uint64_t first, last;
-};
+#include "model/filter.h"
 
 /* The dispatches that are still in, and the filters that were applied to them. */
 struct wp_filter_state {

@@ -84,6 +84,7 @@ enum wp_note_trait {
     X(UNFIT_CAPTURE,         "unfit-capture",          0) \
     X(UNMATCHED_DISPATCHES,  "unmatched-dispatches",   0) \
     X(UNREAD_FILE,           "unread-file",            0) \
+    X(UNREAD_RANKS,          "unread-ranks",           0) \
     X(UNREAD_RUN,            "unread-run",             0) \
     X(UNREADABLE_FILE,       "unreadable-file",        WP_BEARS_ON_SAMPLES) \
     X(UNTIMED_COMMANDS,      "untimed-commands",       0) \

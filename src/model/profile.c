@@ -313,6 +313,26 @@ static wp_status rank_kernels(struct wp_profile *profile, kernel_totals *totals,
     return WP_OK;
 }
 
+wp_status wp_rank_kernels_with(struct wp_profile *profile, const struct wp_totals *of_kernel,
+                               struct wp_error *err)
+{
+    const struct wp_dispatches *all = &profile->dispatches;
+    size_t count = profile->kernels.keys.count;
+    kernel_totals totals = {WP_NEW(&profile->arena, struct kernel_total, count), count, count};
+    WP_TRY_ALLOC(totals.items, err);
+    for (uint32_t k = 0; k < count; k++)
+        totals.items[k] =
+            (struct kernel_total){.time_ns = of_kernel[k].total_ns,
+                                  .count = (uint32_t)fmin(of_kernel[k].count, INT32_MAX),
+                                  .kernel = k};
+    for (size_t d = 0; d < all->count; d++) {
+        struct kernel_total *total = &totals.items[wp_launch_config_of(profile, d)->kernel];
+        total->time_ns += isnan(all->duration_ns[d]) ? 0 : all->duration_ns[d];
+        total->count++;
+    }
+    return rank_kernels(profile, &totals, err);
+}
+
 wp_status wp_profile_finish(struct wp_profile *profile, struct wp_error *err)
 {
     struct compaction compacted = {0};

@@ -177,6 +177,7 @@ struct wp_profile {
     struct wp_intern launch_configs;
     struct wp_intern queues;
     struct wp_dispatches dispatches;
+    size_t dropped_dispatches; /* that the filters made it needless to keep */
     struct wp_activity activity;
     /* For each name of the activity; NULL if none marks a step. */
     const struct wp_step_marker *markers;
@@ -276,6 +277,10 @@ const char *wp_profile_note_on(const struct wp_profile *profile, enum wp_note_ki
 
 /* Ranks the kernels. Call once, when all dispatches are in. */
 wp_status wp_profile_finish(struct wp_profile *profile, struct wp_error *err);
+
+/* Ranks the kernels anew, with the counts and times of dispatches that the profile lacks. */
+wp_status wp_rank_kernels_with(struct wp_profile *profile, const struct wp_totals *of_kernel,
+                               struct wp_error *err);
 
 /* Returns the counter `name` followed by `suffix`, if its values were read; else WP_NONE. */
 uint32_t wp_profile_counter(const struct wp_profile *profile, struct wp_span name,

@@ -43,6 +43,7 @@ struct wp_stretch {
 };
 
 #define WP_NO_STRETCH ((struct wp_stretch){INT64_MAX, INT64_MIN})
+#define WP_ALL_TIME ((struct wp_stretch){INT64_MIN, INT64_MAX})
 
 static inline void wp_widen_stretch(struct wp_stretch *stretch, int64_t start_ns, int64_t end_ns)
 {

@@ -12,6 +12,8 @@
 #include "read/layouts/capture_files.h"
 #include "read/layouts/find_recordings.h"
 #include "read/layouts/sysinfo.h"
+#include "read/narrowing/chosen_ranks.h"
+#include "read/narrowing/narrow_job.h"
 #include "read/pc_samples/sampled_run.h"
 #include "read/read_collected.h"
 #include "read/read_workloads.h"
@@ -76,7 +78,11 @@ static wp_status read_job_or_export(const char *const *paths, size_t count,
                                     const struct wp_read_options *options, struct wp_job *job,
                                     const char **why_empty, struct wp_error *err)
 {
+    struct wp_rank_choice *ranks = options->rank_choice;
+    job->presumes = ranks && ranks->presumes;
     wp_status status = wp_find_recordings(paths, count, job, why_empty, err);
+    if (ranks)
+        ranks->has_presumed = job->has_presumed;
     /* An export is a whole profile and no recording, so the search has refused it. */
     struct wp_file *only = count == 1 && job->files.count == 1 ? job->files.items[0] : NULL;
     if (status == WP_ERR_FORMAT && only && only->reader && only->reader->read_whole) {
@@ -86,8 +92,10 @@ static wp_status read_job_or_export(const char *const *paths, size_t count,
     }
     if (status != WP_OK || *why_empty)
         return status;
+    WP_TRY(wp_choose_stated_ranks(job, ranks, err));
     WP_TRY(wp_set_captures_aside(job, err));
     WP_TRY(wp_arrange_recordings(job, options, err));
+    WP_TRY(wp_narrow_job(job, options, err));
     return wp_can_digest(job, options) ? wp_read_digested_job(job, options, err)
                                        : wp_read_job(job, options, err);
 }
@@ -148,6 +156,8 @@ static wp_status read_sampled_run(const char *collected, const wp_strings *files
     run->path = wp_arena_text(&run->arena, wp_span_of(profile->path));
     WP_TRY(wp_arena_status(&run->arena, err));
     own.counters = NULL;
+    own.rank_choice = NULL;
+    own.sieves = NULL;
     own.task_runner = NULL;
     if (options->samples == WP_WANTS_SAMPLES_TOO)
         own.wants_activity = own.keeps_sampled_dispatches = false;

@@ -4,6 +4,7 @@
 #include "read/collected_notes.h"
 #include "read/job.h"
 #include "read/layouts/sysinfo.h"
+#include "read/narrowing/narrow_job.h"
 
 /* Returns how the manifest's first run went wrong, or NULL if it did not. */
 static const char *first_run_fault(const struct wp_manifest *manifest, struct wp_arena *arena)
@@ -34,6 +35,8 @@ wp_status wp_read_collected(const char *directory, enum wp_collected_runs runs,
     struct wp_job job = {.profile = profile};
     wp_status status =
         wp_gather_collected(directory, runs, options->only_run, &collected, &job, err);
+    if (status == WP_OK && job.recordings.count > 0)
+        status = wp_narrow_job(&job, options, err);
     if (status == WP_OK && job.recordings.count > 0)
         status = wp_read_job(&job, options, err);
     wp_job_free(&job);

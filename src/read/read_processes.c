@@ -10,6 +10,7 @@
 #include "read/processes/inference.h"
 #include "read/processes/reading.h"
 #include "read/recording.h"
+#include "read/sink/sieve.h"
 
 /* The oldest traces have no dispatch ids, so their counter files must go by correlation ids too. */
 static void align_ids(struct wp_read_state *state, size_t first_pass)
@@ -208,7 +209,8 @@ wp_status wp_read_processes(struct wp_read_state *state, struct wp_process_recor
 {
     const struct wp_recording *first = recordings.items;
     reading->common = state->profile;
-    WP_TRY(read_passes(state, recordings, err));
+    WP_TRY(wp_begin_sifting(state, first->main->path, first->part, err));
+    WP_TRY(wp_end_sifting(state, read_passes(state, recordings, err), err));
     return wp_finish_reading(state, wp_process_named_by(first), finish_process, first, reading,
                              err);
 }

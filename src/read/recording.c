@@ -106,6 +106,8 @@ static wp_status read_file(struct wp_read_state *state, struct wp_file *file, si
     if (status == WP_OK)
         return WP_OK;
     wp_read_state_undo(state, mark);
+    if (status == WP_ERR_MEMORY)
+        return wp_fail(err, status, "%.500s: out of memory", file->path);
     return file->is_named ? status : wp_leave_out(status, state->profile, err);
 }
 

@@ -101,9 +101,14 @@ wp_status wp_directory_list(const char *path, struct wp_arena *arena,
     *directory = (struct wp_directory){wp_arena_text(arena, parent), entries, (size_t)count};
     for (int i = 0; i < count; i++) {
         const char *joined = wp_arena_format(arena, "%s/%s", directory->path, found[i]->d_name);
+        /* Most file systems tell the type with the name, which saves a call for each entry. */
+        unsigned char type = found[i]->d_type;
+        bool is_told = type != DT_UNKNOWN && type != DT_LNK;
         if (entries && !arena->failed)
-            entries[i] = (struct wp_directory_entry){joined + parent.size + 1, joined,
-                                                     wp_path_is_directory(joined)};
+            entries[i] =
+                (struct wp_directory_entry){joined + parent.size + 1, joined,
+                                            is_told ? type == DT_DIR : wp_path_is_directory(joined),
+                                            is_told ? type == DT_REG : wp_path_is_file(joined)};
         free(found[i]);
     }
     free((void *)found);

@@ -10,7 +10,7 @@
 struct wp_directory_entry {
     const char *name;
     const char *path;
-    bool is_directory; /* after following links */
+    bool is_directory, is_file; /* after following links */
 };
 
 struct wp_directory {

@@ -6,6 +6,7 @@
 #include "base/io/directory.h"
 #include "base/text/number.h"
 #include "read/formats/readers.h"
+#include "read/layouts/file_names.h"
 
 enum {
     CHUNK = 1 << 18,
@@ -48,15 +49,6 @@ static wp_status search_file(const struct wp_file *file, bool *is_capture, struc
     return status == WP_ERR_MEMORY ? status : WP_OK;
 }
 
-/* Hashes a path without its digits. */
-static uint64_t form_of(const char *path)
-{
-    uint64_t form = 0;
-    for (; *path; path++)
-        form = wp_is_digit(*path) ? form : form * 131 + (unsigned char)*path;
-    return form;
-}
-
 /* A capture is of the same rank as its replays, so traces of different ranks need no search. */
 static wp_status count_rivals(const struct wp_job *job, size_t *count, struct wp_error *err)
 {
@@ -86,11 +78,12 @@ static wp_status mark_captures(const struct wp_job *job, bool searches_each, boo
         const struct wp_file *file = job->recordings.items[i].main;
         if (!is_trace(file))
             continue;
-        uint32_t first = searches_each ? WP_NONE : wp_id_map_find(&firsts, form_of(file->path));
+        uint32_t first =
+            searches_each ? WP_NONE : wp_id_map_find(&firsts, wp_form_of_name(file->path));
         if (first != WP_NONE)
             marks[i] = marks[first];
         else
-            status = wp_id_map_add(&firsts, form_of(file->path), i)
+            status = wp_id_map_add(&firsts, wp_form_of_name(file->path), i)
                          ? search_file(file, &marks[i], err)
                          : wp_fail_memory(err);
     }

@@ -31,6 +31,14 @@ struct wp_span wp_without_compression(struct wp_span name)
     return name;
 }
 
+uint64_t wp_form_of_name(const char *name)
+{
+    uint64_t form = 0;
+    for (; *name; name++)
+        form = wp_is_digit(*name) ? form : form * 131 + (unsigned char)*name;
+    return form;
+}
+
 bool wp_is_named_like_profile(struct wp_span name)
 {
     name = wp_without_compression(name);

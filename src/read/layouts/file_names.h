@@ -2,6 +2,8 @@
 #ifndef WP_READ_LAYOUTS_FILE_NAMES_H
 #define WP_READ_LAYOUTS_FILE_NAMES_H
 
+#include <stdint.h>
+
 #include "base/span.h"
 
 /* Returns the name without an ending such as .gz. */
@@ -12,5 +14,8 @@ bool wp_is_named_like_profile(struct wp_span name);
 
 /* Returns what the files of one recording have in common: "42" for 42_kernel_trace.csv.gz. */
 struct wp_span wp_recording_stem(struct wp_span name);
+
+/* Hashes a name or a path without its digits. */
+uint64_t wp_form_of_name(const char *name);
 
 #endif

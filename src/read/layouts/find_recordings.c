@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/id_map.h"
 #include "base/io/directory.h"
 #include "read/formats/readers.h"
 #include "read/formats/rocm/rocpd_summary.h"
@@ -23,6 +24,7 @@ struct search {
     struct wp_intern seen;        /* paths, without endings such as .gz */
     struct wp_intern
         keys; /* directory/stem, numbered like the recordings until these are settled */
+    struct wp_id_map models; /* from the form of a name to the first readable file that has it */
     size_t entry_count, left_out;
     bool has_readable_files;
     struct wp_error first_refusal; /* why the first file was left out */
@@ -48,6 +50,31 @@ static wp_status settle_twins(struct wp_file *known, const char *path, bool is_n
     return WP_OK;
 }
 
+/* Identifies the job's file with this index, or takes it to be like one that is named alike. */
+static wp_status identify(struct search *search, uint32_t index, struct wp_error *err)
+{
+    struct wp_job *job = search->job;
+    struct wp_file *file = job->files.items[index];
+    if (!job->presumes || file->is_named)
+        return wp_identify(file, err);
+    uint64_t form = wp_form_of_name(file->name);
+    uint32_t known = wp_id_map_find(&search->models, form);
+    if (known == WP_NONE) {
+        WP_TRY(wp_identify(file, err));
+        if (!is_readable(file) || file->is_idle)
+            return WP_OK;
+        WP_TRY_ALLOC(wp_id_map_add(&search->models, form, index), err);
+        return wp_scan_header(file, err);
+    }
+    const struct wp_file *model = job->files.items[known];
+    file->reader = model->reader;
+    file->counters = model->counters;
+    file->part_count = 1;
+    file->stated_rank = file->stated_rank_count = file->first_gpu = WP_NONE;
+    job->has_presumed = file->is_presumed = file->is_scanned = true;
+    return WP_OK;
+}
+
 /*
  * Identifies a file and adds it to the job. Gives NULL for one that was seen before, perhaps
  * compressed.
@@ -65,7 +92,7 @@ static wp_status look_at(struct search *search, const char *path, bool is_named,
     *file = WP_NEW(search->arena, struct wp_file, 1);
     WP_TRY_ALLOC(id != WP_NONE && *file && WP_PUSH(&search->job->files, *file), err);
     **file = (struct wp_file){.path = path, .name = wp_path_name(path).data, .is_named = is_named};
-    WP_TRY(wp_identify(*file, err));
+    WP_TRY(identify(search, id, err));
     if (!is_readable(*file))
         return wp_fail_unreadable(*file, err);
     return WP_PUSH(&search->job->profile->files, path) ? WP_OK : wp_fail_memory(err);
@@ -175,7 +202,7 @@ static wp_status search_directory(struct search *search, const char *path, const
             continue;
         if (entry->is_directory && depth < MAX_LEVELS_DOWN && !wp_path_leads_back(entry->path))
             WP_TRY(search_directory(search, entry->path, top, depth + 1, err));
-        if (!wp_path_is_file(entry->path))
+        if (!entry->is_file)
             continue;
         WP_TRY(take_by_name(search, entry->path, &is_taken, err));
         if (is_taken)
@@ -513,6 +540,7 @@ static void free_search(struct search *search)
 {
     wp_intern_free(&search->seen);
     wp_intern_free(&search->keys);
+    wp_id_map_free(&search->models);
 }
 
 wp_status wp_find_recordings(const char *const *paths, size_t path_count, struct wp_job *job,

@@ -51,7 +51,9 @@ struct wp_job {
     struct wp_trace_files *thread_traces; /* gets those that are found; or NULL */
     struct wp_job_traits traits;
     bool has_all_captures; /* none need be looked for */
-    bool is_sampled;       /* only a subset of the launches was meant to be counted */
+    /* Of files whose names differ only in digits, the search may open just the first. */
+    bool presumes, has_presumed;
+    bool is_sampled; /* only a subset of the launches was meant to be counted */
 };
 
 void wp_job_free(struct wp_job *job);

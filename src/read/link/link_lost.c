@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/order.h"
+#include "read/sink/sieve.h"
 
 enum {
     MIN_LOST = 10 /* some profilers number a few barriers and copies too */
@@ -81,6 +82,9 @@ static wp_status mark_holes(struct wp_read_state *state, const struct wp_keyed *
                                    : absent >= MIN_LOST &&
                                          !are_ids_of_calls(profile, &calls, by_id[previous].index,
                                                            by_id[i].index, absent);
+        if (state->sieve && ((uint64_t)by_id[previous].key < state->sieve->whole_ids.first ||
+                             (uint64_t)by_id[i].key > state->sieve->whole_ids.last))
+            continue;
         if (!is_hole || interval.end_ns <= interval.start_ns)
             continue;
         lost += is_filtered ? 0 : (double)absent;

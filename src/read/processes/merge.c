@@ -7,6 +7,7 @@
 #include "read/processes/opencl_devices.h"
 #include "read/processes/ranks.h"
 #include "read/processes/skeleton.h"
+#include "read/sink/sieve.h"
 
 enum {
     MAX_NOTES_OF_A_KIND = 3
@@ -191,6 +192,8 @@ static wp_status absorb_rank(struct wp_profile *job, struct wp_recorded_process 
             starts_ns[rank.later_processes.count++] = start_ns;
     }
     for (size_t i = 0; i < count; i++) {
+        if (processes[i]->sieve)
+            WP_TRY_ALLOC(WP_PUSH(&processes[i]->sieve->ranks, rank.number), err);
         WP_TRY(wp_profile_absorb(job, processes[i]->profile, rank, err));
         wp_profile_free(processes[i]->profile);
         processes[i]->profile = NULL;

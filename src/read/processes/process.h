@@ -32,7 +32,8 @@ struct wp_recorded_process {
     const struct wp_traced_device *devices; /* only waveprof's own tracers list them */
     size_t device_count;
     struct wp_process_digest digest;
-    uint32_t final_rank; /* once the ranks are settled; WP_NONE if it has none */
+    struct wp_sieve *sieve; /* that its files went through; or NULL */
+    uint32_t final_rank;    /* once the ranks are settled; WP_NONE if it has none */
 };
 
 /* What came of one set of files: mostly one process. Starts out as {0}. */

@@ -127,6 +127,7 @@ wp_status wp_finish_reading(struct wp_read_state *state, struct wp_recorded_proc
     struct finishing finishing = {
         .states = state, .finish = finish, .user_data = user_data, .has_company = !state->is_alone};
     struct wp_owners owners;
+    model.sieve = state->sieve;
     reading->common = state->profile;
     WP_TRY(wp_find_owners(state, &owners, err));
     if (owners.count > 1)

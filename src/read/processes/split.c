@@ -265,6 +265,7 @@ static wp_status begin_part(const struct wp_read_state *whole, const struct wp_p
                                    .is_workload = whole->is_workload,
                                    .is_sampled = whole->is_sampled,
                                    .wants_activity = whole->wants_activity,
+                                   .sieve = whole->sieve,
                                    .path = whole->path,
                                    .only_process = tag,
                                    .gpus_are_ordinals = whole->gpus_are_ordinals,

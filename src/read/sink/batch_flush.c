@@ -5,6 +5,7 @@
 
 #include "model/counters/counter_name.h"
 #include "model/counters/counter_store_build.h"
+#include "read/sink/sieve.h"
 
 enum {
     FULL_BATCH = 8192,
@@ -197,10 +198,15 @@ wp_status wp_flush_batch(struct wp_read_state *state, struct wp_batch *batch, st
                        state->path, WP_MAX_KERNEL_NAME >> 20);
     WP_TRY(flush_attribute_sets(state, batch, err));
     WP_TRY(wp_read_state_number_sites(state, &batch->sites, err));
+    if (state->sieve)
+        WP_TRY(wp_sift_kernels(state, batch, err));
     WP_TRY(flush_kernels(state, batch, err));
     if (state->stops_at_first_kernels && state->open.records.count > 0)
         return wp_fail(err, WP_ERR_ENOUGH, "%s was read as far as its first kernels", state->path);
+    struct wp_read_state_mark mark = wp_read_state_mark(state);
     WP_TRY(flush_activity(state, batch, err));
+    if (state->sieve)
+        WP_TRY(wp_sift_activity(state, mark, err));
     state->open.untimed += batch->untimed;
     /* The last counters may still be waiting for their kernel. */
     size_t waiting = 0;

@@ -42,6 +42,11 @@ struct wp_read_options {
     /* With this, a job of plain traces is read through digests. Else it is NULL. */
     const struct wp_task_runner *task_runner;
 
+    /* Only read/read_filtered.h sets these. */
+    struct wp_rank_choice *rank_choice; /* or NULL */
+    struct wp_sieves *sieves;           /* or NULL */
+    bool is_survey;
+
     /* For checking what a collector wrote. Each may be NULL. */
     const char *only_run;             /* of a profile that waveprof collected */
     struct wp_intern *recorded_names; /* gets the kernels' names as the files have them */

@@ -17,6 +17,7 @@ struct wp_read_state {
     bool takes_first_times;      /* of several named tables, the first gives the times */
     bool is_alone;               /* its times will be compared with those of no other state */
     bool stops_at_first_kernels; /* the reader then returns WP_ERR_ENOUGH */
+    struct wp_sieve *sieve;      /* NULL unless events are dropped as they are read */
 
     struct wp_arena scratch; /* lasts until the passes are joined */
     WP_ARRAY(struct wp_raw_pass) passes;

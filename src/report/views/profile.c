@@ -56,7 +56,8 @@ static double count_launches(const struct wp_selection *selection)
 
 static double count_all_launches(const struct wp_profile *profile)
 {
-    return count_launches(&(struct wp_selection){profile, NULL, profile->dispatches.count, NULL});
+    return count_launches(&(struct wp_selection){profile, NULL, profile->dispatches.count, NULL}) +
+           (double)profile->dropped_dispatches;
 }
 
 static const char *describe_selection(const struct wp_view *view,
@@ -68,7 +69,7 @@ static const char *describe_selection(const struct wp_view *view,
     if (profile->dispatches.count == 0)
         return "no kernel was recorded";
     wp_format_number(&text, view->style, WP_AS_COUNT, count_launches(selection));
-    if (selection->count < profile->dispatches.count) {
+    if (selection->count < profile->dispatches.count + profile->dropped_dispatches) {
         wp_buffer_puts(&text, " of ");
         wp_format_number(&text, view->style, WP_AS_COUNT, count_all_launches(profile));
     }

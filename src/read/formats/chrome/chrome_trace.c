@@ -9,6 +9,7 @@
 
 #include "base/json/records.h"
 #include "read/sink/batch_flush.h"
+#include "read/sink/sieve.h"
 
 struct reader {
     struct wp_read_state *state;
@@ -262,6 +263,9 @@ static wp_status finish(struct reader *reader, const struct wp_file *file, struc
         state->format = "rocmProfileData JSON";
     if (tools & WP_CHROME_PYTORCH)
         return WP_OK;
+    /* Flows tie kernels to their calls only now, which is too late to drop either. */
+    if (state->sieve)
+        return wp_fail_unsiftable(state, err);
     WP_TRY(follow_flows(reader, err));
     return wp_drop_bare_kernels(state, err);
 }

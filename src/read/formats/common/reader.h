@@ -6,6 +6,7 @@
 #define WP_READ_FORMATS_COMMON_READER_H
 
 #include "base/sqlite/database.h"
+#include "model/selection.h"
 #include "read/sink/read_state.h"
 
 /*
@@ -55,6 +56,7 @@ struct wp_file {
     const struct wp_reader *reader; /* NULL if the format is unknown */
     struct wp_source *pipe;         /* kept open after the first look, if it cannot be reopened */
     bool is_named;                  /* by the user, and not merely found */
+    bool is_presumed;               /* it was not opened, but is taken to be like another */
 
     /* The reader's scan_head and scan_header fill these in. */
     uint32_t stated_rank, stated_rank_count; /* or WP_NONE */
@@ -92,6 +94,9 @@ struct wp_reader {
     /* Fills in what the first records tell. Without a `database`, it opens the file itself. */
     wp_status (*scan_header)(struct wp_file *file, struct wp_database *database,
                              struct wp_error *err);
+    /* Gives a time all through which the process was at work, if that is quickly told. */
+    wp_status (*scan_time)(const struct wp_file *file, struct wp_stretch *time,
+                           struct wp_error *err);
     /* Adds the file's PC samples to `samples`, once the dispatches that own them are known. */
     wp_status (*read_samples)(struct wp_read_state *state, struct wp_file *file,
                               const struct wp_sample_owners *owners, struct wp_samples *samples,

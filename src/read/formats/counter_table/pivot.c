@@ -180,9 +180,11 @@ static wp_status gather_record(struct wp_pivot *pivot, struct wp_table_worker *w
 /* Reserves memory for the whole table, judging by the records of its first part. */
 static wp_status reserve(struct wp_pivot *pivot, size_t first_records, struct wp_error *err)
 {
-    if (pivot->table->csv->part_count > 1)
+    bool keeps_all = !pivot->state->sieve;
+    if (pivot->table->csv->part_count > 1 && keeps_all)
         wp_arena_expect_much(&pivot->values);
-    size_t expected = wp_expected_rows(pivot->table->csv, first_records);
+    size_t expected =
+        keeps_all ? wp_expected_rows(pivot->table->csv, first_records) : first_records;
     WP_TRY(wp_dispatches_reserve(&pivot->records, expected, wp_table_columns(pivot->table), err));
     WP_TRY_ALLOC(WP_RESERVE(&pivot->gathered, expected + 1), err);
     return WP_OK;

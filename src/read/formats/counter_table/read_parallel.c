@@ -8,6 +8,7 @@
 #include "read/formats/counter_table/pivot.h"
 #include "read/formats/counter_table/rows.h"
 #include "read/sink/read_notes.h"
+#include "read/sink/sieve.h"
 
 /* A table, and what the parts that were kept so far add up to. */
 struct input {
@@ -52,6 +53,41 @@ static wp_status read_task(void *user_data, size_t worker, size_t index, struct 
     return wp_table_read_part(&task.input->table, task.part, &job->workers[worker], err);
 }
 
+/* Drops records from a part. In the long form their values go too. */
+static wp_status sift_part(struct wp_read_state *state, const struct wp_counter_table *table,
+                           struct wp_table_worker *worker, struct wp_error *err)
+{
+    struct wp_record *records = worker->records.items;
+    const uint8_t *keeps;
+    /* Without ids, dispatches are numbered by their rows. */
+    if ((worker->records.count > 0 && records->id == WP_NO_ID) ||
+        (!table->is_long && table->counter_count > 0))
+        return wp_fail_unsiftable(state, err);
+    WP_TRY(wp_sift_records(state, &worker->sites, records, worker->records.count, table->is_long,
+                           &keeps, err));
+    size_t kept = 0;
+    size_t kept_values = 0;
+    for (size_t i = 0; i < worker->records.count; i++) {
+        if (!keeps[i])
+            continue;
+        if (table->is_long) {
+            struct wp_row_run run = worker->runs.items[i];
+            for (size_t v = 0; v < run.value_count; v++) {
+                worker->values.items[kept_values + v] = worker->values.items[run.first_value + v];
+                worker->tags.items[kept_values + v] = worker->tags.items[run.first_value + v];
+            }
+            run.first_value = kept_values;
+            kept_values += run.value_count;
+            worker->runs.items[kept] = run;
+        }
+        records[kept++] = records[i];
+    }
+    worker->records.count = kept;
+    worker->runs.count = table->is_long ? kept : 0;
+    worker->values.count = worker->tags.count = kept_values;
+    return WP_OK;
+}
+
 /* Takes a part from its worker. Parts come here one at a time, and in the order of their files. */
 static wp_status keep_task(void *user_data, size_t worker_number, size_t index,
                            struct wp_error *err)
@@ -66,13 +102,16 @@ static wp_status keep_task(void *user_data, size_t worker_number, size_t index,
     input->faults.dropped_last_row |= worker->faults.dropped_last_row;
     input->faults.lacks_last_break |= worker->faults.lacks_last_break;
     WP_TRY(wp_read_state_number_sites(job->state, &worker->sites, err));
+    if (job->state->sieve)
+        WP_TRY(sift_part(job->state, table, worker, err));
     if (table->is_long)
         return wp_pivot_add_part(&input->pivot, job->state, table, worker, err);
 
     struct wp_dispatches *records = &input->pass.records;
     size_t count = worker->records.count;
+    bool reserves_all = records->count == 0 && !job->state->sieve;
     WP_TRY(wp_dispatches_reserve(records,
-                                 records->count == 0 ? wp_expected_rows(table->csv, count) : count,
+                                 reserves_all ? wp_expected_rows(table->csv, count) : count,
                                  wp_table_columns(table), err));
     /* The compiler can keep the count of a copy in a register. */
     struct wp_dispatches filled = *records;

@@ -3,6 +3,7 @@
 #include "read/formats/common/dispatch_fields.h"
 #include "read/formats/common/reader.h"
 #include "read/formats/counter_table/read_parallel.h"
+#include "read/formats/rocm/kernel_trace_time.h"
 
 #define KERNEL_NAME "Kernel_Name|KernelName"
 
@@ -109,6 +110,7 @@ const struct wp_reader wp_rocprofv3_kernels_reader = {
     .traits = WP_PER_PROCESS | WP_HAS_KERNELS,
     .columns = KERNEL_NAME ",Grid_Size_X|Kind,Start_Timestamp",
     .read = read_kernel_trace,
+    .scan_time = wp_scan_kernel_trace_time,
     .scan_head = scan_head,
     .scan_header = scan_header,
 };

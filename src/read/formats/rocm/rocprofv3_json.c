@@ -111,6 +111,7 @@ struct value {
 /* A record is held as a header and the numbers that its list needs. */
 enum {
     HEADER = 2, /* the list, and the count of values */
+    MANY_NUMBERS = 1 << 16,
     SHORT_RECORD = BYTES + 1
 };
 
@@ -121,6 +122,7 @@ struct process {
     struct wp_id_map gpus;
     struct wp_rccl_arguments rccl; /* by correlation id */
     size_t kind_count;
+    bool has_strings;
     wp_ids records;
     WP_ARRAY(struct value) values;
 };
@@ -199,12 +201,22 @@ static size_t record_size(uint64_t list)
     return HEADER + (list >= DISPATCHES ? NUMBERS : SHORT_RECORD);
 }
 
+static wp_status add_records(struct reader *reader, struct wp_error *err);
+
+/* Records are held until the tables that name things have come, which rocprofv3 writes first. */
+static bool can_add_records(const struct process *process)
+{
+    return process->has_strings && process->symbols.registers.count > 0 && process->gpus.count > 0;
+}
+
 static wp_status read_record(void *user_data, struct wp_json_stream *stream, struct wp_span key,
                              struct wp_error *err)
 {
     struct reader *reader = user_data;
     wp_ids *records = &reader->process.records;
     (void)key;
+    if (reader->state->sieve && records->count >= MANY_NUMBERS && can_add_records(&reader->process))
+        WP_TRY(add_records(reader, err));
     WP_TRY(wp_stream_pick(stream, RECORD, reader->slots, SLOTS, err));
     if (reader->slots[UNUSED].size == 0 && reader->slots[START].size == 0)
         return WP_OK;
@@ -316,6 +328,7 @@ static wp_status read_kind(void *user_data, struct wp_json_stream *stream, struc
 static wp_status read_strings(void *user_data, struct wp_json_stream *stream, struct wp_span key,
                               struct wp_error *err)
 {
+    ((struct reader *)user_data)->process.has_strings = true;
     if (wp_span_is(key, "buffer_records"))
         return wp_stream_each(stream, read_kind, user_data, err);
     return wp_span_is(key, "marker_api") ? wp_stream_each(stream, read_message, user_data, err)
@@ -447,7 +460,7 @@ static void add_record(struct reader *reader, enum list list, const uint64_t *nu
 
 static wp_status add_records(struct reader *reader, struct wp_error *err)
 {
-    const struct process *process = &reader->process;
+    struct process *process = &reader->process;
     for (size_t at = 0, next_value = 0; at < process->records.count;
          at += record_size(process->records.items[at])) {
         const uint64_t *record = process->records.items + at;
@@ -463,6 +476,7 @@ static wp_status add_records(struct reader *reader, struct wp_error *err)
         add_record(reader, (enum list)record[0], record + HEADER);
         WP_TRY(wp_flush_batch_if_full(reader->state, err));
     }
+    process->records.count = process->values.count = 0;
     return WP_OK;
 }
 

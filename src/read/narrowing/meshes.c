@@ -1,0 +1,200 @@
+#include "read/narrowing/meshes.h"
+
+#include <stdlib.h>
+
+static bool is_empty(struct wp_stretch time)
+{
+    return time.start_ns > time.end_ns;
+}
+
+static bool box_meets(const struct wp_outline_box *box, struct wp_stretch time)
+{
+    return !is_empty(time) && wp_meets_stretch(time, box->time.start_ns, box->time.end_ns);
+}
+
+/* Adds the ids of the events at that time. Returns false when memory runs out. */
+static bool take_ids(const struct wp_outline *outline, struct wp_stretch time, wp_interval_set *ids)
+{
+    for (size_t i = 0; i < outline->boxes.count; i++) {
+        const struct wp_outline_box *box = &outline->boxes.items[i];
+        if (box->ids.first <= box->ids.last && box_meets(box, time) && !WP_PUSH(ids, box->ids))
+            return false;
+    }
+    wp_interval_set_join(ids);
+    return true;
+}
+
+/* Widens a time over the events with these ids. */
+static void cover_ids(const struct wp_outline *outline, const wp_interval_set *ids,
+                      struct wp_stretch *time)
+{
+    for (size_t i = 0; i < outline->boxes.count; i++) {
+        const struct wp_outline_box *box = &outline->boxes.items[i];
+        if (box->ids.first <= box->ids.last && wp_interval_set_meets(ids, box->ids))
+            wp_widen_stretch(time, box->time.start_ns, box->time.end_ns);
+    }
+}
+
+/* Widens a time over the work just before and after it, which bounds the gaps at its edges. */
+static struct wp_stretch with_neighbours(const struct wp_outline *outline, struct wp_stretch time)
+{
+    const struct wp_stretch *before = NULL;
+    const struct wp_stretch *after = NULL;
+    for (size_t i = 0; i < outline->boxes.count; i++) {
+        const struct wp_stretch *own = &outline->boxes.items[i].time;
+        if (own->end_ns < time.start_ns && (!before || own->end_ns > before->end_ns))
+            before = own;
+        if (own->start_ns > time.end_ns && (!after || own->start_ns < after->start_ns))
+            after = own;
+    }
+    return (struct wp_stretch){before ? before->end_ns : INT64_MIN,
+                               after ? after->start_ns : INT64_MAX};
+}
+
+/* The times that the filter asks for on one clock. Each is all time if that filter is not given. */
+struct wanted {
+    struct wp_stretch by_time, by_range;
+};
+
+static wp_status set_mesh(struct wp_sieve *sieve, struct wanted wanted, struct wp_error *err)
+{
+    struct wp_mesh *mesh = &sieve->mesh;
+    /* What a range launched may run long after it. */
+    WP_TRY_ALLOC(take_ids(&sieve->host_outline, wanted.by_range, &mesh->ids), err);
+    cover_ids(&sieve->gpu_outline, &mesh->ids, &wanted.by_range);
+    mesh->ids.count = 0;
+    struct wp_stretch time = {WP_MAX(wanted.by_time.start_ns, wanted.by_range.start_ns),
+                              WP_MIN(wanted.by_time.end_ns, wanted.by_range.end_ns)};
+    if (is_empty(time))
+        return WP_OK;
+    mesh->host_time = mesh->gpu_time = with_neighbours(&sieve->gpu_outline, time);
+    WP_TRY_ALLOC(take_ids(&sieve->gpu_outline, mesh->gpu_time, &mesh->ids) &&
+                     take_ids(&sieve->host_outline, mesh->gpu_time, &mesh->ids),
+                 err);
+    cover_ids(&sieve->host_outline, &mesh->ids, &mesh->host_time);
+    return WP_OK;
+}
+
+static wp_status want_times(const struct wp_profile *survey, const wp_strings *typed,
+                            struct wanted *ranks, struct wp_error *err)
+{
+    struct wp_interval all = {UINT64_MAX, 0};
+    for (size_t i = 0; i < typed->count; i++) {
+        struct wp_interval window;
+        WP_TRY(wp_parse_window(typed->items[i], &window, err));
+        all = (struct wp_interval){WP_MIN(all.first, window.first), WP_MAX(all.last, window.last)};
+    }
+    for (size_t r = 0; r < survey->ranks.count; r++) {
+        int64_t origin_ns;
+        int64_t end_ns;
+        ranks[r].by_time = typed->count > 0 ? WP_NO_STRETCH : WP_ALL_TIME;
+        if (typed->count == 0 || !survey->ranks.items[r].has_timeline ||
+            !wp_rank_span(survey, &survey->ranks.items[r], &origin_ns, &end_ns))
+            continue;
+        /* The host may work on after the GPU, and a time beyond that selects all of this. */
+        uint64_t length_ns = (uint64_t)end_ns - (uint64_t)origin_ns;
+        ranks[r].by_time =
+            (struct wp_stretch){all.first > length_ns ? end_ns : origin_ns + (int64_t)all.first,
+                                all.last > length_ns ? INT64_MAX : origin_ns + (int64_t)all.last};
+    }
+    return WP_OK;
+}
+
+static wp_status want_ranges(const struct wp_profile *survey, const wp_strings *names,
+                             struct wp_arena *arena, struct wanted *ranks, struct wp_error *err)
+{
+    const struct wp_activity *activity = &survey->activity;
+    for (size_t r = 0; r < survey->ranks.count; r++)
+        ranks[r].by_range = names->count > 0 ? WP_NO_STRETCH : WP_ALL_TIME;
+    if (names->count == 0)
+        return WP_OK;
+    bool *marks;
+    WP_TRY(wp_mark_chosen_scopes(survey, names, arena, &marks, err));
+    for (size_t i = 0; i < activity->scopes.count; i++) {
+        const struct wp_scope *scope = &activity->scopes.items[i];
+        size_t rank = wp_rank_index(survey, wp_rank_of_thread(activity, scope->thread));
+        if (marks[scope->name])
+            wp_widen_stretch(&ranks[rank].by_range, scope->start_ns, scope->end_ns);
+    }
+    return WP_OK;
+}
+
+static wp_status choose_times(const struct wp_profile *survey, const struct wp_filter *filter,
+                              struct wp_sieves *sieves, struct wp_arena *arena,
+                              struct wp_error *err)
+{
+    struct wanted *ranks = WP_NEW(arena, struct wanted, survey->ranks.count);
+    WP_TRY_ALLOC(ranks, err);
+    WP_TRY(want_ranges(survey, &filter->ranges, arena, ranks, err));
+    WP_TRY(want_times(survey, &filter->times, ranks, err));
+    for (size_t i = 0; i < sieves->list.count; i++) {
+        struct wp_sieve *sieve = sieves->list.items[i];
+        struct wanted all = {WP_NO_STRETCH, WP_NO_STRETCH};
+        for (size_t r = 0; r < sieve->ranks.count; r++) {
+            struct wanted own = ranks[wp_rank_index(survey, sieve->ranks.items[r])];
+            wp_widen_stretch(&all.by_time, own.by_time.start_ns, own.by_time.end_ns);
+            wp_widen_stretch(&all.by_range, own.by_range.start_ns, own.by_range.end_ns);
+        }
+        WP_TRY(set_mesh(sieve, all, err));
+    }
+    return WP_OK;
+}
+
+/* Where nothing asks what ran beside them, only the selected dispatches are needed. */
+static wp_status choose_dispatches(const struct wp_profile *survey, const struct wp_filter *filter,
+                                   struct wp_sieves *sieves, struct wp_arena *arena,
+                                   struct wp_error *err)
+{
+    struct wp_dispatch_choice *choice = &sieves->choice;
+    bool *marks = WP_NEW(arena, bool, survey->kernels.keys.count);
+    WP_TRY_ALLOC(marks, err);
+    struct wp_kernel_list list = {&survey->kernels, survey->kernel_order, "", arena};
+    WP_TRY(wp_mark_kernels(&list, filter, marks, err));
+    for (size_t k = 0; k < survey->kernels.keys.count; k++)
+        WP_TRY_ALLOC(!marks[k] ||
+                         wp_intern_add(&choice->kernels, survey->kernels.keys.items[k]) != WP_NONE,
+                     err);
+    WP_TRY(wp_parse_intervals(&filter->dispatch_ids, &choice->ids, err));
+    WP_TRY(wp_parse_intervals(&filter->streams, &choice->streams, err));
+    /* Our own tracers' devices are numbered anew once all processes are read. */
+    if (!wp_is_own_trace(survey))
+        WP_TRY(wp_parse_intervals(&filter->gpus, &choice->gpus, err));
+    for (size_t i = 0; i < sieves->list.count; i++)
+        sieves->list.items[i]->mesh.gpu_time = WP_ALL_TIME;
+    return WP_OK;
+}
+
+wp_status wp_set_meshes(const struct wp_profile *survey, const struct wp_filter *filter,
+                        bool wants_activity, struct wp_sieves *sieves, struct wp_error *err)
+{
+    struct wp_arena arena = {0};
+    wp_status status = wants_activity ? choose_times(survey, filter, sieves, &arena, err)
+                                      : choose_dispatches(survey, filter, sieves, &arena, err);
+    wp_arena_free(&arena);
+    for (size_t i = 0; i < sieves->list.count; i++) {
+        wp_outline_free(&sieves->list.items[i]->gpu_outline);
+        wp_outline_free(&sieves->list.items[i]->host_outline);
+    }
+    return status;
+}
+
+wp_status wp_count_dropped(const struct wp_sieves *sieves, struct wp_profile *profile,
+                           struct wp_error *err)
+{
+    struct wp_totals *totals =
+        WP_NEW(&profile->arena, struct wp_totals, profile->kernels.keys.count);
+    WP_TRY_ALLOC(totals, err);
+    for (size_t i = 0; i < sieves->list.count; i++) {
+        const struct wp_sieve *sieve = sieves->list.items[i];
+        for (size_t d = 0; d < sieve->dropped.count; d++) {
+            const struct wp_dropped_kernel *dropped = &sieve->dropped.items[d];
+            uint32_t kernel = wp_intern_find(&profile->kernels, dropped->name);
+            if (kernel == WP_NONE)
+                continue;
+            totals[kernel].count += (double)dropped->count;
+            totals[kernel].total_ns += dropped->time_ns;
+            profile->dropped_dispatches += dropped->count;
+        }
+    }
+    return wp_rank_kernels_with(profile, totals, err);
+}

@@ -1,0 +1,96 @@
+/*
+ * A sieve drops events as they are read, so that memory follows what the filters select. The files
+ * pass through it twice. The survey keeps only landmarks, and draws outlines of the rest. The
+ * second reading keeps the landmarks again, and all that the mesh lets through.
+ *
+ * Landmarks are the few events that make the profile look like the whole one from outside the
+ * selection: the first and last of each queue, and some of each launch config and each scope's
+ * name. Ranks, origins of time and the lists of names therefore need no special case.
+ */
+#ifndef WP_READ_SINK_SIEVE_H
+#define WP_READ_SINK_SIEVE_H
+
+#include <pthread.h>
+
+#include "read/sink/outline.h"
+#include "read/sink/read_state.h"
+
+/* What the second reading of one process keeps. */
+struct wp_mesh {
+    struct wp_stretch gpu_time;  /* kernels and copies that meet it */
+    struct wp_stretch host_time; /* calls, scopes and frames that meet it */
+    wp_interval_set ids;         /* all events with these correlation ids; rising and apart */
+};
+
+/* The dispatches that may pass any mesh. An empty list lets all through. */
+struct wp_dispatch_choice {
+    struct wp_intern kernels; /* whole names */
+    wp_interval_set ids, gpus, streams;
+};
+
+/* The dispatches of one kernel that were dropped. */
+struct wp_dropped_kernel {
+    struct wp_span name;
+    size_t count;
+    double time_ns;
+};
+
+struct wp_sieve {
+    struct wp_sieves *all;
+    struct wp_outline gpu_outline, host_outline;
+    WP_ARRAY(uint32_t) ranks; /* that its processes turned out to be */
+    struct wp_mesh mesh;
+    WP_ARRAY(struct wp_dropped_kernel) dropped; /* the names last as long as the profile read */
+    /* Dropped dispatches have no id from the first to the last of these. */
+    struct wp_interval whole_ids;
+    struct wp_sifting *sifting; /* only while its files are read */
+};
+
+/* The sieves of a job. Starts out as {.lock = PTHREAD_MUTEX_INITIALIZER}. */
+struct wp_sieves {
+    uint64_t least_bytes; /* smaller jobs are read whole */
+    bool is_on;           /* the job's files can be sifted, and are large enough */
+    bool has_surveyed;
+    /* Tells whether every scope of this name must be kept. */
+    bool (*keeps_scopes)(const void *user_data, struct wp_span name);
+    const void *user_data;
+    struct wp_dispatch_choice choice;
+
+    pthread_mutex_t lock;
+    struct wp_intern keys;
+    WP_ARRAY(struct wp_sieve *) list; /* numbered like the keys */
+};
+
+void wp_sieves_free(struct wp_sieves *sieves);
+
+/*
+ * The functions below fail with WP_ERR_ENOUGH if the files turn out to need a whole reading, as
+ * those do whose passes must be joined.
+ */
+
+/* Gives the state the sieve for one part of a file, if its options have sieves that are on. */
+wp_status wp_begin_sifting(struct wp_read_state *state, const char *path, size_t part,
+                           struct wp_error *err);
+/* Call it once the state's files are read, with the status of that. */
+wp_status wp_end_sifting(struct wp_read_state *state, wp_status status, struct wp_error *err);
+
+/*
+ * Tells for each record whether to keep it; the answer lasts until the next call. The sites must be
+ * numbered. With `may_repeat`, a record that has the id of the one before is the same dispatch.
+ */
+wp_status wp_sift_records(struct wp_read_state *state, const struct wp_sites *sites,
+                          const struct wp_record *records, size_t count, bool may_repeat,
+                          const uint8_t **keeps, struct wp_error *err);
+/* Drops dispatches from a batch whose sites are numbered. */
+wp_status wp_sift_kernels(struct wp_read_state *state, struct wp_batch *batch,
+                          struct wp_error *err);
+/* Drops from the other events that the state has got since the mark. */
+wp_status wp_sift_activity(struct wp_read_state *state, struct wp_read_state_mark from,
+                           struct wp_error *err);
+
+static inline wp_status wp_fail_unsiftable(const struct wp_read_state *state, struct wp_error *err)
+{
+    return wp_fail(err, WP_ERR_ENOUGH, "%s must be read whole", state->path);
+}
+
+#endif

@@ -225,7 +225,7 @@ static void carry_model(struct wp_digest_stream *stream, const struct wp_cost_mo
     }
     struct wp_cost_model own;
     memset(&own, 0, sizeof own);
-    if (!wp_is_reading(stream))
+    if (!wp_is_reading(stream) && *model)
         own = **model;
     WP_CARRY_BELOW(stream, own.work_class, WP_CLASSES);
     WP_CARRY_BELOW(stream, own.kind, WP_KINDS);

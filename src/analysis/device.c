@@ -75,7 +75,8 @@ struct wp_device wp_device_of(const struct wp_profile *profile, const struct wp_
                                .is_foreign = is_foreign,
                                .is_apu = strcmp(wp_system_fact(system, "unified_memory"), "1") == 0,
                                .link = wp_host_link_of(profile, hardware),
-                               .profile = profile};
+                               .profile = profile,
+                               .hardware = hardware};
     find_sustained(profile, &device);
     if (is_foreign) {
         device.nvidia = wp_nvidia_gpu_of(hardware, system);

@@ -42,6 +42,7 @@ struct wp_device {
     struct wp_nvidia_gpu nvidia;        /* only if it is foreign */
     enum wp_register_quality registers; /* of kernels whose binary was not read */
     const struct wp_profile *profile;
+    const struct wp_hardware *hardware;
 };
 
 struct wp_device wp_device_of(const struct wp_profile *profile, const struct wp_hardware *hardware);

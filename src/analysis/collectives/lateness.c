@@ -3,8 +3,6 @@
 #include "analysis/thresholds.h"
 
 enum {
-    SAMPLES = 4000, /* of the host, over a stretch */
-    MOST_DEPTH = 64,
     MOST_BETWEEN = 1024, /* of the collectives between two of one group, only the last count */
     LATE = 0,
     PEERS = 1
@@ -19,120 +17,71 @@ struct like_launches {
 struct kernel_tally {
     double time_ns[2];
     double like_ns, slower_ns; /* what like launches take on the peers, and the late GPU's excess */
-    uint32_t scope;
-};
-
-/* The idle time under one name, less that of the peers. */
-struct host_tally {
-    double idle_ns;
-    size_t height; /* how many scopes lay inside it when it was last seen */
-    struct wp_code_origin origin;
-    size_t sample;
+    const char *operator_name;
 };
 
 struct comparison {
     const struct wp_profile *profile;
     const struct wp_host *host;
     struct wp_arena arena;
-    struct wp_gpu_events events;
-    struct wp_thread_nesting scopes;
-    struct wp_intern like_keys;
+    struct wp_intern dims, like_keys, names, functions;
     WP_ARRAY(struct like_launches) likes;
     struct kernel_tally *kernels;
-    struct host_tally *names, *functions;
-    size_t samples;
+    /* The idle time under each name of the late GPU, less that of the peers. */
+    double *names_ns, *functions_ns;
     struct wp_lateness *result;
-
-    /* These are for one GPU. */
-    size_t side;
-    double weight; /* 1 for the late GPU, and the peers share -1 */
 };
 
-static wp_status take_kernel(struct comparison *with, uint32_t dispatch, struct wp_error *err)
+static wp_status take_launches(struct comparison *with, const struct wp_like_launches *own,
+                               double weight, struct wp_error *err)
 {
-    const struct wp_profile *profile = with->profile;
-    const struct wp_dispatches *all = &profile->dispatches;
-    uint32_t scope = all->scope ? all->scope[dispatch] : WP_NONE;
-    uint32_t dims = wp_dims_of_dispatch(profile, dispatch);
-    const struct wp_launch_config *launch = wp_launch_config_of(profile, dispatch);
-    const uint32_t key[] = {all->config[dispatch], dims};
+    const struct wp_launch_config *launch = wp_launch_config_at(with->profile, own->launch);
+    int side = weight > 0 ? LATE : PEERS;
+    const uint32_t key[] = {
+        own->launch,
+        wp_intern_add(&with->dims, wp_span_of(own->input_dims ? own->input_dims : ""))};
     uint32_t index = wp_intern_add(&with->like_keys, WP_BYTES_OF(key));
-    WP_TRY_ALLOC(index != WP_NONE, err);
+    WP_TRY_ALLOC(key[1] != WP_NONE && index != WP_NONE, err);
     if (index == with->likes.count)
         WP_TRY_ALLOC(WP_ARENA_PUSH(&with->arena, &with->likes,
                                    (struct like_launches){.kernel = launch->kernel}),
                      err);
-    with->likes.items[index].count[with->side] += fabs(with->weight);
-    with->likes.items[index].time_ns[with->side] += fabs(with->weight) * all->duration_ns[dispatch];
-    with->result->has_sizes |= dims != WP_NONE || launch->grid != WP_NO_GRID;
-    if (with->side == LATE)
-        with->kernels[launch->kernel].scope = scope;
+    with->likes.items[index].count[side] += fabs(weight) * own->count;
+    with->likes.items[index].time_ns[side] += fabs(weight) * own->time_ns;
+    with->result->has_sizes |= own->input_dims || launch->grid != WP_NO_GRID;
+    if (side == LATE)
+        with->kernels[launch->kernel].operator_name = own->operator_name;
     return WP_OK;
 }
 
-static void take_sample(struct comparison *with, uint32_t thread, int64_t time_ns, double idle_ns)
+/* Only the names of the late GPU count. Returns false when memory runs out. */
+static bool take_idle(struct wp_intern *names, double *times_ns, const char *name, double idle_ns,
+                      double weight)
 {
-    const struct wp_profile *profile = with->profile;
-    uint32_t scope = wp_nesting_at(&with->scopes, thread, time_ns).event;
-    with->samples++;
-    uint32_t at = scope;
-    for (size_t height = 0; at != WP_NONE && height < MOST_DEPTH; height++) {
-        uint32_t name = profile->activity.scopes.items[at].name;
-        struct host_tally *tally = &with->names[name];
-        at = with->scopes.outer[at];
-        if (tally->sample == with->samples || wp_marks_whole_step(profile, name))
-            continue;
-        tally->sample = with->samples;
-        tally->idle_ns += idle_ns;
-        tally->height = with->side == LATE ? WP_MAX(tally->height, height) : tally->height;
-    }
-    if (!with->host->has_stacks)
-        return;
-    struct wp_code_origin origin = wp_origin_within(
-        with->host, wp_nesting_at(&with->host->frames, thread, time_ns).event, scope);
-    if (origin.function == WP_NONE)
-        return;
-    with->functions[origin.function].idle_ns += idle_ns;
-    if (with->side == LATE)
-        with->functions[origin.function].origin = origin;
+    uint32_t number = weight > 0 ? wp_intern_add(names, wp_span_of(name))
+                                 : wp_intern_find(names, wp_span_of(name));
+    if (number != WP_NONE)
+        times_ns[number] += weight * idle_ns;
+    return number != WP_NONE || weight < 0;
 }
 
-/* Samples the thread that launched the work behind a gap. */
-static void take_gap(struct comparison *with, const struct wp_gpu_stretch *stretch, size_t next,
-                     int64_t from_ns, int64_t to_ns)
-{
-    const struct wp_profile *profile = with->profile;
-    with->result->idle_ns += with->weight * (double)(to_ns - from_ns);
-    uint32_t call = wp_gpu_events_call(&with->events, next);
-    if (call == WP_NONE)
-        return;
-    int64_t stride_ns = (stretch->end_ns - stretch->start_ns) / SAMPLES + 1;
-    for (int64_t at_ns = from_ns + stride_ns - (from_ns - stretch->start_ns) % stride_ns;
-         at_ns <= to_ns; at_ns += stride_ns)
-        take_sample(with, profile->activity.calls.items[call].thread, at_ns,
-                    with->weight * (double)stride_ns);
-}
-
-static wp_status take_gpu(struct comparison *with, struct wp_gpu_stretch stretch,
+/* The weight is 1 for the late GPU, and the peers share -1. */
+static wp_status take_gpu(struct comparison *with, const struct wp_gpu_tally *tally, double weight,
                           struct wp_error *err)
 {
-    const struct wp_profile *profile = with->profile;
-    WP_TRY(wp_gpu_events_load_rank(
-        &with->events, &profile->ranks.items[wp_rank_index(profile, stretch.gpu->rank)], err));
-    int64_t reach_ns = stretch.start_ns;
-    for (size_t i = 0; i < with->events.count; i++) {
-        struct wp_gpu_event event = wp_gpu_event_at(&with->events, i);
-        if (wp_queue_at(profile, event.queue)->gpu != stretch.gpu->gpu ||
-            event.start_ns < stretch.start_ns || event.start_ns > stretch.end_ns)
-            continue;
-        if (event.start_ns > reach_ns)
-            take_gap(with, &stretch, i, reach_ns, event.start_ns);
-        if (event.use == WP_USE_KERNELS)
-            WP_TRY(take_kernel(with, wp_gpu_events_dispatch(&with->events, i), err));
-        else if (event.use == WP_USE_COPIES)
-            with->result->copies_ns +=
-                with->weight * fmax((double)(event.end_ns - WP_MAX(reach_ns, event.start_ns)), 0);
-        reach_ns = WP_MAX(reach_ns, event.end_ns);
+    with->result->idle_ns += weight * tally->idle_ns;
+    with->result->copies_ns += weight * tally->copies_ns;
+    for (size_t i = 0; i < tally->launches.count; i++)
+        WP_TRY(take_launches(with, &tally->launches.items[i], weight, err));
+    for (size_t i = 0; i < tally->scopes.count; i++) {
+        const struct wp_idle_scope *own = &tally->scopes.items[i];
+        WP_TRY_ALLOC(take_idle(&with->names, with->names_ns, own->name, own->idle_ns, weight), err);
+    }
+    for (size_t i = 0; i < tally->functions.count; i++) {
+        const struct wp_idle_function *own = &tally->functions.items[i];
+        WP_TRY_ALLOC(take_idle(&with->functions, with->functions_ns, own->origin.function,
+                               own->idle_ns, weight),
+                     err);
     }
     return WP_OK;
 }
@@ -179,72 +128,63 @@ static void compare_kernels(struct comparison *with)
     double rest_ns = result->kernel == WP_NONE ? 0 : with->kernels[result->kernel].slower_ns;
     result->is_everywhere =
         slowed > 1 && 2 * slowed_ns > like_ns && rest_ns < 0.95 * result->slower_ns;
-    uint32_t scope = result->kernel == WP_NONE ? WP_NONE : with->kernels[result->kernel].scope;
-    const struct wp_scope *scopes = with->profile->activity.scopes.items;
-    if (scope != WP_NONE && scopes[scope].kind == WP_SCOPE_OPERATOR)
-        result->operator_name = scopes[scope].name;
+    if (result->kernel != WP_NONE)
+        result->operator_name = with->kernels[result->kernel].operator_name;
 }
 
 /* Of the names that cover most of the idle time, takes one with a task, or else the innermost. */
-static void compare_hosts(struct comparison *with)
+static void compare_hosts(struct comparison *with, const struct wp_gpu_tally *late)
 {
     struct wp_lateness *result = with->result;
     double least_ns = fmax(result->idle_ns / 2, 0);
-    for (uint32_t n = 0; n < with->profile->activity.names.keys.count; n++) {
-        const struct host_tally *tally = &with->names[n];
-        if (tally->idle_ns <= least_ns)
+    uint32_t height = 0;
+    for (size_t i = 0; i < late->scopes.count; i++) {
+        const struct wp_idle_scope *own = &late->scopes.items[i];
+        double idle_ns = with->names_ns[wp_intern_find(&with->names, wp_span_of(own->name))];
+        if (idle_ns <= least_ns)
             continue;
-        const struct wp_host_meaning *task =
-            with->host->tasks_of_names ? with->host->tasks_of_names[n] : NULL;
-        if (result->scope_name != WP_NONE &&
-            (!task == !result->task ? tally->height >= with->names[result->scope_name].height
-                                    : !task))
+        const struct wp_host_meaning *task = wp_task_named(with->host, own->name);
+        if (result->scope_name && (!task == !result->task ? own->height >= height : !task))
             continue;
-        result->scope_name = n;
-        result->scope_ns = fmin(tally->idle_ns, result->idle_ns);
+        result->scope_name = own->name;
+        result->scope_ns = fmin(idle_ns, result->idle_ns);
         result->task = task;
+        height = own->height;
     }
     least_ns = fmax(result->idle_ns * WP_SHARE(LATE_FUNCTION), 0);
-    for (size_t f = 0; f < with->host->functions.count; f++) {
-        result->origin =
-            with->functions[f].idle_ns > least_ns ? with->functions[f].origin : result->origin;
-        least_ns = fmax(least_ns, with->functions[f].idle_ns);
+    for (size_t i = 0; i < late->functions.count; i++) {
+        struct wp_named_origin origin = late->functions.items[i].origin;
+        double idle_ns =
+            with->functions_ns[wp_intern_find(&with->functions, wp_span_of(origin.function))];
+        result->origin = idle_ns > least_ns ? origin : result->origin;
+        least_ns = fmax(least_ns, idle_ns);
     }
 }
 
-static wp_status compare(struct comparison *with, const struct wp_selection *selection,
-                         const struct wp_gpu_stretch *stretches, size_t count, struct wp_error *err)
+static wp_status compare(struct comparison *with, const struct wp_gpu_tally *tallies, size_t count,
+                         struct wp_error *err)
 {
-    const struct wp_activity *activity = &with->profile->activity;
-    WP_TRY(wp_gpu_events_start(selection, &with->arena, &with->events, err));
-    WP_TRY(wp_nesting_of(WP_INTERVALS_OF(activity->scopes), activity->threads.keys.count,
-                         &with->arena, &with->scopes, err));
     with->kernels = WP_NEW(&with->arena, struct kernel_tally, with->profile->kernels.keys.count);
-    with->names = WP_NEW(&with->arena, struct host_tally, activity->names.keys.count);
-    with->functions = WP_NEW(&with->arena, struct host_tally, with->host->functions.count);
-    WP_TRY_ALLOC(with->kernels && with->names && with->functions, err);
-    for (size_t i = 0; i < count; i++) {
-        with->side = i == 0 ? LATE : PEERS;
-        with->weight = i == 0 ? 1 : -1 / (double)(count - 1);
-        WP_TRY(take_gpu(with, stretches[i], err));
-    }
+    with->names_ns = WP_NEW(&with->arena, double, tallies->scopes.count);
+    with->functions_ns = WP_NEW(&with->arena, double, tallies->functions.count);
+    WP_TRY_ALLOC(with->kernels && with->names_ns && with->functions_ns, err);
+    for (size_t i = 0; i < count; i++)
+        WP_TRY(take_gpu(with, &tallies[i], i == 0 ? 1 : -1 / (double)(count - 1), err));
     compare_kernels(with);
-    compare_hosts(with);
+    compare_hosts(with, tallies);
     return WP_OK;
 }
 
-wp_status wp_lateness_of(const struct wp_selection *selection, const struct wp_host *host,
-                         const struct wp_gpu_stretch *stretches, size_t count,
-                         struct wp_lateness *lateness, struct wp_error *err)
+wp_status wp_lateness_of(const struct wp_host *host, const struct wp_gpu_tally *tallies,
+                         size_t count, struct wp_lateness *lateness, struct wp_error *err)
 {
-    const struct wp_profile *profile = selection->profile;
-    const struct wp_selection all = {profile, .count = profile->dispatches.count};
-    *lateness = (struct wp_lateness){
-        .kernel = WP_NONE, .operator_name = WP_NONE, .scope_name = WP_NONE, .origin = WP_NO_ORIGIN};
-    struct comparison with = {profile, host, .result = lateness};
-    wp_status status = compare(&with, &all, stretches, count, err);
-    wp_gpu_events_free(&with.events);
+    *lateness = (struct wp_lateness){.kernel = WP_NONE};
+    struct comparison with = {host->profile, host, .result = lateness};
+    wp_status status = compare(&with, tallies, count, err);
+    wp_intern_free(&with.dims);
     wp_intern_free(&with.like_keys);
+    wp_intern_free(&with.names);
+    wp_intern_free(&with.functions);
     wp_arena_free(&with.arena);
     return status;
 }

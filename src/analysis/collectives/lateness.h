@@ -2,14 +2,8 @@
 #ifndef WP_ANALYSIS_COLLECTIVES_LATENESS_H
 #define WP_ANALYSIS_COLLECTIVES_LATENESS_H
 
+#include "analysis/collectives/gpu_tally.h"
 #include "analysis/collectives/rows.h"
-#include "analysis/host/host.h"
-
-/* A GPU, and the stretch of its time to look at. */
-struct wp_gpu_stretch {
-    const struct wp_gpu_parts *gpu;
-    int64_t start_ns, end_ns;
-};
 
 /* Each time is what the late GPU has beyond the mean of its peers, and may be below 0. */
 struct wp_lateness {
@@ -22,23 +16,22 @@ struct wp_lateness {
 
     uint32_t kernel; /* that adds most, or WP_NONE */
     double kernel_ns;
-    uint32_t operator_name; /* of that kernel's launches, or WP_NONE */
+    const char *operator_name; /* of that kernel's launches, or NULL */
 
-    /* What the host was in for most of the idle time. Each may be WP_NONE. */
-    uint32_t scope_name;
+    /* What the host was in for most of the idle time. Each text may be NULL. */
+    const char *scope_name;
     double scope_ns;
-    struct wp_code_origin origin;
+    struct wp_named_origin origin;
     const struct wp_host_meaning *task; /* or NULL */
 };
 
 /*
- * Compares the first of the stretches with the others. It takes whole stretches, and not only the
+ * Compares the first of the tallies with the others. They are of whole stretches, and not only the
  * time before each collective, as a rank that fell behind once is still computing at every later
  * one.
  */
-wp_status wp_lateness_of(const struct wp_selection *selection, const struct wp_host *host,
-                         const struct wp_gpu_stretch *stretches, size_t count,
-                         struct wp_lateness *lateness, struct wp_error *err);
+wp_status wp_lateness_of(const struct wp_host *host, const struct wp_gpu_tally *tallies,
+                         size_t count, struct wp_lateness *lateness, struct wp_error *err);
 
 /* Returns the GPU that held a collective up: the last to come, unless that waited for another. */
 const struct wp_gpu_parts *wp_holder_of(const struct wp_collectives *all,

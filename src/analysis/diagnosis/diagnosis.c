@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "analysis/diagnosis/job/whole.h"
 #include "analysis/diagnosis/rule_table.h"
 #include "analysis/diagnosis/rules/data_rules.h"
 #include "analysis/diagnosis/rules/launch_rules.h"
@@ -259,8 +260,7 @@ static void run_rules(struct wp_rule_context *context, const struct wp_hotspots 
     bool has_timeline = context->totals.has_timeline && context->totals.window_ns > 0;
     for (const struct wp_rule *rule = wp_rules; rule < wp_rules + wp_rule_count; rule++) {
         context->findings.rule = rule;
-        if (rule->run && rule->source != WP_FROM_OPERATORS && !rule->verdict &&
-            (has_timeline || !is_of_timeline(rule)))
+        if (rule->run && !rule->verdict && (has_timeline || !is_of_timeline(rule)))
             rule->run(context);
     }
 }
@@ -275,20 +275,11 @@ static void run_verdict_rules(struct wp_rule_context *context)
     }
 }
 
-static void run_operator_rules(struct wp_rule_context *context)
-{
-    for (const struct wp_rule *rule = wp_rules; rule < wp_rules + wp_rule_count; rule++) {
-        context->findings.rule = rule;
-        if (rule->run && rule->source == WP_FROM_OPERATORS && context->pieces.count > 0)
-            rule->run(context);
-    }
-}
-
 /* The shapes that the user asks a library for decide how it launches its kernels. */
 static bool is_explained_by_operators(const struct wp_rule_context *context,
                                       const struct wp_finding *finding)
 {
-    const double *claimed_ns = context->pieces.claimed_ns;
+    const double *claimed_ns = context->claimed_ns;
     return claimed_ns && finding->rule->shape &&
            wp_is_library_kernel(context->profile, finding->kernel) &&
            claimed_ns[finding->kernel] >=
@@ -431,82 +422,105 @@ static unsigned lacks_of_kernels(const struct wp_rule_context *context)
 
 static unsigned lacks_of(const struct wp_rule_context *context)
 {
-    const struct wp_activity *activity = &context->profile->activity;
     unsigned lacks = context->device->is_foreign ? 0 : lacks_of_kernels(context);
     for (size_t k = 0; k < context->profile->kernels.keys.count; k++)
         if (context->kernels[k].is_measured && !(context->totals.window_ns > 0))
             return WP_LACKS_TIMES;
     /* A model's kernels are judged by their operators. */
-    if (context->host->has_operators && context->pieces.count > 0)
+    if (context->host->has_operators && context->claimed_ns)
         lacks &= ~(unsigned)(WP_LACKS_LAUNCHES | WP_LACKS_COUNTERS | WP_LACKS_BANDWIDTH);
     if (!context->totals.has_timeline)
         lacks |= WP_LACKS_TIMELINE;
-    else if (activity->calls.count == 0)
+    else if (!context->facts.has_calls)
         lacks |= WP_LACKS_CALLS;
-    if (activity->copies.count > 0 && activity->copies.items->bytes == WP_NO_BYTES)
+    if (context->facts.lacks_copy_sizes)
         lacks |= WP_LACKS_COPY_SIZES;
     return lacks;
+}
+
+/* Runs the job's rules. The context has its selection, host, arena and tallies. */
+static wp_status conclude(struct wp_rule_context context, const struct wp_judged_job *job,
+                          const struct wp_diagnosis_options *options, struct wp_interval_log *log,
+                          struct wp_diagnosis *diagnosis, struct wp_error *err)
+{
+    static const struct wp_collectives no_collectives;
+    struct wp_arena *arena = context.findings.arena = context.arena;
+    context.profile = context.selection->profile;
+    size_t kernel_count = context.profile->kernels.keys.count;
+    context.collectives = options->collectives ? options->collectives : &no_collectives;
+    context.device = options->device;
+    context.audit = options->audit;
+    context.footprint_bytes = options->footprint_bytes;
+    context.err = err;
+    context.kernels = WP_NEW(arena, struct wp_kernel_facts, kernel_count);
+    context.verdicts = WP_NEW(arena, struct wp_verdict, kernel_count);
+    struct wp_host *host = WP_NEW(arena, struct wp_host, 1);
+    WP_TRY_ALLOC(context.kernels && context.verdicts && host, err);
+    *host = *context.host;
+    wp_take_host_facts(host, job->host);
+    context.host = host;
+    WP_TRY(wp_start_with_job(job, log, &context, err));
+    gather_kernels(&context);
+    run_rules(&context, options->hotspots);
+    WP_TRY(context.failure);
+    struct wp_unread_code unread_code = {0};
+    WP_TRY(wp_judge_hot_code(&context, options->hotspots, options->source_directories, &unread_code,
+                             err));
+    run_verdict_rules(&context);
+    complete_findings(&context);
+    wp_name_subjects(&job->subjects, context.profile, &context.findings);
+    wp_complete_verdicts(&context);
+    for (uint32_t k = 0; k < kernel_count; k++)
+        if (context.kernels[k].has_counters && context.verdicts[k].kind == WP_VERDICT_UNDETERMINED)
+            context.verdicts[k].why_none = wp_why_undetermined(&context, k);
+    *diagnosis = (struct wp_diagnosis){
+        .audit = options->audit,
+        .verdicts = context.verdicts,
+        .window_ns = context.totals.window_ns / context.totals.gpu_count,
+        .has_timeline = context.totals.has_timeline,
+        .set_apart = context.totals.set_apart,
+        .phases = context.totals.phases,
+        .lacks = lacks_of(&context),
+        .unjudged = wp_unjudged_of(&context, &wp_ranks_that_count(job)->unjudged),
+        .unread_code = unread_code,
+        .host = context.host,
+        .intervals = log ? *log : (struct wp_interval_log){.arena = arena},
+        .operators = options->operators,
+        .hotspots = options->hotspots};
+    WP_TRY(rank_findings(&context, diagnosis, err));
+    return wp_arena_status(arena, err);
 }
 
 wp_status wp_diagnose(const struct wp_selection *selection,
                       const struct wp_diagnosis_options *options, struct wp_arena *arena,
                       struct wp_diagnosis *diagnosis, struct wp_error *err)
 {
-    static const struct wp_collectives no_collectives;
-    size_t kernel_count = selection->profile->kernels.keys.count;
-    struct wp_rule_context context = {
-        .selection = selection,
-        .collectives = options->collectives ? options->collectives : &no_collectives,
-        .profile = selection->profile,
-        .device = options->device,
-        .audit = options->audit,
-        .footprint_bytes = options->footprint_bytes,
-        .kernels = WP_NEW(arena, struct wp_kernel_facts, kernel_count),
-        .verdicts = WP_NEW(arena, struct wp_verdict, kernel_count),
-        .arena = arena,
-        .findings = {.arena = arena}};
-    WP_TRY_ALLOC(context.kernels && context.verdicts, err);
-    WP_TRY(wp_host_of(selection->profile, arena, &context.host, err));
     struct wp_interval_log log = {.arena = arena};
-    wp_status status =
-        wp_timeline_totals(selection, options->device, context.host,
-                           options->keeps_intervals ? &log : NULL, arena, &context.totals, err);
-    if (status == WP_OK) {
-        gather_kernels(&context);
-        run_rules(&context, options->hotspots);
-    }
-    wp_idle_parts_free(context.totals.idle);
-    wp_step_edges_free(&context.totals.edges);
-    WP_TRY(status);
-    struct wp_unread_code unread_code = {0};
-    WP_TRY(wp_judge_hot_code(&context, options->hotspots, options->source_directories, &unread_code,
-                             err));
-    run_verdict_rules(&context);
-    /* Only now, so that the pieces and the parts of the gaps do not take memory at once. */
-    WP_TRY(wp_pieces_of(options->operators, arena, &context.pieces, err));
-    run_operator_rules(&context);
-    complete_findings(&context);
-    WP_TRY(wp_find_subjects(selection, &context.findings, err));
-    wp_complete_verdicts(&context);
-    for (uint32_t k = 0; k < kernel_count; k++)
-        if (context.kernels[k].has_counters && context.verdicts[k].kind == WP_VERDICT_UNDETERMINED)
-            context.verdicts[k].why_none = wp_why_undetermined(&context, k);
-    *diagnosis =
-        (struct wp_diagnosis){.audit = options->audit,
-                              .verdicts = context.verdicts,
-                              .window_ns = context.totals.window_ns / context.totals.gpu_count,
-                              .has_timeline = context.totals.has_timeline,
-                              .set_apart = context.totals.set_apart,
-                              .phases = context.totals.phases,
-                              .lacks = lacks_of(&context),
-                              .unjudged = wp_unjudged_of(&context),
-                              .unread_code = unread_code,
-                              .host = context.host,
-                              .intervals = log,
-                              .operators = options->operators,
-                              .hotspots = options->hotspots};
-    WP_TRY(rank_findings(&context, diagnosis, err));
-    return wp_arena_status(arena, err);
+    struct wp_whole_profile whole = {.selection = selection,
+                                     .device = options->device,
+                                     .operators = options->operators,
+                                     .judges_operators =
+                                         options->operators || options->judges_operators,
+                                     .log = options->keeps_intervals ? &log : NULL};
+    struct wp_judged_job *job;
+    WP_TRY(wp_host_of(selection->profile, arena, &whole.host, err));
+    WP_TRY(wp_judged_job_new(&job, err));
+    struct wp_rule_context context = {selection, .host = whole.host, .arena = arena};
+    wp_status status = wp_judge_ranks(&whole, arena, job, err);
+    if (status == WP_OK)
+        status = conclude(context, job, options, whole.log, diagnosis, err);
+    wp_judged_job_free(job);
+    return status;
+}
+
+wp_status wp_diagnose_job(const struct wp_judged_job *job, struct wp_tally_source tallies,
+                          const struct wp_selection *selection,
+                          const struct wp_diagnosis_options *options, struct wp_arena *arena,
+                          struct wp_diagnosis *diagnosis, struct wp_error *err)
+{
+    struct wp_rule_context context = {selection, .tallies = tallies, .arena = arena};
+    WP_TRY(wp_host_of(selection->profile, arena, &context.host, err));
+    return conclude(context, job, options, NULL, diagnosis, err);
 }
 
 /* Returns the kernel that the first cause of slowness is about, or WP_NONE. */

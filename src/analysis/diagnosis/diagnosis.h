@@ -2,6 +2,7 @@
 #ifndef WP_ANALYSIS_DIAGNOSIS_DIAGNOSIS_H
 #define WP_ANALYSIS_DIAGNOSIS_DIAGNOSIS_H
 
+#include "analysis/diagnosis/job/judged_job.h"
 #include "analysis/diagnosis/rules/binary/hot_code.h"
 #include "analysis/diagnosis/unjudged.h"
 #include "analysis/hotspots/hotspots.h"
@@ -73,6 +74,8 @@ struct wp_diagnosis_options {
     const wp_strings *source_directories;
     double footprint_bytes; /* of the data that a launch reads; NaN if not given */
     bool keeps_intervals;
+    /* Without `operators`, one of several ranks may still have kernels whose names tell of them. */
+    bool judges_operators;
 };
 
 /*
@@ -83,10 +86,20 @@ struct wp_diagnosis_options {
 const struct wp_kernel_row *wp_leading_row(const struct wp_diagnosis *diagnosis,
                                            const struct wp_kernel_stats *kernels);
 
-/* The results of these three live in the arena. */
+/* The results of these four live in the arena. */
 wp_status wp_diagnose(const struct wp_selection *selection,
                       const struct wp_diagnosis_options *options, struct wp_arena *arena,
                       struct wp_diagnosis *diagnosis, struct wp_error *err);
+
+/*
+ * Does the same for a job that was read through digests. The selection has the skeletons of the
+ * ranks that were added, rank after rank. The device must have the link of the whole job; the
+ * operators are only handed on. No finding has intervals or a row of operators.
+ */
+wp_status wp_diagnose_job(const struct wp_judged_job *job, struct wp_tally_source tallies,
+                          const struct wp_selection *selection,
+                          const struct wp_diagnosis_options *options, struct wp_arena *arena,
+                          struct wp_diagnosis *diagnosis, struct wp_error *err);
 
 /* Keeps only what is about one kernel, ranked anew. */
 wp_status wp_diagnosis_of_kernel(const struct wp_diagnosis *all, uint32_t kernel,

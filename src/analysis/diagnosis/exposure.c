@@ -2,23 +2,68 @@
 
 #include <math.h>
 
-const struct wp_gpu_stretch *wp_steady_stretches(const struct wp_rule_context *context)
+static struct wp_gpu_stretch *stretches_of(const wp_job_parts *gpus,
+                                           const struct wp_timeline_totals *totals,
+                                           struct wp_arena *arena)
 {
-    const wp_job_parts *gpus = &context->collectives->gpus;
-    const struct wp_rank_track *track = context->totals.tracks.items;
-    const struct wp_rank_track *end = track + context->totals.tracks.count;
-    struct wp_gpu_stretch *stretches = WP_NEW(context->arena, struct wp_gpu_stretch, gpus->count);
+    const struct wp_rank_track *tracks = totals->tracks.items;
+    size_t count = totals->tracks.count;
+    struct wp_gpu_stretch *stretches = WP_NEW(arena, struct wp_gpu_stretch, gpus->count);
     /* Both lists are in the order of the ranks. */
-    for (size_t g = 0; stretches && g < gpus->count; g++) {
+    for (size_t g = 0, first = 0; stretches && g < gpus->count; g++) {
         const struct wp_gpu_parts *gpu = stretches[g].gpu = &gpus->items[g];
-        while (track < end && track->rank->number < gpu->rank)
-            track++;
-        for (const struct wp_rank_track *own = track; own < end && own->rank->number == gpu->rank;
-             own++)
-            if (own->gpu == gpu->gpu)
-                stretches[g] = (struct wp_gpu_stretch){gpu, own->start_ns, own->end_ns};
+        while (first < count && tracks[first].rank < gpu->rank)
+            first++;
+        for (size_t t = first; t < count && tracks[t].rank == gpu->rank; t++)
+            if (tracks[t].gpu == gpu->gpu)
+                stretches[g] = (struct wp_gpu_stretch){gpu, tracks[t].start_ns, tracks[t].end_ns};
     }
     return stretches;
+}
+
+const struct wp_gpu_stretch *wp_steady_stretches(const struct wp_rule_context *context)
+{
+    return stretches_of(&context->collectives->gpus, &context->totals, context->arena);
+}
+
+wp_status wp_write_tallies(const struct wp_selection *selection, const struct wp_host *host,
+                           const struct wp_timeline_totals *totals, struct wp_arena *arena,
+                           struct wp_digest_stream *stream, struct wp_error *err)
+{
+    wp_job_parts gpus;
+    WP_TRY(wp_find_parts(selection, arena, &gpus, err));
+    const struct wp_gpu_stretch *stretches = stretches_of(&gpus, totals, arena);
+    wp_gpu_tallies tallies = {WP_NEW(arena, struct wp_gpu_tally, gpus.count), gpus.count, 0};
+    WP_TRY_ALLOC(stretches && tallies.items, err);
+    WP_TRY(wp_tally_gpus(selection, host, stretches, gpus.count, arena, tallies.items, err));
+    for (size_t g = 0; g < gpus.count; g++)
+        tallies.items[g].exchanges_per_step =
+            wp_count_exchanges(selection->profile, &gpus.items[g], arena);
+    WP_TRY(wp_arena_status(arena, err));
+    wp_carry_gpu_tallies(stream, &tallies);
+    return wp_digest_stream_status(stream, err);
+}
+
+bool wp_tallies_of(struct wp_rule_context *context, const struct wp_gpu_stretch *stretches,
+                   size_t count, struct wp_gpu_tally *tallies)
+{
+    if (context->failure == WP_OK && !context->tallies.bytes_of)
+        context->failure = wp_tally_gpus(context->selection, context->host, stretches, count,
+                                         context->arena, tallies, context->err);
+    for (size_t i = 0; context->failure == WP_OK && context->tallies.bytes_of && i < count; i++)
+        context->failure = wp_read_gpu_tally(context->tallies, context->profile, stretches[i].gpu,
+                                             context->arena, &tallies[i], context->err);
+    return context->failure == WP_OK;
+}
+
+double wp_exchanges_of(struct wp_rule_context *context, const struct wp_gpu_parts *gpu)
+{
+    struct wp_gpu_tally tally;
+    if (!context->tallies.bytes_of)
+        return wp_count_exchanges(context->profile, gpu, context->arena);
+    return wp_tallies_of(context, &(struct wp_gpu_stretch){.gpu = gpu}, 1, &tally)
+               ? tally.exchanges_per_step
+               : NAN;
 }
 
 bool wp_is_steady_share(const struct wp_collectives *all, const struct wp_gpu_stretch *steady,

@@ -8,6 +8,19 @@
 /* Gives the steady work of each GPU that has collectives, in their order; NULL without memory. */
 const struct wp_gpu_stretch *wp_steady_stretches(const struct wp_rule_context *context);
 
+/* Writes the tallies of a rank's GPUs, each over its steady work. The arena is for scratch. */
+wp_status wp_write_tallies(const struct wp_selection *selection, const struct wp_host *host,
+                           const struct wp_timeline_totals *totals, struct wp_arena *arena,
+                           struct wp_digest_stream *stream, struct wp_error *err);
+/*
+ * Gives the tallies of steady stretches, from the events or else from the ranks' digests. Returns
+ * false after a failure, which the context keeps.
+ */
+bool wp_tallies_of(struct wp_rule_context *context, const struct wp_gpu_stretch *stretches,
+                   size_t count, struct wp_gpu_tally *tallies);
+/* Does as wp_count_exchanges, in either way. */
+double wp_exchanges_of(struct wp_rule_context *context, const struct wp_gpu_parts *gpu);
+
 /* Tells whether a share is selected, and lies in its GPU's steady work. */
 bool wp_is_steady_share(const struct wp_collectives *all, const struct wp_gpu_stretch *steady,
                         const struct wp_share *share);

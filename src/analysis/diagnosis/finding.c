@@ -15,7 +15,7 @@ struct wp_finding wp_empty_finding(const struct wp_rule *rule, uint32_t kernel,
                                .arena = arena};
 }
 
-static void put(struct wp_finding *finding, struct wp_finding_value value)
+void wp_put_value(struct wp_finding *finding, struct wp_finding_value value)
 {
     if (!finding->arena)
         return;
@@ -26,19 +26,40 @@ static void put(struct wp_finding *finding, struct wp_finding_value value)
 void wp_put_number(struct wp_finding *finding, const char *name, double number)
 {
     if (!isnan(number))
-        put(finding, (struct wp_finding_value){name, WP_VALUE_NUMBER, .number = number});
+        wp_put_value(finding, (struct wp_finding_value){name, WP_VALUE_NUMBER, .number = number});
 }
 
 void wp_put_text(struct wp_finding *finding, const char *name, const char *text)
 {
     if (text)
-        put(finding, (struct wp_finding_value){name, WP_VALUE_TEXT, .text = text});
+        wp_put_value(finding, (struct wp_finding_value){name, WP_VALUE_TEXT, .text = text});
 }
 
 void wp_put_flag(struct wp_finding *finding, const char *name, bool is_set)
 {
     if (is_set)
-        put(finding, (struct wp_finding_value){name, .type = WP_VALUE_FLAG});
+        wp_put_value(finding, (struct wp_finding_value){name, .type = WP_VALUE_FLAG});
+}
+
+void wp_put_sum(struct wp_finding *finding, const char *name, enum wp_way_of_adding adding,
+                double sum)
+{
+    wp_put_value(finding, (struct wp_finding_value){name, WP_VALUE_NUMBER, sum, .adding = adding});
+}
+
+void wp_put_ratio(struct wp_finding *finding, const char *name, const char *about, double sum,
+                  double base)
+{
+    wp_put_value(finding, (struct wp_finding_value){name, WP_VALUE_NUMBER, sum, about, base,
+                                                    .adding = WP_RATIO});
+}
+
+void wp_put_percent(struct wp_finding *finding, const char *name, const char *of, double part,
+                    double whole)
+{
+    const struct wp_finding_value *named = wp_finding_value(finding, wp_span_of(of));
+    if (!isnan(part))
+        wp_put_ratio(finding, name, named ? named->text : NULL, 100 * part, whole);
 }
 
 const struct wp_finding_value *wp_finding_value(const struct wp_finding *finding,

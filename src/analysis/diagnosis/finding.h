@@ -98,7 +98,8 @@ struct wp_rule {
     bool is_of_collectives;   /* where there are any, they are the evidence */
     enum wp_verdict_kind verdict_kind;
 
-    wp_run_check *run;
+    wp_run_check *rank; /* on the events of one rank; its findings are pooled */
+    wp_run_check *run;  /* on the sums of the job */
     wp_kernel_check *kernel;
     wp_launch_fault_check *launch_faults;
     wp_shape_check *shape;
@@ -115,11 +116,63 @@ enum wp_value_type {
     WP_VALUE_FLAG,   /* chooses among wordings */
 };
 
+/* How the ranks' numbers become the job's. Until then, all but the first are sums over GPUs. */
+enum wp_way_of_adding {
+    WP_OF_WORST_RANK,
+    WP_PER_GPU,
+    WP_WHOLE_PER_GPU, /* rounded up */
+    WP_PERCENT_OF_TIME,
+    WP_RATIO, /* over the sum of the bases */
+    WP_GREATEST,
+    WP_WAYS_OF_ADDING
+};
+
 struct wp_finding_value {
     const char *name;
     enum wp_value_type type;
     double number;
     const char *text;
+
+    /* These are for the findings of one rank. */
+    double base; /* for a ratio; only ranks on which its `text` is the same add to that */
+    enum wp_way_of_adding adding;
+    bool follows_bound; /* it is the bound, and so changes with that */
+    bool is_withheld;   /* this rank would not mention it, but adds to it if another does */
+};
+
+/* The findings that get the idle time which more specific ones leave. */
+enum wp_general_finding {
+    WP_OF_DISPATCHING,
+    WP_OF_HOST_WORK,
+    WP_GENERALS
+};
+
+/* A condition on the sums over the ranks that have a finding. */
+struct wp_bar {
+    double reached_ns, least_ns;
+};
+
+enum {
+    WP_BARS = 2
+};
+
+/*
+ * What pooling needs to know of one rank's finding. Among several ranks, each also offers what is
+ * somewhat under its threshold, and the job applies the threshold to their sum.
+ */
+struct wp_pooling {
+    uint64_t subject;            /* equal for the findings of a rule that become one */
+    uint64_t rival;              /* the subject of a finding that makes this one needless; or 0 */
+    double time_ns, least_share; /* the sum of the times must reach this share of the job's */
+    struct wp_bar bars[WP_BARS];
+    /* The parts of its time that belong to the general findings if it falls short. */
+    double general_ns[WP_GENERALS];
+    bool is_tentative; /* it falls short on this rank, so those parts are in them too */
+    bool is_general;
+    enum wp_general_finding general;
+    bool is_at_edge; /* its time lies outside the window */
+    bool explains_idle, has_peers;
+    uint32_t dispatch; /* one in its row of operators, counted within the rank */
 };
 
 /* Times are for one GPU, in the mean over all, so that they compare with the wall time. */
@@ -159,6 +212,7 @@ struct wp_finding {
     bool is_general;    /* it is about a whole loop, and not about stalls at a few instructions */
     bool is_in_library; /* the kernel's source is out of the user's reach */
 
+    struct wp_pooling pooling;
     const struct wp_finding *joined; /* of the same rule, from other evidence; or NULL */
     WP_ARRAY(struct wp_finding_value) values;
     struct wp_arena *arena; /* holds the values; with NULL, the finding takes none */
@@ -171,6 +225,17 @@ struct wp_finding wp_empty_finding(const struct wp_rule *rule, uint32_t kernel,
 void wp_put_number(struct wp_finding *finding, const char *name, double number);
 void wp_put_text(struct wp_finding *finding, const char *name, const char *text);
 void wp_put_flag(struct wp_finding *finding, const char *name, bool is_set);
+/* Gives a finding of one rank a number that the job adds up. */
+void wp_put_sum(struct wp_finding *finding, const char *name, enum wp_way_of_adding adding,
+                double sum);
+/* Gives it a ratio of two sums over the ranks on which it is about the same thing, or about NULL.
+ */
+void wp_put_ratio(struct wp_finding *finding, const char *name, const char *about, double sum,
+                  double base);
+/* Gives it the share of what it already names under `of`. A part that is NaN adds nothing. */
+void wp_put_percent(struct wp_finding *finding, const char *name, const char *of, double part,
+                    double whole);
+void wp_put_value(struct wp_finding *finding, struct wp_finding_value value);
 
 /* Returns NULL if the finding has no such value. */
 const struct wp_finding_value *wp_finding_value(const struct wp_finding *finding,

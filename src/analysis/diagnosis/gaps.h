@@ -80,6 +80,7 @@ static inline bool wp_manages_memory(const struct wp_activity *activity, const s
 
 /* The calls, ranges or operators of one name. */
 struct wp_host_totals {
+    const char *name;
     double over_idle_ns; /* the part of the long gaps that they cover */
     double own_ns;
     double stalls; /* how often such a call left the GPU with no work */
@@ -91,8 +92,10 @@ struct wp_gap_totals {
     struct wp_sum sums[WP_GAP_CAUSES][WP_GAP_LENGTHS];
     double longest_ns;
     double allocations, frees, stalls;
-    bool has_capped_stall;        /* a gap was longer than the wait before it */
-    struct wp_host_totals *names; /* indexed like the names of the activity */
+    bool has_capped_stall; /* a gap was longer than the wait before it */
+    /* During the sweep these are indexed like the names of the activity. Then the idle ones go. */
+    struct wp_host_totals *names;
+    size_t name_count;
     /* For each length, the kinds of other causes that a rule has added to the unexplained. */
     unsigned released_kinds[WP_GAP_LENGTHS];
     struct wp_interval_log *log; /* or NULL */

@@ -32,7 +32,6 @@ struct sweep {
     bool *is_running;  /* by queue: its last event belongs to a piece */
     WP_ARRAY(struct gpu_state) gpus;
     WP_ARRAY(struct blocked) blocked; /* when a thread of the rank was in a call that waits */
-    size_t next_call;
     /* Only one block of events in `stride` is taken. The times are of kernels. */
     size_t stride, position;
     double taken_ns, skipped_ns;
@@ -64,13 +63,37 @@ static uint8_t traits_of(const struct wp_profile *profile, uint32_t kernel)
     return has_any(name.data, size, "at::native:: _ZN2at6native") ? WP_IS_EAGER : 0;
 }
 
+static bool tells_its_work(const struct wp_profile *profile)
+{
+    return wp_has_operators(profile) || wp_states_any_cost(&profile->attributes);
+}
+
 bool wp_may_have_pieces(const struct wp_kernel_stats *kernels, const struct wp_profile *profile)
 {
     double percent = 0;
     for (size_t r = 0; r < kernels->count; r++)
         percent += traits_of(profile, kernels->rows[r].kernel) ? kernels->rows[r].percent : 0;
-    return percent >= WP_LIMIT(CHAIN_SHARE) || wp_has_operators(profile) ||
-           wp_states_any_cost(&profile->attributes);
+    return percent >= WP_LIMIT(CHAIN_SHARE) || tells_its_work(profile);
+}
+
+bool wp_rank_may_have_pieces(const struct wp_selection *selection, struct wp_arena *arena)
+{
+    const struct wp_profile *profile = selection->profile;
+    if (tells_its_work(profile))
+        return true;
+    double *times_ns = WP_NEW(arena, double, profile->kernels.keys.count);
+    double total_ns = 0;
+    double telling_ns = 0;
+    for (size_t i = 0; times_ns && i < selection->count; i++) {
+        size_t d = wp_selected(selection, i);
+        double time_ns = profile->dispatches.duration_ns[d];
+        times_ns[wp_launch_config_of(profile, d)->kernel] += time_ns > 0 ? time_ns : 0;
+    }
+    for (uint32_t k = 0; times_ns && k < profile->kernels.keys.count; k++) {
+        total_ns += times_ns[k];
+        telling_ns += traits_of(profile, k) ? times_ns[k] : 0;
+    }
+    return telling_ns > 0 && telling_ns >= WP_SHARE(CHAIN_SHARE) * total_ns;
 }
 
 /* Returns the dispatch's piece, which may be new, with the dispatch added. */
@@ -146,17 +169,12 @@ static bool blocks(const struct wp_call *call)
            time_ns >= (wp_is_launch(call) ? WP_NS(LONG_GAP) : WP_NS(SHORT_KERNEL));
 }
 
-/* Ranks must be taken in their order, since their calls lie in it. */
-static void find_blocked(struct sweep *sweep, const struct wp_rank *rank)
+static void find_blocked(struct sweep *sweep)
 {
     const struct wp_activity *activity = &sweep->profile->activity;
-    sweep->blocked.count = 0;
-    for (; sweep->next_call < activity->calls.count; sweep->next_call++) {
-        const struct wp_call *call = &activity->calls.items[sweep->next_call];
-        uint32_t number = wp_rank_of_thread(activity, call->thread);
-        if (number > rank->number)
-            break;
-        if (number == rank->number && blocks(call))
+    for (size_t i = 0; i < activity->calls.count; i++) {
+        const struct wp_call *call = &activity->calls.items[i];
+        if (blocks(call))
             (void)WP_ARENA_PUSH(sweep->arena, &sweep->blocked,
                                 (struct blocked){call->start_ns, call->end_ns, 0});
     }
@@ -262,24 +280,18 @@ static void scale_up(struct wp_pieces *all, double factor)
         all->bursts.items[b].slack_ns *= factor;
 }
 
-static wp_status sweep_ranks(struct sweep *sweep, struct wp_gpu_events *events,
-                             struct wp_error *err)
+static wp_status sweep_rank(struct sweep *sweep, struct wp_gpu_events *events, struct wp_error *err)
 {
-    const struct wp_profile *profile = sweep->profile;
-    for (size_t r = 0; r < profile->ranks.count; r++) {
-        const struct wp_rank *rank = &profile->ranks.items[r];
-        if (!rank->has_timeline)
-            continue;
-        WP_TRY(wp_gpu_events_load_rank(events, rank, err));
-        find_blocked(sweep, rank);
-        for (size_t p = 0; p <= rank->later_processes.count; p++) {
-            struct wp_gpu_events own = wp_gpu_events_of_process(events, p);
-            struct wp_steady steady;
-            WP_TRY(wp_steady_part(&own, &steady, err));
-            sweep->gpus.count = 0;
-            for (size_t i = steady.first; i < steady.end && !sweep->arena->failed; i++)
-                take_or_skip(sweep, &own, i);
-        }
+    const struct wp_rank *rank = sweep->profile->ranks.items;
+    WP_TRY(wp_gpu_events_load_rank(events, rank, err));
+    find_blocked(sweep);
+    for (size_t p = 0; p <= rank->later_processes.count; p++) {
+        struct wp_gpu_events own = wp_gpu_events_of_process(events, p);
+        struct wp_steady steady;
+        WP_TRY(wp_steady_part(&own, &steady, err));
+        sweep->gpus.count = 0;
+        for (size_t i = steady.first; i < steady.end && !sweep->arena->failed; i++)
+            take_or_skip(sweep, &own, i);
     }
     return wp_arena_status(sweep->arena, err);
 }
@@ -427,7 +439,7 @@ wp_status wp_pieces_of(const struct wp_operators *operators, struct wp_arena *ar
         struct wp_gpu_events events;
         wp_status status = wp_gpu_events_start(selection, arena, &events, err);
         if (status == WP_OK)
-            status = sweep_ranks(&sweep, &events, err);
+            status = sweep_rank(&sweep, &events, err);
         wp_gpu_events_free(&events);
         WP_TRY(status);
         if (sweep.skipped_ns > 0 && sweep.taken_ns > 0)

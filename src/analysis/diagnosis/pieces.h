@@ -58,7 +58,7 @@ struct wp_pieces {
     double *claimed_ns; /* for each kernel, the time of its pieces that a finding is about */
 };
 
-/* The list lives in the arena. It is empty if `operators` is NULL. */
+/* The list lives in the arena. `operators` are those of a profile of one rank, or NULL for none. */
 wp_status wp_pieces_of(const struct wp_operators *operators, struct wp_arena *arena,
                        struct wp_pieces *pieces, struct wp_error *err);
 /*
@@ -66,6 +66,8 @@ wp_status wp_pieces_of(const struct wp_operators *operators, struct wp_arena *ar
  * `kernels` is grouped by kernel.
  */
 bool wp_may_have_pieces(const struct wp_kernel_stats *kernels, const struct wp_profile *profile);
+/* Does the same without the statistics. The arena remembers a failure. */
+bool wp_rank_may_have_pieces(const struct wp_selection *selection, struct wp_arena *arena);
 
 static inline const struct wp_launch_config *wp_launch_of(const struct wp_pieces *pieces,
                                                           const struct wp_piece *piece)

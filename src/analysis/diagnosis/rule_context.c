@@ -60,12 +60,15 @@ bool wp_gets_advice_from_counters(const struct wp_rule_context *context, uint32_
 void wp_put_origin(const struct wp_rule_context *context, struct wp_finding *finding,
                    struct wp_code_origin origin)
 {
-    const struct wp_function *function = wp_function_at(context->host, origin.function);
-    finding->file = function ? function->file : NULL;
-    finding->line = function ? function->line : 0;
-    wp_put_text(finding, "function",
-                wp_function_label(context->host, origin.function, context->arena));
-    wp_put_text(finding, "module", wp_module_name(context->host, origin.module));
+    wp_put_named_origin(finding, wp_name_origin(context->host, origin, context->arena));
+}
+
+void wp_put_named_origin(struct wp_finding *finding, struct wp_named_origin origin)
+{
+    finding->file = origin.file;
+    finding->line = origin.line;
+    wp_put_text(finding, "function", origin.function);
+    wp_put_text(finding, "module", origin.module);
 }
 
 void wp_put_origin_of_likes(const struct wp_rule_context *context, struct wp_finding *finding,

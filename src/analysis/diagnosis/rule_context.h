@@ -4,7 +4,9 @@
 
 #include "analysis/audit/audit.h"
 #include "analysis/collectives/collectives.h"
+#include "analysis/collectives/gpu_tally.h"
 #include "analysis/diagnosis/finding.h"
+#include "analysis/diagnosis/job/trace_facts.h"
 #include "analysis/diagnosis/pieces.h"
 #include "analysis/diagnosis/timeline_totals.h"
 #include "analysis/host/host.h"
@@ -35,7 +37,11 @@ struct wp_kernel_facts {
     bool reads_low;   /* its cycles include some before and after it */
 };
 
-/* Times are sums over all GPUs. A check divides those that it reports as values. */
+/*
+ * What the checks of one rank see, or those of the job. Times are sums over all its GPUs. A check
+ * of the job divides those that it reports as values, and must not look at events, which a job that
+ * was read through digests does not have.
+ */
 struct wp_rule_context {
     const struct wp_selection *selection;
     const struct wp_profile *profile;
@@ -45,8 +51,19 @@ struct wp_rule_context {
     const struct wp_host *host;
     double footprint_bytes; /* of the data that a launch reads; NaN if not given */
     struct wp_timeline_totals totals;
+
+    /* These are for a rank. */
     struct wp_pieces pieces;
-    /* Both are indexed by kernel. */
+    bool has_peers;
+
+    /* These are for the job. */
+    struct wp_trace_facts facts;
+    struct wp_tally_source tallies; /* {0} if the profile has its events */
+    wp_status failure;              /* of getting a tally, with its words in `err` */
+    struct wp_error *err;
+    /* These four are indexed by kernel. */
+    const double *claimed_ns;  /* as in the pieces; NULL if no rank has any */
+    const double *unlisted_ns; /* its time on the ranks that have no pieces */
     struct wp_kernel_facts *kernels;
     struct wp_verdict *verdicts;
 
@@ -62,6 +79,7 @@ struct wp_rule_context {
  */
 void wp_put_origin(const struct wp_rule_context *context, struct wp_finding *finding,
                    struct wp_code_origin origin);
+void wp_put_named_origin(struct wp_finding *finding, struct wp_named_origin origin);
 /* Does the same for one of many like calls, and so names the module's class and no instance. */
 void wp_put_origin_of_likes(const struct wp_rule_context *context, struct wp_finding *finding,
                             struct wp_code_origin origin);

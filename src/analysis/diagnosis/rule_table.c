@@ -31,12 +31,12 @@ const struct wp_rule wp_rules[] = {
 
     /* These run from the most specific to the most general: each leaves the time that it does not
      * explain to those after it. */
-    {"mem.allocator-retries", WP_FROM_CALLS,     .run = wp_check_retries},
-    {"time.alloc-in-loop",    WP_FROM_CALLS,     .run = wp_check_allocations},
-    {"time.sync-stall",       WP_FROM_CALLS,     .run = wp_check_stalls},
-    {"time.host-bound",       WP_FROM_CALLS,     .run = wp_check_dispatching},
+    {"mem.allocator-retries", WP_FROM_CALLS,     .rank = wp_check_retries},
+    {"time.alloc-in-loop",    WP_FROM_CALLS,     .rank = wp_check_model_allocations, .run = wp_check_allocations},
+    {"time.sync-stall",       WP_FROM_CALLS,     .rank = wp_check_model_stalls, .run = wp_check_stalls},
+    {"time.host-bound",       WP_FROM_CALLS,     .rank = wp_check_dispatching},
     {"time.launch-bound",     WP_FROM_TIMELINE,  .run = wp_check_launch_gaps},
-    {"time.idle-gap",         WP_FROM_TIMELINE,  .run = wp_check_idle_gaps, .has_separate_causes = true},
+    {"time.idle-gap",         WP_FROM_TIMELINE,  .rank = wp_check_idle_host, .run = wp_check_idle_gaps, .has_separate_causes = true},
     {"time.apu-copy",         WP_FROM_TIMELINE,  .run = wp_check_apu_copies},
     {"time.copy-pageable",    WP_FROM_TIMELINE,  .run = wp_check_pageable_copies},
     {"time.copy-small",       WP_FROM_TIMELINE,  .run = wp_check_small_copies},
@@ -45,15 +45,15 @@ const struct wp_rule wp_rules[] = {
     {"time.rank-imbalance",   WP_FROM_TIMELINE,  .run = wp_check_late_ranks, .is_of_collectives = true},
     {"comm.slow",             WP_FROM_TIMELINE,  .run = wp_check_slow_links, .is_of_collectives = true},
     {"time.comm-exposed",     WP_FROM_TIMELINE,  .run = wp_check_communication, .is_of_collectives = true},
-    {"time.seen-once",        WP_FROM_CALLS,     WP_CAUSE_SET_APART, .run = wp_check_step_edges, .has_separate_causes = true},
+    {"time.seen-once",        WP_FROM_CALLS,     WP_CAUSE_SET_APART, .rank = wp_check_step_edges, .has_separate_causes = true},
     {"time.warm-up",          WP_FROM_TIMELINE,  WP_CAUSE_SET_APART, .run = wp_check_warm_up},
 
     /* Each of these leaves the operators that it does not claim to those after it. */
-    {"op.unfused-attention",  WP_FROM_OPERATORS, .run = wp_check_attention},
-    {"op.elementwise-chain",  WP_FROM_OPERATORS, .run = wp_check_chains},
-    {"op.needless-copy",      WP_FROM_OPERATORS, .run = wp_check_needless_copies},
-    {"op.sampling",           WP_FROM_OPERATORS, .run = wp_check_sampling},
-    {"op.slow-shape",         WP_FROM_OPERATORS, .run = wp_check_slow_shapes},
+    {"op.unfused-attention",  WP_FROM_OPERATORS, .rank = wp_check_attention},
+    {"op.elementwise-chain",  WP_FROM_OPERATORS, .rank = wp_check_chains},
+    {"op.needless-copy",      WP_FROM_OPERATORS, .rank = wp_check_needless_copies},
+    {"op.sampling",           WP_FROM_OPERATORS, .rank = wp_check_sampling},
+    {"op.slow-shape",         WP_FROM_OPERATORS, .rank = wp_check_slow_shapes},
 
     /* `inspect` lists the rules that have a check of code in this order, the gravest first. They
      * stand together, at most 64 of them. */

@@ -56,5 +56,5 @@ void wp_step_edges_free(struct wp_step_edges *edges)
 {
     for (size_t edge = 0; edge < WP_STEP_EDGES; edge++)
         free(edges->doings[edge].items);
-    *edges = (struct wp_step_edges){0};
+    memset(edges->doings, 0, sizeof edges->doings);
 }

@@ -16,7 +16,7 @@ enum wp_step_edge {
     WP_STEP_EDGES
 };
 
-/* These are sums over all ranks. They start out as {0}. */
+/* These are sums over the processes of a rank. They start out as {0}. */
 struct wp_step_edges {
     wp_doings doings[WP_STEP_EDGES];
     double total_ns;
@@ -31,6 +31,7 @@ bool wp_add_step_edges(struct wp_step_edges *edges, const struct wp_threads *thr
 bool wp_add_step_edge(struct wp_step_edges *edges, enum wp_step_edge edge,
                       const struct wp_threads *threads, uint32_t thread, int64_t from_ns,
                       int64_t to_ns);
+/* Frees the doings, and keeps the sums. */
 void wp_step_edges_free(struct wp_step_edges *edges);
 
 #endif

@@ -46,6 +46,8 @@ struct sweep {
     struct wp_timeline_totals *totals;
     struct wp_host_events host;
     WP_ARRAY(struct gpu_state) gpus;
+    uint32_t *slowest_call; /* of the longest slow copy */
+    bool wants_phases;
     bool *has_run;        /* by kernel */
     bool repeats_kernels; /* else every launch is a first, and only a slow call tells of loading */
 };
@@ -58,13 +60,13 @@ static struct gpu_state *gpu_of(struct sweep *sweep, struct wp_gpu_event event)
         if (sweep->gpus.items[i].track.gpu == gpu)
             return &sweep->gpus.items[i];
     int64_t now_ns = event.start_ns;
-    struct gpu_state fresh = {
-        .track = {sweep->events->rank, gpu, event.queue, .start_ns = now_ns, .end_ns = now_ns},
-        .reach_ns = now_ns,
-        .uses_reach_ns = {now_ns, now_ns, now_ns},
-        .copies_reach_ns = now_ns,
-        .launch = WP_NONE,
-        .logged_ns = now_ns};
+    struct gpu_state fresh = {.track = {sweep->events->rank->number, gpu, .queue = event.queue,
+                                        .start_ns = now_ns, .end_ns = now_ns},
+                              .reach_ns = now_ns,
+                              .uses_reach_ns = {now_ns, now_ns, now_ns},
+                              .copies_reach_ns = now_ns,
+                              .launch = WP_NONE,
+                              .logged_ns = now_ns};
     return WP_ARENA_PUSH(sweep->arena, &sweep->gpus, fresh)
                ? &sweep->gpus.items[sweep->gpus.count - 1]
                : NULL;
@@ -287,7 +289,7 @@ static void take_copy(struct sweep *sweep, struct gpu_state *gpu, struct wp_gpu_
     totals->staging_ns += is_slow ? (double)(copy->start_ns - event.start_ns) : 0;
     if (is_slow && duration_ns > totals->slowest_ns) {
         totals->slowest_ns = duration_ns;
-        totals->slowest_call = copy->call;
+        *sweep->slowest_call = copy->call;
     }
     totals->own_copies_ns += copy->kind == WP_COPY_ON_DEVICE ? exposed_ns : 0;
     totals->small_own_copies += copy->kind == WP_COPY_ON_DEVICE && is_small ? 1 : 0;
@@ -417,9 +419,10 @@ static void add_track(const struct sweep *sweep, size_t index, struct wp_rank_tr
     }
 }
 
-/* Adds one process, whose rank's tracks begin at `track`. `sweep` has what all of them share. */
-static void total_process(struct sweep sweep, size_t track)
+/* Adds one process. `sweep` has what all of them share. */
+static void total_process(struct sweep sweep)
 {
+    size_t track = 0;
     struct wp_timeline_totals *totals = sweep.totals;
     sweep.host = wp_host_events_of(sweep.profile, sweep.events->rank);
     memset(sweep.has_run, 0, sweep.profile->kernels.keys.count * sizeof *sweep.has_run);
@@ -451,17 +454,16 @@ static wp_status total_rank(struct sweep sweep, const struct wp_gpu_events *even
                             struct wp_error *err)
 {
     struct wp_phases *phases = &sweep.totals->phases;
-    size_t first_track = sweep.totals->tracks.count;
     size_t later_count = events->rank->later_processes.count;
     for (size_t p = 0; p <= later_count; p++) {
         struct wp_gpu_events own = wp_gpu_events_of_process(events, p);
         sweep.events = &own;
         WP_TRY(wp_steady_part(&own, &sweep.steady, err));
         if (sweep.steady.first < sweep.steady.end)
-            total_process(sweep, first_track);
+            total_process(sweep);
         WP_TRY(wp_arena_status(sweep.arena, err));
     }
-    if (phases->count > 0 || sweep.totals->tracks.count == first_track)
+    if (!sweep.wants_phases || sweep.totals->tracks.count == 0)
         return WP_OK;
     /* Phases are those of the whole rank, as --phase selects them. */
     if (later_count > 0)
@@ -469,27 +471,28 @@ static wp_status total_rank(struct sweep sweep, const struct wp_gpu_events *even
     return wp_find_phases(events, sweep.steady, sweep.arena, phases, err);
 }
 
-static wp_status total_ranks(struct sweep sweep, struct wp_gpu_events *events, struct wp_error *err)
+static void keep_telling_names(const struct wp_intern *names, struct wp_gap_totals *gaps)
 {
-    const struct wp_profile *profile = sweep.profile;
-    for (size_t r = 0; r < profile->ranks.count; r++) {
-        if (!profile->ranks.items[r].has_timeline)
-            continue;
-        WP_TRY(wp_gpu_events_load_rank(events, &profile->ranks.items[r], err));
-        WP_TRY(total_rank(sweep, events, err));
+    for (size_t n = 0; n < names->keys.count; n++) {
+        struct wp_host_totals own = gaps->names[n];
+        own.name = wp_intern_text(names, n);
+        if (own.own_ns > 0 || own.stalls > 0)
+            gaps->names[gaps->name_count++] = own;
     }
-    return WP_OK;
 }
 
-static wp_status sweep_timeline(const struct wp_selection *selection,
-                                const struct wp_device *device, struct wp_arena *arena,
+static wp_status sweep_timeline(const struct wp_totals_request *request, struct wp_arena *arena,
                                 struct wp_timeline_totals *totals, struct wp_error *err)
 {
+    const struct wp_selection *selection = request->selection;
     const struct wp_profile *profile = selection->profile;
+    uint32_t slowest_call = WP_NONE;
     size_t kernel_count = profile->kernels.keys.count;
     struct sweep sweep = {
         .profile = profile,
-        .link = device->link,
+        .link = request->device->link,
+        .slowest_call = &slowest_call,
+        .wants_phases = totals->idle || !request->lacks_use_for_phases,
         .arena = arena,
         .firsts = WP_NEW(arena, struct first_launch, profile->launch_configs.keys.count),
         .totals = totals,
@@ -502,32 +505,34 @@ static wp_status sweep_timeline(const struct wp_selection *selection,
     struct wp_gpu_events events;
     wp_status status = wp_gpu_events_start(selection, arena, &events, err);
     if (status == WP_OK)
-        status = total_ranks(sweep, &events, err);
+        status = wp_gpu_events_load_rank(&events, profile->ranks.items, err);
+    if (status == WP_OK)
+        status = total_rank(sweep, &events, err);
     wp_gpu_events_free(&events);
+    totals->slowest_origin =
+        wp_name_origin(request->host, wp_origin_of_call(request->host, slowest_call), arena);
+    keep_telling_names(&profile->activity.names, &totals->gaps);
     return status;
 }
 
-/* Totals the durations of a profile that has no timeline. Each rank counts as one GPU. */
+/* Totals the durations of a rank that has no timeline. It counts as one GPU. */
 static void add_up_durations(const struct wp_selection *selection,
                              struct wp_timeline_totals *totals)
 {
     const struct wp_dispatches *all = &selection->profile->dispatches;
-    uint32_t last_rank = WP_NONE;
+    totals->gpu_count = selection->count > 0 ? 1 : 0;
     for (size_t i = 0; i < selection->count; i++) {
         size_t d = wp_selected(selection, i);
         struct wp_launch_time *time = &totals->launches[all->config[d]];
-        uint32_t rank = wp_queue_of(selection->profile, d)->rank;
         time->count += wp_dispatch_weight(all, d);
         time->total_ns += fmax(all->duration_ns[d], 0);
         totals->window_ns += fmax(all->duration_ns[d], 0);
-        totals->gpu_count += rank != last_rank ? 1 : 0;
-        last_rank = rank;
     }
 }
 
 /* Makes room for a gap before each dispatch, since an array in an arena leaves its old copies. */
-static wp_status start_log(const struct wp_selection *selection, struct wp_interval_log *log,
-                           struct wp_error *err)
+wp_status wp_start_log(const struct wp_selection *selection, struct wp_interval_log *log,
+                       struct wp_error *err)
 {
     const struct wp_activity *activity = &selection->profile->activity;
     size_t capacity =
@@ -543,39 +548,26 @@ static wp_status start_log(const struct wp_selection *selection, struct wp_inter
     return WP_OK;
 }
 
-wp_status wp_timeline_totals(const struct wp_selection *selection, const struct wp_device *device,
-                             const struct wp_host *host, struct wp_interval_log *log,
-                             struct wp_arena *arena, struct wp_timeline_totals *totals,
-                             struct wp_error *err)
+wp_status wp_timeline_totals(const struct wp_totals_request *request, struct wp_arena *arena,
+                             struct wp_timeline_totals *totals, struct wp_error *err)
 {
-    size_t launch_count = selection->profile->launch_configs.keys.count;
-    *totals =
-        (struct wp_timeline_totals){.launches = WP_NEW(arena, struct wp_launch_time, launch_count)};
+    const struct wp_profile *profile = request->selection->profile;
+    *totals = (struct wp_timeline_totals){
+        .launches = WP_NEW(arena, struct wp_launch_time, profile->launch_configs.keys.count)};
     WP_TRY_ALLOC(totals->launches, err);
-    totals->slowest_call = WP_NONE;
-    totals->gaps.log = log;
-    if (log)
-        WP_TRY(start_log(selection, log, err));
-    if (host->has_operators && selection->profile->activity.calls.count > 0) {
+    totals->gaps.log = request->log;
+    if (request->host->has_operators && profile->activity.calls.count > 0) {
         totals->idle = WP_NEW(arena, struct wp_idle_parts, 1);
         WP_TRY_ALLOC(totals->idle, err);
-        totals->idle->log = log;
-        WP_TRY(wp_idle_parts_start(host, arena, totals->idle, err));
+        totals->idle->log = request->log;
+        totals->has_cut_gaps = true;
+        WP_TRY(wp_idle_parts_start(request->host, arena, totals->idle, err));
     }
-    if (wp_has_timeline(selection->profile))
-        WP_TRY(sweep_timeline(selection, device, arena, totals, err));
+    if (wp_has_timeline(profile))
+        WP_TRY(sweep_timeline(request, arena, totals, err));
     totals->has_timeline = totals->tracks.count > 0;
     totals->gpu_count = (double)totals->tracks.count;
     if (!totals->has_timeline)
-        add_up_durations(selection, totals);
-    totals->gpu_count = fmax(totals->gpu_count, 1);
-    totals->set_apart.start_up_ns /= totals->gpu_count;
-    totals->set_apart.warm_up_ns /= totals->gpu_count;
-    totals->set_apart.pauses_ns /= totals->gpu_count;
-    totals->set_apart.resting_ns /= totals->gpu_count;
-    totals->set_apart.shutdown_ns /= totals->gpu_count;
-    for (size_t l = 0; l < launch_count; l++)
-        totals->launches[l].overlapped_ns =
-            fmin(totals->launches[l].overlapped_ns, totals->launches[l].total_ns);
+        add_up_durations(request->selection, totals);
     return WP_OK;
 }

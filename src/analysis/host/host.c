@@ -37,12 +37,21 @@ static wp_status take_names(struct wp_host *host, struct wp_arena *arena, struct
 wp_status wp_host_of(const struct wp_profile *profile, struct wp_arena *arena,
                      const struct wp_host **result, struct wp_error *err)
 {
+    struct wp_host_names names;
+    WP_TRY(wp_host_names_load(arena, &names, err));
+    return wp_host_by_names(profile, &names, arena, result, err);
+}
+
+wp_status wp_host_by_names(const struct wp_profile *profile, const struct wp_host_names *names,
+                           struct wp_arena *arena, const struct wp_host **result,
+                           struct wp_error *err)
+{
     const struct wp_activity *activity = &profile->activity;
     struct wp_host *host = WP_NEW(arena, struct wp_host, 1);
     WP_TRY_ALLOC(host, err);
     *result = host;
     host->profile = profile;
-    WP_TRY(wp_host_names_load(arena, &host->names, err));
+    host->names = *names;
     WP_TRY(take_names(host, arena, err));
     for (size_t s = 0; s < activity->scopes.count && !host->has_operators; s++)
         host->has_operators = activity->scopes.items[s].kind == WP_SCOPE_OPERATOR;
@@ -52,6 +61,37 @@ wp_status wp_host_of(const struct wp_profile *profile, struct wp_arena *arena,
     WP_TRY(wp_nesting_of(WP_INTERVALS_OF(activity->frames), threads, arena, &host->frames, err));
     WP_TRY(wp_nesting_of(WP_INTERVALS_OF(activity->scopes), threads, arena, &host->scopes, err));
     return wp_find_origins(host, arena, err);
+}
+
+struct wp_host_facts wp_host_facts_of(const struct wp_host *host)
+{
+    return (struct wp_host_facts){host->framework ? host->framework->number + 1 : 0, host->traits,
+                                  host->has_operators};
+}
+
+/* The framework that data/host.txt has first is the most specific. */
+void wp_add_host_facts(struct wp_host_facts *sum, struct wp_host_facts own)
+{
+    sum->framework_plus_one = WP_MIN(sum->framework_plus_one - 1, own.framework_plus_one - 1) + 1;
+    sum->traits |= own.traits;
+    sum->has_operators |= own.has_operators;
+}
+
+void wp_carry_host_facts(struct wp_digest_stream *stream, struct wp_host_facts *facts)
+{
+    wp_carry_uint32(stream, &facts->framework_plus_one);
+    wp_carry_uint32(stream, &facts->traits);
+    wp_carry_bool(stream, &facts->has_operators);
+}
+
+void wp_take_host_facts(struct wp_host *host, struct wp_host_facts facts)
+{
+    wp_add_host_facts(&facts, wp_host_facts_of(host));
+    if (facts.framework_plus_one - 1 < host->names.meanings[WP_ASK_FRAMEWORK].count)
+        host->framework =
+            host->names.meanings[WP_ASK_FRAMEWORK].items[facts.framework_plus_one - 1];
+    host->traits = facts.traits;
+    host->has_operators = facts.has_operators;
 }
 
 const char *wp_module_name(const struct wp_host *host, uint32_t module)
@@ -116,4 +156,28 @@ const char *wp_function_label(const struct wp_host *host, uint32_t number, struc
                ? wp_arena_format(arena, "%.*s (%.*s:%u)", WP_SPAN_ARGS(name), WP_SPAN_ARGS(place),
                                  function->line)
                : wp_arena_format(arena, "%.*s (%.*s)", WP_SPAN_ARGS(name), WP_SPAN_ARGS(place));
+}
+
+struct wp_named_origin wp_name_origin(const struct wp_host *host, struct wp_code_origin origin,
+                                      struct wp_arena *arena)
+{
+    const struct wp_function *function = wp_function_at(host, origin.function);
+    return (struct wp_named_origin){
+        wp_function_label(host, origin.function, arena), wp_module_name(host, origin.module),
+        function ? function->file : NULL, function ? function->line : 0};
+}
+
+void wp_carry_origin(struct wp_digest_stream *stream, struct wp_named_origin *origin)
+{
+    wp_carry_text(stream, &origin->function);
+    wp_carry_text(stream, &origin->module);
+    wp_carry_text(stream, &origin->file);
+    wp_carry_uint32(stream, &origin->line);
+}
+
+const struct wp_host_meaning *wp_task_named(const struct wp_host *host, const char *name)
+{
+    struct wp_host_key key;
+    wp_host_key_of(WP_OF_EVENT, wp_span_of(name), &key);
+    return wp_host_meaning_of(&host->names, WP_ASK_TASK, &key);
 }

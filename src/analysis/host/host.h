@@ -8,6 +8,7 @@
 
 #include "analysis/host/host_names.h"
 #include "analysis/host/nesting.h"
+#include "model/digest_stream.h"
 
 /*
  * A Python function. In frames, PyTorch records the line at which the function begins, or for one
@@ -57,6 +58,23 @@ struct wp_host {
 /* Takes a time that is linear in the events. The result lives in the arena. */
 wp_status wp_host_of(const struct wp_profile *profile, struct wp_arena *arena,
                      const struct wp_host **result, struct wp_error *err);
+/* Does the same with names that have been loaded, which the result borrows. */
+wp_status wp_host_by_names(const struct wp_profile *profile, const struct wp_host_names *names,
+                           struct wp_arena *arena, const struct wp_host **result,
+                           struct wp_error *err);
+
+/* What a rank's host tells of the whole program. {0} tells nothing. */
+struct wp_host_facts {
+    uint32_t framework_plus_one, traits;
+    bool has_operators;
+};
+
+struct wp_host_facts wp_host_facts_of(const struct wp_host *host);
+void wp_add_host_facts(struct wp_host_facts *sum, struct wp_host_facts own);
+void wp_carry_host_facts(struct wp_digest_stream *stream, struct wp_host_facts *facts);
+/* Lets a host know the facts too. That of a profile without events may then say it has operators.
+ */
+void wp_take_host_facts(struct wp_host *host, struct wp_host_facts facts);
 
 /*
  * Each of these takes a binary search at most. What a backward operator does has the origin of its
@@ -89,5 +107,17 @@ const char *wp_module_path(const struct wp_host *host, uint32_t module, struct w
 const char **wp_module_class_paths(const struct wp_host *host, struct wp_arena *arena);
 /* Returns "forward (models/net.py:12)", with only the last parts of a long path. */
 const char *wp_function_label(const struct wp_host *host, uint32_t number, struct wp_arena *arena);
+
+/* An origin in words, which outlast its host's numbering. Each text may be NULL. */
+struct wp_named_origin {
+    const char *function, *module, *file;
+    uint32_t line;
+};
+
+struct wp_named_origin wp_name_origin(const struct wp_host *host, struct wp_code_origin origin,
+                                      struct wp_arena *arena);
+void wp_carry_origin(struct wp_digest_stream *stream, struct wp_named_origin *origin);
+/* Returns the task that a call, a range or an operator of this name is; or NULL. */
+const struct wp_host_meaning *wp_task_named(const struct wp_host *host, const char *name);
 
 #endif

@@ -100,35 +100,6 @@ static void take_last(const struct wp_whereabouts *found, const double *times_ns
             *holder = (struct wp_holder){i, times_ns[i]};
 }
 
-/* Returns the index of the rank that a doing is on, or WP_NONE if it is in nothing. */
-static uint32_t rank_of(const struct wp_profile *profile, struct wp_doing doing)
-{
-    const struct wp_activity *activity = &profile->activity;
-    uint32_t thread = doing.frame != WP_NONE   ? activity->frames.items[doing.frame].thread
-                      : doing.scope != WP_NONE ? activity->scopes.items[doing.scope].thread
-                      : doing.call != WP_NONE  ? activity->calls.items[doing.call].thread
-                                               : WP_NONE;
-    return thread == WP_NONE
-               ? WP_NONE
-               : (uint32_t)wp_rank_index(profile, wp_rank_of_thread(activity, thread));
-}
-
-static void find_rank(const struct wp_profile *profile, const wp_doings *doings,
-                      struct wp_arena *scratch, struct wp_whereabouts *found)
-{
-    double *times_ns = WP_NEW(scratch, double, profile->ranks.count);
-    if (!times_ns || profile->ranks.count == 1)
-        return;
-    for (size_t i = 0; i < doings->count; i++) {
-        uint32_t rank = rank_of(profile, doings->items[i]);
-        if (rank != WP_NONE)
-            times_ns[rank] += (double)doings->items[i].time_ns;
-    }
-    take_last(found, times_ns, profile->ranks.count, &found->rank);
-    if (found->rank.number != WP_NONE)
-        found->rank.number = profile->ranks.items[found->rank.number].number;
-}
-
 static void find_all(const struct wp_threads *threads, const wp_doings *doings,
                      struct wp_arena *scratch, struct wp_whereabouts *found)
 {
@@ -179,14 +150,9 @@ wp_status wp_whereabouts_of(const struct wp_threads *threads, const wp_doings *d
 {
     const struct wp_holder none = {WP_NONE, 0};
     struct wp_arena scratch = {0};
-    *found = (struct wp_whereabouts){.function = none,
-                                     .callee = none,
-                                     .module = none,
-                                     .range = none,
-                                     .called = none,
-                                     .rank = none};
+    *found = (struct wp_whereabouts){
+        .function = none, .callee = none, .module = none, .range = none, .called = none};
     find_all(threads, doings, &scratch, found);
-    find_rank(threads->host->profile, doings, &scratch, found);
     wp_status status = wp_arena_status(&scratch, err);
     wp_arena_free(&scratch);
     return status;

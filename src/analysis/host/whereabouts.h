@@ -14,7 +14,6 @@ struct wp_whereabouts {
     struct wp_holder function; /* the user's */
     struct wp_holder callee;   /* a library's or a built-in function further in */
     struct wp_holder module;
-    struct wp_holder rank;          /* only if there are several */
     struct wp_holder range, called; /* among the names of the activity; `called` is an operator */
     double cpu_operators_ns;        /* in operators that give the GPU nothing to do */
     double between_steps_ns;

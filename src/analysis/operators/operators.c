@@ -265,6 +265,7 @@ wp_status wp_operators(const struct wp_selection *selection,
 {
     struct wp_event_slices events = wp_event_slices_of(selection, options->rank);
     *operators = (struct wp_operators){.selection = selection,
+                                       .models = options->models,
                                        .peaks = wp_peaks_of(options->device),
                                        .first_dispatch = events.dispatches.first,
                                        .first_copy = events.copies.first};

@@ -117,6 +117,7 @@ struct wp_operator_coverage {
 
 struct wp_operators {
     const struct wp_selection *selection;
+    struct wp_cost_models *models; /* as in the options; NULL for the sums of ranks */
     struct wp_operator_coverage coverage;
     struct wp_peaks peaks;
     struct wp_operator_row *rows; /* by falling time */

@@ -2,47 +2,24 @@
 
 #include "analysis/diagnosis/exposure.h"
 #include "analysis/diagnosis/rules/time_values.h"
-#include "analysis/host/optimizers.h"
 
 /* Says how often DDP exchanges the gradients for one step, if that is more than once. */
-static void put_accumulation(const struct wp_rule_context *context, struct wp_finding *finding)
+static void put_accumulation(struct wp_rule_context *context, struct wp_finding *finding)
 {
-    const struct wp_profile *profile = context->profile;
-    const struct wp_gpu_parts *gpu = context->collectives->gpus.items;
-    const uint32_t *calls = profile->dispatches.call;
-    int64_t *times_ns = WP_NEW(context->arena, int64_t, gpu->parts.count);
-    size_t count = 0;
-    for (size_t p = 0; times_ns && calls && p < gpu->parts.count; p++) {
-        const struct wp_gpu_part *part = &gpu->parts.items[p];
-        /* A small one is rather a loss or a norm's statistics. */
-        if (part->kind == WP_ALL_REDUCE && !wp_is_small_message(part->bytes) &&
-            part->dispatch != WP_NONE && calls[part->dispatch] != WP_NONE)
-            times_ns[count++] = profile->activity.calls.items[calls[part->dispatch]].start_ns;
-    }
-    double exchanges = round(
-        wp_exchanges_per_step(profile, &profile->ranks.items[wp_rank_index(profile, gpu->rank)],
-                              times_ns, count, context->arena));
+    double exchanges = round(wp_exchanges_of(context, context->collectives->gpus.items));
     wp_put_number(finding, "exchanges_per_step", exchanges > 1 ? exchanges : NAN);
 }
 
 /* Gives the way of training that the names around a kernel show. */
-static void put_strategy(const struct wp_rule_context *context, struct wp_finding *finding,
+static void put_strategy(struct wp_rule_context *context, struct wp_finding *finding,
                          enum wp_collective_kind kind)
 {
     bool is_sharded = kind == WP_ALL_GATHER || kind == WP_REDUCE_SCATTER;
-    const struct wp_intern *names = &context->profile->activity.names;
-    bool has_ddp = false, has_fsdp = false;
-    for (size_t n = 0; n < names->keys.count; n++) {
-        const char *name = wp_intern_text(names, n);
-        has_ddp |= wp_starts_with(name, "DistributedDataParallel") ||
-                   wp_starts_with(name, "torch.distributed.ddp");
-        has_fsdp |=
-            wp_starts_with(name, "FullyShardedDataParallel") || wp_starts_with(name, "FSDP::");
-    }
+    bool has_ddp = context->facts.has_ddp;
     wp_put_flag(finding, "is_of_ddp", has_ddp && kind == WP_ALL_REDUCE);
     if (has_ddp && kind == WP_ALL_REDUCE)
         put_accumulation(context, finding);
-    wp_put_flag(finding, "is_of_fsdp", has_fsdp && is_sharded);
+    wp_put_flag(finding, "is_of_fsdp", context->facts.has_fsdp && is_sharded);
     wp_put_flag(finding, "is_all_reduce", kind == WP_ALL_REDUCE);
     wp_put_flag(finding, "is_nvidia", context->device->is_foreign);
 }
@@ -98,7 +75,7 @@ static double excess_of(const struct wp_collectives *all, const struct wp_collec
                : NAN;
 }
 
-static void put_row(const struct wp_rule_context *context, struct wp_finding *finding, size_t index,
+static void put_row(struct wp_rule_context *context, struct wp_finding *finding, size_t index,
                     const struct tally *tally)
 {
     const struct wp_collective_row *row = &context->collectives->rows[index];

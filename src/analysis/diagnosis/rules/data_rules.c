@@ -39,34 +39,13 @@ void wp_check_system(struct wp_rule_context *context)
     wp_put_text(finding, "changes", wp_arena_take(context->arena, &changes));
 }
 
-/* Launches at the edges of a recording lack their kernels as a matter of course. */
-static bool has_lost_kernels(const struct wp_activity *activity)
-{
-    int64_t first_ns = INT64_MAX;
-    int64_t last_ns = INT64_MIN;
-    for (size_t i = 0; i < activity->calls.count; i++) {
-        const struct wp_call *call = &activity->calls.items[i];
-        if (call->has_work) {
-            first_ns = WP_MIN(first_ns, call->start_ns);
-            last_ns = WP_MAX(last_ns, call->start_ns);
-        }
-    }
-    for (size_t i = 0; i < activity->calls.count; i++) {
-        const struct wp_call *call = &activity->calls.items[i];
-        if (call->is_missing_work && call->start_ns > first_ns && call->start_ns < last_ns)
-            return true;
-    }
-    return false;
-}
-
 void wp_check_records(struct wp_rule_context *context)
 {
     const struct wp_profile *profile = context->profile;
     for (size_t n = 0; n < profile->notes.count; n++) {
         const struct wp_note *note = &profile->notes.items[n];
-        bool are_lost =
-            wp_note_has(note, WP_LOSES_KERNELS) ||
-            (note->kind == WP_NOTE_MISSING_KERNELS && has_lost_kernels(&profile->activity));
+        bool are_lost = wp_note_has(note, WP_LOSES_KERNELS) ||
+                        (note->kind == WP_NOTE_MISSING_KERNELS && context->facts.has_lost_kernels);
         if (!are_lost && !wp_note_has(note, WP_IS_DAMAGE))
             continue;
         struct wp_finding *finding = wp_add_finding(&context->findings, WP_NONE, NAN);

@@ -38,7 +38,7 @@ static bool has_finding(const struct wp_rule_context *context, const struct wp_h
     for (size_t i = 0; task && i < context->findings.count; i++) {
         const struct wp_finding_value *own =
             wp_finding_value(&context->findings.items[i], wp_span_of("task"));
-        if (own && own->text == task->flag)
+        if (own && own->text == task->flag && !context->findings.items[i].pooling.is_tentative)
             return true;
     }
     return false;
@@ -51,7 +51,7 @@ static double whole_ns(const struct wp_rule_context *context)
 
 static bool is_worth_naming(const struct wp_rule_context *context, double time_ns)
 {
-    return time_ns >= WP_SHARE(EDGE_SHARE) * whole_ns(context) &&
+    return time_ns >= wp_leniency(context) * WP_SHARE(EDGE_SHARE) * whole_ns(context) &&
            wp_per_gpu(context, time_ns) > WP_NS(DISPATCH_GAP);
 }
 
@@ -62,9 +62,11 @@ static struct wp_finding *add_edge(struct wp_rule_context *context, enum wp_step
     finding->intervals.kinds = edge == WP_IN_PAUSE     ? WP_IN_SINGLE_PAUSE
                                : edge == WP_AFTER_WORK ? WP_IN_STEP_CLOSING
                                                        : WP_IN_STEP_OPENING;
-    finding->outside_ns = wp_per_gpu(context, context->totals.edges.total_ns);
-    wp_put_number(finding, "time_ns", wp_per_gpu(context, time_ns));
-    wp_put_number(finding, "time_percent", 100 * time_ns / whole_ns(context));
+    finding->pooling.subject = edge;
+    finding->pooling.is_at_edge = true;
+    wp_set_least(context, finding, bound_ns, WP_SHARE(EDGE_SHARE));
+    wp_put_sum(finding, "time_ns", WP_PER_GPU, time_ns);
+    wp_put_sum(finding, "time_percent", WP_PERCENT_OF_TIME, time_ns);
     wp_put_flag(finding, "is_after_work", edge == WP_AFTER_WORK);
     wp_put_flag(finding, "is_pause", edge == WP_IN_PAUSE);
     wp_put_flag(finding, "has_one_step", context->totals.edges.most_steps == 1);
@@ -72,21 +74,21 @@ static struct wp_finding *add_edge(struct wp_rule_context *context, enum wp_step
     return finding;
 }
 
-/* Takes the time of a task out of the doings, so that it is named only once. */
+/* Takes the time of a task out of the doings, so that it is named only once, or copies it. */
 static wp_doings take_task(struct wp_rule_context *context, wp_doings *doings,
-                           const struct wp_host_meaning *task)
+                           const struct wp_host_meaning *task, bool only_copies)
 {
     wp_doings taken = {0};
     for (size_t i = 0; i < doings->count; i++) {
         if (task_of(context, doings->items[i]) != task)
             continue;
         context->arena->failed |= !WP_PUSH(&taken, doings->items[i]);
-        doings->items[i].time_ns = 0;
+        doings->items[i].time_ns = only_copies ? doings->items[i].time_ns : 0;
     }
     return taken;
 }
 
-void wp_check_recurring_edges(struct wp_rule_context *context)
+static void check_recurring_edges(struct wp_rule_context *context)
 {
     struct wp_step_edges *edges = &context->totals.edges;
     /* With more steps, what recurs shows in the gaps between them. */
@@ -104,13 +106,22 @@ void wp_check_recurring_edges(struct wp_rule_context *context)
         if (!is_worth_naming(context, bound_ns))
             continue;
         struct wp_finding *finding = add_edge(context, edge, time_ns, bound_ns);
-        wp_doings taken = take_task(context, doings, task);
+        finding->pooling.subject = wp_subject(1 + edge, task->flag);
+        finding->pooling.rival = wp_subject_of_task(task);
+        finding->pooling.is_tentative = bound_ns < WP_SHARE(EDGE_SHARE) * whole_ns(context);
+        wp_doings taken = take_task(context, doings, task, finding->pooling.is_tentative);
         finding->is_hint = true;
         wp_put_flag(finding, "is_seen_once", true);
         wp_put_task(finding, task);
         wp_put_whereabouts(context, finding, &taken);
         free(taken.items);
     }
+}
+
+void wp_check_idle_host(struct wp_rule_context *context)
+{
+    wp_check_host_work(context);
+    check_recurring_edges(context);
 }
 
 void wp_check_step_edges(struct wp_rule_context *context)

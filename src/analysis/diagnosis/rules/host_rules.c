@@ -14,6 +14,7 @@ struct gathering {
     double gaps, longest_ns, gap_ns;
     uint32_t gap;
     struct wp_interval_set intervals;
+    bool is_tentative; /* it is too little on this rank, so the parts keep their time */
 };
 
 /* These two return NULL at the end. */
@@ -49,7 +50,8 @@ static void gather(struct wp_rule_context *context, struct gathering *gathering,
     gathering->hidden_ns += (double)part->hidden_ns;
     add_doing(context, gathering, part->doing);
     wp_log_idle_part(context->totals.idle, part, part->doing.time_ns, &gathering->intervals);
-    part->doing.time_ns = part->hidden_ns = 0;
+    if (!gathering->is_tentative)
+        part->doing.time_ns = part->hidden_ns = 0;
 }
 
 static double time_of_kind(const struct wp_rule_context *context, enum wp_idle_kind kind)
@@ -92,7 +94,7 @@ void wp_check_retries(struct wp_rule_context *context)
 {
     struct wp_retries retries;
     struct wp_error ignored; /* as above */
-    if (!context->totals.idle || context->totals.gaps.frees == 0 ||
+    if (context->totals.gaps.frees == 0 ||
         wp_find_retries(&context->totals.idle->threads, context->arena, &retries, &ignored) !=
             WP_OK)
         return;
@@ -112,10 +114,10 @@ void wp_check_retries(struct wp_rule_context *context)
     for (struct wp_idle_part *part = first_part(context); part; part = next_part(context, part))
         if (part->doing.call != WP_NONE && retries.of_call[part->doing.call] != WP_NONE)
             gather(context, &gathering, part);
-    context->explained_idle_ns += gathering.time_ns;
     struct wp_finding *finding = wp_add_time_finding(context, gathering.time_ns);
-    wp_put_number(finding, "retries", ceil(wp_per_gpu(context, count)));
-    wp_put_time(context, finding, gathering.time_ns);
+    finding->pooling.explains_idle = true;
+    wp_put_sum(finding, "retries", WP_WHOLE_PER_GPU, count);
+    wp_put_time_of_rank(finding, gathering.time_ns);
     put_memory(context, finding);
     put_whereabouts(context, finding, &gathering);
 }
@@ -137,11 +139,12 @@ void wp_check_model_allocations(struct wp_rule_context *context)
                                                                             : WP_IDLE_DISPATCHING;
     if (!applies)
         return;
-    context->explained_idle_ns += idle_ns;
     struct wp_finding *finding = wp_add_time_finding(context, idle_ns);
-    wp_put_number(finding, "allocations", count);
+    finding->pooling.explains_idle = true;
+    wp_set_least(context, finding, idle_ns, WP_SHARE(ALLOCATION_SHARE));
+    wp_put_sum(finding, "allocations", WP_PER_GPU, gaps->allocations);
     wp_put_flag(finding, "only_grows", 2 * gaps->frees < gaps->allocations);
-    wp_put_time(context, finding, idle_ns);
+    wp_put_time_of_rank(finding, idle_ns);
     put_whereabouts(context, finding, &gathering);
 }
 
@@ -191,6 +194,12 @@ static double *times_of_tasks(struct wp_rule_context *context, enum wp_idle_kind
 static bool is_worth_a_finding(const struct wp_rule_context *context, double time_ns)
 {
     return time_ns >= WP_SHARE(CAUSE_SHARE) * context->totals.window_ns;
+}
+
+static bool is_worth_offering(const struct wp_rule_context *context, double time_ns,
+                              double least_share)
+{
+    return time_ns >= wp_leniency(context) * least_share * context->totals.window_ns;
 }
 
 /* The time of the host's own work. Both are NULL if the arena has failed. */
@@ -296,14 +305,13 @@ static void put_kind_of_wait(const struct wp_rule_context *context, struct wp_fi
 void wp_check_model_stalls(struct wp_rule_context *context)
 {
     const wp_doings *waits = &context->totals.idle->waits;
-    double count = wp_per_gpu(context, context->totals.gaps.stalls);
     if (waits->count == 0)
         return;
     struct own_work work = own_work_of(context);
     double idle_ns = 0;
     for (struct wp_idle_part *part = first_part(context); part; part = next_part(context, part))
         idle_ns += is_due_to_wait(context, part, &work) ? (double)part->hidden_ns : 0;
-    if (idle_ns < WP_SHARE(STALL_SHARE) * context->totals.window_ns)
+    if (!is_worth_offering(context, idle_ns, WP_SHARE(STALL_SHARE)))
         return;
     struct gathering longest = longest_waits(context);
     if (!longest.doings.items ||
@@ -311,22 +319,32 @@ void wp_check_model_stalls(struct wp_rule_context *context)
         free(longest.doings.items);
         return;
     }
-    for (struct wp_idle_part *part = first_part(context); part; part = next_part(context, part))
-        if (is_due_to_wait(context, part, &work)) {
-            wp_log_idle_part(context->totals.idle, part, part->hidden_ns, &longest.intervals);
-            part->doing.time_ns -= part->hidden_ns;
-            part->hidden_ns = 0;
-        }
-    context->explained_idle_ns += idle_ns;
+    struct wp_finding *finding = wp_add_time_finding(context, idle_ns);
+    struct wp_pooling *pooling = &finding->pooling;
+    pooling->explains_idle = true;
+    pooling->is_tentative = idle_ns < WP_SHARE(STALL_SHARE) * context->totals.window_ns;
+    wp_set_least(context, finding, idle_ns, WP_SHARE(STALL_SHARE));
+    for (struct wp_idle_part *part = first_part(context); part; part = next_part(context, part)) {
+        if (!is_due_to_wait(context, part, &work))
+            continue;
+        wp_log_idle_part(context->totals.idle, part, part->hidden_ns, &longest.intervals);
+        pooling
+            ->general_ns[part->kind == WP_IDLE_DISPATCHING ? WP_OF_DISPATCHING : WP_OF_HOST_WORK] +=
+            (double)part->hidden_ns;
+        if (pooling->is_tentative)
+            continue;
+        part->doing.time_ns -= part->hidden_ns;
+        part->hidden_ns = 0;
+    }
     double blocked_ns = 0;
     for (size_t i = 0; i < waits->count; i++)
         blocked_ns += (double)waits->items[i].time_ns;
-    struct wp_finding *finding = wp_add_time_finding(context, idle_ns);
-    wp_put_number(finding, "blocking_calls", count);
-    wp_put_number(finding, "blocked_ns", wp_per_gpu(context, blocked_ns));
-    wp_put_number(finding, "wait_percent", 100 * longest.time_ns / blocked_ns);
-    wp_put_time(context, finding, idle_ns);
-    wp_put_text(finding, "wait", name_of_wait(context, longest.doings.items[0]));
+    wp_put_sum(finding, "blocking_calls", WP_PER_GPU, context->totals.gaps.stalls);
+    wp_put_sum(finding, "blocked_ns", WP_PER_GPU, blocked_ns);
+    const char *wait = name_of_wait(context, longest.doings.items[0]);
+    wp_put_ratio(finding, "wait_percent", wait, 100 * longest.time_ns, blocked_ns);
+    wp_put_time_of_rank(finding, idle_ns);
+    wp_put_text(finding, "wait", wait);
     put_kind_of_wait(context, finding, longest.doings.items[0]);
     put_whereabouts(context, finding, &longest);
 }
@@ -343,13 +361,10 @@ static void put_wait(struct wp_rule_context *context, struct wp_finding *finding
 void wp_check_dispatching(struct wp_rule_context *context)
 {
     const struct wp_timeline_totals *totals = &context->totals;
-    if (!totals->idle)
-        return;
     double idle_ns = time_of_kind(context, WP_IDLE_DISPATCHING) + totals->idle->plain_ns;
-    double least_ns = (wp_has_launch_bound_phase(&totals->phases) ? WP_SHARE(CAUSE_SHARE)
-                                                                  : WP_SHARE(DISPATCH_SHARE)) *
-                      totals->window_ns;
-    if (idle_ns < least_ns)
+    double least_share = wp_has_launch_bound_phase(&totals->phases) ? WP_SHARE(CAUSE_SHARE)
+                                                                    : WP_SHARE(DISPATCH_SHARE);
+    if (!is_worth_offering(context, idle_ns, least_share))
         return;
     wp_cut_plain_gaps(totals->idle, context->arena);
     const double *tasks_ns = times_of_tasks(context, WP_IDLE_DISPATCHING);
@@ -363,11 +378,16 @@ void wp_check_dispatching(struct wp_rule_context *context)
                                      ? wp_add_time_finding(context, idle_ns)
                                      : wp_no_finding(&context->findings);
     struct wp_sum intervals = totals->idle->launch_intervals;
-    wp_put_time(context, finding, idle_ns);
-    wp_put_number(finding, "gaps", wp_per_gpu(context, gathering.gaps));
-    wp_put_number(finding, "mean_gap_ns", idle_ns / gathering.gaps);
-    wp_put_number(finding, "host_per_launch_ns", intervals.time_ns / intervals.count);
-    wp_put_number(finding, "gpu_per_launch_ns", totals->idle->launched_ns / intervals.count);
+    wp_put_time_of_rank(finding, idle_ns);
+    finding->pooling.is_general = true;
+    finding->pooling.general = WP_OF_DISPATCHING;
+    wp_set_least(context, finding, idle_ns, least_share);
+    wp_put_sum(finding, "gaps", WP_PER_GPU, gathering.gaps);
+    wp_put_value(finding, (struct wp_finding_value){"mean_gap_ns", WP_VALUE_NUMBER, idle_ns,
+                                                    .base = gathering.gaps, .adding = WP_RATIO,
+                                                    .follows_bound = true});
+    wp_put_ratio(finding, "host_per_launch_ns", NULL, intervals.time_ns, intervals.count);
+    wp_put_ratio(finding, "gpu_per_launch_ns", NULL, totals->idle->launched_ns, intervals.count);
     if (totals->gaps.stalls > WP_SHARE(FREQUENT_WAITS) * (double)totals->idle->gap_count)
         put_wait(context, finding);
     for (size_t t = 0; t < context->host->names.meanings[WP_ASK_TASK].count; t++)
@@ -376,22 +396,44 @@ void wp_check_dispatching(struct wp_rule_context *context)
     put_whereabouts(context, finding, &gathering);
 }
 
-/* Adds a finding of time.idle-gap, unless there are too few gaps. Lets go of the gathering. */
-static struct wp_finding *add_gaps(struct wp_rule_context *context, struct gathering *gathering,
-                                   double least_gaps)
+/* What a finding of time.idle-gap is about, and what it must reach. */
+struct gap_subject {
+    uint64_t key;
+    double least_share, least_gaps;
+    bool is_own_work; /* if it falls short, it counts for the host's work in general */
+};
+
+/* Starts gathering what has so much time. Returns false if that is too little. */
+static bool start_gaps(const struct wp_rule_context *context, struct gap_subject subject,
+                       double time_ns, struct gathering *gathering)
 {
-    if (wp_per_gpu(context, gathering->gaps) < least_gaps) {
+    *gathering = (struct gathering){.is_tentative = subject.is_own_work &&
+                                                    !is_worth_a_finding(context, time_ns)};
+    return is_worth_offering(context, time_ns, subject.least_share);
+}
+
+/* Adds a finding of time.idle-gap, unless there are too few gaps. Lets go of the gathering. */
+static struct wp_finding *add_gaps(struct wp_rule_context *context, struct gap_subject subject,
+                                   struct gathering *gathering)
+{
+    if (wp_per_gpu(context, gathering->gaps) < subject.least_gaps) {
         free(gathering->doings.items);
         return wp_no_finding(&context->findings);
     }
     struct wp_finding *finding = wp_add_time_finding(context, gathering->time_ns);
-    wp_put_time(context, finding, gathering->time_ns);
-    wp_put_number(finding, "gaps", ceil(wp_per_gpu(context, gathering->gaps)));
-    wp_put_number(finding, "longest_gap_ns", gathering->longest_ns);
-    if (gathering->hidden_ns >= WP_SHARE(CAUSE_SHARE) * context->totals.window_ns) {
-        wp_put_number(finding, "async_gain_ns", wp_per_gpu(context, gathering->hidden_ns));
+    finding->pooling.subject = subject.key;
+    finding->pooling.is_tentative = gathering->is_tentative;
+    finding->pooling.general_ns[WP_OF_HOST_WORK] = subject.is_own_work ? gathering->time_ns : 0;
+    wp_set_least(context, finding, gathering->time_ns, subject.least_share);
+    wp_put_time_of_rank(finding, gathering->time_ns);
+    wp_put_sum(finding, "gaps", WP_WHOLE_PER_GPU, gathering->gaps);
+    wp_put_sum(finding, "longest_gap_ns", WP_GREATEST, gathering->longest_ns);
+    bool could_overlap = is_worth_a_finding(context, gathering->hidden_ns);
+    wp_put_value(finding,
+                 (struct wp_finding_value){"async_gain_ns", WP_VALUE_NUMBER, gathering->hidden_ns,
+                                           .adding = WP_PER_GPU, .is_withheld = !could_overlap});
+    if (could_overlap)
         put_wait(context, finding);
-    }
     wp_put_flag(finding, "has_operators", true);
     put_whereabouts(context, finding, gathering);
     return finding;
@@ -402,14 +444,23 @@ static void check_tasks(struct wp_rule_context *context)
     const double *times_ns = times_of_tasks(context, WP_IDLE_TASK);
     for (size_t t = 0; times_ns && t < context->host->names.meanings[WP_ASK_TASK].count; t++) {
         const struct wp_host_meaning *task = context->host->names.meanings[WP_ASK_TASK].items[t];
-        struct gathering gathering = {0};
-        if (!is_worth_a_finding(context, times_ns[t]))
+        struct gap_subject subject = {wp_subject_of_task(task), WP_SHARE(CAUSE_SHARE), 0, true};
+        struct gathering gathering;
+        if (!start_gaps(context, subject, times_ns[t], &gathering))
             continue;
         for (struct wp_idle_part *part = first_part(context); part; part = next_part(context, part))
             if (part->task == task)
                 gather(context, &gathering, part);
-        wp_put_task(add_gaps(context, &gathering, 0), task);
+        wp_put_task(add_gaps(context, subject, &gathering), task);
     }
+}
+
+static const char *name_of_worker(const struct wp_rule_context *context, uint32_t worker)
+{
+    size_t functions = context->host->functions.count;
+    return worker < functions
+               ? wp_function_label(context->host, worker, context->arena)
+               : wp_intern_text(&context->profile->activity.names, worker - functions);
 }
 
 /* Gives a finding to each function, range or operator that is enough for one by itself. */
@@ -418,26 +469,31 @@ static void check_workers(struct wp_rule_context *context)
     size_t count = count_of_workers(context);
     const double *times_ns = times_of_workers(context);
     for (uint32_t worker = 0; times_ns && worker < count; worker++) {
-        struct gathering gathering = {0};
-        if (!is_worth_a_finding(context, times_ns[worker]))
+        struct gap_subject subject = {0, WP_SHARE(CAUSE_SHARE), WP_LIMIT(NAMED_GAPS), true};
+        struct gathering gathering;
+        if (!start_gaps(context, subject, times_ns[worker], &gathering))
             continue;
         for (struct wp_idle_part *part = first_part(context); part; part = next_part(context, part))
             if (part->kind == WP_IDLE_WORKING && worker_of(context, part->doing) == worker)
                 gather(context, &gathering, part);
-        (void)add_gaps(context, &gathering, WP_LIMIT(NAMED_GAPS));
+        /* Two functions of one rank may have the same label, and are two causes there. */
+        subject.key =
+            wp_subject(context->has_peers ? 1 : 1 + worker, name_of_worker(context, worker));
+        (void)add_gaps(context, subject, &gathering);
     }
 }
 
 static struct wp_finding *check_kind(struct wp_rule_context *context, enum wp_idle_kind kind,
                                      double least_share, double least_gaps)
 {
-    struct gathering gathering = {0};
-    if (time_of_kind(context, kind) < least_share * context->totals.window_ns)
+    struct gap_subject subject = {kind, least_share, least_gaps, kind == WP_IDLE_ALLOCATING};
+    struct gathering gathering;
+    if (!start_gaps(context, subject, time_of_kind(context, kind), &gathering))
         return wp_no_finding(&context->findings);
     for (struct wp_idle_part *part = first_part(context); part; part = next_part(context, part))
         if (part->kind == kind)
             gather(context, &gathering, part);
-    return add_gaps(context, &gathering, least_gaps);
+    return add_gaps(context, subject, &gathering);
 }
 
 void wp_check_host_work(struct wp_rule_context *context)
@@ -450,7 +506,10 @@ void wp_check_host_work(struct wp_rule_context *context)
     for (struct wp_idle_part *part = first_part(context); part; part = next_part(context, part))
         if (part->kind == WP_IDLE_TASK || part->kind == WP_IDLE_ALLOCATING)
             part->kind = WP_IDLE_WORKING;
-    (void)check_kind(context, WP_IDLE_WORKING, WP_SHARE(IDLE_SHARE), WP_LIMIT(NAMED_GAPS));
+    struct wp_finding *rest =
+        check_kind(context, WP_IDLE_WORKING, WP_SHARE(IDLE_SHARE), WP_LIMIT(NAMED_GAPS));
+    rest->pooling.is_general = true;
+    rest->pooling.general = WP_OF_HOST_WORK;
     wp_put_flag(check_kind(context, WP_IDLE_QUEUED, WP_SHARE(IDLE_SHARE), WP_LIMIT(IDLE_GAPS)),
                 "was_queued", true);
 }

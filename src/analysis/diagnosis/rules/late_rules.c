@@ -85,32 +85,17 @@ static struct peers peers_in(const struct wp_collectives *all, const struct wp_g
     return peers;
 }
 
-/* Returns false if memory ran out. */
-static bool explain_lateness(const struct wp_rule_context *context, struct peers *peers,
+/* Returns false after a failure. */
+static bool explain_lateness(struct wp_rule_context *context, const struct peers *peers,
                              struct wp_lateness *lateness)
 {
-    struct wp_gpu_stretch *stretches = peers->stretches;
-    size_t count = peers->count;
-    for (size_t i = 0; i < count; i++) {
-        /* A GPU that the filters leave out has no steady work, and is taken whole. */
-        const struct wp_gpu_parts *gpu = stretches[i].gpu;
-        if (stretches[i].start_ns == stretches[i].end_ns)
-            stretches[i] = (struct wp_gpu_stretch){gpu, gpu->begin_ns,
-                                                   gpu->parts.items[gpu->parts.count - 1].end_ns};
-        /* What the host does before the GPU's first work delays the first collective too. */
-        if (gpu->marked_steps > 0 && !context->selection->dispatches &&
-            stretches[i].start_ns <= gpu->parts.items->start_ns)
-            stretches[i].start_ns = WP_MIN(stretches[i].start_ns, gpu->begin_ns);
-    }
+    struct wp_gpu_tally tallies[WP_COUNT(peers->stretches)];
+    if (!wp_tallies_of(context, peers->stretches, peers->count, tallies))
+        return false;
     struct wp_error ignored;
-    context->arena->failed |= wp_lateness_of(context->selection, context->host, stretches, count,
-                                             lateness, &ignored) != WP_OK;
+    context->arena->failed |=
+        wp_lateness_of(context->host, tallies, peers->count, lateness, &ignored) != WP_OK;
     return !context->arena->failed;
-}
-
-static const char *name_or_null(const struct wp_rule_context *context, uint32_t name)
-{
-    return name == WP_NONE ? NULL : wp_intern_text(&context->profile->activity.names, name);
 }
 
 static void put_lateness(const struct wp_rule_context *context, struct wp_finding *finding,
@@ -121,17 +106,17 @@ static void put_lateness(const struct wp_rule_context *context, struct wp_findin
         return;
     if (late->idle_ns == most_ns) {
         wp_put_number(finding, "idle_excess_ns", late->idle_ns);
-        finding->range = name_or_null(context, late->scope_name);
+        finding->range = late->scope_name;
         wp_put_text(finding, "host", finding->range);
         wp_put_number(finding, "host_ns", finding->range ? late->scope_ns : NAN);
-        wp_put_origin(context, finding, late->origin);
+        wp_put_named_origin(finding, late->origin);
         if (late->task)
             wp_put_flag(finding, late->task->group ? late->task->group : late->task->flag, true);
     } else if (late->copies_ns == most_ns) {
         wp_put_number(finding, "copies_excess_ns", late->copies_ns);
     } else {
         bool are_slower = 2 * late->slower_ns > late->kernels_ns;
-        finding->operator_name = name_or_null(context, late->operator_name);
+        finding->operator_name = late->operator_name;
         wp_put_number(finding, "kernels_excess_ns", late->kernels_ns);
         wp_put_number(finding, "kernel_index", context->profile->kernel_order[late->kernel]);
         wp_put_number(finding, "kernel_excess_ns", late->kernel_ns);

@@ -8,7 +8,7 @@ struct kernel_times {
     uint32_t last_rank;
 };
 
-static void compare_kernels(const struct wp_rule_context *context, const struct wp_rank *slowest,
+static void compare_kernels(const struct wp_rule_context *context, uint32_t slowest,
                             struct kernel_times *times)
 {
     const struct wp_profile *profile = context->profile;
@@ -22,7 +22,7 @@ static void compare_kernels(const struct wp_rule_context *context, const struct 
         time->ranks += time->ranks == 0 || time->last_rank != rank ? 1 : 0;
         time->last_rank = rank;
         time->all_ns += fmax(profile->dispatches.duration_ns[d], 0);
-        time->own_ns += rank == slowest->number ? fmax(profile->dispatches.duration_ns[d], 0) : 0;
+        time->own_ns += rank == slowest ? fmax(profile->dispatches.duration_ns[d], 0) : 0;
     }
 }
 
@@ -34,7 +34,7 @@ struct excess {
     double kernel_ns;
 };
 
-static struct excess excess_of(const struct wp_rule_context *context, const struct wp_rank *slowest,
+static struct excess excess_of(const struct wp_rule_context *context, uint32_t slowest,
                                double ranks)
 {
     size_t count = context->profile->kernels.keys.count;
@@ -74,7 +74,7 @@ static void mark_kernels(const struct wp_rule_context *context, const struct wp_
     for (size_t i = 0; context->totals.gaps.log && i < context->selection->count; i++) {
         size_t d = wp_selected(context->selection, i);
         const struct wp_queue *queue = wp_queue_of(profile, d);
-        if (queue->rank == track->rank->number && queue->gpu == track->gpu &&
+        if (queue->rank == track->rank && queue->gpu == track->gpu &&
             all->start_ns[d] >= track->start_ns && all->duration_ns[d] > 0 &&
             profile->kernel_kinds[wp_launch_config_of(profile, d)->kernel] == WP_KERNEL_COMPUTE)
             wp_log_in_set(context->totals.gaps.log, &finding->intervals, track->queue,
@@ -107,7 +107,7 @@ void wp_check_imbalance(struct wp_rule_context *context)
     mark_kernels(context, slowest, finding);
     wp_put_number(finding, "mean_compute_ns", mean_ns);
     wp_put_number(finding, "wait_ns", waiting_ns);
-    finding->rank = slowest->rank->number;
+    finding->rank = slowest->rank;
     wp_put_number(finding, "rank", finding->rank);
     wp_put_number(finding, "compute_ns", slowest->compute_ns);
     wp_put_number(finding, "excess_percent", 100 * waiting_ns / mean_ns);
@@ -116,88 +116,111 @@ void wp_check_imbalance(struct wp_rule_context *context)
     wp_put_number(finding, "kernel_excess_ns", excess.kernel_ns);
 }
 
-static bool are_on_one_host(const struct wp_rank_track *a, const struct wp_rank_track *b)
-{
-    return a->rank->host && b->rank->host && strcmp(a->rank->host, b->rank->host) == 0;
-}
+/* The tracks of one GPU, which stand together once they are sorted. */
+struct sharers {
+    const struct wp_rank_track *const *tracks;
+    size_t count;
+};
 
-static bool share_a_gpu(const struct wp_rank_track *a, const struct wp_rank_track *b)
+static int by_host_and_gpu(const void *left, const void *right)
 {
-    return a->gpu == b->gpu && a->gpu != WP_NONE && are_on_one_host(a, b);
-}
-
-static bool has_idle_gpu(const struct wp_rule_context *context,
-                         const struct wp_timeline_totals *totals, const struct wp_rank_track *track)
-{
-    const struct wp_rank_track *tracks = totals->tracks.items;
-    size_t used = 0;
-    for (size_t t = 0; t < totals->tracks.count; t++) {
-        size_t earlier = 0;
-        if (!are_on_one_host(track, &tracks[t]))
-            continue;
-        while (earlier < t && !share_a_gpu(&tracks[earlier], &tracks[t]))
-            earlier++;
-        used += earlier == t ? 1 : 0;
-    }
-    return used < context->profile->gpus_of_host;
+    const struct wp_rank_track *a = *(const struct wp_rank_track *const *)left;
+    const struct wp_rank_track *b = *(const struct wp_rank_track *const *)right;
+    int order = strcmp(a->host, b->host);
+    order = order ? order : WP_ORDER(a->gpu, b->gpu);
+    return order ? order : WP_ORDER(a, b);
 }
 
 /* Returns the longest that a rank's kernels can have queued: the time that the others computed. */
-static double queued_time(const struct wp_timeline_totals *totals,
-                          const struct wp_rank_track *track, size_t *sharers)
+static double queued_time(struct sharers all, const struct wp_rank_track *track, size_t *at_once)
 {
     double others_ns = 0;
-    *sharers = 1;
-    for (const struct wp_rank_track *other = totals->tracks.items;
-         other < totals->tracks.items + totals->tracks.count; other++) {
-        if (other == track || !share_a_gpu(track, other))
+    *at_once = 1;
+    for (size_t i = 0; i < all.count; i++) {
+        const struct wp_rank_track *other = all.tracks[i];
+        if (other == track)
             continue;
         double together_ns = (double)(WP_MIN(track->end_ns, other->end_ns) -
                                       WP_MAX(track->start_ns, other->start_ns));
         others_ns += fmax(fmin(other->compute_ns, together_ns), 0);
-        *sharers += together_ns > 0 ? 1 : 0;
+        *at_once += together_ns > 0 ? 1 : 0;
     }
-    return fmin(others_ns, (double)(track->end_ns - track->start_ns) * (1 - 1 / (double)*sharers));
+    return fmin(others_ns, (double)(track->end_ns - track->start_ns) * (1 - 1 / (double)*at_once));
 }
 
-/* Marks when another rank is at work on the GPU of a track. */
-static void mark_sharing(const struct wp_timeline_totals *totals, const struct wp_rank_track *track,
-                         struct wp_interval_set *marks)
+struct sharing {
+    const struct wp_rank_track *example;
+    size_t example_ranks;
+    double queued_ns;
+    struct wp_interval_log *log;
+    struct wp_interval_set marks; /* when another rank is at work on the GPU of a track */
+};
+
+static void take_gpu(struct sharing *sharing, struct sharers all)
 {
-    for (const struct wp_rank_track *other = totals->tracks.items;
-         other < totals->tracks.items + totals->tracks.count; other++)
-        if (other != track && share_a_gpu(track, other))
-            wp_log_in_set(totals->gaps.log, marks, track->queue,
-                          WP_MAX(track->start_ns, other->start_ns),
-                          WP_MIN(track->end_ns, other->end_ns));
+    for (size_t t = 0; t < all.count; t++) {
+        const struct wp_rank_track *track = all.tracks[t];
+        size_t at_once;
+        double own_ns = queued_time(all, track, &at_once);
+        if (at_once == 1)
+            continue;
+        sharing->queued_ns += own_ns;
+        for (size_t i = 0; sharing->log && i < all.count; i++)
+            if (i != t)
+                wp_log_in_set(sharing->log, &sharing->marks, track->queue,
+                              WP_MAX(track->start_ns, all.tracks[i]->start_ns),
+                              WP_MIN(track->end_ns, all.tracks[i]->end_ns));
+        if (!sharing->example || track < sharing->example) {
+            sharing->example = track;
+            sharing->example_ranks = at_once;
+        }
+    }
+}
+
+/* Returns the tracks of a host that are on the GPU of its track `first`. */
+static struct sharers gpu_at(struct sharers host, size_t first)
+{
+    uint32_t gpu = host.tracks[first]->gpu;
+    size_t end = first + 1;
+    while (gpu != WP_NONE && end < host.count && host.tracks[end]->gpu == gpu)
+        end++;
+    return (struct sharers){host.tracks + first, end - first};
+}
+
+static void take_host(struct sharing *sharing, struct sharers host, size_t gpus_of_host)
+{
+    size_t used = 0;
+    for (size_t t = 0; t < host.count; t += gpu_at(host, t).count)
+        used++;
+    for (size_t t = 0; used < gpus_of_host && t < host.count; t += gpu_at(host, t).count)
+        take_gpu(sharing, gpu_at(host, t));
 }
 
 void wp_check_shared_gpus(struct wp_rule_context *context)
 {
     const struct wp_timeline_totals *totals = &context->totals;
-    const struct wp_rank_track *example = NULL;
-    size_t example_sharers = 0;
-    double queued_ns = 0;
-    struct wp_interval_set marks = {0};
-    for (size_t t = 0; t < totals->tracks.count && context->profile->gpus_of_host > 1; t++) {
-        const struct wp_rank_track *track = &totals->tracks.items[t];
-        size_t sharers;
-        double own_ns = queued_time(totals, track, &sharers);
-        if (sharers == 1 || !has_idle_gpu(context, totals, track))
-            continue;
-        queued_ns += own_ns;
-        mark_sharing(totals, track, &marks);
-        example_sharers = example ? example_sharers : sharers;
-        example = example ? example : track;
+    uint32_t gpus_of_host = context->profile->gpus_of_host;
+    const struct wp_rank_track **tracks =
+        WP_NEW(context->arena, const struct wp_rank_track *, totals->tracks.count);
+    size_t count = 0;
+    for (size_t t = 0; tracks && gpus_of_host > 1 && t < totals->tracks.count; t++)
+        if (totals->tracks.items[t].host)
+            tracks[count++] = &totals->tracks.items[t];
+    wp_sort((void *)tracks, count, sizeof *tracks, by_host_and_gpu);
+    struct sharing sharing = {.log = totals->gaps.log};
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && strcmp(tracks[end]->host, tracks[first]->host) == 0)
+            end++;
+        take_host(&sharing, (struct sharers){tracks + first, end - first}, gpus_of_host);
     }
-    if (!example)
+    if (!sharing.example)
         return;
-    struct wp_finding *finding = wp_add_finding(&context->findings, WP_NONE, queued_ns);
+    struct wp_finding *finding = wp_add_finding(&context->findings, WP_NONE, sharing.queued_ns);
     finding->is_estimate = true;
-    finding->intervals = marks;
-    finding->rank = example->rank->number;
-    wp_put_number(finding, "ranks", (double)example_sharers);
-    wp_put_number(finding, "gpu", example->gpu);
-    wp_put_number(finding, "gpus_of_host", context->profile->gpus_of_host);
-    wp_put_text(finding, "host", example->rank->host);
+    finding->intervals = sharing.marks;
+    finding->rank = sharing.example->rank;
+    wp_put_number(finding, "ranks", (double)sharing.example_ranks);
+    wp_put_number(finding, "gpu", sharing.example->gpu);
+    wp_put_number(finding, "gpus_of_host", gpus_of_host);
+    wp_put_text(finding, "host", sharing.example->host);
 }

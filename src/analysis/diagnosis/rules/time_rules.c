@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "analysis/diagnosis/rules/host_rules.h"
 #include "analysis/diagnosis/rules/time_values.h"
 
 static double time_of(const struct wp_gap_totals *gaps, enum wp_gap_cause cause)
@@ -34,10 +33,6 @@ static unsigned unexplained_kinds(const struct wp_gap_totals *gaps, enum wp_gap_
 
 void wp_check_allocations(struct wp_rule_context *context)
 {
-    if (context->totals.idle) {
-        wp_check_model_allocations(context);
-        return;
-    }
     struct wp_gap_totals *gaps = &context->totals.gaps;
     double idle_ns = time_of(gaps, WP_GAP_ALLOCATING);
     double pairs = wp_per_gpu(context, fmin(gaps->allocations, gaps->frees));
@@ -64,10 +59,9 @@ static bool sets_up(const char *call)
 static void put_host(const struct wp_rule_context *context, struct wp_finding *finding)
 {
     const struct wp_gap_totals *gaps = &context->totals.gaps;
-    const struct wp_intern *names = &context->profile->activity.names;
     double idle_ns = gaps->sums[WP_GAP_UNEXPLAINED][WP_LONG_GAPS].time_ns;
     const struct wp_host_totals *best = NULL;
-    for (size_t n = 0; n < names->keys.count; n++) {
+    for (size_t n = 0; n < gaps->name_count; n++) {
         const struct wp_host_totals *host = &gaps->names[n];
         if (WP_LIMIT(HOST_COVER) * host->over_idle_ns >= idle_ns &&
             (!best || host->own_ns < best->own_ns))
@@ -75,7 +69,7 @@ static void put_host(const struct wp_rule_context *context, struct wp_finding *f
     }
     if (!best)
         return;
-    const char *name = wp_intern_text(names, (size_t)(best - gaps->names));
+    const char *name = best->name;
     wp_put_text(finding, "host", name);
     wp_put_number(finding, "host_percent", fmin(100 * best->over_idle_ns / idle_ns, 100));
     wp_put_flag(finding, "is_in_scope", best->is_scope);
@@ -84,7 +78,7 @@ static void put_host(const struct wp_rule_context *context, struct wp_finding *f
     wp_put_flag(finding, "is_pinning",
                 !best->is_scope &&
                     (strstr(name, "HostRegister") || strstr(name, "HostUnregister")));
-    const struct wp_host_meaning *task = context->host->tasks_of_names[best - gaps->names];
+    const struct wp_host_meaning *task = wp_task_named(context->host, name);
     if (task && !task->is_dispatching)
         wp_put_task(finding, task);
     if (best->is_operator)
@@ -95,27 +89,23 @@ static void put_host(const struct wp_rule_context *context, struct wp_finding *f
 
 void wp_check_stalls(struct wp_rule_context *context)
 {
-    if (context->totals.idle) {
-        wp_check_model_stalls(context);
-        return;
-    }
     struct wp_gap_totals *gaps = &context->totals.gaps;
-    const struct wp_intern *names = &context->profile->activity.names;
     double idle_ns = time_of(gaps, WP_GAP_AFTER_WAIT);
     double count = wp_per_gpu(context, gaps->stalls);
-    if (count < WP_LIMIT(STALLS) || idle_ns < WP_SHARE(STALL_SHARE) * context->totals.window_ns) {
+    if (count < WP_LIMIT(STALLS) || gaps->name_count == 0 ||
+        idle_ns < WP_SHARE(STALL_SHARE) * context->totals.window_ns) {
         release_gaps(gaps, WP_GAP_AFTER_WAIT);
         return;
     }
     context->explained_idle_ns += idle_ns;
     size_t commonest = 0;
-    for (size_t n = 0; n < names->keys.count; n++)
+    for (size_t n = 0; n < gaps->name_count; n++)
         if (gaps->names[n].stalls > gaps->names[commonest].stalls)
             commonest = n;
     struct wp_finding *finding = wp_add_time_finding(context, idle_ns);
     finding->intervals.kinds = kinds_of(WP_GAP_AFTER_WAIT);
     wp_put_number(finding, "blocking_calls", count);
-    wp_put_text(finding, "call", wp_intern_text(names, commonest));
+    wp_put_text(finding, "call", gaps->names[commonest].name);
     wp_put_flag(finding, "is_pageable", gaps->names[commonest].waits_for_pageable);
     wp_put_flag(finding, "is_capped", gaps->has_capped_stall);
     wp_put_time(context, finding, idle_ns);
@@ -132,7 +122,7 @@ void wp_check_launch_gaps(struct wp_rule_context *context)
     double rest_ns = totals->window_ns - (are_short ? context->explained_idle_ns : 0);
     if (wp_per_gpu(context, count) < WP_LIMIT(MANY_KERNELS) || gaps.count == 0 ||
         (gaps.time_ns < least * rest_ns &&
-         (totals->idle || !wp_has_launch_bound_phase(&totals->phases))))
+         (totals->has_cut_gaps || !wp_has_launch_bound_phase(&totals->phases))))
         return;
     struct wp_finding *finding = wp_add_time_finding(context, gaps.time_ns);
     finding->intervals.kinds = unexplained_kinds(&totals->gaps, WP_SHORT_GAPS);
@@ -143,17 +133,12 @@ void wp_check_launch_gaps(struct wp_rule_context *context)
     wp_put_number(finding, "short_limit_ns", WP_NS(SHORT_KERNEL));
     wp_put_time(context, finding, gaps.time_ns);
     wp_put_flag(finding, "are_short", are_short);
-    wp_put_flag(finding, "lacks_calls", context->profile->activity.calls.count == 0);
+    wp_put_flag(finding, "lacks_calls", !context->facts.has_calls);
     wp_put_flag(finding, "uses_graphs", totals->graph_kernels > WP_SHARE(MAJORITY) * count);
 }
 
 void wp_check_idle_gaps(struct wp_rule_context *context)
 {
-    if (context->totals.idle) {
-        wp_check_host_work(context);
-        wp_check_recurring_edges(context);
-        return;
-    }
     const struct wp_timeline_totals *totals = &context->totals;
     struct wp_sum gaps = totals->gaps.sums[WP_GAP_UNEXPLAINED][WP_LONG_GAPS];
     if (wp_per_gpu(context, gaps.count) < WP_LIMIT(IDLE_GAPS) ||
@@ -214,7 +199,7 @@ void wp_check_pageable_copies(struct wp_rule_context *context)
                 device->link.origin == WP_LINK_OF_PINNED_COPIES);
     wp_put_flag(finding, "is_known_pageable", context->totals.pageable_copies == copies.count);
     wp_put_flag(finding, "are_downloads", 2 * context->totals.slow_downloads > copies.count);
-    wp_put_origin(context, finding, wp_origin_of_call(context->host, context->totals.slowest_call));
+    wp_put_named_origin(finding, context->totals.slowest_origin);
 }
 
 void wp_check_small_copies(struct wp_rule_context *context)

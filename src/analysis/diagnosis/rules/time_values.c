@@ -16,6 +16,16 @@ void wp_put_time(const struct wp_rule_context *context, struct wp_finding *findi
     wp_put_number(finding, "time_percent", 100 * time_ns / context->totals.window_ns);
 }
 
+void wp_put_time_of_rank(struct wp_finding *finding, double time_ns)
+{
+    struct wp_finding_value value = {"time_ns", WP_VALUE_NUMBER, time_ns, .adding = WP_PER_GPU,
+                                     .follows_bound = true};
+    wp_put_value(finding, value);
+    value.name = "time_percent";
+    value.adding = WP_PERCENT_OF_TIME;
+    wp_put_value(finding, value);
+}
+
 bool wp_has_launch_bound_phase(const struct wp_phases *phases)
 {
     for (const struct wp_phase *phase = phases->items;
@@ -50,9 +60,9 @@ static const char *name_of(const struct wp_rule_context *context, struct wp_hold
 }
 
 /* Returns NaN if nothing holds most of the time. */
-static double percent_of(struct wp_holder holder, const struct wp_whereabouts *where)
+static double time_in(struct wp_holder holder, const struct wp_whereabouts *where)
 {
-    return holder.number == WP_NONE ? NAN : fmin(100 * holder.time_ns / where->total_ns, 100);
+    return holder.number == WP_NONE ? NAN : fmin(holder.time_ns, where->total_ns);
 }
 
 void wp_put_whereabouts(struct wp_rule_context *context, struct wp_finding *finding,
@@ -67,15 +77,15 @@ void wp_put_whereabouts(struct wp_rule_context *context, struct wp_finding *find
     finding->range = name_of(context, where.range);
     wp_put_text(finding, "operator", finding->operator_name);
     wp_put_text(finding, "range", finding->range);
-    wp_put_number(finding, "function_percent", percent_of(where.function, &where));
-    wp_put_number(finding, "callee_percent", percent_of(where.callee, &where));
-    wp_put_number(finding, "module_percent", percent_of(where.module, &where));
-    wp_put_number(finding, "operator_percent", percent_of(where.called, &where));
-    wp_put_number(finding, "range_percent", percent_of(where.range, &where));
-    if (where.rank.time_ns > WP_SHARE(ONE_RANK) * where.total_ns) {
-        finding->rank = where.rank.number;
-        wp_put_number(finding, "rank", where.rank.number);
-    }
+    wp_put_percent(finding, "function_percent", "function", time_in(where.function, &where),
+                   where.total_ns);
+    wp_put_percent(finding, "callee_percent", "callee", time_in(where.callee, &where),
+                   where.total_ns);
+    wp_put_percent(finding, "module_percent", "module", time_in(where.module, &where),
+                   where.total_ns);
+    wp_put_percent(finding, "operator_percent", "operator", time_in(where.called, &where),
+                   where.total_ns);
+    wp_put_percent(finding, "range_percent", "range", time_in(where.range, &where), where.total_ns);
     wp_put_flag(finding, "computes_on_cpu", 2 * where.cpu_operators_ns > where.total_ns);
     wp_put_flag(finding, "is_in_optimizer",
                 finding->range && context->profile->markers &&

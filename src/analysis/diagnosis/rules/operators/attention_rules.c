@@ -18,6 +18,7 @@ struct attention {
 
 /* The instances of one finding. Their lengths may differ, as they grow while a model decodes. */
 struct subject {
+    uint64_t key;
     struct attention worst;
     double worst_ns, forward_count, backward_count;
     bool is_math;
@@ -217,7 +218,8 @@ static uint32_t subject_of(struct search *search, const struct attention *found)
     uint32_t subject = wp_intern_add(&search->keys, WP_BYTES_OF(key));
     search->context->arena->failed |= subject == WP_NONE;
     return subject == search->subjects.count &&
-                   !WP_ARENA_PUSH(search->context->arena, &search->subjects, (struct subject){0})
+                   !WP_ARENA_PUSH(search->context->arena, &search->subjects,
+                                  (struct subject){.key = wp_hash(WP_BYTES_OF(key))})
                ? WP_NONE
                : subject;
 }
@@ -272,14 +274,15 @@ static void report(const struct search *search, size_t number, const struct wp_g
     struct wp_rule_context *context = search->context;
     const struct subject *subject = &search->subjects.items[number];
     const struct wp_operator_form *scores = subject->worst.scores;
-    struct wp_finding *finding = wp_add_gain(context, gain, subject->worst.softmax);
-    double gpu_count = context->totals.gpu_count;
+    struct wp_finding *finding =
+        wp_add_gain(context, (struct wp_gain_subject){subject->key, WP_SHARE(LEAST_PART)}, gain,
+                    subject->worst.softmax);
     wp_mark_runs(context, &search->runs, number, finding);
     finding->is_estimate = true;
     finding->is_hint = !scores;
-    wp_put_number(finding, "calls",
-                  ceil(fmax(subject->forward_count, subject->backward_count) / gpu_count));
-    wp_put_number(finding, "fused_ns", (gain->time_ns - gain->gpu_ns) / gpu_count);
+    wp_put_sum(finding, "calls", WP_WHOLE_PER_GPU,
+               fmax(subject->forward_count, subject->backward_count));
+    wp_put_sum(finding, "fused_ns", WP_PER_GPU, gain->time_ns - gain->gpu_ns);
     wp_put_flag(finding, "has_backward", subject->backward_count > 0);
     wp_put_flag(finding, "is_math", subject->is_math);
     if (!scores)
@@ -308,6 +311,6 @@ void wp_check_attention(struct wp_rule_context *context)
         return;
     wp_settle_savings(all, 0, gains);
     for (size_t s = 0; s < search.subjects.count; s++)
-        if (wp_is_worth_naming(all, &gains[s]))
+        if (wp_is_worth_naming(context, &gains[s]))
             report(&search, s, &gains[s]);
 }

@@ -18,6 +18,7 @@ struct chain {
 
 /* The chains that have the same operators in the same order. */
 struct pattern {
+    uint64_t key;
     struct chain longest;
     double longest_ns, count;
 };
@@ -36,6 +37,7 @@ struct search {
     struct wp_intern keys;
     WP_ARRAY(struct pattern) patterns;
     wp_piece_runs runs;
+    double saving_ns; /* of all subjects, once they are settled */
 };
 
 static bool can_be_fused(const struct wp_operator_row *row)
@@ -124,7 +126,8 @@ static uint32_t pattern_of(struct search *search, struct chain chain)
     uint32_t pattern = wp_intern_add(&search->keys, WP_BYTES_OF(key));
     search->context->arena->failed |= pattern == WP_NONE;
     if (pattern == search->patterns.count)
-        (void)WP_ARENA_PUSH(search->context->arena, &search->patterns, (struct pattern){0});
+        (void)WP_ARENA_PUSH(search->context->arena, &search->patterns,
+                            (struct pattern){.key = key});
     return pattern;
 }
 
@@ -214,6 +217,24 @@ static void put_shape(const struct wp_rule_context *context, struct wp_finding *
         wp_put_text(finding, "shape", wp_arena_text(context->arena, input.text));
 }
 
+/* The subjects of either rule are too small one by one, and must reach a threshold together. */
+static void settle(struct search *search, struct wp_gain *gains, size_t count)
+{
+    wp_settle_savings(search->all, wp_operator_leniency(search->context) * WP_SHARE(CHAIN_SHARE),
+                      gains);
+    for (size_t i = 0; i < count; i++)
+        search->saving_ns += gains[i].gpu_ns;
+}
+
+static struct wp_finding *add_part(const struct search *search, uint64_t key,
+                                   const struct wp_gain *gain, const struct wp_piece *shown)
+{
+    struct wp_finding *finding = wp_add_gain(
+        search->context, (struct wp_gain_subject){key, WP_SHARE(LEAST_PART)}, gain, shown);
+    wp_set_bar(finding, 0, search->saving_ns, WP_SHARE(CHAIN_SHARE) * search->all->share_ns);
+    return finding;
+}
+
 static void report_chain(const struct search *search, const struct pattern *pattern,
                          const struct wp_gain *gain)
 {
@@ -224,12 +245,12 @@ static void report_chain(const struct search *search, const struct pattern *patt
     for (const struct wp_piece *one = chain.first; one < chain.end; one++)
         if (only_moves(shown) || (!only_moves(one) && one->share_ns > shown->share_ns))
             shown = one;
-    struct wp_finding *finding = wp_add_gain(context, gain, shown);
+    struct wp_finding *finding = add_part(search, pattern->key, gain, shown);
     wp_mark_runs(context, &search->runs, (size_t)(pattern - search->patterns.items), finding);
     finding->is_estimate = true;
     finding->is_hint = !shown->row->input_dims && !chain.is_optimizer;
     wp_put_number(finding, "operators", (double)(chain.end - chain.first));
-    wp_put_number(finding, "chains", ceil(pattern->count / context->totals.gpu_count));
+    wp_put_sum(finding, "chains", WP_WHOLE_PER_GPU, pattern->count);
     wp_put_text(finding, "names", list_names(chain, context->arena));
     if (!chain.is_optimizer)
         put_shape(context, finding, shown->row);
@@ -273,9 +294,9 @@ void wp_check_chains(struct wp_rule_context *context)
     struct wp_gain *gains = WP_NEW(context->arena, struct wp_gain, search.patterns.count);
     if (context->arena->failed)
         return;
-    wp_settle_savings(all, WP_SHARE(CHAIN_SHARE), gains);
+    settle(&search, gains, search.patterns.count);
     for (size_t p = 0; p < search.patterns.count; p++)
-        if (wp_is_worth_naming(all, &gains[p]))
+        if (wp_is_worth_naming(context, &gains[p]))
             report_chain(&search, &search.patterns.items[p], &gains[p]);
 }
 
@@ -322,18 +343,19 @@ static enum copy_kind copy_kind_of(const struct search *search, const struct wp_
     return wp_is_inside(search->all, piece, "aten::_to_copy") ? CAST : COPY_KINDS;
 }
 
-static void report_copies(struct wp_rule_context *context, enum copy_kind kind,
+static void report_copies(const struct search *search, enum copy_kind kind,
                           const struct wp_gain *gain)
 {
+    struct wp_rule_context *context = search->context;
     const struct wp_operator_row *row = gain->worst->row;
     struct wp_gain own = *gain;
     own.time_ns = gain->gpu_ns;
-    struct wp_finding *finding = wp_add_gain(context, &own, gain->worst);
+    struct wp_finding *finding = add_part(search, kind, &own, gain->worst);
     wp_put_flag(finding, "is_weight_cast", kind == WEIGHT_CAST);
     wp_put_flag(finding, "is_cast", kind == CAST);
     wp_put_flag(finding, "is_join", kind == JOIN);
     wp_put_flag(finding, "is_layout", kind == LAYOUT);
-    wp_put_number(finding, "calls", ceil(gain->calls / context->totals.gpu_count));
+    wp_put_sum(finding, "calls", WP_WHOLE_PER_GPU, gain->calls);
     put_shape(context, finding, row);
     if (row->cost.kind == WP_KIND_CAST) {
         wp_put_text(finding, "from_type", wp_type_name(row->cost.type));
@@ -357,8 +379,8 @@ void wp_check_needless_copies(struct wp_rule_context *context)
         one->saving_ns = kind == LAYOUT ? one->layout_ns : one->share_ns;
         one->saves_launch = kind != LAYOUT;
     }
-    wp_settle_savings(all, WP_SHARE(CHAIN_SHARE), gains);
+    settle(&search, gains, COPY_KINDS);
     for (enum copy_kind kind = 0; kind < COPY_KINDS; kind++)
-        if (wp_is_worth_naming(all, &gains[kind]))
-            report_copies(context, kind, &gains[kind]);
+        if (wp_is_worth_naming(context, &gains[kind]))
+            report_copies(&search, kind, &gains[kind]);
 }

@@ -1,19 +1,31 @@
 #include "analysis/diagnosis/rules/operators/operator_rules.h"
 
-bool wp_is_worth_naming(const struct wp_pieces *pieces, const struct wp_gain *gain)
+bool wp_is_worth_naming(const struct wp_rule_context *context, const struct wp_gain *gain)
 {
-    return gain->gpu_ns > 0 && gain->gpu_ns >= WP_SHARE(LEAST_PART) * pieces->share_ns;
+    return gain->gpu_ns > 0 && gain->gpu_ns >= wp_operator_leniency(context) *
+                                                   WP_SHARE(LEAST_PART) * context->pieces.share_ns;
 }
 
-struct wp_finding *wp_add_gain(struct wp_rule_context *context, const struct wp_gain *gain,
-                               const struct wp_piece *shown)
+void wp_set_bar(struct wp_finding *finding, size_t bar, double reached_ns, double least_ns)
+{
+    if (finding->pooling.has_peers)
+        finding->pooling.bars[bar] = (struct wp_bar){reached_ns, least_ns};
+}
+
+struct wp_finding *wp_add_gain(struct wp_rule_context *context, struct wp_gain_subject subject,
+                               const struct wp_gain *gain, const struct wp_piece *shown)
 {
     const struct wp_operator_row *row = shown->row;
-    double gpu_count = context->totals.gpu_count;
     struct wp_finding *finding = wp_add_finding(
         &context->findings, wp_launch_of(&context->pieces, shown)->kernel, gain->bound_ns);
     double gaps_ns = gain->bound_ns - (gain->gpu_ns - gain->hidden_ns);
-    finding->hidden_ns = gain->hidden_ns / gpu_count;
+    finding->hidden_ns = gain->hidden_ns;
+    finding->pooling =
+        (struct wp_pooling){.subject = subject.key,
+                            .time_ns = context->has_peers ? gain->gpu_ns : 0,
+                            .least_share = context->has_peers ? subject.least_share : 0,
+                            .has_peers = context->has_peers,
+                            .dispatch = shown->dispatch};
     /* The line that replays a graph is not that of its operators; their capture has that. */
     const struct wp_call *call = wp_launching_call(&context->pieces, shown);
     const struct wp_profile *profile = context->profile;
@@ -29,12 +41,14 @@ struct wp_finding *wp_add_gain(struct wp_rule_context *context, const struct wp_
         finding->operator_name = row->name;
         finding->input_dims = row->input_dims;
     }
-    wp_put_number(finding, "time_ns", gain->time_ns / gpu_count);
-    wp_put_number(finding, "time_percent", 100 * gain->time_ns / context->totals.window_ns);
-    wp_put_number(finding, "gpu_saving_ns", gain->gpu_ns / gpu_count);
+    wp_put_sum(finding, "time_ns", WP_PER_GPU, gain->time_ns);
+    wp_put_sum(finding, "time_percent", WP_PERCENT_OF_TIME, gain->time_ns);
+    wp_put_sum(finding, "gpu_saving_ns", WP_PER_GPU, gain->gpu_ns);
     wp_put_flag(finding, "is_hidden", gain->bound_ns < WP_SHARE(HIDDEN_SAVING) * gain->gpu_ns);
-    if (gaps_ns > (1 - WP_SHARE(HIDDEN_SAVING)) * gain->bound_ns)
-        wp_put_number(finding, "launch_gaps_ns", gaps_ns / gpu_count);
+    bool has_gaps = gaps_ns > (1 - WP_SHARE(HIDDEN_SAVING)) * gain->bound_ns;
+    wp_put_value(finding,
+                 (struct wp_finding_value){"launch_gaps_ns", WP_VALUE_NUMBER, gaps_ns,
+                                           .adding = WP_PER_GPU, .is_withheld = !has_gaps});
     return finding;
 }
 

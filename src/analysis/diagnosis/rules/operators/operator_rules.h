@@ -7,10 +7,24 @@
 wp_run_check wp_check_attention, wp_check_chains, wp_check_needless_copies, wp_check_sampling,
     wp_check_slow_shapes;
 
-bool wp_is_worth_naming(const struct wp_pieces *pieces, const struct wp_gain *gain);
+/* Returns the share of a threshold from which a rank offers a finding to the job. */
+static inline double wp_operator_leniency(const struct wp_rule_context *context)
+{
+    return context->has_peers ? WP_SHARE(OFFERED_SAVING) : 1;
+}
+
+bool wp_is_worth_naming(const struct wp_rule_context *context, const struct wp_gain *gain);
+
+struct wp_gain_subject {
+    uint64_t key;       /* is the same on every rank */
+    double least_share; /* of the kernels' time in the job, which the GPUs must be able to save */
+};
+
 /* Adds the finding of a gain that has pieces. It is about `shown`, which is one of them. */
-struct wp_finding *wp_add_gain(struct wp_rule_context *context, const struct wp_gain *gain,
-                               const struct wp_piece *shown);
+struct wp_finding *wp_add_gain(struct wp_rule_context *context, struct wp_gain_subject subject,
+                               const struct wp_gain *gain, const struct wp_piece *shown);
+/* Sets a condition that the ranks which have the finding must meet together. */
+void wp_set_bar(struct wp_finding *finding, size_t bar, double reached_ns, double least_ns);
 
 /* Pieces that follow each other, and that one kernel could replace. */
 struct wp_piece_run {

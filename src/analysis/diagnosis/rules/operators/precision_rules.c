@@ -34,7 +34,8 @@ void wp_check_wide_kernels(struct wp_rule_context *context)
     double wide_ns = 0;
     for (size_t i = 0; is_wide && i < all->count; i++)
         wide_ns += counts(all, is_wide, &all->items[i]) ? all->items[i].share_ns : 0;
-    if (!is_wide || !(wide_ns > WP_SHARE(WIDE_PRODUCTS) * context->totals.window_ns))
+    double least_ns = WP_SHARE(WIDE_PRODUCTS) * context->totals.window_ns;
+    if (!is_wide || !(wide_ns > wp_operator_leniency(context) * least_ns))
         return;
     for (struct wp_piece *one = all->items; one < all->items + all->count; one++) {
         if (!counts(all, is_wide, one))
@@ -47,7 +48,9 @@ void wp_check_wide_kernels(struct wp_rule_context *context)
     wp_settle_savings(all, 0, &gain);
     if (!gain.worst)
         return;
-    struct wp_finding *finding = wp_add_gain(context, &gain, gain.worst);
+    struct wp_finding *finding =
+        wp_add_gain(context, (struct wp_gain_subject){0}, &gain, gain.worst);
+    wp_set_bar(finding, 0, wide_ns, least_ns);
     finding->is_estimate = finding->is_hint = true;
     wp_put_text(finding, "name", gain.worst->row->name);
     wp_put_number(finding, "narrow_speedup", speedup);

@@ -42,11 +42,12 @@ void wp_check_sampling(struct wp_rule_context *context)
         one->saving_ns = one->share_ns;
         one->saves_launch = false;
     }
-    wp_settle_savings(all, WP_SHARE(SAMPLING_SHARE), &gain);
+    wp_settle_savings(all, wp_operator_leniency(context) * WP_SHARE(SAMPLING_SHARE), &gain);
     if (!gain.worst)
         return;
-    struct wp_finding *finding = wp_add_gain(context, &gain, gain.worst);
+    struct wp_finding *finding = wp_add_gain(
+        context, (struct wp_gain_subject){0, WP_SHARE(SAMPLING_SHARE)}, &gain, gain.worst);
     wp_put_text(finding, "name", gain.worst->row->name);
     wp_put_number(finding, "vocabulary", sorted_length(gain.worst));
-    wp_put_number(finding, "calls", ceil(gain.calls / context->totals.gpu_count));
+    wp_put_sum(finding, "calls", WP_WHOLE_PER_GPU, gain.calls);
 }

@@ -25,10 +25,12 @@ struct measure {
     double time_ns, share_ns;    /* both without changes of layout */
     double alone_work, alone_ns; /* of the calls with no kernel beside them */
     uint32_t likeness, family;
+    uint64_t family_key;
 
     double rate, yardstick;     /* in work for a nanosecond */
     const struct measure *peer; /* which has that rate; NULL for the roof */
     double saving_ns;           /* 0 unless it is slow */
+    double fair_ns, slow_ns;    /* it is slow if the first is under the second */
     bool is_far_off;
 };
 
@@ -36,6 +38,7 @@ struct measure {
 struct family {
     const struct measure *worst;
     double saving_ns, shapes;
+    bool is_tentative; /* its rows are only nearly slow, on one of several ranks */
 };
 
 struct judging {
@@ -164,6 +167,7 @@ static void group(const struct judging *judging, struct measure *measure, struct
                                size_key(form->head_size)};
     measure->likeness = number_key(judging, &keys[0], WP_BYTES_OF(likeness));
     measure->family = number_key(judging, &keys[1], WP_BYTES_OF(family));
+    measure->family_key = wp_hash(WP_BYTES_OF(family));
 }
 
 /* The rate that a row has shown, with no allowance for the kernels beside it. */
@@ -254,7 +258,7 @@ static double target_ns(const struct measure *measure, double work, double calls
     return work / measure->yardstick + calls * latency_ns;
 }
 
-static void judge(struct judging *judging, struct measure *measure)
+static void judge(const struct judging *judging, struct measure *measure)
 {
     double least = choose_yardstick(judging, measure);
     if (isnan(measure->yardstick))
@@ -264,22 +268,39 @@ static void judge(struct judging *judging, struct measure *measure)
     double other_ns = measure->other_work / (measure->is_by_flops
                                                  ? judging->peaks->memory.attainable
                                                  : arithmetic_roof(judging, measure->first->row));
-    double fair_ns = target_ns(measure, measure->work, measure->calls);
-    fair_ns = hypot(fair_ns, fmax(other_ns, 0));
     double taken_ns = measure->work / measure->rate;
     if (taken_ns < WP_NS(SMALL_CALL) * measure->calls)
         return;
-    if (!(fair_ns <
-          (measure->is_in_attention ? fmin(least, WP_SHARE(SLOW_IN_ATTENTION)) : least) * taken_ns))
-        return;
-    measure->is_far_off = fair_ns < WP_SHARE(FAR_OFF) * taken_ns;
-    measure->saving_ns = taken_ns - target_ns(measure, measure->work, measure->calls);
+    measure->fair_ns = hypot(target_ns(measure, measure->work, measure->calls), fmax(other_ns, 0));
+    measure->slow_ns =
+        (measure->is_in_attention ? fmin(least, WP_SHARE(SLOW_IN_ATTENTION)) : least) * taken_ns;
+    measure->is_far_off = measure->fair_ns < WP_SHARE(FAR_OFF) * taken_ns;
+}
+
+/*
+ * Counts a row that is slow. Other ranks may find a row slow that is only nearly so here, so that
+ * is offered too if its family has no slow one.
+ */
+static void count_if_slow(struct judging *judging, struct measure *measure, bool is_tentative)
+{
     struct family *family = &judging->families[measure->family];
+    double leniency = is_tentative ? wp_operator_leniency(judging->context) : 1;
+    if (!(leniency * measure->fair_ns < measure->slow_ns) ||
+        (is_tentative && family->worst && !family->is_tentative))
+        return;
+    measure->saving_ns =
+        measure->work / measure->rate - target_ns(measure, measure->work, measure->calls);
+    family->is_tentative = is_tentative;
     family->saving_ns += measure->saving_ns;
     family->shapes++;
-    judging->mild_ns += measure->is_far_off ? 0 : measure->saving_ns;
+    judging->mild_ns += measure->is_far_off || is_tentative ? 0 : measure->saving_ns;
     if (!family->worst || measure->saving_ns > family->worst->saving_ns)
         family->worst = measure;
+}
+
+static double mild_ns_with(const struct judging *judging, const struct family *family)
+{
+    return judging->mild_ns + (family->is_tentative ? family->saving_ns : 0);
 }
 
 static bool is_odd(double size)
@@ -312,14 +333,16 @@ static void put_product_traits(const struct judging *judging, const struct measu
     }
 }
 
-static void put_rates(const struct measure *measure, struct wp_finding *finding)
+/* In a job, each is the mean of the ranks that show the same shape. */
+static void put_rates(const struct measure *measure, const char *shape, const char *peer_shape,
+                      struct wp_finding *finding)
 {
     if (measure->is_by_flops) {
-        wp_put_number(finding, "tflops", measure->rate / 1000);
-        wp_put_number(finding, "yardstick_tflops", measure->yardstick / 1000);
+        wp_put_ratio(finding, "tflops", shape, measure->rate, 1000);
+        wp_put_ratio(finding, "yardstick_tflops", peer_shape, measure->yardstick, 1000);
     } else {
-        wp_put_number(finding, "rate_gbs", measure->rate);
-        wp_put_number(finding, "yardstick_gbs", measure->yardstick);
+        wp_put_ratio(finding, "rate_gbs", shape, measure->rate, 1);
+        wp_put_ratio(finding, "yardstick_gbs", peer_shape, measure->yardstick, 1);
     }
 }
 
@@ -329,20 +352,27 @@ static void report(const struct judging *judging, const struct family *family,
     struct wp_rule_context *context = judging->context;
     const struct measure *measure = family->worst;
     const struct wp_operator_row *row = measure->first->row;
-    struct wp_finding *finding = wp_add_gain(context, gain, measure->first);
+    struct wp_finding *finding =
+        wp_add_gain(context, (struct wp_gain_subject){measure->family_key, WP_SHARE(WORTH_SHOWING)},
+                    gain, measure->first);
+    wp_set_bar(finding, 0, measure->slow_ns, measure->fair_ns);
+    if (!measure->is_far_off)
+        wp_set_bar(finding, 1, mild_ns_with(judging, family),
+                   WP_SHARE(MILDLY_SLOW) * judging->all->share_ns);
     finding->is_estimate = true;
     finding->is_hint = measure->is_against_narrow;
     wp_put_flag(finding, "is_against_narrow", measure->is_against_narrow);
     wp_put_text(finding, "name", row->name);
     const char *shape = wp_shape_text(row, context->arena);
     wp_put_text(finding, "shape", shape[0] ? shape : NULL);
-    wp_put_number(finding, "calls", ceil(gain->calls / context->totals.gpu_count));
+    wp_put_sum(finding, "calls", WP_WHOLE_PER_GPU, gain->calls);
     wp_put_number(finding, "more_shapes", family->shapes > 1 ? family->shapes - 1 : NAN);
-    put_rates(measure, finding);
-    if (measure->peer) {
-        const struct wp_operator_row *peer = measure->peer->first->row;
+    const struct wp_operator_row *peer = measure->peer ? measure->peer->first->row : NULL;
+    const char *peer_shape = peer ? wp_shape_text(peer, context->arena) : NULL;
+    put_rates(measure, shape, peer_shape, finding);
+    if (peer) {
         wp_put_text(finding, "peer_name", strcmp(peer->name, row->name) != 0 ? peer->name : NULL);
-        wp_put_text(finding, "peer_shape", wp_shape_text(peer, context->arena));
+        wp_put_text(finding, "peer_shape", peer_shape);
     }
     wp_put_flag(finding, "is_shared",
                 measure->alone_ns == 0 && measure->share_ns < measure->time_ns);
@@ -364,9 +394,10 @@ static void report(const struct judging *judging, const struct family *family,
 /* What is only somewhat slow must weigh more, since no library is equally good at all shapes. */
 static bool is_worth_reporting(const struct judging *judging, const struct family *family)
 {
-    double all_ns = judging->all->share_ns;
+    double all_ns = wp_operator_leniency(judging->context) * judging->all->share_ns;
     return family->worst && family->saving_ns >= WP_SHARE(WORTH_SHOWING) * all_ns &&
-           (family->worst->is_far_off || judging->mild_ns >= WP_SHARE(MILDLY_SLOW) * all_ns);
+           (family->worst->is_far_off ||
+            mild_ns_with(judging, family) >= WP_SHARE(MILDLY_SLOW) * all_ns);
 }
 
 static void measure_rows(struct judging *judging)
@@ -409,6 +440,9 @@ void wp_check_slow_shapes(struct wp_rule_context *context)
     for (size_t r = 0; r < count; r++)
         if (judging.measures[r].first)
             judge(&judging, &judging.measures[r]);
+    for (int is_tentative = 0; is_tentative <= context->has_peers; is_tentative++)
+        for (size_t r = 0; r < count; r++)
+            count_if_slow(&judging, &judging.measures[r], is_tentative);
     for (struct wp_piece *one = all->items; one < all->items + all->count; one++) {
         const struct measure *measure = measure_of(&judging, one);
         /* Experts that look sound may only have had a fraction of the tokens on this GPU. */

@@ -1,7 +1,7 @@
 /* JSON in memory: walking, skipping and picking must agree on where a value ends. */
 #include <stdlib.h>
 
-#include "base/json/json.h"
+#include "base/json/habits.h"
 #include "support.h"
 
 static void walk(struct wp_json *json, struct wp_buffer *scratch)
@@ -23,6 +23,26 @@ static void check_same_end(const struct wp_json *a, const struct wp_json *b)
 {
     CHECK(!a->fault == !b->fault);
     CHECK(a->fault ? a->fault_at == b->fault_at : a->at == b->at && b->depth == 0);
+}
+
+/* Reads a value from each opening brace, so that later ones meet the habits of earlier ones. */
+static void check_habits(const char *text, size_t size, const struct wp_json_field *fields,
+                         enum wp_simd simd)
+{
+    struct wp_json_habits *habits = wp_json_habits_new(simd);
+    size_t left = habits ? 64 : 0;
+    for (const char *at = text; left > 0 && (at = strchr(at, '{')); at += --left % 2 == 0) {
+        struct wp_json plain = wp_json_over(wp_span_between(at, text + size));
+        struct wp_json learning = plain;
+        struct wp_span expected[2] = {{0}};
+        struct wp_span found[2];
+        struct wp_json_picked picked;
+        wp_json_pick(&plain, fields, expected);
+        wp_json_pick_by_habit(&learning, habits, fields, found, 2, &picked);
+        check_same_end(&plain, &learning);
+        CHECK(memcmp(found, expected, sizeof found) == 0);
+    }
+    free(habits);
 }
 
 void fuzz(struct wp_span input)
@@ -47,16 +67,8 @@ void fuzz(struct wp_span input)
     for (size_t i = 0; i < 2; i++)
         CHECK(slots[i].size == 0 ||
               (slots[i].data >= text && slots[i].data + slots[i].size <= skipped.end));
-    /* The second time, the keys are known. */
-    static struct wp_json_habits habits;
-    habits.count = 0;
-    for (int time = 0; time < 2; time++) {
-        struct wp_json learning = wp_json_over((struct wp_span){text, input.size});
-        struct wp_span again[2] = {{0}};
-        wp_json_pick_by_habit(&learning, &habits, fields, again);
-        check_same_end(&skipped, &learning);
-        CHECK(memcmp(again, slots, sizeof slots) == 0);
-    }
+    check_habits(text, input.size, fields, WP_SIMD_PORTABLE);
+    check_habits(text, input.size, fields, wp_host_cpu_detect().simd);
     wp_buffer_free(&scratch);
     free(text);
 }

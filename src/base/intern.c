@@ -37,6 +37,37 @@ uint64_t wp_hash(struct wp_span key)
     return mix(mix(left, tail), right);
 }
 
+static uint32_t load_half(const char *bytes)
+{
+    uint32_t half;
+    memcpy(&half, bytes, sizeof half);
+    return half;
+}
+
+/* Takes the ends of a key in loads that overlap, so that few branches depend on its size. */
+static inline uint32_t slot_hash(struct wp_span key)
+{
+    const char *at = key.data;
+    size_t size = key.size;
+    if (size < 4)
+        return (uint32_t)wp_hash(key);
+    const char *end = at + size;
+    if (size <= 16) {
+        size_t inner = size >> 3 << 2;
+        return (uint32_t)mix(((uint64_t)load_half(at) << 32 | load_half(at + inner)) + size,
+                             (uint64_t)load_half(end - 4) << 32 | load_half(end - 4 - inner));
+    }
+    uint64_t left = size;
+    uint64_t right = 0;
+    for (; end - at > 32; at += 32) {
+        left = mix(load_word(at) + left, load_word(at + 8));
+        right = mix(load_word(at + 16) + right, load_word(at + 24));
+    }
+    at = size > 32 ? end - 32 : at;
+    return (uint32_t)(mix(load_word(at) + left, load_word(at + 8)) ^
+                      mix(load_word(end - 8) + right, load_word(end - 16)));
+}
+
 /* Returns the slot that holds the key, or the free one where it belongs. */
 static struct wp_intern_slot *probe(const struct wp_intern *table, struct wp_span key,
                                     uint32_t hash)
@@ -74,7 +105,7 @@ uint32_t wp_intern_add(struct wp_intern *table, struct wp_span key)
 {
     if (table->keys.count * 2 >= table->slot_count && !grow_slots(table))
         return WP_NONE;
-    uint32_t hash = (uint32_t)wp_hash(key);
+    uint32_t hash = slot_hash(key);
     struct wp_intern_slot *slot = probe(table, key, hash);
     if (slot->id_plus_one == 0) {
         const char *copy = wp_arena_copy(&table->storage, key);
@@ -90,7 +121,7 @@ uint32_t wp_intern_find(const struct wp_intern *table, struct wp_span key)
 {
     if (table->slot_count == 0)
         return WP_NONE;
-    const struct wp_intern_slot *slot = probe(table, key, (uint32_t)wp_hash(key));
+    const struct wp_intern_slot *slot = probe(table, key, slot_hash(key));
     return slot->id_plus_one ? slot->id_plus_one - 1 : WP_NONE;
 }
 

@@ -10,10 +10,6 @@
 #include <emmintrin.h>
 #endif
 
-enum {
-    MAX_ALTERNATIVES = 8
-};
-
 const char WP_JSON_TOO_DEEP[] = "less nesting";
 
 /* Reading goes on here after a fault, and so stops at once. */
@@ -200,112 +196,33 @@ WP_ALWAYS_INLINE bool has_key(const struct wp_json_field *field, struct wp_span 
     return true;
 }
 
-WP_ALWAYS_INLINE bool follows_habit(const char *at, const struct wp_json_habit *habit)
+const struct wp_json_field *wp_json_field_of(const struct wp_json_field *fields, struct wp_span key)
 {
-#if WP_X86
-    uint32_t equal = 0;
-    for (size_t i = 0; i < sizeof habit->text; i += 16)
-        equal |= (uint32_t)_mm_movemask_epi8(
-                     _mm_cmpeq_epi8(_mm_loadu_si128((const void *)(at + i)),
-                                    _mm_loadu_si128((const void *)(habit->text + i))))
-                 << i;
-    return (equal & habit->mask) == habit->mask;
-#else
-    return memcmp(at, habit->text, habit->size) == 0;
-#endif
+    while (fields->key && !has_key(fields, key))
+        fields++;
+    return fields->key ? fields : NULL;
 }
 
-/* Adds a habit to the alternatives at `link`. Returns NULL if the habit does not fit. */
-static struct wp_json_habit *learn(struct wp_json_habits *habits, uint16_t *link,
-                                   struct wp_span text, const struct wp_json_field *field)
+static const char *pick_object(struct wp_json *json, const char *at,
+                               const struct wp_json_field *fields, struct wp_span *slots)
 {
-    for (size_t tried = 0; *link && tried < MAX_ALTERNATIVES; tried++)
-        link = &habits->items[*link].alternative;
-    if (*link || text.size > WP_JSON_PADDING || habits->count == WP_JSON_MAX_HABITS)
-        return NULL;
-    *link = (uint16_t)habits->count;
-    struct wp_json_habit *habit = &habits->items[habits->count++];
-    *habit = (struct wp_json_habit){.field = field,
-                                    .mask = (uint32_t)(((uint64_t)1 << text.size) - 1),
-                                    .size = (uint16_t)text.size};
-    memcpy(habit->text, text.data, text.size);
-    return habit;
-}
-
-WP_ALWAYS_INLINE struct wp_json_habit *recall(struct wp_json_habits *habits, const uint16_t *link,
-                                              const char *at)
-{
-    for (size_t index = link ? *link : 0; index; index = habits->items[index].alternative)
-        if (follows_habit(at, &habits->items[index]))
-            return &habits->items[index];
-    return NULL;
-}
-
-struct picker {
-    struct wp_json *json;
-    struct wp_json_habits *habits;
-    struct wp_span *slots;
-};
-
-/* Picks the wanted members of an object. `link` leads to the keys that have come first in such an
- * object, or is NULL. */
-static const char *pick_object(const struct picker *picker, const char *at,
-                               const struct wp_json_field *fields, uint16_t *link)
-{
-    struct wp_json *json = picker->json;
-    struct wp_json_habits *habits = picker->habits;
-    struct wp_span *slots = picker->slots;
     at = enter(json, at);
-    for (bool is_first = true;; is_first = false) {
-        struct wp_json_habit *habit = recall(habits, link, at);
-        const struct wp_json_field *field = fields;
-        const char *start = at;
-        if (habit) {
-            field = habit->field;
-            start += habit->size;
-            if (__builtin_expect((unsigned char)*start <= ' ', 0))
-                start = skip_space(start);
-        } else if (advance(json, &start, is_first, '}')) {
-            struct wp_span key;
-            start = take_key(json, start, &key);
-            while (field->key && !has_key(field, key))
-                field++;
-            if (link && start != NOWHERE)
-                habit = learn(habits, link, wp_span_between(at, start), field);
-        } else {
-            return start;
-        }
-        link = habit ? &habit->next : NULL;
-        at = field->inner && *start == '{'
-                 ? pick_object(picker, start, field->inner, habit ? &habit->inner : NULL)
-                 : skip_value(json, start);
-        /* An inner field may have taken the slot: {"handle": 7} stands for 7. */
-        if (field->key && at != NOWHERE && !(field->inner && slots[field->slot].size > 0))
-            slots[field->slot] = wp_span_between(start, at);
+    for (bool is_first = true; advance(json, &at, is_first, '}'); is_first = false) {
+        struct wp_span key;
+        const char *start = take_key(json, at, &key);
+        const struct wp_json_field *field = wp_json_field_of(fields, key);
+        at = field && field->inner && *start == '{' ? pick_object(json, start, field->inner, slots)
+                                                    : skip_value(json, start);
+        if (field && at != NOWHERE)
+            (void)wp_json_put(field, wp_span_between(start, at), slots);
     }
-}
-
-static void pick(const struct picker *picker, const struct wp_json_field *fields, uint16_t *link)
-{
-    struct wp_json *json = picker->json;
-    const char *at = skip_space(json->at);
-    json->at = *at == '{' ? pick_object(picker, at, fields, link) : skip_value(json, at);
+    return at;
 }
 
 void wp_json_pick(struct wp_json *json, const struct wp_json_field *fields, struct wp_span *slots)
 {
-    pick(&(struct picker){json, NULL, slots}, fields, NULL);
-}
-
-void wp_json_pick_by_habit(struct wp_json *json, struct wp_json_habits *habits,
-                           const struct wp_json_field *fields, struct wp_span *slots)
-{
-    if (habits->count == 0 || habits->count == WP_JSON_MAX_HABITS || habits->fields != fields) {
-        habits->fields = fields;
-        habits->count = 1;
-        habits->items->inner = 0;
-    }
-    pick(&(struct picker){json, habits, slots}, fields, &habits->items->inner);
+    const char *at = skip_space(json->at);
+    json->at = *at == '{' ? pick_object(json, at, fields, slots) : skip_value(json, at);
 }
 
 /* Removes \uXXXX from the front of the text. */

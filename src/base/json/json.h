@@ -43,6 +43,18 @@ bool wp_json_member(struct wp_json *json, struct wp_span *key);
 /* Passes over one value, and gives all of its text. */
 struct wp_span wp_json_value(struct wp_json *json);
 
+/* Returns the object that follows a value and its comma, or NULL if anything else follows. */
+static inline const char *wp_json_next_object(const char *at)
+{
+    while (wp_is_space(*at))
+        at++;
+    if (*at++ != ',')
+        return NULL;
+    while (wp_is_space(*at))
+        at++;
+    return *at == '{' ? at : NULL;
+}
+
 /* A member to look for. A list of them ends in {0}. */
 struct wp_json_field {
     const char *key;
@@ -63,34 +75,19 @@ struct wp_json_field {
 /* Passes over one value. If it is an object, puts the text of each field that it has in a slot. */
 void wp_json_pick(struct wp_json *json, const struct wp_json_field *fields, struct wp_span *slots);
 
-enum {
-    WP_JSON_MAX_HABITS = 1024
-};
+/* Returns the field that has a key, or NULL. */
+const struct wp_json_field *wp_json_field_of(const struct wp_json_field *fields,
+                                             struct wp_span key);
 
-/* A habit is text that once stood between two values: a comma, a key and a colon, with their
- * blanks. */
-struct wp_json_habit {
-    char text[WP_JSON_PADDING];
-    const struct wp_json_field *field;
-    uint32_t mask; /* a bit for each byte of the text */
-    uint16_t size;
-    /* Indices of other habits; 0 for none. */
-    uint16_t next, inner, alternative;
-};
-
-/*
- * Records repeat their keys in a few orders, and comparing a key with those that have followed
- * before is twice as fast as reading it. Starts out with a count of 0.
- */
-struct wp_json_habits {
-    const struct wp_json_field *fields;
-    size_t count;
-    struct wp_json_habit items[WP_JSON_MAX_HABITS];
-};
-
-/* Does as wp_json_pick, and remembers the order of the keys for the next call. */
-void wp_json_pick_by_habit(struct wp_json *json, struct wp_json_habits *habits,
-                           const struct wp_json_field *fields, struct wp_span *slots);
+/* Puts a value in its slot, unless an inner field has taken that: {"handle": 7} stands for 7. */
+static inline bool wp_json_put(const struct wp_json_field *field, struct wp_span value,
+                               struct wp_span *slots)
+{
+    if (field->inner && slots[field->slot].size > 0)
+        return false;
+    slots[field->slot] = value;
+    return true;
+}
 
 /* Returns a value without its quotes, if it has any. */
 static inline struct wp_span wp_json_bare(struct wp_span value)

@@ -7,18 +7,23 @@
 #include "base/host_cpu.h"
 
 enum {
-    WINDOW_SIZE = 256 << 10 /* stays in a core's own cache */
+    WINDOW_SIZE = 256 << 10, /* stays in a core's own cache */
+    SMALLEST_READ = 4096
 };
-
-uint64_t wp_json_offset(const struct wp_json_stream *stream)
-{
-    return stream->offset + (uint64_t)(stream->json.at - stream->window);
-}
 
 void wp_json_locate(const struct wp_json_stream *stream, struct wp_error *err)
 {
     wp_error_prefix(err, "%s, byte %" PRIu64 ": ", wp_source_path(stream->source),
                     wp_source_mark_size(stream->source) + wp_json_offset(stream));
+}
+
+/* Returns how much the window should hold, when `size` bytes were too few. */
+static size_t wanted_size(const struct wp_json_stream *stream, size_t size)
+{
+    if (stream->part_end == 0)
+        return stream->capacity;
+    uint64_t left = stream->part_end - WP_MIN(stream->offset, stream->part_end);
+    return (size_t)WP_MIN(WP_MAX(left, 2 * size + SMALLEST_READ), stream->capacity);
 }
 
 /* Drops what is before the cursor and reads more. */
@@ -40,9 +45,15 @@ static wp_status refill(struct wp_json_stream *stream, struct wp_error *err)
         json->at = stream->window = grown;
         stream->capacity = capacity;
     }
-    for (size_t got; !stream->at_end && stream->capacity - size >= 4096; size += got) {
-        WP_TRY(wp_source_read_on(stream->source, stream->offset + size, stream->window + size,
-                                 stream->capacity - size, &got, err));
+    if (stream->spool && stream->part_end == 0)
+        wp_spool_release(stream->spool, stream->offset);
+    size_t wanted = wanted_size(stream, size);
+    for (size_t got; !stream->at_end && wanted - size >= SMALLEST_READ; size += got) {
+        uint64_t offset = stream->offset + size;
+        char *into = stream->window + size;
+        WP_TRY(stream->spool
+                   ? wp_spool_read(stream->spool, offset, into, wanted - size, &got, err)
+                   : wp_source_read_on(stream->source, offset, into, wanted - size, &got, err));
         stream->at_end = got == 0;
     }
     memset(stream->window + size, 0, WP_JSON_PADDING);
@@ -81,6 +92,9 @@ void wp_json_stream_free(struct wp_json_stream *stream)
 {
     free(stream->habits);
     free(stream->window);
+    if (stream->part_end == 0)
+        wp_spool_free(stream->spool);
+    stream->spool = NULL;
     stream->habits = NULL;
     stream->window = NULL;
 }
@@ -147,11 +161,18 @@ wp_status wp_stream_pick(struct wp_json_stream *stream, const struct wp_json_fie
                          struct wp_span *slots, size_t slot_count, struct wp_error *err)
 {
     if (!stream->habits)
-        stream->habits = calloc(1, sizeof *stream->habits);
+        stream->habits = wp_json_habits_new(stream->simd);
     WP_TRY_ALLOC(stream->habits, err);
-    UNTIL_WHOLE(stream, err,
-                (memset(slots, 0, slot_count * sizeof *slots),
-                 wp_json_pick_by_habit(&stream->json, stream->habits, fields, slots)));
+    /* Copying all of the cursor, which was just written in pieces, would stall for each record. */
+    for (;;) {
+        struct wp_json *json = &stream->json;
+        const char *at = json->at;
+        int depth = json->depth;
+        wp_json_pick_by_habit(json, stream->habits, fields, slots, slot_count, &stream->picked);
+        if (!json->fault)
+            return WP_OK;
+        WP_TRY(recover(stream, (struct wp_json){.at = at, .end = json->end, .depth = depth}, err));
+    }
 }
 
 wp_status wp_stream_each(struct wp_json_stream *stream, wp_json_visitor *visit, void *user_data,

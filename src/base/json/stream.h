@@ -2,18 +2,24 @@
 #ifndef WP_BASE_JSON_STREAM_H
 #define WP_BASE_JSON_STREAM_H
 
-#include "base/io/source.h"
-#include "base/json/json.h"
+#include "base/io/spool.h"
+#include "base/json/habits.h"
 
 enum {
     WP_JSON_MAX_VALUE = 32 << 20 /* of a string, or of a record that is read whole */
 };
 
-/* Starts out as {0} but for `source`, which it borrows. Text that it gives lasts until next use. */
+/*
+ * Starts out as {0} but for `source`, which it borrows, and `simd`. Text that it gives lasts until
+ * its next use.
+ */
 struct wp_json_stream {
     struct wp_source *source;
+    enum wp_simd simd;
     /* The call that met the end of the file failed, but all that came before it was sound. */
     bool is_cut_short;
+
+    struct wp_json_picked picked; /* by the last wp_stream_pick */
 
     struct wp_json json;
     struct wp_json_habits *habits;
@@ -21,9 +27,13 @@ struct wp_json_stream {
     size_t capacity;
     uint64_t offset; /* of the window in the text */
     bool at_end;
+    /* If not NULL, the text comes through this. The stream of a part only borrows it. */
+    struct wp_spool *spool;
+    /* If not 0, this is the stream of one part, and will hardly need the text beyond here. */
+    uint64_t part_end;
 };
 
-/* Starts to read at an offset, which must be 0 unless the source can seek. */
+/* Starts to read at an offset, which must be 0 unless the source can seek or is spooled. */
 wp_status wp_json_seek(struct wp_json_stream *stream, uint64_t offset, struct wp_error *err);
 /*
  * Goes back to the value that the last call failed on, or read: `before` is the offset and `depth`
@@ -32,8 +42,12 @@ wp_status wp_json_seek(struct wp_json_stream *stream, uint64_t offset, struct wp
  */
 wp_status wp_stream_look_again(struct wp_json_stream *stream, uint64_t before, int depth,
                                size_t size, struct wp_span *text, struct wp_error *err);
-uint64_t wp_json_offset(const struct wp_json_stream *stream);
 void wp_json_stream_free(struct wp_json_stream *stream);
+
+static inline uint64_t wp_json_offset(const struct wp_json_stream *stream)
+{
+    return stream->offset + (uint64_t)(stream->json.at - stream->window);
+}
 
 /* These do as their namesakes in base/json/json.h. */
 wp_status wp_stream_peek(struct wp_json_stream *stream, char *first, struct wp_error *err);

@@ -1,5 +1,6 @@
 /* Reading JSON, in memory and as a stream. */
 #include <stdlib.h>
+#include <zstd.h>
 
 #include "base/array.h"
 #include "base/json/records.h"
@@ -144,43 +145,87 @@ static void fields_are_picked_at_their_own_level(void **state)
     assert_picks("[{\"n\": 1}]", "", "");
 }
 
+static void assert_habits_agree(struct wp_json_habits *habits, struct wp_span text)
+{
+    struct wp_json plain = over(text);
+    struct wp_json learning = plain;
+    struct wp_span expected[2] = {{0}};
+    struct wp_span found[2];
+    struct wp_json_picked picked;
+    wp_json_pick(&plain, FIELDS, expected);
+    wp_json_pick_by_habit(&learning, habits, FIELDS, found, 2, &picked);
+    assert_ptr_equal(learning.fault_at, plain.fault_at);
+    assert_ptr_equal(learning.at, plain.at);
+    assert_memory_equal(found, expected, sizeof found);
+    for (size_t i = 0; i < 2; i++) {
+        if (found[i].size == 0)
+            continue;
+        assert_true(picked.filled >> i & 1);
+        if (found[i].data[0] == '"' && memchr(found[i].data, '\\', found[i].size))
+            assert_true(picked.has_escapes);
+    }
+}
+
 /* The keys come in so many orders that the habits overflow several times. */
 static void habits_change_nothing_that_is_picked(void **state)
 {
     (void)state;
     static const char *const members[] = {"\"n\": 1",
-                                          "\"n\":  2",
-                                          "\"n\":3",
+                                          "\"n\":  -2.5",
+                                          "\"n\":3e-5",
+                                          "\"n\": true",
+                                          "\"n\": truer",
+                                          "\"n\": \"a\\\"b\"",
+                                          "\"n\": \"a\"b\"",
+                                          "\"n\": \"ab\"",
                                           "\"nn\": 4",
                                           "\"id\": {\"handle\": 5}",
                                           "\"id\": 6",
                                           "\"id\": {}",
                                           "\"n\": ",
-                                          "\"n\" : 7",
+                                          "\"n\" : 7 ",
                                           "\"id\": {\"n\": 8, \"handle\": 9}",
                                           "\"x\": [10]",
-                                          "\"a key that is longer than any habit\": 11"};
-    static struct wp_json_habits habits;
-    uint64_t seed = 7;
-    for (int round = 0; round < 20000; round++) {
-        struct wp_buffer text = {0};
-        wp_buffer_putc(&text, '{');
-        for (size_t i = 0, count = random_below(&seed, 6); i < count; i++)
-            wp_buffer_printf(&text, "%s%s", i ? ", " : "",
-                             members[random_below(&seed, WP_COUNT(members))]);
-        wp_buffer_putc(&text, '}');
-        wp_buffer_truncate(&text, round % 5 ? text.size : 1 + random_below(&seed, text.size));
-        struct wp_json plain = over(wp_buffer_span(&text));
-        struct wp_json learning = plain;
-        struct wp_span expected[2] = {{0}};
-        struct wp_span found[2] = {{0}};
-        wp_json_pick(&plain, FIELDS, expected);
-        wp_json_pick_by_habit(&learning, &habits, FIELDS, found);
-        assert_ptr_equal(learning.fault_at, plain.fault_at);
-        assert_ptr_equal(learning.at, plain.at);
-        assert_memory_equal(found, expected, sizeof found);
-        wp_buffer_free(&text);
+                                          "\"x\": {\"n\": 1}",
+                                          "\"a key that is longer than any one step\": 11"};
+    for (enum wp_simd simd = WP_SIMD_PORTABLE; simd <= wp_host_cpu_detect().simd; simd++) {
+        struct wp_json_habits *habits = wp_json_habits_new(simd);
+        uint64_t seed = 7;
+        for (int round = 0; round < 30000; round++) {
+            struct wp_buffer text = {0};
+            size_t first = (size_t)round / 500;
+            wp_buffer_putc(&text, '{');
+            for (size_t i = 0, count = random_below(&seed, 5); i < count; i++)
+                wp_buffer_printf(&text, "%s%s", i ? ", " : "",
+                                 members[(first + random_below(&seed, 3)) % WP_COUNT(members)]);
+            wp_buffer_putc(&text, '}');
+            wp_buffer_truncate(&text, round % 5 ? text.size : 1 + random_below(&seed, text.size));
+            assert_habits_agree(habits, wp_buffer_span(&text));
+            wp_buffer_free(&text);
+        }
+        free(habits);
     }
+}
+
+/* Each byte of an array is replaced by each that means something, at every offset in a block. */
+static void habits_take_only_the_arrays_that_are_sound(void **state)
+{
+    (void)state;
+    static const char array[] = "[[1, 22],\n  [], [\"a], [b\", \"\"] , -3.5, [[4]],]";
+    struct wp_json_habits *habits = wp_json_habits_new(wp_host_cpu_detect().simd);
+    assert_habits_agree(habits, wp_span_of("{\"n\": [0], \"id\": 1}"));
+    for (size_t blanks = 0; blanks < 34; blanks++)
+        for (size_t at = 0; at < sizeof array - 1; at++)
+            for (const char *byte = "[], \"1\\e}:"; *byte; byte++) {
+                struct wp_buffer text = {0};
+                wp_buffer_puts(&text, "{\"n\": [");
+                wp_buffer_repeat(&text, " ", blanks);
+                wp_buffer_printf(&text, "%.*s%c%s], \"id\": 1}", (int)at, array, *byte,
+                                 array + at + 1);
+                assert_habits_agree(habits, wp_buffer_span(&text));
+                wp_buffer_free(&text);
+            }
+    free(habits);
 }
 
 /* A made-up document, and what it means: each key and value on a line, between the brackets. */
@@ -449,6 +494,18 @@ static wp_status keep_records(void *user_data, size_t worker, struct wp_error *e
     return WP_OK;
 }
 
+static struct wp_buffer zstd_of(struct wp_span text)
+{
+    struct wp_buffer packed = {0};
+    size_t capacity = ZSTD_compressBound(text.size);
+    char *bytes = malloc(capacity);
+    size_t size = ZSTD_compress(bytes, capacity, text.data, text.size, 1);
+    assert_false(ZSTD_isError(size));
+    wp_buffer_add(&packed, (struct wp_span){bytes, size});
+    free(bytes);
+    return packed;
+}
+
 static void assert_keeps(struct wp_span text, size_t threads, uint64_t count)
 {
     struct progress progress = {0};
@@ -462,6 +519,14 @@ static void assert_keeps(struct wp_span text, size_t threads, uint64_t count)
     if (count == RECORDS)
         assert_int_equal(wp_stream_finish(&stream, &err), WP_OK);
     close_stream(&stream);
+}
+
+static void assert_keeps_either_way(struct wp_span text, size_t threads, uint64_t count)
+{
+    struct wp_buffer packed = zstd_of(text);
+    assert_keeps(text, threads, count);
+    assert_keeps(wp_buffer_span(&packed), threads, count);
+    wp_buffer_free(&packed);
 }
 
 static void threads_keep_each_whole_record_once_and_in_order(void **state)
@@ -478,11 +543,51 @@ static void threads_keep_each_whole_record_once_and_in_order(void **state)
         }
         wp_buffer_putc(&text, ']');
         for (size_t threads = 1; threads <= THREADS; threads += 2) {
-            assert_keeps(wp_buffer_span(&text), threads, RECORDS);
-            assert_keeps((struct wp_span){text.data, text.size - 10}, threads, RECORDS - 1);
+            assert_keeps_either_way(wp_buffer_span(&text), threads, RECORDS);
+            assert_keeps_either_way((struct wp_span){text.data, text.size - 10}, threads,
+                                    RECORDS - 1);
         }
         wp_buffer_free(&text);
     }
+}
+
+/* The threads have unpacked beyond the first array, and one record is longer than several parts. */
+static void threads_read_on_behind_a_compressed_array(void **state)
+{
+    (void)state;
+    struct wp_buffer text = {0};
+    for (int i = 0; i < RECORDS; i++) {
+        wp_buffer_printf(&text, "%s{\"n\":%d,\"x\":\"",
+                         i == 0 ? "[[" : (i == RECORDS / 2 ? "],[" : ","), i);
+        wp_buffer_repeat(&text, "},{", i == 20000 ? 700000 : 10);
+        wp_buffer_puts(&text, "\"}");
+    }
+    wp_buffer_puts(&text, "]]");
+    struct wp_buffer packed = zstd_of(wp_buffer_span(&text));
+    for (int is_damaged = 0; is_damaged < 2; is_damaged++) {
+        struct progress progress = {0};
+        struct wp_json_job job = {&progress, THREADS, read_record, keep_records, discard_records};
+        struct wp_json_stream stream = open_stream(wp_buffer_span(&packed));
+        struct wp_error err;
+        bool has_more;
+        wp_status status = wp_stream_enter(&stream, '[', &err);
+        while (status == WP_OK && (status = wp_stream_item(&stream, &has_more, &err)) == WP_OK &&
+               has_more)
+            status = wp_stream_records(&stream, &job, &err);
+        if (is_damaged) {
+            assert_int_equal(status, WP_ERR_FORMAT);
+            assert_contains(err.message, "the zstd data is damaged");
+            assert_false(stream.is_cut_short);
+        } else {
+            assert_int_equal(status, WP_OK);
+            assert_int_equal(progress.kept, RECORDS);
+            assert_int_equal(wp_stream_finish(&stream, &err), WP_OK);
+        }
+        close_stream(&stream);
+        wp_buffer_puts(&packed, "garbage");
+    }
+    wp_buffer_free(&packed);
+    wp_buffer_free(&text);
 }
 
 int main(void)
@@ -497,11 +602,13 @@ int main(void)
         cmocka_unit_test(nesting_is_limited),
         cmocka_unit_test(fields_are_picked_at_their_own_level),
         cmocka_unit_test(habits_change_nothing_that_is_picked),
+        cmocka_unit_test(habits_take_only_the_arrays_that_are_sound),
         cmocka_unit_test(made_up_documents_read_back),
         cmocka_unit_test(text_that_is_cut_anywhere_fails_at_its_end),
         cmocka_unit_test(a_stream_reads_the_same_across_its_windows),
         cmocka_unit_test(a_stream_says_what_is_wrong_and_where),
         cmocka_unit_test(threads_keep_each_whole_record_once_and_in_order),
+        cmocka_unit_test(threads_read_on_behind_a_compressed_array),
     };
     return cmocka_run_group_tests(tests, enter_scratch, remove_scratch);
 }

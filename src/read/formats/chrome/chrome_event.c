@@ -31,6 +31,10 @@ enum slot {
     RANK,
     EXTERNAL_ID,
     LAUNCHED_KERNEL,
+    MEMORY_GPU,
+    MEMORY_BYTES,
+    ALLOCATED,
+    RESERVED,
     FIRST_ATTRIBUTE /* the attributes that were asked for follow */
 };
 
@@ -76,6 +80,10 @@ static const struct wp_json_field ARGUMENT_FIELDS[] = {
     WP_JSON_FIELD("BeginNs", BEGIN_NS),
     WP_JSON_FIELD("desc", DESCRIPTION),
     WP_JSON_FIELD("rank", RANK),
+    WP_JSON_FIELD("Device Id", MEMORY_GPU),
+    WP_JSON_FIELD("Bytes", MEMORY_BYTES),
+    WP_JSON_FIELD("Total Allocated", ALLOCATED),
+    WP_JSON_FIELD("Total Reserved", RESERVED),
 };
 
 static const struct wp_json_field FIELDS[] = {
@@ -86,6 +94,7 @@ static const struct wp_json_field FIELDS[] = {
 
 _Static_assert(WP_COUNT(ARGUMENT_FIELDS) + WP_COUNT(ATTRIBUTES) + 2 < WP_MAX_CHROME_FIELDS,
                "all arguments and the end of their list must fit");
+_Static_assert(FIRST_ATTRIBUTE + WP_COUNT(ATTRIBUTES) <= 64, "each slot must have a bit");
 
 void wp_chrome_choose_fields(struct wp_chrome_fields *fields, const struct wp_read_options *options)
 {
@@ -132,7 +141,7 @@ enum {
 /* The parsers below take values in the stream's window, and may read into its padding. */
 
 /* Parses microseconds with integers, as a double cannot hold nanoseconds since 1970. */
-static int64_t nanoseconds(struct wp_span value)
+static int64_t any_nanoseconds(struct wp_span value)
 {
     static const uint64_t scales[] = {1000, 100, 10, 1};
     struct wp_span text = wp_json_bare(value);
@@ -156,18 +165,50 @@ static int64_t nanoseconds(struct wp_span value)
     return is_time ? llround(real * 1000) : WP_NO_TIME;
 }
 
+/* Takes the usual form itself: up to 15 digits, a point, and up to three more. */
+WP_ALWAYS_INLINE int64_t nanoseconds(struct wp_span value)
+{
+    static const uint32_t tens[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000};
+    if (value.size < 3)
+        return any_nanoseconds(value);
+    const char *at = value.data;
+    uint64_t word = wp_digit_word(at);
+    uint64_t leading = 0;
+    if (wp_non_digits(word) == 0) {
+        leading = wp_join_digits(word);
+        word = wp_digit_word(at += 8);
+    }
+    uint64_t others = wp_non_digits(word);
+    size_t digits = others ? (size_t)__builtin_ctzll(others) / 8 : 7;
+    const char *point = at + digits;
+    size_t decimals = (size_t)(value.data + value.size - point) - 1;
+    if (*point != '.' || decimals - 1 > 2 || point == value.data)
+        return any_nanoseconds(value);
+    uint64_t fraction = wp_digit_word(point + 1) & (((uint64_t)1 << 8 * decimals) - 1);
+    if (wp_non_digits(fraction) != 0)
+        return any_nanoseconds(value);
+    uint64_t microseconds = leading * tens[digits] + wp_join_digits(word << 8 << (56 - 8 * digits));
+    return (int64_t)(microseconds * 1000 + (fraction & 0xff) * 100 + (fraction >> 8 & 0xff) * 10 +
+                     (fraction >> 16));
+}
+
 WP_ALWAYS_INLINE bool is_plain_number(struct wp_span value, uint64_t *number)
 {
     return value.size - 1 < 8 && wp_parse_eight_digits(value.data, value.size, number);
+}
+
+static uint64_t any_identity(struct wp_span value)
+{
+    uint64_t number;
+    value = wp_json_bare(value);
+    return wp_parse_digits(value, &number) ? number : wp_hash(value);
 }
 
 /* Returns the id of a process or a thread. One that has a name instead is known by its hash. */
 WP_ALWAYS_INLINE uint64_t identity(struct wp_span value)
 {
     uint64_t number;
-    value = wp_json_bare(value);
-    return is_plain_number(value, &number) || wp_parse_digits(value, &number) ? number
-                                                                              : wp_hash(value);
+    return is_plain_number(value, &number) ? number : any_identity(value);
 }
 
 /* Returns UINT64_MAX for a value that is absent or no unsigned integer. */
@@ -186,13 +227,21 @@ static uint64_t size_of(struct wp_span value)
         return UINT64_MAX;
     uint64_t product = 1;
     const char *at = value.data + 1;
-    uint64_t number;
-    for (size_t size;
-         (size = wp_take_padded_digits(at, &number)) > 0 && (at[size] == ',' || at[size] == ']');) {
-        product = wp_product(product, number, 1);
-        if (at[size] == ']')
+    for (;;) {
+        while (wp_is_space(*at))
+            at++;
+        uint64_t word = wp_digit_word(at);
+        uint64_t others = wp_non_digits(word);
+        size_t size = others ? (size_t)__builtin_ctzll(others) / 8 : 0;
+        const char *next = at + size;
+        while (*next != ',' && wp_is_space(*next))
+            next++;
+        if (size == 0 || (*next != ',' && *next != ']'))
+            break;
+        product = wp_product(product, wp_join_digits(word << (64 - 8 * size)), 1);
+        if (*next == ']' || memcmp(next, ", 1, 1]", 7) == 0)
             return product == 0 ? UINT64_MAX : product;
-        at += size + (at[size + 1] == ' ' ? 2 : 1);
+        at = next + 1;
     }
     struct wp_json json = {.at = at, .end = value.data + value.size, .is_first = true};
     while (wp_json_item(&json))
@@ -231,7 +280,7 @@ static struct wp_dimensions dimensions_of(const struct wp_chrome_events *events,
     return wp_dimensions_of(sizes[0][0], sizes[0][1], sizes[1][0], sizes[1][1]);
 }
 
-static struct wp_event slice_of(const struct wp_span *slots)
+WP_ALWAYS_INLINE struct wp_event slice_of(const struct wp_span *slots)
 {
     struct wp_event event = WP_UNKNOWN_EVENT;
     int64_t duration_ns = nanoseconds(slots[DURATION]);
@@ -245,7 +294,7 @@ static struct wp_event slice_of(const struct wp_span *slots)
 }
 
 /* A slice that was still open has no duration, one of -1, or its end at 0. */
-static struct wp_event scope_of(const struct wp_span *slots)
+WP_ALWAYS_INLINE struct wp_event scope_of(const struct wp_span *slots)
 {
     struct wp_event event = slice_of(slots);
     if (event.end_ns != WP_NO_TIME || event.start_ns == WP_NO_TIME || slots[DURATION].size == 0 ||
@@ -258,7 +307,7 @@ static struct wp_event scope_of(const struct wp_span *slots)
     return event;
 }
 
-static struct wp_event gpu_event_of(const struct wp_span *slots)
+WP_ALWAYS_INLINE struct wp_event gpu_event_of(const struct wp_span *slots)
 {
     struct wp_event event = slice_of(slots);
     event.gpu = wp_narrow(slots[DEVICE].size > 0 ? uint_of(slots[DEVICE]) : event.process);
@@ -315,6 +364,13 @@ static uint64_t external_id_of(const struct wp_span *slots, uint64_t correlation
     return id == 0 || id == correlation ? WP_NO_ID : id | WP_SCOPE_ID_BIT;
 }
 
+WP_ALWAYS_INLINE struct wp_span text_of(struct wp_chrome_events *events, struct wp_span value)
+{
+    return events->picked.has_escapes || (value.size > 0 && value.data[0] != '"')
+               ? wp_json_text(value, &events->batch.scratch)
+               : wp_json_bare(value);
+}
+
 static void add_pytorch_kernel(struct wp_chrome_events *events, struct wp_span name,
                                const struct wp_span *slots)
 {
@@ -361,12 +417,14 @@ static void add_pytorch_call(struct wp_chrome_events *events, struct wp_span nam
 
 static void add_attributes(struct wp_chrome_events *events, const struct wp_span *values)
 {
-    for (size_t i = 0; i < events->fields->key_count; i++) {
+    uint64_t all = ((uint64_t)1 << events->fields->key_count) - 1;
+    for (uint64_t left = events->picked.filled >> FIRST_ATTRIBUTE & all; left; left &= left - 1) {
+        size_t i = (size_t)__builtin_ctzll(left);
         struct wp_span value = values[i];
         if (value.size == 0 || IS(value, "null"))
             continue;
         if (value.data[0] == '"')
-            value = wp_json_text(value, &events->batch.scratch);
+            value = text_of(events, value);
         wp_batch_attribute(&events->batch, events->fields->keys[i], value);
     }
 }
@@ -378,7 +436,7 @@ static void add_frame(struct wp_chrome_events *events, const struct wp_span *slo
     if (event.thread == 0)
         return;
     event.process_index = process_of(&events->batch, slots);
-    struct wp_span name = wp_json_text(slots[NAME], &events->batch.scratch);
+    struct wp_span name = text_of(events, slots[NAME]);
     /* A built-in method has the address of its object, which would give each call its own name. */
     const char *address = name.size > 0 && name.data[name.size - 1] == '>'
                               ? memrchr(name.data, ' ', name.size)
@@ -391,30 +449,15 @@ static void add_frame(struct wp_chrome_events *events, const struct wp_span *slo
 /* The events of 2021 have no totals, and what was allocated before the trace is then unknown. */
 static void add_memory_event(struct wp_batch *batch, const struct wp_span *slots)
 {
-    enum {
-        GPU,
-        SIZE,
-        ALLOCATED,
-        RESERVED,
-        OWN_SLOTS
-    };
-    static const struct wp_json_field fields[] = {WP_JSON_FIELD("Total Reserved", RESERVED),
-                                                  WP_JSON_FIELD("Total Allocated", ALLOCATED),
-                                                  WP_JSON_FIELD("Bytes", SIZE),
-                                                  WP_JSON_FIELD("Device Id", GPU),
-                                                  {0}};
     bool is_refused = IS(slots[NAME], "\"[OutOfMemory]\"");
-    if ((!is_refused && !IS(slots[NAME], "\"[memory]\"")) || slots[ARGUMENTS].size == 0)
+    if (!is_refused && !IS(slots[NAME], "\"[memory]\""))
         return;
-    struct wp_span own[OWN_SLOTS] = {{0}};
-    struct wp_json json = wp_json_over(slots[ARGUMENTS]);
-    wp_json_pick(&json, fields, own);
-    uint64_t size = is_refused ? uint_of(own[SIZE]) : 0;
+    uint64_t size = is_refused ? uint_of(slots[MEMORY_BYTES]) : 0;
     /* The host's memory has the id -1. */
-    struct wp_memory_event memory = {.allocated_bytes = uint_of(own[ALLOCATED]),
-                                     .reserved_bytes = uint_of(own[RESERVED]),
+    struct wp_memory_event memory = {.allocated_bytes = uint_of(slots[ALLOCATED]),
+                                     .reserved_bytes = uint_of(slots[RESERVED]),
                                      .refused_bytes = size,
-                                     .gpu = wp_narrow(uint_of(own[GPU]))};
+                                     .gpu = wp_narrow(uint_of(slots[MEMORY_GPU]))};
     if (memory.gpu == WP_NONE || memory.allocated_bytes == WP_NO_BYTES ||
         memory.reserved_bytes == WP_NO_BYTES || size == WP_NO_BYTES)
         return;
@@ -435,7 +478,7 @@ static bool add_pytorch_slice(struct wp_chrome_events *events, const struct wp_s
     if (IS(category, "gpu_user_annotation") || IS(category, "Trace"))
         return true;
     add_attributes(events, slots + FIRST_ATTRIBUTE);
-    struct wp_span name = wp_json_text(slots[NAME], &events->batch.scratch);
+    struct wp_span name = text_of(events, slots[NAME]);
     bool is_fill = IS(category, "gpu_memset") || IS(category, "Memset");
     bool is_range = IS(category, "user_annotation");
     if (is_range || IS(category, "cpu_op") || IS(category, "Operator")) {
@@ -610,6 +653,7 @@ __attribute__((cold)) static wp_status mend(struct wp_chrome_events *events,
     if (mending == WP_NOT_MENDED)
         return wp_stream_pick(stream, fields->event, slots, slot_count, err);
     stream->json.at = end;
+    stream->picked = WP_JSON_PICKED_ANYTHING;
     stream->is_cut_short = false;
     events->mended += mending == WP_MENDED_ARGUMENTS ? 1 : 0;
     return WP_OK;
@@ -619,6 +663,8 @@ __attribute__((cold)) static wp_status mend(struct wp_chrome_events *events,
 WP_ALWAYS_INLINE bool ends_in_place(const char *at)
 {
     if (__builtin_expect(at[0] == ',' && (at[1] == '\n' || at[1] == '{'), 1))
+        return true;
+    if (wp_json_next_object(at))
         return true;
     at += strspn(at, " \t\r\n");
     if (*at == ',')
@@ -631,12 +677,14 @@ wp_status wp_chrome_read_event(struct wp_chrome_events *events, struct wp_json_s
 {
     const struct wp_chrome_fields *fields = events->fields;
     struct wp_span slots[FIRST_ATTRIBUTE + WP_COUNT(ATTRIBUTES)];
-    uint64_t offset = stream->offset + (uint64_t)(stream->json.at - stream->window);
+    uint64_t offset = wp_json_offset(stream);
     int depth = stream->json.depth;
     wp_status status =
         wp_stream_pick(stream, fields->event, slots, FIRST_ATTRIBUTE + fields->key_count, err);
     if (status != WP_OK || slots[PROCESS].size == 0 || !ends_in_place(stream->json.at))
         WP_TRY(mend(events, stream, offset, depth, slots, status, err));
+    events->picked.filled = stream->picked.filled;
+    events->picked.has_escapes = stream->picked.has_escapes;
     int phase = slots[PHASE].size == 3 ? slots[PHASE].data[1] : 0;
     if (phase == 's' || phase == 't' || phase == 'f')
         add_flow(events, slots, phase == 's');

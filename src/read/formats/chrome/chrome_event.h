@@ -52,6 +52,7 @@ void wp_chrome_choose_fields(struct wp_chrome_fields *fields,
 /* What one thread has made of some events. Starts out as {0} but for `fields`. */
 struct wp_chrome_events {
     const struct wp_chrome_fields *fields;
+    struct wp_json_picked picked; /* of the event at hand */
     struct wp_batch batch;
     wp_flows flows;
     WP_ARRAY(struct wp_edge) edges;

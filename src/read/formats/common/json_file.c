@@ -25,7 +25,7 @@ struct wp_span wp_json_after_log(struct wp_span head)
 wp_status wp_with_json(struct wp_read_state *state, struct wp_file *file, wp_json_reader *read,
                        void *user_data, struct wp_error *err)
 {
-    struct wp_json_stream stream = {0};
+    struct wp_json_stream stream = {.simd = state->options->cpu.simd};
     WP_TRY(wp_read_state_open(state, file->path, &file->pipe, &stream.source, err));
     wp_status status = wp_json_seek(&stream, 0, err);
     if (status == WP_OK) {

@@ -182,6 +182,10 @@ def export(bench: Bench) -> list[Target]:
     return exports.measure(bench.stopwatch, WAVEPROF, bench.generated("trace", 3_000_000))
 
 
+def query(bench: Bench) -> list[Target]:
+    return exports.measure_query(bench.stopwatch, WAVEPROF, bench.generated("trace", 400_000))
+
+
 def trace(bench: Bench) -> list[Target]:
     count = 3_000_000
     path = bench.generated("trace", count)
@@ -330,6 +334,7 @@ BENCHMARKS: dict[str, tuple[Callable[[Bench], list[Target]], str]] = {
     "diagnosis": (diagnosis, "all rules on 20,000 dispatches with counters"),
     "trace": (trace, "a rocprofv3 kernel trace of 3,000,000 dispatches"),
     "export": (export, "the same trace, exported and queried"),
+    "query": (query, "every row of a kernel trace of 400,000 dispatches, through SQL"),
     "counters": (counters, "a rocprofv3 counter file of 400,000 dispatches with 8 counters"),
     "kineto": (kineto, "a PyTorch trace of 500,000 kernels, each with its call and operator"),
     "model": (model, "a real PyTorch trace with shapes and stacks, and bare of them"),

@@ -18,3 +18,15 @@ def measure(stopwatch: Stopwatch, waveprof: Path, trace: Path) -> list[Target]:
               for name in ("perfetto", "hatchet")),
             Command("query of kernels", (waveprof, "query", trace, "SELECT count(*) FROM kernels")))
     return [at_most("perfetto over kernels", perfetto.seconds / kernels.seconds, 6, "x")]
+
+
+def measure_query(stopwatch: Stopwatch, waveprof: Path, trace: Path) -> list[Target]:
+    """All rows of a table, which must not be held in memory."""
+    forms = "csv", "json"
+    _, *queries = stopwatch.compare(
+        Command("export --to csv", (waveprof, "export", trace, "--to", "csv")),
+        *(Command(f"query --format {form}",
+                  (waveprof, "query", trace, "select * from dispatches", "--format", form))
+          for form in forms))
+    return [at_most(f"peak RSS as {form}", query.peak_mb, 60, "MB")
+            for form, query in zip(forms, queries)]

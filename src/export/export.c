@@ -1,6 +1,8 @@
 
 #include "export/export.h"
 
+#include <stdlib.h>
+
 #include "export/plugin_attributes.h"
 #include "export/walk.h"
 #include "model/counters/counter_name.h"
@@ -134,73 +136,115 @@ static wp_status check(struct host *host, int result)
     return host->status;
 }
 
-static wp_status drive(struct host *host, struct wp_walk *walk)
+struct wp_export_run {
+    struct wp_arena arena;
+    struct wp_exported_series series;
+    struct wp_plugin_profile shown;
+    struct host host;
+    struct wp_walk walk;
+    uint32_t next_event;
+    struct wp_error error; /* the host's, once the caller that began the run has returned */
+};
+
+/* Prepares what the plugin sees, and has it begin. Call finish_run even after a failure. */
+static wp_status start_run(struct wp_export_run *run, const struct wp_export *export,
+                           const struct waveprof_plugin *plugin, struct wp_destination *destination,
+                           void *state, struct wp_error *err)
 {
-    const struct waveprof_plugin *plugin = host->plugin;
-    const wp_strings *options = &host->export->options;
+    struct host *host = &run->host;
+    struct wp_arena *arena = &run->arena;
+    const wp_strings *options = &export->options;
+    bool has_path = destination && destination->output == WAVEPROF_WRITES_PATH;
+    *run = (struct wp_export_run){
+        .host = {.public = {.write = write_bytes,
+                            .open = open_file,
+                            .path = has_path ? destination->files[0].temporary : NULL,
+                            .option = option,
+                            .note = note,
+                            .fail = fail},
+                 .export = export,
+                 .plugin = plugin,
+                 .destination = destination,
+                 .err = err},
+        .walk = {.export = export,
+                 .shown = &run->shown,
+                 .series = &run->series,
+                 .plugin = plugin,
+                 .host = &host->public,
+                 .state = state}};
+    WP_TRY_ALLOC(host->is_option_used = WP_NEW(arena, bool, options->count), err);
+    WP_TRY(wp_series_prepare(&run->series, export, plugin->needs, arena, err));
+    WP_TRY(account_for_omissions(host, &run->series));
+    WP_TRY(wp_plugin_profile_of(export, plugin->needs, &run->series, arena, &run->shown, err));
+    WP_TRY(wp_plugin_attribute_sets(export->selection, plugin->needs, arena, &run->shown, err));
     if (plugin->begin)
-        WP_TRY(check(host, plugin->begin(&host->public, &walk->shown->profile, &walk->state)));
+        WP_TRY(check(host, plugin->begin(&host->public, &run->shown.profile, &run->walk.state)));
     for (size_t i = 0; i < options->count; i++)
         if (!host->is_option_used[i])
-            return wp_fail(host->err, WP_ERR_USAGE, "the exporter %.100s has no option \"%.200s\"",
+            return wp_fail(err, WP_ERR_USAGE, "the exporter %.100s has no option \"%.200s\"",
                            plugin->name, options->items[i]);
-    WP_TRY(check(host, wp_walk(walk)));
-    return check(host, plugin->finish ? plugin->finish(walk->state) : 0);
+    return WP_OK;
 }
 
-static wp_status run(const struct wp_export *export, const struct waveprof_plugin *plugin,
-                     struct wp_destination *destination, void *state, struct wp_error *err)
+/* Returns the status of the export, since a plugin may still fail while it is released. */
+static wp_status finish_run(struct wp_export_run *run, wp_status status)
 {
-    struct wp_arena arena = {0};
-    struct wp_exported_series series = {0};
-    struct wp_plugin_profile shown;
-    bool has_path = destination && destination->output == WAVEPROF_WRITES_PATH;
-    struct host host = {.public = {.write = write_bytes,
-                                   .open = open_file,
-                                   .path = has_path ? destination->files[0].temporary : NULL,
-                                   .option = option,
-                                   .note = note,
-                                   .fail = fail},
-                        .export = export,
-                        .plugin = plugin,
-                        .destination = destination,
-                        .is_option_used = WP_NEW(&arena, bool, export->options.count),
-                        .err = err};
-    struct wp_walk walk = {.export = export,
-                           .shown = &shown,
-                           .series = &series,
-                           .plugin = plugin,
-                           .host = &host.public,
-                           .state = state};
-    wp_status status = host.is_option_used
-                           ? wp_series_prepare(&series, export, plugin->needs, &arena, err)
-                           : wp_fail_memory(err);
+    run->host.status = status;
+    if (run->walk.state && run->host.plugin->release)
+        run->host.plugin->release(run->walk.state);
+    wp_series_free(&run->series);
+    wp_arena_free(&run->arena);
+    return run->host.status;
+}
+
+static wp_status run_whole(const struct wp_export *export, const struct waveprof_plugin *plugin,
+                           struct wp_destination *destination, void *state, struct wp_error *err)
+{
+    struct wp_export_run run;
+    wp_status status = start_run(&run, export, plugin, destination, state, err);
     if (status == WP_OK)
-        status = account_for_omissions(&host, &series);
+        status = check(&run.host, wp_walk(&run.walk));
     if (status == WP_OK)
-        status = wp_plugin_profile_of(export, plugin->needs, &series, &arena, &shown, err);
-    if (status == WP_OK)
-        status = wp_plugin_attribute_sets(export->selection, plugin->needs, &arena, &shown, err);
-    if (status == WP_OK)
-        status = drive(&host, &walk);
-    host.status = status;
-    if (walk.state && plugin->release)
-        plugin->release(walk.state);
-    wp_series_free(&series);
-    wp_arena_free(&arena);
-    return host.status;
+        status = check(&run.host, plugin->finish ? plugin->finish(run.walk.state) : 0);
+    return finish_run(&run, status);
 }
 
 wp_status wp_export(const struct wp_export *export, const struct waveprof_plugin *plugin,
                     struct wp_destination *destination, struct wp_error *err)
 {
     WP_TRY(wp_destination_open(destination, (enum waveprof_output)plugin->output, err));
-    WP_TRY(run(export, plugin, destination, NULL, err));
+    WP_TRY(run_whole(export, plugin, destination, NULL, err));
     return wp_destination_commit(destination, err);
 }
 
 wp_status wp_export_into(const struct wp_export *export, const struct waveprof_plugin *plugin,
                          void *state, struct wp_error *err)
 {
-    return run(export, plugin, NULL, state, err);
+    return run_whole(export, plugin, NULL, state, err);
+}
+
+wp_status wp_export_begin(const struct wp_export *export, const struct waveprof_plugin *plugin,
+                          void *state, struct wp_export_run **run, struct wp_error *err)
+{
+    WP_TRY_ALLOC(*run = malloc(sizeof **run), err);
+    wp_status status = start_run(*run, export, plugin, NULL, state, err);
+    (*run)->host.err = &(*run)->error;
+    return status;
+}
+
+int wp_export_block(struct wp_export_run *run, bool *has_more)
+{
+    return wp_walk_block(&run->walk, &run->next_event, has_more);
+}
+
+void wp_export_rewind(struct wp_export_run *run)
+{
+    run->next_event = 0;
+}
+
+void wp_export_end(struct wp_export_run *run)
+{
+    if (run)
+        (void)finish_run(run, WP_OK);
+    free(run);
 }

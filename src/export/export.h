@@ -21,4 +21,17 @@ wp_status wp_export(const struct wp_export *export, const struct waveprof_plugin
 wp_status wp_export_into(const struct wp_export *export, const struct waveprof_plugin *plugin,
                          void *state, struct wp_error *err);
 
+/*
+ * The same, for a caller that takes the events at its own pace. The plugin takes one kind of event,
+ * and has no `finish`. End the run even after a failure.
+ */
+struct wp_export_run;
+
+wp_status wp_export_begin(const struct wp_export *export, const struct waveprof_plugin *plugin,
+                          void *state, struct wp_export_run **run, struct wp_error *err);
+/* Hands the plugin the next block of events. Returns 0, or the result of a callback that failed. */
+int wp_export_block(struct wp_export_run *run, bool *has_more);
+void wp_export_rewind(struct wp_export_run *run);
+void wp_export_end(struct wp_export_run *run); /* accepts NULL */
+
 #endif

@@ -70,16 +70,26 @@ static bool may_use_any_column(const char *sql)
 struct named {
     unsigned tables;  /* a bit for each */
     unsigned results; /* that those tables, or the named fields of any, come from */
+    /* How often a table is named, other than before a dot, and the last that was. */
+    size_t mentions;
+    enum wp_table_id last_table;
+    size_t selects;
+    bool needs_stored_tables; /* for a join, or for what they are stored as */
 };
 
 static void take_word(struct wp_span word, struct named *named)
 {
+    named->selects += wp_span_is_nocase(word, "select") ? 1 : 0;
+    named->needs_stored_tables |= wp_span_is_nocase(word, "join");
     for (unsigned t = 0; t < WP_TABLES; t++) {
         const struct wp_table *table = &wp_schema[t];
         if (wp_span_is_nocase(word, table->name) ||
             (table->stored_as && wp_span_is_nocase(word, table->stored_as))) {
             named->tables |= 1U << t | (table->stored_as ? 1U << table->looks_in : 0);
             named->results |= table->result;
+            named->mentions += word.data[word.size] == '.' ? 0 : 1;
+            named->last_table = t;
+            named->needs_stored_tables |= !wp_span_is_nocase(word, table->name);
         }
         for (const struct wp_field *field = table->fields; field->name; field++)
             if (field->flags & WP_ALL_RESULTS && wp_span_is_nocase(word, field->name))
@@ -113,6 +123,16 @@ static struct waveprof_plugin plugin_for(const char *sql, struct named named)
     return plugin;
 }
 
+/* Tells whether the statement is a plain SELECT from one table of events. */
+static bool can_scan(const char *sql, struct named named)
+{
+    enum wp_table_id table = named.last_table;
+    unsigned own = 1U << table | (wp_schema[table].stored_as ? 1U << wp_schema[table].looks_in : 0);
+    return named.mentions == 1 && named.tables == own && named.selects == 1 &&
+           !named.needs_stored_tables && wp_can_be_scanned(table) &&
+           strncasecmp(sql + strspn(sql, " \t\r\n"), "select", strlen("select")) == 0;
+}
+
 static wp_status prepare(struct wp_query *query, struct wp_error *err)
 {
     sqlite3 *connection = query->database.connection;
@@ -139,9 +159,12 @@ wp_status wp_query_open(struct wp_query *query, const char *sql, struct wp_error
     query->database.taker.tables = named.tables;
     query->plugin = plugin_for(sql, named);
     bool asks_for_schema = strcasestr(sql, "sqlite_") || strcasestr(sql, "pragma_");
+    query->is_scanned = !asks_for_schema && can_scan(sql, named);
     int result =
         sqlite3_open_v2(":memory:", connection, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL);
-    if (result == SQLITE_OK)
+    if (result == SQLITE_OK && query->is_scanned)
+        result = wp_scan_create(&query->scan, named.last_table, *connection);
+    else if (result == SQLITE_OK)
         result = wp_sqlite_create_schema(*connection, asks_for_schema ? ~0U : named.tables);
     if (result != SQLITE_OK)
         return fail_sql(query, result, err);
@@ -152,6 +175,8 @@ wp_status wp_query_open(struct wp_query *query, const char *sql, struct wp_error
 wp_status wp_query_load(struct wp_query *query, const struct wp_export *export,
                         struct wp_error *err)
 {
+    if (query->is_scanned)
+        return wp_scan_begin(&query->scan, export, query->plugin.needs, err);
     (void)sqlite3_finalize(query->statement);
     query->statement = NULL;
     (void)sqlite3_set_authorizer(query->database.connection, NULL, NULL);
@@ -159,7 +184,7 @@ wp_status wp_query_load(struct wp_query *query, const struct wp_export *export,
     return prepare(query, err);
 }
 
-wp_status wp_query_next(struct wp_query *query, bool *has_row, struct wp_error *err)
+wp_status wp_query_next(const struct wp_query *query, bool *has_row, struct wp_error *err)
 {
     int result = sqlite3_step(query->statement);
     *has_row = result == SQLITE_ROW;
@@ -170,6 +195,7 @@ void wp_query_close(struct wp_query *query)
 {
     (void)sqlite3_finalize(query->statement);
     (void)sqlite3_close(query->database.connection);
+    wp_scan_free(&query->scan);
     *query = (struct wp_query){0};
 }
 

@@ -11,6 +11,13 @@ struct wp_row_taker {
     const struct waveprof_profile *profile;
 };
 
+/* A repeat of a counter in a later pass is stored, and yet is no row of the table `counters`. */
+static inline bool wp_is_repeated_counter(const struct wp_row_taker *taker, enum wp_table_id table,
+                                          const union wp_datum *row)
+{
+    return table == WP_TABLE_COUNTERS && taker->profile->counters[row[1].integer]->is_repeat;
+}
+
 /* Sets the taker's profile, and gives it the rows of all tables that are not about single events.
  */
 int wp_begin_rows(struct wp_row_taker *taker, const struct waveprof_profile *profile);

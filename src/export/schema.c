@@ -274,6 +274,14 @@ const struct wp_table wp_schema[WP_TABLES] = {
 };
 /* clang-format on */
 
+size_t wp_field_count(const struct wp_table *table)
+{
+    size_t count = 0;
+    while (table->fields[count].name)
+        count++;
+    return count;
+}
+
 wp_status wp_table_named(const char *name, enum wp_table_id *table, struct wp_error *err)
 {
     struct wp_suggestions close = {.typed = wp_span_of(name)};

@@ -103,6 +103,7 @@ struct wp_table {
 extern const struct wp_table wp_schema[WP_TABLES];
 _Static_assert(WP_TABLES <= 32, "a set of tables has a bit for each");
 
+size_t wp_field_count(const struct wp_table *table);
 /* Finds a table. Its failure suggests names. */
 wp_status wp_table_named(const char *name, enum wp_table_id *table, struct wp_error *err);
 

@@ -9,6 +9,8 @@ enum {
     APPLICATION_ID = 0x57415645 /* "WAVE" */
 };
 
+const char *const wp_sql_types[] = {"INTEGER", "REAL", "TEXT"};
+
 static const char *stored_name(const struct wp_table *table)
 {
     return table->stored_as ? table->stored_as : table->name;
@@ -16,14 +18,13 @@ static const char *stored_name(const struct wp_table *table)
 
 static void add_table(struct wp_buffer *sql, const struct wp_table *table)
 {
-    static const char *const types[] = {"INTEGER", "REAL", "TEXT"};
     const struct wp_field *fields = table->fields;
     bool has_two_keys = fields[1].flags & WP_IS_KEY;
     wp_buffer_printf(sql, "CREATE TABLE %s (", stored_name(table));
     for (const struct wp_field *field = fields; field->name; field++)
         if (!(field->flags & WP_IS_LOOKED_UP))
             wp_buffer_printf(sql, "%s\"%s\" %s%s", field > fields ? ", " : "", field->name,
-                             types[field->type],
+                             wp_sql_types[field->type],
                              field->flags & WP_IS_KEY && !has_two_keys ? " PRIMARY KEY" : "");
     if (has_two_keys)
         wp_buffer_printf(sql, ", PRIMARY KEY (%s, %s)", fields[0].name, fields[1].name);

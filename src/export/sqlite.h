@@ -18,6 +18,8 @@ struct wp_sqlite {
     uint64_t bound[WP_TABLES]; /* a bit for each parameter of the insert that is not NULL */
 };
 
+extern const char *const wp_sql_types[]; /* for each enum wp_field_type */
+
 /* Creates the tables that have a bit in `tables`, and their views. Returns SQLite's result code. */
 int wp_sqlite_create_schema(sqlite3 *connection, unsigned tables);
 

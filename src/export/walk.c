@@ -368,6 +368,21 @@ static int sort_by_time(const struct wp_walk *walk, const struct kind *kind, str
     return is_sorted ? 0 : walk->host->fail(walk->host, NULL);
 }
 
+/* `order` is NULL for that of the profile. */
+static int visit_block(const struct wp_walk *walk, const struct kind *kind,
+                       const struct wp_keyed *order, uint32_t *next)
+{
+    uint32_t events[WP_BLOCK];
+    size_t count = 0;
+    uint32_t at = *next;
+    for (; count < WP_BLOCK && at < kind->count; at++) {
+        events[count] = order ? order[at].index : at;
+        count += !kind->kept || kind->kept[events[count]] ? 1 : 0;
+    }
+    *next = at;
+    return count > 0 ? kind->visit(walk, events, count) : 0;
+}
+
 static int walk_kind(const struct wp_walk *walk, const struct kind *kind)
 {
     struct wp_keyed *order = NULL;
@@ -377,20 +392,18 @@ static int walk_kind(const struct wp_walk *walk, const struct kind *kind)
         order = wp_resize_large(NULL, kind->count, sizeof *order);
         result = order ? sort_by_time(walk, kind, order) : walk->host->fail(walk->host, NULL);
     }
-    for (uint32_t next = 0; result == 0 && next < kind->count;) {
-        uint32_t events[WP_BLOCK];
-        size_t count = 0;
-        for (; count < WP_BLOCK && next < kind->count; next++) {
-            events[count] = order ? order[next].index : next;
-            count += !kind->kept || kind->kept[events[count]] ? 1 : 0;
-        }
-        result = count > 0 ? kind->visit(walk, events, count) : 0;
-    }
+    for (uint32_t next = 0; result == 0 && next < kind->count;)
+        result = visit_block(walk, kind, order, &next);
     free(order);
     return result;
 }
 
-int wp_walk(const struct wp_walk *walk)
+enum {
+    KINDS = 6
+};
+
+/* A kind that the plugin does not take has no events. */
+static void list_kinds(const struct wp_walk *walk, struct kind *listed)
 {
     const struct waveprof_plugin *plugin = walk->plugin;
     const struct wp_activity *activity = activity_of(walk);
@@ -399,7 +412,7 @@ int wp_walk(const struct wp_walk *walk)
     /* An older plugin ends before these callbacks. */
     bool takes_frames = plugin->needs & WAVEPROF_NEEDS_PYTHON_FRAMES && plugin->python_frame;
     bool takes_memory = plugin->needs & WAVEPROF_NEEDS_MEMORY_EVENTS && plugin->memory_event;
-    const struct kind kinds[] = {
+    const struct kind kinds[KINDS] = {
         {.count = plugin->dispatch ? selection->count : 0,
          .start_ns = dispatch_start,
          .visit = visit_dispatches},
@@ -426,8 +439,27 @@ int wp_walk(const struct wp_walk *walk)
          .start_ns = memory_event_time,
          .visit = visit_memory_events},
     };
+    memcpy(listed, kinds, sizeof kinds);
+}
+
+int wp_walk(const struct wp_walk *walk)
+{
+    struct kind kinds[KINDS];
+    list_kinds(walk, kinds);
     int result = 0;
-    for (size_t k = 0; result == 0 && k < WP_COUNT(kinds); k++)
+    for (size_t k = 0; result == 0 && k < KINDS; k++)
         result = walk_kind(walk, &kinds[k]);
+    return result;
+}
+
+int wp_walk_block(const struct wp_walk *walk, uint32_t *next, bool *has_more)
+{
+    struct kind kinds[KINDS];
+    list_kinds(walk, kinds);
+    const struct kind *kind = kinds;
+    while (kind->count == 0 && kind + 1 < kinds + KINDS)
+        kind++;
+    int result = visit_block(walk, kind, NULL, next);
+    *has_more = *next < kind->count;
     return result;
 }

@@ -71,8 +71,7 @@ struct wp_batches *wp_batches_new(const struct wp_table *table)
     if (!batches)
         return NULL;
     batches->fields = table->fields;
-    while (table->fields[batches->field_count].name)
-        batches->field_count++;
+    batches->field_count = wp_field_count(table);
     return batches;
 }
 
@@ -107,7 +106,7 @@ static bool grow_column(struct column *column, enum wp_field_type type, size_t r
         free(values);
         return false;
     }
-    if ((size_t)column->null_count < rows) {
+    if (column->values && (size_t)column->null_count < rows) {
         memcpy(validity, column->validity, rows / 8);
         memcpy(values, column->values, value_bytes(type, rows));
     }

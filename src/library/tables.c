@@ -14,9 +14,7 @@ struct collector {
 static int add_row(void *state, enum wp_table_id table, const union wp_datum *row)
 {
     struct collector *collector = state;
-    if (table != collector->table ||
-        (table == WP_TABLE_COUNTERS &&
-         collector->taker.profile->counters[row[1].integer]->is_repeat))
+    if (table != collector->table || wp_is_repeated_counter(&collector->taker, table, row))
         return 0;
     return wp_batches_add(collector->batches, row) ? 0
                                                    : collector->host->fail(collector->host, NULL);

@@ -5,6 +5,7 @@
 
 #include "base/io/directory.h"
 #include "cli/commands/commands.h"
+#include "cli/output.h"
 
 static void show_schema(struct wp_document *doc)
 {
@@ -49,20 +50,27 @@ static wp_status add_columns(struct wp_document *doc, const struct wp_query *que
     return wp_arena_status(&doc->arena, err);
 }
 
-static struct wp_cell cell_of(struct cli *cli, struct wp_answer answer)
+/* The cell borrows the answer's text. */
+static struct wp_cell exact_cell(struct wp_answer answer, struct wp_arena *arena)
 {
-    struct wp_document *doc = &cli->doc;
-    if (answer.type == WP_TEXT) {
-        uint32_t kernel = wp_intern_find(&doc->kernels, wp_span_of(answer.datum.text));
-        return wp_cell_text(kernel == WP_NONE ? wp_doc_printf(doc, "%s", answer.datum.text)
-                                              : wp_intern_text(&doc->kernels, kernel));
-    }
+    if (answer.type == WP_TEXT)
+        return wp_cell_text(answer.datum.text);
     struct wp_cell cell = wp_cell_number(answer.type == WP_INTEGER ? (double)answer.datum.integer
                                                                    : answer.datum.real);
-    if (answer.type == WP_INTEGER && fabs(cell.number) >= 0x1p53) {
-        cell.text = wp_doc_printf(doc, "%" PRId64, answer.datum.integer);
-    } else if (wp_is_for_people(&cli->style) && !isnan(cell.number) &&
-               cell.number != floor(cell.number)) {
+    if (answer.type == WP_INTEGER && fabs(cell.number) >= 0x1p53)
+        cell.text = wp_arena_format(arena, "%" PRId64, answer.datum.integer);
+    return cell;
+}
+
+static struct wp_cell cell_for_people(struct cli *cli, struct wp_answer answer)
+{
+    struct wp_document *doc = &cli->doc;
+    struct wp_cell cell = exact_cell(answer, &doc->arena);
+    if (answer.type == WP_TEXT) {
+        uint32_t kernel = wp_intern_find(&doc->kernels, wp_span_of(cell.text));
+        cell.text = kernel == WP_NONE ? wp_doc_printf(doc, "%s", cell.text)
+                                      : wp_intern_text(&doc->kernels, kernel);
+    } else if (!isnan(cell.number) && cell.number != floor(cell.number)) {
         int decimals = cli->style.decimals;
         cell.text = decimals >= 0 || fabs(cell.number) >= 1e5
                         ? wp_doc_printf(doc, "%.*f", WP_MAX(decimals, 0), cell.number)
@@ -94,12 +102,11 @@ static void set_quantity(struct wp_document *doc, struct wp_section *table, size
     }
 }
 
-static wp_status show_rows(struct cli *cli, struct wp_query *query, struct wp_error *err)
+/* People get columns as wide as their cells, so all rows must be known first. */
+static wp_status show_rows(struct cli *cli, struct wp_query *query, struct wp_section *table,
+                           struct wp_error *err)
 {
     struct wp_document *doc = &cli->doc;
-    struct wp_section *table = wp_doc_section(doc, WP_SECTION_TABLE, "rows", NULL);
-    doc->csv_section = table;
-    WP_TRY(add_columns(doc, query, table, err));
     while (!doc->arena.failed) {
         bool has_row;
         WP_TRY(wp_query_next(query, &has_row, err));
@@ -109,22 +116,47 @@ static wp_status show_rows(struct cli *cli, struct wp_query *query, struct wp_er
         for (size_t c = 0, at = 0; c < table->columns.count; c++) {
             struct wp_answer answer;
             WP_TRY(wp_query_answer(query, c, &answer, err));
-            wp_doc_put(doc, table, &at, cell_of(cli, answer));
+            wp_doc_put(doc, table, &at, cell_for_people(cli, answer));
         }
     }
-    for (size_t c = 0;
-         wp_is_for_people(&cli->style) && !doc->arena.failed && c < table->columns.count; c++)
+    for (size_t c = 0; !doc->arena.failed && c < table->columns.count; c++)
         set_quantity(doc, table, c);
     return WP_OK;
 }
 
-static wp_status answer(struct cli *cli, struct wp_query *query, struct wp_error *err)
+static wp_status next_row(const void *query, bool *has_row, struct wp_error *err)
 {
-    struct wp_prepared_export prepared;
+    return wp_query_next(query, has_row, err);
+}
+
+static void make_row(const void *query, size_t row, struct wp_arena *arena, struct wp_cell *cells)
+{
+    (void)row;
+    for (size_t c = 0, count = wp_query_column_count(query); c < count; c++) {
+        struct wp_answer answer;
+        struct wp_error ignored; /* the only failure is that of memory */
+        bool is_known = wp_query_answer(query, c, &answer, &ignored) == WP_OK;
+        arena->failed |= !is_known;
+        cells[c] = is_known ? exact_cell(answer, arena) : wp_cell_text(NULL);
+    }
+}
+
+/* Writes the answer itself, since csv and json take each row from the query as they write it. */
+static wp_status answer(struct cli *cli, struct wp_query *query,
+                        struct wp_prepared_export *prepared, struct wp_error *err)
+{
     WP_TRY(wp_query_open(query, cli->options->export.sql, err));
-    WP_TRY(prepare_export(cli, &query->plugin, 0, &prepared, err));
-    WP_TRY(wp_query_load(query, &prepared.export, err));
-    return show_rows(cli, query, err);
+    WP_TRY(prepare_export(cli, &query->plugin, 0, prepared, err));
+    WP_TRY(wp_query_load(query, &prepared->export, err));
+    struct wp_section *table = wp_doc_section(&cli->doc, WP_SECTION_TABLE, "rows", NULL);
+    cli->doc.csv_section = table;
+    WP_TRY(add_columns(&cli->doc, query, table, err));
+    if (wp_is_for_people(&cli->style))
+        WP_TRY(show_rows(cli, query, table, err));
+    else
+        table->maker = (struct wp_row_maker){make_row, query, SIZE_MAX, next_row};
+    cli->is_silent = true;
+    return emit(cli, err);
 }
 
 /* Takes the last word as the SQL, and the words before it as the profile. */
@@ -148,7 +180,8 @@ wp_status run_query(struct cli *cli, struct wp_error *err)
         return WP_OK;
     }
     struct wp_query query = {0};
-    wp_status status = answer(cli, &query, err);
+    struct wp_prepared_export prepared;
+    wp_status status = answer(cli, &query, &prepared, err);
     wp_query_close(&query);
     return status;
 }

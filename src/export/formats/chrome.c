@@ -9,7 +9,7 @@
 #include "base/json/writer.h"
 #include "base/text/number.h"
 #include "export/builtin.h"
-#include "export/drawing.h"
+#include "export/formats/drawing.h"
 #include "export/schema.h"
 
 struct chrome {

@@ -6,7 +6,7 @@
 
 #include "base/id_map.h"
 #include "export/builtin.h"
-#include "export/drawing.h"
+#include "export/formats/drawing.h"
 
 enum field {
     TRACE_PACKET = 1,

@@ -1,6 +1,6 @@
 /*
  * Our own Perfetto trace. Unlike the other exports it has no tables, so ranks, GPUs, streams and
- * threads come from the names of its tracks, which export/drawing.c gives.
+ * threads come from the names of its tracks, which export/formats/drawing.c gives.
  */
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 /* Lays events out on the tracks of a timeline, for the formats of trace viewers. */
-#ifndef WP_EXPORT_DRAWING_H
-#define WP_EXPORT_DRAWING_H
+#ifndef WP_EXPORT_FORMATS_DRAWING_H
+#define WP_EXPORT_FORMATS_DRAWING_H
 
 #include <waveprof/plugin.h>
 

@@ -1,4 +1,4 @@
-#include "export/drawing.h"
+#include "export/formats/drawing.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -16,6 +16,8 @@ AutoReqProv: no
 Requires: libc.so.6(GLIBC_2.28)(64bit)
 Provides: libwaveprof.so.0()(64bit)
 Provides: libwaveprof.so.0(WAVEPROF_0.1)(64bit)
+Provides: libwaveprof.so.0(WAVEPROF_0.2)(64bit)
+Provides: libwaveprof.so.0(WAVEPROF_0.2.0)(64bit)
 Provides: pkgconfig(waveprof) = %{version}
 Recommends: ncurses-base
 Recommends: libdw.so.1()(64bit)

@@ -449,17 +449,28 @@ static void ignore_note(void *user_data, const char *text)
     (void)user_data, (void)text;
 }
 
-/* With no plugin, a query. */
+static wp_status query_once(const struct wp_export *export, const char *sql, struct wp_error *err)
+{
+    struct wp_query query = {0};
+    wp_status status = wp_query_open(&query, sql, err);
+    if (status == WP_OK)
+        status = wp_query_load(&query, export, err);
+    for (bool has_row = true; status == WP_OK && has_row;)
+        status = wp_query_next(&query, &has_row, err);
+    wp_query_close(&query);
+    return status;
+}
+
+/* With no plugin, a query of stored tables and one of a table that is not stored. */
 static wp_status export_once(const struct wp_export *export, const struct waveprof_plugin *plugin,
                              struct wp_error *err)
 {
-    struct wp_destination destination = {.path = plugin ? plugin->name : NULL};
-    struct wp_query query = {0};
-    wp_status status = plugin ? wp_export(export, plugin, &destination, err)
-                              : wp_query_open(&query, "SELECT * FROM dispatches, metrics", err);
-    if (!plugin && status == WP_OK)
-        status = wp_query_load(&query, export, err);
-    wp_query_close(&query);
+    if (!plugin) {
+        WP_TRY(query_once(export, "SELECT * FROM dispatches, metrics", err));
+        return query_once(export, "SELECT * FROM dispatches", err);
+    }
+    struct wp_destination destination = {.path = plugin->name};
+    wp_status status = wp_export(export, plugin, &destination, err);
     wp_destination_close(&destination);
     return status;
 }

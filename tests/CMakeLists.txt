@@ -64,6 +64,12 @@ list(APPEND test_environment "WAVEPROF_LIBRARY_CLIENT=$<TARGET_FILE:library-clie
      "WAVEPROF_PRINT_WAITS=$<TARGET_FILE:print-waits>"
      "PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/cli/helpers:${CMAKE_CURRENT_SOURCE_DIR}/cli")
 file(GLOB cli_tests RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS cli/*/test_*.py)
+# These make builds of their own, which no sanitizer is in.
+set(building_tests cli/project/test_wheel cli/project/test_pip_install)
+if(WAVEPROF_SANITIZE)
+    list(JOIN building_tests | pattern)
+    list(FILTER cli_tests EXCLUDE REGEX "${pattern}")
+endif()
 foreach(source IN LISTS cli_tests)
     get_filename_component(name "${source}" NAME_WE)
     get_filename_component(folder "${source}" DIRECTORY)
@@ -85,6 +91,9 @@ if(NOT WAVEPROF_SANITIZE)
 endif()
 
 # The longest start first, so that no core waits at the end.
+if(NOT WAVEPROF_SANITIZE)
+    set_tests_properties(${building_tests} PROPERTIES COST 200)
+endif()
 set_tests_properties(cli/collect/test_profile cli/collect/test_profile_safety
                      cli/collect/test_profile_opencl cli/collect/test_tracer cli/collect/test_roofs
                      PROPERTIES COST 100)

@@ -31,6 +31,12 @@ keep_from_conda_forge() {
         echo "$*" >"$1/wanted"
 }
 
+# What the Python package works with. Debian has neither pyarrow nor polars.
+require_python_companions() {
+    keep_from_conda_forge "$root/build-tools/python" python=3.12 pyarrow-core polars python-duckdb \
+        distributed nbclient ipykernel
+}
+
 # What packaging/portable.sh takes from this machine.
 require_portable_build() {
     if [[ $(uname -m) != x86_64 ]]; then

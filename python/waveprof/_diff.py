@@ -26,20 +26,25 @@ class Diff:
 
     @property
     def kernels(self) -> list[Record]:
-        return list(self.json["kernels"])
+        return list(self.json.get("kernels", []))
 
     @property
     def operators(self) -> list[Record]:
-        return list(self.json["operators"])
+        return list(self.json.get("operators", []))
 
     @property
     def steps(self) -> list[Record]:
-        return list(self.json["steps"])
+        return list(self.json.get("steps", []))
 
     @property
     def findings(self) -> list[Record]:
         """Those that came or went."""
-        return list(self.json["findings"])
+        return list(self.json.get("findings", []))
+
+    @property
+    def traced(self) -> list[Record]:
+        """The cycles of waves, where both have a thread trace. Without times there is only this."""
+        return list(self.json.get("traced", []))
 
     def __str__(self) -> str:
         return self.text

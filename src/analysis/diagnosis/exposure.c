@@ -44,8 +44,8 @@ wp_status wp_write_tallies(const struct wp_selection *selection, const struct wp
     return wp_digest_stream_status(stream, err);
 }
 
-bool wp_tallies_of(struct wp_rule_context *context, const struct wp_gpu_stretch *stretches,
-                   size_t count, struct wp_gpu_tally *tallies)
+bool wp_tallies_to_compare(struct wp_rule_context *context, const struct wp_gpu_stretch *stretches,
+                           size_t count, struct wp_gpu_tally *tallies)
 {
     if (context->failure == WP_OK && !context->tallies.bytes_of)
         context->failure = wp_tally_gpus(context->selection, context->host, stretches, count,
@@ -61,7 +61,7 @@ double wp_exchanges_of(struct wp_rule_context *context, const struct wp_gpu_part
     struct wp_gpu_tally tally;
     if (!context->tallies.bytes_of)
         return wp_count_exchanges(context->profile, gpu, context->arena);
-    return wp_tallies_of(context, &(struct wp_gpu_stretch){.gpu = gpu}, 1, &tally)
+    return wp_tallies_to_compare(context, &(struct wp_gpu_stretch){.gpu = gpu}, 1, &tally)
                ? tally.exchanges_per_step
                : NAN;
 }

@@ -16,8 +16,8 @@ wp_status wp_write_tallies(const struct wp_selection *selection, const struct wp
  * Gives the tallies of steady stretches, from the events or else from the ranks' digests. Returns
  * false after a failure, which the context keeps.
  */
-bool wp_tallies_of(struct wp_rule_context *context, const struct wp_gpu_stretch *stretches,
-                   size_t count, struct wp_gpu_tally *tallies);
+bool wp_tallies_to_compare(struct wp_rule_context *context, const struct wp_gpu_stretch *stretches,
+                           size_t count, struct wp_gpu_tally *tallies);
 /* Does as wp_count_exchanges, in either way. */
 double wp_exchanges_of(struct wp_rule_context *context, const struct wp_gpu_parts *gpu);
 

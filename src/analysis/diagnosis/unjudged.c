@@ -62,13 +62,14 @@ static uint32_t add_part(struct wp_unjudged_sums *sums, struct wp_unjudged_part 
     return number;
 }
 
-static struct wp_unjudged_part part_of(const struct wp_rule_context *context, size_t index)
+static struct wp_unjudged_part part_of(const struct wp_pieces *all, size_t index,
+                                       enum wp_unjudged_reason reason)
 {
-    const struct wp_piece *piece = &context->pieces.items[index];
+    const struct wp_piece *piece = &all->items[index];
     const struct wp_operator_row *row = piece->row;
     const struct wp_cost *cost = &row->cost;
-    struct wp_unjudged_part part = {wp_launch_of(&context->pieces, piece)->kernel,
-                                    reason_of(context, piece), piece->share_ns, .last = index};
+    struct wp_unjudged_part part = {wp_launch_of(all, piece)->kernel, reason, piece->share_ns,
+                                    .last = index};
     if (part.reason != WP_UNJUDGED_NO_COST)
         return part;
     part.has_operator = piece->scope != WP_NONE;
@@ -99,13 +100,13 @@ void wp_find_unjudged(const struct wp_rule_context *context, wp_unjudged_parts *
         if (is_judged(one) || context->profile->kernel_kinds[kernel] != WP_KERNEL_COMPUTE ||
             (!wp_launching_call(all, one) && kernels[kernel].is_judged))
             continue;
-        struct wp_unjudged_part part = part_of(context, i);
+        enum wp_unjudged_reason reason = reason_of(context, one);
         uint32_t *known = &kernels[kernel].part_plus_one;
-        if (*known > 0 && part.reason != WP_UNJUDGED_NO_COST &&
-            sums.parts.items[*known - 1].reason == part.reason)
-            sums.parts.items[*known - 1].time_ns += part.time_ns;
-        else if (part.time_ns > 0)
-            arena->failed |= (*known = add_part(&sums, part) + 1) == 0;
+        if (*known > 0 && reason != WP_UNJUDGED_NO_COST &&
+            sums.parts.items[*known - 1].reason == reason)
+            sums.parts.items[*known - 1].time_ns += one->share_ns;
+        else if (one->share_ns > 0)
+            arena->failed |= (*known = add_part(&sums, part_of(all, i, reason)) + 1) == 0;
     }
     for (size_t i = 0; i < sums.parts.count; i++)
         (void)WP_ARENA_PUSH(arena, parts, sums.parts.items[i]);

@@ -1,7 +1,9 @@
 #include "analysis/diagnosis/job/added_totals.h"
 
 #define AT(member) offsetof(struct wp_timeline_totals, member)
-#define SUM_AT(member) AT(member.count), AT(member.time_ns), AT(member.bytes)
+#define SUM_AT(member)                                                                          \
+    AT(member) + offsetof(struct wp_sum, count), AT(member) + offsetof(struct wp_sum, time_ns), \
+        AT(member) + offsetof(struct wp_sum, bytes)
 
 /* The numbers that simply add up. */
 static const size_t ADDED[] = {

@@ -90,7 +90,7 @@ static bool explain_lateness(struct wp_rule_context *context, const struct peers
                              struct wp_lateness *lateness)
 {
     struct wp_gpu_tally tallies[WP_COUNT(peers->stretches)];
-    if (!wp_tallies_of(context, peers->stretches, peers->count, tallies))
+    if (!wp_tallies_to_compare(context, peers->stretches, peers->count, tallies))
         return false;
     struct wp_error ignored;
     context->arena->failed |=

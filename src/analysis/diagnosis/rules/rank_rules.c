@@ -206,7 +206,7 @@ void wp_check_shared_gpus(struct wp_rule_context *context)
     for (size_t t = 0; tracks && gpus_of_host > 1 && t < totals->tracks.count; t++)
         if (totals->tracks.items[t].host)
             tracks[count++] = &totals->tracks.items[t];
-    wp_sort((void *)tracks, count, sizeof *tracks, by_host_and_gpu);
+    wp_sort((void *)tracks, count, sizeof(const struct wp_rank_track *), by_host_and_gpu);
     struct sharing sharing = {.log = totals->gaps.log};
     for (size_t first = 0, end = 0; first < count; first = end) {
         while (end < count && strcmp(tracks[end]->host, tracks[first]->host) == 0)

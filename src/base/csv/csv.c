@@ -9,6 +9,9 @@ enum {
     WINDOW_SIZE = 256 << 10, /* stays in a core's own cache */
     PEEK_SIZE = 8 << 10,
     MIN_SWEPT = 32, /* with fewer numbers, a row is mostly its kernel's name */
+    /* A sweep does not pay if more than one field in so many is odd. Some rows then do without. */
+    ODD_SHARE = 8,
+    UNSWEPT_ROWS = 15,
     PART_SIZE = 8 << 20,
 };
 
@@ -456,6 +459,8 @@ static bool sweep_row(struct wp_csv_cursor *cursor, const struct wp_csv_columns 
         cursor->at + row->starts[row->count] > cursor->size ||
         integers->left_over_count == columns->numeric_count)
         return false;
+    if (cursor->sweep_space->odd_count > columns->count / ODD_SHARE)
+        cursor->unswept_rows = UNSWEPT_ROWS;
     cursor->line = cursor->next_line++;
     pass_row(cursor);
     return true;
@@ -465,10 +470,13 @@ wp_status wp_csv_next_integers(struct wp_csv_cursor *cursor, const struct wp_csv
                                struct wp_csv_integers *integers, struct wp_error *err)
 {
     const struct wp_csv *csv = cursor->csv;
-    if (csv->simd == WP_SIMD_AVX512 && csv->separator == ',' &&
-        columns->numeric_count >= MIN_SWEPT) {
+    if (cursor->unswept_rows > 0) {
+        cursor->unswept_rows--;
+    } else if (csv->simd != WP_SIMD_PORTABLE && csv->separator == ',' &&
+               columns->numeric_count >= MIN_SWEPT) {
         if (!cursor->sweep_space)
-            cursor->sweep_space = malloc(sizeof *cursor->sweep_space);
+            cursor->sweep_space =
+                aligned_alloc(_Alignof(struct wp_csv_sweep_space), sizeof *cursor->sweep_space);
         WP_TRY_ALLOC(cursor->sweep_space, err);
         /* Rows are about equally long: read on before the window would cut one. */
         size_t usual_size = cursor->row.count > 0 ? cursor->row.starts[cursor->row.count] : 0;

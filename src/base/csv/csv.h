@@ -35,6 +35,7 @@ struct wp_csv_cursor {
     bool at_end;
     struct wp_buffer unescaped;
     struct wp_csv_sweep_space *sweep_space;
+    size_t unswept_rows; /* the next so many are not worth a sweep */
 };
 
 struct wp_csv {
@@ -97,22 +98,28 @@ wp_status wp_csv_next_integers(struct wp_csv_cursor *cursor, const struct wp_csv
                                struct wp_csv_integers *integers, struct wp_error *err);
 void wp_csv_cursor_free(struct wp_csv_cursor *cursor);
 
+/* Tells whether a row that begins so many bytes ahead belongs to the cursor's part. */
+static inline bool wp_csv_is_in_part(const struct wp_csv_cursor *cursor, size_t distance)
+{
+    return cursor->offset + cursor->at + distance < cursor->last;
+}
+
 /*
  * Returns the unread text in the window, for a reader that knows what the next row may look like.
  * It has WP_CSV_PADDING readable bytes around it, and is empty at the end of the part.
  */
 static inline struct wp_span wp_csv_ahead(const struct wp_csv_cursor *cursor)
 {
-    bool is_over = cursor->offset + cursor->at >= cursor->last;
     return (struct wp_span){cursor->memory + WP_CSV_PADDING + cursor->at,
-                            is_over ? 0 : cursor->size - cursor->at};
+                            wp_csv_is_in_part(cursor, 0) ? cursor->size - cursor->at : 0};
 }
 
-/* Moves past one line of the text ahead, whose size includes its break. */
-static inline void wp_csv_pass(struct wp_csv_cursor *cursor, size_t size)
+/* Moves past lines of the text ahead, whose size includes their breaks. */
+static inline void wp_csv_pass(struct wp_csv_cursor *cursor, size_t count, size_t size)
 {
     cursor->at += size;
-    cursor->line = cursor->next_line++;
+    cursor->next_line += count;
+    cursor->line = count > 0 ? cursor->next_line - 1 : cursor->line;
 }
 
 /* Returns a field just as it stands in the file. */

@@ -1,12 +1,14 @@
 /*
  * The fast path for rows of thousands of counters, in two passes over one line.
  *
- * The first squeezes out the commas and the ".0"s, and notes where each field ends in what is
- * left. Sixteen fields then fit two registers, from which the second pass picks their digits.
+ * With AVX-512, the first squeezes out the commas and the ".0"s, and notes where each field ends in
+ * what is left. Sixteen fields then fit two registers, from which the second pass picks their
+ * digits.
  */
 #include "base/csv/sweep.h"
 
 #include "base/csv/marks.h"
+#include "base/csv/sweep_avx2.h"
 
 #if WP_X86
 
@@ -143,21 +145,6 @@ WP_AVX512 WP_ALWAYS_INLINE __m512i sixteen_fields(const uint8_t *digits, const u
                             four_digits(low));
 }
 
-/* Sets where the field after `field` starts. `block` is where to search from, and is moved on. */
-WP_AVX512 WP_ALWAYS_INLINE void locate_end(const struct wp_csv_sweep_space *space, size_t field,
-                                           size_t *block, uint32_t *starts)
-{
-    /* The counts ascend, so the search ends before the stale entries past the last block. */
-    for (unsigned beyond = 0; !beyond;) {
-        beyond = _mm512_cmpgt_epu32_mask(_mm512_loadu_si512(space->fields_through + *block),
-                                         _mm512_set1_epi32((int)field));
-        *block += _tzcnt_u32(beyond | 1U << 16);
-    }
-    size_t before = *block > 0 ? space->fields_through[*block - 1] : 0;
-    uint64_t bit = _pdep_u64((uint64_t)1 << (field - before), space->block_ends[*block]);
-    starts[field + 1] = (uint32_t)(*block * 64 + _tzcnt_u64(bit) + 1);
-}
-
 /* No branch here depends on a field's text: one wrong guess would cost as much as five groups. */
 WP_AVX512 static size_t read_groups(const struct wp_csv_columns *columns,
                                     struct wp_csv_sweep_space *restrict space,
@@ -215,12 +202,12 @@ WP_AVX512 static void read_fields(struct wp_csv_line *line, const struct wp_csv_
             else if (!(textual >> lane & 1))
                 continue;
             if (field != last_start)
-                locate_end(space, field - 1, &block, line->starts);
-            locate_end(space, field, &block, line->starts);
+                wp_csv_locate_end(space, field - 1, &block, line->starts);
+            wp_csv_locate_end(space, field, &block, line->starts);
             last_start = field + 1;
         }
     }
-    locate_end(space, line->count - 1, &block, line->starts);
+    wp_csv_locate_end(space, line->count - 1, &block, line->starts);
 }
 
 #endif
@@ -229,12 +216,12 @@ bool wp_csv_sweep(enum wp_simd simd, struct wp_csv_line *line, const struct wp_c
                   struct wp_csv_sweep_space *space, struct wp_csv_integers *integers)
 {
 #if WP_X86
+    space->odd_count = 0;
+    if (simd == WP_SIMD_AVX2)
+        return wp_csv_sweep_avx2(line, columns, space, integers);
     if (simd != WP_SIMD_AVX512 || squeeze(line->text, space) != columns->count)
         return false;
-    line->count = columns->count;
-    line->open_quote = false;
-    line->starts[0] = 0;
-    integers->left_over_count = 0;
+    wp_csv_start_swept_line(line, columns, integers);
     read_fields(line, columns, space, integers);
     return true;
 #else

@@ -1,23 +1,8 @@
-/* Splits a row of thousands of counters and reads its integers in one go, with AVX-512. */
+/* Splits a row of thousands of counters and reads its integers in one go. */
 #ifndef WP_BASE_CSV_SWEEP_H
 #define WP_BASE_CSV_SWEEP_H
 
-#include "base/csv/integers.h"
-
-/* Working memory for wp_csv_sweep, which declines lines that would not fit. */
-enum {
-    WP_CSV_SWEPT_BLOCKS = 2048,
-    WP_CSV_SWEPT_BYTES = 64 * WP_CSV_SWEPT_BLOCKS
-};
-
-struct wp_csv_sweep_space {
-    uint8_t digits[WP_CSV_SWEPT_BYTES + 256];          /* the line less its commas and ".0"s */
-    uint16_t digit_ends[WP_CSV_SWEPT_BYTES + 256];     /* where each field ends in `digits` */
-    uint64_t block_ends[WP_CSV_SWEPT_BLOCKS];          /* the ends of fields in each 64 bytes */
-    uint32_t fields_through[WP_CSV_SWEPT_BLOCKS + 16]; /* how many end in a block or before it */
-    uint16_t left_over[WP_CSV_MAX_COLUMNS / 16];       /* for each 16 fields, those not yet read */
-    uint16_t value_index[WP_CSV_MAX_COLUMNS / 16];     /* and where their values go */
-};
+#include "base/csv/sweep_space.h"
 
 /*
  * Splits a line at its commas and reads its integers in one go, several times faster than the two

@@ -105,6 +105,38 @@ WP_AVX512 static void transpose_avx512(const uint32_t *from, size_t stride, size
             _mm512_storeu_si512(into + i * into_stride + row, tile[0][i]);
     }
 }
+
+/* Transposes 8 rows of 4 columns. Loading the halves apart saves all shuffles between them. */
+WP_AVX2 WP_ALWAYS_INLINE void transpose_block(const uint32_t *from, size_t stride, uint32_t *into,
+                                              size_t into_stride)
+{
+    __m256i rows[4];
+    for (size_t i = 0; i < 4; i++)
+        rows[i] = _mm256_inserti128_si256(
+            _mm256_castsi128_si256(_mm_load_si128((const void *)(from + i * stride))),
+            _mm_load_si128((const void *)(from + (i + 4) * stride)), 1);
+    const __m256i pairs[] = {
+        _mm256_unpacklo_epi32(rows[0], rows[1]), _mm256_unpacklo_epi32(rows[2], rows[3]),
+        _mm256_unpackhi_epi32(rows[0], rows[1]), _mm256_unpackhi_epi32(rows[2], rows[3])};
+    for (size_t i = 0; i < 4; i += 2) {
+        _mm256_storeu_si256((void *)(into + i * into_stride),
+                            _mm256_unpacklo_epi64(pairs[i], pairs[i + 1]));
+        _mm256_storeu_si256((void *)(into + (i + 1) * into_stride),
+                            _mm256_unpackhi_epi64(pairs[i], pairs[i + 1]));
+    }
+}
+
+WP_AVX2 static void transpose_avx2(const uint32_t *from, size_t stride, size_t rows, uint32_t *into,
+                                   size_t into_stride)
+{
+    for (size_t row = 0; row < rows; row += 8) {
+        for (size_t i = 0; i < 8; i++)
+            __builtin_prefetch(from + (row + i) * stride + TILE, 0, 2);
+        for (size_t column = 0; column < TILE; column += 4)
+            transpose_block(from + row * stride + column, stride, into + column * into_stride + row,
+                            into_stride);
+    }
+}
 #endif
 
 /* Transposes the columns from `first` on, as many as a tile has, into `turned`. */
@@ -115,6 +147,10 @@ static void transpose(const struct wp_store_builder *builder, size_t first)
 #if WP_X86
     if (builder->simd == WP_SIMD_AVX512) {
         transpose_avx512(from, builder->stride, builder->row_count, into, builder->row_capacity);
+        return;
+    }
+    if (builder->simd == WP_SIMD_AVX2) {
+        transpose_avx2(from, builder->stride, builder->row_count, into, builder->row_capacity);
         return;
     }
 #endif

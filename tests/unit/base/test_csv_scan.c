@@ -313,7 +313,7 @@ static struct outcome check_integers(struct wp_span text, const uint8_t *roles)
 static void assert_read_in_full(struct wp_span text, const uint8_t *roles)
 {
     struct outcome outcome = check_integers(text, roles);
-    assert_true(outcome.is_swept || widest != WP_SIMD_AVX512);
+    assert_true(outcome.is_swept || widest == WP_SIMD_PORTABLE);
     assert_int_equal(outcome.missed_by_sweep, 0);
 }
 

@@ -76,7 +76,7 @@ wp_status wp_table_read_long_rows_fast(const struct wp_counter_table *table,
         if (*at != '\n')
             break;
         WP_TRY(wp_table_add_counter_row(worker, next, value, err));
-        wp_csv_pass(cursor, (size_t)(at + 1 - ahead.data));
+        wp_csv_pass(cursor, 1, (size_t)(at + 1 - ahead.data));
     }
     return WP_OK;
 }

@@ -10,6 +10,10 @@
 #include "read/formats/counter_table/counter_table.h"
 #include "read/formats/counter_table/worker.h"
 
+enum {
+    WP_KNOWN_TEXT_PADDING = 32 /* the bytes that must follow a common text that is learnt */
+};
+
 /* Reads rows for as long as their common text is known, and leaves any that it doubts. */
 wp_status wp_table_read_known_rows(const struct wp_counter_table *table,
                                    struct wp_table_worker *worker, struct wp_error *err);

@@ -128,13 +128,14 @@ static wp_status find_site(const struct rows *rows, uint32_t *site, struct wp_er
          run < table->common_runs + table->common_run_count; run++)
         wp_buffer_add(text, wp_span_between(row->text + row->starts[run->first],
                                             row->text + row->starts[run->end]));
+    bool is_learnt = !table->is_long && table->wanted_count == 0;
+    if (is_learnt)
+        wp_buffer_add(text, WP_BYTES_OF((char[WP_KNOWN_TEXT_PADDING]){0}));
     WP_TRY_ALLOC(!text->failed, err);
     uint32_t id = wp_intern_find(&worker->common_texts, wp_buffer_span(text));
     if (id != WP_NONE) {
         *site = worker->site_of_text.items[id];
-        return table->is_long || table->wanted_count > 0
-                   ? WP_OK
-                   : wp_table_learn_row(table, worker, id, err);
+        return is_learnt ? wp_table_learn_row(table, worker, id, err) : WP_OK;
     }
     if (wp_is_added_row(table, worker)) {
         worker->faults.summary_rows++;

@@ -1,0 +1,64 @@
+"""Rows that repeat an earlier one are compared and not parsed. The answers must be the same."""
+
+import random
+
+from support import Case, csv_rows, write
+
+NAMES = ["k", "scale(float*, int)", *(f"void f<{'a, ' * n}{c}{', b' * n}>()"
+                                      for n in (6, 20, 150) for c in "xy")]
+SIZES = ["LDS_Block_Size", "Workgroup_Size_X", "Workgroup_Size_Y", "Workgroup_Size_Z",
+         "Grid_Size_X", "Grid_Size_Y", "Grid_Size_Z"]
+TIMES = ["Start_Timestamp", "End_Timestamp"]
+LAYOUTS = [
+    ["Kind", "Agent_Id", "Stream_Id", "Dispatch_Id", "Kernel_Id", "Kernel_Name", "Correlation_Id",
+     *TIMES, *SIZES],
+    ["Kernel_Name", "Agent_Id", "Kind", *SIZES, "Stream_Id", "Dispatch_Id", *TIMES],
+    ["Dispatch_Id", *TIMES, "Stream_Id", "Agent_Id", "Kind", *SIZES, "Kernel_Name"],
+    ["Agent_Id", "Dispatch_Id", "Stream_Id", "Kernel_Name", *TIMES, *SIZES, "Kind"]]
+
+
+def dispatches(first_ns):
+    """Every field changes its width now and then, and some names differ only in their middle."""
+    choose = random.Random(1).choice
+    for number in range(1, 1501):
+        kernel = choose(range(len(NAMES)))
+        start = first_ns + 1000 * number
+        yield dict(
+            Kind='"KERNEL_DISPATCH"', Agent_Id=2, Stream_Id=choose([1] * 30 + [12]),
+            Dispatch_Id=number, Kernel_Id=7 * (kernel // 2), Kernel_Name=f'"{NAMES[kernel]}"',
+            Correlation_Id=number * 7, Start_Timestamp=start,
+            End_Timestamp=start + choose(range(1, 999)), LDS_Block_Size=choose([0, 65536]),
+            Workgroup_Size_X=64, Workgroup_Size_Y=1, Workgroup_Size_Z=1,
+            Grid_Size_X=choose([64, 640000]), Grid_Size_Y=1, Grid_Size_Z=1)
+
+
+class RepeatedRows(Case):
+    def write_trace(self, columns, rows, end="\n"):
+        lines = [columns, *([str(row[column]) for column in columns] for row in rows)]
+        write(self.root / "t.csv", "".join(",".join(line) + end for line in lines))
+
+    def test_every_dispatch_is_read_as_it_was_written(self):
+        query = ("select id, name, stream, grid, lds_bytes, start_ns, duration_ns "
+                 "from dispatches order by id")
+        for columns in LAYOUTS:
+            for first_ns, end in (10**16 - 700_001, "\n"), (99_301_234, "\r\n"):
+                with self.subTest(columns=columns, first_ns=first_ns):
+                    rows = list(dispatches(first_ns))
+                    self.write_trace(columns, rows, end)
+                    found = csv_rows(self.waveprof("query", "t.csv", query, "--format", "csv"))
+                    self.assertEqual(
+                        [list(row.values()) for row in found],
+                        [[str(value).strip('"') for value in (
+                            row["Dispatch_Id"], row["Kernel_Name"], row["Stream_Id"],
+                            row["Grid_Size_X"], row["LDS_Block_Size"], row["Start_Timestamp"],
+                            row["End_Timestamp"] - row["Start_Timestamp"])] for row in rows])
+
+    def test_a_stray_comma_in_any_field_is_found(self):
+        # An empty field after the last is allowed.
+        for column in sorted(set(LAYOUTS[0][:-1]) - {"Kernel_Name"}):
+            with self.subTest(column=column):
+                rows = list(dispatches(10**12))
+                text = str(rows[1200][column]).strip('"')
+                rows[1200][column] = text[:-1] + ","
+                self.write_trace(LAYOUTS[0], rows)
+                self.assertIn("t.csv:1202:", self.refusal("kernels", "t.csv"))

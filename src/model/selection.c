@@ -24,7 +24,8 @@ static wp_status number_by_config(const struct wp_selection *selection, enum wp_
     struct wp_intern keys = {0};
     bool failed = false;
     memset(of_config, 0xff, profile->launch_configs.keys.count * sizeof *of_config);
-    for (size_t i = 0; i < selection->count && !failed; i++) {
+    size_t unseen = profile->launch_configs.keys.count;
+    for (size_t i = 0; i < selection->count && unseen > 0 && !failed; i++) {
         uint32_t id = profile->dispatches.config[wp_selected(selection, i)];
         if (of_config[id] != WP_NONE)
             continue;
@@ -34,6 +35,7 @@ static wp_status number_by_config(const struct wp_selection *selection, enum wp_
             key = (struct group_key){launch->grid, launch->kernel, launch->workgroup};
         of_config[id] = wp_intern_add(&keys, WP_BYTES_OF(key));
         failed = of_config[id] == WP_NONE;
+        unseen--;
     }
     *count = keys.keys.count;
     wp_intern_free(&keys);

@@ -266,8 +266,8 @@ wp_status wp_audit(const struct wp_selection *selection, const struct wp_audit_o
     if (profile->passes.count == 0 || device->is_foreign || selection->count == 0)
         return WP_OK;
 
-    WP_TRY(wp_screen(device, &options->formulas->checks, options->cpu.simd, arena,
-                     &audit->screening, err));
+    WP_TRY(
+        wp_screen(device, &options->formulas->checks, options->cpu, arena, &audit->screening, err));
     struct wp_arena scratch = {0};
     wp_status status = audit_kernels(selection, options, &scratch, audit, err);
     wp_arena_free(&scratch);

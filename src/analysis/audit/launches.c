@@ -2,6 +2,7 @@
 
 #include <float.h>
 #include <math.h>
+#include <stdlib.h>
 
 #include "analysis/kernel_stats.h"
 #include "analysis/thresholds.h"
@@ -10,6 +11,11 @@
 
 #define WAVE_COUNTER "SQ_WAVES"
 #define CYCLE_COUNTER "GRBM_GUI_ACTIVE"
+
+enum {
+    MAX_THREADS = 16,
+    DISPATCHES_FOR_A_THREAD = 20000
+};
 
 static const struct compared {
     const char *name;
@@ -34,11 +40,17 @@ struct shape {
 
 /* The shapes of the kernels that may have a fault. */
 struct suspects {
+    const struct wp_device *device;
+    enum wp_simd simd;
     struct wp_arena arena;
     bool *is_suspect;          /* by kernel */
     struct wp_extent *extents; /* by launch config */
     struct wp_groups shapes;
-    struct shape shape;
+    struct shape_memory {
+        WP_ARRAY(double) values;
+        WP_ARRAY(uint64_t) scratch;
+    } memory[MAX_THREADS];
+    struct wp_outlier *outliers; /* by dispatch */
 };
 
 wp_status wp_compared_counters(struct wp_intern *counters, struct wp_error *err)
@@ -212,7 +224,8 @@ static wp_status open_suspects(struct suspects *suspects, const struct wp_device
                                enum wp_simd simd, struct wp_error *err)
 {
     const struct wp_profile *profile = device->profile;
-    suspects->shape = (struct shape){.device = device, .simd = simd};
+    suspects->device = device;
+    suspects->simd = simd;
     suspects->is_suspect = WP_NEW(&suspects->arena, bool, profile->kernels.keys.count);
     suspects->extents =
         WP_NEW(&suspects->arena, struct wp_extent, profile->launch_configs.keys.count);
@@ -227,25 +240,37 @@ static wp_status group_suspects(struct suspects *suspects, const struct wp_selec
 {
     if (!memchr(suspects->is_suspect, true, selection->profile->kernels.keys.count))
         return WP_OK;
-    struct shape *shape = &suspects->shape;
-    WP_TRY(wp_group(selection, WP_BY_SHAPE, &suspects->arena, &suspects->shapes, err));
-    size_t largest = 0;
-    for (size_t g = 0; g < suspects->shapes.count; g++)
-        largest = WP_MAX(largest, suspects->shapes.parts[g].count);
-    shape->values = WP_NEW(&suspects->arena, double, largest);
-    shape->durations_ns = WP_NEW(&suspects->arena, double, largest);
-    shape->scratch = WP_NEW(&suspects->arena, uint64_t, 2 * largest);
-    WP_TRY_ALLOC(shape->values && shape->durations_ns && shape->scratch, err);
+    return wp_group(selection, WP_BY_SHAPE, &suspects->arena, &suspects->shapes, err);
+}
+
+/* Fills in the shape of a group, with a worker's memory. `part` is NULL if it is no suspect. */
+static wp_status take_shape(struct suspects *suspects, size_t group, size_t worker,
+                            struct shape *shape, struct wp_error *err)
+{
+    const struct wp_selection *part = &suspects->shapes.parts[group];
+    *shape = (struct shape){.device = suspects->device,
+                            .simd = suspects->simd,
+                            .launch = wp_launch_config_of(part->profile, part->dispatches[0])};
+    if (!suspects->is_suspect[shape->launch->kernel])
+        return WP_OK;
+    struct shape_memory *memory = &suspects->memory[worker];
+    WP_TRY_ALLOC(WP_RESERVE(&memory->values, 2 * part->count) &&
+                     WP_RESERVE(&memory->scratch, 2 * part->count),
+                 err);
+    shape->part = part;
+    shape->values = memory->values.items;
+    shape->durations_ns = memory->values.items + part->count;
+    shape->scratch = memory->scratch.items;
     return WP_OK;
 }
 
-/* Makes a group the current shape. Returns false if its kernel is no suspect. */
-static bool take_shape(struct suspects *suspects, size_t group)
+static void close_suspects(struct suspects *suspects)
 {
-    struct shape *shape = &suspects->shape;
-    shape->part = &suspects->shapes.parts[group];
-    shape->launch = wp_launch_config_of(shape->part->profile, shape->part->dispatches[0]);
-    return suspects->is_suspect[shape->launch->kernel];
+    for (size_t w = 0; w < MAX_THREADS; w++) {
+        free(suspects->memory[w].values.items);
+        free(suspects->memory[w].scratch.items);
+    }
+    wp_arena_free(&suspects->arena);
 }
 
 static wp_status find_wrong_waves(struct suspects *suspects, const struct wp_selection *selection,
@@ -253,18 +278,21 @@ static wp_status find_wrong_waves(struct suspects *suspects, const struct wp_sel
                                   struct wp_error *err)
 {
     const struct wp_profile *profile = selection->profile;
-    find_extents(selection, suspects->shape.simd, counter, suspects->extents);
+    find_extents(selection, suspects->simd, counter, suspects->extents);
     for (size_t l = 0; l < profile->launch_configs.keys.count; l++) {
         const struct wp_launch_config *launch = wp_launch_config_at(profile, l);
         struct wp_extent extent = suspects->extents[l];
         suspects->is_suspect[launch->kernel] |=
-            extent.max > 0 && (extent.min < extent.max ||
-                               has_wrong_waves(suspects->shape.device, launch, extent.max));
+            extent.max > 0 &&
+            (extent.min < extent.max || has_wrong_waves(suspects->device, launch, extent.max));
     }
     WP_TRY(group_suspects(suspects, selection, err));
-    for (size_t g = 0; g < suspects->shapes.count; g++)
-        if (take_shape(suspects, g))
-            check_waves(&suspects->shape, &waves[suspects->shape.launch->kernel]);
+    for (size_t g = 0; g < suspects->shapes.count; g++) {
+        struct shape shape;
+        WP_TRY(take_shape(suspects, g, 0, &shape, err));
+        if (shape.part)
+            check_waves(&shape, &waves[shape.launch->kernel]);
+    }
     return WP_OK;
 }
 
@@ -278,7 +306,7 @@ wp_status wp_find_wrong_waves(const struct wp_selection *selection, const struct
     wp_status status = open_suspects(&suspects, device, simd, err);
     if (status == WP_OK)
         status = find_wrong_waves(&suspects, selection, counter, waves, err);
-    wp_arena_free(&suspects.arena);
+    close_suspects(&suspects);
     return status;
 }
 
@@ -290,24 +318,34 @@ static void suspect_few_cycles(struct suspects *suspects, const struct wp_select
     for (size_t first = 0; first < all->count; first += WP_MAX_LOADED) {
         double cycles[WP_MAX_LOADED];
         size_t count = WP_MIN(all->count - first, WP_MAX_LOADED);
-        wp_load_counter(suspects->shape.simd, all, profile->counters.items[counter].first, first,
-                        count, cycles);
+        wp_load_counter(suspects->simd, all, profile->counters.items[counter].first, first, count,
+                        cycles);
         for (size_t i = 0; i < count; i++)
             if (has_few_cycles(cycles[i], profile->dispatches.duration_ns[first + i], least))
                 suspects->is_suspect[wp_launch_config_of(profile, first + i)->kernel] = true;
     }
 }
 
-static wp_status find_outliers(struct suspects *suspects, struct wp_arena *arena,
+static wp_status check_group(void *user_data, size_t worker, size_t group, struct wp_error *err)
+{
+    struct suspects *suspects = user_data;
+    struct shape shape;
+    WP_TRY(take_shape(suspects, group, worker, &shape, err));
+    if (shape.part)
+        check_outliers(&shape, suspects->outliers);
+    return WP_OK;
+}
+
+static wp_status find_outliers(struct suspects *suspects, size_t threads, struct wp_arena *arena,
                                const struct wp_outlier **result, struct wp_error *err)
 {
-    const struct wp_profile *profile = suspects->shape.device->profile;
+    const struct wp_profile *profile = suspects->device->profile;
     struct wp_selection all = {profile, .count = profile->dispatches.count};
     for (size_t c = 0; c < WP_COUNT(COMPARED); c++) {
         uint32_t counter = wp_profile_counter_or_sum(profile, wp_span_of(COMPARED[c].name));
         if (counter == WP_NONE)
             continue;
-        find_extents(&all, suspects->shape.simd, counter, suspects->extents);
+        find_extents(&all, suspects->simd, counter, suspects->extents);
         for (size_t l = 0; l < profile->launch_configs.keys.count; l++)
             suspects->is_suspect[wp_launch_config_at(profile, l)->kernel] |=
                 suspects->extents[l].max > WP_LIMIT(OUTLIER_FACTOR) * suspects->extents[l].min;
@@ -319,23 +357,23 @@ static wp_status find_outliers(struct suspects *suspects, struct wp_arena *arena
         return WP_OK;
     struct wp_outlier *outliers = WP_NEW(arena, struct wp_outlier, all.count);
     WP_TRY_ALLOC(outliers, err);
-    for (size_t g = 0; g < suspects->shapes.count; g++)
-        if (take_shape(suspects, g))
-            check_outliers(&suspects->shape, outliers);
+    suspects->outliers = outliers;
+    threads = WP_MIN(WP_MIN(threads, MAX_THREADS), all.count / DISPATCHES_FOR_A_THREAD + 1);
+    WP_TRY(wp_parallel_for(threads, suspects->shapes.count, check_group, suspects, err));
     for (size_t d = 0; d < all.count && !*result; d++)
         *result = outliers[d].counter ? outliers : NULL;
     return WP_OK;
 }
 
-wp_status wp_find_outliers(const struct wp_device *device, enum wp_simd simd,
+wp_status wp_find_outliers(const struct wp_device *device, struct wp_host_cpu cpu,
                            struct wp_arena *arena, const struct wp_outlier **outliers,
                            struct wp_error *err)
 {
     struct suspects suspects = {0};
     *outliers = NULL;
-    wp_status status = open_suspects(&suspects, device, simd, err);
+    wp_status status = open_suspects(&suspects, device, cpu.simd, err);
     if (status == WP_OK)
-        status = find_outliers(&suspects, arena, outliers, err);
-    wp_arena_free(&suspects.arena);
+        status = find_outliers(&suspects, cpu.threads, arena, outliers, err);
+    close_suspects(&suspects);
     return status;
 }

@@ -32,7 +32,7 @@ wp_status wp_find_wrong_waves(const struct wp_selection *selection, const struct
  * Compares all dispatches of the device's profile, so that no filter hides an outlier. Gives an
  * item for each dispatch in the arena, or NULL if none is an outlier.
  */
-wp_status wp_find_outliers(const struct wp_device *device, enum wp_simd simd,
+wp_status wp_find_outliers(const struct wp_device *device, struct wp_host_cpu cpu,
                            struct wp_arena *arena, const struct wp_outlier **outliers,
                            struct wp_error *err);
 

@@ -21,14 +21,14 @@ static wp_status set_aside_uncounted(const struct wp_selection *all, struct wp_s
 }
 
 wp_status wp_screen(const struct wp_device *device, const struct wp_counter_checks *checks,
-                    enum wp_simd simd, struct wp_arena *arena, struct wp_screening *screening,
+                    struct wp_host_cpu cpu, struct wp_arena *arena, struct wp_screening *screening,
                     struct wp_error *err)
 {
     const struct wp_profile *profile = device->profile;
     struct wp_selection all = {profile, .count = profile->dispatches.count};
     *screening = (struct wp_screening){0};
-    WP_TRY(wp_find_false_zeros(profile, checks, simd, arena, &screening->zeros, err));
-    WP_TRY(wp_find_outliers(device, simd, arena, &screening->outliers, err));
+    WP_TRY(wp_find_false_zeros(profile, checks, cpu.simd, arena, &screening->zeros, err));
+    WP_TRY(wp_find_outliers(device, cpu, arena, &screening->outliers, err));
     if (!screening->zeros.of_dispatch && !screening->outliers && !profile->is_other_queue)
         return WP_OK;
     WP_TRY_ALLOC(screening->is_set_aside = WP_NEW(arena, bool, all.count), err);
@@ -43,6 +43,32 @@ wp_status wp_screen(const struct wp_device *device, const struct wp_counter_chec
     return WP_OK;
 }
 
+/* Marks the kernels of which the part has no sound dispatch, and returns their number. */
+static size_t find_unsound_kernels(const bool *is_set_aside, const struct wp_selection *part,
+                                   bool *is_unsound)
+{
+    const struct wp_profile *profile = part->profile;
+    size_t count = 0;
+    for (size_t i = 0; i < part->count; i++) {
+        size_t d = wp_selected(part, i);
+        if (!is_set_aside[d])
+            continue;
+        bool *kernel = &is_unsound[wp_launch_config_of(profile, d)->kernel];
+        count += *kernel ? 0 : 1;
+        *kernel = true;
+    }
+    /* This mostly ends after a few dispatches of each kernel. */
+    for (size_t i = 0; i < part->count && count > 0; i++) {
+        size_t d = wp_selected(part, i);
+        bool *kernel = &is_unsound[wp_launch_config_of(profile, d)->kernel];
+        if (*kernel && !is_set_aside[d] && wp_has_counters(profile, d)) {
+            *kernel = false;
+            count--;
+        }
+    }
+    return count;
+}
+
 wp_status wp_sound_part(const struct wp_screening *screening, const struct wp_selection *part,
                         struct wp_arena *arena, struct wp_selection *sound, struct wp_error *err)
 {
@@ -55,20 +81,19 @@ wp_status wp_sound_part(const struct wp_screening *screening, const struct wp_se
     if (!has_any || part->count == 1)
         return WP_OK;
 
-    bool *has_sound = WP_NEW(arena, bool, profile->kernels.keys.count);
+    bool *is_unsound = WP_NEW(arena, bool, profile->kernels.keys.count);
     uint32_t *dispatches = WP_NEW(arena, uint32_t, part->count);
-    WP_TRY_ALLOC(has_sound && dispatches, err);
-    for (size_t i = 0; i < part->count; i++) {
-        size_t d = wp_selected(part, i);
-        bool *kernel = &has_sound[wp_launch_config_of(profile, d)->kernel];
-        *kernel = *kernel || (!is_set_aside[d] && wp_has_counters(profile, d));
-    }
+    WP_TRY_ALLOC(is_unsound && dispatches, err);
+    bool has_unsound = find_unsound_kernels(is_set_aside, part, is_unsound) > 0;
     size_t count = 0;
     for (size_t i = 0; i < part->count; i++) {
         size_t d = wp_selected(part, i);
-        if (!is_set_aside[d] || (!has_sound[wp_launch_config_of(profile, d)->kernel] &&
-                                 !wp_is_on_other_gpu(profile, d)))
-            dispatches[count++] = (uint32_t)d;
+        bool is_kept = !is_set_aside[d];
+        if (has_unsound && !is_kept)
+            is_kept = is_unsound[wp_launch_config_of(profile, d)->kernel] &&
+                      !wp_is_on_other_gpu(profile, d);
+        dispatches[count] = (uint32_t)d;
+        count += is_kept ? 1 : 0;
     }
     if (count > 0)
         *sound = (struct wp_selection){profile, dispatches, count, part->kept};

@@ -17,7 +17,7 @@ struct wp_screening {
 
 /* The result lives in the arena. */
 wp_status wp_screen(const struct wp_device *device, const struct wp_counter_checks *checks,
-                    enum wp_simd simd, struct wp_arena *arena, struct wp_screening *screening,
+                    struct wp_host_cpu cpu, struct wp_arena *arena, struct wp_screening *screening,
                     struct wp_error *err);
 
 /*

@@ -132,6 +132,8 @@ void wp_store_gather(const struct wp_counter_store *store, size_t column, const 
                      size_t count, double *values)
 {
     const struct wp_slab *slab = NULL;
+    /* Rows that lie far apart would use little of what is fetched. */
+    bool is_dense = count > 0 && rows[count - 1] - rows[0] < 16 * count;
     for (size_t i = 0; i < count;) {
         if (rows[i] == WP_NONE) {
             values[i++] = NAN;
@@ -140,7 +142,8 @@ void wp_store_gather(const struct wp_counter_store *store, size_t column, const 
         bool is_in_next = slab && rows[i] >= slab->first_row + slab->row_count &&
                           rows[i] - slab[1].first_row < slab[1].row_count;
         slab = is_in_next ? slab + 1 : slab_with(store, rows[i]);
-        fetch_ahead(store, slab, column);
+        if (is_dense)
+            fetch_ahead(store, slab, column);
         const void *data = column_data(slab, column);
         enum wp_form form = form_of(slab, column);
         for (size_t at; i < count && (at = rows[i] - slab->first_row) < slab->row_count; i++)

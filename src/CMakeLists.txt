@@ -26,6 +26,8 @@ target_link_libraries(waveprof_core PUBLIC Threads::Threads m waveprof::zlib wav
                       waveprof::yaml waveprof::utf8proc waveprof::iberty waveprof::sqlite
                       waveprof::crypt waveprof::isal waveprof::opencl ${CMAKE_DL_LIBS})
 target_compile_definitions(waveprof_core INTERFACE WAVEPROF_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(session/digester.c PROPERTIES
+                            COMPILE_DEFINITIONS WAVEPROF_VERSION="${PROJECT_VERSION}")
 
 # The public library takes from the core only what it reaches. Tests link to its objects.
 file(GLOB library_sources CONFIGURE_DEPENDS library/*.c)

@@ -18,7 +18,7 @@ wp_status wp_read_run(const struct wp_run_reader *reader, const char *name,
     wp_status status = wp_read_profile(name ? &reader->folder->own : &reader->folder->top, 1,
                                        &options, profile, err);
     if (status == WP_OK)
-        status = wp_find_roles(*profile, reader->name_files, err);
+        status = wp_load_roles(*profile, reader->name_files, false, err);
     if (*profile && (status != WP_OK || (*profile)->dispatches.count == 0)) {
         wp_profile_free(*profile);
         *profile = NULL;

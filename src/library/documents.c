@@ -72,6 +72,9 @@ static wp_status show(struct wp_library_request *request, struct waveprof *wp, c
     WP_TRY(wp_start_request(request, &command->purpose, wp, NULL, options));
     if (wp->opened.is_made_of_digests && !command->needs_no_events)
         return wp_fail_without_events(name, &wp->error);
+    if (wp->opened.is_made_of_digests && (wp_has_named_groups(request->presentation.grouping) ||
+                                          wp_has_named_groups(request->showing.operator_grouping)))
+        return wp_fail_without_events("this grouping", &wp->error);
     return command->show(&request->showing, &wp->error);
 }
 

@@ -6,6 +6,7 @@
 #include <waveprof/waveprof.h>
 
 #include "report/document.h"
+#include "session/digester.h"
 #include "session/results.h"
 
 struct wp_listed_finding {
@@ -59,6 +60,8 @@ struct waveprof {
     struct wp_settings settings;
     struct wp_input input;
     struct wp_opened opened;
+    struct wp_digester digester;
+    struct wp_buffer digest; /* the latest that it made */
     locale_t plain_locale, callers_locale;
     struct wp_error error;
 };

@@ -36,6 +36,8 @@ void waveprof_free(struct waveprof *wp)
         return;
     close_profile(&wp->opened);
     freelocale(wp->plain_locale);
+    wp_digester_free(&wp->digester);
+    wp_buffer_free(&wp->digest);
     wp_arena_free(&wp->arena);
     free(wp);
 }
@@ -84,7 +86,7 @@ static wp_status list_kernels(struct wp_opened *opened, struct wp_error *err)
 }
 
 static wp_status open_profile(struct waveprof *wp, const char *const *paths, size_t count,
-                              bool is_eager)
+                              struct wp_opening opening)
 {
     struct wp_opened *opened = &wp->opened;
     struct wp_error *err = &wp->error;
@@ -100,17 +102,17 @@ static wp_status open_profile(struct waveprof *wp, const char *const *paths, siz
     const struct wp_catalogue *metrics; /* a fault in the user's own must show at once */
     WP_TRY(wp_catalogues_open(&opened->catalogues, &wp->settings, err));
     WP_TRY(wp_metric_catalogue(&opened->catalogues, &metrics, err));
-    WP_TRY(wp_read_first(wp, &input, is_eager));
+    WP_TRY(wp_read_first(wp, &input, opening));
     return list_kernels(opened, err);
 }
 
-static enum waveprof_status open_once(struct waveprof *wp, const char *const *paths, size_t count,
-                                      bool is_eager)
+enum waveprof_status wp_open_once(struct waveprof *wp, const char *const *paths, size_t count,
+                                  struct wp_opening opening)
 {
     wp_enter_library(wp);
     if (wp->opened.session.profile)
         return wp_leave_library(wp, wp_fail(&wp->error, WP_ERR_USAGE, "a profile is open already"));
-    wp_status status = open_profile(wp, paths, count, is_eager);
+    wp_status status = open_profile(wp, paths, count, opening);
     if (status != WP_OK)
         close_profile(&wp->opened);
     return wp_leave_library(wp, status);
@@ -118,13 +120,13 @@ static enum waveprof_status open_once(struct waveprof *wp, const char *const *pa
 
 enum waveprof_status waveprof_open(struct waveprof *wp, const char *path)
 {
-    return open_once(wp, &path, 1, true);
+    return wp_open_once(wp, &path, 1, (struct wp_opening){.is_eager = true});
 }
 
 enum waveprof_status waveprof_open_paths(struct waveprof *wp, const char *const *paths,
                                          size_t count)
 {
-    return open_once(wp, paths, count, false);
+    return wp_open_once(wp, paths, count, (struct wp_opening){0});
 }
 
 size_t waveprof_note_count(const struct waveprof *wp)

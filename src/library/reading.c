@@ -37,17 +37,21 @@ static uint64_t stamp_of(const wp_strings *files)
     return stamp;
 }
 
-wp_status wp_read_first(struct waveprof *wp, const struct wp_input *input, bool is_eager)
+wp_status wp_read_first(struct waveprof *wp, const struct wp_input *input,
+                        struct wp_opening opening)
 {
     struct wp_opened *opened = &wp->opened;
-    bool has_every_counter = is_eager || !can_be_read_again(&input->paths);
+    bool has_every_counter = opening.is_eager || !can_be_read_again(&input->paths);
     struct wp_session_request request = {.catalogues = &opened->catalogues,
                                          .settings = &wp->settings,
                                          .input = input,
                                          .needs = needs_of_handle(has_every_counter),
-                                         .groups_ranges = true};
+                                         .groups_ranges = true,
+                                         .task_runner = opening.runner};
+    request.needs.sums = opening.is_job ? WP_ALL_SUMS : 0;
     WP_TRY(wp_session_open(&opened->session, &request, &wp->error));
     struct wp_profile *profile = opened->session.profile;
+    opened->is_made_of_digests = wp_is_skeleton(profile);
     opened->grouped_names = profile->shown_names;
     profile->shown_names = NULL;
     opened->lacks_counters = !has_every_counter && profile->passes.count > 0;

@@ -4,11 +4,20 @@
 
 #include "library/handle.h"
 
-/*
- * Opens the handle's session, after its catalogues. Unless `is_eager`, it leaves out the counters
- * that only metrics need, provided that the files can be read again.
- */
-wp_status wp_read_first(struct waveprof *wp, const struct wp_input *input, bool is_eager);
+struct wp_opening {
+    /* Else the counters that only metrics need are left out, if the files can be read again. */
+    bool is_eager;
+    bool is_job;                         /* digests will do */
+    const struct wp_task_runner *runner; /* for those; NULL for this machine's threads */
+};
+
+/* Does what each of the public functions that open a profile does. */
+enum waveprof_status wp_open_once(struct waveprof *wp, const char *const *paths, size_t count,
+                                  struct wp_opening opening);
+
+/* Opens the handle's session, after its catalogues. */
+wp_status wp_read_first(struct waveprof *wp, const struct wp_input *input,
+                        struct wp_opening opening);
 
 /* Opens a further session on the same files. Close it even after a failure. */
 wp_status wp_read_again(struct waveprof *wp, struct wp_needs needs, struct wp_session *session,

@@ -135,6 +135,19 @@ void wp_carry_span(struct wp_digest_stream *stream, struct wp_span *text)
         write_span(stream, *text);
 }
 
+void wp_carry_path(struct wp_digest_stream *stream, const char **path, const char *directory)
+{
+    if (wp_is_reading(stream) || !directory || !*path || **path == '/') {
+        wp_carry_text(stream, path);
+        return;
+    }
+    struct wp_buffer whole = {0};
+    wp_buffer_printf(&whole, "%s/%s", directory, *path);
+    stream->lacks_memory |= whole.failed;
+    write_span(stream, wp_buffer_span(&whole));
+    wp_buffer_free(&whole);
+}
+
 /* Gives the id that a key has in the job. */
 static void look_up(struct wp_digest_stream *stream, const struct wp_intern *table,
                     struct wp_span key, uint32_t *id)

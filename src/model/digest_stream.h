@@ -53,6 +53,8 @@ void wp_carry_index(struct wp_digest_stream *stream, uint32_t *index, size_t lim
 /* The text may be NULL. Equal texts are read as the same pointer, which lasts as `texts` does. */
 void wp_carry_text(struct wp_digest_stream *stream, const char **text);
 void wp_carry_span(struct wp_digest_stream *stream, struct wp_span *text);
+/* Writes a relative path as one below `directory`, unless that is NULL. */
+void wp_carry_path(struct wp_digest_stream *stream, const char **path, const char *directory);
 
 /*
  * These carry what an id stands for, and look that up in the job's profile. With `is_optional`, the

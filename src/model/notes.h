@@ -60,6 +60,7 @@ enum wp_note_trait {
     X(OTHER_GPU,             "other-gpu",              0) \
     X(PATHS_AS_RANKS,        "paths-as-ranks",         0) \
     X(RANGES_BY_TIME,        "ranges-by-time",         0) \
+    X(READ_WHOLE,            "read-whole",             WP_IS_DERIVED) \
     X(RENUMBERED_RANKS,      "renumbered-ranks",       0) \
     X(REPEATED_COUNTER,      "repeated-counter",       0) \
     X(RUN_PROBLEM,           "run-problem",            0) \

@@ -117,7 +117,8 @@ static wp_status read_traces(const char *const *paths, size_t count,
         *why_empty = explain_empty(profile);
         return wp_arena_status(&profile->arena, err);
     }
-    if (profile->dispatches.totals && !wp_profile_note_on(profile, WP_NOTE_SUMMARY_ONLY))
+    if (profile->dispatches.totals && !wp_is_skeleton(profile) &&
+        !wp_profile_note_on(profile, WP_NOTE_SUMMARY_ONLY))
         WP_TRY(wp_profile_note(
             profile, err, WP_NOTE_SUMMARY_ONLY,
             "The files hold only totals: no single launches, no launch sizes and no timeline."));

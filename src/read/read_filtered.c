@@ -56,7 +56,7 @@ static wp_status survey_and_read(const struct request *request, struct wp_sieves
     if (has_samples(survey))
         return WP_ERR_ENOUGH;
     WP_TRY(wp_count_dropped(sieves, survey, err));
-    WP_TRY(wp_find_roles(survey, options.name_files, err));
+    WP_TRY(wp_load_roles(survey, options.name_files, false, err));
     /* For a filter that is wrong, landmarks are enough to let wp_select say why. */
     if (wp_set_meshes(survey, request->purpose.filter, options.wants_activity, sieves, err) ==
         WP_ERR_MEMORY)

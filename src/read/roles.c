@@ -1,6 +1,5 @@
 #include "read/roles.h"
 
-#include "read/known_names.h"
 #include "read/link/earlier_work.h"
 #include "read/link/numbered_ranges.h"
 
@@ -119,17 +118,6 @@ static wp_status find_roles(struct wp_profile *profile, const struct wp_known_na
     return wp_mark_earlier_work(profile, err);
 }
 
-wp_status wp_find_roles(struct wp_profile *profile, wp_strings name_files, struct wp_error *err)
-{
-    struct wp_arena scratch = {0};
-    struct wp_known_names known = {0};
-    wp_status status = wp_known_names_load(name_files, &scratch, &known, err);
-    for (; status == WP_OK && profile; profile = profile->sampled_run)
-        status = find_roles(profile, &known, &scratch, err);
-    wp_arena_free(&scratch);
-    return status;
-}
-
 static enum wp_work_class class_of(const struct wp_profile *profile,
                                    const struct wp_known_names *known, size_t kernel)
 {
@@ -140,16 +128,36 @@ static enum wp_work_class class_of(const struct wp_profile *profile,
     return pattern ? pattern->work : WP_CLASS_OTHER;
 }
 
-wp_status wp_find_classes(struct wp_profile *profile, wp_strings name_files, struct wp_error *err)
+static wp_status find_classes(struct wp_profile *profile, const struct wp_known_names *known,
+                              struct wp_error *err)
 {
     uint8_t *classes = WP_NEW(&profile->arena, uint8_t, profile->kernels.keys.count);
     WP_TRY_ALLOC(classes, err);
-    struct wp_arena scratch = {0};
-    struct wp_known_names known = {.has_classes = true};
-    wp_status status = wp_known_names_load(name_files, &scratch, &known, err);
-    for (size_t k = 0; status == WP_OK && k < profile->kernels.keys.count; k++)
-        classes[k] = (uint8_t)class_of(profile, &known, k);
+    for (size_t k = 0; k < profile->kernels.keys.count; k++)
+        classes[k] = (uint8_t)class_of(profile, known, k);
     profile->kernel_classes = classes;
+    return WP_OK;
+}
+
+wp_status wp_find_roles(struct wp_profile *profile, const struct wp_known_names *known,
+                        struct wp_error *err)
+{
+    struct wp_arena scratch = {0};
+    wp_status status = WP_OK;
+    for (struct wp_profile *run = profile; status == WP_OK && run; run = run->sampled_run)
+        status = find_roles(run, known, &scratch, err);
     wp_arena_free(&scratch);
+    return status == WP_OK && known->has_classes ? find_classes(profile, known, err) : status;
+}
+
+wp_status wp_load_roles(struct wp_profile *profile, wp_strings name_files, bool wants_classes,
+                        struct wp_error *err)
+{
+    struct wp_arena arena = {0};
+    struct wp_known_names known = {.has_classes = wants_classes};
+    wp_status status = wp_known_names_load(name_files, &arena, &known, err);
+    if (status == WP_OK)
+        status = wp_find_roles(profile, &known, err);
+    wp_arena_free(&arena);
     return status;
 }

@@ -4,15 +4,18 @@
 #define WP_READ_ROLES_H
 
 #include "model/profile.h"
+#include "read/known_names.h"
 
 /*
  * Completes `kernel_kinds` and sets `marks_step`, also for the sampled run. The user's files of
  * names count first, then what the trace says of a kernel, and last the built-in names. The trace
- * can only speak if it was read with WP_KEY_COLLECTIVE and its activity.
+ * can only speak if it was read with WP_KEY_COLLECTIVE and its activity. If the names
+ * were loaded with their classes, it also sets `kernel_classes`.
  */
-wp_status wp_find_roles(struct wp_profile *profile, wp_strings name_files, struct wp_error *err);
-
-/* Sets `kernel_classes`, once the roles are found. */
-wp_status wp_find_classes(struct wp_profile *profile, wp_strings name_files, struct wp_error *err);
+wp_status wp_find_roles(struct wp_profile *profile, const struct wp_known_names *known,
+                        struct wp_error *err);
+/* Does the same with the user's files of names and the built-in ones. */
+wp_status wp_load_roles(struct wp_profile *profile, wp_strings name_files, bool wants_classes,
+                        struct wp_error *err);
 
 #endif

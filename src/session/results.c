@@ -6,6 +6,7 @@
 #include "analysis/hotspots/source_lines.h"
 #include "model/counters/counter_name.h"
 #include "read/layouts/workload_yaml.h"
+#include "session/digests.h"
 
 /*
  * A result is computed in an arena of its own, which the session takes over only on success. A
@@ -25,14 +26,29 @@ wp_status wp_session_timeline(struct wp_session *session, struct wp_arena *arena
                               struct wp_error *err)
 {
     const struct wp_selection *selection = &session->selection;
-    WP_TRY(wp_timeline(selection, arena, timeline, err));
+    WP_TRY(session->job_sums ? wp_job_timeline(session->job_sums, selection, arena, timeline, err)
+                             : wp_timeline(selection, arena, timeline, err));
     return wp_rank_spread(selection, timeline, session->settings.cpu, arena, spread, err);
 }
 
 wp_status wp_session_activity(struct wp_session *session, struct wp_arena *arena,
                               struct wp_activity_stats *stats, struct wp_error *err)
 {
-    return wp_activity_stats(&session->selection, arena, stats, err);
+    return session->job_sums
+               ? wp_job_activity(session->job_sums, &session->selection, arena, stats, err)
+               : wp_activity_stats(&session->selection, arena, stats, err);
+}
+
+static wp_status find_operators(struct wp_session *session, struct wp_arena *arena,
+                                struct wp_operators *operators, struct wp_error *err)
+{
+    struct wp_operator_options options = {.device = &session->device};
+    if (session->job_sums)
+        return wp_job_operators(session->job_sums, &session->selection, options.device, arena,
+                                operators, err);
+    if (wp_has_operators(session->profile))
+        WP_TRY(wp_cost_models_of(session->catalogues, &options.models, err));
+    return wp_operators(&session->selection, &options, arena, operators, err);
 }
 
 wp_status wp_session_operators(struct wp_session *session, const struct wp_operators **operators,
@@ -40,14 +56,10 @@ wp_status wp_session_operators(struct wp_session *session, const struct wp_opera
 {
     assert(session->needs & WP_NEEDS_OPERATORS);
     if (!session->operators) {
-        struct wp_operator_options options = {.device = &session->device};
-        if (wp_has_operators(session->profile))
-            WP_TRY(wp_cost_models_of(session->catalogues, &options.models, err));
         struct wp_arena arena = {0};
         struct wp_operators *made = WP_NEW(&arena, struct wp_operators, 1);
         WP_TRY_ALLOC(made, err);
-        WP_TRY(
-            keep(session, &arena, wp_operators(&session->selection, &options, &arena, made, err)));
+        WP_TRY(keep(session, &arena, find_operators(session, &arena, made, err)));
         session->operators = made;
     }
     *operators = session->operators;
@@ -127,8 +139,9 @@ static wp_status find_kernel_stats(struct wp_session *session, enum wp_grouping 
         WP_TRY(prepare_groups(session, by, arena, &operators, &host, err));
         WP_TRY(wp_group_by_operators(operators, by, host, arena, &groups, err));
     }
-    return wp_group_stats(&session->selection, by, groups, &session->device, session->settings.cpu,
-                          arena, stats, err);
+    WP_TRY(wp_group_stats(&session->selection, by, groups, &session->device, session->settings.cpu,
+                          arena, stats, err));
+    return session->job_sums ? wp_job_medians(session->job_sums, stats, err) : WP_OK;
 }
 
 wp_status wp_session_kernels(struct wp_session *session, enum wp_grouping by,
@@ -153,7 +166,9 @@ wp_status wp_session_steps(struct wp_session *session, const struct wp_steps **s
         struct wp_arena arena = {0};
         struct wp_steps *made = WP_NEW(&arena, struct wp_steps, 1);
         WP_TRY_ALLOC(made, err);
-        WP_TRY(keep(session, &arena, wp_find_steps(&session->selection, &arena, made, err)));
+        WP_TRY(keep(session, &arena,
+                    session->job_sums ? wp_job_steps(session->job_sums, &arena, made, err)
+                                      : wp_find_steps(&session->selection, &arena, made, err)));
         session->steps = made;
     }
     *steps = session->steps;
@@ -235,8 +250,12 @@ wp_status wp_session_collectives(struct wp_session *session,
         struct wp_collectives *made = WP_NEW(&arena, struct wp_collectives, 1);
         WP_TRY_ALLOC(made, err);
         WP_TRY(keep(session, &arena,
-                    wp_collectives(&session->selection, &session->device, settings->link_gbs,
-                                   settings->network_gbs, &arena, made, err)));
+                    session->job_sums
+                        ? wp_collectives_of_job(wp_parts_of_job(session->job_sums),
+                                                &session->device, settings->link_gbs,
+                                                settings->network_gbs, &arena, made, err)
+                        : wp_collectives(&session->selection, &session->device, settings->link_gbs,
+                                         settings->network_gbs, &arena, made, err)));
         session->collectives = made;
     }
     *collectives = session->collectives;
@@ -251,6 +270,16 @@ wp_status wp_session_rank_tracks(struct wp_session *session, struct wp_arena *ar
     return wp_rank_tracks_of(collectives, session->profile, arena, tracks, err);
 }
 
+static wp_status diagnose(const struct wp_session *session,
+                          const struct wp_diagnosis_options *options, struct wp_arena *arena,
+                          struct wp_diagnosis *diagnosis, struct wp_error *err)
+{
+    if (!session->judged_job)
+        return wp_diagnose(&session->selection, options, arena, diagnosis, err);
+    return wp_diagnose_job(session->judged_job, wp_digested_tallies(session->profile),
+                           &session->selection, options, arena, diagnosis, err);
+}
+
 wp_status wp_session_diagnosis(struct wp_session *session, const struct wp_diagnosis **diagnosis,
                                struct wp_error *err)
 {
@@ -260,6 +289,7 @@ wp_status wp_session_diagnosis(struct wp_session *session, const struct wp_diagn
             .device = &session->device,
             .source_directories = &session->settings.source_directories,
             .footprint_bytes = session->settings.footprint_bytes,
+            .judges_operators = session->needs & WP_NEEDS_OPERATORS,
             .keeps_intervals = session->needs & WP_NEEDS_INTERVALS};
         WP_TRY(wp_session_audit(session, &options.audit, err));
         WP_TRY(wp_session_collectives(session, &options.collectives, err));
@@ -268,15 +298,15 @@ wp_status wp_session_diagnosis(struct wp_session *session, const struct wp_diagn
         const struct wp_kernel_stats *kernels = NULL;
         if (session->needs & WP_NEEDS_OPERATORS)
             WP_TRY(wp_session_kernels(session, WP_BY_KERNEL, &kernels, err));
-        if (kernels && wp_may_have_pieces(kernels, session->profile))
+        if (kernels && (wp_may_have_pieces(kernels, session->profile) ||
+                        (session->job_sums && wp_job_has_calls(session->job_sums))))
             WP_TRY(wp_session_operators(session, &options.operators, err));
         if (options.hotspots && options.hotspots->count + options.hotspots->traced_count == 0)
             options.hotspots = NULL;
         struct wp_arena arena = {0};
         struct wp_diagnosis *made = WP_NEW(&arena, struct wp_diagnosis, 1);
         WP_TRY_ALLOC(made, err);
-        WP_TRY(
-            keep(session, &arena, wp_diagnose(&session->selection, &options, &arena, made, err)));
+        WP_TRY(keep(session, &arena, diagnose(session, &options, &arena, made, err)));
         session->diagnosis = made;
     }
     *diagnosis = session->diagnosis;

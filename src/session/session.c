@@ -9,6 +9,7 @@
 #include "read/l2_traffic.h"
 #include "read/processes/gpu_models.h"
 #include "read/roles.h"
+#include "session/digests.h"
 #include "session/samples.h"
 
 struct wp_choice wp_glance(const struct wp_catalogue *metrics)
@@ -133,13 +134,14 @@ static wp_status read_profile(struct wp_session *session, const struct wp_sessio
     WP_TRY(list_counters(session, &request->needs, counters, err));
     WP_TRY(wp_correct_gpu(options.hardware, settings->gpu, &session->arena,
                           &options.system_corrections, err));
-    WP_TRY(
-        wp_read_profile(input->paths.items, input->paths.count, &options, &session->profile, err));
+    if (request->needs.sums && wp_filter_is_empty(&input->filter) && !has_window(settings))
+        WP_TRY(wp_read_through_digests(session, request, options, err));
+    else
+        WP_TRY(wp_read_profile(input->paths.items, input->paths.count, &options, &session->profile,
+                               err));
     WP_TRY(wp_settle_used_gpus(session->profile, &options, err));
-    WP_TRY(wp_find_roles(session->profile, settings->name_files, err));
-    return session->needs & ~(unsigned)WP_NEEDS_RANGES
-               ? wp_find_classes(session->profile, settings->name_files, err)
-               : WP_OK;
+    return wp_load_roles(session->profile, settings->name_files, wp_needs_classes(session->needs),
+                         err);
 }
 
 /* Gives the times of the chosen phase or step, in the form that the time filter takes. */
@@ -267,13 +269,31 @@ static wp_status open_as_asked(struct wp_session *session, const struct wp_sessi
     WP_TRY(wp_judge_l2_traffic(session->profile, err));
     WP_TRY(wp_check_has_ranges(session, err));
     session->device = wp_device_of(profile, &session->catalogues->hardware);
-    return WP_OK;
+    return wp_is_skeleton(profile) ? wp_add_up_digests(session, request->needs.sums, err) : WP_OK;
+}
+
+/* Only its digests may show that a job has to be read whole. */
+static wp_status open_in_any_way(struct wp_session *session,
+                                 const struct wp_session_request *request, struct wp_error *err)
+{
+    wp_status status = open_as_asked(session, request, err);
+    if (status == WP_ERR_UNAVAILABLE && request->needs.sums) {
+        struct wp_session_request whole = *request;
+        whole.needs.sums = 0;
+        wp_session_close(session);
+        status = open_as_asked(session, &whole, err);
+    }
+    if (status != WP_OK || !request->task_runner || wp_is_skeleton(session->profile))
+        return status;
+    return wp_profile_note(session->profile, err, WP_NOTE_READ_WHOLE,
+                           "This was read whole, on this machine. Workers only read jobs that have "
+                           "a trace for each rank, without counters, samples or filters.");
 }
 
 wp_status wp_session_open(struct wp_session *session, const struct wp_session_request *request,
                           struct wp_error *err)
 {
-    wp_status status = open_as_asked(session, request, err);
+    wp_status status = open_in_any_way(session, request, err);
     unsigned needs = request->needs.set;
     if (status != WP_ERR_EMPTY || session->profile ||
         !(needs & (WP_NEEDS_DIAGNOSIS | WP_NEEDS_THREAD_TRACES)) ||
@@ -282,6 +302,7 @@ wp_status wp_session_open(struct wp_session *session, const struct wp_session_re
     /* PC samples can be judged with no kernel trace. Without any, the first failure stands. */
     struct wp_session_request of_samples = *request;
     struct wp_error second;
+    of_samples.needs.sums = 0;
     of_samples.needs.set |= WP_NEEDS_ONLY_SAMPLES;
     wp_session_close(session);
     wp_status again = open_as_asked(session, &of_samples, &second);
@@ -305,6 +326,8 @@ bool wp_session_lacks_kernel(struct wp_session *session)
 void wp_session_close(struct wp_session *session)
 {
     wp_hotspots_free(session->hotspots);
+    wp_job_sums_free(session->job_sums);
+    wp_judged_job_free(session->judged_job);
     wp_profile_free(session->profile);
     wp_arena_free(&session->arena);
     *session = (struct wp_session){0};

@@ -8,6 +8,7 @@
 #include "analysis/collectives/collectives.h"
 #include "analysis/diagnosis/diagnosis.h"
 #include "analysis/operators/operators.h"
+#include "analysis/rank_sums.h"
 #include "analysis/steps/steps.h"
 #include "session/catalogues.h"
 #include "session/settings.h"
@@ -32,11 +33,18 @@ enum wp_need {
     WP_NEEDS_INTERVALS = 1 << 20,   /* a diagnosis then keeps the times that its findings add up */
 };
 
+#define WP_ALL_SUMS (2U * WP_SUM_COLLECTIVES - 1)
+
 struct wp_needs {
     unsigned set;                     /* of enum wp_need */
     const struct wp_choice *metrics;  /* whose tables will be asked for; or NULL */
     const struct wp_intern *counters; /* the keys of further counters; or NULL */
     wp_attribute_request attributes;
+    /*
+     * The sums that would do in place of the events, as a set of enum wp_wanted_sum; or 0. With
+     * some, a job may be read through digests, and then gives only results that follow from them.
+     */
+    unsigned sums;
 };
 
 struct wp_session_request {
@@ -46,7 +54,8 @@ struct wp_session_request {
     const struct wp_input *input;
     struct wp_needs needs;
     bool groups_ranges; /* adds up numbered ranges, as people want them and programs do not */
-    struct wp_progress *progress; /* or NULL */
+    struct wp_progress *progress;             /* or NULL */
+    const struct wp_task_runner *task_runner; /* NULL for this machine's threads */
 };
 
 /* Starts out as {0}, and must not move once it is open. */
@@ -63,6 +72,8 @@ struct wp_session {
     unsigned needs;
     bool has_audit_counters;
     struct wp_arena arena;
+    struct wp_job_sums *job_sums;     /* NULL unless the profile is a skeleton */
+    struct wp_judged_job *judged_job; /* likewise, and only for a diagnosis */
     const struct wp_kernel_stats *kernels[WP_GROUPINGS];
     const struct wp_operators *operators;
     const struct wp_steps *steps;
@@ -88,6 +99,12 @@ bool wp_session_lacks_kernel(struct wp_session *session);
 
 /* Returns the inputs of the rules that a session with these needs computes. */
 enum wp_input_set wp_needed_inputs(unsigned needs);
+
+/* Tells whether a session with these needs knows the classes of its kernels. */
+static inline bool wp_needs_classes(unsigned needs)
+{
+    return needs & ~(unsigned)WP_NEEDS_RANGES;
+}
 
 /* Returns the choice of the few metrics that a summary shows. */
 struct wp_choice wp_glance(const struct wp_catalogue *metrics);

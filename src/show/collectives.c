@@ -10,8 +10,8 @@ enum {
 wp_status wp_show_collectives(struct wp_showing *showing, struct wp_error *err)
 {
     const struct wp_collectives *collectives;
-    WP_TRY(wp_open_shown(showing,
-                         (struct wp_needs){.set = WP_NEEDS_ACTIVITY | WP_NEEDS_COLLECTIVES}, err));
+    struct wp_needs needs = {WP_NEEDS_ACTIVITY | WP_NEEDS_COLLECTIVES, .sums = WP_SUM_COLLECTIVES};
+    WP_TRY(wp_open_shown(showing, needs, err));
     WP_TRY(wp_session_collectives(showing->sessions, &collectives, err));
     const struct wp_profile *profile = showing->sessions->profile;
     if (collectives->count > 0 && collectives->row_count == 0)

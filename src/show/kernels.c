@@ -6,7 +6,9 @@
 wp_status wp_show_kernels(struct wp_showing *showing, struct wp_error *err)
 {
     const struct wp_kernel_stats *kernels;
-    WP_TRY(wp_open_shown(showing, (struct wp_needs){0}, err));
+    bool by_launches = !wp_has_named_groups(showing->presentation->grouping);
+    WP_TRY(
+        wp_open_shown(showing, (struct wp_needs){.sums = by_launches ? WP_SUM_DURATIONS : 0}, err));
     WP_TRY(wp_session_kernels(showing->sessions, showing->presentation->grouping, &kernels, err));
 
     struct wp_view view = wp_view_of(showing->presentation, 0);

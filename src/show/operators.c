@@ -47,9 +47,11 @@ wp_status wp_show_operators(struct wp_showing *showing, struct wp_error *err)
 {
     struct wp_session *session = showing->sessions;
     enum wp_grouping by = showing->operator_grouping;
-    unsigned needs = WP_NEEDS_ACTIVITY | WP_NEEDS_OPERATORS | wp_needs_of_grouping(by);
-    WP_TRY(wp_open_shown(showing, (struct wp_needs){.set = needs, .attributes = WP_REQUEST_TUNING},
-                         err));
+    struct wp_needs needs = {.set =
+                                 WP_NEEDS_ACTIVITY | WP_NEEDS_OPERATORS | wp_needs_of_grouping(by),
+                             .attributes = WP_REQUEST_TUNING,
+                             .sums = wp_has_named_groups(by) ? 0 : WP_SUM_OPERATORS};
+    WP_TRY(wp_open_shown(showing, needs, err));
     const struct wp_operators *operators;
     struct wp_operator_groups groups;
     WP_TRY(wp_session_operators(session, &operators, err));

@@ -13,7 +13,10 @@ wp_status wp_show_summary(struct wp_showing *showing, struct wp_error *err)
 
 wp_status wp_show_analysis(struct wp_showing *showing, struct wp_error *err)
 {
-    WP_TRY(wp_open_shown(showing, wp_summary_needs(showing->presentation), err));
+    struct wp_needs needs = wp_summary_needs(showing->presentation);
+    if (!wp_has_named_groups(showing->presentation->grouping))
+        needs.sums = WP_ALL_SUMS & ~(unsigned)WP_SUM_REPEATS;
+    WP_TRY(wp_open_shown(showing, needs, err));
     return wp_show_summary(showing, err);
 }
 

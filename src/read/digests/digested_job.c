@@ -55,7 +55,7 @@ static wp_status make_task(struct digested_job *all, const struct wp_recording *
     struct wp_buffer order = {0};
     struct wp_digest_stream stream = {.out = &order};
     wp_buffer_add(&order, options->task_runner->preamble);
-    wp_write_order(&stream, all->job, recording);
+    wp_write_order(&stream, all->job, recording, options->task_runner->directory);
     wp_status status = wp_digest_stream_status(&stream, err);
     wp_digest_stream_free(&stream);
     size_t size = order.size;
@@ -134,6 +134,7 @@ static wp_status check_processes(const struct digested_job *all, struct wp_error
 {
     const struct wp_recorded_process *first = NULL;
     const struct wp_job_task *failed = NULL;
+    size_t rank_count = 0;
     for (size_t i = 0; i < all->tasks.count; i++) {
         const struct wp_recorded_process *process = all->readings[i].processes.items;
         if (!failed && all->tasks.items[i].digest.size == 0)
@@ -141,13 +142,17 @@ static wp_status check_processes(const struct digested_job *all, struct wp_error
         if (!process->digest.has_kernels)
             continue;
         first = first ? first : process;
+        rank_count++;
         if (!have_one_model(&first->profile->system, &process->profile->system))
             return wp_fail(err, WP_ERR_UNAVAILABLE, "the ranks describe different GPUs");
     }
     if (!first && failed)
         return wp_fail(err, WP_ERR_IO, "no rank could be read; for %s: %s", failed->path,
                        wp_buffer_text(&failed->failure));
-    return first ? WP_OK : wp_fail(err, WP_ERR_UNAVAILABLE, "no process has kernels");
+    /* Each was judged as one of several. */
+    return rank_count > 1 || failed
+               ? WP_OK
+               : wp_fail(err, WP_ERR_UNAVAILABLE, "this is no job of several ranks");
 }
 
 static wp_status digest_job(struct digested_job *all, const struct wp_read_options *options,

@@ -2,12 +2,12 @@
 
 #include "read/formats/readers.h"
 
-static void carry_file(struct wp_digest_stream *stream, struct wp_file *file)
+static void carry_file(struct wp_digest_stream *stream, struct wp_file *file, const char *directory)
 {
     uint32_t reader = wp_is_reading(stream) ? 0 : wp_number_of_reader(file->reader);
     wp_carry_uint32(stream, &reader);
     file->reader = wp_reader_numbered(reader);
-    wp_carry_text(stream, &file->path);
+    wp_carry_path(stream, &file->path, directory);
     wp_carry_text(stream, &file->name);
     wp_carry_bool(stream, &file->is_named);
     wp_carry_uint32(stream, &file->stated_rank);
@@ -33,13 +33,10 @@ static void carry_recording(struct wp_digest_stream *stream, struct wp_recording
 }
 
 /* Each file follows a flag that is set, and the list ends with one that is not. */
-static void write_file(struct wp_digest_stream *stream, const struct wp_file *file)
+static void write_file(struct wp_digest_stream *stream, struct wp_file file, const char *directory)
 {
-    wp_carry_bool(stream, &(bool){file != NULL});
-    if (file) {
-        struct wp_file copy = *file;
-        carry_file(stream, &copy);
-    }
+    wp_carry_bool(stream, &(bool){true});
+    carry_file(stream, &file, directory);
 }
 
 /* Returns NULL at the end of the list, and after a failure. */
@@ -50,28 +47,28 @@ static struct wp_file *read_file(struct wp_digest_stream *stream)
     struct wp_file *file = is_there ? WP_NEW(stream->arena, struct wp_file, 1) : NULL;
     stream->lacks_memory |= is_there && !file;
     if (file)
-        carry_file(stream, file);
+        carry_file(stream, file, NULL);
     return file;
 }
 
 void wp_write_order(struct wp_digest_stream *stream, const struct wp_job *job,
-                    const struct wp_recording *recording)
+                    const struct wp_recording *recording, const char *directory)
 {
     struct wp_recording copy = *recording;
     size_t main_file = 0;
     carry_recording(stream, &copy);
     for (size_t f = 0; f < recording->files.count; f++) {
-        write_file(stream, recording->files.items[f]);
+        write_file(stream, *recording->files.items[f], directory);
         main_file = recording->files.items[f] == recording->main ? f : main_file;
     }
-    write_file(stream, NULL);
+    wp_carry_bool(stream, &(bool){false});
     WP_CARRY_BELOW(stream, main_file, recording->files.count);
     /* A process reads its own rank's captures, or else those of the first. */
     for (size_t c = 0; c < job->captures.count; c++)
         if (job->captures.items[c]->stated_rank == recording->rank ||
             job->captures.items[c]->stated_rank == job->captures.items[0]->stated_rank)
-            write_file(stream, job->captures.items[c]);
-    write_file(stream, NULL);
+            write_file(stream, *job->captures.items[c], directory);
+    wp_carry_bool(stream, &(bool){false});
 }
 
 wp_status wp_read_order(struct wp_digest_stream *stream, struct wp_job *job, struct wp_error *err)

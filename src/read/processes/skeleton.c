@@ -38,8 +38,13 @@ static void carry_facts(struct wp_digest_stream *stream, struct wp_system *syste
             wp_is_reading(stream) ? (struct wp_system_fact){0} : system->facts.items[f];
         carry_needed_text(stream, &fact.key);
         carry_needed_text(stream, &fact.value);
-        if (wp_is_reading(stream))
-            stream->lacks_memory |= !WP_PUSH(&system->facts, fact);
+        if (!wp_is_reading(stream))
+            continue;
+        struct wp_error ignored;
+        wp_status status = wp_system_add_fact(system, wp_span_of(fact.key), wp_span_of(fact.value),
+                                              stream->arena, &ignored);
+        stream->lacks_memory |= status == WP_ERR_MEMORY;
+        wp_require(stream, status == WP_OK || stream->lacks_memory);
     }
 }
 

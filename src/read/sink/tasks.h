@@ -21,6 +21,7 @@ struct wp_job_tasks {
 struct wp_task_runner {
     wp_status (*run)(void *user_data, struct wp_job_tasks *tasks, struct wp_error *err);
     void *user_data;
+    const char *directory;   /* this process's own, if the tasks run in others; else NULL */
     struct wp_span preamble; /* begins each order */
 };
 

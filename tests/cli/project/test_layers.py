@@ -50,7 +50,7 @@ SUBFOLDERS = {
              "formats/chrome", "formats/nvidia", "formats/totals", "formats/perfetto",
              "formats/xla", "formats/waveprof", "formats/tracer", "formats/thread_trace",
              "formats", "layouts", "narrowing",
-             "pc_samples", "thread_traces", "processes", "replays", "code"],
+             "pc_samples", "thread_traces", "processes", "replays", "code", "digests"],
     "analysis": ["audit", "hotspots", "timeline", "host", "steps", "costs", "collectives",
                  "operators", "diagnosis", "diagnosis/rules", "diagnosis/rules/operators",
                  "diagnosis/rules/counters", "diagnosis/rules/code",

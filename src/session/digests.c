@@ -1,0 +1,124 @@
+#include "session/digests.h"
+
+#include <stdlib.h>
+
+#include "analysis/rank_sums.h"
+#include "base/io/packing.h"
+#include "session/digester.h"
+
+/* Ranks are read side by side only while their text comes to less. Memory is about half of it. */
+static const uint64_t TEXT_AT_ONCE = (uint64_t)2 << 30;
+
+struct local_run {
+    const struct wp_read_options *options;
+    struct wp_job_tasks *tasks;
+    struct wp_host_cpu cpu;        /* for one task */
+    struct wp_digester *digesters; /* one for each thread */
+};
+
+static wp_status run_task(void *user_data, size_t worker, size_t index, struct wp_error *err)
+{
+    const struct local_run *run = user_data;
+    struct wp_job_task *task = &run->tasks->items[index];
+    struct wp_digester *digester = &run->digesters[worker];
+    WP_TRY(wp_make_digest(digester, task->order, run->cpu, run->options->progress, &task->digest,
+                          err));
+    return digester->needs_whole_job
+               ? wp_fail(err, WP_ERR_UNAVAILABLE, "the other digests would be in vain")
+               : WP_OK;
+}
+
+static wp_status run_here(void *user_data, struct wp_job_tasks *tasks, struct wp_error *err)
+{
+    const struct wp_read_options *options = user_data;
+    uint64_t largest = 1;
+    for (size_t i = 0; i < tasks->count; i++)
+        largest = WP_MAX(largest, tasks->items[i].text_size);
+    size_t at_once = WP_MIN(options->cpu.threads, tasks->count);
+    at_once = (size_t)WP_MAX(WP_MIN(at_once, TEXT_AT_ONCE / largest), 1);
+    struct local_run run = {options, tasks, options->cpu, calloc(at_once, sizeof *run.digesters)};
+    WP_TRY_ALLOC(run.digesters, err);
+    run.cpu.threads /= at_once;
+    wp_status status = wp_parallel_for(at_once, tasks->count, run_task, &run, err);
+    for (size_t w = 0; w < at_once; w++)
+        wp_digester_free(&run.digesters[w]);
+    free(run.digesters);
+    return status;
+}
+
+wp_status wp_read_through_digests(struct wp_session *session,
+                                  const struct wp_session_request *request,
+                                  struct wp_read_options options, struct wp_error *err)
+{
+    struct wp_task_runner runner = request->task_runner
+                                       ? *request->task_runner
+                                       : (struct wp_task_runner){run_here, .user_data = &options};
+    struct wp_digest_request asked = {options, session->settings.operator_files,
+                                      request->needs.sums,
+                                      .wants_classes = wp_needs_classes(session->needs),
+                                      .wants_judging = session->needs & WP_NEEDS_DIAGNOSIS};
+    struct wp_buffer preamble = {0};
+    wp_status status = wp_write_preamble(asked, runner.directory, &preamble, err);
+    runner.preamble = wp_buffer_span(&preamble);
+    options.task_runner = &runner;
+    if (status == WP_OK)
+        status = wp_read_profile(session->input.paths.items, session->input.paths.count, &options,
+                                 &session->profile, err);
+    wp_buffer_free(&preamble);
+    return status;
+}
+
+static wp_status unpack(const struct wp_profile *profile, size_t rank_index,
+                        enum wp_digest_block wanted, struct wp_arena *arena, struct wp_span *plain,
+                        struct wp_error *err)
+{
+    struct wp_span rest = profile->digests.sums.items[rank_index];
+    struct wp_span block;
+    for (enum wp_digest_block at = WP_BLOCK_SUMS; at <= wanted; at++)
+        if (!wp_take_block(&rest, &block))
+            return wp_fail(err, WP_ERR_FORMAT, "the digest is damaged");
+    return wp_unpack_block(block, arena, plain, err);
+}
+
+static wp_status add_block(struct wp_session *session, size_t rank_index,
+                           enum wp_digest_block block, struct wp_error *err)
+{
+    struct wp_profile *profile = session->profile;
+    struct wp_arena arena = {0};
+    struct wp_digest_stream stream = {profile, .arena = &arena, .texts = &profile->digests.texts,
+                                      .rank = profile->ranks.items[rank_index].number};
+    wp_status status = unpack(profile, rank_index, block, &arena, &stream.rest, err);
+    if (status == WP_OK)
+        status = block == WP_BLOCK_SUMS ? wp_add_rank_sums(session->job_sums, &stream, err)
+                                        : wp_add_judged_rank(session->judged_job, &stream, err);
+    wp_digest_stream_free(&stream);
+    wp_arena_free(&arena);
+    return status;
+}
+
+wp_status wp_add_up_digests(struct wp_session *session, unsigned sums, struct wp_error *err)
+{
+    WP_TRY(wp_job_sums_new(sums, &session->job_sums, err));
+    if (session->needs & WP_NEEDS_DIAGNOSIS)
+        WP_TRY(wp_judged_job_new(&session->judged_job, err));
+    for (size_t r = 0; r < session->profile->ranks.count; r++) {
+        WP_TRY(add_block(session, r, WP_BLOCK_SUMS, err));
+        if (session->judged_job)
+            WP_TRY(add_block(session, r, WP_BLOCK_JUDGED, err));
+    }
+    session->device.link =
+        wp_job_host_link(session->job_sums, session->profile, &session->catalogues->hardware);
+    return WP_OK;
+}
+
+static wp_status unpack_tallies(void *user_data, uint32_t rank, struct wp_arena *arena,
+                                struct wp_span *bytes, struct wp_error *err)
+{
+    const struct wp_profile *profile = user_data;
+    return unpack(profile, wp_rank_index(profile, rank), WP_BLOCK_TALLIES, arena, bytes, err);
+}
+
+struct wp_tally_source wp_digested_tallies(struct wp_profile *profile)
+{
+    return (struct wp_tally_source){unpack_tallies, profile};
+}

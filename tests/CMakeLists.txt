@@ -35,7 +35,7 @@ add_custom_command(OUTPUT binaries/stored_code/seed-0 DEPENDS cli/helpers/binari
             binaries)
 target_sources(test_allocation_failure PRIVATE binaries/stored_code/seed-0)
 target_link_libraries(test_library PRIVATE waveprof_library_objects)
-foreach(name test_allocation_failure test_library test_tui)
+foreach(name test_allocation_failure test_library test_rank_sums test_tui)
     target_link_options(${name} PRIVATE
                         LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup)
 endforeach()

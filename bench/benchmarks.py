@@ -228,6 +228,30 @@ def kineto(bench: Bench) -> list[Target]:
             at_most("peak RSS over file size", ours.peak_mb * 1e6 / path.stat().st_size, 1, "x")]
 
 
+def avx2_analysis_over(bench: Bench, path: Path, peer: Command) -> float:
+    ours, theirs = bench.stopwatch.compare(
+        replace(waveprof("analyze", path), environment={"WAVEPROF_SIMD": "avx2"}), peer)
+    return ours.seconds / theirs.seconds
+
+
+def plain(bench: Bench) -> list[Target]:
+    path = bench.generated("kineto", 500_000)
+    ratio = avx2_analysis_over(bench, path, line_count(path))
+    return [at_most("analyze over wc -l", ratio, 3, "x")]
+
+
+def gzipped(bench: Bench) -> list[Target]:
+    (real,) = (CORPUS / "kineto" / "owlv2-mi300").glob("*.json.gz")
+    large = bench.made("kineto-500000.json.gz",
+                       partial(inputs.gzipped, bench.generated("kineto", 500_000)))
+    targets = []
+    for name, path in (("500,000 kernels", large), ("owlv2", real)):
+        peer = Command("igzip -t", ("igzip", "-t", path))
+        targets.append(at_most(f"analyze over igzip -t, {name}",
+                               avx2_analysis_over(bench, path, peer), 2.5, "x"))
+    return targets
+
+
 def model(bench: Bench) -> list[Target]:
     (path,) = (CORPUS / "kineto" / "owlv2-mi300").glob("*.json.gz")
     bare = bench.made("owlv2-bare.json.gz", partial(inputs.bare_trace, path))
@@ -337,6 +361,8 @@ BENCHMARKS: dict[str, tuple[Callable[[Bench], list[Target]], str]] = {
     "query": (query, "every row of a kernel trace of 400,000 dispatches, through SQL"),
     "counters": (counters, "a rocprofv3 counter file of 400,000 dispatches with 8 counters"),
     "kineto": (kineto, "a PyTorch trace of 500,000 kernels, each with its call and operator"),
+    "plain": (plain, "the same trace with AVX2, beside reading it"),
+    "gzipped": (gzipped, "the same trace and a real one, gzipped, with AVX2, beside inflating"),
     "model": (model, "a real PyTorch trace with shapes and stacks, and bare of them"),
     "rocpd": (rocpd, "a rocpd database of 1,000,000 dispatches"),
     "distinct": (distinct, "traces with 200 and with 5,000 distinct kernels"),

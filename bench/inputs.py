@@ -25,6 +25,12 @@ def trace_of_many_kernels(generator: Path, count: int, kernels: int, path: Path)
     trace(count, path)
 
 
+def gzipped(source: Path, path: Path) -> None:
+    """A file as the gzip command packs it by default."""
+    with source.open("rb") as plain, gzip.open(path, "wb", compresslevel=6) as packed:
+        shutil.copyfileobj(plain, packed)
+
+
 def bare_trace(source: Path, path: Path) -> None:
     """A real PyTorch trace in which shapes and stacks have names that no reader knows.
 

@@ -41,6 +41,7 @@ opencl library   OpenCL                          ocl-icd-opencl-dev ocl-icd-deve
 peers  command   clpeak                          clpeak        clpeak            clpeak
 peers  command   clblast_test_xaxpy              clblast-tests clblast           clblast
 peers  module    pyopencl                        python3-pyopencl python3-pyopencl python3-pyopencl
+igzip  command   igzip                           isal          isa-l-tools       isa-l
 readers command  protoc                          protobuf-compiler protobuf-compiler protobuf-devel
 readers command  zstd                            zstd          zstd              zstd
 readers module   pandas                          python3-pandas python3-pandas   python3-pandas

@@ -84,9 +84,10 @@ static struct wp_intern_slot *probe(const struct wp_intern *table, struct wp_spa
 static bool grow_slots(struct wp_intern *table)
 {
     size_t count = table->slot_count ? table->slot_count * 4 : 64;
-    struct wp_intern_slot *slots = calloc(count, sizeof *slots);
+    struct wp_intern_slot *slots = wp_resize_large(NULL, count, sizeof *slots);
     if (!slots)
         return false;
+    memset(slots, 0, count * sizeof *slots);
     for (size_t i = 0; i < table->slot_count; i++) {
         if (table->slots[i].id_plus_one == 0)
             continue;

@@ -1,6 +1,7 @@
 #include "model/attributes.h"
 
-#include "base/buffer.h"
+#include <stdlib.h>
+
 #include "base/text/number.h"
 
 _Static_assert(sizeof(struct wp_attribute) == 16, "sets are interned, so there must be no padding");
@@ -49,18 +50,22 @@ static bool parse_integer(struct wp_span text, int64_t *integer)
 static wp_status add_text(struct wp_attributes *table, struct wp_span value, bool is_json,
                           uint32_t *number, struct wp_error *err)
 {
-    struct wp_buffer text = {0};
+    char usual[512];
+    char *text = value.size <= sizeof usual ? usual : malloc(value.size);
+    WP_TRY_ALLOC(text, err);
+    size_t size = 0;
     bool is_in_string = false;
     bool is_escaped = false;
     for (size_t i = 0; i < value.size; i++) {
         char c = value.data[i];
-        if (!is_json || is_in_string || !wp_is_space(c))
-            wp_buffer_putc(&text, (char)(c == '\0' ? '?' : c));
+        text[size] = (char)(c == '\0' ? '?' : c);
+        size += !is_json || is_in_string || !wp_is_space(c) ? 1 : 0;
         is_in_string ^= c == '"' && !is_escaped;
         is_escaped = c == '\\' && !is_escaped;
     }
-    *number = text.failed ? WP_NONE : wp_intern_add(&table->texts, wp_buffer_span(&text));
-    wp_buffer_free(&text);
+    *number = wp_intern_add(&table->texts, (struct wp_span){text, size});
+    if (text != usual)
+        free(text);
     WP_TRY_ALLOC(*number != WP_NONE, err);
     return WP_OK;
 }

@@ -65,9 +65,23 @@ static wp_status merge_tables(struct wp_profile *job, const struct wp_profile *p
         stack.name = to->names[stack.name];
         WP_TRY(add_key(&job->activity.range_stacks, WP_BYTES_OF(stack), &to->range_stacks[i], err));
     }
-    for (uint32_t set = 0; set < wp_attribute_set_limit(&part->attributes); set++)
-        WP_TRY(wp_attributes_copy(&job->attributes, &part->attributes, set,
-                                  &to->attribute_sets[set], err));
+    return WP_OK;
+}
+
+/* The first part's table becomes the job's, since a trace with shapes can have millions of sets. */
+static wp_status merge_attributes(struct wp_attributes *job, struct wp_attributes *part,
+                                  uint32_t *numbers, struct wp_error *err)
+{
+    if (job->sets.keys.count + job->texts.keys.count > 0) {
+        for (uint32_t set = 0; set < wp_attribute_set_limit(part); set++)
+            WP_TRY(wp_attributes_copy(job, part, set, &numbers[set], err));
+        return WP_OK;
+    }
+    struct wp_attributes empty = *job;
+    *job = *part;
+    *part = empty;
+    for (uint32_t set = 0; set < wp_attribute_set_limit(job); set++)
+        numbers[set] = set;
     return WP_OK;
 }
 
@@ -154,6 +168,7 @@ static wp_status renumber(struct wp_profile *job, struct wp_profile *part, uint3
         .first_scope = (uint32_t)job->activity.scopes.count};
     WP_TRY(wp_arena_status(scratch, err));
     WP_TRY(merge_tables(job, part, rank, &to, err));
+    WP_TRY(merge_attributes(&job->attributes, &part->attributes, to.attribute_sets, err));
     /* The first rank's numbers become the job's as they are, unless some keys became one. */
     if (job->ranks.count > 0 || job->activity.threads.keys.count < activity->threads.keys.count ||
         job->queues.keys.count < part->queues.keys.count) {

@@ -15,11 +15,19 @@ static struct wp_span qualified_name(const char *whole_name)
     return name;
 }
 
+/* Each of the beginnings follows a space. Only those with the name's first letter are compared. */
 static bool begins_with_any(struct wp_span name, struct wp_span beginnings)
 {
-    for (struct wp_span word; wp_span_next_word(&beginnings, " ", &word);)
-        if (wp_span_shared_size(name, word) == word.size)
+    const char *end = beginnings.data + beginnings.size;
+    for (const char *at = beginnings.data;
+         name.size > 0 && (at = memchr(at, name.data[0], (size_t)(end - at))); at++) {
+        if (at[-1] != ' ')
+            continue;
+        size_t shared = wp_span_shared_size(name, wp_span_between(at, end));
+        const char *space = memchr(at, ' ', (size_t)(end - at));
+        if (at + shared >= (space ? space : end))
             return true;
+    }
     return false;
 }
 

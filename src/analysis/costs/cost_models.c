@@ -236,9 +236,24 @@ void wp_cost_models_free(struct wp_cost_models *models)
     *models = (struct wp_cost_models){0};
 }
 
-/* The pattern has at least one star. */
+/* Whether the name has the first two letters of a pattern side by side, if it begins with two. */
+static bool has_pair(const char *name, const char *pattern)
+{
+    if (!pattern[0] || pattern[0] == '*' || !pattern[1] || pattern[1] == '*')
+        return true;
+    while ((name = strchr(name, pattern[0])))
+        if (*++name == pattern[1])
+            return true;
+    return false;
+}
+
+/* The pattern has at least one star, and a NUL follows the name. */
 static bool fits(const char *pattern, struct wp_span name)
 {
+    /* Most patterns fail at their first letters, and that is quick to see. */
+    const char *letters = pattern + (pattern[0] == '*');
+    if (letters == pattern ? pattern[0] != name.data[0] : !has_pair(name.data, letters))
+        return false;
     for (bool is_first = true;; is_first = false) {
         const char *star = strchr(pattern, '*');
         if (!star)

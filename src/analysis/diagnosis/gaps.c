@@ -21,16 +21,19 @@ enum wp_call_role wp_role_of_call(const struct wp_activity *activity, const stru
         return WP_CALL_ROLE_OTHER;
     if (call->kind == WP_CALL_WAIT)
         return WP_CALL_ROLE_BLOCKS;
-    /* The asynchronous forms draw on a pool, or return at once. */
-    if (call->kind != WP_CALL_OTHER || wp_span_has(name, "Async"))
+    /*
+     * The asynchronous forms draw on a pool, or return at once. This runs for every call, and on
+     * short names strstr is far quicker than wp_span_has.
+     */
+    if (call->kind != WP_CALL_OTHER || strstr(name.data, "Async"))
         return WP_CALL_ROLE_OTHER;
     if (wp_span_take_prefix(&name, "cl"))
         return role_in_opencl(name);
-    if (wp_span_has(name, "Memcpy"))
+    if (strstr(name.data, "Memcpy"))
         return WP_CALL_ROLE_BLOCKS;
-    if (wp_span_has(name, "Malloc") || wp_span_has(name, "Alloc"))
+    if (strstr(name.data, "Malloc") || strstr(name.data, "Alloc"))
         return WP_CALL_ROLE_ALLOCATES;
-    return wp_span_has(name, "Free") ? WP_CALL_ROLE_FREES : WP_CALL_ROLE_OTHER;
+    return strstr(name.data, "Free") ? WP_CALL_ROLE_FREES : WP_CALL_ROLE_OTHER;
 }
 
 struct wp_host_events wp_host_events_of(const struct wp_profile *profile,

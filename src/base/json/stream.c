@@ -8,6 +8,7 @@
 
 enum {
     WINDOW_SIZE = 256 << 10, /* stays in a core's own cache */
+    SPOOLED_READ = 64 << 10, /* it takes no system call, and leaves more of that cache to others */
     SMALLEST_READ = 4096
 };
 
@@ -23,6 +24,7 @@ static size_t wanted_size(const struct wp_json_stream *stream, size_t size)
     if (stream->part_end == 0)
         return stream->capacity;
     uint64_t left = stream->part_end - WP_MIN(stream->offset, stream->part_end);
+    left = stream->spool ? WP_MIN(left, SPOOLED_READ) : left;
     return (size_t)WP_MIN(WP_MAX(left, 2 * size + SMALLEST_READ), stream->capacity);
 }
 

@@ -35,7 +35,8 @@ add_custom_command(OUTPUT binaries/stored_code/seed-0 DEPENDS cli/helpers/binari
             binaries)
 target_sources(test_allocation_failure PRIVATE binaries/stored_code/seed-0)
 target_link_libraries(test_library PRIVATE waveprof_library_objects)
-foreach(name test_allocation_failure test_library test_rank_sums test_tui)
+target_link_libraries(test_library_tables PRIVATE waveprof_library_objects)
+foreach(name test_allocation_failure test_library test_library_tables test_rank_sums test_tui)
     target_link_options(${name} PRIVATE
                         LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup)
 endforeach()
@@ -45,6 +46,9 @@ target_link_libraries(skipping PRIVATE waveprof::cmocka)
 
 add_executable(library-client cli/front_ends/library_client.c)
 target_link_libraries(library-client PRIVATE waveprof_library)
+
+add_executable(document-client cli/front_ends/document_client.c)
+target_link_libraries(document-client PRIVATE waveprof_library)
 
 add_executable(print-invocations cli/collect/print_invocations.c)
 target_link_libraries(print-invocations PRIVATE waveprof_core)
@@ -58,6 +62,7 @@ target_link_libraries(print-waits PRIVATE waveprof_core)
 add_subdirectory(cli/opencl)
 add_subdirectory(null_gpu)
 list(APPEND test_environment "WAVEPROF_LIBRARY_CLIENT=$<TARGET_FILE:library-client>"
+     "WAVEPROF_DOCUMENT_CLIENT=$<TARGET_FILE:document-client>"
      "NULL_GPU_LIBRARY=$<TARGET_FILE:null-gpu>"
      "WAVEPROF_PRINT_FLOW=$<TARGET_FILE:print-flow>"
      "WAVEPROF_PRINT_INVOCATIONS=$<TARGET_FILE:print-invocations>"

@@ -94,7 +94,7 @@ wp_status wp_with_every_counter(struct waveprof *wp, struct wp_session **session
 {
     struct wp_opened *opened = &wp->opened;
     *session = opened->lacks_counters ? &opened->counted : &opened->session;
-    if ((*session)->profile)
+    if (!opened->lacks_counters || opened->counted.profile)
         return WP_OK;
     wp_status status = wp_read_again(wp, needs_of_handle(true), *session, err);
     if (status == WP_OK && !is_same_profile(opened->session.profile, (*session)->profile))

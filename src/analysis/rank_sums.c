@@ -21,7 +21,7 @@ struct wp_job_sums {
     WP_ARRAY(struct numbered_split) splits;
     struct wp_activity_sums activity;
     struct wp_operator_sums operators;
-    struct wp_step_sums marked_steps, repeats;
+    struct wp_summed_steps marked_steps, repeats;
     wp_job_parts gpus;
     struct wp_arena parts; /* holds the lists of those */
 };
@@ -102,8 +102,8 @@ void wp_job_sums_free(struct wp_job_sums *sums)
     free(sums->splits.items);
     wp_activity_sums_free(&sums->activity);
     wp_operator_sums_free(&sums->operators);
-    wp_step_sums_free(&sums->marked_steps);
-    wp_step_sums_free(&sums->repeats);
+    wp_summed_steps_free(&sums->marked_steps);
+    wp_summed_steps_free(&sums->repeats);
     free(sums->gpus.items);
     wp_arena_free(&sums->parts);
     free(sums);

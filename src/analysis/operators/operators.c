@@ -37,12 +37,12 @@ static const char *text_of(const struct wp_profile *profile, uint32_t set,
     return found ? wp_attribute_text(&profile->attributes, found) : NULL;
 }
 
-static struct wp_call_facts facts_of(const struct wp_profile *profile, uint32_t set)
+static struct wp_row_facts facts_of(const struct wp_profile *profile, uint32_t set)
 {
     const struct wp_attributes *all = &profile->attributes;
     const struct wp_attribute *warps = wp_attribute_find(all, set, WP_KEY_NUM_WARPS);
     const struct wp_attribute *stages = wp_attribute_find(all, set, WP_KEY_NUM_STAGES);
-    return (struct wp_call_facts){
+    return (struct wp_row_facts){
         text_of(profile, set, WP_KEY_COLLECTIVE), text_of(profile, set, WP_KEY_KERNEL_FILE),
         text_of(profile, set, WP_KEY_KERNEL_KWARGS), warps ? (double)warps->integer : NAN,
         stages ? (double)stages->integer : NAN};

@@ -2,7 +2,7 @@
 #ifndef WP_ANALYSIS_OPERATORS_ROW_SUMS_H
 #define WP_ANALYSIS_OPERATORS_ROW_SUMS_H
 
-#include "analysis/operators/operators.h"
+#include "analysis/operators/rows.h"
 
 /* Starts out as {0}, and needs freeing. */
 struct wp_row_sums {

@@ -28,7 +28,7 @@ static void take_part(const struct wp_rank_step *part, uint32_t rank_number,
 }
 
 /* Gives WP_NONE for a step that is new and may not be added. False when memory runs out. */
-static bool find_step(struct wp_step_sums *sums, struct key key, bool may_add, uint32_t *index)
+static bool find_step(struct wp_summed_steps *sums, struct key key, bool may_add, uint32_t *index)
 {
     *index = may_add ? wp_intern_add(&sums->keys, WP_BYTES_OF(key))
                      : wp_intern_find(&sums->keys, WP_BYTES_OF(key));
@@ -39,7 +39,7 @@ static bool find_step(struct wp_step_sums *sums, struct key key, bool may_add, u
                                                                   .layers = WP_NO_LAYERS}});
 }
 
-wp_status wp_add_rank_steps(struct wp_step_sums *sums, uint32_t rank_number,
+wp_status wp_add_rank_steps(struct wp_summed_steps *sums, uint32_t rank_number,
                             struct wp_rank_step *steps, size_t count, struct wp_error *err)
 {
     uint32_t *counts = calloc(count + 1, sizeof *counts); /* at the first step of each series */
@@ -102,7 +102,7 @@ void wp_write_steps(const struct wp_steps *steps, struct wp_digest_stream *strea
     }
 }
 
-wp_status wp_add_steps(struct wp_step_sums *sums, struct wp_digest_stream *stream,
+wp_status wp_add_steps(struct wp_summed_steps *sums, struct wp_digest_stream *stream,
                        struct wp_error *err)
 {
     double times_ns[2] = {0};
@@ -123,7 +123,7 @@ wp_status wp_add_steps(struct wp_step_sums *sums, struct wp_digest_stream *strea
     return WP_OK;
 }
 
-wp_status wp_finish_steps(const struct wp_step_sums *sums, struct wp_arena *arena,
+wp_status wp_finish_steps(const struct wp_summed_steps *sums, struct wp_arena *arena,
                           struct wp_steps *steps, struct wp_error *err)
 {
     *steps = (struct wp_steps){.are_marked = sums->are_marked,
@@ -143,7 +143,7 @@ wp_status wp_finish_steps(const struct wp_step_sums *sums, struct wp_arena *aren
     return WP_OK;
 }
 
-void wp_step_sums_free(struct wp_step_sums *sums)
+void wp_summed_steps_free(struct wp_summed_steps *sums)
 {
     wp_intern_free(&sums->keys);
     free(sums->steps.items);

@@ -11,7 +11,7 @@ struct wp_summed_step {
 };
 
 /* Starts out with its first member, and needs freeing. Its size does not grow with the ranks. */
-struct wp_step_sums {
+struct wp_summed_steps {
     bool are_marked;
     struct wp_intern keys;
     WP_ARRAY(struct wp_summed_step) steps; /* numbered like their keys */
@@ -19,19 +19,19 @@ struct wp_step_sums {
 };
 
 /* Adds the steps of the next rank, and leaves in each `step` its index in the sums, or WP_NONE. */
-wp_status wp_add_rank_steps(struct wp_step_sums *sums, uint32_t rank_number,
+wp_status wp_add_rank_steps(struct wp_summed_steps *sums, uint32_t rank_number,
                             struct wp_rank_step *steps, size_t count, struct wp_error *err);
 
 /* Writes the steps of a profile with one rank, which should all have their layers. */
 void wp_write_steps(const struct wp_steps *steps, struct wp_digest_stream *stream);
 /* Reads those, and adds them. */
-wp_status wp_add_steps(struct wp_step_sums *sums, struct wp_digest_stream *stream,
+wp_status wp_add_steps(struct wp_summed_steps *sums, struct wp_digest_stream *stream,
                        struct wp_error *err);
 
 /* Makes a step of each for which some rank has launched work. The result lives in the arena. */
-wp_status wp_finish_steps(const struct wp_step_sums *sums, struct wp_arena *arena,
+wp_status wp_finish_steps(const struct wp_summed_steps *sums, struct wp_arena *arena,
                           struct wp_steps *steps, struct wp_error *err);
 
-void wp_step_sums_free(struct wp_step_sums *sums);
+void wp_summed_steps_free(struct wp_summed_steps *sums);
 
 #endif

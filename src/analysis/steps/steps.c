@@ -8,7 +8,7 @@
 struct merger {
     const struct wp_selection *selection;
     struct wp_arena *arena;
-    struct wp_step_sums sums;
+    struct wp_summed_steps sums;
     struct wp_gpu_events events;
     WP_ARRAY(struct wp_rank_step) parts;
     uint32_t *of_dispatch, *of_copy; /* at first they hold indexes into the parts */
@@ -87,7 +87,7 @@ static wp_status merge_parts(struct merger *merger, bool wants_all_layers, struc
                              struct wp_error *err)
 {
     const struct wp_profile *profile = merger->selection->profile;
-    const struct wp_step_sums *sums = &merger->sums;
+    const struct wp_summed_steps *sums = &merger->sums;
     struct wp_rank_step *parts = merger->parts.items;
     uint32_t *numbers = WP_NEW(merger->arena, uint32_t, sums->steps.count);
     WP_TRY_ALLOC(numbers, err);
@@ -149,7 +149,7 @@ wp_status wp_find_steps_as(const struct wp_selection *selection, struct wp_step_
     if (status == WP_OK)
         status = merge_parts(&merger, options.wants_all_layers, steps, err);
     wp_gpu_events_free(&merger.events);
-    wp_step_sums_free(&merger.sums);
+    wp_summed_steps_free(&merger.sums);
     return status;
 }
 

@@ -101,8 +101,10 @@ WP_AVX512 static size_t squeeze(const char *text, struct wp_csv_sweep_space *spa
         struct wp_marks marks = wp_marks_avx512(bytes, ',');
         carry.after_separator = at.block > 0 ? space->block_ends[at.block - 1] >> 63 : 1;
         squeeze_block(bytes, wp_field_ends(marks, &carry), space, &at);
-        if (marks.breaks)
+        if (marks.breaks) {
+            wp_csv_end_blocks(space, at.block);
             return carry.doubts || at.digit_count > UINT16_MAX ? 0 : at.field_count;
+        }
     }
     return 0;
 }

@@ -13,8 +13,8 @@
 
 enum {
     GROUP = 16,
-    USUAL_FIELDS = 10, /* in a block; copying a few too many is cheaper than a branch for each */
-    FURTHER_FIELDS = 6
+    USUAL_FIELDS = 8, /* in a block; copying a few too many is cheaper than a branch for each */
+    FURTHER_FIELDS = 4
 };
 
 struct progress {
@@ -44,8 +44,12 @@ WP_AVX2 WP_ALWAYS_INLINE uint64_t copy_tails(const char *text, uint64_t stops, i
                                              struct wp_csv_tail *out)
 {
 #pragma GCC unroll 16
-    for (int i = 0; i < count; i++, stops = _blsr_u64(stops))
-        memcpy(&out[i], text + _tzcnt_u64(stops) - sizeof *out, sizeof *out);
+    for (int i = 0; i < count; i++, stops = _blsr_u64(stops)) {
+        size_t stop;
+        /* The compiler would clear the register first, for the sake of old processors. */
+        __asm__("tzcnt %1, %0" : "=r"(stop) : "r"(stops) : "cc");
+        memcpy(&out[i], text + stop - sizeof *out, sizeof *out);
+    }
     return stops;
 }
 
@@ -208,6 +212,7 @@ WP_AVX2 static bool read_line(const char *text, const struct wp_csv_columns *col
             read_groups(columns, (at.tail_count + (is_over ? GROUP - 1 : 0)) / GROUP, space, &at,
                         values);
     }
+    wp_csv_end_blocks(space, at.block);
     /* No comma stands before the first field. */
     space->left_over[0] |= columns->numeric[0] & 1;
     return !carry.doubts && at.field_count == columns->count;

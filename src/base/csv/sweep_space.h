@@ -45,18 +45,23 @@ static inline void wp_csv_start_swept_line(struct wp_csv_line *line,
     integers->left_over_count = 0;
 }
 
+/* Repeats the last block's count, so that a search needs no other end. */
+static inline void wp_csv_end_blocks(struct wp_csv_sweep_space *space, size_t count)
+{
+    for (size_t i = 0; i < 8; i++)
+        space->fields_through[count + i] = space->fields_through[count - 1];
+}
+
 #if WP_X86
 /* Sets where the field after `field` starts. `block` is where to search from, and is moved on. */
 WP_AVX2 WP_ALWAYS_INLINE void wp_csv_locate_end(const struct wp_csv_sweep_space *space,
                                                 size_t field, size_t *block, uint32_t *starts)
 {
-    /* The counts ascend, so the search ends before the stale entries past the last block. */
-    for (unsigned beyond = 0; !beyond;) {
-        __m256i counts = _mm256_loadu_si256((const void *)(space->fields_through + *block));
-        beyond = (unsigned)_mm256_movemask_ps(
-            _mm256_castsi256_ps(_mm256_cmpgt_epi32(counts, _mm256_set1_epi32((int)field))));
-        *block += _tzcnt_u32(beyond | 1U << 8);
-    }
+    while (space->fields_through[*block + 7] <= field)
+        *block += 8;
+    __m256i counts = _mm256_loadu_si256((const void *)(space->fields_through + *block));
+    *block += _tzcnt_u32((unsigned)_mm256_movemask_ps(
+        _mm256_castsi256_ps(_mm256_cmpgt_epi32(counts, _mm256_set1_epi32((int)field)))));
     size_t before = *block > 0 ? space->fields_through[*block - 1] : 0;
     uint64_t bit = _pdep_u64((uint64_t)1 << (field - before), space->block_ends[*block]);
     starts[field + 1] = (uint32_t)(*block * 64 + _tzcnt_u64(bit) + 1);

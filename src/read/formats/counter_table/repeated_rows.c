@@ -88,7 +88,7 @@ WP_AVX2 WP_ALWAYS_INLINE void hash_run(struct quick_hash *hash, struct wp_span r
 {
     uint64_t sum = hash->sum;
     if (__builtin_expect(run.size < 16, 0)) {
-        sum = _mm_crc32_u64(sum, _bzhi_u64(word_at(run.data), 8 * (unsigned)run.size));
+        sum = _mm_crc32_u64(sum, _bzhi_u64(word_at(run.data), 8 * run.size));
         sum = run.size > 8 ? _mm_crc32_u64(sum, word_at(run.data + run.size - 8)) : sum;
     } else {
         sum = _mm_crc32_u64(_mm_crc32_u64(sum, two_words_at(run.data)),
@@ -161,6 +161,12 @@ struct group {
     const char *known[GROUP]; /* the part of the row's likely text that is yet to be compared */
     uint32_t bounds[GROUP + 2];
     struct wp_record *records;
+    struct {
+        struct place {
+            uint32_t start, size;
+        } places[GROUP]; /* in the text */
+        bool are_short;  /* each fits one vector */
+    } runs[WP_FIELD_ID];
 };
 
 /* Some neighbouring columns, and the stretches of their two ends. */
@@ -229,23 +235,31 @@ STEP_OF_GROUP void outline_rows(const struct wp_counter_table *table, uint32_t *
 
 STEP_OF_GROUP void hash_rows(const struct wp_counter_table *table, struct group *group)
 {
+    const char *text = group->text;
     size_t count = group->count;
     for (size_t i = 0; i < GROUP; i++)
         group->hashes[i] = start_hash(table);
     for (size_t r = 0; r < table->common_run_count; r++) {
-        struct columns run =
+        struct columns columns =
             columns_of(group, table->common_runs[r].first, table->common_runs[r].end);
-        for (size_t i = 0; i < count; i++)
-            hash_run(&group->hashes[i], text_in(group->text, &group->rows[i], run));
+        struct place *places = group->runs[r].places;
+        size_t sizes = 0;
+        for (size_t i = 0; i < count; i++) {
+            struct wp_span run = text_in(text, &group->rows[i], columns);
+            places[i] = (struct place){(uint32_t)(run.data - text), (uint32_t)run.size};
+            sizes |= run.size - 1;
+            hash_run(&group->hashes[i], run);
+        }
+        group->runs[r].are_short = sizes < 32;
     }
 }
 
 /* How a row's id, correlation id, start and end lie, which is the same for many rows. */
 struct number_places {
+    __m256i own[2]; /* the bytes of numbers 0 and 2, and of 1 and 3, among the 16 up to each end */
     const uint32_t *starts; /* of those rows */
     size_t stretches[4];
     uint32_t ends[4];
-    __m256i own[2]; /* the bytes of numbers 0 and 2, and of 1 and 3, among the 16 up to each end */
     bool are_short;
 };
 
@@ -376,6 +390,11 @@ WP_AVX2 WP_ALWAYS_INLINE __m256i sameness_at(const char *known, const char *text
                              _mm256_loadu_si256((const void *)(text + at)));
 }
 
+WP_AVX2 WP_ALWAYS_INLINE bool begin_alike(__m256i sameness, size_t size)
+{
+    return _bzhi_u32(~(uint32_t)_mm256_movemask_epi8(sameness), (unsigned)size) == 0;
+}
+
 /* Comparing the end several times costs less than a branch for each 32 bytes of a name. */
 WP_AVX2 WP_ALWAYS_INLINE bool is_same(const char *known, struct wp_span run)
 {
@@ -386,26 +405,31 @@ WP_AVX2 WP_ALWAYS_INLINE bool is_same(const char *known, struct wp_span run)
 #pragma GCC unroll 16
         for (size_t more = 0; more < STEP; more += 32)
             same = _mm256_and_si256(same, sameness_at(known, run.data, WP_MIN(at + more, last)));
-    return _bzhi_u32(~(uint32_t)_mm256_movemask_epi8(same), (unsigned)(run.size - last)) == 0;
+    return begin_alike(same, run.size - last);
+}
+
+/* Returns the number of rows before the first whose run differs. */
+WP_AVX2 WP_ALWAYS_INLINE size_t compare_run(struct group *group, const struct place *places,
+                                            bool are_short)
+{
+    const char *text = group->text;
+    for (size_t i = 0, count = group->count; i < count; i++) {
+        struct wp_span run = {text + places[i].start, places[i].size};
+        const char *known = group->known[i];
+        if (are_short ? !begin_alike(sameness_at(known, run.data, 0), run.size)
+                      : !is_same(known, run))
+            return i;
+        group->known[i] = known + run.size;
+    }
+    return group->count;
 }
 
 /* A row's likely text is known to have the size of its runs. */
 STEP_OF_GROUP void compare_rows(const struct wp_counter_table *table, struct group *group)
 {
-    size_t count = group->count;
-    for (size_t r = 0; r < table->common_run_count; r++) {
-        struct columns columns =
-            columns_of(group, table->common_runs[r].first, table->common_runs[r].end);
-        for (size_t i = 0; i < count; i++) {
-            struct wp_span run = text_in(group->text, &group->rows[i], columns);
-            if (!is_same(group->known[i], run)) {
-                count = i;
-                break;
-            }
-            group->known[i] += run.size;
-        }
-    }
-    group->count = count;
+    for (size_t r = 0; r < table->common_run_count; r++)
+        group->count = group->runs[r].are_short ? compare_run(group, group->runs[r].places, true)
+                                                : compare_run(group, group->runs[r].places, false);
 }
 
 /* Reads up to `limit` rows, for which the records must have capacity. Returns how many it read. */

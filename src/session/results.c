@@ -1,8 +1,10 @@
 #include "session/results.h"
 
 #include <assert.h>
+#include <pthread.h>
 
 #include "analysis/audit/marks.h"
+#include "analysis/diagnosis/job/coming_operators.h"
 #include "analysis/hotspots/source_lines.h"
 #include "model/counters/counter_name.h"
 #include "read/layouts/workload_yaml.h"
@@ -280,6 +282,49 @@ static wp_status diagnose(const struct wp_session *session,
                            &session->selection, options, arena, diagnosis, err);
 }
 
+struct diagnosis_job {
+    struct wp_session *session;
+    struct wp_diagnosis_options options;
+    struct wp_arena *arena;
+    struct wp_diagnosis *diagnosis;
+    pthread_mutex_t finding; /* held while the operators are found, which changes the session */
+};
+
+static wp_status await_operators(void *user_data, const struct wp_operators **operators,
+                                 struct wp_error *err)
+{
+    struct diagnosis_job *job = user_data;
+    (void)pthread_mutex_lock(&job->finding);
+    wp_status status = wp_session_operators(job->session, operators, err);
+    (void)pthread_mutex_unlock(&job->finding);
+    return status;
+}
+
+/* Task 0 diagnoses, and task 1 finds the operators ahead of it. */
+static wp_status diagnose_part(void *user_data, size_t worker, size_t task, struct wp_error *err)
+{
+    struct diagnosis_job *job = user_data;
+    const struct wp_operators *operators;
+    (void)worker;
+    return task == 0 ? diagnose(job->session, &job->options, job->arena, job->diagnosis, err)
+                     : await_operators(job, &operators, err);
+}
+
+static wp_status diagnose_with_operators(struct wp_session *session,
+                                         const struct wp_diagnosis_options *options,
+                                         struct wp_arena *arena, struct wp_diagnosis *diagnosis,
+                                         struct wp_error *err)
+{
+    struct diagnosis_job job = {session, *options, arena, diagnosis, PTHREAD_MUTEX_INITIALIZER};
+    if (session->judged_job || session->profile->ranks.count != 1) {
+        WP_TRY(wp_session_operators(session, &job.options.operators, err));
+        return diagnose(session, &job.options, arena, diagnosis, err);
+    }
+    struct wp_coming_operators coming = {await_operators, &job};
+    job.options.coming_operators = &coming;
+    return wp_parallel_for(session->settings.cpu.threads, 2, diagnose_part, &job, err);
+}
+
 wp_status wp_session_diagnosis(struct wp_session *session, const struct wp_diagnosis **diagnosis,
                                struct wp_error *err)
 {
@@ -298,15 +343,17 @@ wp_status wp_session_diagnosis(struct wp_session *session, const struct wp_diagn
         const struct wp_kernel_stats *kernels = NULL;
         if (session->needs & WP_NEEDS_OPERATORS)
             WP_TRY(wp_session_kernels(session, WP_BY_KERNEL, &kernels, err));
-        if (kernels && (wp_may_have_pieces(kernels, session->profile) ||
-                        (session->job_sums && wp_job_has_calls(session->job_sums))))
-            WP_TRY(wp_session_operators(session, &options.operators, err));
+        bool needs_operators =
+            kernels && (wp_may_have_pieces(kernels, session->profile) ||
+                        (session->job_sums && wp_job_has_calls(session->job_sums)));
         if (options.hotspots && options.hotspots->count + options.hotspots->traced_count == 0)
             options.hotspots = NULL;
         struct wp_arena arena = {0};
         struct wp_diagnosis *made = WP_NEW(&arena, struct wp_diagnosis, 1);
         WP_TRY_ALLOC(made, err);
-        WP_TRY(keep(session, &arena, diagnose(session, &options, &arena, made, err)));
+        WP_TRY(keep(session, &arena,
+                    needs_operators ? diagnose_with_operators(session, &options, &arena, made, err)
+                                    : diagnose(session, &options, &arena, made, err)));
         session->diagnosis = made;
     }
     *diagnosis = session->diagnosis;

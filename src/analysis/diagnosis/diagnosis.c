@@ -501,14 +501,18 @@ wp_status wp_diagnose(const struct wp_selection *selection,
                                      .operators = options->operators,
                                      .judges_operators =
                                          options->operators || options->judges_operators,
-                                     .log = options->keeps_intervals ? &log : NULL};
+                                     .log = options->keeps_intervals ? &log : NULL,
+                                     .coming_operators = options->coming_operators};
+    struct wp_diagnosis_options complete = *options;
     struct wp_judged_job *job;
     WP_TRY(wp_host_of(selection->profile, arena, &whole.host, err));
     WP_TRY(wp_judged_job_new(&job, err));
     struct wp_rule_context context = {selection, .host = whole.host, .arena = arena};
     wp_status status = wp_judge_ranks(&whole, arena, job, err);
     if (status == WP_OK)
-        status = conclude(context, job, options, whole.log, diagnosis, err);
+        status = wp_await_operators(options->coming_operators, &complete.operators, err);
+    if (status == WP_OK)
+        status = conclude(context, job, &complete, whole.log, diagnosis, err);
     wp_judged_job_free(job);
     return status;
 }

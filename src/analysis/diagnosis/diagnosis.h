@@ -65,6 +65,8 @@ struct wp_diagnosis {
     struct wp_interval_log intervals;     /* empty unless the options asked for them */
 };
 
+struct wp_coming_operators;
+
 struct wp_diagnosis_options {
     const struct wp_device *device;
     const struct wp_audit *audit;             /* of the same selection, with WP_ALL_INPUTS */
@@ -76,6 +78,8 @@ struct wp_diagnosis_options {
     bool keeps_intervals;
     /* Without `operators`, one of several ranks may still have kernels whose names tell of them. */
     bool judges_operators;
+    /* For a profile of one rank, this may take the place of `operators`. */
+    const struct wp_coming_operators *coming_operators;
 };
 
 /*

@@ -75,8 +75,10 @@ wp_status wp_judge_rank(const struct wp_rank_to_judge *rank, struct wp_arena *ar
     if (!context.host)
         WP_TRY(wp_host_by_names(profile, rank->names, arena, &context.host, err));
     WP_TRY(judge_timeline(rank, &context, err));
+    const struct wp_operators *operators = rank->operators;
+    WP_TRY(wp_await_operators(rank->coming_operators, &operators, err));
     /* Only now, so that the pieces and the parts of the gaps do not take memory at once. */
-    WP_TRY(wp_pieces_of(rank->operators, arena, &context.pieces, err));
+    WP_TRY(wp_pieces_of(operators, arena, &context.pieces, err));
     if (context.pieces.count > 0)
         run_rules(&context, true);
     *judged = (struct wp_judged_rank){.number = profile->ranks.items->number,

@@ -2,6 +2,7 @@
 #ifndef WP_ANALYSIS_DIAGNOSIS_JOB_JUDGED_RANK_H
 #define WP_ANALYSIS_DIAGNOSIS_JOB_JUDGED_RANK_H
 
+#include "analysis/diagnosis/job/coming_operators.h"
 #include "analysis/diagnosis/subjects.h"
 #include "analysis/diagnosis/unjudged.h"
 
@@ -18,6 +19,7 @@ struct wp_rank_to_judge {
     struct wp_interval_log *log; /* gets the intervals behind the totals and the findings */
     bool is_all;                 /* its profile is the one that is diagnosed */
     bool lacks_use_for_phases;   /* an earlier rank has given the job's */
+    const struct wp_coming_operators *coming_operators; /* in the place of `operators` */
 };
 
 struct wp_launch_total {

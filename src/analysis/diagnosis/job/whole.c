@@ -102,9 +102,10 @@ static wp_status add_ranks(struct walk *walk, struct wp_error *err)
 static wp_status add_only_rank(const struct wp_whole_profile *whole, struct wp_arena *arena,
                                struct wp_judged_job *job, struct wp_error *err)
 {
-    struct wp_rank_to_judge rank = {whole->selection,  whole->device,        &whole->host->names,
-                                    whole->operators,  .has_no_peers = true, .host = whole->host,
-                                    .log = whole->log, .is_all = true};
+    struct wp_rank_to_judge rank = {
+        whole->selection,  whole->device,        &whole->host->names,
+        whole->operators,  .has_no_peers = true, .host = whole->host,
+        .log = whole->log, .is_all = true,       .coming_operators = whole->coming_operators};
     struct wp_judged_rank judged;
     WP_TRY(wp_judge_rank(&rank, arena, &judged, err));
     return wp_take_judged_rank(job, whole->selection->profile, &judged, err);

@@ -10,7 +10,8 @@ struct wp_whole_profile {
     const struct wp_host *host;
     const struct wp_operators *operators; /* whose rows the findings get; or NULL */
     bool judges_operators;
-    struct wp_interval_log *log; /* or NULL */
+    struct wp_interval_log *log;                        /* or NULL */
+    const struct wp_coming_operators *coming_operators; /* as in the options */
 };
 
 /* The arena gets the texts that the job borrows. */

@@ -22,6 +22,7 @@ import hip_tracer
 import html_report
 import inputs
 import inspecting
+import job
 import model_trace
 import opencl_tracer
 from example import gate_rates, prediction
@@ -310,6 +311,11 @@ def ranks(bench: Bench) -> list[Target]:
     return [at_most("time for eight times the ranks", many.seconds / few.seconds, 9, "x")]
 
 
+def large_job(bench: Bench) -> list[Target]:
+    return job.measure(ROOT, bench.stopwatch.rounds, [
+        bench.made(f"torch-job-{count}", partial(job.write, count)) for count in (128, 1024)])
+
+
 def roofs(bench: Bench) -> list[Target]:
     return against_clpeak(WAVEPROF, bench.cache)
 
@@ -367,6 +373,7 @@ BENCHMARKS: dict[str, tuple[Callable[[Bench], list[Target]], str]] = {
     "rocpd": (rocpd, "a rocpd database of 1,000,000 dispatches"),
     "distinct": (distinct, "traces with 200 and with 5,000 distinct kernels"),
     "ranks": (ranks, "a kernel trace of 2,000 dispatches for each rank"),
+    "job": (large_job, "a gzipped PyTorch trace for each rank: whole, in digests, and on Dask"),
     "inspect": (inspect, "the 777 code objects of Debian's librocsparse, 1.3 GB"),
     "alarms": (alarms, "how many of librocsparse's kernels each rule on code flags"),
     "report": (report, "the HTML report of 3,000,000 dispatches"),

@@ -11,7 +11,7 @@ set(test_environment
 # Registers the command in the further arguments as a test, which runs in `directory`.
 function(waveprof_add_test name directory)
     add_test(NAME ${name} WORKING_DIRECTORY "${directory}"
-             COMMAND "${Python3_EXECUTABLE}" -S "${CMAKE_CURRENT_SOURCE_DIR}/judge_skips.py"
+             COMMAND "${Python3_EXECUTABLE}" -S "${PROJECT_SOURCE_DIR}/tests/judge_skips.py"
                      ${ARGN})
     set_tests_properties(${name} PROPERTIES
         ENVIRONMENT "${test_environment}" SKIP_RETURN_CODE 77 TIMEOUT 600)
@@ -81,6 +81,8 @@ foreach(source IN LISTS cli_tests)
     waveprof_add_test(${folder}/${name} "${CMAKE_CURRENT_SOURCE_DIR}/${folder}"
                       "${Python3_EXECUTABLE}" -B -m unittest --verbose ${name})
 endforeach()
+
+add_subdirectory(python)
 
 # The page's script is the same in every build, so one visit with each browser is enough.
 if(NOT WAVEPROF_SANITIZE)

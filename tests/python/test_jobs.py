@@ -1,0 +1,55 @@
+"""Jobs through their digests, with no Dask."""
+
+import sys
+from unittest import mock
+
+import waveprof
+from package_case import PackageCase, uneven_job
+from waveprof import _handle, _job
+
+
+class OnThisMachine(PackageCase):
+    def test_the_results_are_those_of_the_whole_job(self):
+        path = self.path(uneven_job(6, late=4))
+        job, whole = waveprof.open_job(path), waveprof.open(path)
+        self.assertEqual(job.findings(), whole.findings())
+        self.assertIn(("time.rank-imbalance", 4), [(one.rule, one.rank) for one in job.findings()])
+        for command in "analyze", "kernels", "operators", "steps", "collectives":
+            self.assertEqual(job.show(command), whole.show(command))
+
+    def test_ranks_are_chosen(self):
+        self.hide_pyarrow()
+        job = waveprof.open_job(self.path(uneven_job(6)), rank=[1, 5])
+        self.assertEqual([row.count for row in job.table("kernels")], [8, 8])
+        self.assertEqual({row.rank for row in job.show(format="json").json().ranks}, {1, 5})
+
+    def test_its_tables_are_those_of_the_whole_job(self):
+        self.hide_pyarrow()
+        path = self.path(uneven_job(3))
+        job, whole = waveprof.open_job(path), waveprof.open(path)
+        self.assertLessEqual({"kernels", "operators", "steps", "collectives"}, set(job.tables))
+        for name in job.tables:
+            ours, theirs = job.table(name).to_pydict(), whole.table(name).to_pydict()
+            if "dispatch" in theirs:
+                theirs["dispatch"] = [None] * len(theirs["dispatch"])
+            self.assertEqual(ours, theirs, name)
+        self.assertRaises(waveprof.Error, job.table, "dispatches")
+
+    def test_an_interrupt_passes_through_the_library(self):
+        def interrupted(tasks):
+            tasks.done(0, _job.digest_all([tasks.content(0)])[0][0])
+            raise KeyboardInterrupt
+
+        self.assertRaises(KeyboardInterrupt, _job.open_with, _handle.Handle(),
+                          str(self.path(uneven_job(3))), interrupted)
+
+    def test_a_cluster_takes_dask(self):
+        with mock.patch.dict(sys.modules, distributed=None):
+            self.assertIn("pip install", self.message_of(waveprof.ClusterError, waveprof.open_job,
+                                                         self.root, client="tcp://127.0.0.1:0"))
+
+    def test_wrong_usage_is_refused_before_any_connection(self):
+        for words in (["metrics", "job"], ["kernels"], ["job", "--rnak", "3"],
+                      ["job", "--average", "median"]):
+            self.python("-m", "waveprof", *words, "--scheduler", "tcp://127.0.0.1:0", status=2)
+            self.assertRegex(self.stderr, r"\Awaveprof: [^\n]+\n\Z")

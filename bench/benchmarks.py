@@ -105,6 +105,11 @@ def waveprof(command: str, path: Path, *options: str) -> Command:
     return Command(" ".join(("waveprof", command, *options)), (WAVEPROF, command, path, *options))
 
 
+def with_avx2(command: Command) -> Command:
+    """Many login nodes have no wider vectors."""
+    return replace(command, label=f"{command.label}, AVX2", environment={"WAVEPROF_SIMD": "avx2"})
+
+
 def line_count(path: Path) -> Command:
     return Command("wc -l", ("wc", "-l", path))
 
@@ -138,7 +143,7 @@ def large(bench: Bench) -> list[Target]:
     work_alone = bench.polars("load and average alone", POLARS_LOAD, table)
     whole_command = Command("polars, the whole command", work_alone.words)
     ours, whole, alone, *_ = bench.stopwatch.compare(
-        metrics(path),
+        with_avx2(metrics(path)),
         whole_command,
         work_alone,
         bench.duckdb("average", sql_average(table)),
@@ -192,13 +197,13 @@ def trace(bench: Bench) -> list[Target]:
     path = bench.generated("trace", count)
     duration = "End_Timestamp - Start_Timestamp"
     ours, peer, analyzed, _ = bench.stopwatch.compare(
-        waveprof("kernels", path),
+        with_avx2(waveprof("kernels", path)),
         bench.duckdb("sum and median by kernel",
                      f"SELECT Kernel_Name, count(*), sum({duration}), median({duration}) "
                      f"FROM read_csv({sql_text(path)}) GROUP BY 1"),
-        waveprof("analyze", path),
+        with_avx2(waveprof("analyze", path)),
         line_count(path))
-    return [at_least("speed against DuckDB", peer.seconds / ours.seconds, 5, "x"),
+    return [at_least("speed against DuckDB", peer.seconds / ours.seconds, 7, "x"),
             at_most("peak RSS for a dispatch", ours.peak_mb * 1e6 / count, 128, "B"),
             at_most("analyze over kernels", analyzed.seconds / ours.seconds, 3, "x")]
 
@@ -230,8 +235,7 @@ def kineto(bench: Bench) -> list[Target]:
 
 
 def avx2_analysis_over(bench: Bench, path: Path, peer: Command) -> float:
-    ours, theirs = bench.stopwatch.compare(
-        replace(waveprof("analyze", path), environment={"WAVEPROF_SIMD": "avx2"}), peer)
+    ours, theirs = bench.stopwatch.compare(with_avx2(waveprof("analyze", path)), peer)
     return ours.seconds / theirs.seconds
 
 
@@ -273,12 +277,12 @@ def rocpd(bench: Bench) -> list[Target]:
     source = CORPUS / "rocpd" / "llamacpp-r9700" / "32432_results.db"
     path = bench.made("rocpd-1000000", lambda to: inputs.repeated_rocpd(source, 1_000_000, to))
     listed, analyzed, peer = bench.stopwatch.compare(
-        waveprof("kernels", path),
-        waveprof("analyze", path),
+        with_avx2(waveprof("kernels", path)),
+        with_avx2(waveprof("analyze", path)),
         Command("sqlite3, top_kernels", (bench.peers / "bin" / "sqlite3", "-readonly", path,
                                          "SELECT * FROM top_kernels")))
-    return [at_most(f"{ours.label} over sqlite3", ours.seconds / peer.seconds, 1, "x")
-            for ours in (listed, analyzed)]
+    return [at_most("kernels over sqlite3", listed.seconds / peer.seconds, 0.15, "x"),
+            at_most("analyze over sqlite3", analyzed.seconds / peer.seconds, 1, "x")]
 
 
 def distinct(bench: Bench) -> list[Target]:

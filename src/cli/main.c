@@ -1,7 +1,12 @@
 /* Parses the command line, runs the command, and turns how that went into the exit status. */
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/io/directory.h"
+#include "base/io/memory_watch.h"
+#include "base/io/writing.h"
 #include "base/text/spelling.h"
 #include "cli/command_table.h"
 #include "cli/commands/browsing.h"
@@ -13,6 +18,7 @@
 #include "cli/output.h"
 #include "cli/parser.h"
 #include "cli/scheduler.h"
+#include "session/out_of_memory.h"
 
 /* Commands of other profilers. */
 static const struct {
@@ -47,6 +53,39 @@ static wp_status check_not_command(const char *word, struct wp_error *err)
     return WP_ERR_USAGE;
 }
 
+/* Says what the kernel would not, and ends. The other threads are at work, so it frees nothing. */
+static void end_for_lack_of_memory(void *input, uint64_t limit_bytes)
+{
+    struct wp_error err;
+    wp_error_set(&err, "out of memory, of which this process may have %.0f MiB",
+                 (double)limit_bytes / (1 << 20));
+    wp_explain_lack_of_memory(input, &err);
+    wp_error_prefix(&err, "%swaveprof: ", isatty(STDERR_FILENO) ? "\n" : "");
+    wp_error_append(&err, "\n");
+    (void)wp_write_all(STDERR_FILENO, wp_span_of(err.message));
+    _exit(EXIT_FAILURE);
+}
+
+/* Runs a command that reads a profile, and says what to do if memory runs out. */
+static wp_status run_watched(const struct command *command, struct options *options,
+                             struct cli *cli, struct wp_error *err)
+{
+    static char path[PATH_MAX];
+    static const char *paths[] = {path};
+    static struct wp_input input = {.paths = {paths, 1, 1}};
+    static struct wp_memory_watch watch = {end_for_lack_of_memory, &input};
+    /* The watch outlives the options. */
+    (void)snprintf(path, sizeof path, "%s", options->inputs->paths.items[0]);
+    input.filter.times.count = options->inputs->filter.times.count;
+    wp_watch_memory(&watch);
+    wp_status status = command->run(cli, err);
+    if (status == WP_OK && !cli->is_silent)
+        status = emit(cli, err);
+    if (status == WP_ERR_MEMORY)
+        wp_explain_lack_of_memory(options->inputs, err);
+    return status;
+}
+
 /* Finishes the options for the command that does the work. From then on they are constant. */
 static wp_status run_command(const struct command *typed, struct options *options, struct cli *cli,
                              struct wp_error *err)
@@ -62,6 +101,8 @@ static wp_status run_command(const struct command *typed, struct options *option
     if (options->wants_view)
         WP_TRY(check_browsing(options, err));
     note_route(typed->bit, options, route, &cli->doc);
+    if (options->inputs->paths.count > 0 && command->bit != FOR_PROFILE)
+        return run_watched(command, options, cli, err);
     WP_TRY(command->run(cli, err));
     return cli->is_silent ? WP_OK : emit(cli, err);
 }

@@ -1,5 +1,7 @@
 #include "library/handle.h"
 
+#include "session/out_of_memory.h"
+
 void wp_enter_library(struct waveprof *wp)
 {
     wp->callers_locale = uselocale(wp->plain_locale);
@@ -18,6 +20,8 @@ enum waveprof_status wp_leave_library(struct waveprof *wp, wp_status status)
         [WP_ERR_USAGE] = WAVEPROF_ERROR_USAGE,
     };
     (void)uselocale(wp->callers_locale);
+    if (status == WP_ERR_MEMORY)
+        wp_explain_lack_of_memory(&wp->input, &wp->error);
     if (status == WP_OK)
         wp->error.message[0] = '\0';
     return public_names[status];

@@ -57,9 +57,13 @@ static wp_status survey_and_read(const struct request *request, struct wp_sieves
         return WP_ERR_ENOUGH;
     WP_TRY(wp_count_dropped(sieves, survey, err));
     WP_TRY(wp_load_roles(survey, options.name_files, false, err));
+    if (request->purpose.needs_repeats && !survey->markers)
+        return WP_ERR_ENOUGH;
+    enum wp_mesh_width width = options.wants_activity ? WP_WITH_ACTIVITY : WP_ONLY_DISPATCHES;
+    if (options.wants_activity && request->purpose.may_show_steps)
+        width = WP_WITH_STEPS;
     /* For a filter that is wrong, landmarks are enough to let wp_select say why. */
-    if (wp_set_meshes(survey, request->purpose.filter, options.wants_activity, sieves, err) ==
-        WP_ERR_MEMORY)
+    if (wp_set_meshes(survey, request->purpose.filter, width, sieves, err) == WP_ERR_MEMORY)
         return WP_ERR_MEMORY;
     sieves->has_surveyed = true;
     WP_TRY(read_with(request, &options, err));
@@ -107,15 +111,31 @@ static wp_status read_sifted(const struct request *request, struct wp_sieves *si
     return status == WP_ERR_ENOUGH ? read_with(request, &request->options, err) : status;
 }
 
-static wp_status read_events(const struct request *request, struct wp_error *err)
+static wp_status read_with_sieves(const struct request *request, struct wp_error *err)
 {
-    if (!can_be_sifted(request))
-        return read_with(request, &request->options, err);
     struct wp_sieves sieves = {.least_bytes = least_sifted_bytes(),
                                .lock = PTHREAD_MUTEX_INITIALIZER};
     wp_status status = read_sifted(request, &sieves, err);
     wp_sieves_free(&sieves);
     return status;
+}
+
+static wp_status read_events(const struct request *request, struct wp_error *err)
+{
+    if (!can_be_sifted(request))
+        return read_with(request, &request->options, err);
+    wp_status status = read_with_sieves(request, err);
+    if (status != WP_ERR_MEMORY || !request->purpose.may_show_steps)
+        return status;
+    /* One step can be most of a trace. */
+    struct request narrower = *request;
+    narrower.purpose.may_show_steps = false;
+    WP_TRY(read_with_sieves(&narrower, err));
+    if ((*request->profile)->dropped_dispatches == 0 || !(*request->profile)->activity.scopes.count)
+        return WP_OK;
+    return wp_profile_note(*request->profile, err, WP_NOTE_HIDDEN,
+                           "Memory does not hold the whole steps around the selection, so the "
+                           "times and layers of steps are those of the part that was read.");
 }
 
 /* A chosen file may turn out to hold no kernels, or several ranks. */

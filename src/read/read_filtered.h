@@ -10,6 +10,8 @@ struct wp_reading_purpose {
     const struct wp_filter *filter;
     bool needs_all_ranks;  /* as to match collectives */
     bool needs_all_events; /* as to find phases */
+    bool may_show_steps;   /* those that the selection touches are then kept whole */
+    bool needs_repeats;    /* where no steps are marked, they are found among all kernels */
     bool is_diagnosis;     /* it is told that the other ranks were not read */
 };
 

@@ -8,6 +8,7 @@
 #include "model/counters/counter_name.h"
 #include "read/l2_traffic.h"
 #include "read/processes/gpu_models.h"
+#include "read/read_filtered.h"
 #include "read/roles.h"
 #include "session/digests.h"
 #include "session/samples.h"
@@ -105,6 +106,19 @@ static wp_status check_paths(const struct wp_session *session, struct wp_error *
     return WP_OK;
 }
 
+static struct wp_reading_purpose purpose_of(const struct wp_session *session, unsigned sums)
+{
+    bool is_diagnosis = session->needs & WP_NEEDS_DIAGNOSIS;
+    bool matches_ranks = session->needs & WP_NEEDS_COLLECTIVES;
+    return (struct wp_reading_purpose){.filter = &session->input.filter,
+                                       .needs_all_ranks = matches_ranks,
+                                       .needs_all_events =
+                                           matches_ranks || has_window(&session->settings),
+                                       .may_show_steps = session->needs & WP_NEEDS_ACTIVITY,
+                                       .needs_repeats = sums & WP_SUM_REPEATS && !is_diagnosis,
+                                       .is_diagnosis = is_diagnosis};
+}
+
 static wp_status read_profile(struct wp_session *session, const struct wp_session_request *request,
                               struct wp_intern *counters, struct wp_error *err)
 {
@@ -137,8 +151,8 @@ static wp_status read_profile(struct wp_session *session, const struct wp_sessio
     if (request->needs.sums && wp_filter_is_empty(&input->filter) && !has_window(settings))
         WP_TRY(wp_read_through_digests(session, request, options, err));
     else
-        WP_TRY(wp_read_profile(input->paths.items, input->paths.count, &options, &session->profile,
-                               err));
+        WP_TRY(wp_read_filtered(input->paths, &options, purpose_of(session, request->needs.sums),
+                                &session->profile, err));
     WP_TRY(wp_settle_used_gpus(session->profile, &options, err));
     return wp_load_roles(session->profile, settings->name_files, wp_needs_classes(session->needs),
                          err);

@@ -114,6 +114,16 @@ static void add_work(const struct wp_gpu_events *events, struct wp_rank_steps *s
     }
 }
 
+/* Only steps with work are numbered, and that of the earlier ones was dropped while reading. */
+static void presume_work(struct wp_rank_steps *steps)
+{
+    size_t selected = 0;
+    while (selected < steps->count && !steps->items[selected].is_selected)
+        selected++;
+    for (size_t s = 0; selected < steps->count && s < selected; s++)
+        steps->items[s].has_work = true;
+}
+
 /* The spans must be in order, and not overlap. */
 static void take_off_busy_time(const struct wp_gpu_events *events, struct wp_rank_steps *steps,
                                const struct span *spans)
@@ -157,6 +167,8 @@ wp_status wp_rank_steps_of(const struct wp_gpu_events *events, bool are_marked,
     for (size_t s = 0; s < steps->count; s++)
         spans[s] = (struct span){steps->items[s].marked.start_ns, steps->items[s].marked.end_ns};
     add_work(events, steps, spans);
+    if (are_marked && profile->dropped_dispatches > 0)
+        presume_work(steps);
     for (size_t s = 0; s < steps->count; s++) {
         struct wp_rank_step *step = &steps->items[s];
         if (s > 0 && ((step->marked.follows_on && step[-1].has_work) ||

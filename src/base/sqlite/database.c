@@ -346,6 +346,16 @@ static wp_status visit_all(struct scan *scan, struct wp_error *err)
     return step(database, &scan->cursor, SIZE_MAX, err);
 }
 
+static void free_scan(struct scan *scan)
+{
+    close_cursor(&scan->cursor);
+    free((void *)scan->present.items);
+    free(scan->fields.items);
+    wp_buffer_free(&scan->table);
+    wp_buffer_free(&scan->columns);
+    wp_buffer_free(&scan->query);
+}
+
 wp_status wp_database_scan(struct wp_database *database, const char *table, const char *columns,
                            wp_row_visitor *visit, void *user_data, struct wp_error *err)
 {
@@ -356,11 +366,61 @@ wp_status wp_database_scan(struct wp_database *database, const char *table, cons
     wp_status status = choose_columns(&scan, columns, err);
     if (status == WP_OK)
         status = visit_all(&scan, err);
-    close_cursor(&scan.cursor);
-    free((void *)scan.present.items);
-    free(scan.fields.items);
-    wp_buffer_free(&scan.table);
-    wp_buffer_free(&scan.columns);
-    wp_buffer_free(&scan.query);
+    free_scan(&scan);
     return status;
+}
+
+static wp_status prepare_lookup(struct scan *scan, struct wp_db_lookup *lookup,
+                                struct wp_error *err)
+{
+    struct schema schema = {0};
+    WP_TRY(read_schema(scan, &schema, err));
+    size_t key = scan->fields.items[0];
+    if (schema.is_unusual || schema.has_key_index || schema.count != scan->present.count ||
+        key >= schema.count || !schema.columns[key].is_rowid)
+        return WP_OK;
+    wp_buffer_printf(&scan->query, "SELECT %s FROM %s WHERE ", wp_buffer_text(&scan->columns),
+                     scan->table.data);
+    add_identifier(&scan->query, wp_span_of(scan->present.items[key]));
+    wp_buffer_puts(&scan->query, " = ?");
+    WP_TRY_ALLOC(!scan->query.failed, err);
+    int result = sqlite3_prepare_v2(scan->database->connection, scan->query.data, -1,
+                                    &lookup->statement, NULL);
+    return result == SQLITE_OK ? WP_OK : fail_sqlite(scan->database, result, err);
+}
+
+wp_status wp_db_lookup_open(struct wp_database *database, const char *table, const char *columns,
+                            struct wp_db_lookup *lookup, struct wp_error *err)
+{
+    *lookup = (struct wp_db_lookup){.database = database};
+    if (database->is_cut_short ||
+        find_name(&database->tables, wp_span_of(table)) == database->tables.count)
+        return WP_OK;
+    struct scan scan = {.database = database, .name = table};
+    wp_status status = choose_columns(&scan, columns, err);
+    if (status == WP_OK && scan.fields.count > 0)
+        status = prepare_lookup(&scan, lookup, err);
+    free_scan(&scan);
+    return status;
+}
+
+wp_status wp_db_look_up(const struct wp_db_lookup *lookup, uint64_t id, uint64_t *value,
+                        struct wp_error *err)
+{
+    sqlite3_stmt *statement = lookup->statement;
+    (void)sqlite3_reset(statement);
+    (void)sqlite3_bind_int64(statement, 1, (sqlite3_int64)id);
+    int result = sqlite3_step(statement);
+    bool is_found = result == SQLITE_ROW && sqlite3_column_type(statement, 1) == SQLITE_INTEGER &&
+                    sqlite3_column_int64(statement, 1) >= 0;
+    *value = is_found ? (uint64_t)sqlite3_column_int64(statement, 1) : UINT64_MAX;
+    return result == SQLITE_ROW || result == SQLITE_DONE
+               ? WP_OK
+               : fail_sqlite(lookup->database, result, err);
+}
+
+void wp_db_lookup_close(struct wp_db_lookup *lookup)
+{
+    (void)sqlite3_finalize(lookup->statement);
+    lookup->statement = NULL;
 }

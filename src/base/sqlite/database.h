@@ -10,6 +10,7 @@
 #include "base/sqlite/row.h"
 
 struct sqlite3;
+struct sqlite3_stmt;
 
 struct wp_database {
     const char *path;
@@ -38,5 +39,20 @@ const char *wp_database_table_like(const struct wp_database *database, struct wp
  */
 wp_status wp_database_scan(struct wp_database *database, const char *table, const char *columns,
                            wp_row_visitor *visit, void *user_data, struct wp_error *err);
+
+/* Finds single values of one column by their rows' ids. Starts out as {0}. */
+struct wp_db_lookup {
+    struct wp_database *database;
+    struct sqlite3_stmt *statement; /* NULL unless the table is stored in the order of its ids */
+};
+
+/* `columns` names the column of ids and that of the values. Close the lookup before the database.
+ */
+wp_status wp_db_lookup_open(struct wp_database *database, const char *table, const char *columns,
+                            struct wp_db_lookup *lookup, struct wp_error *err);
+/* Gives UINT64_MAX if there is no such row, or if its value is no unsigned integer. */
+wp_status wp_db_look_up(const struct wp_db_lookup *lookup, uint64_t id, uint64_t *value,
+                        struct wp_error *err);
+void wp_db_lookup_close(struct wp_db_lookup *lookup);
 
 #endif

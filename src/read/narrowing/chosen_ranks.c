@@ -45,6 +45,22 @@ static wp_status confirm(struct wp_file *file, struct wp_error *err)
                : give_up(err);
 }
 
+/* A number that selects nothing is refused with the ranks that there are, which takes all. */
+static bool has_each_interval(const struct chooser *chooser)
+{
+    const struct wp_rank_choice *choice = chooser->choice;
+    for (size_t w = 0; w < chooser->wanted.count; w++) {
+        struct wp_interval wanted = chooser->wanted.items[w];
+        size_t i = 0;
+        while (i < choice->numbers.count &&
+               (choice->numbers.items[i] < wanted.first || choice->numbers.items[i] > wanted.last))
+            i++;
+        if (i == choice->numbers.count)
+            return false;
+    }
+    return true;
+}
+
 /* Drops the recordings that are not wanted. */
 static wp_status keep_wanted(const struct chooser *chooser, size_t job_size, struct wp_error *err)
 {
@@ -65,7 +81,7 @@ static wp_status keep_wanted(const struct chooser *chooser, size_t job_size, str
             choice->numbers.items[choice->numbers.count - 1] != number)
             WP_TRY_ALLOC(WP_PUSH(&choice->numbers, number), err);
     }
-    if (choice->numbers.count == 0 || choice->numbers.count == job_size)
+    if (!has_each_interval(chooser) || choice->numbers.count == job_size)
         return give_up(err);
     size_t kept = 0;
     for (size_t i = 0; i < job->recordings.count; i++) {

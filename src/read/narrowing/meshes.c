@@ -56,17 +56,69 @@ struct wanted {
     struct wp_stretch by_time, by_range;
 };
 
-static wp_status set_mesh(struct wp_sieve *sieve, struct wanted wanted, struct wp_error *err)
+/* Widens a time over the events of `to` that have the ids of those of `from` in that time. */
+static wp_status follow_ids(const struct wp_outline *from, const struct wp_outline *to,
+                            struct wp_stretch *time, struct wp_error *err)
+{
+    wp_interval_set ids = {0};
+    bool is_sound = take_ids(from, *time, &ids);
+    if (is_sound)
+        cover_ids(to, &ids, time);
+    free(ids.items);
+    return is_sound ? WP_OK : wp_fail_memory(err);
+}
+
+/*
+ * Widens a time over the steps that it meets, and over the one before, at whose end they begin. A
+ * range that only ends a step may lie later.
+ */
+static struct wp_stretch with_steps(const struct wp_profile *survey, uint32_t number,
+                                    struct wp_stretch time)
+{
+    struct wp_slice own =
+        wp_scopes_of_rank(survey, &survey->ranks.items[wp_rank_index(survey, number)]);
+    struct wp_stretch wide = time;
+    int64_t earlier_ns = INT64_MIN;
+    int64_t later_ns = INT64_MAX;
+    for (size_t i = own.first; survey->markers && i < own.first + own.count; i++) {
+        const struct wp_scope *scope = &survey->activity.scopes.items[i];
+        bool is_end = survey->markers[scope->name].role == WP_MARKS_END;
+        if (!is_end && !wp_marks_step(survey, scope->name))
+            continue;
+        if (scope->end_ns < time.start_ns)
+            earlier_ns = WP_MAX(earlier_ns, scope->start_ns);
+        else if (scope->start_ns <= time.end_ns)
+            wp_widen_stretch(&wide, scope->start_ns, scope->end_ns);
+        else if (is_end)
+            later_ns = WP_MIN(later_ns, scope->end_ns);
+    }
+    bool has_steps = wide.start_ns < time.start_ns || wide.end_ns > time.end_ns ||
+                     earlier_ns != INT64_MIN || later_ns != INT64_MAX;
+    if (has_steps)
+        wp_widen_stretch(&wide, earlier_ns, later_ns == INT64_MAX ? wide.end_ns : later_ns);
+    return wide;
+}
+
+/* `steps` is the survey if whole steps are wanted, and else NULL. */
+static wp_status set_mesh(struct wp_sieve *sieve, struct wanted wanted,
+                          const struct wp_profile *steps, struct wp_error *err)
 {
     struct wp_mesh *mesh = &sieve->mesh;
     /* What a range launched may run long after it. */
-    WP_TRY_ALLOC(take_ids(&sieve->host_outline, wanted.by_range, &mesh->ids), err);
-    cover_ids(&sieve->gpu_outline, &mesh->ids, &wanted.by_range);
-    mesh->ids.count = 0;
+    WP_TRY(follow_ids(&sieve->host_outline, &sieve->gpu_outline, &wanted.by_range, err));
     struct wp_stretch time = {WP_MAX(wanted.by_time.start_ns, wanted.by_range.start_ns),
                               WP_MIN(wanted.by_time.end_ns, wanted.by_range.end_ns)};
     if (is_empty(time))
         return WP_OK;
+    if (steps && steps->markers) {
+        WP_TRY(follow_ids(&sieve->gpu_outline, &sieve->host_outline, &time, err));
+        struct wp_stretch launched = time;
+        for (size_t r = 0; r < sieve->ranks.count; r++) {
+            struct wp_stretch own = with_steps(steps, sieve->ranks.items[r], launched);
+            wp_widen_stretch(&time, own.start_ns, own.end_ns);
+        }
+        WP_TRY(follow_ids(&sieve->host_outline, &sieve->gpu_outline, &time, err));
+    }
     mesh->host_time = mesh->gpu_time = with_neighbours(&sieve->gpu_outline, time);
     WP_TRY_ALLOC(take_ids(&sieve->gpu_outline, mesh->gpu_time, &mesh->ids) &&
                      take_ids(&sieve->host_outline, mesh->gpu_time, &mesh->ids),
@@ -120,7 +172,7 @@ static wp_status want_ranges(const struct wp_profile *survey, const wp_strings *
 }
 
 static wp_status choose_times(const struct wp_profile *survey, const struct wp_filter *filter,
-                              struct wp_sieves *sieves, struct wp_arena *arena,
+                              bool keeps_steps, struct wp_sieves *sieves, struct wp_arena *arena,
                               struct wp_error *err)
 {
     struct wanted *ranks = WP_NEW(arena, struct wanted, survey->ranks.count);
@@ -135,7 +187,7 @@ static wp_status choose_times(const struct wp_profile *survey, const struct wp_f
             wp_widen_stretch(&all.by_time, own.by_time.start_ns, own.by_time.end_ns);
             wp_widen_stretch(&all.by_range, own.by_range.start_ns, own.by_range.end_ns);
         }
-        WP_TRY(set_mesh(sieve, all, err));
+        WP_TRY(set_mesh(sieve, all, keeps_steps ? survey : NULL, err));
     }
     return WP_OK;
 }
@@ -165,11 +217,13 @@ static wp_status choose_dispatches(const struct wp_profile *survey, const struct
 }
 
 wp_status wp_set_meshes(const struct wp_profile *survey, const struct wp_filter *filter,
-                        bool wants_activity, struct wp_sieves *sieves, struct wp_error *err)
+                        enum wp_mesh_width width, struct wp_sieves *sieves, struct wp_error *err)
 {
     struct wp_arena arena = {0};
-    wp_status status = wants_activity ? choose_times(survey, filter, sieves, &arena, err)
-                                      : choose_dispatches(survey, filter, sieves, &arena, err);
+    wp_status status =
+        width == WP_ONLY_DISPATCHES
+            ? choose_dispatches(survey, filter, sieves, &arena, err)
+            : choose_times(survey, filter, width == WP_WITH_STEPS, sieves, &arena, err);
     wp_arena_free(&arena);
     for (size_t i = 0; i < sieves->list.count; i++) {
         wp_outline_free(&sieves->list.items[i]->gpu_outline);

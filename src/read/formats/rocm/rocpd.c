@@ -59,6 +59,7 @@ struct reader {
     struct wp_texts strings, counters, messages;
     struct wp_symbols symbols;
     struct wp_id_map event_ids;
+    struct wp_db_lookup stack_ids; /* in place of that map, where memory must not follow the file */
     struct wp_id_map logical_nodes;   /* from an agent; empty if GPUs go by their agents' ids */
     wp_ids correlations;              /* of each event */
     struct wp_id_map markers;         /* from an event to an enum marker */
@@ -235,9 +236,10 @@ static wp_status read_event(void *user_data, struct wp_db_row *row, struct wp_er
     struct reader *reader = user_data;
     uint64_t id = wp_db_id(row, 0);
     uint64_t correlation = wp_db_id(row, 1);
-    WP_TRY_ALLOC(wp_id_map_add(&reader->event_ids, id, (uint32_t)reader->correlations.count) &&
-                     WP_PUSH(&reader->correlations, correlation == 0 ? WP_NO_ID : correlation),
-                 err);
+    if (!reader->stack_ids.statement)
+        WP_TRY_ALLOC(wp_id_map_add(&reader->event_ids, id, (uint32_t)reader->correlations.count) &&
+                         WP_PUSH(&reader->correlations, correlation == 0 ? WP_NO_ID : correlation),
+                     err);
     struct wp_span category = wp_text_of(&reader->strings, wp_db_id(row, 2));
     if (wp_span_starts_with(category, "RCCL_"))
         WP_TRY_ALLOC(wp_id_map_add(&reader->rccl_events, id, 0), err);
@@ -254,14 +256,20 @@ static wp_status read_event(void *user_data, struct wp_db_row *row, struct wp_er
 }
 
 /* The row's columns must begin with the start, the end and the event's id. */
-static struct wp_event event_of(const struct reader *reader, const struct wp_db_row *row)
+WP_ALWAYS_INLINE wp_status take_event(const struct reader *reader, const struct wp_db_row *row,
+                                      struct wp_event *event, struct wp_error *err)
 {
-    struct wp_event event = wp_db_event(row, 0);
+    *event = wp_db_event(row, 0);
+    if (reader->stack_ids.statement) {
+        WP_TRY(wp_db_look_up(&reader->stack_ids, wp_db_id(row, 2), &event->correlation, err));
+        event->correlation = event->correlation == 0 ? WP_NO_ID : event->correlation;
+        return WP_OK;
+    }
     uint32_t known = reader->event_ids.count > 0
                          ? wp_id_map_find(&reader->event_ids, wp_db_id(row, 2))
                          : WP_NONE;
-    event.correlation = known == WP_NONE ? WP_NO_ID : reader->correlations.items[known];
-    return event;
+    event->correlation = known == WP_NONE ? WP_NO_ID : reader->correlations.items[known];
+    return WP_OK;
 }
 
 static uint32_t new_site(struct reader *reader, const struct wp_db_row *row)
@@ -308,7 +316,8 @@ static uint32_t site_of(struct reader *reader, const struct wp_db_row *row)
 static wp_status read_dispatch(void *user_data, struct wp_db_row *row, struct wp_error *err)
 {
     struct reader *reader = user_data;
-    struct wp_event event = event_of(reader, row);
+    struct wp_event event;
+    WP_TRY(take_event(reader, row, &event, err));
     wp_batch_kernel_at(&reader->state->batch, site_of(reader, row), wp_db_id(row, DISPATCH_ID),
                        &event);
     if (reader->has_counters &&
@@ -352,7 +361,8 @@ static wp_status read_region(void *user_data, struct wp_db_row *row, struct wp_e
 {
     struct reader *reader = user_data;
     struct wp_batch *batch = &reader->state->batch;
-    struct wp_event event = event_of(reader, row);
+    struct wp_event event;
+    WP_TRY(take_event(reader, row, &event, err));
     event.thread = wp_db_id(row, 3);
     struct wp_span name = wp_text_of(&reader->strings, wp_db_id(row, 4));
     uint32_t marker = wp_id_map_find(&reader->markers, wp_db_id(row, 2));
@@ -370,7 +380,8 @@ static wp_status read_region(void *user_data, struct wp_db_row *row, struct wp_e
 static wp_status read_copy(void *user_data, struct wp_db_row *row, struct wp_error *err)
 {
     struct reader *reader = user_data;
-    struct wp_event event = event_of(reader, row);
+    struct wp_event event;
+    WP_TRY(take_event(reader, row, &event, err));
     event.stream = wp_db_small(row, 3);
     wp_batch_copy_between(
         &reader->state->batch, wp_copy_kind_of(wp_text_of(&reader->strings, wp_db_id(row, 4))),
@@ -395,6 +406,10 @@ static wp_status read_activity(struct reader *reader, struct wp_error *err)
     bool has_regions;
     WP_TRY(visit_rows(reader, "rocpd_string", "!id !string", read_string, err));
     WP_TRY(has_rows(reader, "rocpd_region", &has_regions, err));
+    const char *events = wp_arena_format(&reader->arena, "rocpd_event%s", reader->suffix);
+    WP_TRY(wp_arena_status(&reader->arena, err));
+    if (has_regions && reader->state->sieve)
+        WP_TRY(wp_db_lookup_open(reader->database, events, "id stack_id", &reader->stack_ids, err));
     if (has_regions)
         WP_TRY(
             visit_rows(reader, "rocpd_event", "!id stack_id category_id extdata", read_event, err));
@@ -431,11 +446,18 @@ static wp_status read_tables(void *user_data, struct wp_database *database, stru
     return visit_rows(reader, "rocpd_pmc_event", "!event_id !pmc_id !value", read_value, err);
 }
 
+static wp_status read_database(void *user_data, struct wp_database *database, struct wp_error *err)
+{
+    wp_status status = read_tables(user_data, database, err);
+    wp_db_lookup_close(&((struct reader *)user_data)->stack_ids);
+    return status;
+}
+
 static wp_status read_file(struct wp_read_state *state, struct wp_file *file, size_t part,
                            struct wp_error *err)
 {
     struct reader reader = {.state = state, .part = part};
-    wp_status status = wp_with_database(state, file, read_tables, &reader, err);
+    wp_status status = wp_with_database(state, file, read_database, &reader, err);
     free_reader(&reader);
     return status;
 }

@@ -101,7 +101,8 @@ class Run:
         try:
             self._run_all()
         except (OSError, concurrent.futures.CancelledError) as error:
-            raise ClusterError(f"the scheduler is lost, or the work cancelled: {error}") from None
+            raise ClusterError("the scheduler is lost, or the work cancelled: "
+                               + " ".join(str(error).split())) from None
         finally:
             # The scheduler drops the work for which no client has a future.
             for future in self._batches:

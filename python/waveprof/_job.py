@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import concurrent.futures
 import ctypes
+import queue
 import threading
 import time
-from typing import Callable, Sequence
+from typing import Callable, Optional, Sequence
 
 from . import _dask, _native, _options
 from ._handle import Handle
@@ -55,20 +57,30 @@ def digest_all(tasks: Sequence[bytes]) -> tuple[list[bytes], float]:
 
 
 def open_with(handle: Handle, path: str, run: Callable[[_dask.Tasks], None]) -> None:
-    """No exception can pass through C. The open fails for its undone tasks, and raises it then."""
-    raised: list[BaseException] = []
+    """Opens on another thread, whose runner hands the tasks to this one and waits.
+
+    No exception can pass through C, and Ctrl-C would raise one on entering a callback here.
+    """
+    requests: queue.SimpleQueue[Optional[int]] = queue.SimpleQueue()
+    answered, abandoned = threading.Semaphore(0), threading.Event()
 
     def runner(user_data: object, tasks: int) -> None:
-        try:
-            run(_Tasks(tasks))
-        except BaseException as error:
-            raised.append(error)
+        if not abandoned.is_set():
+            requests.put(tasks)
+            answered.acquire()
 
-    try:
-        handle.run("open_job", _options.encoded(path), _RUNNER(runner), None)
-    finally:
-        if raised:
-            raise raised.pop() from None
+    with concurrent.futures.ThreadPoolExecutor(1) as thread:
+        try:
+            opening = thread.submit(handle.run, "open_job", _options.encoded(path), _RUNNER(runner),
+                                    None)
+            opening.add_done_callback(lambda _: requests.put(None))
+            while (tasks := requests.get()) is not None:
+                run(_Tasks(tasks))
+                answered.release()
+        finally:
+            abandoned.set()
+            answered.release()
+    opening.result()
 
 
 def open_job(path: PathName, client: object = None, **filters: Value) -> Profile:

@@ -107,6 +107,19 @@ class OnACluster(PackageCase):
         self.assertIn("rank20.json.gz", "\n".join(job.notes))
         self.assertEqual(job.notes[:1], waveprof.open_job(copy).notes[:1])
 
+    def test_an_interrupt_withdraws_the_work(self):
+        with mock.patch("waveprof._job._Tasks.done", side_effect=[None] * 5 + [KeyboardInterrupt]):
+            self.assertRaises(KeyboardInterrupt, waveprof.open_job, self.job, self.client)
+
+    def test_work_that_is_cancelled_is_an_error(self):
+        def cancel(task, digest):
+            self.client.cancel([distributed.Future(key, self.client)
+                                for key in list(self.client.futures)])
+
+        with mock.patch("waveprof._job._Tasks.done", side_effect=cancel):
+            self.assertIn("the work cancelled", self.message_of(
+                waveprof.ClusterError, waveprof.open_job, self.job, self.client))
+
     def test_a_worker_of_another_version_is_named(self):
         self.client.run(exec, "import waveprof; waveprof.__version__ = '0.0.1'")
         self.addCleanup(self.client.run, exec, "import waveprof; del waveprof.__version__")

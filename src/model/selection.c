@@ -220,3 +220,16 @@ const struct wp_stretch *wp_selected_stretches(const struct wp_selection *select
     }
     return all;
 }
+
+size_t wp_selected_before(const struct wp_selection *selection, size_t dispatch)
+{
+    size_t low = 0;
+    for (size_t high = selection->count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (wp_selected(selection, middle) < dispatch)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}

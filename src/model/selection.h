@@ -37,6 +37,9 @@ static inline size_t wp_selected(const struct wp_selection *selection, size_t i)
     return selection->dispatches ? selection->dispatches[i] : i;
 }
 
+/* Returns how many of the selected dispatches come before one of the profile. */
+size_t wp_selected_before(const struct wp_selection *selection, size_t dispatch);
+
 /* A time on the host, with both its ends. */
 struct wp_stretch {
     int64_t start_ns, end_ns;

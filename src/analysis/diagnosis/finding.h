@@ -136,7 +136,7 @@ struct wp_finding_value {
     /* These are for the findings of one rank. */
     double base; /* for a ratio; only ranks on which its `text` is the same add to that */
     enum wp_way_of_adding adding;
-    bool follows_bound; /* it is the bound, and so changes with that */
+    bool follows_bound; /* it changes with the bound, if that gains or loses time */
     bool is_withheld;   /* this rank would not mention it, but adds to it if another does */
 };
 
@@ -144,6 +144,9 @@ struct wp_finding_value {
 enum wp_general_finding {
     WP_OF_DISPATCHING,
     WP_OF_HOST_WORK,
+    WP_OF_STALLS, /* which get the little work that follows a wait */
+    WP_OF_OPENING,
+    WP_OF_CLOSING, /* of the marked steps, like the one before */
     WP_GENERALS
 };
 

@@ -91,7 +91,7 @@ static void add_part(struct cutter *cutter, struct wp_doing doing, enum wp_idle_
 {
     struct wp_idle_part part = {doing,
                                 kind == WP_IDLE_QUEUED ? 0 : WP_MIN(doing.time_ns, cutter->lead_ns),
-                                task, cutter->idle->gap_count, kind};
+                                task, cutter->idle->gap_count, .kind = kind};
     cutter->lead_ns -= part.hidden_ns;
     cutter->arena->failed |= !push_part(cutter->idle, part);
 }
@@ -281,7 +281,7 @@ void wp_cut_plain_gaps(struct wp_idle_parts *idle, struct wp_arena *arena)
         for (size_t i = 0; i < doings.count; i++) {
             struct wp_idle_part part = {doings.items[i], 0,
                                         wp_task_of(&idle->threads, doings.items[i], false), gap.gap,
-                                        WP_IDLE_DISPATCHING};
+                                        .kind = WP_IDLE_DISPATCHING};
             part.doing.time_ns += i + 1 == doings.count ? gap.rest_ns : 0;
             arena->failed |= !push_part(idle, part);
         }

@@ -19,7 +19,11 @@ struct wp_idle_part {
     int64_t hidden_ns; /* what would have run beside the GPU's work, had the host never waited */
     const struct wp_host_meaning *task; /* or NULL */
     uint32_t gap;                       /* its number among those of all GPUs */
-    enum wp_idle_kind kind;
+    enum wp_idle_kind kind : 8;
+    /* On one of several ranks: a stall counts its hidden time, which the job may find a cause for.
+     */
+    bool is_in_stall;
+    bool is_lent; /* that time is no longer in `doing` */
 };
 
 /* A short gap with nothing but dispatching. Most are such, and few runs need their many parts. */

@@ -20,19 +20,6 @@ struct wp_gpu_work wp_work_of_copy(const struct wp_profile *profile, size_t copy
                                 .bytes = own->kind == WP_COPY_ON_DEVICE ? 2 * bytes : bytes};
 }
 
-static size_t selected_before(const struct wp_selection *selection, size_t dispatch)
-{
-    size_t low = 0;
-    for (size_t high = selection->count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (wp_selected(selection, middle) < dispatch)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 struct wp_event_slices wp_event_slices_of(const struct wp_selection *selection,
                                           const struct wp_rank *rank)
 {
@@ -44,8 +31,8 @@ struct wp_event_slices wp_event_slices_of(const struct wp_selection *selection,
                                         {0, activity->calls.count},
                                         {0, activity->scopes.count},
                                         {0, selection->count}};
-    size_t first = selected_before(selection, rank->dispatches.first);
-    size_t end = selected_before(selection, rank->dispatches.first + rank->dispatches.count);
+    size_t first = wp_selected_before(selection, rank->dispatches.first);
+    size_t end = wp_selected_before(selection, rank->dispatches.first + rank->dispatches.count);
     return (struct wp_event_slices){rank->dispatches,
                                     rank->copies,
                                     wp_calls_of_rank(profile, rank),

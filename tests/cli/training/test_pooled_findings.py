@@ -43,6 +43,11 @@ class Pooling(Case):
 
 
 class IdleTime(Pooling):
+    @staticmethod
+    def stalled(load_us):
+        """Gives a rank that waits for its kernel, and then idles a little besides loading."""
+        return training(lambda m: (spend(m, load_us, SINGLE), m.pause(300)))
+
     def test_the_figures_are_those_of_all_ranks_and_agree_with_the_bound(self):
         found = self.expect([loading(2000), loading(4000)], ("time.idle-gap", 15_000))
         values = found["values"]
@@ -95,6 +100,23 @@ class IdleTime(Pooling):
         found = self.expect([working(800, 500, 500, 500), working(400, 500, 500, 500)],
                             ("time.idle-gap", 10_500))
         self.assertEqual((found["line"], found["values"]["time_ns"]), (1, found["bound_ns"]))
+
+    def test_a_small_loader_does_not_go_to_the_stall_before_it(self):
+        self.assertEqual([row["rule"] for row in self.findings(self.stalled(450))],
+                         ["time.sync-stall"])
+        self.expect([self.stalled(450), self.stalled(1200)], ("time.idle-gap", 4125))
+
+    def test_a_loader_that_is_small_in_the_mean_stays_in_the_stall(self):
+        alone = self.findings(self.stalled(450))[0]
+        self.expect([self.stalled(450), self.stalled(450)],
+                    ("time.sync-stall", alone["bound_ns"] / 1000))
+
+    def test_a_loader_before_a_single_step_need_not_lead_on_every_rank(self):
+        def opening(load_us):
+            return training(lambda m: (spend(m, load_us, SINGLE), spend(m, 2000, LOG)), steps=1)
+        found = self.expect([opening(1500), opening(4500)], ("time.idle-gap", 3000))
+        self.assertEqual(found["certainty"], "hint")
+        self.expect([opening(1000), opening(2500)])
 
     def test_a_stall_near_its_threshold_is_counted_once(self):
         def stalling(waits):

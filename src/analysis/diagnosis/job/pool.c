@@ -237,18 +237,29 @@ static double greatest_of(const struct wp_pooled_finding *pooled)
     return 0;
 }
 
+/* Moves time between a finding and the general ones, now that the job can tell whose it is. */
+static void hand_over(struct settling *settling, const struct wp_pooled_finding *pooled)
+{
+    bool is_kept = stands(settling, pooled);
+    for (size_t g = 0; g < WP_GENERALS; g++) {
+        /* What a stall has lost to the host's own work is no longer its to give. */
+        double taken_ns =
+            fmax(pooled->taken_ns[g] + (g == WP_OF_HOST_WORK ? more_of(settling, pooled) : 0), 0);
+        settling->more_ns[g] += is_kept ? -pooled->left_ns[g] : taken_ns;
+        if (!is_kept && taken_ns > 0)
+            settling->greatest[g] = fmax(settling->greatest[g], greatest_of(pooled));
+    }
+}
+
 void wp_add_pooled(const struct wp_pool *pool, double pieces_ns, struct wp_rule_context *context)
 {
     struct settling settling = {pool, context, .pieces_ns = pieces_ns};
-    for (size_t i = 0; i < pool->items.count; i++) {
-        const struct wp_pooled_finding *pooled = &pool->items.items[i];
-        bool is_kept = stands(&settling, pooled);
-        for (size_t g = 0; g < WP_GENERALS; g++) {
-            settling.more_ns[g] += is_kept ? -pooled->left_ns[g] : pooled->taken_ns[g];
-            if (!is_kept && pooled->taken_ns[g] > 0)
-                settling.greatest[g] = fmax(settling.greatest[g], greatest_of(pooled));
-        }
-    }
+    for (size_t i = 0; i < pool->items.count; i++)
+        if (!pool->items.items[i].worst.pooling.is_general)
+            hand_over(&settling, &pool->items.items[i]);
+    for (size_t i = 0; i < pool->items.count; i++)
+        if (pool->items.items[i].worst.pooling.general == WP_OF_STALLS)
+            hand_over(&settling, &pool->items.items[i]);
     for (size_t i = 0; i < pool->items.count; i++)
         if (stands(&settling, &pool->items.items[i]))
             add_one(&settling, &pool->items.items[i]);

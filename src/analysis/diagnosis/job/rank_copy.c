@@ -265,20 +265,6 @@ static struct wp_slice next_of_rank(const struct wp_activity *activity, struct w
     return (struct wp_slice){first, *next - first};
 }
 
-/* Returns how many of the selected dispatches come before one. */
-static size_t selected_before(const struct wp_selection *selection, size_t dispatch)
-{
-    size_t low = 0;
-    for (size_t high = selection->count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (wp_selected(selection, middle) < dispatch)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 static const bool *flags_from(const bool *flags, size_t first)
 {
     return flags ? flags + first : NULL;
@@ -288,8 +274,8 @@ static struct wp_selection part_of(const struct copier *copier, const struct wp_
 {
     struct wp_arena *arena = &copier->own->arena;
     struct wp_slice all = copier->rank->dispatches;
-    size_t first = selected_before(whole, all.first);
-    struct wp_slice selected = {first, selected_before(whole, all.first + all.count) - first};
+    size_t first = wp_selected_before(whole, all.first);
+    struct wp_slice selected = {first, wp_selected_before(whole, all.first + all.count) - first};
     uint32_t *dispatches = copy_of(copier, whole->dispatches, selected, sizeof *dispatches);
     for (size_t i = 0; dispatches && i < selected.count; i++)
         dispatches[i] -= (uint32_t)all.first;

@@ -15,9 +15,10 @@ static const struct wp_host_meaning *task_of(const struct wp_rule_context *conte
     return wp_task_of(&context->totals.idle->threads, doing, true);
 }
 
-/* Returns the task that holds over half of the doings' time, or NULL. Sets their whole time. */
+/* Returns the task that holds most of the doings' time, or NULL. Sets their whole time. */
 static const struct wp_host_meaning *main_task(const struct wp_rule_context *context,
-                                               const wp_doings *doings, double *total_ns)
+                                               const wp_doings *doings, bool is_offered,
+                                               double *total_ns)
 {
     double times_ns[UINT8_MAX] = {0};
     const struct wp_host_meaning *best = NULL;
@@ -25,12 +26,14 @@ static const struct wp_host_meaning *main_task(const struct wp_rule_context *con
     for (size_t i = 0; i < doings->count; i++) {
         const struct wp_host_meaning *task = task_of(context, doings->items[i]);
         *total_ns += (double)doings->items[i].time_ns;
-        if (!task || task->is_dispatching)
+        if (!task || task->is_dispatching || (is_offered && !task->is_recurring))
             continue;
         times_ns[task->number] += (double)doings->items[i].time_ns;
         best = !best || times_ns[task->number] > times_ns[best->number] ? task : best;
     }
-    return best && 2 * times_ns[best->number] > *total_ns ? best : NULL;
+    /* On other ranks, a task that recurs may hold enough to make up for this one. */
+    double least_ns = (is_offered ? wp_leniency(context) : 1) * *total_ns;
+    return best && 2 * times_ns[best->number] > least_ns ? best : NULL;
 }
 
 static bool has_finding(const struct wp_rule_context *context, const struct wp_host_meaning *task)
@@ -65,13 +68,17 @@ static struct wp_finding *add_edge(struct wp_rule_context *context, enum wp_step
     finding->pooling.subject = edge;
     finding->pooling.is_at_edge = true;
     wp_set_least(context, finding, bound_ns, WP_SHARE(EDGE_SHARE));
-    wp_put_sum(finding, "time_ns", WP_PER_GPU, time_ns);
-    wp_put_sum(finding, "time_percent", WP_PERCENT_OF_TIME, time_ns);
+    wp_put_time_of_rank(finding, time_ns);
     wp_put_flag(finding, "is_after_work", edge == WP_AFTER_WORK);
     wp_put_flag(finding, "is_pause", edge == WP_IN_PAUSE);
     wp_put_flag(finding, "has_one_step", context->totals.edges.most_steps == 1);
     wp_put_flag(finding, "has_operators", true);
     return finding;
+}
+
+static enum wp_general_finding general_at(enum wp_step_edge edge)
+{
+    return edge == WP_BEFORE_WORK ? WP_OF_OPENING : WP_OF_CLOSING;
 }
 
 /* Takes the time of a task out of the doings, so that it is named only once, or copies it. */
@@ -96,7 +103,8 @@ static void check_recurring_edges(struct wp_rule_context *context)
         wp_doings *doings = &edges->doings[edge];
         double edge_ns;
         double time_ns = 0;
-        const struct wp_host_meaning *task = main_task(context, doings, &edge_ns);
+        const struct wp_host_meaning *task =
+            main_task(context, doings, context->has_peers, &edge_ns);
         if (!task || !task->is_recurring || has_finding(context, task))
             continue;
         for (size_t i = 0; i < doings->count; i++)
@@ -108,7 +116,10 @@ static void check_recurring_edges(struct wp_rule_context *context)
         struct wp_finding *finding = add_edge(context, edge, time_ns, bound_ns);
         finding->pooling.subject = wp_subject(1 + edge, task->flag);
         finding->pooling.rival = wp_subject_of_task(task);
-        finding->pooling.is_tentative = bound_ns < WP_SHARE(EDGE_SHARE) * whole_ns(context);
+        finding->pooling.is_tentative =
+            bound_ns < WP_SHARE(EDGE_SHARE) * whole_ns(context) || 2 * time_ns <= edge_ns;
+        finding->pooling.bars[0] = (struct wp_bar){2 * time_ns, edge_ns};
+        finding->pooling.general_ns[general_at(edge)] = time_ns;
         wp_doings taken = take_task(context, doings, task, finding->pooling.is_tentative);
         finding->is_hint = true;
         wp_put_flag(finding, "is_seen_once", true);
@@ -129,12 +140,14 @@ void wp_check_step_edges(struct wp_rule_context *context)
     for (enum wp_step_edge edge = 0; edge < WP_STEP_EDGES; edge++) {
         const wp_doings *doings = &context->totals.edges.doings[edge];
         double time_ns;
-        const struct wp_host_meaning *task = main_task(context, doings, &time_ns);
+        const struct wp_host_meaning *task = main_task(context, doings, false, &time_ns);
         if (!is_worth_naming(context, time_ns) ||
             (edge != WP_IN_PAUSE && context->totals.edges.most_steps > FEW_STEPS))
             continue;
         bool is_known = has_finding(context, task);
         struct wp_finding *finding = add_edge(context, edge, time_ns, time_ns);
+        finding->pooling.is_general = edge != WP_IN_PAUSE;
+        finding->pooling.general = general_at(edge);
         wp_put_flag(finding, "is_like_gaps", is_known);
         if (task)
             wp_put_task(finding, task);

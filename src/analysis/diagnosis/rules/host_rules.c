@@ -11,6 +11,7 @@
 struct gathering {
     wp_doings doings;
     double time_ns, hidden_ns;
+    double stall_ns, lent_ns; /* of the parts that are in a stall, and that are lent to it */
     double gaps, longest_ns, gap_ns;
     uint32_t gap;
     struct wp_interval_set intervals;
@@ -36,20 +37,31 @@ static void add_doing(struct wp_rule_context *context, struct gathering *gatheri
     context->arena->failed |= doing.time_ns > 0 && !WP_PUSH(&gathering->doings, doing);
 }
 
-/* Moves the time of a part into a gathering. */
+static int64_t lent_ns_of(const struct wp_idle_part *part)
+{
+    return part->is_lent ? part->hidden_ns : 0;
+}
+
+/* Moves the time of a part into a gathering. A tentative one copies it, with what it has lent. */
 static void gather(struct wp_rule_context *context, struct gathering *gathering,
                    struct wp_idle_part *part)
 {
-    if (part->doing.time_ns == 0)
+    int64_t lent_ns = gathering->is_tentative ? lent_ns_of(part) : 0;
+    if (part->doing.time_ns + lent_ns == 0)
         return;
+    part->doing.time_ns += lent_ns;
     bool is_new_gap = gathering->gaps == 0 || part->gap != gathering->gap;
     gathering->gap = part->gap;
     gathering->gaps += is_new_gap ? 1 : 0;
     gathering->gap_ns = (is_new_gap ? 0 : gathering->gap_ns) + (double)part->doing.time_ns;
     gathering->longest_ns = fmax(gathering->longest_ns, gathering->gap_ns);
-    gathering->hidden_ns += (double)part->hidden_ns;
+    gathering->hidden_ns += (double)(part->is_lent ? lent_ns : part->hidden_ns);
+    gathering->stall_ns +=
+        part->is_in_stall && gathering->is_tentative ? (double)part->hidden_ns : 0;
+    gathering->lent_ns += (double)lent_ns;
     add_doing(context, gathering, part->doing);
     wp_log_idle_part(context->totals.idle, part, part->doing.time_ns, &gathering->intervals);
+    part->doing.time_ns -= lent_ns;
     if (!gathering->is_tentative)
         part->doing.time_ns = part->hidden_ns = 0;
 }
@@ -175,7 +187,7 @@ static double *times_of_workers(struct wp_rule_context *context)
     for (struct wp_idle_part *part = first_part(context); part; part = next_part(context, part)) {
         uint32_t worker = part->kind == WP_IDLE_WORKING ? worker_of(context, part->doing) : WP_NONE;
         if (times_ns && worker != WP_NONE)
-            times_ns[worker] += (double)part->doing.time_ns;
+            times_ns[worker] += (double)(part->doing.time_ns + lent_ns_of(part));
     }
     return times_ns;
 }
@@ -187,7 +199,7 @@ static double *times_of_tasks(struct wp_rule_context *context, enum wp_idle_kind
         WP_NEW(context->arena, double, context->host->names.meanings[WP_ASK_TASK].count);
     for (struct wp_idle_part *part = first_part(context); part; part = next_part(context, part))
         if (times_ns && part->kind == kind && part->task)
-            times_ns[part->task->number] += (double)part->doing.time_ns;
+            times_ns[part->task->number] += (double)(part->doing.time_ns + lent_ns_of(part));
     return times_ns;
 }
 
@@ -321,7 +333,8 @@ void wp_check_model_stalls(struct wp_rule_context *context)
     }
     struct wp_finding *finding = wp_add_time_finding(context, idle_ns);
     struct wp_pooling *pooling = &finding->pooling;
-    pooling->explains_idle = true;
+    pooling->explains_idle = pooling->is_general = true;
+    pooling->general = WP_OF_STALLS;
     pooling->is_tentative = idle_ns < WP_SHARE(STALL_SHARE) * context->totals.window_ns;
     wp_set_least(context, finding, idle_ns, WP_SHARE(STALL_SHARE));
     for (struct wp_idle_part *part = first_part(context); part; part = next_part(context, part)) {
@@ -331,10 +344,12 @@ void wp_check_model_stalls(struct wp_rule_context *context)
         pooling
             ->general_ns[part->kind == WP_IDLE_DISPATCHING ? WP_OF_DISPATCHING : WP_OF_HOST_WORK] +=
             (double)part->hidden_ns;
+        part->is_in_stall = context->has_peers && is_minor(context, part, &work);
         if (pooling->is_tentative)
             continue;
         part->doing.time_ns -= part->hidden_ns;
-        part->hidden_ns = 0;
+        part->is_lent = part->is_in_stall;
+        part->hidden_ns = part->is_lent ? part->hidden_ns : 0;
     }
     double blocked_ns = 0;
     for (size_t i = 0; i < waits->count; i++)
@@ -423,7 +438,9 @@ static struct wp_finding *add_gaps(struct wp_rule_context *context, struct gap_s
     struct wp_finding *finding = wp_add_time_finding(context, gathering->time_ns);
     finding->pooling.subject = subject.key;
     finding->pooling.is_tentative = gathering->is_tentative;
-    finding->pooling.general_ns[WP_OF_HOST_WORK] = subject.is_own_work ? gathering->time_ns : 0;
+    finding->pooling.general_ns[WP_OF_HOST_WORK] =
+        subject.is_own_work ? gathering->time_ns - gathering->lent_ns : 0;
+    finding->pooling.general_ns[WP_OF_STALLS] = gathering->stall_ns;
     wp_set_least(context, finding, gathering->time_ns, subject.least_share);
     wp_put_time_of_rank(finding, gathering->time_ns);
     wp_put_sum(finding, "gaps", WP_WHOLE_PER_GPU, gathering->gaps);

@@ -14,7 +14,7 @@ static inline double wp_per_gpu(const struct wp_rule_context *context, double su
 
 /* Gives the finding the time that it is about, and that time's share of the window. */
 void wp_put_time(const struct wp_rule_context *context, struct wp_finding *finding, double time_ns);
-/* Does the same for a finding of one rank, whose bound that time is. */
+/* Does the same for a finding of one rank, so that the job adds the times up. */
 void wp_put_time_of_rank(struct wp_finding *finding, double time_ns);
 /* Gives it a task of data/host.txt, as a flag and as the name of a phrase. */
 void wp_put_task(struct wp_finding *finding, const struct wp_host_meaning *task);

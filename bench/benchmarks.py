@@ -24,6 +24,7 @@ import inputs
 import inspecting
 import job
 import model_trace
+import narrowing
 import opencl_tracer
 from example import gate_rates, prediction
 from harness import (BenchError, Command, Stopwatch, Target, at_least, at_most, describe_machine,
@@ -320,6 +321,20 @@ def large_job(bench: Bench) -> list[Target]:
         bench.made(f"torch-job-{count}", partial(job.write, count)) for count in (128, 1024)])
 
 
+def rank(bench: Bench) -> list[Target]:
+    tables = bench.made("ranks-1024", partial(inputs.ranks, 1024, 2000))
+    traces = bench.made("pytorch-ranks-1024", partial(narrowing.pytorch_ranks, 1024, 2000))
+    return [narrowing.one_rank(bench.stopwatch, WAVEPROF, *case) for case in (
+        ("rocprofv3", tables, "node000/4003_kernel_trace.csv"),
+        ("PyTorch", traces, narrowing.pytorch_name(3)))]
+
+
+def short_time(bench: Bench) -> list[Target]:
+    return narrowing.short_times(bench.stopwatch, WAVEPROF, {
+        "kernel trace": bench.generated("trace", 3_000_000),
+        "PyTorch": bench.generated("kineto", 500_000)})
+
+
 def roofs(bench: Bench) -> list[Target]:
     return against_clpeak(WAVEPROF, bench.cache)
 
@@ -375,6 +390,8 @@ BENCHMARKS: dict[str, tuple[Callable[[Bench], list[Target]], str]] = {
     "gzipped": (gzipped, "the same trace and a real one, gzipped, with AVX2, beside inflating"),
     "model": (model, "a real PyTorch trace with shapes and stacks, and bare of them"),
     "rocpd": (rocpd, "a rocpd database of 1,000,000 dispatches"),
+    "rank": (rank, "one of 1,024 ranks, against its file alone"),
+    "time": (short_time, "10 ms of a long trace, sifted and read whole"),
     "distinct": (distinct, "traces with 200 and with 5,000 distinct kernels"),
     "ranks": (ranks, "a kernel trace of 2,000 dispatches for each rank"),
     "job": (large_job, "a gzipped PyTorch trace for each rank: whole, in digests, and on Dask"),

@@ -41,6 +41,13 @@ static bool has_samples(const struct wp_profile *profile)
            wp_profile_note_on(profile, WP_NOTE_SAMPLES_UNATTRIBUTED);
 }
 
+static wp_status note_cut_steps(struct wp_profile *profile, struct wp_error *err)
+{
+    return wp_profile_note(profile, err, WP_NOTE_HIDDEN,
+                           "The steps around the selection are too long to keep in memory, so "
+                           "their times and layers are those of the part that was read.");
+}
+
 static wp_status survey_and_read(const struct request *request, struct wp_sieves *sieves,
                                  struct wp_error *err)
 {
@@ -67,6 +74,8 @@ static wp_status survey_and_read(const struct request *request, struct wp_sieves
         return WP_ERR_MEMORY;
     sieves->has_surveyed = true;
     WP_TRY(read_with(request, &options, err));
+    if (sieves->cuts_steps)
+        WP_TRY(note_cut_steps(*request->profile, err));
     return wp_count_dropped(sieves, *request->profile, err);
 }
 
@@ -133,9 +142,7 @@ static wp_status read_events(const struct request *request, struct wp_error *err
     WP_TRY(read_with_sieves(&narrower, err));
     if ((*request->profile)->dropped_dispatches == 0 || !(*request->profile)->activity.scopes.count)
         return WP_OK;
-    return wp_profile_note(*request->profile, err, WP_NOTE_HIDDEN,
-                           "Memory does not hold the whole steps around the selection, so the "
-                           "times and layers of steps are those of the part that was read.");
+    return note_cut_steps(*request->profile, err);
 }
 
 /* A chosen file may turn out to hold no kernels, or several ranks. */

@@ -2,6 +2,11 @@
 
 #include <stdlib.h>
 
+enum {
+    MAX_FOR_STEPS =
+        100000 /* kernels and copies of one process that are kept only for their steps */
+};
+
 static bool is_empty(struct wp_stretch time)
 {
     return time.start_ns > time.end_ns;
@@ -10,6 +15,14 @@ static bool is_empty(struct wp_stretch time)
 static bool box_meets(const struct wp_outline_box *box, struct wp_stretch time)
 {
     return !is_empty(time) && wp_meets_stretch(time, box->time.start_ns, box->time.end_ns);
+}
+
+static size_t count_in(const struct wp_outline *outline, struct wp_stretch time)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < outline->boxes.count; i++)
+        count += box_meets(&outline->boxes.items[i], time) ? outline->boxes.items[i].count : 0;
+    return count;
 }
 
 /* Adds the ids of the events at that time. Returns false when memory runs out. */
@@ -111,6 +124,7 @@ static wp_status set_mesh(struct wp_sieve *sieve, struct wanted wanted,
     if (is_empty(time))
         return WP_OK;
     if (steps && steps->markers) {
+        struct wp_stretch narrow = time;
         WP_TRY(follow_ids(&sieve->gpu_outline, &sieve->host_outline, &time, err));
         struct wp_stretch launched = time;
         for (size_t r = 0; r < sieve->ranks.count; r++) {
@@ -118,6 +132,11 @@ static wp_status set_mesh(struct wp_sieve *sieve, struct wanted wanted,
             wp_widen_stretch(&time, own.start_ns, own.end_ns);
         }
         WP_TRY(follow_ids(&sieve->host_outline, &sieve->gpu_outline, &time, err));
+        if (count_in(&sieve->gpu_outline, time) >
+            count_in(&sieve->gpu_outline, narrow) + MAX_FOR_STEPS) {
+            time = narrow;
+            sieve->all->cuts_steps = true;
+        }
     }
     mesh->host_time = mesh->gpu_time = with_neighbours(&sieve->gpu_outline, time);
     WP_TRY_ALLOC(take_ids(&sieve->gpu_outline, mesh->gpu_time, &mesh->ids) &&

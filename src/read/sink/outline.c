@@ -31,6 +31,7 @@ static bool add_box(struct wp_outline *outline, struct wp_outline_box box)
     wp_widen_stretch(&own->time, box.time.start_ns, box.time.end_ns);
     own->ids.first = WP_MIN(own->ids.first, box.ids.first);
     own->ids.last = WP_MAX(own->ids.last, box.ids.last);
+    own->count += box.count;
     return true;
 }
 
@@ -51,7 +52,7 @@ static bool coarsen(struct wp_outline *outline)
 bool wp_outline_add(struct wp_outline *outline, int64_t start_ns, int64_t end_ns, uint64_t id)
 {
     bool is_sound = add_box(
-        outline, (struct wp_outline_box){{start_ns, end_ns}, {id, id == WP_NO_ID ? 0 : id}});
+        outline, (struct wp_outline_box){{start_ns, end_ns}, {id, id == WP_NO_ID ? 0 : id}, 1});
     size_t allowed = FEW_BOXES + ++outline->event_count / EVENTS_FOR_A_BOX;
     while (is_sound && outline->boxes.count > WP_MIN(allowed, MAX_BOXES))
         is_sound = coarsen(outline);

@@ -13,6 +13,7 @@
 struct wp_outline_box {
     struct wp_stretch time;
     struct wp_interval ids;
+    size_t count;
 };
 
 /* Starts out as {0}. */

@@ -51,6 +51,7 @@ struct wp_sieves {
     uint64_t least_bytes; /* smaller jobs are read whole */
     bool is_on;           /* the job's files can be sifted, and are large enough */
     bool has_surveyed;
+    bool cuts_steps; /* those around the selection were too long to keep */
     /* Tells whether every scope of this name must be kept. */
     bool (*keeps_scopes)(const void *user_data, struct wp_span name);
     const void *user_data;

@@ -149,7 +149,7 @@ class Memory(Case):
 
     def limited(self, *arguments):
         return subprocess.run(
-            [WAVEPROF, *arguments, "--threads", "1"], cwd=self.root, env=environment(WAVEPROF_SIFT_FROM="0"),
+            [WAVEPROF, *arguments, "--threads", "1"], cwd=self.root, env=environment(**ALWAYS),
             capture_output=True, text=True,
             preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (96 << 20, 96 << 20)))
 

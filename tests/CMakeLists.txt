@@ -34,9 +34,11 @@ add_custom_command(OUTPUT binaries/stored_code/seed-0 DEPENDS cli/helpers/binari
     COMMAND "${Python3_EXECUTABLE}" -B "${CMAKE_CURRENT_SOURCE_DIR}/cli/helpers/binaries.py"
             binaries)
 target_sources(test_allocation_failure PRIVATE binaries/stored_code/seed-0)
+target_link_libraries(test_digests PRIVATE waveprof_library_objects)
 target_link_libraries(test_library PRIVATE waveprof_library_objects)
 target_link_libraries(test_library_tables PRIVATE waveprof_library_objects)
-foreach(name test_allocation_failure test_library test_library_tables test_rank_sums test_tui)
+foreach(name test_allocation_failure test_digests test_library test_library_tables test_rank_sums
+        test_tui)
     target_link_options(${name} PRIVATE
                         LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup)
 endforeach()

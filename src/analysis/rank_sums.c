@@ -91,6 +91,7 @@ wp_status wp_job_sums_new(unsigned wanted, struct wp_job_sums **sums, struct wp_
     WP_TRY_ALLOC(*sums = calloc(1, sizeof **sums), err);
     (*sums)->wanted = wanted;
     (*sums)->marked_steps.are_marked = true;
+    (*sums)->marked_steps.keeps_parts = (*sums)->repeats.keeps_parts = wanted & WP_SUM_STEP_PARTS;
     return WP_OK;
 }
 
@@ -223,8 +224,14 @@ wp_status wp_job_steps(const struct wp_job_sums *sums, struct wp_arena *arena,
     return steps->count > 0 ? WP_OK : wp_finish_steps(&sums->repeats, arena, steps, err);
 }
 
-wp_job_parts wp_parts_of_job(const struct wp_job_sums *sums)
+wp_job_parts wp_parts_of_job(struct wp_job_sums *sums, const struct wp_selection *selection)
 {
     assert(sums->wanted & WP_SUM_COLLECTIVES);
+    for (size_t g = 0; selection->kept && g < sums->gpus.count; g++) {
+        struct wp_gpu_parts *gpu = &sums->gpus.items[g];
+        bool is_out = selection->kept->is_rank_out[wp_rank_index(selection->profile, gpu->rank)];
+        for (size_t p = 0; p < gpu->parts.count; p++)
+            gpu->parts.items[p].is_selected = !is_out;
+    }
     return sums->gpus;
 }

@@ -23,6 +23,8 @@ enum wp_wanted_sum {
     WP_SUM_MARKED_STEPS = 16,
     WP_SUM_REPEATS = 32, /* which are the steps if none is marked */
     WP_SUM_COLLECTIVES = 64,
+    WP_SUM_STEP_PARTS = 128, /* keeps each rank's times of the steps, and not only the slowest's */
+    WP_ALL_SUMS = 255
 };
 
 /* One rank, which has been read into a profile of its own. */
@@ -79,7 +81,8 @@ wp_status wp_job_operators(const struct wp_job_sums *sums, const struct wp_selec
                            struct wp_operators *operators, struct wp_error *err);
 wp_status wp_job_steps(const struct wp_job_sums *sums, struct wp_arena *arena,
                        struct wp_steps *steps, struct wp_error *err);
-/* wp_collectives_of_job matches these. No part has its dispatch. */
-wp_job_parts wp_parts_of_job(const struct wp_job_sums *sums);
+/* wp_collectives_of_job matches these. No part has its dispatch. The selection may leave ranks out.
+ */
+wp_job_parts wp_parts_of_job(struct wp_job_sums *sums, const struct wp_selection *selection);
 
 #endif

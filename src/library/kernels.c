@@ -36,13 +36,13 @@ double waveprof_kernel_figure(const struct waveprof *wp, size_t kernel,
 
 size_t waveprof_dispatch_count(const struct waveprof *wp)
 {
-    return wp->opened.session.selection.count;
+    return wp->opened.is_made_of_digests ? 0 : wp->opened.session.selection.count;
 }
 
 size_t waveprof_dispatch_kernel(const struct waveprof *wp, size_t dispatch)
 {
     const struct wp_opened *opened = &wp->opened;
-    if (dispatch >= opened->session.selection.count)
+    if (dispatch >= waveprof_dispatch_count(wp))
         return WAVEPROF_NO_KERNEL;
     size_t own = wp_selected(&opened->session.selection, dispatch);
     return opened->row_of_kernel[wp_launch_config_of(opened->session.profile, own)->kernel];
@@ -51,7 +51,7 @@ size_t waveprof_dispatch_kernel(const struct waveprof *wp, size_t dispatch)
 double waveprof_dispatch_duration_ns(const struct waveprof *wp, size_t dispatch)
 {
     const struct wp_selection *selection = &wp->opened.session.selection;
-    return dispatch < selection->count
+    return dispatch < waveprof_dispatch_count(wp)
                ? selection->profile->dispatches.duration_ns[wp_selected(selection, dispatch)]
                : NAN;
 }
@@ -68,7 +68,7 @@ int64_t waveprof_dispatch_figure(const struct waveprof *wp, size_t dispatch,
                                  enum waveprof_dispatch_figure figure)
 {
     const struct wp_profile *profile = wp->opened.session.profile;
-    if (dispatch >= wp->opened.session.selection.count)
+    if (dispatch >= waveprof_dispatch_count(wp))
         return WAVEPROF_UNKNOWN;
     size_t own = wp_selected(&wp->opened.session.selection, dispatch);
     const struct wp_launch_config *launch = wp_launch_config_of(profile, own);

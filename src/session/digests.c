@@ -2,9 +2,7 @@
 
 #include <stdlib.h>
 
-#include "analysis/rank_sums.h"
 #include "base/io/packing.h"
-#include "session/digester.h"
 
 /* Ranks are read side by side only while their text comes to less. Memory is about half of it. */
 static const uint64_t TEXT_AT_ONCE = (uint64_t)2 << 30;
@@ -46,24 +44,20 @@ static wp_status run_here(void *user_data, struct wp_job_tasks *tasks, struct wp
     return status;
 }
 
-wp_status wp_read_through_digests(struct wp_session *session,
-                                  const struct wp_session_request *request,
-                                  struct wp_read_options options, struct wp_error *err)
+wp_status wp_read_through_digests(wp_strings paths, struct wp_digest_request request,
+                                  struct wp_reading_purpose purpose, struct wp_profile **profile,
+                                  struct wp_error *err)
 {
-    struct wp_task_runner runner = request->task_runner
-                                       ? *request->task_runner
-                                       : (struct wp_task_runner){run_here, .user_data = &options};
-    struct wp_digest_request asked = {options, session->settings.operator_files,
-                                      request->needs.sums,
-                                      .wants_classes = wp_needs_classes(session->needs),
-                                      .wants_judging = session->needs & WP_NEEDS_DIAGNOSIS};
+    struct wp_read_options *options = &request.read;
+    struct wp_task_runner runner = options->task_runner
+                                       ? *options->task_runner
+                                       : (struct wp_task_runner){run_here, .user_data = options};
     struct wp_buffer preamble = {0};
-    wp_status status = wp_write_preamble(asked, runner.directory, &preamble, err);
+    wp_status status = wp_write_preamble(request, runner.directory, &preamble, err);
     runner.preamble = wp_buffer_span(&preamble);
-    options.task_runner = &runner;
+    options->task_runner = &runner;
     if (status == WP_OK)
-        status = wp_read_profile(session->input.paths.items, session->input.paths.count, &options,
-                                 &session->profile, err);
+        status = wp_read_filtered(paths, options, purpose, profile, err);
     wp_buffer_free(&preamble);
     return status;
 }
@@ -73,41 +67,38 @@ static wp_status unpack(const struct wp_profile *profile, size_t rank_index,
                         struct wp_error *err)
 {
     struct wp_span rest = profile->digests.sums.items[rank_index];
-    struct wp_span block;
-    for (enum wp_digest_block at = WP_BLOCK_SUMS; at <= wanted; at++)
-        if (!wp_take_block(&rest, &block))
+    struct wp_span blocks[WP_DIGEST_BLOCKS];
+    for (size_t b = 0; b < WP_DIGEST_BLOCKS; b++)
+        if (!wp_take_block(&rest, &blocks[b]))
             return wp_fail(err, WP_ERR_FORMAT, "the digest is damaged");
-    return wp_unpack_block(block, arena, plain, err);
+    return wp_unpack_block(blocks[wanted], arena, plain, err);
 }
 
-static wp_status add_block(struct wp_session *session, size_t rank_index,
-                           enum wp_digest_block block, struct wp_error *err)
+/* One of `sums` and `judged` is NULL, and the other gets its block. */
+static wp_status add_block(struct wp_profile *profile, size_t rank_index, struct wp_job_sums *sums,
+                           struct wp_judged_job *judged, struct wp_error *err)
 {
-    struct wp_profile *profile = session->profile;
     struct wp_arena arena = {0};
     struct wp_digest_stream stream = {profile, .arena = &arena, .texts = &profile->digests.texts,
                                       .rank = profile->ranks.items[rank_index].number};
-    wp_status status = unpack(profile, rank_index, block, &arena, &stream.rest, err);
+    wp_status status = unpack(profile, rank_index, sums ? WP_BLOCK_SUMS : WP_BLOCK_JUDGED, &arena,
+                              &stream.rest, err);
     if (status == WP_OK)
-        status = block == WP_BLOCK_SUMS ? wp_add_rank_sums(session->job_sums, &stream, err)
-                                        : wp_add_judged_rank(session->judged_job, &stream, err);
+        status =
+            sums ? wp_add_rank_sums(sums, &stream, err) : wp_add_judged_rank(judged, &stream, err);
     wp_digest_stream_free(&stream);
     wp_arena_free(&arena);
     return status;
 }
 
-wp_status wp_add_up_digests(struct wp_session *session, unsigned sums, struct wp_error *err)
+wp_status wp_add_up_digests(struct wp_profile *profile, struct wp_job_sums *sums,
+                            struct wp_judged_job *judged, struct wp_error *err)
 {
-    WP_TRY(wp_job_sums_new(sums, &session->job_sums, err));
-    if (session->needs & WP_NEEDS_DIAGNOSIS)
-        WP_TRY(wp_judged_job_new(&session->judged_job, err));
-    for (size_t r = 0; r < session->profile->ranks.count; r++) {
-        WP_TRY(add_block(session, r, WP_BLOCK_SUMS, err));
-        if (session->judged_job)
-            WP_TRY(add_block(session, r, WP_BLOCK_JUDGED, err));
+    for (size_t r = 0; r < profile->ranks.count; r++) {
+        WP_TRY(add_block(profile, r, sums, NULL, err));
+        if (judged)
+            WP_TRY(add_block(profile, r, NULL, judged, err));
     }
-    session->device.link =
-        wp_job_host_link(session->job_sums, session->profile, &session->catalogues->hardware);
     return WP_OK;
 }
 

@@ -251,13 +251,14 @@ wp_status wp_session_collectives(struct wp_session *session,
         struct wp_arena arena = {0};
         struct wp_collectives *made = WP_NEW(&arena, struct wp_collectives, 1);
         WP_TRY_ALLOC(made, err);
-        WP_TRY(keep(session, &arena,
-                    session->job_sums
-                        ? wp_collectives_of_job(wp_parts_of_job(session->job_sums),
-                                                &session->device, settings->link_gbs,
-                                                settings->network_gbs, &arena, made, err)
-                        : wp_collectives(&session->selection, &session->device, settings->link_gbs,
-                                         settings->network_gbs, &arena, made, err)));
+        WP_TRY(keep(
+            session, &arena,
+            session->job_sums
+                ? wp_collectives_of_job(wp_parts_of_job(session->job_sums, &session->selection),
+                                        &session->device, settings->link_gbs, settings->network_gbs,
+                                        &arena, made, err)
+                : wp_collectives(&session->selection, &session->device, settings->link_gbs,
+                                 settings->network_gbs, &arena, made, err)));
         session->collectives = made;
     }
     *collectives = session->collectives;

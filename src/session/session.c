@@ -119,6 +119,22 @@ static struct wp_reading_purpose purpose_of(const struct wp_session *session, un
                                        .is_diagnosis = is_diagnosis};
 }
 
+static wp_status read_files(struct wp_session *session, const struct wp_session_request *request,
+                            struct wp_read_options options, struct wp_error *err)
+{
+    struct wp_reading_purpose purpose = purpose_of(session, request->needs.sums);
+    struct wp_filter but_ranks = session->input.filter;
+    but_ranks.ranks.count = 0;
+    if (!request->needs.sums || !wp_filter_is_empty(&but_ranks) || has_window(&session->settings))
+        return wp_read_filtered(session->input.paths, &options, purpose, &session->profile, err);
+    options.task_runner = request->task_runner;
+    struct wp_digest_request digests = {options, session->settings.operator_files,
+                                        request->needs.sums,
+                                        .wants_classes = wp_needs_classes(session->needs),
+                                        .wants_judging = session->needs & WP_NEEDS_DIAGNOSIS};
+    return wp_read_through_digests(session->input.paths, digests, purpose, &session->profile, err);
+}
+
 static wp_status read_profile(struct wp_session *session, const struct wp_session_request *request,
                               struct wp_intern *counters, struct wp_error *err)
 {
@@ -148,11 +164,7 @@ static wp_status read_profile(struct wp_session *session, const struct wp_sessio
     WP_TRY(list_counters(session, &request->needs, counters, err));
     WP_TRY(wp_correct_gpu(options.hardware, settings->gpu, &session->arena,
                           &options.system_corrections, err));
-    if (request->needs.sums && wp_filter_is_empty(&input->filter) && !has_window(settings))
-        WP_TRY(wp_read_through_digests(session, request, options, err));
-    else
-        WP_TRY(wp_read_filtered(input->paths, &options, purpose_of(session, request->needs.sums),
-                                &session->profile, err));
+    WP_TRY(read_files(session, request, options, err));
     WP_TRY(wp_settle_used_gpus(session->profile, &options, err));
     return wp_load_roles(session->profile, settings->name_files, wp_needs_classes(session->needs),
                          err);
@@ -262,6 +274,20 @@ wp_status wp_check_has_ranges(const struct wp_session *session, struct wp_error 
     return WP_OK;
 }
 
+static wp_status add_up_job(struct wp_session *session, unsigned sums, struct wp_error *err)
+{
+    /* Only collectives can keep the ranks apart that were read but not selected. */
+    if (session->selection.count < session->profile->dispatches.count && sums != WP_SUM_COLLECTIVES)
+        return wp_fail(err, WP_ERR_UNAVAILABLE, "the ranks were not known before they were read");
+    WP_TRY(wp_job_sums_new(sums, &session->job_sums, err));
+    if (session->needs & WP_NEEDS_DIAGNOSIS)
+        WP_TRY(wp_judged_job_new(&session->judged_job, err));
+    WP_TRY(wp_add_up_digests(session->profile, session->job_sums, session->judged_job, err));
+    session->device.link =
+        wp_job_host_link(session->job_sums, session->profile, &session->catalogues->hardware);
+    return WP_OK;
+}
+
 static wp_status open_as_asked(struct wp_session *session, const struct wp_session_request *request,
                                struct wp_error *err)
 {
@@ -283,7 +309,7 @@ static wp_status open_as_asked(struct wp_session *session, const struct wp_sessi
     WP_TRY(wp_judge_l2_traffic(session->profile, err));
     WP_TRY(wp_check_has_ranges(session, err));
     session->device = wp_device_of(profile, &session->catalogues->hardware);
-    return wp_is_skeleton(profile) ? wp_add_up_digests(session, request->needs.sums, err) : WP_OK;
+    return wp_is_skeleton(profile) ? add_up_job(session, request->needs.sums, err) : WP_OK;
 }
 
 /* Only its digests may show that a job has to be read whole. */
@@ -299,9 +325,10 @@ static wp_status open_in_any_way(struct wp_session *session,
     }
     if (status != WP_OK || !request->task_runner || wp_is_skeleton(session->profile))
         return status;
-    return wp_profile_note(session->profile, err, WP_NOTE_READ_WHOLE,
-                           "This was read whole, on this machine. Workers only read jobs that have "
-                           "a trace for each rank, without counters, samples or filters.");
+    return wp_profile_note(
+        session->profile, err, WP_NOTE_READ_WHOLE,
+        "This was read whole, on this machine. Workers only read jobs that have "
+        "a trace for each rank, without counters or samples, and take no filter but --rank.");
 }
 
 wp_status wp_session_open(struct wp_session *session, const struct wp_session_request *request,

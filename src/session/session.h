@@ -33,8 +33,6 @@ enum wp_need {
     WP_NEEDS_INTERVALS = 1 << 20,   /* a diagnosis then keeps the times that its findings add up */
 };
 
-#define WP_ALL_SUMS (2U * WP_SUM_COLLECTIVES - 1)
-
 struct wp_needs {
     unsigned set;                     /* of enum wp_need */
     const struct wp_choice *metrics;  /* whose tables will be asked for; or NULL */

@@ -19,8 +19,7 @@
 enum {
     RANKS = 3,
     STEPS = 3,
-    LAYERS = 4,
-    ALL_SUMS = 2 * WP_SUM_COLLECTIVES - 1
+    LAYERS = 4
 };
 
 struct trace {
@@ -135,7 +134,7 @@ static wp_status write_sums(struct wp_session *rank, struct wp_buffer *out, stru
     struct wp_rank_source source = {&rank->selection, NULL};
     WP_TRY(wp_session_operators(rank, &source.operators, err));
     struct wp_digest_stream stream = {rank->profile, .out = out};
-    wp_status status = wp_write_rank_sums(source, ALL_SUMS, &stream, err);
+    wp_status status = wp_write_rank_sums(source, WP_ALL_SUMS, &stream, err);
     wp_digest_stream_free(&stream);
     return status;
 }
@@ -255,7 +254,7 @@ static wp_status add_up(const struct job *job, struct results *results, struct w
     const struct wp_session *whole = &job->whole;
     const struct wp_selection *all = &whole->selection;
     struct wp_arena *arena = &results->arena;
-    WP_TRY(wp_job_sums_new(ALL_SUMS, &results->sums, err));
+    WP_TRY(wp_job_sums_new(WP_ALL_SUMS, &results->sums, err));
     for (uint32_t r = 0; r < RANKS; r++) {
         struct wp_arena passing = {0};
         struct wp_digest_stream stream = {whole->profile, .rest = wp_buffer_span(&job->sums[r]),
@@ -273,8 +272,8 @@ static wp_status add_up(const struct job *job, struct results *results, struct w
     WP_TRY(wp_job_activity(results->sums, all, arena, &results->activity, err));
     WP_TRY(wp_job_operators(results->sums, all, &whole->device, arena, &results->operators, err));
     WP_TRY(wp_job_steps(results->sums, arena, &results->steps, err));
-    WP_TRY(wp_collectives_of_job(wp_parts_of_job(results->sums), &whole->device, NAN, NAN, arena,
-                                 &results->collectives, err));
+    WP_TRY(wp_collectives_of_job(wp_parts_of_job(results->sums, &(struct wp_selection){0}),
+                                 &whole->device, NAN, NAN, arena, &results->collectives, err));
     return show(whole->profile, results, err);
 }
 

@@ -52,7 +52,7 @@ struct wp_steps {
     struct wp_job_step *items; /* all that launched work, whatever is selected */
     size_t count, selected_count;
     /* Indexes into `items`, or WP_NONE. They cover the whole profile, and are NULL without steps.
-     * Steps that come from the sums of ranks have neither these nor parts.
+     * Steps that come from the sums of ranks lack these, and unless asked the parts too.
      */
     const uint32_t *of_dispatch, *of_copy;
     struct wp_step_group kinds[WP_STEP_KINDS]; /* by kind; the count of one may be 0 */

@@ -118,6 +118,11 @@ wp_status wp_add_steps(struct wp_summed_steps *sums, struct wp_digest_stream *st
     WP_TRY(wp_add_rank_steps(sums, stream->rank, parts, count, err));
     for (size_t p = 0; is_first && p < count; p++)
         sums->steps.items[parts[p].step].step.layers = layers[p];
+    uint32_t rank = (uint32_t)wp_rank_index(stream->profile, stream->rank);
+    for (size_t p = 0; sums->keeps_parts && p < count; p++) {
+        parts[p].rank = rank;
+        WP_TRY_ALLOC(WP_PUSH(&sums->parts, parts[p]), err);
+    }
     sums->gpu_ns += times_ns[0];
     sums->outside_ns += times_ns[1];
     return WP_OK;
@@ -140,11 +145,32 @@ wp_status wp_finish_steps(const struct wp_summed_steps *sums, struct wp_arena *a
     }
     WP_TRY(wp_group_steps(arena, steps, err));
     wp_take_median_layers(steps);
-    return WP_OK;
+    if (sums->parts.count == 0)
+        return WP_OK;
+    struct wp_rank_step *parts = WP_NEW(arena, struct wp_rank_step, sums->parts.count);
+    WP_TRY_ALLOC(parts, err);
+    memcpy(parts, sums->parts.items, sums->parts.count * sizeof *parts);
+    wp_attach_step_parts(sums, parts, sums->parts.count, arena, steps);
+    return wp_arena_status(arena, err);
+}
+
+void wp_attach_step_parts(const struct wp_summed_steps *sums, struct wp_rank_step *parts,
+                          size_t count, struct wp_arena *arena, struct wp_steps *steps)
+{
+    uint32_t *numbers = WP_NEW(arena, uint32_t, sums->steps.count);
+    if (!numbers)
+        return;
+    for (uint32_t s = 0, next = 0; s < sums->steps.count; s++)
+        numbers[s] = sums->steps.items[s].has_work ? next++ : WP_NONE;
+    for (size_t p = 0; p < count; p++)
+        parts[p].step = parts[p].step == WP_NONE ? WP_NONE : numbers[parts[p].step];
+    steps->parts = parts;
+    steps->part_count = count;
 }
 
 void wp_summed_steps_free(struct wp_summed_steps *sums)
 {
     wp_intern_free(&sums->keys);
     free(sums->steps.items);
+    free(sums->parts.items);
 }

@@ -10,9 +10,10 @@ struct wp_summed_step {
     bool has_work; /* on any rank */
 };
 
-/* Starts out with its first member, and needs freeing. Its size does not grow with the ranks. */
+/* Starts out with its first member, and needs freeing. Only its parts grow with the ranks. */
 struct wp_summed_steps {
-    bool are_marked;
+    bool are_marked, keeps_parts;
+    WP_ARRAY(struct wp_rank_step) parts; /* those that wp_add_steps has read */
     struct wp_intern keys;
     WP_ARRAY(struct wp_summed_step) steps; /* numbered like their keys */
     double gpu_ns, outside_ns;
@@ -31,6 +32,11 @@ wp_status wp_add_steps(struct wp_summed_steps *sums, struct wp_digest_stream *st
 /* Makes a step of each for which some rank has launched work. The result lives in the arena. */
 wp_status wp_finish_steps(const struct wp_summed_steps *sums, struct wp_arena *arena,
                           struct wp_steps *steps, struct wp_error *err);
+
+/* Gives finished steps these parts, and has each lead to its step. The arena remembers a failure.
+ */
+void wp_attach_step_parts(const struct wp_summed_steps *sums, struct wp_rank_step *parts,
+                          size_t count, struct wp_arena *arena, struct wp_steps *steps);
 
 void wp_summed_steps_free(struct wp_summed_steps *sums);
 

@@ -89,15 +89,9 @@ static wp_status merge_parts(struct merger *merger, bool wants_all_layers, struc
     const struct wp_profile *profile = merger->selection->profile;
     const struct wp_summed_steps *sums = &merger->sums;
     struct wp_rank_step *parts = merger->parts.items;
-    uint32_t *numbers = WP_NEW(merger->arena, uint32_t, sums->steps.count);
-    WP_TRY_ALLOC(numbers, err);
     WP_TRY(wp_finish_steps(sums, merger->arena, steps, err));
-    for (uint32_t s = 0, next = 0; s < sums->steps.count; s++)
-        numbers[s] = sums->steps.items[s].has_work ? next++ : WP_NONE;
-    for (size_t p = 0; p < merger->parts.count; p++)
-        parts[p].step = parts[p].step == WP_NONE ? WP_NONE : numbers[parts[p].step];
-    steps->parts = parts;
-    steps->part_count = merger->parts.count;
+    wp_attach_step_parts(sums, parts, merger->parts.count, merger->arena, steps);
+    WP_TRY(wp_arena_status(merger->arena, err));
     if (steps->count == 0)
         return WP_OK;
     lead_to_steps(merger->of_dispatch, profile->dispatches.count, parts);

@@ -77,8 +77,9 @@ static void add_kernels(struct accumulator *accumulator)
         uint8_t kind =
             has_copy_kernels ? profile->kernel_kinds[wp_launch_config_of(profile, d)->kernel] : 0;
         if (kind >= WP_KERNEL_COPY)
-            wp_add_totals(&accumulator->stats->copies[WP_COPY_KINDS + kind - WP_KERNEL_COPY].totals,
-                          totals_of_one(duration_ns));
+            wp_add_to_totals(
+                &accumulator->stats->copies[WP_COPY_KINDS + kind - WP_KERNEL_COPY].totals,
+                totals_of_one(duration_ns));
         if (all->call)
             credit(accumulator, all->call[d], all->range_stack[d],
                    (struct wp_caused){1, duration_ns, 0});
@@ -110,7 +111,7 @@ static void add_copies(struct accumulator *accumulator)
         double duration_ns = (double)(copy->end_ns - copy->start_ns);
         if (kept && !kept->copies[i])
             continue;
-        wp_add_totals(&stats->copies[copy->kind].totals, totals_of_one(duration_ns));
+        wp_add_to_totals(&stats->copies[copy->kind].totals, totals_of_one(duration_ns));
         credit(accumulator, copy->call, copy->range_stack, (struct wp_caused){0, 0, duration_ns});
         if (copy->bytes != WP_NO_BYTES) {
             stats->copies[copy->kind].bytes += (double)copy->bytes;
@@ -121,7 +122,7 @@ static void add_copies(struct accumulator *accumulator)
     for (size_t i = 0; i < activity->copy_summaries.count; i++) {
         const struct wp_summary_row *row = &activity->copy_summaries.items[i];
         if (is_kept(accumulator, row))
-            wp_add_totals(&stats->copies[row->subject].totals, row->totals);
+            wp_add_to_totals(&stats->copies[row->subject].totals, row->totals);
     }
 }
 
@@ -168,7 +169,7 @@ static void add_calls(struct accumulator *accumulator)
         double duration_ns = (double)(call->end_ns - call->start_ns);
         if (kept && !kept->calls[i])
             continue;
-        wp_add_totals(&rows[call->name].totals, totals_of_one(duration_ns));
+        wp_add_to_totals(&rows[call->name].totals, totals_of_one(duration_ns));
         rows[call->name].nested_ns += call->is_nested ? duration_ns : 0;
         graphs->captured_calls += call->is_captured ? 1 : 0;
         if (call->kind == WP_CALL_GRAPH_LAUNCH && !call->is_nested && !call->is_captured) {
@@ -180,7 +181,7 @@ static void add_calls(struct accumulator *accumulator)
         const struct wp_summary_row *row = &activity->call_summaries.items[i];
         if (!is_kept(accumulator, row))
             continue;
-        wp_add_totals(&rows[row->subject].totals, row->totals);
+        wp_add_to_totals(&rows[row->subject].totals, row->totals);
         rows[row->subject].caused = (struct wp_caused){NAN, NAN, NAN};
     }
 }
@@ -232,8 +233,8 @@ static wp_status add_scopes(struct accumulator *accumulator, struct wp_arena *ar
     for (size_t i = 0; has_times && i < activity->scopes.count; i++) {
         const struct wp_scope *scope = &activity->scopes.items[i];
         if ((!kept || kept->scopes[i]) && !recursion.of_scopes[i])
-            wp_add_totals(&scope_row(accumulator, scope->kind, scope->name)->totals,
-                          totals_of_one((double)(scope->end_ns - scope->start_ns)));
+            wp_add_to_totals(&scope_row(accumulator, scope->kind, scope->name)->totals,
+                             totals_of_one((double)(scope->end_ns - scope->start_ns)));
     }
     add_own_times(accumulator, names);
     for (uint32_t s = (uint32_t)activity->range_stacks.keys.count; s-- > 0;) {

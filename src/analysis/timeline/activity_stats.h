@@ -68,7 +68,7 @@ wp_status wp_sum_activity(const struct wp_selection *selection, struct wp_arena 
                           struct wp_activity_stats *stats, struct wp_error *err);
 void wp_finish_activity(const struct wp_profile *profile, struct wp_activity_stats *stats);
 
-static inline void wp_add_totals(struct wp_totals *sum, struct wp_totals more)
+static inline void wp_add_to_totals(struct wp_totals *sum, struct wp_totals more)
 {
     sum->min_ns = sum->count > 0 && sum->min_ns < more.min_ns ? sum->min_ns : more.min_ns;
     sum->max_ns = sum->count > 0 && sum->max_ns > more.max_ns ? sum->max_ns : more.max_ns;

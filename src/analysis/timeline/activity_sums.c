@@ -133,7 +133,7 @@ wp_status wp_write_activity(const struct wp_selection *selection, struct wp_aren
 static void add_any_totals(struct wp_totals *sum, struct wp_totals more)
 {
     if (more.count > 0)
-        wp_add_totals(sum, more);
+        wp_add_to_totals(sum, more);
 }
 
 static wp_status add_row(struct wp_host_table *table, struct wp_host_row more, struct wp_error *err)

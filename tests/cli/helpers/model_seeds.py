@@ -6,7 +6,7 @@ Writes the seeds of fuzz_model.c: small traces, each with a few of the things th
 import sys
 from pathlib import Path
 
-from jobs import MIB, Job
+from jobs import MIB, Job, slow_training
 from models import BF16, FP32, PROCESS, Model
 
 CUT = "\n--8<--\n"  # between the files of one input
@@ -122,3 +122,7 @@ if __name__ == "__main__":
         for padding in range(4):
             (directory / f"seed-{number}-{padding}").write_text(
                 CUT.join(files.values()) + " " * padding)
+    directory = Path(sys.argv[1], "digest")
+    directory.mkdir(exist_ok=True)
+    for number, files in enumerate([slow_training(), job(2, recorded="nowhere")]):
+        (directory / f"seed-{number}").write_text(CUT.join([*files.values(), "\2\x10\0\1"]))

@@ -143,8 +143,9 @@ class Library(Installed):
         self.assertEqual(self.run_tool("./program", path, LOCPATH=str(self.root)), "2,50\n")
 
     def test_it_exports_the_header_and_can_neither_print_nor_exit(self):
-        header = re.sub(r"/\*.*?\*/", "", (self.prefix / "include/waveprof/waveprof.h").read_text(),
-                        flags=re.S)
+        header = re.sub(r"/\*.*?\*/", "", "".join(
+            (self.prefix / "include/waveprof" / name).read_text()
+            for name in ("waveprof.h", "job.h")), flags=re.S)
         symbols = [line.split()[-2:] for line in
                    self.run_tool("nm", "-D", self.prefix / "lib/libwaveprof.so").splitlines()]
         self.assertCountEqual([name.partition("@@WAVEPROF_")[0] for kind, name in symbols

@@ -128,7 +128,7 @@ wp_status wp_kernel_stats(const struct wp_selection *selection, enum wp_grouping
                           struct wp_error *err)
 {
     struct wp_groups groups;
-    WP_TRY(wp_group(selection, by, arena, &groups, err));
+    WP_TRY(wp_group_on_threads(selection, by, cpu.threads, arena, &groups, err));
     return wp_group_stats(selection, by, groups, device, cpu, arena, stats, err);
 }
 

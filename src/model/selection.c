@@ -83,8 +83,80 @@ static wp_status number_by_range(const struct wp_selection *selection, uint32_t 
     return WP_OK;
 }
 
+/* The selection is cut into a share for each thread, whose members follow those of the last. */
+struct filling {
+    const struct wp_selection *selection;
+    const uint32_t *of_dispatch, *of_config;
+    size_t share_count, stride;
+    uint32_t *ends; /* by share and group: first the number of members, then the next one's place */
+    uint32_t *members; /* NULL while they are counted */
+};
+
+static wp_status fill_share(void *user_data, size_t worker, size_t share, struct wp_error *err)
+{
+    const struct filling *filling = user_data;
+    const struct wp_selection selection = *filling->selection;
+    const uint32_t *configs = selection.profile->dispatches.config;
+    const uint32_t *of_dispatch = filling->of_dispatch;
+    const uint32_t *of_config = filling->of_config;
+    uint32_t *ends = filling->ends + share * filling->stride;
+    uint32_t *members = filling->members;
+    size_t end = selection.count * (share + 1) / filling->share_count;
+    (void)worker, (void)err;
+    for (size_t i = selection.count * share / filling->share_count; i < end; i++) {
+        size_t dispatch = wp_selected(&selection, i);
+        size_t place = ends[of_dispatch ? of_dispatch[dispatch] : of_config[configs[dispatch]]]++;
+        if (!members)
+            continue;
+        members[place] = (uint32_t)dispatch;
+        /* The hardware prefetcher follows a few groups by itself, but not thousands. */
+        __builtin_prefetch(members + WP_MIN(place + 16, selection.count), 1, 1);
+    }
+    return WP_OK;
+}
+
+static wp_status fill_groups(const struct wp_selection *selection, const uint32_t *of_dispatch,
+                             size_t threads, struct wp_arena *arena, struct wp_groups *groups,
+                             struct wp_error *err)
+{
+    const size_t dispatches_for_a_thread = 50000;
+    size_t shares =
+        WP_MIN(threads, selection->count / (dispatches_for_a_thread + groups->count) + 1);
+    struct filling filling = {.selection = selection,
+                              .of_dispatch = of_dispatch,
+                              .of_config = groups->of_config,
+                              .share_count = shares,
+                              .stride = groups->count + WP_THREADS_APART / sizeof(uint32_t)};
+    struct wp_selection *parts = WP_NEW(arena, struct wp_selection, groups->count);
+    uint32_t *members = WP_NEW(arena, uint32_t, selection->count);
+    filling.ends = WP_NEW(arena, uint32_t, shares * filling.stride);
+    WP_TRY_ALLOC(parts && members && filling.ends, err);
+
+    WP_TRY(wp_parallel_for(shares, shares, fill_share, &filling, err));
+    uint32_t used = 0;
+    for (size_t g = 0; g < groups->count; g++) {
+        uint32_t first = used;
+        for (size_t share = 0; share < shares; share++) {
+            uint32_t *end = &filling.ends[share * filling.stride + g];
+            used += *end;
+            *end = used - *end;
+        }
+        parts[g] = (struct wp_selection){selection->profile, members + first, used - first, NULL};
+    }
+    filling.members = members;
+    groups->parts = parts;
+    return wp_parallel_for(shares, shares, fill_share, &filling, err);
+}
+
 wp_status wp_group(const struct wp_selection *selection, enum wp_grouping by,
                    struct wp_arena *arena, struct wp_groups *groups, struct wp_error *err)
+{
+    return wp_group_on_threads(selection, by, 1, arena, groups, err);
+}
+
+wp_status wp_group_on_threads(const struct wp_selection *selection, enum wp_grouping by,
+                              size_t threads, struct wp_arena *arena, struct wp_groups *groups,
+                              struct wp_error *err)
 {
     const struct wp_profile *profile = selection->profile;
     uint32_t *of_dispatch = NULL;
@@ -98,39 +170,13 @@ wp_status wp_group(const struct wp_selection *selection, enum wp_grouping by,
         WP_TRY(number_by_config(selection, by, of_config, &groups->count, err));
     }
     groups->of_config = of_config;
-    return wp_fill_groups(selection, of_dispatch, arena, groups, err);
+    return fill_groups(selection, of_dispatch, threads, arena, groups, err);
 }
 
 wp_status wp_fill_groups(const struct wp_selection *selection, const uint32_t *of_dispatch,
                          struct wp_arena *arena, struct wp_groups *groups, struct wp_error *err)
 {
-    const struct wp_profile *profile = selection->profile;
-    const uint32_t *of_config = groups->of_config;
-    struct wp_selection *parts = WP_NEW(arena, struct wp_selection, groups->count);
-    uint32_t *members = WP_NEW(arena, uint32_t, selection->count);
-    uint32_t *ends = WP_NEW(arena, uint32_t, groups->count);
-    if (!parts || !members || !ends)
-        return wp_fail_memory(err);
-
-    const uint32_t *launches = profile->dispatches.config;
-    for (size_t i = 0; i < selection->count; i++) {
-        size_t dispatch = wp_selected(selection, i);
-        ends[of_dispatch ? of_dispatch[dispatch] : of_config[launches[dispatch]]]++;
-    }
-    for (uint32_t g = 0, used = 0; g < groups->count; used += (uint32_t)parts[g++].count) {
-        parts[g] = (struct wp_selection){profile, members + used, ends[g], NULL};
-        ends[g] = used;
-    }
-    for (size_t i = 0; i < selection->count; i++) {
-        size_t dispatch = wp_selected(selection, i);
-        uint32_t *member =
-            &members[ends[of_dispatch ? of_dispatch[dispatch] : of_config[launches[dispatch]]]++];
-        *member = (uint32_t)dispatch;
-        /* The hardware prefetcher follows a few groups by itself, but not thousands. */
-        __builtin_prefetch(member + WP_MIN(16, members + selection->count - member), 1, 1);
-    }
-    groups->parts = parts;
-    return WP_OK;
+    return fill_groups(selection, of_dispatch, 1, arena, groups, err);
 }
 
 /* Returns false, with nothing written, if the pass has none of these dispatches. */

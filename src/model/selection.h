@@ -97,6 +97,10 @@ struct wp_groups {
 /* Groups are numbered as they first appear. They live in the arena. */
 wp_status wp_group(const struct wp_selection *selection, enum wp_grouping by,
                    struct wp_arena *arena, struct wp_groups *groups, struct wp_error *err);
+/* Gives the same groups, sooner if the selection is large. */
+wp_status wp_group_on_threads(const struct wp_selection *selection, enum wp_grouping by,
+                              size_t threads, struct wp_arena *arena, struct wp_groups *groups,
+                              struct wp_error *err);
 
 /*
  * Fills in the parts of groups that have their count. A dispatch's group is in `of_dispatch`, or if

@@ -134,7 +134,8 @@ static wp_status find_kernel_stats(struct wp_session *session, enum wp_grouping 
 {
     struct wp_groups groups;
     if (by <= WP_BY_RANGE) {
-        WP_TRY(wp_group(&session->selection, by, arena, &groups, err));
+        WP_TRY(wp_group_on_threads(&session->selection, by, session->settings.cpu.threads, arena,
+                                   &groups, err));
     } else {
         const struct wp_operators *operators;
         const struct wp_host *host;

@@ -231,7 +231,8 @@ static wp_status audit_kernels(const struct wp_selection *selection,
     WP_TRY(wp_compute_inputs(&sound, device, options->formulas, options->inputs, options->cpu,
                              audit->inputs, bases, err));
     WP_TRY(wp_find_wrong_waves(&sound, device, options->cpu.simd, waves, err));
-    WP_TRY(wp_group(selection, WP_BY_KERNEL, scratch, &groups, err));
+    WP_TRY(
+        wp_group_on_threads(selection, WP_BY_KERNEL, options->cpu.threads, scratch, &groups, err));
     for (size_t g = 0; g < groups.count; g++) {
         uint32_t k = wp_launch_config_of(profile, groups.parts[g].dispatches[0])->kernel;
         struct subject subject = {.device = device,

@@ -1,5 +1,6 @@
 /* Parses the command line, runs the command, and turns how that went into the exit status. */
 #include <limits.h>
+#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -142,6 +143,10 @@ int main(int argc, char **argv)
     struct options options = default_options();
     struct cli cli = {0};
     struct wp_error err;
+#ifdef M_TOP_PAD
+    /* Else the heap is given back after each small rank, and the next takes its pages anew. */
+    (void)mallopt(M_TOP_PAD, 4 << 20);
+#endif
     wp_status status = run(argc, argv, &options, &cli, &err);
     if (status != WP_OK)
         print_error(err.message);

@@ -317,8 +317,12 @@ def ranks(bench: Bench) -> list[Target]:
 
 
 def large_job(bench: Bench) -> list[Target]:
-    return job.measure(ROOT, bench.stopwatch.rounds, [
-        bench.made(f"torch-job-{count}", partial(job.write, count)) for count in (128, 1024)])
+    paths = [bench.made(f"torch-job-{count}", partial(job.write, count)) for count in (128, 1024)]
+    targets = job.measure(ROOT, bench.stopwatch.rounds, paths)
+    if bench.huge:
+        huge = bench.made("torch-job-16384", partial(job.write_repeating, 16384))
+        targets.append(job.measure_huge(ROOT, paths[1], huge))
+    return targets
 
 
 def rank(bench: Bench) -> list[Target]:
@@ -414,7 +418,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--runs", type=int, default=5, metavar="N",
                         help="time each command at least N times (default: 5)")
     parser.add_argument("--huge", action="store_true",
-                        help="also scale to 200,000 dispatches, which takes 4 GB of disk")
+                        help="also scale to 200,000 dispatches and 16,384 ranks, on 5 GB of disk")
     parser.add_argument("--cache", type=Path, required=True, help=argparse.SUPPRESS)
     parser.add_argument("--peers", type=Path, required=True, help=argparse.SUPPRESS)
     args = parser.parse_args()

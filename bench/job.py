@@ -26,6 +26,7 @@ LAYER = [(name, dims.replace("N", str(1024 * width)), f"{kernel}_{width}", us * 
     ("aten::sum", "[4096, N]", "at::native::reduce_kernel_sum", 4),
     ("aten::copy_", "[4096, N], [4096, N]", "at::native::elementwise_kernel_copy", 5))]
 LAYER_US = 1.1 * LATE_FACTOR * sum(us for *_, us in LAYER) + 600
+FILE = "rank{}.pt.trace.json.gz"
 WAYS = {"whole": "whole, in one process", "threads": "digests, on threads",
         "cluster": "digests, on Dask"}
 
@@ -71,18 +72,37 @@ def events(rank: int, size: int) -> Iterator[str]:
             host, gpu = host + 10, end
 
 
+def head(rank: int, size: int) -> str:
+    facts = json.dumps(dict(
+        schemaVersion=1, host_name=f"node{rank // 8:04}",
+        distributedInfo=dict(backend="nccl", rank=rank, world_size=size),
+        deviceProperties=[dict(id=0, name="AMD Instinct MI300X", computeMajor=9, computeMinor=4,
+                               numSms=304)]))
+    return f'{facts[:-1]}, "traceEvents": [\n'
+
+
+def body(rank: int, size: int) -> str:
+    return ",\n".join(events(rank, size)) + "]}"
+
+
+def packed(text: str) -> bytes:
+    return gzip.compress(text.encode(), 6, mtime=0)
+
+
 def write(size: int, path: Path) -> None:
     """Each rank has 2,000 kernels, each with its call and its operator. The times are made up."""
     path.mkdir()
     for rank in range(size):
-        head = json.dumps(dict(
-            schemaVersion=1, host_name=f"node{rank // 8:04}",
-            distributedInfo=dict(backend="nccl", rank=rank, world_size=size),
-            deviceProperties=[dict(id=0, name="AMD Instinct MI300X", computeMajor=9, computeMinor=4,
-                                   numSms=304)]))
-        text = f'{head[:-1]}, "traceEvents": [\n' + ",\n".join(events(rank, size)) + "]}"
-        packed = gzip.compress(text.encode(), 6, mtime=0)
-        (path / f"rank{rank}.pt.trace.json.gz").write_bytes(packed)
+        (path / FILE.format(rank)).write_bytes(packed(head(rank, size) + body(rank, size)))
+
+
+def write_repeating(size: int, path: Path) -> None:
+    """The same in seconds, since the ranks share a few sets of times. Gzip files can be joined."""
+    path.mkdir()
+    bodies = {rank: packed(body(rank, size)) for rank in (*range(16), LATE_RANK)}
+    for rank in range(size):
+        (path / FILE.format(rank)).write_bytes(
+            packed(head(rank, size)) + bodies.get(rank, bodies[rank % 16]))
 
 
 def run(root: Path, way: str, path: Path) -> dict[str, Any]:
@@ -125,3 +145,14 @@ def measure(root: Path, rounds: int, paths: list[Path]) -> list[Target]:
                     many["cluster"]["worker_mb"] / few["cluster"]["worker_mb"], 1.2, "x"),
             at_most("time on Dask over threads",
                     many["cluster"]["seconds"] / many["threads"]["seconds"], 1.5, "x")]
+
+
+def measure_huge(root: Path, fewer: Path, more: Path) -> Target:
+    """Takes a job, and one of 16 times its ranks. Each is read once, on Dask."""
+    runs = {path.name: run(root, "cluster", path) for path in (fewer, more)}
+    print_table([("on Dask", "s", "client's CPU s", "client MB", "worker MB", "digests MB")] + [
+        (name, f"{run['seconds']:.1f}", f"{run['cpu_seconds']:.1f}", f"{run['peak_mb']:.0f}",
+         f"{run['worker_mb']:.0f}", f"{sum(run['digest_sizes']) / 1e6:.0f}")
+        for name, run in runs.items()])
+    return at_most("the client's work for 16 times the ranks",
+                   runs[more.name]["cpu_seconds"] / runs[fewer.name]["cpu_seconds"], 18, "x")

@@ -25,12 +25,13 @@ def peak_mb(process: int) -> float:
 
 
 def diagnose(opener: Any, path: str, **options: object) -> dict[str, Any]:
-    idle_mb, start = peak_mb(os.getpid()), time.perf_counter()
+    idle_mb, cpu_start, start = peak_mb(os.getpid()), time.process_time(), time.perf_counter()
     profile = opener(path, **options)
     read = time.perf_counter()
     findings = profile.findings()
     end = time.perf_counter()
     return dict(seconds=end - start, judging_seconds=end - read, idle_mb=idle_mb,
+                cpu_seconds=time.process_time() - cpu_start,
                 peak_mb=peak_mb(os.getpid()), rules=[finding.rule for finding in findings],
                 findings=hashlib.sha256(repr(findings).encode()).hexdigest())
 

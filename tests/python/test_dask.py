@@ -140,10 +140,15 @@ class OnACluster(PackageCase):
                          self.waveprof("collectives", "job", "--format", "csv"))
         self.assertEqual(sum(self.batch_sizes()), 2 * RANKS)
 
+    def test_chosen_ranks_are_read_by_the_workers(self):
+        job = waveprof.open_job(self.job, self.client, rank=range(5, 9))
+        self.assertEqual(job.findings(), waveprof.open(self.job, rank=range(5, 9)).findings())
+        self.assertEqual(sum(self.batch_sizes()), 4)
+
     def test_a_filter_has_the_job_read_here_and_a_note_says_so(self):
         job = waveprof.open_job(self.job, self.client, kernel="gemm")
         self.assertEqual(job.findings(), waveprof.open(self.job, kernel="gemm").findings())
-        self.assertIn("without counters, samples or filters", "\n".join(job.notes))
+        self.assertIn("read whole, on this machine", "\n".join(job.notes))
 
     def test_a_scheduler_that_does_not_answer_is_an_error(self):
         with socket.socket() as deaf, dask.config.set({"distributed.comm.timeouts.connect": 0.1}):

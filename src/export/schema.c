@@ -206,7 +206,7 @@ const struct wp_table wp_schema[WP_TABLES] = {
         {"tokens_per_s", WP_REAL, 0, "its tokens over its wall time"},
         {"usual_ns", WP_REAL, 0, "the median wall time of the steps like it"},
         {"is_slow", WP_INTEGER, 0, "1 if it took far longer than that"})},
-    [WP_TABLE_STEP_PARTS] = {"step_parts", .result = WP_RESULT_STEPS, .fields = FIELDS(
+    [WP_TABLE_STEP_PARTS] = {"step_parts", .result = WP_RESULT_STEPS, .needs_no_events = true, .fields = FIELDS(
         {"step_id", WP_INTEGER, 0, "in steps; a step has a row here for each rank"},
         RANK, STEP_TIMES)},
     [WP_TABLE_COLLECTIVES] = {"collectives", .result = WP_RESULT_COLLECTIVES, .needs_no_events = true, .fields = FIELDS(

@@ -129,8 +129,8 @@ static wp_status view_operators(struct analysis *analysis, const struct wp_view 
         CHECK(has_models = wp_cost_models_load(&models, (wp_strings){0}, err) == WP_OK);
     struct wp_operators *operators = &analysis->operators;
     WP_TRY(wp_operators(&analysis->selection,
-                        &(struct wp_operator_options){&analysis->device, &models}, &analysis->arena,
-                        operators, err));
+                        &(struct wp_operator_options){&analysis->device, .models = &models},
+                        &analysis->arena, operators, err));
     struct wp_operator_groups groups;
     WP_TRY(wp_operator_groups(operators, WP_BY_CLASS, NULL, &analysis->arena, &groups, err));
     wp_view_operators(view, operators, NULL);

@@ -92,7 +92,7 @@ static void say_left_out(const struct wp_view *view, struct wp_section *table, s
     if (count <= table->rows.count)
         return;
     table->left_out = wp_doc_printf(view->doc, "and %zu more", count - table->rows.count);
-    table->footer = wp_doc_printf(view->doc, "%s; --max-stat-num 0 lists all", table->left_out);
+    table->footer = wp_doc_printf(view->doc, "%s; --max-stat-num 0 shows all", table->left_out);
 }
 
 void wp_view_step_groups(const struct wp_view *view, const struct wp_steps *steps)

@@ -184,7 +184,9 @@ class Matching(Collectives):
         narrow = self.waveprof("collectives", self.trace(job.files()), COLUMNS="70")
         self.assertIn("Late rank", narrow)
         self.assertLess(len(text.splitlines()), 32)
-        self.assert_mentions(text, "xGMI, 336 GB/s among 8 GPUs", "and 20 more")
+        self.assert_mentions(text, "xGMI, 336 GB/s among 8 GPUs", "and 20 more; --max-stat-num 0")
+        whole = self.waveprof("collectives", self.trace(job.files()), "--max-stat-num", "0")
+        self.assertEqual(whole.count("all_reduce"), 30)
 
 
 class Links(Collectives):

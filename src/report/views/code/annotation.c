@@ -242,7 +242,7 @@ void wp_view_annotation(const struct wp_view *view, const struct wp_inspection *
         wp_doc_note(doc, WP_NOTE_HIDDEN,
                     wp_doc_printf(doc,
                                   "The instructions of %zu more %s not listed; -k and --arch "
-                                  "choose, and --max-stat-num 0 lists all.",
+                                  "choose, and --max-stat-num 0 shows all.",
                                   annotation->left_out,
                                   wp_plural(annotation->left_out, "row are", "rows are")));
     if (!wp_is_for_people(view->style))

@@ -126,7 +126,7 @@ static void add_split(const struct wp_view *view, const struct wp_difference *di
     add_parts(view, table, difference, 0, is_added);
     if (shown < difference->count)
         add_line(view, table, rest_ns, change_of(rest_ns), NULL, NULL,
-                 wp_cell_text(wp_doc_printf(doc, "(%zu more; --max-stat-num 0 lists all)",
+                 wp_cell_text(wp_doc_printf(doc, "(%zu more; --max-stat-num 0 shows all)",
                                             difference->count - shown)))
             ->id = view->style->format == WP_FORMAT_HTML ? "rest" : NULL;
 }

@@ -321,7 +321,7 @@ static void add_operators(const struct wp_view *view, const struct wp_difference
     wp_hide_empty_columns(table);
     if (rest_count > 0)
         table->footer = wp_doc_printf(
-            doc, "and %zu more with %s; --max-stat-num 0 lists all, and the kernels", rest_count,
+            doc, "and %zu more with %s; --max-stat-num 0 shows all, and the kernels", rest_count,
             time_text(view, difference, WP_AS_TIME_CHANGE, change_of(rest_ns)));
 }
 

@@ -145,7 +145,7 @@ void wp_view_step_changes(const struct wp_view *view, const struct wp_difference
     wp_hide_empty_columns(table);
     if (shown < steps->count)
         table->footer =
-            wp_doc_printf(doc, "and %zu more; --max-stat-num 0 lists all", steps->count - shown);
+            wp_doc_printf(doc, "and %zu more; --max-stat-num 0 shows all", steps->count - shown);
 }
 
 static void list_change(struct wp_document *doc, struct wp_section *table,

@@ -1,7 +1,9 @@
 """What changed between two profiles."""
 
 import dataclasses
-from typing import Mapping, Optional, Union
+import os
+import re
+from typing import Iterator, Mapping, Optional, Union
 
 from . import _native, _options
 from ._handle import Handle, Shown
@@ -70,6 +72,20 @@ def _opened(side: Union[Profile, Paths], filters: Mapping[str, Value]) -> Profil
     return side
 
 
+def _tied_to(base: Profile, filters: Mapping[str, Value]) -> Mapping[str, Value]:
+    """A kernel's number is the base's. In the new run it stands for the kernel of that name."""
+    kernels, patterns = ([] if filters.get(name) is None else _options.words(name, filters[name])
+                         for name in ("kernel", "kernel_regex"))
+    numbers = {int(word) for word in kernels if word.isdecimal()}
+    if not numbers:
+        return filters
+    patterns += ["^" + re.sub(r"[.[\\()*+?{|^$]", r"\\\g<0>", row.name) + "$"
+                 for row in base.show("kernels", format="json").json().kernels
+                 if row.index in numbers]
+    return {**filters, "kernel": [word for word in kernels if not word.isdecimal()] or None,
+            "kernel_regex": patterns or None}
+
+
 def diff(base: Union[Profile, Paths], new: Union[Profile, Paths], *,
          output: Optional[PathName] = None, **options: Value) -> Diff:
     """Says what changed from `base` to `new`, and whether that is more than noise.
@@ -79,15 +95,22 @@ def diff(base: Union[Profile, Paths], new: Union[Profile, Paths], *,
     its ending, such as "change.html".
     """
     _options.check_names(options, _options.OF_DIFF + _options.FILTERS)
-    filters = {name: options.pop(name) for name in _options.FILTERS if name in options}
+    given = {name: options.pop(name) for name in _options.FILTERS if name in options}
+    # Each serves twice, which an iterator would not.
+    filters: Mapping[str, Value] = {name: list(value) if isinstance(value, Iterator) else value
+                                    for name, value in given.items()}
     pairs = _options.pairs_of(options, _options.OF_DIFF)
-    profiles = _opened(base, filters), _opened(new, filters)
+    base = _opened(base, filters)
+    profiles = base, _opened(new, _tied_to(base, filters))
     handles = profiles[0]._handle, profiles[1]._handle
 
     screen = _compare(*handles, pairs, "text")
     profiles[0]._tell(note for note in screen.notes if note not in profiles[1].notes)
     if output is not None:
         written = _compare(*handles, pairs, _options.format_of(output) or "text")
-        handles[0].save(output, written.content)
+        # A handle guards only its own inputs.
+        target = os.path.realpath(_options.full_path(output))
+        is_new = any(os.path.realpath(path) == target for path in profiles[1]._paths)
+        handles[is_new].save(output, written.content)
     rows = Document(_native.text_of(_compare(*handles, pairs, "json").content), "json")
     return Diff(_native.text_of(screen.content), rows.json(), screen.fails)

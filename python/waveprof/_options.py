@@ -17,7 +17,7 @@ Value = Optional[Union[_Single, Iterable[_Single], Mapping[str, _Single]]]
 _IDS = ("dispatch", "gpu_id", "stream", "rank")
 _FILES = ("binary", "metrics_file", "names_file", "operators_file", "source")
 _ENDINGS = {".csv": "csv", ".json": "json", ".md": "md", ".markdown": "md", ".html": "html",
-            ".htm": "html"}
+            ".htm": "html", ".svg": "svg"}
 
 # Those that say how to read and analyse a profile.
 FILTERS = ("kernel", "kernel_regex", *_IDS, "range", "time", *_FILES, "gpu", "specs_correction",
@@ -31,7 +31,9 @@ OF_DIFF = ("pair", "fail_over", *STYLE)
 REPEATABLE = ("kernel", "kernel_regex", *_IDS, "range", "time", *_FILES, "block", "pair")
 
 
-def encoded(text: str) -> bytes:
+def encoded(text: object) -> bytes:
+    if not isinstance(text, str):
+        raise UsageError(f"a name is a str, not {type(text).__name__}")
     if "\0" in text:
         raise UsageError(f"{text!r} holds a NUL")
     return os.fsencode(text)
@@ -76,7 +78,7 @@ def _word(name: str, value: object) -> str:
     raise UsageError(f"{name} takes text or a number, not {value!r:.60}")
 
 
-def _words(name: str, value: object) -> list[str]:
+def words(name: str, value: object) -> list[str]:
     if isinstance(value, Mapping):
         if name != "specs_correction":
             raise UsageError(f"{name} takes no dict")
@@ -85,10 +87,10 @@ def _words(name: str, value: object) -> list[str]:
         raise UsageError(f"{name} takes one value, not a {type(value).__name__}")
     if isinstance(value, range) and name in _IDS and value and value.step == 1:
         return [f"{value[0]}-{value[-1]}"]
-    words = [_word(name, member) for member in _members(value)]
-    if not words:
+    found = [_word(name, member) for member in _members(value)]
+    if not found:
         raise UsageError(f"{name} is empty, and would select nothing; None selects all")
-    return words
+    return found
 
 
 def check_names(given: Iterable[str], known: Sequence[str]) -> None:
@@ -107,9 +109,9 @@ def pairs_of(options: Mapping[str, Value], known: Sequence[str]) -> list[tuple[b
     check_names(options, known)
     return [(encoded(name.replace("_", "-")), encoded(word))
             for name, value in options.items() if value is not None
-            for word in _words(name, value)]
+            for word in words(name, value)]
 
 
 def format_of(path: PathName) -> Optional[str]:
     """Gives the format that the ending of a file's name asks for."""
-    return _ENDINGS.get(os.path.splitext(path)[1])
+    return _ENDINGS.get(os.path.splitext(full_path(path))[1])

@@ -84,6 +84,7 @@ class Profile:
 
     def report(self, path: Optional[PathName] = None, **options: Value) -> Optional[Document]:
         """Writes the offline HTML page to `path`. Without one, gives it for a notebook to show."""
+        _options.check_names(options, _options.OF_SHOW)
         document = self.show("report", output=path, **options)
         return document if path is None else None
 

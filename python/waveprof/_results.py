@@ -7,6 +7,8 @@ import io
 import json
 from typing import Any, Dict, Optional
 
+from ._errors import UsageError
+
 
 class Record(Dict[str, Any]):
     """An object of the command's json, whose keys are also attributes."""
@@ -40,6 +42,8 @@ class Document:
 
     def json(self) -> Record:
         """Parses a document that was asked for with format="json"."""
+        if self.format != "json":
+            raise UsageError(f'this document is {self.format}; ask for it with format="json"')
         parsed: Record = json.loads(self.text, object_hook=Record)
         return parsed
 
@@ -99,12 +103,19 @@ class Metric:
     column: str  # such as "Avg" or "Peak"
     value: Optional[float]
     unit: str
-    note: Optional[str]  # why the value is missing, an estimate, or not to be trusted
+    note: Optional[str]  # why the value is missing or in doubt; or a value that is text
     kernel: Optional[str]  # in the tables that have a row for each kernel
 
 
+def _metric_of(row: dict[str, str]) -> Metric:
+    value: Optional[float]
+    try:
+        value, note = float(row["value"]), row["note"]
+    except ValueError:  # It is missing, or it is text, as in the system's description.
+        value, note = None, row["value"] or row["note"]
+    return Metric(row["id"], row["table"], row["metric"], row["column"], value, row["unit"],
+                  note or None, row["kernel"] or None)
+
+
 def metrics_of(text: str) -> list[Metric]:
-    return [Metric(row["id"], row["table"], row["metric"], row["column"],
-                   float(row["value"]) if row["value"] else None, row["unit"], row["note"] or None,
-                   row["kernel"] or None)
-            for row in csv.DictReader(io.StringIO(text, newline=""))]
+    return list(map(_metric_of, csv.DictReader(io.StringIO(text, newline=""))))

@@ -21,7 +21,7 @@ static wp_status show_metrics(struct wp_showing *showing, struct wp_error *err)
     return wp_show_metrics(showing, &results, err);
 }
 
-#define FORMATS "text|csv|json|md"
+#define FORMATS "text|csv|json|md|html"
 #define NUMBERS "max-stat-num decimal time-unit"
 #define USUAL "format width " NUMBERS
 
@@ -48,7 +48,7 @@ static const struct command {
 };
 
 static const struct wp_purpose DIFF = {"diff", USUAL " kernel-verbose pair fail-over",
-                                       .formats = FORMATS "|html"};
+                                       .formats = FORMATS};
 
 static wp_status find_command(const char *name, const struct command **command,
                               struct wp_error *err)
@@ -60,7 +60,10 @@ static wp_status find_command(const char *name, const struct command **command,
         wp_suggestions_offer(&close, wp_span_of((*command)->purpose.name));
     }
     wp_error_set(err, "the library shows no command \"%.60s\"", name);
-    wp_suggestions_tell(&close, "; waveprof.h lists those that it does", err);
+    wp_suggestions_tell(&close,
+                        "; it shows analyze, kernels, metrics, operators, steps, collectives, "
+                        "hotspots and report",
+                        err);
     return WP_ERR_USAGE;
 }
 

@@ -43,6 +43,18 @@ class Results(WithoutPyarrow):
             self.assertTrue(expected)
             self.assertEqual(as_dicts(waveprof.open(path).findings()), expected)
 
+    def test_a_metric_that_is_text_has_it_as_its_note(self):
+        figures = {(figure.value, figure.note)
+                   for figure in waveprof.open(self.root / self.sample()).metrics("1.1")}
+        self.assertIn((None, "made-up sample"), figures)
+
+    def test_any_command_is_written_as_a_page(self):
+        path = self.path(slow_training())
+        waveprof.open(path).show("operators", output=self.root / "ours.html")
+        self.waveprof("operators", path, "-o", self.root / "theirs.html")
+        self.assertEqual((self.root / "ours.html").read_bytes(),
+                         (self.root / "theirs.html").read_bytes())
+
     def test_a_finding_has_its_values_as_attributes(self):
         (finding,) = waveprof.open(self.root / self.sample()).findings()
         self.assertEqual(finding.rule, "mem.lds-conflict")
@@ -162,6 +174,21 @@ class Diffs(WithoutPyarrow):
         self.assertIn("give it to waveprof.open", self.message_of(
             waveprof.UsageError, waveprof.diff, waveprof.open(self.base), self.new, kernel="k0"))
 
+    def test_a_kernel_s_number_is_the_base_s(self):
+        base, new = (self.path(kernels_of(*times, name="k{}(int*, a[2]) ^$"))
+                     for times in ((100, 50), (20, 50)))
+        for kernel in 0, "0", iter([0]):
+            self.assertEqual(waveprof.diff(base, new, kernel=kernel).json.kernels,
+                             self.json("diff", base, new, "-k", "0")["kernels"])
+
+    def test_it_replaces_neither_input(self):
+        base, new = self.root / "base.json", self.root / "new.json"
+        for path in base, new:
+            self.waveprof("export", self.base, "--to", "chrome", "-o", path)
+        for path in base, new:
+            self.assertIn("is an input", self.message_of(waveprof.UsageError, waveprof.diff, base,
+                                                         new, output=path))
+
     def test_thread_traces_alone_have_cycles_and_no_kernels(self):
         for name, stall in ("slow", 96), ("quick", 0):
             write_trace(self.root / name, {"k": [op("v_add_f32_e32 v0, v0, v1", stall=stall),
@@ -241,7 +268,11 @@ class Errors(WithoutPyarrow):
     def test_a_profile_is_still_of_use_after_one(self):
         profile = waveprof.open(self.path(kernels_of(10)))
         self.assertIn('"kernel"', self.message_of(waveprof.UsageError, profile.table, "kernel"))
-        self.assertRaises(waveprof.UsageError, profile.show, "doctor")
+        self.assertIn("collectives", self.message_of(waveprof.UsageError, profile.show, "doctor"))
+        for mistake in (profile.show().json, lambda: profile.table(3),
+                        lambda: profile.show(output=self.root / "a.svg"),
+                        lambda: profile.report(output=self.root / "a.html")):
+            self.assertRaises(waveprof.UsageError, mistake)
         self.assertEqual(self.column(profile, "kernels", "name"), ["k0"])
 
     def test_a_missing_library_is_named_on_first_use(self):

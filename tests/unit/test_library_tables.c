@@ -275,7 +275,7 @@ static void mistakes_are_errors_with_a_cause(void **state)
     assert_refused(wp, NULL, NULL, "no command");
     assert_refused(wp, "steps", WORDS("by", "range"), "steps has no option \"by\"");
     assert_refused(wp, "operators", WORDS("by", "kernel"), "by takes shape|");
-    assert_refused(wp, "analyze", WORDS("format", "svg"), "format takes text|csv|json|md,");
+    assert_refused(wp, "analyze", WORDS("format", "svg"), "format takes text|csv|json|md|html,");
     assert_refused(wp, "analyze", WORDS("width"), "needs a value");
     assert_refused(wp, "analyze", WORDS("rank", "0"), "before the profile is opened");
     assert_int_equal(waveprof_table(wp, "kernel", NULL, &stream), WAVEPROF_ERROR_USAGE);

@@ -63,6 +63,24 @@ static void note_uncompiled(struct wp_document *doc, const struct wp_inspection 
     wp_doc_note(doc, WP_NOTE_UNCOMPILED, text);
 }
 
+/* Gives a profile's kernels the numbers that they have in every other command. */
+static wp_status number_as_in(const struct wp_profile *profile, struct wp_inspection *inspection,
+                              struct wp_error *err)
+{
+    const struct wp_intern *ran = &profile->kernels;
+    struct wp_intern *names = &inspection->names;
+    for (size_t k = 0; k < ran->keys.count; k++)
+        WP_TRY_ALLOC(wp_intern_add(names, ran->keys.items[k]) != WP_NONE, err);
+    inspection->kernel_order = WP_NEW(&inspection->arena, uint32_t, names->keys.count);
+    WP_TRY_ALLOC(inspection->kernel_order, err);
+    uint32_t next = (uint32_t)ran->keys.count;
+    for (size_t n = 0; n < names->keys.count; n++) {
+        uint32_t kernel = wp_intern_find(ran, names->keys.items[n]);
+        inspection->kernel_order[n] = kernel == WP_NONE ? next++ : profile->kernel_order[kernel];
+    }
+    return WP_OK;
+}
+
 wp_status load_binary(struct cli *cli, const char *path, const struct wp_profile *profile,
                       bool uses_local_gpus, struct wp_inspection *inspection, struct wp_error *err)
 {
@@ -74,6 +92,8 @@ wp_status load_binary(struct cli *cli, const char *path, const struct wp_profile
         request.kept_count = profile->kept_kernels.count;
     }
     WP_TRY(wp_inspect(path, &request, inspection, err));
+    if (profile)
+        WP_TRY(number_as_in(profile, inspection, err));
     const char *damage = wp_binary_damage(binary, &cli->arena);
     const char *targets = wp_binary_list(&binary->targets, &cli->arena);
     WP_TRY(wp_arena_status(&cli->arena, err));

@@ -483,7 +483,7 @@ static void show_cause(const struct wp_view *view, const struct wp_inspection *i
                 wp_doc_printf(doc, "#%u %s%s%.*s: %s", inspection->kernel_order[row->name], label,
                               is_only ? "" : " on ", is_only ? 0 : (int)processor.size,
                               processor.data, wp_evidence_text(wording, &finding)));
-    wp_doc_line(doc, facts, "  At", location_text(doc, &finding));
+    wp_doc_line(doc, facts, "  Where", location_text(doc, &finding));
     wp_doc_line(doc, facts, "  Fix", wp_advice_text(wording, &finding));
     struct wp_finding *kept = WP_NEW(&doc->arena, struct wp_finding, 1);
     for (size_t r = first_row; kept && r < facts->rows.count; r++) {

@@ -88,6 +88,9 @@ class Example(Case):
         self.assertEqual([self.findings(**costs)[0]["rule"] for costs in (
             {}, dict(hipMalloc=500 * US), dict(staging=1000 * US))],
             ["time.launch-bound", "time.alloc-in-loop", "time.copy-exposed"])
+        for row in self.json("kernels", "p")["kernels"]:
+            (inspected,) = self.json("inspect", "p", "-k", row["index"])["kernels"]
+            self.assertEqual(inspected["name"], row["name"])
 
     def test_the_mended_mode_has_no_finding(self):
         self.assertEqual(self.profile("mended", {"advance": "100us"}), FRAMES * 3)

@@ -53,6 +53,16 @@ class RepeatedRows(Case):
                             row["Grid_Size_X"], row["LDS_Block_Size"], row["Start_Timestamp"],
                             row["End_Timestamp"] - row["Start_Timestamp"])] for row in rows])
 
+    def test_a_note_in_the_last_columns_may_have_several_lines(self):
+        for added, note in (["Note"], '"slow\nagain"'), (["Note", "Who"], '"slow,\nagain"'):
+            with self.subTest(added=added):
+                rows = [dict(row, Note='"-"', Who="") for row in dispatches(10**12)]
+                rows[1200]["Note"] = note
+                self.write_trace(LAYOUTS[1] + added, rows)
+                found = self.waveprof("query", "t.csv", "select count(*) as n from dispatches",
+                                      "--format", "csv")
+                self.assertEqual(csv_rows(found), [{"n": "1500"}])
+
     def test_a_stray_comma_in_any_field_is_found(self):
         # An empty field after the last is allowed.
         for column in sorted(set(LAYOUTS[0][:-1]) - {"Kernel_Name"}):

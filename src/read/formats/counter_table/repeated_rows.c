@@ -360,6 +360,27 @@ STEP_OF_GROUP void read_numbers(const struct wp_counter_table *table, struct gro
     }
 }
 
+/*
+ * Unused columns at the end may hold a quoted text that goes on in the next line. Anywhere else,
+ * such a text takes away fields that are checked.
+ */
+STEP_OF_GROUP void check_last_columns(const struct wp_counter_table *table, struct group *group)
+{
+    size_t first = table->common_runs[table->common_run_count - 1].end;
+    for (size_t f = WP_FIELD_ID; f <= WP_FIELD_END; f++)
+        if (table->fields[f] != WP_NONE)
+            first = WP_MAX(first, (size_t)table->fields[f] + 1);
+    struct columns unused = columns_of(group, first, table->csv->column_count);
+    for (size_t i = 0; unused.first < unused.end && i < group->count; i++) {
+        struct wp_span text = text_in(group->text, &group->rows[i], unused);
+        bool is_open = false;
+        for (size_t at = 0; at < text.size; at++)
+            is_open ^= text.data[at] == '"';
+        if (is_open)
+            group->count = i;
+    }
+}
+
 STEP_OF_GROUP void look_up_rows(const struct wp_counter_table *table,
                                 const struct wp_table_worker *worker, struct group *group)
 {
@@ -445,6 +466,7 @@ WP_AVX2 static size_t read_group(const struct wp_counter_table *table,
     hash_rows(table, &group);
     look_up_rows(table, worker, &group);
     read_numbers(table, &group);
+    check_last_columns(table, &group);
     compare_rows(table, &group);
     worker->records.count += group.count;
     wp_csv_pass(cursor, group.count, group.bounds[group.count]);

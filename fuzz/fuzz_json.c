@@ -41,6 +41,11 @@ static void check_habits(const char *text, size_t size, const struct wp_json_fie
         wp_json_pick_by_habit(&learning, habits, fields, found, 2, &picked);
         check_same_end(&plain, &learning);
         CHECK(memcmp(found, expected, sizeof found) == 0);
+        for (size_t i = 0; i < 2; i++) {
+            CHECK(found[i].size == 0 || picked.filled >> i & 1);
+            CHECK(found[i].size == 0 || found[i].data[0] != '"' || picked.has_escapes ||
+                  !wp_span_has(found[i], "\\"));
+        }
     }
     free(habits);
 }

@@ -120,7 +120,9 @@ INLINE: dict[str, list[bytes]] = {
                     MIXED_COUNTERS],
     "profile-json": [SAMPLE_RECORDS, SAMPLE_RECORDS + b"\n", MERGED_RANKS, BARE_QUOTES, PROTON,
                      ALLOCATOR_RETRY],
-    "json": [rb'{"name": "a\n\u00e9\ud83d\ude00", "id": {"handle": 7}, "x": [1.5e3, nan, {},]}'],
+    "json": [rb'{"name": "a\n\u00e9\ud83d\ude00", "id": {"handle": 7}, "x": [1.5e3, nan, {},]}',
+             b'{"name": "a", "id": 1, "x": [[64, 32], [], ["a b", -1.5], [[1, 2], [3]], 7 ]}\n'
+             b'{"name": "bc", "id": {"handle": 22}, "a key that takes more than one step": true}'],
     "csv": [b'# note\nName,a,b\n"say ""hi""",1,2.000000\n"two\nlines",,1e3\r\n',
             b"Id;a;b\n1;1.234,5;N/A\n",
             b"Id" + b",c" * 200 + b"\n" + (b"7" + b",12345.0,0" * 100 + b"\n") * 2],

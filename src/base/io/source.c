@@ -269,6 +269,12 @@ bool wp_source_is_seekable(const struct wp_source *source, uint64_t *size)
     return source->is_regular && source->bytes.compression == WP_UNCOMPRESSED && !source->converts;
 }
 
+static bool has_shrunk(const struct wp_source *source)
+{
+    struct stat info;
+    return fstat(source->bytes.fd, &info) == 0 && (uint64_t)info.st_size < source->file_size;
+}
+
 wp_status wp_source_read_at(const struct wp_source *source, uint64_t offset, char *into,
                             size_t capacity, size_t *got, struct wp_error *err)
 {
@@ -278,7 +284,14 @@ wp_status wp_source_read_at(const struct wp_source *source, uint64_t offset, cha
     while (result < 0 && errno == EINTR);
     *got = result < 0 ? 0 : (size_t)result;
     wp_progress_add(source->bytes.progress, *got);
-    return result < 0 ? fail_io(source, err) : WP_OK;
+    if (result < 0)
+        return fail_io(source, err);
+    /* Parts behind the new end would seem empty, and their rows would be lost without a word. */
+    if (*got < capacity && has_shrunk(source))
+        return wp_fail(err, WP_ERR_IO,
+                       "cannot read %s: the file has shrunk; try again when nothing writes to it",
+                       source->path);
+    return WP_OK;
 }
 
 wp_status wp_source_read_on(struct wp_source *source, uint64_t offset, char *into, size_t capacity,

@@ -46,7 +46,7 @@ bool wp_source_was_cut_short(const struct wp_source *source);
 
 /* Whether the file needs no decoding, so that any thread can read any part of it. */
 bool wp_source_is_seekable(const struct wp_source *source, uint64_t *size);
-/* Reads at an offset in a seekable source. */
+/* Reads at an offset in a seekable source. Fails at the end of a file that has shrunk. */
 wp_status wp_source_read_at(const struct wp_source *source, uint64_t offset, char *into,
                             size_t capacity, size_t *got, struct wp_error *err);
 

@@ -2,6 +2,7 @@
 #include "base/csv/csv.h"
 
 #define ZLIB_CONST
+#include <unistd.h>
 #include <zlib.h>
 #include <zstd.h>
 
@@ -383,6 +384,19 @@ static void line_breaks_in_quotes_make_a_large_file_one_part(void **state)
     wp_buffer_free(&text);
 }
 
+static void a_file_that_shrinks_is_refused(void **state)
+{
+    (void)state;
+    struct wp_csv *csv = opened(wp_span_of("id,name,twice\n1,a,2\n2,b,4\n"));
+    struct wp_csv_cursor cursor = {0};
+    struct wp_error err;
+    assert_int_equal(truncate(PATH, (off_t)strlen("id,name,twice\n1,a,2\n")), 0);
+    assert_int_equal(wp_csv_begin(csv, 0, &cursor, &err), WP_ERR_IO);
+    assert_non_null(strstr(err.message, "t.csv: the file has shrunk"));
+    wp_csv_cursor_free(&cursor);
+    wp_csv_close(csv);
+}
+
 static void a_row_may_be_as_long_as_the_limit(void **state)
 {
     (void)state;
@@ -579,6 +593,7 @@ int main(void)
         cmocka_unit_test(parts_give_each_row_once_wherever_rows_end),
         cmocka_unit_test(a_failure_in_a_late_part_names_its_line_in_the_file),
         cmocka_unit_test(line_breaks_in_quotes_make_a_large_file_one_part),
+        cmocka_unit_test(a_file_that_shrinks_is_refused),
         cmocka_unit_test(a_row_may_be_as_long_as_the_limit),
         cmocka_unit_test(too_many_columns_are_refused),
         cmocka_unit_test(packed_files_give_the_same_rows_even_when_concatenated),

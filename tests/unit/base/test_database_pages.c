@@ -118,7 +118,7 @@ static void a_file_that_shrinks_gives_an_error(void **state)
 {
     (void)state;
     make_many_parts();
-    assert_int_equal(scan(1, "a", (struct rows){.shrink_at = 100}).status, WP_ERR_FORMAT);
+    assert_int_equal(scan(1, "a", (struct rows){.shrink_at = 100}).status, WP_ERR_IO);
 }
 
 static void sqlite_takes_over_at_a_row_that_is_longer_than_a_page(void **state)

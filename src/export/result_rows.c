@@ -10,20 +10,6 @@ struct lister {
     void *user_data;
 };
 
-static union wp_datum text_attribute(const struct wp_profile *profile, uint32_t set,
-                                     enum wp_attribute_key key)
-{
-    const struct wp_attribute *found = wp_attribute_find(&profile->attributes, set, key);
-    return (union wp_datum){.text = found ? wp_attribute_text(&profile->attributes, found) : NULL};
-}
-
-static union wp_datum integer_attribute(const struct wp_profile *profile, uint32_t set,
-                                        enum wp_attribute_key key)
-{
-    const struct wp_attribute *found = wp_attribute_find(&profile->attributes, set, key);
-    return (union wp_datum){found ? found->integer : WAVEPROF_UNKNOWN};
-}
-
 static int list_operator(const struct lister *lister, size_t index)
 {
     const struct wp_profile *profile = lister->profile;
@@ -57,10 +43,10 @@ static int list_operator(const struct lister *lister, size_t index)
         {.real = rates->roof_ns},
         {.real = rates->attainable_ns},
         {own->kernel == WP_NONE ? WAVEPROF_UNKNOWN : profile->kernel_order[own->kernel]},
-        text_attribute(profile, own->attributes, WP_KEY_KERNEL_FILE),
-        text_attribute(profile, own->attributes, WP_KEY_KERNEL_KWARGS),
-        integer_attribute(profile, own->attributes, WP_KEY_NUM_WARPS),
-        integer_attribute(profile, own->attributes, WP_KEY_NUM_STAGES)};
+        {.text = own->facts.kernel_file},
+        {.text = own->facts.kernel_kwargs},
+        {wp_integer_of(own->facts.num_warps)},
+        {wp_integer_of(own->facts.num_stages)}};
     return lister->sink(lister->user_data, WP_TABLE_OPERATORS, row);
 }
 

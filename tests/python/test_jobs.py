@@ -4,6 +4,7 @@ import sys
 from unittest import mock
 
 import waveprof
+from models import Model
 from package_case import PackageCase, uneven_job
 from waveprof import _handle, _job
 
@@ -34,6 +35,21 @@ class OnThisMachine(PackageCase):
                 theirs["dispatch"] = [None] * len(theirs["dispatch"])
             self.assertEqual(ours, theirs, name)
         self.assertRaises(waveprof.Error, job.table, "dispatches")
+
+    def test_a_compiled_kernel_keeps_its_source_and_tuning(self):
+        self.hide_pyarrow()
+        model = Model()
+        with model.op("triton_poi_fused_add_0", [8, 8], kernel_file="/tmp/a.py", num_warps=4):
+            model.kernel("triton_poi_fused_add_0", 100)
+        files = {name: text for rank in (0, 1) for name, text in model.files(
+            f"rank{rank}.json", distributedInfo=dict(rank=rank, world_size=2)).items()}
+        row, = waveprof.open_job(self.path(files)).table("operators")
+        self.assertEqual((row.kernel_file, row.num_warps, row.num_stages), ("/tmp/a.py", 4, None))
+
+    def test_ranks_that_were_not_chosen_are_not_called_missing(self):
+        job = waveprof.open_job(self.path(uneven_job(6)), rank=[1, 5])
+        self.assertEqual([note[:23] for note in job.notes if note.startswith("Only")],
+                         ["Only 2 ranks of 6 were "])
 
     def test_an_interrupt_passes_through_the_library(self):
         def interrupted(tasks):

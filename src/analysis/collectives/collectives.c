@@ -179,7 +179,8 @@ wp_status wp_collectives_of_job(wp_job_parts gpus, const struct wp_device *devic
                                 struct wp_collectives *collectives, struct wp_error *err)
 {
     struct wp_collective_options options = {
-        .lacks_ranks = wp_profile_note_on(device->profile, WP_NOTE_MISSING_RANKS) != NULL};
+        .lacks_ranks = wp_profile_note_on(device->profile, WP_NOTE_MISSING_RANKS) ||
+                       wp_profile_note_on(device->profile, WP_NOTE_UNREAD_RANKS)};
     *collectives = (struct wp_collectives){0};
     if (gpus.count == 0 || !wp_may_communicate(device->profile))
         return WP_OK;

@@ -132,7 +132,7 @@ static wp_status note_numbering(struct wp_job *job, const struct group *group, b
     const struct wp_recording *last = recording_of(group, group->count - 1);
     uint64_t expected =
         first->main->stated_rank_count != WP_NONE ? first->main->stated_rank_count : ranks.max + 1;
-    if (are_named && group->count < expected && first->top)
+    if (are_named && group->count < expected && first->top && !job->has_unread_ranks)
         return wp_profile_note(job->profile, err, WP_NOTE_MISSING_RANKS,
                                "Only %zu of the ranks 0 to %u have files here.", group->count,
                                (uint32_t)(expected - 1));

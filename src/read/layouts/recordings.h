@@ -53,7 +53,8 @@ struct wp_job {
     bool has_all_captures; /* none need be looked for */
     /* Of files whose names differ only in digits, the search may open just the first. */
     bool presumes, has_presumed;
-    bool is_sampled; /* only a subset of the launches was meant to be counted */
+    bool has_unread_ranks; /* a choice of ranks has dropped their recordings */
+    bool is_sampled;       /* only a subset of the launches was meant to be counted */
 };
 
 void wp_job_free(struct wp_job *job);

@@ -92,6 +92,7 @@ static wp_status keep_wanted(const struct chooser *chooser, size_t job_size, str
             free((void *)all[i].files.items);
     }
     job->recordings.count = kept;
+    job->has_unread_ranks = true;
     choice->job_size = job_size;
     return WP_OK;
 }

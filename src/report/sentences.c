@@ -18,6 +18,7 @@ struct filling {
     struct wp_wording wording;
     const struct wp_finding *finding;
     struct wp_buffer text;
+    bool is_in_named_phrase; /* in one that a value names */
 };
 
 static void fill(struct filling *filling, struct wp_span template);
@@ -38,12 +39,18 @@ struct wp_wording wp_doc_wording(struct wp_document *doc, const struct wp_style 
     return (struct wp_wording){doc->templates, style, arena};
 }
 
+static const struct wp_stanza *find_stanza(const struct wp_stanza *stanza, struct wp_span name)
+{
+    while (stanza && !wp_span_is(name, stanza->name))
+        stanza = stanza->next;
+    return stanza;
+}
+
 /* Returns the first line with this key that holds for the finding, or NULL. */
 static const char *find_line(const struct wp_stanza *stanza, struct wp_span name, const char *key,
                              const struct wp_finding *finding)
 {
-    while (stanza && !wp_span_is(name, stanza->name))
-        stanza = stanza->next;
+    stanza = find_stanza(stanza, name);
     assert(stanza && "a rule or a phrase has no entry");
     for (const struct wp_entry *entry = stanza ? stanza->entries : NULL; entry; entry = entry->next)
         if (strcmp(entry->key, key) == 0 &&
@@ -58,6 +65,18 @@ static void add_phrase(struct filling *filling, struct wp_span name)
         find_line(filling->wording.templates->phrases, name, "text", filling->finding);
     if (line)
         fill(filling, wp_span_of(line));
+}
+
+/* A name that comes from a digest may be that of no phrase, or of one that leads back here. */
+static void add_named_phrase(struct filling *filling, struct wp_span name)
+{
+    if (filling->is_in_named_phrase || !find_stanza(filling->wording.templates->phrases, name)) {
+        wp_buffer_putc(&filling->text, '?');
+        return;
+    }
+    filling->is_in_named_phrase = true;
+    add_phrase(filling, name);
+    filling->is_in_named_phrase = false;
 }
 
 static void add_number(struct filling *filling, struct wp_span name, struct wp_span form,
@@ -94,7 +113,7 @@ static void add_value(struct filling *filling, struct wp_span name, struct wp_sp
     else if (value->type != WP_VALUE_TEXT)
         add_number(filling, name, form, value->number);
     else if (wp_span_is(form, "phrase"))
-        add_phrase(filling, wp_span_of(value->text));
+        add_named_phrase(filling, wp_span_of(value->text));
     else if (wp_span_is(form, "full"))
         wp_buffer_puts(&filling->text, value->text);
     else

@@ -1,9 +1,11 @@
 /* Jobs through the library's tasks and digests, with runners that lose and damage them. */
 #include <waveprof/job.h>
 
+#include "analysis/diagnosis/rule_table.h"
 #include "base/array.h"
 #include "base/io/packing.h"
 #include "failing_allocator.h"
+#include "report/sentences.h"
 #include "small_traces.h"
 
 enum {
@@ -211,6 +213,28 @@ static void damage_gives_an_error_and_no_crash(void **state)
     assert_true(count_refusals((struct mishap){.kind = HAS_GARBLED_TASK}, 7, &count) > 0);
 }
 
+static void a_finding_may_bring_any_values(void **state)
+{
+    (void)state;
+    static const char *const tasks[] = {"no such phrase", "library"};
+    const struct wp_rule *rule = wp_rules;
+    while (strcmp(rule->id, "time.idle-gap") != 0)
+        rule++;
+    for (size_t t = 0; t < WP_COUNT(tasks); t++) {
+        struct wp_document doc = {0};
+        struct wp_style style = {WP_FORMAT_TEXT, .decimals = WP_DECIMALS_FITTING};
+        struct wp_finding finding = wp_empty_finding(rule, WP_NONE, &doc.arena);
+        wp_put_flag(&finding, "has_operators", true);
+        wp_put_text(&finding, "task", tasks[t]);
+        wp_put_text(&finding, "library", "library");
+        wp_put_number(&finding, "rank", 5);
+        wp_put_number(&finding, "rank", 6);
+        assert_int_equal(finding.values.count, 4);
+        assert_contains(wp_evidence_text(wp_doc_wording(&doc, &style), &finding), "mostly rank 5");
+        wp_doc_free(&doc);
+    }
+}
+
 static void a_task_of_another_release_is_refused(void **state)
 {
     (void)state;
@@ -255,6 +279,7 @@ int main(void)
         WITH_WORKER(damage_gives_an_error_and_no_crash),
         WITH_WORKER(a_task_of_another_release_is_refused),
         cmocka_unit_test(what_is_no_job_is_read_whole_with_a_note),
+        cmocka_unit_test(a_finding_may_bring_any_values),
         cmocka_unit_test(allocations_may_fail),
     };
     return cmocka_run_group_tests(tests, set_up, remove_scratch);

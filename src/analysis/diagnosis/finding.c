@@ -1,6 +1,5 @@
 #include "analysis/diagnosis/finding.h"
 
-#include <assert.h>
 #include <math.h>
 
 struct wp_finding wp_empty_finding(const struct wp_rule *rule, uint32_t kernel,
@@ -17,10 +16,8 @@ struct wp_finding wp_empty_finding(const struct wp_rule *rule, uint32_t kernel,
 
 void wp_put_value(struct wp_finding *finding, struct wp_finding_value value)
 {
-    if (!finding->arena)
-        return;
-    assert(!wp_finding_value(finding, wp_span_of(value.name)));
-    (void)WP_ARENA_PUSH(finding->arena, &finding->values, value);
+    if (finding->arena && !wp_finding_value(finding, wp_span_of(value.name)))
+        (void)WP_ARENA_PUSH(finding->arena, &finding->values, value);
 }
 
 void wp_put_number(struct wp_finding *finding, const char *name, double number)

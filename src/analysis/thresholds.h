@@ -52,7 +52,7 @@
     X(EDGE_SHARE,          10,   "time.idle-gap time.seen-once", "before the GPU's first work or after its last, the host takes # % of the marked steps") \
     X(SEEN_ONCE,           25,   "time.idle-gap",       "such a cause was seen once, and ranks as no more than # % of the steady work") \
     X(ONE_RANK,            75,   "time.host-bound time.idle-gap time.sync-stall", "a rank is named if it has # % of the time") \
-    X(OFFERED_IDLE,        20,   "time.host-bound time.idle-gap time.sync-stall time.seen-once", "in a job, a rank adds to a finding from # % of its threshold, which the mean of all must reach") \
+    X(OFFERED_IDLE,        20,   "time.host-bound time.idle-gap time.sync-stall", "in a job, a rank adds to a finding from # % of its threshold, which the mean of all must reach") \
     X(FREQUENT_WAITS,      25,   "time.host-bound",     "waits are blamed if # % of the gaps follow one") \
     X(REST_US,             50000, "",                   "a server's wait for requests is set apart from # us") \
     X(RESTING,             10,   "",                    "a server waits for requests throughout a gap if it is seen to for # % of it") \

@@ -120,7 +120,7 @@ enum wp_value_type {
 enum wp_way_of_adding {
     WP_OF_WORST_RANK,
     WP_PER_GPU,
-    WP_WHOLE_PER_GPU, /* rounded up */
+    WP_WHOLE_PER_GPU, /* rounded up; with bases, over the GPUs that they count */
     WP_PERCENT_OF_TIME,
     WP_RATIO, /* over the sum of the bases */
     WP_GREATEST,
@@ -173,7 +173,8 @@ struct wp_pooling {
     bool is_tentative; /* it falls short on this rank, so those parts are in them too */
     bool is_general;
     enum wp_general_finding general;
-    bool is_at_edge; /* its time lies outside the window */
+    bool is_at_edge;     /* its time lies outside the window */
+    uint32_t most_steps; /* it then falls short if any rank has more */
     bool explains_idle, has_peers;
     uint32_t dispatch; /* one in its row of operators, counted within the rank */
 };
@@ -224,7 +225,10 @@ struct wp_finding {
 struct wp_finding wp_empty_finding(const struct wp_rule *rule, uint32_t kernel,
                                    struct wp_arena *arena);
 
-/* These borrow the name and the text. NaN, NULL and false add nothing. */
+/*
+ * These borrow the name and the text. NaN, NULL and false add nothing, and neither does a name that
+ * the finding has: one that comes from a digest may have any.
+ */
 void wp_put_number(struct wp_finding *finding, const char *name, double number);
 void wp_put_text(struct wp_finding *finding, const char *name, const char *text);
 void wp_put_flag(struct wp_finding *finding, const char *name, bool is_set);

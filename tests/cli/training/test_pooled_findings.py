@@ -58,7 +58,7 @@ class IdleTime(Pooling):
     def test_a_finding_of_one_rank_names_it(self):
         found = self.expect([loading(0), loading(8000), loading(0)], ("time.idle-gap", 13_333))
         self.assertEqual(found["rank"], 1)
-        self.assert_mentions(found["evidence"], "mostly rank 1")
+        self.assert_mentions(found["evidence"], "in 5 gaps", "mostly rank 1")
 
     def test_a_rank_under_the_threshold_adds_to_the_finding(self):
         self.expect([loading(450), loading(1000)], ("time.idle-gap", 3625))
@@ -117,6 +117,21 @@ class IdleTime(Pooling):
         found = self.expect([opening(1500), opening(4500)], ("time.idle-gap", 3000))
         self.assertEqual(found["certainty"], "hint")
         self.expect([opening(1000), opening(2500)])
+
+    def test_short_loads_before_a_single_step_add_up(self):
+        self.expect([training(lambda m, us=us: spend(m, us, SINGLE), steps=1)
+                     for us in (100, 900, 900, 4100)], ("time.idle-gap", 1500))
+
+    def test_a_loader_that_is_too_small_in_the_mean_is_still_seen(self):
+        first = training(lambda m: (spend(m, 1800, SINGLE), spend(m, 900, LOG)), steps=1)
+        files = job(first, training(lambda m: None, steps=1))
+        found, = self.json(self.trace(files))["findings"]
+        self.assertEqual((found["rule"], round(found["bound_ns"], -4)),
+                         ("time.seen-once", 1_350_000))
+        self.assertEqual(round(found["values"]["function_percent"]), 33)
+
+    def test_the_first_batch_of_a_rank_that_is_cut_short_is_no_cause(self):
+        self.expect([loading(0), training(lambda m: spend(m, 60_000, SINGLE), steps=1)])
 
     def test_a_stall_near_its_threshold_is_counted_once(self):
         def stalling(waits):

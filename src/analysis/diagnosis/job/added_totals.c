@@ -71,6 +71,7 @@ void wp_add_totals(struct wp_timeline_totals *sum, const struct wp_timeline_tota
     sum->has_cut_gaps |= own->has_cut_gaps;
     sum->gaps.has_capped_stall |= own->gaps.has_capped_stall;
     sum->gaps.longest_ns = fmax(sum->gaps.longest_ns, own->gaps.longest_ns);
+    sum->edges.most_steps = WP_MAX(sum->edges.most_steps, own->edges.most_steps);
     if (own->slowest_ns > sum->slowest_ns) {
         sum->slowest_ns = own->slowest_ns;
         sum->slowest_origin = own->slowest_origin;
@@ -154,6 +155,7 @@ void wp_carry_totals(struct wp_digest_stream *stream, struct wp_timeline_totals 
     wp_carry_bool(stream, &totals->has_cut_gaps);
     wp_carry_bool(stream, &totals->gaps.has_capped_stall);
     wp_carry_double(stream, &totals->gaps.longest_ns);
+    WP_CARRY_BELOW(stream, totals->edges.most_steps, UINT32_MAX);
     wp_carry_double(stream, &totals->slowest_ns);
     wp_carry_origin(stream, &totals->slowest_origin);
     wp_carry_bool(stream, &totals->phases.has_marked_steps);

@@ -135,6 +135,14 @@ static double more_of(const struct settling *settling, const struct wp_pooled_fi
     return own->is_general ? settling->more_ns[own->general] : 0;
 }
 
+/* A rank that was cut short has few steps, but the others show what recurs. */
+static bool suits_edges(const struct wp_timeline_totals *totals, const struct wp_pooling *own,
+                        double time_ns)
+{
+    return totals->edges.most_steps <= own->most_steps &&
+           time_ns / totals->gpu_count > WP_NS(DISPATCH_GAP);
+}
+
 static bool reaches(const struct settling *settling, const struct wp_pooled_finding *pooled)
 {
     double whole_ns = pooled->worst.rule->source == WP_FROM_OPERATORS ? settling->pieces_ns
@@ -142,7 +150,10 @@ static bool reaches(const struct settling *settling, const struct wp_pooled_find
     for (size_t b = 0; b < WP_BARS; b++)
         if (pooled->bars[b].reached_ns < pooled->bars[b].least_ns)
             return false;
-    return pooled->time_ns + more_of(settling, pooled) >= pooled->least_share * whole_ns;
+    const struct wp_pooling *own = &pooled->worst.pooling;
+    double time_ns = pooled->time_ns + more_of(settling, pooled);
+    return time_ns >= pooled->least_share * whole_ns &&
+           (!own->is_at_edge || suits_edges(&settling->context->totals, own, time_ns));
 }
 
 static bool stands(const struct settling *settling, const struct wp_pooled_finding *pooled)
@@ -165,7 +176,7 @@ static double settled_number(const struct settling *settling,
     case WP_PER_GPU:
         return number / gpu_count;
     case WP_WHOLE_PER_GPU:
-        return ceil(number / gpu_count);
+        return ceil(number / (sum->base > 0 ? sum->base : gpu_count));
     case WP_PERCENT_OF_TIME:
         return 100 * number / whole_of(settling, pooled);
     case WP_GREATEST:
@@ -173,6 +184,9 @@ static double settled_number(const struct settling *settling,
                    ? fmax(number, settling->greatest[pooled->worst.pooling.general])
                    : number;
     case WP_RATIO:
+        /* What an edge takes back was spent in a task, and not in the place that it names. */
+        if (pooled->worst.pooling.is_at_edge && more_of(settling, pooled) > 0)
+            number *= pooled->time_ns / (pooled->time_ns + more_of(settling, pooled));
         return number / sum->base;
     default:
         return number;
@@ -294,6 +308,7 @@ static void carry_pooling(struct wp_digest_stream *stream, struct wp_pooling *po
     }
     wp_carry_doubles(stream, pooling->general_ns, WP_GENERALS);
     WP_CARRY_BELOW(stream, pooling->general, WP_GENERALS);
+    wp_carry_uint32(stream, &pooling->most_steps);
     bool *const flags[] = {&pooling->is_general, &pooling->is_tentative, &pooling->is_at_edge,
                            &pooling->explains_idle, &pooling->has_peers};
     for (size_t i = 0; i < WP_COUNT(flags); i++)

@@ -32,8 +32,7 @@ static const struct wp_host_meaning *main_task(const struct wp_rule_context *con
         best = !best || times_ns[task->number] > times_ns[best->number] ? task : best;
     }
     /* On other ranks, a task that recurs may hold enough to make up for this one. */
-    double least_ns = (is_offered ? wp_leniency(context) : 1) * *total_ns;
-    return best && 2 * times_ns[best->number] > least_ns ? best : NULL;
+    return best && (is_offered || 2 * times_ns[best->number] > *total_ns) ? best : NULL;
 }
 
 static bool has_finding(const struct wp_rule_context *context, const struct wp_host_meaning *task)
@@ -54,7 +53,7 @@ static double whole_ns(const struct wp_rule_context *context)
 
 static bool is_worth_naming(const struct wp_rule_context *context, double time_ns)
 {
-    return time_ns >= wp_leniency(context) * WP_SHARE(EDGE_SHARE) * whole_ns(context) &&
+    return time_ns >= WP_SHARE(EDGE_SHARE) * whole_ns(context) &&
            wp_per_gpu(context, time_ns) > WP_NS(DISPATCH_GAP);
 }
 
@@ -111,13 +110,14 @@ static void check_recurring_edges(struct wp_rule_context *context)
             if (task_of(context, doings->items[i]) == task)
                 time_ns += (double)doings->items[i].time_ns;
         double bound_ns = fmin(time_ns, edge_ns - edges->lag_ns);
-        if (!is_worth_naming(context, bound_ns))
+        if (context->has_peers ? bound_ns <= 0 : !is_worth_naming(context, bound_ns))
             continue;
         struct wp_finding *finding = add_edge(context, edge, time_ns, bound_ns);
         finding->pooling.subject = wp_subject(1 + edge, task->flag);
         finding->pooling.rival = wp_subject_of_task(task);
+        finding->pooling.most_steps = 1;
         finding->pooling.is_tentative =
-            bound_ns < WP_SHARE(EDGE_SHARE) * whole_ns(context) || 2 * time_ns <= edge_ns;
+            !is_worth_naming(context, bound_ns) || 2 * time_ns <= edge_ns;
         finding->pooling.bars[0] = (struct wp_bar){2 * time_ns, edge_ns};
         finding->pooling.general_ns[general_at(edge)] = time_ns;
         wp_doings taken = take_task(context, doings, task, finding->pooling.is_tentative);
@@ -141,13 +141,15 @@ void wp_check_step_edges(struct wp_rule_context *context)
         const wp_doings *doings = &context->totals.edges.doings[edge];
         double time_ns;
         const struct wp_host_meaning *task = main_task(context, doings, false, &time_ns);
-        if (!is_worth_naming(context, time_ns) ||
+        /* Among several ranks, even an edge with no time left is there to take some back. */
+        if ((context->has_peers ? doings->count == 0 : !is_worth_naming(context, time_ns)) ||
             (edge != WP_IN_PAUSE && context->totals.edges.most_steps > FEW_STEPS))
             continue;
         bool is_known = has_finding(context, task);
         struct wp_finding *finding = add_edge(context, edge, time_ns, time_ns);
         finding->pooling.is_general = edge != WP_IN_PAUSE;
         finding->pooling.general = general_at(edge);
+        finding->pooling.most_steps = edge == WP_IN_PAUSE ? UINT32_MAX : FEW_STEPS;
         wp_put_flag(finding, "is_like_gaps", is_known);
         if (task)
             wp_put_task(finding, task);

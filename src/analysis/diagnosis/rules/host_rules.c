@@ -443,7 +443,10 @@ static struct wp_finding *add_gaps(struct wp_rule_context *context, struct gap_s
     finding->pooling.general_ns[WP_OF_STALLS] = gathering->stall_ns;
     wp_set_least(context, finding, gathering->time_ns, subject.least_share);
     wp_put_time_of_rank(finding, gathering->time_ns);
-    wp_put_sum(finding, "gaps", WP_WHOLE_PER_GPU, gathering->gaps);
+    /* Over all GPUs, a gap in every step of one rank would look like a single one. */
+    wp_put_value(finding, (struct wp_finding_value){"gaps", WP_VALUE_NUMBER, gathering->gaps,
+                                                    .base = context->totals.gpu_count,
+                                                    .adding = WP_WHOLE_PER_GPU});
     wp_put_sum(finding, "longest_gap_ns", WP_GREATEST, gathering->longest_ns);
     bool could_overlap = is_worth_a_finding(context, gathering->hidden_ns);
     wp_put_value(finding,

@@ -48,7 +48,7 @@ static struct wp_buffer garbled(struct wp_span digest, struct mishap *mishap)
     for (struct wp_span block, plain; wp_take_block(&digest, &block); at -= plain.size) {
         assert_int_equal(wp_unpack_block(block, &arena, &plain, &err), WP_OK);
         if (at < plain.size)
-            ((char *)plain.data)[at] ^= (char)(1 << at % 8);
+            ((unsigned char *)plain.data)[at] ^= (unsigned char)(1U << at % 8);
         mishap->has_happened |= at < plain.size;
         assert_int_equal(wp_pack_block(plain, &changed, &err), WP_OK);
     }
@@ -58,13 +58,13 @@ static struct wp_buffer garbled(struct wp_span digest, struct mishap *mishap)
 
 static void run_task(struct waveprof_tasks *tasks, size_t task, struct mishap *mishap)
 {
-    char order[4096];
+    unsigned char order[4096];
     size_t size;
     const void *digest = waveprof_task(tasks, task, &size);
     assert_in_range(size, 1, sizeof order);
     memcpy(order, digest, size);
     if (mishap->kind == HAS_GARBLED_TASK && (mishap->has_happened = mishap->at < size))
-        order[mishap->at] ^= (char)(1 << mishap->at % 8);
+        order[mishap->at] ^= (unsigned char)(1U << mishap->at % 8);
     mishap->of_worker = waveprof_digest(worker, order, size, &digest, &size);
     if (mishap->of_worker != WAVEPROF_OK || mishap->kind == NEVER_ENDS)
         return;

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 from jobs import MIB, Job, slow_training
+from loops import SINGLE, spend, training
 from models import BF16, FP32, PROCESS, Model
 
 CUT = "\n--8<--\n"  # between the files of one input
@@ -111,6 +112,13 @@ def job(size, **options):
     return ranks.files(hosts=["a", "b", "b"])
 
 
+def loading():
+    """Gives two ranks with findings of their own, which their digests carry."""
+    return {name: text for rank, us in enumerate((100, 9000)) for name, text in training(
+        lambda model, us=us: spend(model, us, SINGLE), steps=3).files(
+            f"rank{rank}.json", distributedInfo=dict(rank=rank, world_size=2)).items()}
+
+
 if __name__ == "__main__":
     directory = Path(sys.argv[1], "model")
     directory.mkdir(parents=True, exist_ok=True)
@@ -124,5 +132,5 @@ if __name__ == "__main__":
                 CUT.join(files.values()) + " " * padding)
     directory = Path(sys.argv[1], "digest")
     directory.mkdir(exist_ok=True)
-    for number, files in enumerate([slow_training(), job(2, recorded="nowhere")]):
+    for number, files in enumerate([slow_training(), job(2, recorded="nowhere"), loading()]):
         (directory / f"seed-{number}").write_text(CUT.join([*files.values(), "\2\x10\0\1"]))

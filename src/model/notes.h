@@ -42,6 +42,7 @@ enum wp_note_trait {
     X(IMPOSSIBLE_VALUES,     "impossible-values",      0) \
     X(JOINED_CAPTURE,        "joined-capture",         0) \
     X(JOINED_PASSES,         "joined-passes",          0) \
+    X(KERNEL_NUMBERS,        "kernel-numbers",         WP_IS_DERIVED) \
     X(KERNEL_VERSIONS,       "kernel-versions",        0) \
     X(KERNELS_BESIDE,        "kernels-beside",         0) \
     X(L2_TRAFFIC,            "l2-traffic",             WP_IS_DERIVED) \
@@ -58,6 +59,7 @@ enum wp_note_trait {
     X(NO_SPACE,              "no-space",               WP_ENDS_EARLY) \
     X(NO_TIMELINE,           "no-timeline",            0) \
     X(OTHER_GPU,             "other-gpu",              0) \
+    X(PARTLY_KEPT,           "partly-kept",            0) \
     X(PATHS_AS_RANKS,        "paths-as-ranks",         0) \
     X(RANGES_BY_TIME,        "ranges-by-time",         0) \
     X(READ_WHOLE,            "read-whole",             WP_IS_DERIVED) \

@@ -235,7 +235,15 @@ wp_status wp_profile_note(struct wp_profile *profile, struct wp_error *err, enum
 struct kernel_total {
     double time_ns;
     uint32_t count, kernel;
+    uint32_t first; /* its first dispatch, where the kernels are not in the order of those */
 };
+
+static void add_to_total(const struct wp_profile *profile, size_t d, struct kernel_total *total)
+{
+    const struct wp_dispatches *all = &profile->dispatches;
+    total->time_ns += isnan(all->duration_ns[d]) ? 0 : all->duration_ns[d];
+    total->count += (uint32_t)(wp_is_skeleton(profile) ? wp_dispatch_weight(all, d) : 1);
+}
 
 static int by_falling_total(const void *left, const void *right)
 {
@@ -243,7 +251,9 @@ static int by_falling_total(const void *left, const void *right)
     const struct kernel_total *b = right;
     if (a->time_ns != b->time_ns)
         return WP_ORDER(b->time_ns, a->time_ns);
-    return a->count != b->count ? WP_ORDER(b->count, a->count) : WP_ORDER(a->kernel, b->kernel);
+    if (a->count != b->count)
+        return WP_ORDER(b->count, a->count);
+    return a->first != b->first ? WP_ORDER(a->first, b->first) : WP_ORDER(a->kernel, b->kernel);
 }
 
 typedef WP_ARRAY(struct kernel_total) kernel_totals;
@@ -292,9 +302,7 @@ static wp_status compact_and_add_up(struct wp_profile *profile, struct compactio
             WP_TRY(keep_launch(profile, all->config[d], compacted, numbers, err));
 
         all->config[d] = numbers->launch_plus_one - 1;
-        struct kernel_total *total = &compacted->totals.items[numbers->kernel];
-        total->time_ns += isnan(all->duration_ns[d]) ? 0 : all->duration_ns[d];
-        total->count += (uint32_t)(wp_is_skeleton(profile) ? wp_dispatch_weight(all, d) : 1);
+        add_to_total(profile, d, &compacted->totals.items[numbers->kernel]);
     }
     return WP_OK;
 }
@@ -303,18 +311,15 @@ static wp_status rank_kernels(struct wp_profile *profile, kernel_totals *totals,
                               struct wp_error *err)
 {
     profile->kernel_order = WP_NEW(&profile->arena, uint32_t, totals->count);
-    profile->kernel_kinds = WP_NEW(&profile->arena, uint8_t, totals->count);
-    WP_TRY_ALLOC(profile->kernel_order && profile->kernel_kinds, err);
+    WP_TRY_ALLOC(profile->kernel_order, err);
     wp_sort(totals->items, totals->count, sizeof *totals->items, by_falling_total);
-    for (size_t i = 0; i < totals->count; i++) {
+    for (size_t i = 0; i < totals->count; i++)
         profile->kernel_order[totals->items[i].kernel] = (uint32_t)i;
-        profile->kernel_kinds[i] = (uint8_t)wp_kernel_kind_of(wp_intern_text(&profile->kernels, i));
-    }
     return WP_OK;
 }
 
-wp_status wp_rank_kernels_with(struct wp_profile *profile, const struct wp_totals *of_kernel,
-                               struct wp_error *err)
+wp_status wp_rank_kernels_with(struct wp_profile *profile, const bool *is_rank_out,
+                               const struct wp_totals *of_kernel, struct wp_error *err)
 {
     const struct wp_dispatches *all = &profile->dispatches;
     size_t count = profile->kernels.keys.count;
@@ -324,13 +329,25 @@ wp_status wp_rank_kernels_with(struct wp_profile *profile, const struct wp_total
         totals.items[k] =
             (struct kernel_total){.time_ns = of_kernel[k].total_ns,
                                   .count = (uint32_t)fmin(of_kernel[k].count, INT32_MAX),
-                                  .kernel = k};
-    for (size_t d = 0; d < all->count; d++) {
+                                  .kernel = k,
+                                  .first = WP_NONE};
+    for (uint32_t d = 0; d < all->count; d++) {
+        if (is_rank_out && is_rank_out[wp_rank_index(profile, wp_queue_of(profile, d)->rank)])
+            continue;
         struct kernel_total *total = &totals.items[wp_launch_config_of(profile, d)->kernel];
-        total->time_ns += isnan(all->duration_ns[d]) ? 0 : all->duration_ns[d];
-        total->count++;
+        total->first = WP_MIN(total->first, d);
+        add_to_total(profile, d, total);
     }
     return rank_kernels(profile, &totals, err);
+}
+
+static wp_status find_kinds(struct wp_profile *profile, struct wp_error *err)
+{
+    size_t count = profile->kernels.keys.count;
+    WP_TRY_ALLOC(profile->kernel_kinds = WP_NEW(&profile->arena, uint8_t, count), err);
+    for (size_t k = 0; k < count; k++)
+        profile->kernel_kinds[k] = (uint8_t)wp_kernel_kind_of(wp_intern_text(&profile->kernels, k));
+    return WP_OK;
 }
 
 wp_status wp_profile_finish(struct wp_profile *profile, struct wp_error *err)
@@ -344,7 +361,7 @@ wp_status wp_profile_finish(struct wp_profile *profile, struct wp_error *err)
     if (status == WP_OK)
         status = rank_kernels(profile, &compacted.totals, err);
     free(compacted.totals.items);
-    return status;
+    return status == WP_OK ? find_kinds(profile, err) : status;
 }
 
 uint32_t wp_profile_counter(const struct wp_profile *profile, struct wp_span name,

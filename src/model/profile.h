@@ -278,9 +278,12 @@ const char *wp_profile_note_on(const struct wp_profile *profile, enum wp_note_ki
 /* Ranks the kernels. Call once, when all dispatches are in. */
 wp_status wp_profile_finish(struct wp_profile *profile, struct wp_error *err);
 
-/* Ranks the kernels anew, with the counts and times of dispatches that the profile lacks. */
-wp_status wp_rank_kernels_with(struct wp_profile *profile, const struct wp_totals *of_kernel,
-                               struct wp_error *err);
+/*
+ * Ranks the kernels anew, without the ranks that are out, and with the counts and times of
+ * dispatches that the profile lacks. `is_rank_out` may be NULL.
+ */
+wp_status wp_rank_kernels_with(struct wp_profile *profile, const bool *is_rank_out,
+                               const struct wp_totals *of_kernel, struct wp_error *err);
 
 /* Returns the counter `name` followed by `suffix`, if its values were read; else WP_NONE. */
 uint32_t wp_profile_counter(const struct wp_profile *profile, struct wp_span name,

@@ -13,6 +13,7 @@
 #include "read/layouts/find_recordings.h"
 #include "read/layouts/sysinfo.h"
 #include "read/narrowing/chosen_ranks.h"
+#include "read/narrowing/meshes.h"
 #include "read/narrowing/narrow_job.h"
 #include "read/pc_samples/sampled_run.h"
 #include "read/read_collected.h"
@@ -397,6 +398,11 @@ wp_status wp_read_profile(const char *const *paths, size_t path_count,
     }
     if (status == WP_OK && wp_could_settle_times(*profile, options->counters))
         status = read_with_cycles(paths, path_count, &own, profile, err);
+    const struct wp_sieves *sieves =
+        options->sieves && options->sieves->is_on ? options->sieves : NULL;
+    if (status == WP_OK &&
+        (sieves || (options->chosen_ranks.count > 0 && (*profile)->ranks.count > 1)))
+        status = wp_number_kernels(sieves, options->chosen_ranks, *profile, err);
     struct wp_profile *run = status == WP_OK ? (*profile)->sampled_run : NULL;
     if (run)
         status = wp_align_sampled_run(run, *profile, err);

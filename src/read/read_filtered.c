@@ -48,6 +48,30 @@ static wp_status note_cut_steps(struct wp_profile *profile, struct wp_error *err
                            "their times and layers are those of the part that was read.");
 }
 
+/* Steps that only have their ends marked are told apart by counting the calls between those. */
+static bool has_countable_steps(const struct wp_profile *profile)
+{
+    const struct wp_activity *activity = &profile->activity;
+    for (size_t i = 0; profile->markers && i < activity->scopes.count; i++) {
+        uint32_t name = activity->scopes.items[i].name;
+        if (wp_marks_step(profile, name) ||
+            (profile->markers[name].role == WP_MARKS_END && activity->calls.count > 0))
+            return true;
+    }
+    return false;
+}
+
+static wp_status note_dropping(struct wp_profile *profile, bool misnumbers_steps,
+                               struct wp_error *err)
+{
+    if (profile->dropped_dispatches == 0)
+        return WP_OK;
+    return wp_profile_note(profile, err, WP_NOTE_PARTLY_KEPT,
+                           "Only what the filters need was kept in memory, so other notes count "
+                           "and cover only that part.%s",
+                           misnumbers_steps ? " Unmarked steps are found only there." : "");
+}
+
 static wp_status survey_and_read(const struct request *request, struct wp_sieves *sieves,
                                  struct wp_error *err)
 {
@@ -62,9 +86,9 @@ static wp_status survey_and_read(const struct request *request, struct wp_sieves
     struct wp_profile *survey = *request->profile;
     if (has_samples(survey))
         return WP_ERR_ENOUGH;
-    WP_TRY(wp_count_dropped(sieves, survey, err));
     WP_TRY(wp_load_roles(survey, options.name_files, false, err));
-    if (request->purpose.needs_repeats && !survey->markers)
+    bool has_steps = has_countable_steps(survey);
+    if (request->purpose.needs_repeats && !has_steps)
         return WP_ERR_ENOUGH;
     enum wp_mesh_width width = options.wants_activity ? WP_WITH_ACTIVITY : WP_ONLY_DISPATCHES;
     if (options.wants_activity && request->purpose.may_show_steps)
@@ -76,7 +100,7 @@ static wp_status survey_and_read(const struct request *request, struct wp_sieves
     WP_TRY(read_with(request, &options, err));
     if (sieves->cuts_steps)
         WP_TRY(note_cut_steps(*request->profile, err));
-    return wp_count_dropped(sieves, *request->profile, err);
+    return note_dropping(*request->profile, width == WP_WITH_STEPS && !has_steps, err);
 }
 
 /* What ran beside a kernel decides whether the GPU was idle, so only times can narrow a timeline.
@@ -188,12 +212,27 @@ static wp_status read_ranks(struct request request, struct wp_rank_choice *choic
     return request.purpose.is_diagnosis ? note_unread_ranks(*request.profile, choice, err) : WP_OK;
 }
 
+/* The number may come from a list of the whole job. */
+static wp_status note_kernel_numbers(struct wp_profile *profile, const struct wp_filter *filter,
+                                     struct wp_error *err)
+{
+    uint64_t number;
+    for (size_t i = 0; !filter->whole_names && i < filter->kernels.count; i++)
+        if (wp_parse_digits(wp_span_of(filter->kernels.items[i]), &number))
+            return wp_profile_note(profile, err, WP_NOTE_KERNEL_NUMBERS,
+                                   "With --rank, -k %s goes by the kernels of the chosen ranks; "
+                                   "the whole job's list may give that number to another.",
+                                   filter->kernels.items[i]);
+    return WP_OK;
+}
+
 wp_status wp_read_filtered(wp_strings paths, const struct wp_read_options *options,
                            struct wp_reading_purpose purpose, struct wp_profile **profile,
                            struct wp_error *err)
 {
     struct request request = {paths, *options, purpose, profile};
     struct wp_rank_choice choice = {&purpose.filter->ranks, .presumes = true};
+    request.options.chosen_ranks = purpose.filter->ranks;
     *profile = NULL;
     wp_status status = choice.typed->count > 0 && !purpose.needs_all_ranks
                            ? read_ranks(request, &choice, err)
@@ -201,6 +240,9 @@ wp_status wp_read_filtered(wp_strings paths, const struct wp_read_options *optio
     free(choice.numbers.items);
     if (status == WP_ERR_ENOUGH)
         status = read_events(&request, err);
+    if (status == WP_OK && choice.typed->count > 0 &&
+        (choice.job_size > 0 || (*profile)->ranks.count > 1))
+        status = note_kernel_numbers(*profile, purpose.filter, err);
     if (status != WP_OK) {
         wp_profile_free(*profile);
         *profile = NULL;

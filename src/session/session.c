@@ -106,7 +106,7 @@ static wp_status check_paths(const struct wp_session *session, struct wp_error *
     return WP_OK;
 }
 
-static struct wp_reading_purpose purpose_of(const struct wp_session *session, unsigned sums)
+static struct wp_reading_purpose purpose_of(const struct wp_session *session)
 {
     bool is_diagnosis = session->needs & WP_NEEDS_DIAGNOSIS;
     bool matches_ranks = session->needs & WP_NEEDS_COLLECTIVES;
@@ -115,14 +115,14 @@ static struct wp_reading_purpose purpose_of(const struct wp_session *session, un
                                        .needs_all_events =
                                            matches_ranks || has_window(&session->settings),
                                        .may_show_steps = session->needs & WP_NEEDS_ACTIVITY,
-                                       .needs_repeats = sums & WP_SUM_REPEATS && !is_diagnosis,
+                                       .needs_repeats = session->needs & WP_NEEDS_STEPS,
                                        .is_diagnosis = is_diagnosis};
 }
 
 static wp_status read_files(struct wp_session *session, const struct wp_session_request *request,
                             struct wp_read_options options, struct wp_error *err)
 {
-    struct wp_reading_purpose purpose = purpose_of(session, request->needs.sums);
+    struct wp_reading_purpose purpose = purpose_of(session);
     struct wp_filter but_ranks = session->input.filter;
     but_ranks.ranks.count = 0;
     if (!request->needs.sums || !wp_filter_is_empty(&but_ranks) || has_window(&session->settings))

@@ -29,6 +29,7 @@ enum wp_need {
     WP_NEEDS_THREAD_TRACES = 512,   /* a diagnosis has them only with WP_NEEDS_SAMPLES */
     WP_NEEDS_OPERATORS = 1 << 12,   /* with their shapes; it takes WP_NEEDS_ACTIVITY too */
     WP_NEEDS_STACKS = 1 << 13,      /* to group by module or by line */
+    WP_NEEDS_STEPS = 1 << 14,       /* with the numbers that they have in the whole run */
     WP_NEEDS_COLLECTIVES = 1 << 16, /* with WP_NEEDS_ACTIVITY; a diagnosis has them too */
     WP_NEEDS_INTERVALS = 1 << 20,   /* a diagnosis then keeps the times that its findings add up */
 };

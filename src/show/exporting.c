@@ -19,6 +19,7 @@ static wp_status open_for_plugin(struct wp_showing *showing, const struct wavepr
                              .attributes = wp_plugin_attributes(plugin)};
     needs.set |= plugin->needs & WP_NEED_OF(WP_RESULT_OPERATORS) ? WP_NEEDS_OPERATORS : 0U;
     needs.set |= plugin->needs & WP_NEED_OF(WP_RESULT_COLLECTIVES) ? WP_NEEDS_COLLECTIVES : 0U;
+    needs.set |= plugin->needs & WP_NEED_OF(WP_RESULT_STEPS) ? WP_NEEDS_STEPS : 0U;
     if (plugin->needs & WP_NEED_OF(WP_RESULT_HOTSPOTS))
         needs.set |= WP_NEEDS_SAMPLES | WP_NEEDS_THREAD_TRACES;
     wp_status status = wp_plugin_counters(plugin, metrics, &counters, err);

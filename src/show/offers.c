@@ -56,7 +56,9 @@ static bool can_resume(const struct wp_input *input, struct wp_arena *arena,
                        struct wp_manifest *manifest)
 {
     struct wp_error ignored; /* it only decides on an offer */
-    return input->paths.count == 1 && wp_has_manifest(input->paths.items[0]) &&
+    /* That command would take -k for a number among the kernels of all ranks. */
+    return input->paths.count == 1 && input->filter.ranks.count == 0 &&
+           wp_has_manifest(input->paths.items[0]) &&
            wp_read_manifest(input->paths.items[0], arena, manifest, &ignored) == WP_OK &&
            !manifest->job && !wp_has_window(&manifest->window) && manifest->runs.count > 0 &&
            manifest->runs.items->kind == WP_RUN_TRACE;
@@ -112,5 +114,7 @@ void wp_offer_next_step(struct wp_showing *showing, struct wp_next_step next)
     /* The filters spoke of the trace, whose ids and times a separate run does not share. */
     if (next.command != WP_NEXT_HOTSPOTS || !profile->sampled_run)
         add_selection(&line, session);
+    else
+        add_options(&line, "--rank", session->input.filter.ranks); /* -k counts within them */
     showing->presentation->doc->next_step = wp_doc_take(showing->presentation->doc, &line);
 }

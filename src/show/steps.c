@@ -10,7 +10,8 @@ enum {
 wp_status wp_show_steps(struct wp_showing *showing, struct wp_error *err)
 {
     const struct wp_steps *steps;
-    struct wp_needs needs = {WP_NEEDS_ACTIVITY, .sums = WP_SUM_MARKED_STEPS | WP_SUM_REPEATS};
+    struct wp_needs needs = {WP_NEEDS_ACTIVITY | WP_NEEDS_STEPS,
+                             .sums = WP_SUM_MARKED_STEPS | WP_SUM_REPEATS};
     WP_TRY(wp_open_shown(showing, needs, err));
     WP_TRY(wp_session_steps(showing->sessions, &steps, err));
     const struct wp_profile *profile = showing->sessions->profile;

@@ -94,6 +94,20 @@ static struct wp_marked_steps with_loops(const struct finder *finder, struct wp_
     return all;
 }
 
+/* Adds the launches between the ends that were dropped while reading. Too many count as `many`. */
+static void add_dropped_launches(const struct finder *finder, const struct wp_marked_steps *ends,
+                                 size_t many, size_t *launches)
+{
+    const struct wp_profile *profile = finder->profile;
+    struct wp_slice own = wp_calls_of_rank(profile, finder->events->rank);
+    for (size_t i = own.first; profile->dropped_dispatches > 0 && i < own.first + own.count; i++) {
+        const struct wp_call *call = &profile->activity.calls.items[i];
+        if (call->dropped_launches > 0 && wp_step_at(ends, call->start_ns) == WP_NONE)
+            launches[begun_by(ends, call->start_ns)] +=
+                call->dropped_launches == WP_MANY_LAUNCHES ? many : call->dropped_launches;
+    }
+}
+
 /*
  * Makes steps that each reach from one end marker to the next. A program with several optimizers
  * launches next to nothing between their markers, and those end one step together.
@@ -116,6 +130,7 @@ static struct wp_marked_steps by_their_ends(const struct finder *finder)
     /* The first step may hold the launches of start-up. */
     for (size_t i = ends.count > 2 ? 1 : 0; i < ends.count; i++)
         most = WP_MAX(most, launches[i]);
+    add_dropped_launches(finder, &ends, most, launches);
     size_t count = 0;
     for (size_t i = 0; i < ends.count; i++) {
         struct wp_marked_step end = ends.items[i];

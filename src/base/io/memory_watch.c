@@ -21,7 +21,7 @@ enum {
     LONGEST_PAUSE_NS = 500000000,
     BYTES_IN_A_NS = 16, /* more than a process gets fresh memory at */
     LEAST_MARGIN = 12 << 20,
-    MARGIN_SHARE = 64 /* of the limit; page tables and the program's code count towards that too */
+    MARGIN_SHARE = 256 /* of a cgroup's limit, towards which the page tables count too */
 };
 
 static const uint64_t UNKNOWN = UINT64_MAX;
@@ -97,7 +97,7 @@ static void *keep_watch(void *user_data)
     const struct wp_memory_watch *watch = user_data;
     char text[TEXT_SIZE];
     pause_for(FIRST_PAUSE_NS);
-    for (uint64_t cgroup = 0;;) {
+    for (;;) {
         read_text("/proc/meminfo", text);
         uint64_t available = bytes_after(text, "MemAvailable:");
         uint64_t free_swap = bytes_after(text, "SwapFree:");
@@ -107,10 +107,12 @@ static void *keep_watch(void *user_data)
         if (available == UNKNOWN || free_swap == UNKNOWN || resident == UNKNOWN ||
             swapped == UNKNOWN)
             return NULL;
-        cgroup = cgroup > 0 ? cgroup : limit_of_cgroup(free_swap);
+        uint64_t cgroup = limit_of_cgroup(swapped + free_swap); /* it can be raised meanwhile */
         uint64_t used = resident + swapped;
         uint64_t limit = WP_MIN(cgroup, used + available + free_swap);
-        uint64_t margin = WP_MAX(limit / MARGIN_SHARE, WP_MIN(limit / 8, LEAST_MARGIN));
+        uint64_t margin = WP_MIN(limit / 8, LEAST_MARGIN);
+        if (limit == cgroup)
+            margin = WP_MAX(margin, limit / MARGIN_SHARE);
         if (used + margin >= limit) {
             watch->on_shortage(watch->user_data, limit);
             return NULL;

@@ -134,7 +134,7 @@ static bool has_times(const struct wp_dispatches *all)
 }
 
 static bool times_agree(struct wp_named_kernels some, const struct wp_dispatches *all,
-                        bool are_moved)
+                        bool goes_by_span)
 {
     const struct wp_dispatches *own = some.dispatches;
     size_t sightings[PAST_THE_END + 1] = {0};
@@ -146,7 +146,7 @@ static bool times_agree(struct wp_named_kernels some, const struct wp_dispatches
         /* rocprof v1 lists a kernel without sizes beside the one that it counted, at other times.
          */
         bool is_exact =
-            !are_moved && wp_launch_config_at(some.profile, own->config[d])->grid != WP_NO_GRID;
+            !goes_by_span && wp_launch_config_at(some.profile, own->config[d])->grid != WP_NO_GRID;
         sightings[look_for(all, own->start_ns[d], own->duration_ns[d], is_exact)]++;
         compared++;
     }
@@ -163,7 +163,7 @@ static bool has_same_first(const struct wp_dispatches *some, const struct wp_dis
 }
 
 static wp_status check_glimpse(const struct wp_read_state *state, size_t first_pass,
-                               struct wp_named_kernels some, bool are_moved, bool *agrees,
+                               struct wp_named_kernels some, bool goes_by_span, bool *agrees,
                                struct wp_error *err)
 {
     *agrees = some.dispatches->count == 0;
@@ -175,7 +175,7 @@ static wp_status check_glimpse(const struct wp_read_state *state, size_t first_p
         bool is_same_work =
             counts.shared > 0 || counts.count == 0 ||
             (state->passes.items[p].has_own_ids && has_same_first(some.dispatches, all.dispatches));
-        *agrees = is_same_work && times_agree(some, all.dispatches, are_moved);
+        *agrees = is_same_work && times_agree(some, all.dispatches, goes_by_span);
     }
     return WP_OK;
 }
@@ -200,11 +200,13 @@ wp_status wp_check_other_formats(const struct wp_read_state *state,
         struct wp_glimpse glimpse;
         bool agrees = true;
         wp_status status = wp_take_glimpse(file, 0, state->options, &glimpse, err);
+        /* A sieve leaves the span of the kernels, but not each of them. */
+        bool goes_by_span = file->reader->traits & WP_MOVES_TIMES || state->sieve;
         if (status == WP_OK && glimpse.kernels)
             status =
                 check_glimpse(state, first_pass,
                               (struct wp_named_kernels){glimpse.state.profile, glimpse.kernels},
-                              file->reader->traits & WP_MOVES_TIMES, &agrees, err);
+                              goes_by_span, &agrees, err);
         wp_glimpse_free(&glimpse);
         WP_TRY(status);
         if (agrees)

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/order.h"
+
 enum {
     MAX_FOR_STEPS =
         100000 /* kernels and copies of one process that are kept only for their steps */
@@ -112,11 +114,35 @@ static struct wp_stretch with_steps(const struct wp_profile *survey, uint32_t nu
     return wide;
 }
 
+/* Has the sieve keep a sign of work in each marked step, from which the steps are numbered. */
+static wp_status list_step_edges(const struct wp_profile *survey, struct wp_sieve *sieve,
+                                 struct wp_error *err)
+{
+    struct wp_mesh *mesh = &sieve->mesh;
+    for (size_t r = 0; r < sieve->ranks.count; r++) {
+        size_t rank = wp_rank_index(survey, sieve->ranks.items[r]);
+        struct wp_slice own = wp_scopes_of_rank(survey, &survey->ranks.items[rank]);
+        for (size_t i = own.first; i < own.first + own.count; i++) {
+            const struct wp_scope *scope = &survey->activity.scopes.items[i];
+            if (wp_marks_step(survey, scope->name) ||
+                survey->markers[scope->name].role == WP_MARKS_END)
+                WP_TRY_ALLOC(WP_PUSH(&mesh->step_edges, scope->start_ns) &&
+                                 WP_PUSH(&mesh->step_edges, scope->end_ns + 1),
+                             err);
+        }
+    }
+    wp_sort(mesh->step_edges.items, mesh->step_edges.count, sizeof(int64_t), wp_by_start);
+    WP_TRY_ALLOC(take_ids(&sieve->gpu_outline, WP_ALL_TIME, &mesh->working_ids), err);
+    return WP_OK;
+}
+
 /* `steps` is the survey if whole steps are wanted, and else NULL. */
 static wp_status set_mesh(struct wp_sieve *sieve, struct wanted wanted,
                           const struct wp_profile *steps, struct wp_error *err)
 {
     struct wp_mesh *mesh = &sieve->mesh;
+    if (steps && steps->markers)
+        WP_TRY(list_step_edges(steps, sieve, err));
     /* What a range launched may run long after it. */
     WP_TRY(follow_ids(&sieve->host_outline, &sieve->gpu_outline, &wanted.by_range, err));
     struct wp_stretch time = {WP_MAX(wanted.by_time.start_ns, wanted.by_range.start_ns),
@@ -251,23 +277,52 @@ wp_status wp_set_meshes(const struct wp_profile *survey, const struct wp_filter 
     return status;
 }
 
-wp_status wp_count_dropped(const struct wp_sieves *sieves, struct wp_profile *profile,
-                           struct wp_error *err)
+static wp_status count_dropped(const struct wp_sieves *sieves, const bool *is_rank_out,
+                               struct wp_profile *profile, struct wp_totals *totals,
+                               struct wp_error *err)
 {
-    struct wp_totals *totals =
-        WP_NEW(&profile->arena, struct wp_totals, profile->kernels.keys.count);
-    WP_TRY_ALLOC(totals, err);
     for (size_t i = 0; i < sieves->list.count; i++) {
         const struct wp_sieve *sieve = sieves->list.items[i];
+        size_t out = 0;
+        for (size_t r = 0; is_rank_out && r < sieve->ranks.count; r++)
+            out += is_rank_out[wp_rank_index(profile, sieve->ranks.items[r])] ? 1 : 0;
+        if (out > 0 && out < sieve->ranks.count)
+            return wp_fail(err, WP_ERR_ENOUGH, "a sieve does not count its ranks apart");
         for (size_t d = 0; d < sieve->dropped.count; d++) {
             const struct wp_dropped_kernel *dropped = &sieve->dropped.items[d];
             uint32_t kernel = wp_intern_find(&profile->kernels, dropped->name);
             if (kernel == WP_NONE)
                 continue;
-            totals[kernel].count += (double)dropped->count;
-            totals[kernel].total_ns += dropped->time_ns;
+            totals[kernel].count += out > 0 ? 0 : (double)dropped->count;
+            totals[kernel].total_ns += out > 0 ? 0 : dropped->time_ns;
             profile->dropped_dispatches += dropped->count;
         }
     }
-    return wp_rank_kernels_with(profile, totals, err);
+    return WP_OK;
+}
+
+static wp_status number_kernels(const struct wp_sieves *sieves, wp_strings ranks,
+                                struct wp_profile *profile, struct wp_arena *arena,
+                                struct wp_error *err)
+{
+    struct wp_selection chosen;
+    wp_status status = wp_select(profile, &(struct wp_filter){.ranks = ranks}, arena, &chosen, err);
+    if (status == WP_ERR_MEMORY)
+        return status;
+    /* A wrong --rank is refused when the filter is applied. */
+    const bool *is_rank_out = status == WP_OK && chosen.kept ? chosen.kept->is_rank_out : NULL;
+    struct wp_totals *totals = WP_NEW(arena, struct wp_totals, profile->kernels.keys.count);
+    WP_TRY_ALLOC(totals, err);
+    if (sieves)
+        WP_TRY(count_dropped(sieves, is_rank_out, profile, totals, err));
+    return wp_rank_kernels_with(profile, is_rank_out, totals, err);
+}
+
+wp_status wp_number_kernels(const struct wp_sieves *sieves, wp_strings ranks,
+                            struct wp_profile *profile, struct wp_error *err)
+{
+    struct wp_arena arena = {0};
+    wp_status status = number_kernels(sieves, ranks, profile, &arena, err);
+    wp_arena_free(&arena);
+    return status;
 }

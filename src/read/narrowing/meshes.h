@@ -19,8 +19,12 @@ enum wp_mesh_width {
 wp_status wp_set_meshes(const struct wp_profile *survey, const struct wp_filter *filter,
                         enum wp_mesh_width width, struct wp_sieves *sieves, struct wp_error *err);
 
-/* Adds the dropped dispatches to the profile's totals, and ranks its kernels by those. */
-wp_status wp_count_dropped(const struct wp_sieves *sieves, struct wp_profile *profile,
-                           struct wp_error *err);
+/*
+ * Gives the kernels the numbers that they have among all dispatches of the ranks that --rank names,
+ * whichever others were read, and whatever the sieves dropped. It also counts that. `sieves` may be
+ * NULL. Fails with WP_ERR_ENOUGH if this takes a reading without them.
+ */
+wp_status wp_number_kernels(const struct wp_sieves *sieves, wp_strings ranks,
+                            struct wp_profile *profile, struct wp_error *err);
 
 #endif

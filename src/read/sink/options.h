@@ -46,6 +46,7 @@ struct wp_read_options {
     struct wp_rank_choice *rank_choice; /* or NULL */
     struct wp_sieves *sieves;           /* or NULL */
     bool is_survey;
+    wp_strings chosen_ranks; /* as typed; kernels are numbered by their time in these */
 
     /* For checking what a collector wrote. Each may be NULL. */
     const char *only_run;             /* of a profile that waveprof collected */

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/order.h"
+
 enum {
     FIRST_LAUNCHES = 5 /* of each config, so that its last launch has some to be held against */
 };
@@ -31,7 +33,7 @@ enum scope_use {
 };
 
 struct wp_sifting {
-    struct wp_id_map config_numbers, queue_numbers, first_scopes;
+    struct wp_id_map config_numbers, queue_numbers, first_scopes, first_launches;
     WP_ARRAY(struct config_tally) configs;
     WP_ARRAY(struct ends) queues;
     struct ends calls;
@@ -54,6 +56,7 @@ static void free_sifting(struct wp_sieve *sieve)
     wp_id_map_free(&sifting->config_numbers);
     wp_id_map_free(&sifting->queue_numbers);
     wp_id_map_free(&sifting->first_scopes);
+    wp_id_map_free(&sifting->first_launches);
     free(sifting->configs.items);
     free(sifting->queues.items);
     free(sifting->scope_uses.items);
@@ -71,6 +74,8 @@ void wp_sieves_free(struct wp_sieves *sieves)
         wp_outline_free(&sieve->host_outline);
         free(sieve->ranks.items);
         free(sieve->mesh.ids.items);
+        free(sieve->mesh.step_edges.items);
+        free(sieve->mesh.working_ids.items);
         free(sieve->dropped.items);
         free(sieve);
     }
@@ -345,6 +350,37 @@ static wp_status sift_copies(struct wp_read_state *state, size_t first, struct w
     return WP_OK;
 }
 
+/*
+ * Counts a call whose work is dropped, if it had any. The first of a step, which would get the
+ * index `place`, stands for all.
+ */
+static wp_status count_for_step(struct wp_read_state *state, struct wp_call *call, uint64_t id,
+                                size_t place, struct wp_error *err)
+{
+    const struct wp_mesh *mesh = &state->sieve->mesh;
+    struct wp_activity *activity = &state->profile->activity;
+    struct wp_id_map *firsts = &state->sieve->sifting->first_launches;
+    if (mesh->step_edges.count == 0)
+        return WP_OK;
+    const char *name = wp_intern_text(&activity->names, call->name);
+    if (!(wp_is_launch(call) || strstr(name, "Memcpy") || strstr(name, "Memset")) ||
+        !wp_interval_set_meets(&mesh->working_ids, (struct wp_interval){id, id}))
+        return WP_OK;
+    size_t step = wp_begun_by(mesh->step_edges.items, mesh->step_edges.count, sizeof(int64_t),
+                              call->start_ns);
+    uint32_t index = wp_id_map_find(firsts, step);
+    WP_TRY_ALLOC(index != WP_NONE || wp_id_map_add(firsts, step, (uint32_t)place), err);
+    /* The first may have been taken back with its file. */
+    bool has_first = index < place && activity->calls.items[index].dropped_launches > 0;
+    struct wp_call *first = has_first ? &activity->calls.items[index] : call;
+    first->has_work = true;
+    if (call->kind == WP_CALL_GRAPH_LAUNCH)
+        first->dropped_launches = WP_MANY_LAUNCHES;
+    else if (first->dropped_launches < WP_MANY_LAUNCHES)
+        first->dropped_launches++;
+    return WP_OK;
+}
+
 static wp_status sift_calls(struct wp_read_state *state, size_t first, struct wp_error *err)
 {
     struct wp_sieve *sieve = state->sieve;
@@ -362,7 +398,10 @@ static wp_status sift_calls(struct wp_read_state *state, size_t first, struct wp
     size_t kept = first;
     for (size_t i = first; i < activity->calls.count; i++) {
         bool is_by_id = has_id(&sieve->mesh, ids[i]);
-        if (!is_by_id && !sieve->sifting->reasons.items[i - first] &&
+        if (!is_by_id)
+            WP_TRY(count_for_step(state, &calls[i], ids[i], kept, err));
+        if (!is_by_id && calls[i].dropped_launches == 0 &&
+            !sieve->sifting->reasons.items[i - first] &&
             !wp_meets_stretch(sieve->mesh.host_time, calls[i].start_ns, calls[i].end_ns))
             continue;
         /* Its kernels were dropped, and must not pass for lost. */

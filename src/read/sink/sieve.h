@@ -20,6 +20,12 @@ struct wp_mesh {
     struct wp_stretch gpu_time;  /* kernels and copies that meet it */
     struct wp_stretch host_time; /* calls, scopes and frames that meet it */
     wp_interval_set ids;         /* all events with these correlation ids; rising and apart */
+    /*
+     * Only steps with work are numbered. So between any two of these times, which rise, one call
+     * stays that gave the GPU work. Such calls have ids among `working_ids`.
+     */
+    WP_ARRAY(int64_t) step_edges;
+    wp_interval_set working_ids;
 };
 
 /* The dispatches that may pass any mesh. An empty list lets all through. */

@@ -3,6 +3,7 @@
 import gzip
 import json
 import random
+import re
 import resource
 import shlex
 import sqlite3
@@ -17,6 +18,7 @@ from traces import Call, Copy, Kernel, Range, Run
 
 ALWAYS = dict(WAVEPROF_SIFT_FROM="0")
 NEVER = dict(WAVEPROF_SIFT_FROM=str(1 << 60))
+PARTLY_KEPT = "Only what the filters need was kept"
 LAUNCHES = "SELECT id, kernel, start_ns, grid, range, operator, step_id FROM dispatches ORDER BY id"
 
 
@@ -85,9 +87,14 @@ def hip_records(run):
 
 class SiftingCase(Case):
     def assert_same(self, *arguments, status=0):
-        sifted = self.waveprof(*arguments, status=status, **ALWAYS), self.stderr
-        self.assertEqual(sifted, (self.waveprof(*arguments, status=status, **NEVER), self.stderr),
-                         arguments)
+        """Only the note may differ that tells of the sifting."""
+        def output(**variables):
+            text = self.waveprof(*arguments, status=status, **variables)
+            if "json" in arguments:
+                text = json.loads(text)
+                text["notes"] = [note for note in text["notes"] if PARTLY_KEPT not in str(note)]
+            return text, re.sub(f"note: {PARTLY_KEPT}.*\n", "", self.stderr)
+        self.assertEqual(output(**ALWAYS), output(**NEVER), arguments)
 
 
 class Equality(SiftingCase):
@@ -115,6 +122,37 @@ class Equality(SiftingCase):
         self.assert_same(path, "--time", "9-10s", status=1)
         self.assert_same(path, "--time", "soon", status=2)
         self.assert_same("kernels", path, "-k", "absent", status=1)
+
+    def test_a_note_tells_that_faults_elsewhere_go_unseen(self):
+        path = self.trace(kineto(random_run(7)))
+        self.waveprof("kernels", path, "-k", 1, **ALWAYS)
+        self.assertIn(PARTLY_KEPT, self.stderr)
+        self.waveprof("kernels", path, "-k", 1, **NEVER)
+        self.assertNotIn(PARTLY_KEPT, self.stderr)
+
+    def test_steps_keep_their_numbers(self):
+        run = random_run(3)
+        idle = [step for step in run.ranges if step.name[-2:] in ("#5", "#6")]
+        ids = {call.id for call in run.calls for step in idle
+               if step.start <= call.start <= step.end}
+        gaps = Run(*([event for event in events if getattr(event, "id", None) not in ids]
+                     for events in run))
+        ends = run._replace(ranges=[Range("Optimizer.step#SGD.step", step.end - 9, step.end)
+                                    for step in run.ranges])
+        twice = ends._replace(ranges=ends.ranges + [
+            Range("Optimizer.step#Adam.step", step.end + 1, step.end + 2) for step in run.ranges])
+        repeats = Run([Kernel(f"k{i % 7}", 40 * i, 40 * i + 30, i + 1) for i in range(700)])
+        for name, variant in dict(gaps=gaps, ends=ends, twice=twice, repeats=repeats).items():
+            with self.subTest(name):
+                path = self.trace(kineto(variant))
+                self.assert_same("query", path, "--time", "20-22ms", LAUNCHES)
+                self.assert_same("steps", path, "--time", "20-22ms")
+
+    def test_a_run_in_two_formats(self):
+        run = random_run(4)
+        run = Run([k._replace(name="k") for k in run.kernels])
+        path = self.trace({**traces.rocprofv3_csv(run), **traces.rocpd(run)})
+        self.assert_same("kernels", path, "--time", "15-16ms")
 
     @needs_corpus
     def test_real_traces(self):
@@ -222,6 +260,20 @@ class Ranks(Case):
         for ranks, size in ([2, 0, 3, 1], 4), ([5, 0, 2], 8):
             self.assert_ranks(self.trace(stated(ranks, size)),
                               {rank: [f"of{rank}"] for rank in sorted(ranks)}, [True] * size)
+
+    def test_a_number_means_one_kernel_however_the_rank_is_read(self):
+        def run(*names):
+            return Run([Kernel(name, 100 * i, 100 * i + 50, i + 1) for i, name in enumerate(names)])
+        path = self.trace(hosts(node1=[run(*"a" * 30, "c")], node2=[run(*"b" * 20, "c", "a")]))
+        for rank in "1", "node2":
+            for variables in ALWAYS, NEVER:
+                for number, name in enumerate("bca"):
+                    text = self.waveprof("kernels", path, "--rank", rank, "-k", number,
+                                         "--format", "json", **variables)
+                    self.assertEqual([row["name"] for row in json.loads(text)["kernels"]], [name])
+                    self.assertIn(f"-k {number} goes by the kernels of the chosen", self.stderr)
+        self.waveprof("kernels", path, "--rank", 1, "-k", "b")
+        self.assertNotIn("chosen ranks", self.stderr)
 
     def test_other_ranks_are_not_read_but_for_collectives(self):
         files = {name: text for rank in range(3) for name, text in

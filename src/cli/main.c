@@ -19,6 +19,8 @@
 #include "cli/output.h"
 #include "cli/parser.h"
 #include "cli/scheduler.h"
+#include "cli/terminal.h"
+#include "cli/write_guard.h"
 #include "session/out_of_memory.h"
 
 /* Commands of other profilers. */
@@ -58,6 +60,8 @@ static wp_status check_not_command(const char *word, struct wp_error *err)
 static void end_for_lack_of_memory(void *input, uint64_t limit_bytes)
 {
     struct wp_error err;
+    abandon_guarded();
+    terminal_abandon();
     wp_error_set(&err, "out of memory, of which this process may have %.0f MiB",
                  (double)limit_bytes / (1 << 20));
     wp_explain_lack_of_memory(input, &err);

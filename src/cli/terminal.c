@@ -91,16 +91,21 @@ wp_status terminal_check(struct wp_error *err)
     return WP_OK;
 }
 
+void terminal_abandon(void)
+{
+    pid_t foreground = tcgetpgrp(STDOUT_FILENO);
+    /* After Ctrl-Z the terminal is already restored, and belongs to the shell. */
+    if (terminal.is_guarded && (foreground < 0 || foreground == getpgrp())) {
+        (void)tcsetattr(STDOUT_FILENO, TCSANOW, &terminal.modes);
+        (void)wp_write_all(STDOUT_FILENO, wp_buffer_span(&terminal.farewell));
+    }
+}
+
 /* Handles a fatal signal: restores the terminal, and raises the signal for its earlier handler. */
 static void restore_and_pass_on(int number)
 {
     int saved_errno = errno;
-    pid_t foreground = tcgetpgrp(STDOUT_FILENO);
-    /* After Ctrl-Z the terminal is already restored, and belongs to the shell. */
-    if (foreground < 0 || foreground == getpgrp()) {
-        (void)tcsetattr(STDOUT_FILENO, TCSANOW, &terminal.modes);
-        (void)wp_write_all(STDOUT_FILENO, wp_buffer_span(&terminal.farewell));
-    }
+    terminal_abandon();
     for (size_t i = 0; i < WP_COUNT(FATAL_SIGNALS); i++)
         if (FATAL_SIGNALS[i] == number)
             (void)sigaction(number, &terminal.earlier[i], NULL);

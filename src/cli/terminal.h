@@ -13,6 +13,8 @@ wp_status terminal_check(struct wp_error *err);
  */
 wp_status terminal_open(struct wp_error *err);
 void terminal_close(void); /* does no harm if the terminal is not open */
+/* Restores the terminal, if it is open, for a process that ends at once. It frees nothing. */
+void terminal_abandon(void);
 
 void terminal_size(size_t *width, size_t *height);
 void terminal_show(const struct wp_frame *frame);

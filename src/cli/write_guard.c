@@ -74,6 +74,12 @@ void start_guard(const struct wp_destination *destination, const char *exporter)
             (void)sigaction(SIGNALS[i].number, &action, NULL);
 }
 
+void abandon_guarded(void)
+{
+    if (guarded)
+        wp_destination_abandon(guarded);
+}
+
 void close_guarded(struct wp_destination *destination)
 {
     wp_destination_abandon(destination);

@@ -1,12 +1,14 @@
 /* The collectives of an open profile. */
-#include "library/handle.h"
+#include "library/reading.h"
 
 static wp_status find(struct waveprof *wp)
 {
     struct wp_opened *opened = &wp->opened;
     const struct wp_collectives *all;
+    struct wp_session *session;
     WP_TRY(wp_check_open(wp));
-    WP_TRY(wp_session_collectives(&opened->session, &all, &wp->error));
+    WP_TRY(wp_with_all_collectives(wp, &session, &wp->error));
+    WP_TRY(wp_session_collectives(session, &all, &wp->error));
     struct wp_arena arena = {0};
     wp_listed_indexes listed = {WP_NEW(&arena, uint32_t, all->count), 0};
     WP_TRY(wp_keep_lists(wp, &arena));

@@ -34,6 +34,9 @@ struct wp_opened {
     /* If `session` lacks counters, `counted` is opened with all of them once they are needed. */
     bool lacks_counters;
     struct wp_session counted;
+    /* If filters kept `session` from reading all, `matched` is opened once collectives are needed.
+     */
+    struct wp_session matched;
     uint64_t stamp; /* of the files, to tell that they have changed since */
     /* The profile's `shown_names` while a document for people is made; or NULL. */
     const uint32_t *grouped_names;

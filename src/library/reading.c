@@ -103,3 +103,22 @@ wp_status wp_with_every_counter(struct waveprof *wp, struct wp_session **session
         wp_session_close(*session);
     return status;
 }
+
+wp_status wp_with_all_collectives(struct waveprof *wp, struct wp_session **session,
+                                  struct wp_error *err)
+{
+    struct wp_opened *opened = &wp->opened;
+    const struct wp_profile *profile = opened->session.profile;
+    bool lacks_some =
+        !opened->is_made_of_digests &&
+        (profile->dropped_dispatches > 0 || wp_profile_note_on(profile, WP_NOTE_UNREAD_RANKS));
+    *session = lacks_some ? &opened->matched : &opened->session;
+    if (!lacks_some || opened->matched.profile)
+        return WP_OK;
+    struct wp_needs needs = needs_of_handle(false);
+    needs.set |= WP_NEEDS_COLLECTIVES;
+    wp_status status = wp_read_again(wp, needs, *session, err);
+    if (status != WP_OK)
+        wp_session_close(*session);
+    return status;
+}

@@ -132,8 +132,10 @@ static wp_status open_side(struct wp_library_request *request, size_t side, stru
     struct wp_session *lender = &opened->session;
     if (needs_further_counters(&needs))
         WP_TRY(wp_with_every_counter(wp, &lender, err));
+    else if (needs.set & WP_NEEDS_COLLECTIVES)
+        WP_TRY(wp_with_all_collectives(wp, &lender, err));
     request->lenders[side] = lender;
-    if (opened->grouped_names && is_for_people)
+    if (opened->grouped_names && is_for_people && lender != &opened->matched)
         lender->profile->shown_names = opened->grouped_names;
     return wp_session_borrow(session, lender, needs.set, opened->is_made_of_digests, err);
 }

@@ -199,16 +199,28 @@ class Memory(Case):
         self.assertEqual(part.returncode, 0, part.stderr)
         self.assertIn("2 of 4 dispatches", part.stdout)
 
-    def test_the_limit_of_a_cgroup_is_seen_coming(self):
+    def in_cgroup(self, *arguments):
         if subprocess.run(["unshare", "-m", "true"], capture_output=True).returncode != 0:
             self.skipTest("no right to mount a tmpfs")
         script = ("mount -t tmpfs none /sys/fs/cgroup && cd /sys/fs/cgroup && "
                   "echo 33554432 >memory.max && echo 0 >memory.swap.max && cd - >/dev/null && "
-                  f"exec {shlex.quote(WAVEPROF)} big.json.gz")
+                  f"exec {shlex.join([WAVEPROF, *arguments])}")
         done = subprocess.run(["unshare", "-m", "sh", "-c", script], cwd=self.root,
                               env=environment(), capture_output=True, text=True)
         self.assertEqual(done.returncode, 1)
-        self.assert_mentions(done.stderr, "big.json.gz: out of memory", "32 MiB", "--time")
+        return done.stderr
+
+    def test_the_limit_of_a_cgroup_is_seen_coming(self):
+        self.assert_mentions(self.in_cgroup("big.json.gz"), "big.json.gz: out of memory", "32 MiB",
+                             "--time")
+
+    def test_that_end_leaves_no_temporary_file(self):
+        path = self.trace(kineto(traces.RUN))
+        before = set(self.root.iterdir())
+        rows = ("WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 100000) "
+                "SELECT i, iif(i < 100000, 1, length(hex(zeroblob(i * 1000)))) FROM n")
+        self.assertIn("32 MiB", self.in_cgroup("query", str(path), rows, "-o", "rows.csv"))
+        self.assertEqual(set(self.root.iterdir()), before)
 
 
 if "sanitize" in WAVEPROF:

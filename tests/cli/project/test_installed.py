@@ -149,7 +149,8 @@ class Library(Installed):
         symbols = [line.split()[-2:] for line in
                    self.run_tool("nm", "-D", self.prefix / "lib/libwaveprof.so").splitlines()]
         self.assertCountEqual([name.partition("@@WAVEPROF_")[0] for kind, name in symbols
-                               if kind not in "UwA"], re.findall(r"(waveprof_\w+)\(", header))
+                               if kind not in "UwA"],
+                              re.findall(r"(waveprof_\w+)\(", re.sub(r"typedef .*;", "", header)))
         self.assertFalse({name.partition("@")[0] for kind, name in symbols if kind == "U"} &
                          {"exit", "_exit", "abort", "stdout", "stderr", "printf", "puts", "write"})
 

@@ -114,7 +114,7 @@ set_tests_properties(cli/hip/test_code_objects cli/hip/test_copies cli/hip/test_
 # These spend their time in stand-ins or in AMD's runtime, so scripts/test runs them only under the
 # sanitizers.
 list(FILTER cli_tests INCLUDE REGEX "^cli/(collect|hip)/")
-list(FILTER cli_tests EXCLUDE REGEX "collect/test_(profile|profile_opencl|tracer|roofs)\\.py$")
+list(FILTER cli_tests EXCLUDE REGEX "collect/test_(tracer|roofs)\\.py$")
 list(TRANSFORM cli_tests REPLACE "\\.py$" "")
 set_tests_properties(${cli_tests} PROPERTIES LABELS once)
 

@@ -143,9 +143,9 @@ wp_status wp_find_roles(struct wp_profile *profile, const struct wp_known_names 
                         struct wp_error *err)
 {
     struct wp_arena scratch = {0};
-    wp_status status = WP_OK;
-    for (struct wp_profile *run = profile; status == WP_OK && run; run = run->sampled_run)
-        status = find_roles(run, known, &scratch, err);
+    wp_status status = find_roles(profile, known, &scratch, err);
+    if (status == WP_OK && profile->sampled_run)
+        status = find_roles(profile->sampled_run, known, &scratch, err);
     wp_arena_free(&scratch);
     return status == WP_OK && known->has_classes ? find_classes(profile, known, err) : status;
 }

@@ -10,8 +10,9 @@ HEADER = "Kind,Agent_Id,Dispatch_Id,Kernel_Name,Correlation_Id,Start_Timestamp,E
 
 
 def trace(rank, count):
-    return HEADER + "".join(f"KERNEL_DISPATCH,2,{i},k{i % 3},{i},{1000 * i},{1000 * i + 500 + rank}\n"
-                            for i in range(1, count + 1))
+    return HEADER + "".join(
+        f"KERNEL_DISPATCH,2,{i},k{i % 3},{i},{1000 * i},{1000 * i + 500 + rank}\n"
+        for i in range(1, count + 1))
 
 
 class Digests(Case):

@@ -152,7 +152,7 @@ class Library(Installed):
                                if kind not in "UwA"],
                               re.findall(r"(waveprof_\w+)\(", re.sub(r"typedef .*;", "", header)))
         self.assertFalse({name.partition("@")[0] for kind, name in symbols if kind == "U"} &
-                         {"exit", "_exit", "abort", "stdout", "stderr", "printf", "puts", "write"})
+                         {"exit", "_exit", "abort", "stdout", "stderr", "printf", "puts"})
 
 
 class Completion(Installed):

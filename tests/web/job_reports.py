@@ -40,7 +40,7 @@ def keep(name, *arguments):
 
 
 report_files("four", late_job(4, 2, clocks=[0, 5_000_000, 9_000_000, 0], hosts="abcd"))
-report("filtered", "four", "--rank", "0")
+report("filtered", "four", "--gpu-id", "0")
 report_files("hundred", late_job(100, 57))
 report_files("alone", late_job(4, 2, only=[1]))
 report_files("training", slow_training())

@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.16)
-project(waveprof VERSION 0.1.0 LANGUAGES C
+project(waveprof VERSION 0.2.0 LANGUAGES C
         DESCRIPTION "A profiler for AMD GPUs that says why a program is slow")
 
 option(WAVEPROF_TESTS "Build the tests (needs cmocka and Python 3)" OFF)

@@ -37,7 +37,7 @@ enum waveprof_status {
     WAVEPROF_ERROR_USAGE = 6   /* the request makes no sense, whatever the input */
 };
 
-/* Such as "0.1.0". */
+/* Such as "0.2.0". */
 const char *waveprof_version(void);
 
 /* Opening: waveprof_new, any number of waveprof_set, and waveprof_open. */

@@ -1,5 +1,6 @@
 """What is too old is named when configuring, and a release is refused when its parts disagree."""
 
+import re
 import shlex
 import shutil
 import unittest
@@ -7,7 +8,7 @@ import unittest
 from installed import CC, Installed
 from support import CHECKOUT, write
 
-CHANGES = "# Changelog\n\n## Unreleased\n\n{}\n## {}\n\n{}\n\n## 0.0.1\n\n- Older.\n"
+CHANGES = "# Changelog\n\n## Unreleased\n\n{}\n## {} (2027-01-01)\n\n{}\n\n## 0.0.1\n\n- Older.\n"
 
 
 class Configuring(Installed):
@@ -69,7 +70,9 @@ class Agreement(Installed):
         self.assertIn("looks like v0.1.0", self.run_tool("scripts/release", "HEAD", status=1))
         self.assertFalse((self.root / "build-release").exists())
 
-    def test_the_changelog_has_this_version(self):
-        headings = [line.split()[1] for line in (CHECKOUT / "CHANGELOG.md").read_text().splitlines()
-                    if line.startswith("## ")]
-        self.assertEqual(headings[:2], ["Unreleased", self.waveprof("--version").split()[1]])
+    def test_the_changelog_and_the_manual_have_this_version(self):
+        version = self.waveprof("--version").split()[1]
+        releases = re.findall(r"^## (\d\S*)", (CHECKOUT / "CHANGELOG.md").read_text(), re.M)
+        self.assertEqual(releases[0], version)
+        self.assertEqual(set(re.findall(r"waveprof[-_](\d+\.\d+\.\d+)",
+                                        (CHECKOUT / "docs/installing.md").read_text())), {version})

@@ -313,7 +313,7 @@ struct waveprof_document;
  * `options` is NULL, or names and values in turn with a NULL at the end. They are the options of
  * that command which say what to show, named without their dashes. A flag has the value "1" or "0".
  *
- *     format   "text", "json", "csv", "md" or "html". A report is always HTML
+ *     format   "text", "json", "csv", "md" or "html". A report is HTML, or in another the summary
  *     width    the columns of text, which has no colour; otherwise as in a file
  *     by max-stat-num kernel-verbose decimal time-unit details
  *     block (may be repeated) counters channels specs list-stats

@@ -19,12 +19,12 @@ from ._errors import (ClusterError, EmptyError, Error, FileError, FormatError, L
 from ._job import open_job
 from ._native import version as _version
 from ._profile import Profile, open
-from ._results import Document, Finding, Metric, Record
+from ._results import Document, Finding, Metric, Record, Rows
 
 __all__ = [
     "ClusterError", "Diff", "Document", "EmptyError", "Error", "FileError", "Finding",
     "FormatError", "LibraryError", "LimitError", "Metric", "OutOfMemoryError", "Profile", "Record",
-    "Table", "UsageError", "diff", "open", "open_job"]
+    "Rows", "Table", "UsageError", "diff", "open", "open_job"]
 
 # A type checker that saw __getattr__ would accept any misspelt name.
 if _TYPE_CHECKING:

@@ -39,14 +39,18 @@ def _parse(words: list[str]) -> argparse.Namespace:
     return parser.parse_intermixed_args(words)
 
 
-def _command_and_path(given: argparse.Namespace) -> tuple[str, str]:
+def _command_and_paths(given: argparse.Namespace) -> tuple[str, list[str]]:
     words = list(given.words)
-    command = words.pop(0) if words and words[0] in _COMMANDS else "analyze"
+    command = words.pop(0) if words and words[0] in _COMMANDS else None
     paths = words + given.path
-    if len(paths) != 1:
-        raise UsageError(f"--scheduler takes one of the commands {', '.join(_COMMANDS)}, and one "
-                         "path: the job's directory")
-    return command, paths[0]
+    is_other_command = (not command and words and len(paths) > 1 and words[0].isalpha()
+                        and not os.path.exists(words[0]))
+    if is_other_command or not paths:
+        raise UsageError(f"--scheduler takes one of the commands {', '.join(_COMMANDS)}, and the "
+                         "job's directory or files")
+    if len(given.path) > 1:
+        raise UsageError("each -p is a profile, and --scheduler reads one; give its files no -p")
+    return command or "analyze", paths
 
 
 def _width(is_for_screen: bool) -> int | None:
@@ -71,13 +75,13 @@ def _print(text: str) -> None:
 
 def _run(words: list[str]) -> None:
     given = _parse(words)
-    command, path = _command_and_path(given)
+    command, paths = _command_and_paths(given)
     output = None if given.output == "-" else given.output
     given.width = given.width or _width(output is None)
     log.setLevel(logging.ERROR if given.quiet else logging.WARNING)
     filters, options = ({name: getattr(given, name) for name in names}
                         for names in (_options.FILTERS, _options.OF_SHOW))
-    profile = _job.open_named(path, given.scheduler, filters)
+    profile = _job.open_named(paths, given.scheduler, filters)
     document = profile.show(command, output=output, **options)
     if output is None:
         _print(document.text)

@@ -9,7 +9,7 @@ from . import _native, _options
 from ._handle import Handle, Shown
 from ._options import PathName, Paths, Value
 from ._profile import Profile, open
-from ._results import Document, Record, as_preformatted
+from ._results import Document, Record, Rows, as_preformatted
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -27,26 +27,26 @@ class Diff:
         return summary
 
     @property
-    def kernels(self) -> list[Record]:
-        return list(self.json.get("kernels", []))
+    def kernels(self) -> Rows:
+        return Rows(self.json.get("kernels", []))
 
     @property
-    def operators(self) -> list[Record]:
-        return list(self.json.get("operators", []))
+    def operators(self) -> Rows:
+        return Rows(self.json.get("operators", []))
 
     @property
-    def steps(self) -> list[Record]:
-        return list(self.json.get("steps", []))
+    def steps(self) -> Rows:
+        return Rows(self.json.get("steps", []))
 
     @property
-    def findings(self) -> list[Record]:
+    def findings(self) -> Rows:
         """Those that came or went."""
-        return list(self.json.get("findings", []))
+        return Rows(self.json.get("findings", []))
 
     @property
-    def traced(self) -> list[Record]:
+    def traced(self) -> Rows:
         """The cycles of waves, where both have a thread trace. Without times there is only this."""
-        return list(self.json.get("traced", []))
+        return Rows(self.json.get("traced", []))
 
     def __str__(self) -> str:
         return self.text
@@ -107,7 +107,7 @@ def diff(base: Union[Profile, Paths], new: Union[Profile, Paths], *,
     screen = _compare(*handles, pairs, "text")
     profiles[0]._tell(note for note in screen.notes if note not in profiles[1].notes)
     if output is not None:
-        written = _compare(*handles, pairs, _options.format_of(output) or "text")
+        written = _compare(*handles, pairs, _options.format_of(output, "text"))
         # A handle guards only its own inputs.
         target = os.path.realpath(_options.full_path(output))
         is_new = any(os.path.realpath(path) == target for path in profiles[1]._paths)

@@ -11,7 +11,7 @@ from typing import Callable, Optional, Sequence
 
 from . import _dask, _native, _options
 from ._handle import Handle
-from ._options import PathName, Value
+from ._options import Paths, Value
 from ._profile import Profile
 
 _RUNNER = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p)
@@ -56,7 +56,12 @@ def digest_all(tasks: Sequence[bytes]) -> tuple[list[bytes], float]:
     return digests, time.perf_counter() - start
 
 
-def open_with(handle: Handle, path: str, run: Callable[[_dask.Tasks], None]) -> None:
+def _open(handle: Handle, paths: list[str], runner: object = None) -> None:
+    handle.run("open_job", _native.strings(list(map(_options.encoded, paths))), len(paths), runner,
+               None)
+
+
+def open_with(handle: Handle, paths: list[str], run: Callable[[_dask.Tasks], None]) -> None:
     """Opens on another thread, whose runner hands the tasks to this one and waits.
 
     No exception can pass through C, and Ctrl-C would raise one on entering a callback here.
@@ -71,8 +76,7 @@ def open_with(handle: Handle, path: str, run: Callable[[_dask.Tasks], None]) -> 
 
     with concurrent.futures.ThreadPoolExecutor(1) as thread:
         try:
-            opening = thread.submit(handle.run, "open_job", _options.encoded(path), _RUNNER(runner),
-                                    None)
+            opening = thread.submit(_open, handle, paths, _RUNNER(runner))
             opening.add_done_callback(lambda _: requests.put(None))
             while (tasks := requests.get()) is not None:
                 run(_Tasks(tasks))
@@ -83,22 +87,23 @@ def open_with(handle: Handle, path: str, run: Callable[[_dask.Tasks], None]) -> 
     opening.result()
 
 
-def open_job(path: PathName, client: object = None, **filters: Value) -> Profile:
+def open_job(path: Paths, client: object = None, **filters: Value) -> Profile:
     """Reads each rank of a job into a digest, so that memory follows the largest rank.
 
-    `client` is a dask.distributed Client, a cluster, or a scheduler's address. Its workers must
-    have this version of waveprof, and see the files under the same paths. Without one, this
-    machine's threads do the work. A rank that cannot be read is left out, with a note.
+    `path` is what `open` takes. `client` is a dask.distributed Client, a cluster, or a scheduler's
+    address. Its workers must have this version of waveprof, and see the files under the same paths.
+    Without one, this machine's threads do the work. A rank that cannot be read is left out, with a
+    note.
     """
-    return open_named(_options.full_path(path), client, filters)
+    return open_named(_options.full_paths(path), client, filters)
 
 
-def open_named(path: str, client: object, filters: dict[str, Value]) -> Profile:
-    """The results give the path as it is spelt here."""
+def open_named(paths: list[str], client: object, filters: dict[str, Value]) -> Profile:
+    """The results give the paths as they are spelt here."""
     handle = Handle(_options.pairs_of(filters, _options.FILTERS))
     if client is None:
-        handle.run("open_job", _options.encoded(path), None, None)
+        _open(handle, paths)
     else:
         with _dask.connected(client) as connection:
-            open_with(handle, path, lambda tasks: _dask.Run(connection, tasks).finish())
-    return Profile(handle, [path])
+            open_with(handle, paths, lambda tasks: _dask.Run(connection, tasks).finish())
+    return Profile(handle, paths)

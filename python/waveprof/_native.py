@@ -35,7 +35,7 @@ _PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "document_note": (c_char_p, c_void_p, c_size_t),
     "document_fails": (c_int, c_void_p),
     "save": (c_int, c_void_p, c_char_p, c_char_p, c_size_t),
-    "open_job": (c_int, c_void_p, c_char_p, c_void_p, c_void_p),
+    "open_job": (c_int, c_void_p, _STRINGS, c_size_t, c_void_p, c_void_p),
     "task_count": (c_size_t, c_void_p),
     "task": (c_void_p, c_void_p, c_size_t, POINTER(c_size_t)),
     "task_name": (c_char_p, c_void_p, c_size_t),

@@ -16,8 +16,14 @@ Value = Optional[Union[_Single, Iterable[_Single], Mapping[str, _Single]]]
 
 _IDS = ("dispatch", "gpu_id", "stream", "rank")
 _FILES = ("binary", "metrics_file", "names_file", "operators_file", "source")
-_ENDINGS = {".csv": "csv", ".json": "json", ".md": "md", ".markdown": "md", ".html": "html",
-            ".htm": "html", ".svg": "svg"}
+_ENDINGS = {".txt": "text", ".csv": "csv", ".json": "json", ".md": "md", ".markdown": "md",
+            ".html": "html", ".htm": "html"}
+_OTHER_ENDINGS = {
+    ".svg": "only `waveprof roofline` draws an SVG",
+    **dict.fromkeys((".db", ".sqlite", ".sqlite3", ".pftrace"),
+                    "only `waveprof export` writes that format"),
+    **dict.fromkeys((".parquet", ".arrow", ".feather"),
+                    "pyarrow, polars or DuckDB writes that format, from a profile's table()")}
 
 # Those that say how to read and analyse a profile.
 FILTERS = ("kernel", "kernel_regex", *_IDS, "range", "time", *_FILES, "gpu", "specs_correction",
@@ -65,6 +71,8 @@ def full_paths(paths: Paths) -> list[str]:
 
 
 def _word(name: str, value: object) -> str:
+    if hasattr(value, "as_py"):  # It is a cell of pyarrow's.
+        value = value.as_py()
     if name in FLAGS:
         return "1" if value else "0"
     if name in _FILES:
@@ -112,6 +120,9 @@ def pairs_of(options: Mapping[str, Value], known: Sequence[str]) -> list[tuple[b
             for word in words(name, value)]
 
 
-def format_of(path: PathName) -> Optional[str]:
+def format_of(path: Optional[PathName], usual: str) -> str:
     """Gives the format that the ending of a file's name asks for."""
-    return _ENDINGS.get(os.path.splitext(full_path(path))[1])
+    ending = "" if path is None else os.path.splitext(full_path(path))[1]
+    if ending.lower() in _OTHER_ENDINGS:
+        raise UsageError(f"{path}: {_OTHER_ENDINGS[ending.lower()]}")
+    return _ENDINGS.get(ending, usual)

@@ -61,6 +61,9 @@ class Profile:
 
         `block` chooses the metrics in "metrics", and `kernel_verbose` shortens kernels' names.
         """
+        if name == "findings":
+            raise UsageError("findings are no table; pandas.DataFrame and polars.DataFrame take "
+                             "the list that findings() gives")
         handle, words = self._handle, options_array(_options.pairs_of(options, _options.OF_TABLE))
 
         def new_stream() -> Stream:
@@ -83,7 +86,10 @@ class Profile:
         return metrics_of(self.show("metrics", format="csv", block=block, channels=channels).text)
 
     def report(self, path: Optional[PathName] = None, **options: Value) -> Optional[Document]:
-        """Writes the offline HTML page to `path`. Without one, gives it for a notebook to show."""
+        """Writes the offline HTML page to `path`. Without one, gives it for a notebook to show.
+
+        As with the command, an ending such as .json or .md gives the summary in that format.
+        """
         _options.check_names(options, _options.OF_SHOW)
         document = self.show("report", output=path, **options)
         return document if path is None else None
@@ -95,10 +101,8 @@ class Profile:
         The options are those of the command that say what to show. It is also written to `output`,
         whose ending then gives the format.
         """
-        form = "html" if command == "report" else str(
-            options.get("format") or output and _options.format_of(output) or "text")
-        if command != "report":
-            options["format"] = form
+        form = options["format"] = str(options.get("format") or _options.format_of(
+            output, "html" if command == "report" else "text"))
         handle = self._handle
         shown = handle.document("show", _options.encoded(command),
                                 _options.pairs_of(options, _options.OF_SHOW))

@@ -5,7 +5,7 @@ import dataclasses
 import html
 import io
 import json
-from typing import Any, Dict, Optional
+from typing import Any, Dict, List, Optional
 
 from ._errors import UsageError
 
@@ -21,6 +21,39 @@ class Record(Dict[str, Any]):
 
     def __dir__(self) -> list[str]:
         return [*super().__dir__(), *self]
+
+
+def _as_json(value: object) -> str:
+    """It is spelt as in tables, so that the two can be joined."""
+    return json.dumps(value, separators=(",", ":"), ensure_ascii=False)
+
+
+def _of_one_type(cells: list[Any]) -> list[Any]:
+    kinds = {type(cell) for cell in cells if cell is not None}
+    if kinds == {int, float}:
+        return [None if cell is None else float(cell) for cell in cells]
+    if len(kinds) == 1 and kinds <= {bool, int, float}:
+        return cells
+    return [cell if cell is None or isinstance(cell, str) else _as_json(cell) for cell in cells]
+
+
+class Rows(List[Record]):
+    """A list of the command's json, whose members are objects."""
+
+    def to_pydict(self) -> dict[str, list[Any]]:
+        """Gives a list for each column, which pandas, polars and pyarrow take.
+
+        What is nested becomes JSON text, since shapes have no one depth that a column could have.
+        """
+        names = dict.fromkeys(name for row in self for name in row)
+        return {name: _of_one_type([row.get(name) for row in self]) for name in names}
+
+
+def _record_of(members: dict[str, Any]) -> Record:
+    return Record(
+        (name, Rows(value) if isinstance(value, list) and all(
+            isinstance(row, Record) for row in value) else value)
+        for name, value in members.items())
 
 
 def printable(text: str) -> str:
@@ -44,7 +77,7 @@ class Document:
         """Parses a document that was asked for with format="json"."""
         if self.format != "json":
             raise UsageError(f'this document is {self.format}; ask for it with format="json"')
-        parsed: Record = json.loads(self.text, object_hook=Record)
+        parsed: Record = json.loads(self.text, object_hook=_record_of)
         return parsed
 
     def __str__(self) -> str:
@@ -65,7 +98,10 @@ class Document:
 
 @dataclasses.dataclass(frozen=True)
 class Finding:
-    """One case of a cause, as in `waveprof analyze --format json`. What does not apply is None."""
+    """One case of a cause, as in `waveprof analyze --format json`. What does not apply is None.
+
+    Its fields are the columns of a data frame, so the two that are nested are kept as JSON text.
+    """
 
     rule: str
     kernel: Optional[str]
@@ -82,15 +118,32 @@ class Finding:
     samples_percent: Optional[float]
     rank: Optional[int]
     operator: Optional[str]
-    input_dims: Optional[list[Any]] = dataclasses.field(hash=False)
+    input_dims_json: Optional[str]
     range: Optional[str]
-    values: Record = dataclasses.field(hash=False)  # the evidence as named numbers
+    values_json: str
+
+    @property
+    def input_dims(self) -> Optional[list[Any]]:
+        """The shapes of the operator's inputs."""
+        dims: Optional[list[Any]] = json.loads(self.input_dims_json or "null")
+        return dims
+
+    @property
+    def values(self) -> Record:
+        """The evidence as named numbers."""
+        return Record(json.loads(self.values_json))
+
+
+def _finding_of(row: Record) -> Finding:
+    """A later library may have further fields."""
+    dims = row["input_dims"]
+    fields = Record(row, input_dims_json=None if dims is None else _as_json(dims),
+                    values_json=_as_json(row["values"]))
+    return Finding(**{field.name: fields[field.name] for field in dataclasses.fields(Finding)})
 
 
 def findings_of(analysis: Record) -> list[Finding]:
-    """A later library may have further fields."""
-    names = [field.name for field in dataclasses.fields(Finding)]
-    return [Finding(**{name: row[name] for name in names}) for row in analysis.get("findings", [])]
+    return list(map(_finding_of, analysis.get("findings", [])))
 
 
 @dataclasses.dataclass(frozen=True)

@@ -21,6 +21,13 @@ static wp_status show_metrics(struct wp_showing *showing, struct wp_error *err)
     return wp_show_metrics(showing, &results, err);
 }
 
+/* Only a page has more to it than the summary. */
+static wp_status show_report(struct wp_showing *showing, struct wp_error *err)
+{
+    return showing->presentation->style->format == WP_FORMAT_HTML ? wp_show_report(showing, err)
+                                                                  : wp_show_analysis(showing, err);
+}
+
 #define FORMATS "text|csv|json|md|html"
 #define NUMBERS "max-stat-num decimal time-unit"
 #define USUAL "format width " NUMBERS
@@ -42,8 +49,8 @@ static const struct command {
     {{"steps", USUAL, .formats = FORMATS}, wp_show_steps, true},
     {{"collectives", USUAL, .formats = FORMATS}, wp_show_collectives, true},
     {{"hotspots", USUAL " kernel-verbose", .formats = FORMATS}, wp_show_hotspots, false},
-    {{"report", "format " NUMBERS " kernel-verbose by", "html", .format = WP_FORMAT_HTML},
-     wp_show_report,
+    {{"report", "format " NUMBERS " kernel-verbose by", FORMATS, .format = WP_FORMAT_HTML},
+     show_report,
      false},
 };
 

@@ -27,20 +27,28 @@ static wp_status run_callers(void *user_data, struct wp_job_tasks *all, struct w
     return WP_OK;
 }
 
-enum waveprof_status waveprof_open_job(struct waveprof *wp, const char *path,
+static bool has_relative_path(const char *const *paths, size_t count)
+{
+    for (size_t i = 0; paths && i < count; i++)
+        if (paths[i] && paths[i][0] != '/')
+            return true;
+    return false;
+}
+
+enum waveprof_status waveprof_open_job(struct waveprof *wp, const char *const *paths, size_t count,
                                        waveprof_task_runner *runner, void *user_data)
 {
     struct callers_runner callers = {wp, runner, user_data};
-    char *directory = runner && path ? getcwd(NULL, 0) : NULL;
+    char *directory = runner ? getcwd(NULL, 0) : NULL;
     struct wp_task_runner own = {run_callers, &callers, .directory = directory};
     enum waveprof_status status;
-    if (runner && path && path[0] != '/' && !directory) {
+    if (runner && !directory && has_relative_path(paths, count)) {
         wp_enter_library(wp);
         status = wp_leave_library(
             wp, wp_fail(&wp->error, WP_ERR_IO,
                         "the working directory is not known, so give the job's absolute path"));
     } else {
-        status = wp_open_once(wp, &path, 1,
+        status = wp_open_once(wp, paths, count,
                               (struct wp_opening){.is_job = true, .runner = runner ? &own : NULL});
     }
     free(directory);

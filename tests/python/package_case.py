@@ -1,6 +1,5 @@
 """What the tests of the Python package share."""
 
-import dataclasses
 import logging
 import os
 import subprocess
@@ -20,10 +19,6 @@ def uneven_job(size, late=1):
         job.compute([1000 + 1500 * (rank == late) for rank in range(size)])
         job.collective(64 * MIB, 2000)
     return job.files()
-
-
-def as_dicts(results):
-    return [dataclasses.asdict(result) for result in results]
 
 
 class PackageCase(Case):

@@ -1,6 +1,7 @@
 """Tables in pyarrow, polars and DuckDB."""
 
 import gc
+import json
 import pickle
 
 import duckdb
@@ -8,6 +9,7 @@ import polars
 import pyarrow
 import waveprof
 from jobs import slow_training
+from models import Model
 from package_case import PackageCase
 
 # In each of four steps, the two ranks multiply for 1 ms and for 2.5 ms.
@@ -57,6 +59,37 @@ class Readers(PackageCase):
         self.assertEqual(printed, f"{PRODUCTS_NS}\n" * 2)
         self.assertEqual(polars.read_parquet(self.root / "launches.parquet").to_dicts(),
                          waveprof.open(self.job).table("dispatches").to_pylist())
+
+    def joining(self, us):
+        """The first input of cat is a list of tensors, so its shapes are deeper than the others."""
+        model = Model()
+        for _ in range(30):
+            with model.op("aten::cat", **{"Input Dims": [[[64, 64], [64, 64]], [2]]}):
+                model.kernel("CatArrayBatchedCopy", us)
+            model.mm(4096, 4095, 4096, us=10 * us)
+        return waveprof.open(self.path(model.files()))
+
+    def test_findings_become_a_data_frame_that_joins_the_operators(self):
+        profile = self.joining(2000)
+        polars.DataFrame(profile.findings()).write_parquet(self.root / "findings.parquet")
+        found = polars.read_parquet(self.root / "findings.parquet").join(
+            polars.DataFrame(profile.table("operators")), left_on="input_dims_json",
+            right_on="input_dims").sort("operator")
+        self.assertEqual(found["operator"].to_list(), ["aten::cat", "aten::mm"])
+        self.assertEqual(json.loads(found["input_dims_json"][0]), [[[64, 64], [64, 64]], [2]])
+
+    def test_the_rows_of_a_diff_become_a_data_frame(self):
+        columns = waveprof.diff(self.joining(100), self.joining(200)).operators.to_pydict()
+        self.assertEqual(
+            polars.DataFrame(columns).select("input_dims", "new_ns").sort("new_ns").rows(),
+            [("[[[64,64],[64,64]],[2]]", 6e6), ("[[4096,4096],[4096,4095]]", 60e6)])
+        self.assertEqual(pyarrow.table(columns).to_pydict(), columns)
+
+    def test_a_column_or_a_cell_is_a_filter(self):
+        names = waveprof.open(self.job).table("kernels")["name"]
+        for given, count in (names[:2], 2), (names[0], 1):
+            self.assertEqual(waveprof.open(self.job, kernel=given).table("kernels")["name"],
+                             names[:count])
 
     def test_metrics_become_a_data_frame(self):
         metrics = waveprof.open(self.root / self.sample()).metrics()

@@ -134,11 +134,12 @@ class OnACluster(PackageCase):
         words = "job", "--link=50", "-t", "us"
         self.assertEqual(self.python("-m", "waveprof", *words, *scheduler, COLUMNS="70"),
                          self.waveprof(*words, COLUMNS="70"))
-        self.assertEqual(self.python("-m", "waveprof", "collectives", *scheduler, "job", "-o",
+        files = "job/rank3.json.gz", "job/rank7.json.gz"
+        self.assertEqual(self.python("-m", "waveprof", "collectives", *scheduler, *files, "-o",
                                      "out.csv"), "")
         self.assertEqual((self.root / "out.csv").read_text(),
-                         self.waveprof("collectives", "job", "--format", "csv"))
-        self.assertEqual(sum(self.batch_sizes()), 2 * RANKS)
+                         self.waveprof("collectives", *files, "--format", "csv"))
+        self.assertEqual(sum(self.batch_sizes()), RANKS + 2)
 
     def test_chosen_ranks_are_read_by_the_workers(self):
         job = waveprof.open_job(self.job, self.client, rank=range(5, 9))

@@ -18,6 +18,13 @@ class OnThisMachine(PackageCase):
         for command in "analyze", "kernels", "operators", "steps", "collectives":
             self.assertEqual(job.show(command), whole.show(command))
 
+    def test_several_paths_are_one_job(self):
+        path = self.path(uneven_job(4))
+        files = [path / "rank1.json", path / "rank3.json"]
+        job = waveprof.open_job(files)
+        self.assertNotIn("dispatches", job.tables)
+        self.assertEqual(job.show(format="json"), waveprof.open(files).show(format="json"))
+
     def test_ranks_are_chosen(self):
         self.hide_pyarrow()
         job = waveprof.open_job(self.path(uneven_job(6)), rank=[1, 5])
@@ -57,7 +64,7 @@ class OnThisMachine(PackageCase):
             raise KeyboardInterrupt
 
         self.assertRaises(KeyboardInterrupt, _job.open_with, _handle.Handle(),
-                          str(self.path(uneven_job(3))), interrupted)
+                          [str(self.path(uneven_job(3)))], interrupted)
 
     def test_a_cluster_takes_dask(self):
         with mock.patch.dict(sys.modules, distributed=None):
@@ -66,6 +73,6 @@ class OnThisMachine(PackageCase):
 
     def test_wrong_usage_is_refused_before_any_connection(self):
         for words in (["metrics", "job"], ["kernels"], ["job", "--rnak", "3"],
-                      ["job", "--average", "median"]):
+                      ["job", "--average", "median"], ["-p", "base", "-p", "new"]):
             self.python("-m", "waveprof", *words, "--scheduler", "tcp://127.0.0.1:0", status=2)
             self.assertRegex(self.stderr, r"\Awaveprof: [^\n]+\n\Z")

@@ -10,7 +10,7 @@ import weakref
 import waveprof
 from jobs import slow_training
 from models import Model
-from package_case import PackageCase, as_dicts, uneven_job
+from package_case import PackageCase, uneven_job
 from support import CHECKOUT, snapshot
 from thread_traces import op, write_trace
 from waveprof import _arrow, _options
@@ -41,7 +41,8 @@ class Results(WithoutPyarrow):
         for path in self.root / self.sample(), self.path(slow_training()):
             expected = self.json(path)["findings"]
             self.assertTrue(expected)
-            self.assertEqual(as_dicts(waveprof.open(path).findings()), expected)
+            self.assertEqual([{name: getattr(finding, name) for name in expected[0]}
+                              for finding in waveprof.open(path).findings()], expected)
 
     def test_a_metric_that_is_text_has_it_as_its_note(self):
         figures = {(figure.value, figure.note)
@@ -112,6 +113,34 @@ class Results(WithoutPyarrow):
         self.assertEqual((self.root / "page.html").read_text("utf-8"), profile.report().text)
         self.assertEqual((self.root / "kernels.csv").read_text(),
                          self.waveprof("kernels", path, "--format", "csv"))
+
+    def test_a_report_goes_by_its_ending_as_the_command_s_does(self):
+        path = self.path(slow_training())
+        profile = waveprof.open(path)
+        for ending in "json", "md", "csv", "txt", "page":
+            profile.report(self.root / f"ours.{ending}")
+            self.waveprof("report", path, "-o", f"theirs.{ending}")
+            self.assertEqual((self.root / f"ours.{ending}").read_bytes(),
+                             (self.root / f"theirs.{ending}").read_bytes(), ending)
+        profile.report(self.root / "page.json", format="html")
+        self.assertEqual((self.root / "page.json").read_text("utf-8"), profile.report().text)
+
+    def test_an_ending_that_it_cannot_write_is_refused(self):
+        profile = waveprof.open(self.path(kernels_of(10)))
+        for name, way in ("a.svg", "roofline"), ("a.DB", "export"), ("a.parquet", "table()"):
+            for write in (profile.report, lambda path: profile.show(output=path),
+                          lambda path: waveprof.diff(profile, profile, output=path)):
+                self.assertIn(way, self.message_of(waveprof.UsageError, write, self.root / name))
+            self.assertFalse((self.root / name).exists())
+
+    def test_rows_become_columns_of_one_type_each(self):
+        rows = waveprof.Document("""{"rows": [
+            {"count": 1, "time": 2, "dims": [[1], []], "sure": true, "name": null},
+            {"count": null, "time": 2.5, "dims": [[[2]], [3]], "sure": false, "name": "k"}]}""",
+                                 "json").json().rows
+        self.assertEqual(repr(rows.to_pydict()), repr(dict(
+            count=[1, None], time=[2.0, 2.5], dims=["[[1],[]]", "[[[2]],[3]]"], sure=[True, False],
+            name=[None, "k"])))
 
     def test_no_input_or_recording_is_written_over(self):
         path, other = self.path(kernels_of(10)), self.path(kernels_of(20))
@@ -268,9 +297,9 @@ class Errors(WithoutPyarrow):
     def test_a_profile_is_still_of_use_after_one(self):
         profile = waveprof.open(self.path(kernels_of(10)))
         self.assertIn('"kernel"', self.message_of(waveprof.UsageError, profile.table, "kernel"))
+        self.assertIn("findings()", self.message_of(waveprof.UsageError, profile.table, "findings"))
         self.assertIn("collectives", self.message_of(waveprof.UsageError, profile.show, "doctor"))
         for mistake in (profile.show().json, lambda: profile.table(3),
-                        lambda: profile.show(output=self.root / "a.svg"),
                         lambda: profile.report(output=self.root / "a.html")):
             self.assertRaises(waveprof.UsageError, mistake)
         self.assertEqual(self.column(profile, "kernels", "name"), ["k0"])

@@ -8,6 +8,8 @@
 #include "report/sentences.h"
 #include "small_traces.h"
 
+static const char *const JOB = "ranks";
+
 enum {
     RANKS = 2
 };
@@ -137,7 +139,7 @@ static void digests_show_what_the_whole_job_does(void **state)
     for (size_t way = 0; way < WP_COUNT(texts); way++) {
         struct waveprof *wp = new_handle();
         assert_int_equal(way == 0 ? waveprof_open(wp, "ranks")
-                                  : waveprof_open_job(wp, "ranks", way == 1 ? run : NULL,
+                                  : waveprof_open_job(wp, &JOB, 1, way == 1 ? run : NULL,
                                                       &(struct mishap){.kind = NONE}),
                          WAVEPROF_OK);
         assert_int_equal(show_all(wp, &texts[way]), WAVEPROF_OK);
@@ -154,7 +156,7 @@ static void a_rank_whose_task_fails_is_left_out_with_a_note(void **state)
 {
     (void)state;
     struct waveprof *wp = new_handle();
-    assert_int_equal(waveprof_open_job(wp, "ranks", run, &(struct mishap){.kind = FAILS}),
+    assert_int_equal(waveprof_open_job(wp, &JOB, 1, run, &(struct mishap){.kind = FAILS}),
                      WAVEPROF_OK);
     assert_true(waveprof_kernel_figure(wp, 0, WAVEPROF_LAUNCHES) == 1);
     assert_string_equal(waveprof_note(wp, 0),
@@ -167,10 +169,10 @@ static void a_job_is_refused_if_all_tasks_fail_or_one_never_ends(void **state)
 {
     (void)state;
     struct waveprof *wp = new_handle();
-    assert_int_equal(waveprof_open_job(wp, "ranks", run, &(struct mishap){.kind = ALL_FAIL}),
+    assert_int_equal(waveprof_open_job(wp, &JOB, 1, run, &(struct mishap){.kind = ALL_FAIL}),
                      WAVEPROF_ERROR_IO);
     assert_contains(waveprof_error(wp), "no rank could be read");
-    assert_int_equal(waveprof_open_job(wp, "ranks", run, &(struct mishap){.kind = NEVER_ENDS}),
+    assert_int_equal(waveprof_open_job(wp, &JOB, 1, run, &(struct mishap){.kind = NEVER_ENDS}),
                      WAVEPROF_ERROR_IO);
     assert_contains(waveprof_error(wp), "b.pt.trace.json was not read");
     waveprof_free(wp);
@@ -180,7 +182,7 @@ static void what_is_no_job_is_read_whole_with_a_note(void **state)
 {
     (void)state;
     struct waveprof *wp = new_handle();
-    assert_int_equal(waveprof_open_job(wp, "tables", run, NULL), WAVEPROF_OK);
+    assert_int_equal(waveprof_open_job(wp, &(const char *){"tables"}, 1, run, NULL), WAVEPROF_OK);
     assert_int_equal(waveprof_dispatch_count(wp), 3);
     assert_contains(waveprof_note(wp, waveprof_note_count(wp) - 1), "read whole");
     waveprof_free(wp);
@@ -193,7 +195,7 @@ static size_t count_refusals(struct mishap mishap, size_t stride, size_t *count)
     for (*count = 0;; ++*count, mishap.at += stride) {
         struct waveprof *wp = new_handle();
         mishap.has_happened = false;
-        enum waveprof_status status = waveprof_open_job(wp, "ranks", run, &mishap);
+        enum waveprof_status status = waveprof_open_job(wp, &JOB, 1, run, &mishap);
         if (status == WAVEPROF_OK)
             status = show_all(wp, NULL);
         waveprof_free(wp);
@@ -255,7 +257,7 @@ static void allocations_may_fail(void **state)
         struct waveprof *wp = new_handle();
         allocations = 0;
         doomed = n == 0 ? SIZE_MAX : n;
-        enum waveprof_status status = waveprof_open_job(wp, "ranks", NULL, NULL);
+        enum waveprof_status status = waveprof_open_job(wp, &JOB, 1, NULL, NULL);
         doomed = SIZE_MAX;
         count = n == 0 ? allocations : count;
         stride = count / 200 + 1;

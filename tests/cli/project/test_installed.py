@@ -10,6 +10,7 @@ from pathlib import Path
 
 from collecting import wait_for
 from installed import BUILD, CC, IS_SANITIZED, Installed
+from jobs import slow_training
 from support import CHECKOUT, launch, write
 
 MODULES = [path for path in map(Path, ["/usr/share/modules/init/bash",
@@ -114,6 +115,16 @@ class Library(Installed):
                               PKG_CONFIG_PATH=str(self.prefix / "lib/pkgconfig")).split()
         self.run_tool(*CC, "-std=c99", *STRICT, *SANITIZE, source, *flags,
                       f"-Wl,-rpath,{self.prefix}/lib", "-o", "program")
+
+    def test_the_manual_s_code_compiles_and_its_runner_reads_a_job(self):
+        _, *fragments, runner = re.findall(r"^```c\n(.*?)^```",
+                                           (CHECKOUT / "docs/library.md").read_text(), re.S | re.M)
+        self.build(write(self.root / "manual.c", runner + "#include <waveprof/arrow.h>\n"
+                         "void fragments(struct waveprof *wp);\n"
+                         f"void fragments(struct waveprof *wp) {{ {''.join(fragments)} }}\n"))
+        job = self.trace(slow_training())
+        self.assertEqual(self.run_tool("./program", job),
+                         f"{len(self.rows('kernels', job))} kernels\n")
 
     def test_the_example_agrees_with_the_program(self):
         self.build(self.prefix / "share/doc/waveprof/examples/summary.c")

@@ -50,7 +50,12 @@ void *wp_array_grow(void *items, size_t *capacity, size_t needed, size_t item_si
                                     (from)->count * sizeof(__typeof__(*(from)->items))), \
                              (array)->count += (from)->count)))
 
-/* realloc for `count` items, with huge pages if they are many. NULL when memory runs out. */
+/*
+ * These do as malloc, calloc and realloc for `count` items, with huge pages if they are many. The
+ * first two suit arrays that will not grow. Each gives NULL when memory runs out.
+ */
+void *wp_alloc_large(size_t count, size_t item_size);
+void *wp_alloc_large_zeros(size_t count, size_t item_size);
 void *wp_resize_large(void *items, size_t count, size_t item_size);
 
 /* qsort that accepts an empty array with no storage. */

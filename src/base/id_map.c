@@ -22,10 +22,9 @@ bool wp_id_map_reserve(struct wp_id_map *map, size_t count)
     struct wp_id_map grown = {.slot_count = 64, .count = map->count};
     while (grown.slot_count <= count * 2)
         grown.slot_count *= 2;
-    grown.slots = wp_resize_large(NULL, grown.slot_count, sizeof *grown.slots);
+    grown.slots = wp_alloc_large_zeros(grown.slot_count, sizeof *grown.slots);
     if (!grown.slots)
         return false;
-    memset(grown.slots, 0, grown.slot_count * sizeof *grown.slots);
     for (const struct wp_id_slot *slot = map->slots;
          map->slots && slot < map->slots + map->slot_count; slot++)
         if (slot->value_plus_one != 0)

@@ -2,6 +2,10 @@
 
 #include <stdlib.h>
 
+enum {
+    SMALL_TABLE = 4096 /* slots */
+};
+
 static uint64_t load_word(const char *bytes)
 {
     uint64_t word;
@@ -68,15 +72,31 @@ static inline uint32_t slot_hash(struct wp_span key)
                       mix(load_word(end - 8) + right, load_word(end - 16)));
 }
 
+/*
+ * A short key has mostly just been written, member by member. Loads that are wider than a member,
+ * as those of memcmp are, would wait until that has reached the cache.
+ */
+static inline bool is_same(struct wp_span known, struct wp_span key)
+{
+    size_t size = key.size;
+    if (size - 4 > 12 || known.size != size)
+        return wp_span_equal(known, key);
+    const size_t offsets[] = {0, size >> 3 << 2, size - 4 - (size >> 3 << 2), size - 4};
+    uint32_t differences = 0;
+    for (size_t i = 0; i < WP_COUNT(offsets); i++)
+        differences |= load_half(known.data + offsets[i]) ^ load_half(key.data + offsets[i]);
+    return differences == 0;
+}
+
 /* Returns the slot that holds the key, or the free one where it belongs. */
-static struct wp_intern_slot *probe(const struct wp_intern *table, struct wp_span key,
-                                    uint32_t hash)
+static inline struct wp_intern_slot *probe(const struct wp_intern *table, struct wp_span key,
+                                           uint32_t hash)
 {
     size_t mask = table->slot_count - 1;
     for (size_t at = hash & mask;; at = (at + 1) & mask) {
         struct wp_intern_slot *slot = &table->slots[at];
         if (slot->id_plus_one == 0 ||
-            (slot->hash == hash && wp_span_equal(table->keys.items[slot->id_plus_one - 1], key)))
+            (slot->hash == hash && is_same(table->keys.items[slot->id_plus_one - 1], key)))
             return slot;
     }
 }
@@ -84,10 +104,9 @@ static struct wp_intern_slot *probe(const struct wp_intern *table, struct wp_spa
 static bool grow_slots(struct wp_intern *table)
 {
     size_t count = table->slot_count ? table->slot_count * 4 : 64;
-    struct wp_intern_slot *slots = wp_resize_large(NULL, count, sizeof *slots);
+    struct wp_intern_slot *slots = wp_alloc_large_zeros(count, sizeof *slots);
     if (!slots)
         return false;
-    memset(slots, 0, count * sizeof *slots);
     for (size_t i = 0; i < table->slot_count; i++) {
         if (table->slots[i].id_plus_one == 0)
             continue;
@@ -102,20 +121,31 @@ static bool grow_slots(struct wp_intern *table)
     return true;
 }
 
+/* A key that is not in its first slot costs a mispredicted branch, so small tables stay sparse. */
+static bool is_crowded(const struct wp_intern *table)
+{
+    return table->keys.count * (table->slot_count < SMALL_TABLE ? 8 : 2) >= table->slot_count;
+}
+
+__attribute__((noinline)) static uint32_t add_new(struct wp_intern *table, struct wp_span key,
+                                                  uint32_t hash)
+{
+    if (is_crowded(table) && !grow_slots(table))
+        return WP_NONE;
+    struct wp_intern_slot *slot = probe(table, key, hash);
+    const char *copy = wp_arena_copy(&table->storage, key);
+    if (!copy || table->keys.count >= WP_NONE - 1 ||
+        !WP_PUSH(&table->keys, (struct wp_span){copy, key.size}))
+        return WP_NONE;
+    *slot = (struct wp_intern_slot){hash, (uint32_t)table->keys.count};
+    return slot->id_plus_one - 1;
+}
+
 uint32_t wp_intern_add(struct wp_intern *table, struct wp_span key)
 {
-    if (table->keys.count * 2 >= table->slot_count && !grow_slots(table))
-        return WP_NONE;
     uint32_t hash = slot_hash(key);
-    struct wp_intern_slot *slot = probe(table, key, hash);
-    if (slot->id_plus_one == 0) {
-        const char *copy = wp_arena_copy(&table->storage, key);
-        if (!copy || table->keys.count >= WP_NONE - 1 ||
-            !WP_PUSH(&table->keys, (struct wp_span){copy, key.size}))
-            return WP_NONE;
-        *slot = (struct wp_intern_slot){hash, (uint32_t)table->keys.count};
-    }
-    return slot->id_plus_one - 1;
+    uint32_t id = table->slot_count > 0 ? probe(table, key, hash)->id_plus_one - 1 : WP_NONE;
+    return id != WP_NONE ? id : add_new(table, key, hash);
 }
 
 uint32_t wp_intern_find(const struct wp_intern *table, struct wp_span key)

@@ -61,7 +61,7 @@ bool wp_sort_keyed(struct wp_keyed *items, size_t count)
 
 struct wp_keyed *wp_order_of(const void *items, size_t count, size_t item_size)
 {
-    struct wp_keyed *order = wp_resize_large(NULL, count + 1, sizeof *order);
+    struct wp_keyed *order = wp_alloc_large(count + 1, sizeof *order);
     for (size_t i = 0; order && i < count; i++) {
         memcpy(&order[i].key, (const char *)items + i * item_size, sizeof order[i].key);
         order[i].index = (uint32_t)i;

@@ -389,7 +389,7 @@ static int walk_kind(const struct wp_walk *walk, const struct kind *kind)
     int result = 0;
     if (kind->count > 0 && walk->plugin->needs & WAVEPROF_NEEDS_TIME_ORDER &&
         !is_in_time_order(walk, kind)) {
-        order = wp_resize_large(NULL, kind->count, sizeof *order);
+        order = wp_alloc_large(kind->count, sizeof *order);
         result = order ? sort_by_time(walk, kind, order) : walk->host->fail(walk->host, NULL);
     }
     for (uint32_t next = 0; result == 0 && next < kind->count;)

@@ -30,7 +30,7 @@ wp_status wp_gpu_events_load_rank(struct wp_gpu_events *events, const struct wp_
     size_t count = rank->dispatches.count + rank->copies.count + rank->unrecorded_intervals.count;
     wp_gpu_events_free(events);
     events->rank = rank;
-    events->order = wp_resize_large(NULL, count + 1, sizeof *events->order);
+    events->order = wp_alloc_large(count + 1, sizeof *events->order);
     WP_TRY_ALLOC(events->order, err);
     size_t timed = 0;
     for (uint32_t i = 0; i < count; i++) {

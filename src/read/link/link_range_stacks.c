@@ -211,7 +211,7 @@ static void go_by_time(struct sweep *sweep, struct wp_dispatches *all)
     struct wp_activity *activity = sweep->activity;
     size_t first_call = all->count + activity->copies.count;
     size_t count = first_call + activity->calls.count;
-    struct wp_keyed *order = wp_resize_large(NULL, count + 1, sizeof *order);
+    struct wp_keyed *order = wp_alloc_large(count + 1, sizeof *order);
     for (uint32_t i = 0; order && i < count; i++) {
         order[i].index = i;
         if (i < all->count)

@@ -9,6 +9,7 @@ enum {
 struct builder {
     struct wp_intervals events;
     uint32_t *outer, *order, *changes;
+    int64_t *sampled_ns;
     size_t change_count;
 };
 
@@ -47,7 +48,7 @@ static int64_t change_ns(const struct wp_thread_nesting *nesting, size_t change)
 }
 
 /* Sorts by start. Of events that begin together, the longest comes first. */
-static bool sort_thread(struct wp_intervals events, struct wp_keyed *keyed, size_t count)
+static bool sort_keyed(struct wp_intervals events, struct wp_keyed *keyed, size_t count)
 {
     if (!wp_sort_keyed(keyed, count))
         return false;
@@ -64,50 +65,78 @@ static bool sort_thread(struct wp_intervals events, struct wp_keyed *keyed, size
     return true;
 }
 
+static bool sort_thread(struct wp_intervals events, uint32_t *order, size_t count)
+{
+    struct wp_keyed *keyed = wp_alloc_large(count, sizeof *keyed);
+    for (size_t i = 0; keyed && i < count; i++)
+        keyed[i] = (struct wp_keyed){start_of(events, order[i]), order[i]};
+    bool is_sorted = keyed && sort_keyed(events, keyed, count);
+    for (size_t i = 0; is_sorted && i < count; i++)
+        order[i] = keyed[i].index;
+    free(keyed);
+    return is_sorted;
+}
+
+static void add_change(struct builder *builder, uint32_t event, int64_t time_ns)
+{
+    size_t change = builder->change_count++;
+    builder->changes[change] = event;
+    if (change % SAMPLE_STEP == 0)
+        builder->sampled_ns[change / SAMPLE_STEP] = time_ns;
+}
+
 /* Ends the open events that end by a time, and returns the innermost that is left. */
-static uint32_t close_until(struct builder *builder, uint32_t open, int64_t time_ns)
+static inline uint32_t close_until(struct builder *builder, uint32_t open, int64_t time_ns)
 {
     while (open != WP_NONE && end_of(builder->events, open) <= time_ns) {
         /* An event may outlast those that it began in, which then end with it. */
         int64_t end_ns = end_of(builder->events, open);
         while (open != WP_NONE && end_of(builder->events, open) <= end_ns)
             open = builder->outer[open];
-        builder->changes[builder->change_count++] = open;
+        add_change(builder, open, end_ns);
     }
     return open;
 }
 
-static void nest_thread(struct builder *builder, const struct wp_keyed *keyed, struct wp_slice own)
+/* Returns false, and adds no change, if the thread's events are not in order. */
+static bool nest_thread(struct builder *builder, const uint32_t *order, size_t count)
 {
+    struct builder own = *builder;
     uint32_t open = WP_NONE;
-    for (size_t i = own.first; i < own.first + own.count; i++) {
-        uint32_t event = builder->order[i] = keyed[i].index;
-        int64_t start_ns = start_of(builder->events, event);
-        builder->outer[event] = close_until(builder, open, start_ns);
-        builder->changes[builder->change_count++] = event;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t event = order[i];
+        int64_t start_ns = start_of(own.events, event);
+        if (i > 0 && start_ns <= start_of(own.events, open) &&
+            (start_ns < start_of(own.events, open) ||
+             end_of(own.events, event) > end_of(own.events, open)))
+            return false;
+        own.outer[event] = close_until(&own, open, start_ns);
+        add_change(&own, event, start_ns);
         open = event;
     }
-    (void)close_until(builder, open, INT64_MAX);
+    (void)close_until(&own, open, INT64_MAX);
+    *builder = own;
+    return true;
 }
 
 /* `firsts` has a place for each thread and one more, and gets where their changes begin. */
-static bool nest_threads(struct builder *builder, struct wp_keyed *keyed, size_t *firsts,
-                         size_t thread_count)
+static bool nest_threads(struct builder *builder, size_t *firsts, size_t thread_count)
 {
     struct wp_intervals events = builder->events;
-    for (size_t i = 0; i < events.count; i++)
+    for (size_t i = 0; thread_count > 1 && i < events.count; i++)
         firsts[thread_of(events, i) + 1]++;
     for (size_t t = 1; t < thread_count; t++)
         firsts[t] += firsts[t - 1];
     for (uint32_t i = 0; i < events.count; i++)
-        keyed[firsts[thread_of(events, i)]++] = (struct wp_keyed){start_of(events, i), i};
+        builder->order[firsts[thread_count > 1 ? thread_of(events, i) : 0]++] = i;
     for (size_t t = 0, first = 0; t < thread_count; t++) {
-        struct wp_slice own = {first, firsts[t] - first};
+        uint32_t *order = builder->order + first;
+        size_t count = firsts[t] - first;
         first = firsts[t];
         firsts[t] = builder->change_count;
-        if (!sort_thread(events, keyed + own.first, own.count))
+        if (!nest_thread(builder, order, count) &&
+            !(sort_thread(events, order, count) && nest_thread(builder, order, count)))
             return false;
-        nest_thread(builder, keyed, own);
     }
     firsts[thread_count] = builder->change_count;
     return true;
@@ -119,19 +148,17 @@ wp_status wp_nesting_of(struct wp_intervals events, size_t thread_count, struct 
     struct builder builder = {.events = events,
                               .outer = WP_NEW(arena, uint32_t, events.count),
                               .order = WP_NEW(arena, uint32_t, events.count),
-                              .changes = WP_NEW(arena, uint32_t, 2 * events.count + 1)};
-    int64_t *sampled_ns = WP_NEW(arena, int64_t, 2 * events.count / SAMPLE_STEP + 1);
+                              .changes = WP_NEW(arena, uint32_t, 2 * events.count + 1),
+                              .sampled_ns =
+                                  WP_NEW(arena, int64_t, 2 * events.count / SAMPLE_STEP + 1)};
     size_t *firsts = WP_NEW(arena, size_t, thread_count + 1);
-    WP_TRY_ALLOC(builder.outer && builder.order && builder.changes && sampled_ns && firsts, err);
-    *nesting = (struct wp_thread_nesting){
-        events, events.count, builder.outer, builder.order, builder.changes, sampled_ns, firsts};
-    builder.changes[builder.change_count++] = WP_NONE;
-    struct wp_keyed *keyed = wp_resize_large(NULL, events.count + 1, sizeof *keyed);
-    bool is_done = keyed && nest_threads(&builder, keyed, firsts, thread_count);
-    free(keyed);
-    WP_TRY_ALLOC(is_done, err);
-    for (size_t change = SAMPLE_STEP; change < builder.change_count; change += SAMPLE_STEP)
-        sampled_ns[change / SAMPLE_STEP] = change_ns(nesting, change);
+    WP_TRY_ALLOC(builder.outer && builder.order && builder.changes && builder.sampled_ns && firsts,
+                 err);
+    *nesting = (struct wp_thread_nesting){events,        events.count,    builder.outer,
+                                          builder.order, builder.changes, builder.sampled_ns,
+                                          firsts};
+    add_change(&builder, WP_NONE, 0);
+    WP_TRY_ALLOC(nest_threads(&builder, firsts, thread_count), err);
     return WP_OK;
 }
 

@@ -82,7 +82,7 @@ static uint32_t scope_of(const struct wp_profile *profile, const struct wp_gpu_w
 }
 
 /* The dispatches are numbered first, and the copies after them. */
-static struct wp_gpu_work work_at(const struct wp_gathered_calls *gathered, size_t index)
+WP_ALWAYS_INLINE struct wp_gpu_work work_at(const struct wp_gathered_calls *gathered, size_t index)
 {
     const struct wp_profile *profile = gathered->owners.profile;
     const struct wp_event_slices *events = &gathered->events;
@@ -144,8 +144,8 @@ static bool find_key(const struct wp_operator_owners *owners, const struct wp_gp
 static void add_work(const struct wp_profile *profile, const struct wp_gpu_work *work,
                      bool is_selected, struct wp_gathered_call *call)
 {
-    double time_ns = fmax(work->time_ns, 0);
-    call->repeats = fmax(call->repeats, work->launches);
+    double time_ns = work->time_ns > 0 ? work->time_ns : 0;
+    call->repeats = WP_MAX(work->launches, call->repeats);
     call->whole_ns += time_ns;
     call->copied_bytes += work->bytes;
     if (!is_selected)
@@ -166,11 +166,11 @@ static wp_status number_call(struct wp_gathered_calls *gathered, struct call_key
 {
     struct wp_slice scopes = gathered->events.scopes;
     uint32_t **of_scope = &gathered->of_scope[key.part];
-    *number = (uint32_t)gathered->calls.count;
+    *number = (uint32_t)gathered->call_count;
     if (key.scope == WP_NONE)
         return WP_OK;
     if (!*of_scope)
-        WP_TRY_ALLOC(*of_scope = calloc(scopes.count, sizeof **of_scope), err);
+        WP_TRY_ALLOC(*of_scope = wp_alloc_large_zeros(scopes.count, sizeof **of_scope), err);
     uint32_t *known = &(*of_scope)[key.scope - scopes.first];
     if (*known == 0)
         *known = *number + 1;
@@ -181,7 +181,6 @@ static wp_status number_call(struct wp_gathered_calls *gathered, struct call_key
 static wp_status gather(struct wp_gathered_calls *gathered, size_t index, bool is_selected,
                         uint32_t *number, struct wp_error *err)
 {
-    const struct wp_profile *profile = gathered->owners.profile;
     struct wp_gpu_work work = work_at(gathered, index);
     struct call_key key;
     *number = WP_NONE;
@@ -190,18 +189,15 @@ static wp_status gather(struct wp_gathered_calls *gathered, size_t index, bool i
     if (work.call != WP_NONE)
         gathered->has_operators[work.call - gathered->events.calls.first] = true;
     WP_TRY(number_call(gathered, key, number, err));
-    if (*number == gathered->calls.count) {
-        struct wp_gathered_call call = {
-            .scope = key.scope,
-            .attributes = key.scope == WP_NONE
-                              ? work.attributes
-                              : profile->activity.scopes.items[key.scope].attributes,
-            .range_stack = work.range_stack,
-            .part = (enum wp_operator_part)key.part,
-            .kernel = WP_NONE};
-        WP_TRY_ALLOC(WP_PUSH(&gathered->calls, call), err);
+    struct wp_call_head *head = &gathered->calls[*number];
+    if (*number == gathered->call_count) {
+        *head = (struct wp_call_head){key.scope, key.part, .first_work = (uint32_t)index};
+        gathered->call_count++;
+    } else {
+        gathered->links[head->last_work].next = (uint32_t)index;
     }
-    add_work(profile, &work, is_selected, &gathered->calls.items[*number]);
+    head->last_work = (uint32_t)index;
+    gathered->links[index] = (struct wp_work_link){0, is_selected};
     return WP_OK;
 }
 
@@ -232,6 +228,7 @@ wp_status wp_gather_calls(const struct wp_selection *selection, struct wp_cost_m
     const struct wp_profile *profile = selection->profile;
     const struct wp_event_slices *events = &gathered->events;
     size_t dispatch_count = events->dispatches.count;
+    size_t work_count = dispatch_count + events->copies.count;
     gathered->owners = (struct wp_operator_owners){
         .profile = profile, .models = models, .covered = events->scopes};
     if (!wp_has_operators_among(profile, events->scopes) && !may_state_costs(profile, events))
@@ -239,7 +236,11 @@ wp_status wp_gather_calls(const struct wp_selection *selection, struct wp_cost_m
     gathered->of_dispatch = WP_NEW(arena, uint32_t, dispatch_count);
     gathered->of_copy = WP_NEW(arena, uint32_t, events->copies.count);
     gathered->has_operators = WP_NEW(arena, bool, events->calls.count);
-    WP_TRY_ALLOC(gathered->of_dispatch && gathered->of_copy && gathered->has_operators, err);
+    gathered->calls = wp_alloc_large(work_count, sizeof *gathered->calls);
+    gathered->links = wp_alloc_large(work_count, sizeof *gathered->links);
+    WP_TRY_ALLOC(gathered->of_dispatch && gathered->of_copy && gathered->has_operators &&
+                     gathered->calls && gathered->links,
+                 err);
     WP_TRY(note_all_work(gathered, err));
     for (size_t i = 0, next = events->selected.first; i < dispatch_count; i++) {
         bool is_selected =
@@ -251,11 +252,32 @@ wp_status wp_gather_calls(const struct wp_selection *selection, struct wp_cost_m
         WP_TRY(gather(gathered, dispatch_count + i,
                       wp_counts_copy(selection, events->copies.first + i), &gathered->of_copy[i],
                       err));
-    /* One kernel with no time does not spoil a call: old traces round short ones down to 0. */
-    for (size_t i = 0; i < gathered->calls.count; i++)
-        if (gathered->calls.items[i].part == WP_PART_WORK && gathered->calls.items[i].whole_ns == 0)
-            gathered->calls.items[i].part = WP_PART_INCOMPLETE;
     return WP_OK;
+}
+
+struct wp_gathered_call wp_gathered_call_at(const struct wp_gathered_calls *gathered, size_t index)
+{
+    const struct wp_profile *profile = gathered->owners.profile;
+    struct wp_call_head head = gathered->calls[index];
+    struct wp_gpu_work work = work_at(gathered, head.first_work);
+    struct wp_gathered_call call = {
+        .scope = head.scope,
+        .attributes = head.scope == WP_NONE ? work.attributes
+                                            : profile->activity.scopes.items[head.scope].attributes,
+        .range_stack = work.range_stack,
+        .part = (enum wp_operator_part)head.part,
+        .kernel = WP_NONE};
+    for (struct wp_work_link link = gathered->links[head.first_work];;
+         link = gathered->links[link.next]) {
+        add_work(profile, &work, link.is_selected, &call);
+        if (link.next == 0)
+            break;
+        work = work_at(gathered, link.next);
+    }
+    /* One kernel with no time does not spoil a call: old traces round short ones down to 0. */
+    if (call.part == WP_PART_WORK && call.whole_ns == 0)
+        call.part = WP_PART_INCOMPLETE;
+    return call;
 }
 
 void wp_gathered_calls_free(struct wp_gathered_calls *gathered)
@@ -263,5 +285,6 @@ void wp_gathered_calls_free(struct wp_gathered_calls *gathered)
     wp_owners_free(&gathered->owners);
     for (size_t part = 0; part < WP_COUNT(gathered->of_scope); part++)
         free(gathered->of_scope[part]);
-    free(gathered->calls.items);
+    free(gathered->calls);
+    free(gathered->links);
 }

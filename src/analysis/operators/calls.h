@@ -81,11 +81,27 @@ struct wp_event_slices {
 struct wp_event_slices wp_event_slices_of(const struct wp_selection *selection,
                                           const struct wp_rank *rank);
 
-/* Starts out with its first member. Free it after a failure too. */
+struct wp_call_head {
+    uint32_t scope; /* as in struct wp_gathered_call */
+    uint32_t part;
+    uint32_t first_work, last_work;
+};
+
+struct wp_work_link {
+    uint32_t next; /* of the same call; 0 after the last */
+    bool is_selected;
+};
+
+/*
+ * The work of each call is a linked list, in which the dispatches are numbered first and the copies
+ * after them. Starts out with its first member. Free it after a failure too.
+ */
 struct wp_gathered_calls {
     struct wp_event_slices events; /* each list below begins with the first of these */
     struct wp_operator_owners owners;
-    WP_ARRAY(struct wp_gathered_call) calls;
+    struct wp_call_head *calls; /* in the order of their first work */
+    size_t call_count;
+    struct wp_work_link *links;
     /* For each part and scope, its call's number plus 1. Most parts never occur, and stay NULL. */
     uint32_t *of_scope[WP_PART_HOST_COPY + 1];
     /* These live in the arena. WP_NONE is for work with no call; NULL is for all of it. */
@@ -103,6 +119,8 @@ bool wp_states_any_cost(const struct wp_attributes *attributes);
 wp_status wp_gather_calls(const struct wp_selection *selection, struct wp_cost_models *models,
                           struct wp_arena *arena, struct wp_gathered_calls *gathered,
                           struct wp_error *err);
+/* Adds up the work of one call. */
+struct wp_gathered_call wp_gathered_call_at(const struct wp_gathered_calls *gathered, size_t index);
 void wp_gathered_calls_free(struct wp_gathered_calls *gathered);
 
 #endif

@@ -1,6 +1,7 @@
 #include "analysis/operators/operators.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "analysis/operators/row_sums.h"
 
@@ -28,6 +29,7 @@ struct builder {
     struct wp_row_sums sums;
     struct wp_operator_call *calls;
     uint32_t *row_of_kernel;
+    WP_ARRAY(uint32_t) row_of_cost; /* for single calls that do their operator's work; or WP_NONE */
 };
 
 static const char *text_of(const struct wp_profile *profile, uint32_t set,
@@ -48,25 +50,21 @@ static struct wp_row_facts facts_of(const struct wp_profile *profile, uint32_t s
         stages ? (double)stages->integer : NAN};
 }
 
-/* Gives the cost of the whole call, with all its repeats. */
-static wp_status cost_of_call(struct builder *builder, const struct wp_gathered_call *call,
-                              struct wp_cost *cost, struct wp_error *err)
+/* Gives the cost of the whole call, with all its repeats. `index` is WP_NONE if it states one. */
+static void cost_of_call(const struct builder *builder, const struct wp_gathered_call *call,
+                         uint32_t index, struct wp_cost *cost)
 {
-    *cost = NO_COST;
-    if (call->scope == WP_NONE)
+    *cost = index == WP_NONE ? NO_COST : builder->gathered.owners.costs.items[index];
+    if (index == WP_NONE)
         (void)wp_stated_cost(&builder->profile->attributes, call->attributes, cost);
-    else
-        WP_TRY(wp_cost_with_hints(&builder->gathered.owners, call->scope, call->range_stack,
-                                  call->kernel, cost, err));
     if (call->part == WP_PART_WORK)
-        return WP_OK;
+        return;
     cost->flops = NAN;
     cost->bytes = call->part == WP_PART_HOST_COPY ? call->copied_bytes : NAN;
     if (call->part == WP_PART_HOST_COPY && cost->bytes >= 0)
         cost->basis = WP_COST_EXACT;
     else
         cost->basis = WP_MIN(cost->basis, WP_COST_NO_MODEL);
-    return WP_OK;
 }
 
 static struct wp_row_key key_of(const struct builder *builder, const struct wp_gathered_call *call,
@@ -97,18 +95,30 @@ static struct wp_row_key key_of(const struct builder *builder, const struct wp_g
     return key;
 }
 
-static wp_status add_call(struct builder *builder, const struct wp_gathered_call *gathered,
-                          struct wp_operator_call *call, struct wp_error *err)
+static double selected_share(const struct wp_gathered_call *call)
+{
+    return call->whole_ns > 0 ? call->selected_ns / call->whole_ns : 1;
+}
+
+static struct wp_operator_call call_of(const struct wp_gathered_call *gathered,
+                                       const struct wp_cost *cost, uint32_t row)
+{
+    return (struct wp_operator_call){.row = row,
+                                     .scope = gathered->scope,
+                                     .repeats = gathered->repeats,
+                                     .gpu_ns = gathered->selected_ns,
+                                     .flops = selected_share(gathered) * cost->flops,
+                                     .bytes = selected_share(gathered) * cost->bytes};
+}
+
+static wp_status add_as_row(struct builder *builder, const struct wp_gathered_call *gathered,
+                            uint32_t cost_index, struct wp_operator_call *call,
+                            struct wp_error *err)
 {
     struct wp_cost cost;
-    WP_TRY(cost_of_call(builder, gathered, &cost, err));
-    double share = gathered->whole_ns > 0 ? gathered->selected_ns / gathered->whole_ns : 1;
+    cost_of_call(builder, gathered, cost_index, &cost);
     struct wp_row_key key = key_of(builder, gathered, &cost);
-    *call = (struct wp_operator_call){.scope = gathered->scope,
-                                      .repeats = gathered->repeats,
-                                      .gpu_ns = gathered->selected_ns,
-                                      .flops = share * cost.flops,
-                                      .bytes = share * cost.bytes};
+    *call = call_of(gathered, &cost, WP_NONE);
     cost.flops /= call->repeats;
     cost.bytes /= call->repeats;
     const struct wp_operator_row row = {
@@ -126,12 +136,51 @@ static wp_status add_call(struct builder *builder, const struct wp_gathered_call
         .copy_ns = gathered->copy_ns,
         .flops = call->flops,
         .bytes = call->bytes,
-        .whole_calls = share * call->repeats,
+        .whole_calls = selected_share(gathered) * call->repeats,
         .is_elsewhere = gathered->is_elsewhere,
         .key = key,
         .longest_call_ns = call->gpu_ns,
         .longest_kernel_ns = gathered->longest_ns};
     return wp_add_to_row(&builder->sums, &row, &call->row, err);
+}
+
+/* Does as add_as_row for most calls, which only add to the sums of their row. */
+static bool add_to_known_row(struct builder *builder, const struct wp_gathered_call *gathered,
+                             uint32_t cost_index, struct wp_operator_call *call)
+{
+    uint32_t number = builder->row_of_cost.items[cost_index];
+    struct wp_operator_row *row = number == WP_NONE ? NULL : &builder->sums.rows.items[number];
+    if (!row || gathered->selected_ns > row->longest_call_ns || gathered->is_elsewhere ||
+        (gathered->kernel != WP_NONE &&
+         (row->kernel == WP_NONE || gathered->longest_ns > row->longest_kernel_ns)))
+        return false;
+    *call = call_of(gathered, &builder->gathered.owners.costs.items[cost_index], number);
+    row->calls++;
+    row->launches += gathered->launches;
+    row->gpu_ns += call->gpu_ns;
+    row->copy_ns += gathered->copy_ns;
+    row->flops += call->flops;
+    row->bytes += call->bytes;
+    row->whole_calls += selected_share(gathered);
+    return true;
+}
+
+static wp_status add_call(struct builder *builder, const struct wp_gathered_call *gathered,
+                          struct wp_operator_call *call, struct wp_error *err)
+{
+    uint32_t cost = WP_NONE;
+    if (gathered->scope != WP_NONE)
+        WP_TRY(wp_cost_with_hints(&builder->gathered.owners, gathered->scope, gathered->range_stack,
+                                  gathered->kernel, &cost, err));
+    if (cost == WP_NONE || gathered->part != WP_PART_WORK || gathered->repeats != 1)
+        return add_as_row(builder, gathered, cost, call, err);
+    while (builder->row_of_cost.count <= cost)
+        WP_TRY_ALLOC(WP_PUSH(&builder->row_of_cost, WP_NONE), err);
+    if (add_to_known_row(builder, gathered, cost, call))
+        return WP_OK;
+    WP_TRY(add_as_row(builder, gathered, cost, call, err));
+    builder->row_of_cost.items[cost] = call->row;
+    return WP_OK;
 }
 
 static void renumber(uint32_t *numbers, size_t count, const uint32_t *new_numbers)
@@ -145,17 +194,19 @@ static wp_status add_calls(struct builder *builder, struct wp_error *err)
 {
     struct wp_gathered_calls *gathered = &builder->gathered;
     struct wp_operators *result = builder->result;
-    uint32_t *numbers = WP_NEW(builder->arena, uint32_t, gathered->calls.count);
-    builder->calls = WP_NEW(builder->arena, struct wp_operator_call, gathered->calls.count);
+    uint32_t *numbers = WP_NEW(builder->arena, uint32_t, gathered->call_count);
+    builder->calls = WP_NEW(builder->arena, struct wp_operator_call, gathered->call_count);
     WP_TRY_ALLOC(numbers && builder->calls, err);
-    for (size_t i = 0; i < gathered->calls.count; i++) {
-        numbers[i] =
-            gathered->calls.items[i].launches > 0 ? (uint32_t)result->call_count++ : WP_NONE;
+    for (size_t i = 0; i < gathered->call_count; i++) {
+        struct wp_gathered_call call = wp_gathered_call_at(gathered, i);
+        numbers[i] = call.launches > 0 ? (uint32_t)result->call_count++ : WP_NONE;
         if (numbers[i] != WP_NONE)
-            WP_TRY(add_call(builder, &gathered->calls.items[i], &builder->calls[numbers[i]], err));
+            WP_TRY(add_call(builder, &call, &builder->calls[numbers[i]], err));
     }
-    renumber(gathered->of_dispatch, gathered->events.dispatches.count, numbers);
-    renumber(gathered->of_copy, gathered->events.copies.count, numbers);
+    if (result->call_count < gathered->call_count) {
+        renumber(gathered->of_dispatch, gathered->events.dispatches.count, numbers);
+        renumber(gathered->of_copy, gathered->events.copies.count, numbers);
+    }
     result->calls = builder->calls;
     result->call_of_dispatch = gathered->of_dispatch;
     result->call_of_copy = gathered->of_copy;
@@ -283,6 +334,7 @@ wp_status wp_operators(const struct wp_selection *selection,
         status = finish_rows(&builder, err);
     wp_gathered_calls_free(&builder.gathered);
     wp_row_sums_free(&builder.sums);
+    free(builder.row_of_cost.items);
     return status;
 }
 

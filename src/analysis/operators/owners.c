@@ -168,7 +168,9 @@ static wp_status settle_path(struct wp_operator_owners *owners, uint32_t scope,
 {
     const struct wp_activity *activity = &owners->profile->activity;
     if (!owners->scopes)
-        WP_TRY_ALLOC(owners->scopes = calloc(owners->covered.count, sizeof *owners->scopes), err);
+        WP_TRY_ALLOC(owners->scopes =
+                         wp_alloc_large_zeros(owners->covered.count, sizeof *owners->scopes),
+                     err);
     for (; scope != WP_NONE && !nested_at(owners, scope)->is_seen;
          scope = activity->scopes.items[scope].outer) {
         nested_at(owners, scope)->is_seen = true;
@@ -217,11 +219,6 @@ struct wp_owner wp_owner_of(const struct wp_operator_owners *owners, uint32_t sc
                                  wp_cost_of_scope(owners, nested->innermost)->model};
 }
 
-uint32_t wp_innermost_operator(const struct wp_operator_owners *owners, uint32_t scope)
-{
-    return nested_at(owners, scope)->innermost;
-}
-
 wp_status wp_note_lost_work(struct wp_operator_owners *owners, uint32_t scope, struct wp_error *err)
 {
     WP_TRY(settle_path(owners, scope, err));
@@ -255,22 +252,20 @@ static wp_status find_length_names(struct wp_operator_owners *owners, struct wp_
 }
 
 wp_status wp_cost_with_hints(struct wp_operator_owners *owners, uint32_t owner,
-                             uint32_t range_stack, uint32_t kernel, struct wp_cost *cost,
+                             uint32_t range_stack, uint32_t kernel, uint32_t *index,
                              struct wp_error *err)
 {
-    *cost = *wp_cost_of_scope(owners, owner);
+    const struct wp_cost *cost = wp_cost_of_scope(owners, owner);
+    *index = nested_at(owners, owner)->cost;
     bool lacks_lengths = cost->basis == WP_COST_NO_LENGTHS && range_stack != WP_NONE;
     bool lacks_type = cost->model && cost->type == WP_TYPE_UNKNOWN;
     if (!lacks_lengths && !lacks_type)
         return WP_OK;
     if (lacks_lengths && !owners->length_names)
         WP_TRY(find_length_names(owners, err));
-    uint32_t index;
-    WP_TRY(look_up_cost(owners, &owners->profile->activity.scopes.items[owner],
+    return look_up_cost(owners, &owners->profile->activity.scopes.items[owner],
                         lacks_lengths ? owners->length_names[range_stack] : WP_NONE,
-                        lacks_type ? kernel : WP_NONE, &index, err));
-    *cost = owners->costs.items[index];
-    return WP_OK;
+                        lacks_type ? kernel : WP_NONE, index, err);
 }
 
 void wp_owners_free(struct wp_operator_owners *owners)

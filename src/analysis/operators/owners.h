@@ -36,13 +36,15 @@ wp_status wp_note_lost_work(struct wp_operator_owners *owners, uint32_t scope,
 
 /* These take a scope that was noted, or an owner. */
 struct wp_owner wp_owner_of(const struct wp_operator_owners *owners, uint32_t scope);
-uint32_t wp_innermost_operator(const struct wp_operator_owners *owners, uint32_t scope);
 bool wp_has_lost_work(const struct wp_operator_owners *owners, uint32_t owner);
 const struct wp_cost *wp_cost_of_scope(const struct wp_operator_owners *owners, uint32_t owner);
 
-/* Gives an owner's cost with what the ranges around its work and one of its kernels add to it. */
+/*
+ * Gives the index in `costs` of an owner's cost, with what the ranges around its work and one of
+ * its kernels add to it. Owners that get the same index have the same name and attributes.
+ */
 wp_status wp_cost_with_hints(struct wp_operator_owners *owners, uint32_t owner,
-                             uint32_t range_stack, uint32_t kernel, struct wp_cost *cost,
+                             uint32_t range_stack, uint32_t kernel, uint32_t *index,
                              struct wp_error *err);
 
 /* Gives the cost that a file states in a set of attributes. Returns false if it states none. */

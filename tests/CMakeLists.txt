@@ -25,6 +25,10 @@ foreach(source IN LISTS unit_tests)
     target_link_libraries(${name} PRIVATE waveprof_core waveprof::cmocka)
     waveprof_add_test(unit/${name} "${CMAKE_CURRENT_BINARY_DIR}" $<TARGET_FILE:${name}>)
 endforeach()
+file(GLOB memory_sources CONFIGURE_DEPENDS unit/memory/*.c)
+file(GLOB plan_sources CONFIGURE_DEPENDS unit/plan/*.c)
+target_sources(test_allocation_failure PRIVATE ${memory_sources})
+target_sources(test_plan PRIVATE ${plan_sources})
 target_compile_definitions(test_allocation_failure PRIVATE
                            STORED="${CMAKE_CURRENT_SOURCE_DIR}/cli/stored"
                            BINARIES="${CMAKE_CURRENT_BINARY_DIR}/binaries")

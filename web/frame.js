@@ -114,13 +114,30 @@ export function buildFrame(stage) {
     addEventListener("keydown", onShortcut);
 }
 
-/** Gives the paths of what the report is about. */
-const reportSubject = () =>
-    report.sections
-        .filter((section) => /^(profiles?|binary|binaries)$/.test(section.key ?? ""))
+/**
+ * Gives the last part of each path, or as many last parts as tell them apart.
+ * @param {string[]} paths
+ */
+function namesOf(paths) {
+    const parts = paths.map((path) => path.split("/").filter(Boolean));
+    const longest = Math.max(...parts.map((each) => each.length));
+    for (let count = 1; count <= longest; count++) {
+        const names = parts.map((each) => each.slice(-count).join("/"));
+        if (new Set(names).size === names.length) return names;
+    }
+    return parts.map((each) => each.slice(-1).join(""));
+}
+
+/** Names what the report is about. A profile by itself has a name, and all else has paths. */
+function reportSubject() {
+    const about = report.sections.filter((section) =>
+        /^(profiles?|binary|binaries)$/.test(section.key ?? ""),
+    );
+    const texts = about
         .flatMap((facts) => facts.rows.slice(0, facts.key === "binaries" ? 2 : 1))
-        .map((row) => textOf(row.cells[1]))
-        .join(" → ") || report.command;
+        .map((row) => textOf(row.cells[1]));
+    return (about[0]?.key === "profile" ? texts : namesOf(texts)).join(" → ") || report.command;
+}
 
 /** @param {Page} page */
 function nameOfPage(page) {

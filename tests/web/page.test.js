@@ -234,6 +234,11 @@ test("a finding from a thread trace is a share of its cycles, and leads only the
     assert.match(await shownText(".code-details"), /^s_waitcnt vmcnt\(0\)/);
 });
 
+test("the title of a comparison has names, and no paths", async () => {
+    await visit("diff");
+    assert.equal(await page.title(), "Summary · trace → faster · waveprof");
+});
+
 test("the changes of two binaries can be unfolded and searched by keyboard", async () => {
     const changes = page.locator("tbody .tag.worse");
     await visit("binaries");

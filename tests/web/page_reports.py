@@ -83,7 +83,7 @@ def main():
                            *[op("v_fma_f32 v1, v4, v5, v1", "k.hip:2")] * 20),
         op("s_endpgm")]})
     report("traced", "traced")
-    report("diff", "-p", "trace", "-p", "faster")
+    report("diff", "-p", "trace", "-p", "./faster/")
     report("diff-counters", "-p", "sample", "-k", "0", "-p", "sample", "-k", "1")
     report("hostile-diff", "-p", "trace", "-p", "hostile")
     for name, spills in ("base.so", 0), ("new.so", 3):

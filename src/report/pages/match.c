@@ -128,9 +128,9 @@ static void add_verdict(const struct wp_view *view, const struct wp_kernel_chang
     wp_doc_line(doc, facts, "Matched", wp_why_matched(doc, change->match));
     for (size_t f = 0; f < change->findings.count; f++) {
         const struct wp_finding_change *found = &change->findings.items[f];
-        const char *if_new = found->was_unchecked ? "Found" : "Gained";
+        const char *if_new = found->was_unchecked ? "Found" : "New finding";
         wp_doc_line(
-            doc, facts, found->is_lost ? "Lost" : if_new,
+            doc, facts, found->is_lost ? "Finding gone" : if_new,
             wp_doc_printf(doc, "%s: %s", found->finding->rule->id,
                           wp_evidence_text(wp_doc_wording(doc, view->style), found->finding)));
     }

@@ -24,13 +24,13 @@ static void add_findings(const struct wp_view *view, struct wp_section *facts,
         if (change->is_lost)
             wp_buffer_join(&lost, ", ", change->finding->rule->id);
         else
-            wp_doc_line(view->doc, facts, change->was_unchecked ? "Found" : "Gained",
+            wp_doc_line(view->doc, facts, change->was_unchecked ? "Found" : "New finding",
                         wp_doc_printf(view->doc, "%s: %s", change->finding->rule->id,
                                       wp_evidence_text(wp_doc_wording(view->doc, view->style),
                                                        change->finding)));
     }
     if (lost.size > 0 || lost.failed)
-        wp_doc_line(view->doc, facts, "Lost", wp_doc_take(view->doc, &lost));
+        wp_doc_line(view->doc, facts, "Finding gone", wp_doc_take(view->doc, &lost));
 }
 
 static struct wp_row *add_line(const struct wp_view *view, struct wp_section *table,

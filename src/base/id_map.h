@@ -13,10 +13,18 @@ struct wp_id_slot {
 struct wp_id_map {
     struct wp_id_slot *slots;
     size_t slot_count, count;
+    /* The ids from `first_listed` on are not hashed: the list has their values plus 1. */
+    uint32_t *list;
+    uint64_t first_listed, list_size;
 };
 
 /* Makes space for `count` ids in all. Returns false when memory runs out. */
 bool wp_id_map_reserve(struct wp_id_map *map, size_t count);
+/*
+ * Prepares an empty map for these ids, among which UINT64_MAX stands for none. It is far quicker if
+ * they lie close together. Returns false when memory runs out.
+ */
+bool wp_id_map_expect(struct wp_id_map *map, const uint64_t *ids, size_t count);
 /* Keeps the first value that is given for an id. Returns false when memory runs out. */
 bool wp_id_map_add(struct wp_id_map *map, uint64_t id, uint32_t value);
 /* Returns the id's value, or WP_NONE if the id was never added. */

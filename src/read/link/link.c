@@ -15,7 +15,9 @@ static wp_status map_calls(struct wp_read_state *state, const struct wp_keyed *o
 {
     struct wp_activity *activity = &state->profile->activity;
     uint32_t *outermost = WP_NEW(&state->scratch, uint32_t, activity->threads.keys.count);
-    WP_TRY_ALLOC(outermost && wp_id_map_reserve(calls, activity->calls.count), err);
+    WP_TRY_ALLOC(outermost &&
+                     wp_id_map_expect(calls, state->call_correlations.items, activity->calls.count),
+                 err);
     memset(outermost, 0xff, activity->threads.keys.count * sizeof *outermost);
     for (size_t i = 0; i < activity->calls.count; i++) {
         uint32_t owner = order[i].index;

@@ -67,6 +67,32 @@ static void reserved_space_is_enough(void **state)
     wp_id_map_free(&map);
 }
 
+/* Close ids get a list and far ones a hash table, and any other id may still be added. */
+static void expected_ids_and_others_are_found(void **state)
+{
+    (void)state;
+    static const uint64_t sets[][4] = {
+        {7, 9, UINT64_MAX, 8},
+        {0, 1ULL << 40, 5, UINT64_MAX - 1},
+        {UINT64_MAX - 3, UINT64_MAX - 1, UINT64_MAX, UINT64_MAX - 2}};
+    for (size_t s = 0; s < WP_COUNT(sets); s++) {
+        struct wp_id_map map = {0};
+        assert_true(wp_id_map_expect(&map, sets[s], 4));
+        assert_int_equal(map.list != NULL, s != 1);
+        assert_int_equal(wp_id_map_find(&map, sets[s][1]), WP_NONE);
+        for (uint32_t i = 0; i < 8; i++)
+            assert_true(wp_id_map_add(&map, sets[s][i % 4], i));
+        for (uint32_t id = 10; id < 200; id++)
+            assert_true(wp_id_map_add(&map, id, id));
+        for (uint32_t i = 0; i < 4; i++)
+            assert_int_equal(wp_id_map_find(&map, sets[s][i]), i);
+        assert_int_equal(wp_id_map_find(&map, 10), 10);
+        assert_int_equal(wp_id_map_find(&map, 6), WP_NONE);
+        assert_int_equal(map.count, 194);
+        wp_id_map_free(&map);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -74,6 +100,7 @@ int main(void)
         cmocka_unit_test(the_first_value_for_an_id_stands),
         cmocka_unit_test(a_map_agrees_with_an_array_while_it_grows),
         cmocka_unit_test(reserved_space_is_enough),
+        cmocka_unit_test(expected_ids_and_others_are_found),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

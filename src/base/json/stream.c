@@ -8,9 +8,10 @@
 
 enum {
     WINDOW_SIZE = 256 << 10, /* stays in a core's own cache */
-    SPOOLED_READ = 64 << 10, /* it takes no system call, and leaves more of that cache to others */
     SMALLEST_READ = 4096
 };
+
+_Static_assert((int)WP_SPOOL_PADDING >= (int)WP_JSON_PADDING, "a view is parsed where it lies");
 
 void wp_json_locate(const struct wp_json_stream *stream, struct wp_error *err)
 {
@@ -24,8 +25,25 @@ static size_t wanted_size(const struct wp_json_stream *stream, size_t size)
     if (stream->part_end == 0)
         return stream->capacity;
     uint64_t left = stream->part_end - WP_MIN(stream->offset, stream->part_end);
-    left = stream->spool ? WP_MIN(left, SPOOLED_READ) : left;
     return (size_t)WP_MIN(WP_MAX(left, 2 * size + SMALLEST_READ), stream->capacity);
+}
+
+/* Moves the text from the cursor on to the start of the buffer, and leaves room for as much. */
+static wp_status keep_in_buffer(struct wp_json_stream *stream, size_t size, struct wp_error *err)
+{
+    struct wp_json *json = &stream->json;
+    if (size > stream->capacity / 2) {
+        size_t capacity =
+            WP_MIN(WP_MAX(stream->capacity * 4, 2 * size), WP_JSON_MAX_VALUE + WINDOW_SIZE);
+        char *grown = malloc(capacity + WP_JSON_PADDING);
+        WP_TRY_ALLOC(grown, err);
+        json->at = memcpy(grown, json->at, size);
+        free(stream->buffer);
+        stream->buffer = grown;
+        stream->capacity = capacity;
+    }
+    json->at = stream->window = memmove(stream->buffer, json->at, size);
+    return WP_OK;
 }
 
 /* Drops what is before the cursor and reads more. */
@@ -37,40 +55,41 @@ static wp_status refill(struct wp_json_stream *stream, struct wp_error *err)
         return wp_json_fail(stream, err, WP_ERR_LIMIT, "a value is larger than the limit of %d MiB",
                             WP_JSON_MAX_VALUE >> 20);
     stream->offset = wp_json_offset(stream);
-    memmove(stream->window, json->at, size);
-    json->at = stream->window;
-    if (size > stream->capacity / 2) {
-        size_t capacity = WP_MIN(stream->capacity * 4, WP_JSON_MAX_VALUE + WINDOW_SIZE);
-        char *grown = realloc(stream->window, capacity + WP_JSON_PADDING);
-        if (!grown)
-            return wp_fail_memory(err);
-        json->at = stream->window = grown;
-        stream->capacity = capacity;
+    stream->window = json->at;
+    struct wp_span view = stream->spool && stream->part_end != 0
+                              ? wp_spool_view(stream->spool, stream->offset, size)
+                              : (struct wp_span){0};
+    if (view.size > 0) {
+        json->at = stream->window = view.data;
+        json->end = view.data + view.size;
+        return WP_OK;
     }
+    WP_TRY(keep_in_buffer(stream, size, err));
     if (stream->spool && stream->part_end == 0)
         wp_spool_release(stream->spool, stream->offset);
     size_t wanted = wanted_size(stream, size);
     for (size_t got; !stream->at_end && wanted - size >= SMALLEST_READ; size += got) {
         uint64_t offset = stream->offset + size;
-        char *into = stream->window + size;
+        char *into = stream->buffer + size;
         WP_TRY(stream->spool
                    ? wp_spool_read(stream->spool, offset, into, wanted - size, &got, err)
                    : wp_source_read_on(stream->source, offset, into, wanted - size, &got, err));
         stream->at_end = got == 0;
     }
-    memset(stream->window + size, 0, WP_JSON_PADDING);
+    memset(stream->buffer + size, 0, WP_JSON_PADDING);
     json->end = stream->window + size;
     return WP_OK;
 }
 
 wp_status wp_json_seek(struct wp_json_stream *stream, uint64_t offset, struct wp_error *err)
 {
-    if (!stream->window) {
-        stream->window = malloc(WINDOW_SIZE + WP_JSON_PADDING);
-        if (!stream->window)
+    if (!stream->buffer) {
+        stream->buffer = malloc(WINDOW_SIZE + WP_JSON_PADDING);
+        if (!stream->buffer)
             return wp_fail_memory(err);
         stream->capacity = WINDOW_SIZE;
     }
+    stream->window = stream->buffer;
     stream->json =
         (struct wp_json){.at = stream->window, .end = stream->window, .depth = stream->json.depth};
     stream->offset = offset;
@@ -93,12 +112,12 @@ wp_status wp_stream_look_again(struct wp_json_stream *stream, uint64_t before, i
 void wp_json_stream_free(struct wp_json_stream *stream)
 {
     free(stream->habits);
-    free(stream->window);
+    free(stream->buffer);
     if (stream->part_end == 0)
         wp_spool_free(stream->spool);
     stream->spool = NULL;
     stream->habits = NULL;
-    stream->window = NULL;
+    stream->window = stream->buffer = NULL;
 }
 
 /* After a fault, takes the cursor back. WP_OK means that there is more text now: try again. */

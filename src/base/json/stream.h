@@ -23,7 +23,8 @@ struct wp_json_stream {
 
     struct wp_json json;
     struct wp_json_habits *habits;
-    char *window;
+    const char *window; /* the buffer, or text of the spool */
+    char *buffer;
     size_t capacity;
     uint64_t offset; /* of the window in the text */
     bool at_end;

@@ -83,15 +83,42 @@ uint32_t wp_batch_process(struct wp_batch *batch, struct wp_process_tag tag)
     return batch->last_process;
 }
 
-uint32_t wp_batch_site(struct wp_batch *batch, struct wp_span name, struct wp_launch_config launch,
-                       const struct wp_event *event)
+/* Compares member by member, as they were just written. Wider loads would have to wait for them. */
+static bool is_at_site(const struct wp_site *site, uint32_t kernel,
+                       const struct wp_launch_config *launch, const struct wp_event *event)
 {
-    struct wp_site site = {launch, event->gpu, event->stream, event->process_index};
-    struct wp_error ignored;
-    uint32_t number = 0;
-    if (check_name(batch, name))
-        batch->failed |= wp_sites_add(&batch->sites, name, site, &number, &ignored) != WP_OK;
-    return number;
+    const struct wp_launch_config *own = &site->config;
+    for (size_t i = 0; i < 2; i++)
+        if (own->dimensions.grid[i] != launch->dimensions.grid[i] ||
+            own->dimensions.workgroup[i] != launch->dimensions.workgroup[i])
+            return false;
+    return own->kernel == kernel && own->grid == launch->grid &&
+           own->workgroup == launch->workgroup && own->lds_bytes == launch->lds_bytes &&
+           own->scratch_bytes == launch->scratch_bytes && own->vgprs == launch->vgprs &&
+           own->agprs == launch->agprs && own->sgprs == launch->sgprs &&
+           own->wave_size == launch->wave_size && own->kernel_id == launch->kernel_id &&
+           site->gpu == event->gpu && site->stream == event->stream &&
+           site->process == event->process_index;
+}
+
+uint32_t wp_batch_site(struct wp_batch *batch, struct wp_span name,
+                       const struct wp_launch_config *launch, const struct wp_event *event)
+{
+    if (!check_name(batch, name))
+        return 0;
+    uint32_t kernel = wp_intern_add(&batch->sites.kernels, name);
+    uint64_t mixed =
+        ((launch->grid << 20) + ((uint64_t)event->stream << 12) + kernel) * 0x9e3779b97f4a7c15U;
+    uint16_t *recent = &batch->recent_sites[mixed >> (64 - WP_RECENT_SITE_BITS)];
+    if (*recent < batch->sites.sites.keys.count &&
+        is_at_site(wp_intern_object(&batch->sites.sites, *recent), kernel, launch, event))
+        return *recent;
+    struct wp_site site = {*launch, event->gpu, event->stream, event->process_index};
+    site.config.kernel = kernel;
+    uint32_t number = wp_intern_add(&batch->sites.sites, WP_BYTES_OF(site));
+    batch->failed |= kernel == WP_NONE || number == WP_NONE;
+    *recent = (uint16_t)number;
+    return batch->failed ? 0 : number;
 }
 
 void wp_batch_kernel_at(struct wp_batch *batch, uint32_t site, uint64_t id,
@@ -111,12 +138,6 @@ void wp_batch_kernel_at(struct wp_batch *batch, uint32_t site, uint64_t id,
     batch->failed |= !WP_PUSH(&batch->records, record);
     if (attributes.set != WP_NO_ATTRIBUTES)
         batch->failed |= !WP_PUSH(&batch->kernel_attributes, attributes);
-}
-
-void wp_batch_kernel(struct wp_batch *batch, struct wp_span name, struct wp_launch_config launch,
-                     uint64_t id, const struct wp_event *event)
-{
-    wp_batch_kernel_at(batch, wp_batch_site(batch, name, launch, event), id, event);
 }
 
 void wp_batch_counter(struct wp_batch *batch, struct wp_span name, double value)
@@ -151,16 +172,17 @@ void wp_batch_call_of_kind(struct wp_batch *batch, struct wp_span name, enum wp_
     uint32_t attributes = take_attributes(batch);
     if (!check_time(batch, event) || !check_name(batch, name))
         return;
-    struct wp_call call = {.start_ns = event->start_ns,
-                           .end_ns = event->end_ns,
-                           .name = wp_intern_add(&batch->names, name),
-                           .thread = thread_of(batch, event),
-                           .range_stack = WP_NONE,
-                           .scope = WP_NONE,
-                           .attributes = attributes,
-                           .kind = (uint8_t)kind};
-    batch->failed |= call.name == WP_NONE || call.thread == WP_NONE ||
-                     !WP_PUSH(&batch->calls, call) ||
+    uint32_t number = wp_intern_add(&batch->names, name);
+    uint32_t thread = thread_of(batch, event);
+    batch->failed |= number == WP_NONE || thread == WP_NONE ||
+                     !WP_PUSH(&batch->calls, (struct wp_call){.start_ns = event->start_ns,
+                                                              .end_ns = event->end_ns,
+                                                              .name = number,
+                                                              .thread = thread,
+                                                              .range_stack = WP_NONE,
+                                                              .scope = WP_NONE,
+                                                              .attributes = attributes,
+                                                              .kind = (uint8_t)kind}) ||
                      !WP_PUSH(&batch->call_correlations, event->correlation);
 }
 
@@ -175,7 +197,7 @@ void wp_batch_scope(struct wp_batch *batch, struct wp_span name, enum wp_scope_k
             wp_batch_attribute(batch, WP_KEY_INPUT_DIMS, mark.sizes);
     }
     uint32_t attributes = take_attributes(batch);
-    struct wp_event timed = *event;
+    struct wp_event timed = {.start_ns = event->start_ns, .end_ns = event->end_ns};
     bool is_unclosed = timed.end_ns == WP_NO_TIME || (timed.end_ns == 0 && timed.start_ns > 0);
     timed.end_ns = is_unclosed ? timed.start_ns : timed.end_ns;
     /* Some tracers give a mark a length of 1 ns. */
@@ -288,13 +310,13 @@ bool wp_is_copy_operation(struct wp_span operation)
            wp_span_take_prefix(&rest, "MEMORY_COPY_");
 }
 
-void wp_batch_operation(struct wp_batch *batch, struct wp_span name, struct wp_launch_config launch,
-                        const struct wp_event *event)
+void wp_batch_operation(struct wp_batch *batch, struct wp_span name,
+                        const struct wp_launch_config *launch, const struct wp_event *event)
 {
     if (wp_is_copy_operation(name))
         wp_batch_copy(batch, wp_copy_kind_of(name), WP_NO_BYTES, event);
     else if (!wp_is_bookkeeping(name))
-        wp_batch_kernel(batch, name, launch, WP_NO_ID, event);
+        wp_batch_kernel_at(batch, wp_batch_site(batch, name, launch, event), WP_NO_ID, event);
     else
         wp_batch_attributes_drop(&batch->attributes);
 }

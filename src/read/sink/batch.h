@@ -100,9 +100,14 @@ struct wp_kernel_attributes {
     uint32_t record, set;
 };
 
+enum {
+    WP_RECENT_SITE_BITS = 11
+};
+
 /* Starts out as {0}. */
 struct wp_batch {
     struct wp_sites sites;
+    uint16_t recent_sites[1 << WP_RECENT_SITE_BITS]; /* guesses, by kernel, grid and stream */
     struct wp_intern names, frame_names, threads, counter_names;
     WP_ARRAY(struct wp_batch_name) known_names;
     WP_ARRAY(uint32_t) thread_numbers, frame_numbers;
@@ -146,14 +151,20 @@ void wp_batch_attribute_integer(struct wp_batch *batch, enum wp_attribute_key ke
 /* Returns the index that the events of a process get, so that a file's processes stay apart. */
 uint32_t wp_batch_process(struct wp_batch *batch, struct wp_process_tag tag);
 
-/* Adds a dispatch of the kernel `name`; `launch.kernel` is ignored. `id` may be WP_NO_ID. */
-void wp_batch_kernel(struct wp_batch *batch, struct wp_span name, struct wp_launch_config launch,
-                     uint64_t id, const struct wp_event *event);
-/* These are its two steps, for a reader that can tell cheaply which dispatches share a site. */
-uint32_t wp_batch_site(struct wp_batch *batch, struct wp_span name, struct wp_launch_config launch,
-                       const struct wp_event *event);
+/* The two steps of wp_batch_kernel, for a reader that can tell which dispatches share a site. */
+uint32_t wp_batch_site(struct wp_batch *batch, struct wp_span name,
+                       const struct wp_launch_config *launch, const struct wp_event *event);
 void wp_batch_kernel_at(struct wp_batch *batch, uint32_t site, uint64_t id,
                         const struct wp_event *event);
+
+/* Adds a dispatch of the kernel `name`; `launch.kernel` is ignored. `id` may be WP_NO_ID. */
+static inline void wp_batch_kernel(struct wp_batch *batch, struct wp_span name,
+                                   struct wp_launch_config launch, uint64_t id,
+                                   const struct wp_event *event)
+{
+    wp_batch_kernel_at(batch, wp_batch_site(batch, name, &launch, event), id, event);
+}
+
 /* Gives a counter to the kernel that is added next. Values of one name add up. */
 void wp_batch_counter(struct wp_batch *batch, struct wp_span name, double value);
 void wp_batch_call(struct wp_batch *batch, struct wp_span name, const struct wp_event *event);
@@ -185,8 +196,8 @@ void wp_batch_memory_operation(struct wp_batch *batch, struct wp_span operation,
                                const struct wp_event *event);
 void wp_batch_hint(struct wp_batch *batch, struct wp_hint hint);
 /* Adds a kernel or a copy, as the name tells, for tracers that list all GPU events together. */
-void wp_batch_operation(struct wp_batch *batch, struct wp_span name, struct wp_launch_config launch,
-                        const struct wp_event *event);
+void wp_batch_operation(struct wp_batch *batch, struct wp_span name,
+                        const struct wp_launch_config *launch, const struct wp_event *event);
 bool wp_is_copy_operation(struct wp_span operation);
 /* Recognises the barriers and markers that such tracers list among the kernels. */
 bool wp_is_bookkeeping(struct wp_span operation);

@@ -390,7 +390,7 @@ static void add_pytorch_kernel(struct wp_chrome_events *events, struct wp_span n
         wp_batch_hint(&events->batch, (struct wp_hint){.correlation = event.correlation,
                                                        .process = event.process_index,
                                                        .scope_id = scope_id});
-    wp_batch_operation(&events->batch, name, launch, &event);
+    wp_batch_operation(&events->batch, name, &launch, &event);
 }
 
 static void add_pytorch_call(struct wp_chrome_events *events, struct wp_span name,
@@ -575,7 +575,7 @@ static void add_rocprof_slice(struct wp_chrome_events *events, const struct wp_s
         event.correlation = track == HIP_TRACK ? own_correlation(name, &event) : WP_NO_ID;
         wp_add_rocprofv1_call(batch, name, wp_json_bare(own[CALL_ARGUMENTS]), &event);
     } else if (track < FIRST_BARRIER_TRACK) {
-        wp_batch_operation(batch, name, WP_UNKNOWN_LAUNCH_CONFIG, &event);
+        wp_batch_operation(batch, name, &WP_UNKNOWN_LAUNCH_CONFIG, &event);
     }
 }
 
@@ -588,7 +588,7 @@ static void add_rpd_slice(struct wp_batch *batch, const struct wp_span *slots)
     struct wp_span name = wp_json_text(slots[is_range ? DESCRIPTION : NAME], &batch->scratch);
     if (IS(type, "KernelExecution") || IS(type, "Task") || wp_is_copy_operation(type)) {
         event.correlation = wp_flow_target(event.process, event.start_ns);
-        wp_batch_operation(batch, name, WP_UNKNOWN_LAUNCH_CONFIG, &event);
+        wp_batch_operation(batch, name, &WP_UNKNOWN_LAUNCH_CONFIG, &event);
     } else if (is_range || IS(type, "UserMarker")) {
         event = scope_of(slots);
         wp_batch_scope(batch, name, WP_SCOPE_RANGE, &event);

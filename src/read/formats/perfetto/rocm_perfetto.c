@@ -192,7 +192,7 @@ static void add_kernel(struct reader *reader, enum category category, struct wp_
     if (event->end_ns == WP_NO_TIME)
         return;
     if (category == OLD_OPERATION)
-        wp_batch_operation(&state->batch, name, WP_UNKNOWN_LAUNCH_CONFIG, event);
+        wp_batch_operation(&state->batch, name, &WP_UNKNOWN_LAUNCH_CONFIG, event);
     else
         wp_batch_kernel(&state->batch, name, launch_of(reader), WP_NO_ID, event);
 }

@@ -291,7 +291,7 @@ static uint32_t new_site(struct reader *reader, const struct wp_db_row *row)
         launch.kernel_id = kernel;
     if (wp_wants_dimensions(reader->state))
         launch.dimensions = wp_db_dimensions(row, GRID, WORKGROUP);
-    return wp_batch_site(&reader->state->batch, wp_text_of(&reader->symbols.names, kernel), launch,
+    return wp_batch_site(&reader->state->batch, wp_text_of(&reader->symbols.names, kernel), &launch,
                          &event);
 }
 

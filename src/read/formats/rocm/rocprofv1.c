@@ -126,7 +126,7 @@ static wp_status read_operation(void *state, struct wp_db_row *row, struct wp_er
 {
     struct wp_event event = event_of(row);
     wp_batch_operation(&((struct wp_read_state *)state)->batch, name_of(row),
-                       WP_UNKNOWN_LAUNCH_CONFIG, &event);
+                       &WP_UNKNOWN_LAUNCH_CONFIG, &event);
     return wp_flush_batch_if_full(state, err);
 }
 

@@ -117,7 +117,7 @@ static wp_status read_operation(void *user_data, struct wp_db_row *row, struct w
     struct wp_span name = wp_text_of(&reader->strings, wp_db_id(row, 5));
     struct wp_span type = wp_text_of(&reader->strings, wp_db_id(row, 6));
     bool goes_by_type = name.size == 0 || wp_is_copy_operation(type) || wp_is_bookkeeping(type);
-    wp_batch_operation(&reader->state->batch, goes_by_type ? type : name, WP_UNKNOWN_LAUNCH_CONFIG,
+    wp_batch_operation(&reader->state->batch, goes_by_type ? type : name, &WP_UNKNOWN_LAUNCH_CONFIG,
                        &event);
     return wp_flush_batch_if_full(reader->state, err);
 }

@@ -2,7 +2,7 @@
 #ifndef WP_READ_FORMATS_CHROME_CHROME_EVENT_H
 #define WP_READ_FORMATS_CHROME_CHROME_EVENT_H
 
-#include "read/formats/common/json_file.h"
+#include "read/formats/chrome/chrome_fields.h"
 
 enum wp_chrome_tool {
     WP_CHROME_PYTORCH = 1,
@@ -31,23 +31,6 @@ struct wp_edge {
 };
 
 _Static_assert(offsetof(struct wp_edge, time_ns) == 0, "wp_order_of sorts by the first member");
-
-enum {
-    WP_MAX_CHROME_FIELDS = 96
-};
-
-/* The members to pick from each event. An attribute is among them only if it was asked for. */
-struct wp_chrome_fields {
-    struct wp_json_field event[WP_MAX_CHROME_FIELDS], arguments[WP_MAX_CHROME_FIELDS];
-    enum wp_attribute_key keys[WP_MAX_CHROME_FIELDS];
-    size_t key_count;
-    bool has_dimensions, has_frames, has_memory, takes_launches_for_kernels;
-};
-
-/* Chooses the members to pick. The fields point into themselves, so they must not be moved
- * afterwards. */
-void wp_chrome_choose_fields(struct wp_chrome_fields *fields,
-                             const struct wp_read_options *options);
 
 /* What one thread has made of some events. Starts out as {0} but for `fields`. */
 struct wp_chrome_events {

@@ -59,24 +59,28 @@ bool wp_sort_keyed(struct wp_keyed *items, size_t count)
     return true;
 }
 
-struct wp_keyed *wp_order_of(const void *items, size_t count, size_t item_size)
-{
-    struct wp_keyed *order = wp_alloc_large(count + 1, sizeof *order);
-    for (size_t i = 0; order && i < count; i++) {
-        memcpy(&order[i].key, (const char *)items + i * item_size, sizeof order[i].key);
-        order[i].index = (uint32_t)i;
-    }
-    if (order && wp_sort_keyed(order, count))
-        return order;
-    free(order);
-    return NULL;
-}
-
 static int64_t start_at(const void *item)
 {
     int64_t start_ns;
     memcpy(&start_ns, item, sizeof start_ns);
     return start_ns;
+}
+
+struct wp_keyed *wp_order_of(const void *items, size_t count, size_t item_size)
+{
+    struct wp_keyed *order = wp_alloc_large(count + 1, sizeof *order);
+    bool is_sorted = true;
+    int64_t last = INT64_MIN;
+    for (size_t i = 0; order && i < count; i++) {
+        int64_t key = start_at((const char *)items + i * item_size);
+        order[i] = (struct wp_keyed){key, (uint32_t)i};
+        is_sorted &= last <= key;
+        last = key;
+    }
+    if (order && (is_sorted || wp_sort_keyed(order, count)))
+        return order;
+    free(order);
+    return NULL;
 }
 
 int wp_by_start(const void *left, const void *right)

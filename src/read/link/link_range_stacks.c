@@ -2,12 +2,14 @@
 
 #include <stdlib.h>
 
+#include "base/host_cpu.h"
 #include "read/link/link_scope_ids.h"
 #include "read/link/open_scopes.h"
 
 /* Goes through the scopes in the order of time. */
 struct sweep {
     struct wp_activity *activity;
+    struct wp_stack_finder stacks;
     const struct wp_keyed *scopes;
     size_t next;                  /* the first of `scopes` that has not been opened */
     struct wp_open_scopes *lists; /* one for each thread, and then one for each process */
@@ -19,16 +21,16 @@ struct sweep {
 };
 
 /* Puts the scopes of a list that are still open inside `nesting`. */
-static void descend(struct sweep *sweep, struct wp_open_scopes *list, int64_t now_ns,
-                    enum wp_scope_choice choice, struct wp_nesting *nesting)
+WP_ALWAYS_INLINE void descend(struct sweep *sweep, struct wp_open_scopes *list, int64_t now_ns,
+                              enum wp_scope_choice choice, struct wp_nesting *nesting)
 {
     if (list->count == 0)
         return;
     wp_close_scopes(list, now_ns);
-    sweep->scratch->failed |= !wp_descend(list, sweep->activity, choice, nesting);
+    sweep->scratch->failed |= !wp_descend(list, &sweep->stacks, choice, nesting);
 }
 
-static struct wp_nesting nesting_at(struct sweep *sweep, uint32_t thread, int64_t now_ns)
+WP_ALWAYS_INLINE struct wp_nesting nesting_at(struct sweep *sweep, uint32_t thread, int64_t now_ns)
 {
     struct wp_nesting nesting = WP_OUTSIDE;
     if (sweep->is_by_time) {
@@ -69,7 +71,7 @@ static void open_up_to(struct sweep *sweep, int64_t now_ns)
          sweep->next++) {
         uint32_t index = sweep->scopes[sweep->next].index;
         struct wp_scope *scope = &activity->scopes.items[index];
-        sweep->scratch->failed |= !wp_open_scope(list_for(sweep, scope), activity, index);
+        sweep->scratch->failed |= !wp_open_scope(list_for(sweep, scope), scope, index);
         scope->range_stack = nesting_at(sweep, scope->thread, scope->start_ns).range_stack;
     }
 }
@@ -130,9 +132,11 @@ static wp_status group_threads(struct sweep *sweep, struct wp_error *err)
     sweep->leaders = WP_NEW(arena, uint32_t, 2 * (size_t)thread_count);
     sweep->is_backward = WP_NEW(arena, bool, activity->names.keys.count);
     WP_TRY_ALLOC(counts && sweep->processes && sweep->leaders && sweep->is_backward, err);
+    bool has_backward = false;
     for (size_t i = 0; i < activity->names.keys.count; i++)
-        sweep->is_backward[i] = is_named_backward(activity->names.keys.items[i]);
-    for (size_t i = 0; i < activity->scopes.count; i++) {
+        has_backward |= sweep->is_backward[i] = is_named_backward(activity->names.keys.items[i]);
+    /* The counts only serve to choose among threads for the backward pass. */
+    for (size_t i = 0; has_backward && i < activity->scopes.count; i++) {
         const struct wp_scope *scope = &activity->scopes.items[i];
         counts[scope->thread].ranges += scope->kind == WP_SCOPE_RANGE ? 1 : 0;
         /* A program may give a range of its own such an old name. */
@@ -140,7 +144,7 @@ static wp_status group_threads(struct sweep *sweep, struct wp_error *err)
             sweep->is_backward[scope->name] =
                 wp_span_has(activity->names.keys.items[scope->name], "autograd::");
     }
-    for (size_t i = 0; i < activity->scopes.count; i++)
+    for (size_t i = 0; has_backward && i < activity->scopes.count; i++)
         if (sweep->is_backward[activity->scopes.items[i].name])
             counts[activity->scopes.items[i].thread].backward++;
 
@@ -262,12 +266,15 @@ wp_status wp_link_range_stacks(struct wp_read_state *state, const struct wp_keye
         status = wp_find_scopes_by_id(state, &identified, err);
     bool has_calls = has_linked_kernel(all);
     struct sweep sweep = {.activity = activity,
+                          .stacks = {activity, WP_NEW(&state->scratch, struct wp_last_stack,
+                                                      activity->names.keys.count)},
                           .scopes = scopes,
                           .lists = WP_NEW(&state->scratch, struct wp_open_scopes, list_count),
                           .is_by_time = all->count > 0 && !has_calls && identified == 0,
                           .scratch = &state->scratch};
     if (status == WP_OK)
-        status = sweep.lists ? group_threads(&sweep, err) : wp_fail_memory(err);
+        status =
+            sweep.lists && sweep.stacks.of_names ? group_threads(&sweep, err) : wp_fail_memory(err);
     if (status == WP_OK) {
         if (sweep.is_by_time)
             go_by_time(&sweep, all);

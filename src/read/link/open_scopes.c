@@ -1,25 +1,5 @@
 #include "read/link/open_scopes.h"
 
-static int64_t first_end_below(const struct wp_open_scopes *list, size_t at)
-{
-    return at > 0 ? list->items[at - 1].first_end_ns : INT64_MAX;
-}
-
-bool wp_open_scope(struct wp_open_scopes *list, const struct wp_activity *activity, uint32_t index)
-{
-    const struct wp_scope *scope = &activity->scopes.items[index];
-    wp_close_scopes(list, scope->start_ns + 1);
-    struct wp_open_scope open = {.start_ns = scope->start_ns,
-                                 .end_ns = scope->end_ns,
-                                 .first_end_ns =
-                                     WP_MIN(scope->end_ns, first_end_below(list, list->count)),
-                                 .index = index,
-                                 .name = scope->name,
-                                 .kind = wp_stack_kind(scope),
-                                 .is_new = true};
-    return WP_PUSH(list, open);
-}
-
 static int by_falling_end(const void *left, const void *right)
 {
     const struct wp_open_scope *a = left;
@@ -33,7 +13,7 @@ static int by_falling_end(const void *left, const void *right)
 void wp_remove_ended_scopes(struct wp_open_scopes *list, int64_t now_ns)
 {
     size_t changed = list->count;
-    while (first_end_below(list, changed) < now_ns)
+    while (wp_first_end_below(list, changed) < now_ns)
         changed--;
     size_t kept = changed;
     for (size_t i = changed + 1; i < list->count; i++)
@@ -50,13 +30,26 @@ void wp_remove_ended_scopes(struct wp_open_scopes *list, int64_t now_ns)
         wp_sort(list->items + changed, kept - changed, sizeof *list->items, by_falling_end);
     }
     for (size_t i = changed; i < kept; i++)
-        list->items[i].first_end_ns = WP_MIN(list->items[i].end_ns, first_end_below(list, i));
+        list->items[i].first_end_ns = WP_MIN(list->items[i].end_ns, wp_first_end_below(list, i));
     for (size_t choice = 0; choice < WP_SCOPE_CHOICES; choice++)
         list->known[choice] = WP_MIN(list->known[choice], changed);
 }
 
-bool wp_descend(struct wp_open_scopes *list, struct wp_activity *activity,
-                enum wp_scope_choice choice, struct wp_nesting *nesting)
+/* Returns WP_NONE when memory runs out. */
+static uint32_t stack_of(struct wp_stack_finder *finder, uint32_t outer,
+                         const struct wp_open_scope *open)
+{
+    struct wp_last_stack *last = &finder->of_names[open->name];
+    if (last->number_plus_one == 0 || last->outer != outer || last->kind != open->kind) {
+        struct wp_range_stack stack = {outer, open->name, open->kind};
+        uint32_t number = wp_intern_add(&finder->activity->range_stacks, WP_BYTES_OF(stack));
+        *last = (struct wp_last_stack){outer, open->kind, number + 1};
+    }
+    return last->number_plus_one - 1;
+}
+
+bool wp_descend_anew(struct wp_open_scopes *list, struct wp_stack_finder *finder,
+                     enum wp_scope_choice choice, struct wp_nesting *nesting)
 {
     size_t known = list->base[choice] == nesting->range_stack ? list->known[choice] : 0;
     struct wp_nesting inner = known > 0 ? list->items[known - 1].inside[choice]
@@ -66,13 +59,11 @@ bool wp_descend(struct wp_open_scopes *list, struct wp_activity *activity,
     for (size_t i = known; i < list->count; i++) {
         struct wp_open_scope *open = &list->items[i];
         if (open->is_new)
-            activity->scopes.items[open->index].outer =
+            finder->activity->scopes.items[open->index].outer =
                 inner.scope == WP_NONE ? nesting->scope : inner.scope;
         open->is_new = false;
         if (choice == WP_ALL_SCOPES || open->kind == WP_SCOPE_RANGE) {
-            struct wp_range_stack stack = {inner.range_stack, open->name, open->kind};
-            inner = (struct wp_nesting){wp_intern_add(&activity->range_stacks, WP_BYTES_OF(stack)),
-                                        open->index};
+            inner = (struct wp_nesting){stack_of(finder, inner.range_stack, open), open->index};
             if (inner.range_stack == WP_NONE)
                 return false;
         }

@@ -41,23 +41,62 @@ struct wp_open_scopes {
     uint32_t base[WP_SCOPE_CHOICES];
 };
 
-/* Opens a scope, which begins no earlier than the others. Returns false when memory runs out. */
-bool wp_open_scope(struct wp_open_scopes *list, const struct wp_activity *activity, uint32_t index);
-/* Does the work of wp_close_scopes, once some scope has ended. */
+struct wp_last_stack {
+    uint32_t outer, kind;
+    uint32_t number_plus_one;
+};
+
+/* A name mostly recurs inside the same range stack, so the last one of each name is kept. */
+struct wp_stack_finder {
+    struct wp_activity *activity;
+    struct wp_last_stack *of_names; /* zeros at first */
+};
+
+static inline int64_t wp_first_end_below(const struct wp_open_scopes *list, size_t at)
+{
+    return at > 0 ? list->items[at - 1].first_end_ns : INT64_MAX;
+}
+
+/* These two do the work of the functions below, where there is any. */
 void wp_remove_ended_scopes(struct wp_open_scopes *list, int64_t now_ns);
+bool wp_descend_anew(struct wp_open_scopes *list, struct wp_stack_finder *finder,
+                     enum wp_scope_choice choice, struct wp_nesting *nesting);
 
 /* Removes the scopes that ended before now. */
 static inline void wp_close_scopes(struct wp_open_scopes *list, int64_t now_ns)
 {
-    if (list->count > 0 && list->items[list->count - 1].first_end_ns < now_ns)
+    if (wp_first_end_below(list, list->count) < now_ns)
         wp_remove_ended_scopes(list, now_ns);
+}
+
+/* Opens a scope, which begins no earlier than the others. Returns false when memory runs out. */
+static inline bool wp_open_scope(struct wp_open_scopes *list, const struct wp_scope *scope,
+                                 uint32_t index)
+{
+    wp_close_scopes(list, scope->start_ns + 1);
+    int64_t first_end_ns = WP_MIN(scope->end_ns, wp_first_end_below(list, list->count));
+    return WP_PUSH(list, (struct wp_open_scope){.start_ns = scope->start_ns,
+                                                .end_ns = scope->end_ns,
+                                                .first_end_ns = first_end_ns,
+                                                .index = index,
+                                                .name = scope->name,
+                                                .kind = wp_stack_kind(scope),
+                                                .is_new = true});
 }
 
 /*
  * Puts the open scopes inside `nesting`, and tells a newly opened one the scope around it. Returns
  * false when memory runs out.
  */
-bool wp_descend(struct wp_open_scopes *list, struct wp_activity *activity,
-                enum wp_scope_choice choice, struct wp_nesting *nesting);
+static inline bool wp_descend(struct wp_open_scopes *list, struct wp_stack_finder *finder,
+                              enum wp_scope_choice choice, struct wp_nesting *nesting)
+{
+    if (list->count == 0 || list->known[choice] < list->count ||
+        list->base[choice] != nesting->range_stack)
+        return wp_descend_anew(list, finder, choice, nesting);
+    if (list->items[list->count - 1].inside[choice].scope != WP_NONE)
+        *nesting = list->items[list->count - 1].inside[choice];
+    return true;
+}
 
 #endif

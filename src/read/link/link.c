@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "base/host_cpu.h"
 #include "base/id_map.h"
 #include "gpu/occupancy.h"
 #include "read/link/link_graphs.h"
@@ -11,10 +12,10 @@
 
 /* Maps correlation ids to calls. The id of a nested call leads to the call around it. */
 static wp_status map_calls(struct wp_read_state *state, const struct wp_keyed *order,
-                           struct wp_id_map *calls, struct wp_error *err)
+                           struct wp_arena *scratch, struct wp_id_map *calls, struct wp_error *err)
 {
     struct wp_activity *activity = &state->profile->activity;
-    uint32_t *outermost = WP_NEW(&state->scratch, uint32_t, activity->threads.keys.count);
+    uint32_t *outermost = WP_NEW(scratch, uint32_t, activity->threads.keys.count);
     WP_TRY_ALLOC(outermost &&
                      wp_id_map_expect(calls, state->call_correlations.items, activity->calls.count),
                  err);
@@ -53,7 +54,9 @@ static wp_status link_calls(struct wp_read_state *state, const struct wp_keyed *
     struct wp_activity *activity = &state->profile->activity;
     struct wp_dispatches *all = &state->profile->dispatches;
     struct wp_id_map calls = {0};
-    wp_status status = map_calls(state, order, &calls, err);
+    struct wp_arena scratch = {0}; /* another thread may be using that of the state */
+    wp_status status = map_calls(state, order, &scratch, &calls, err);
+    wp_arena_free(&scratch);
     for (size_t d = 0; status == WP_OK && all->correlation && d < all->count; d++)
         all->call[d] = claim(activity, &calls, all->correlation[d]);
     for (size_t i = 0; status == WP_OK && i < activity->copies.count; i++)
@@ -241,14 +244,65 @@ static wp_status close_scopes(struct wp_read_state *state, struct wp_error *err)
                            count, first);
 }
 
-static wp_status link_events(struct wp_read_state *state, const struct wp_keyed *calls,
-                             struct wp_error *err)
+/* Looks at one kernel from the middle, since those at the edges of a trace may lack their calls. */
+static bool surely_has_linked_kernel(const struct wp_read_state *state)
 {
+    const struct wp_dispatches *all = &state->profile->dispatches;
+    uint64_t id = all->correlation && all->count > 0 ? all->correlation[all->count / 2] : WP_NO_ID;
+    for (size_t i = 0; id != WP_NO_ID && i < state->profile->activity.calls.count; i++)
+        if (state->call_correlations.items[i] == id)
+            return true;
+    return false;
+}
+
+struct linking {
+    struct wp_read_state *state;
+    struct wp_link_orders orders;
+    struct wp_captures captures;
+};
+
+static wp_status order_part(void *user_data, size_t worker, size_t part, struct wp_error *err)
+{
+    struct linking *linking = user_data;
+    const struct wp_activity *activity = &linking->state->profile->activity;
+    (void)worker;
+    if (part == 0) {
+        WP_TRY(close_scopes(linking->state, err));
+        return wp_order_scopes(activity, &linking->orders, err);
+    }
+    linking->orders.calls =
+        wp_order_of(activity->calls.items, activity->calls.count, sizeof(struct wp_call));
+    return linking->orders.calls ? WP_OK : wp_fail_memory(err);
+}
+
+static wp_status link_part(void *user_data, size_t worker, size_t part, struct wp_error *err)
+{
+    struct linking *linking = user_data;
+    struct wp_read_state *state = linking->state;
+    (void)worker;
+    if (part == 0)
+        return state->profile->activity.scopes.count > 0 && surely_has_linked_kernel(state)
+                   ? wp_nest_calls(state, &linking->orders, err)
+                   : WP_OK;
+    WP_TRY(link_calls(state, linking->orders.calls, err));
+    if (state->wants_activity)
+        linking->captures = wp_mark_captures(&state->profile->activity, linking->orders.calls);
+    return WP_OK;
+}
+
+static wp_status link_events(struct linking *linking, struct wp_error *err)
+{
+    enum {
+        MANY_CALLS = 1 << 14 /* fewer take less time than starting a thread */
+    };
+    struct wp_read_state *state = linking->state;
+    size_t threads = state->profile->activity.calls.count < MANY_CALLS ? 1 : state->threads;
     WP_TRY(wp_dispatches_reserve(&state->profile->dispatches, 0, WP_LINKS, err));
-    WP_TRY(link_calls(state, calls, err));
-    WP_TRY(close_scopes(state, err));
-    WP_TRY(wp_link_range_stacks(state, calls, err));
-    return wp_link_graphs(state, calls, err);
+    WP_TRY(wp_parallel_for(threads, 2, order_part, linking, err));
+    WP_TRY(wp_parallel_for(threads, 2, link_part, linking, err));
+    if (state->profile->activity.scopes.count > 0)
+        WP_TRY(wp_link_range_stacks(state, &linking->orders, err));
+    return wp_link_graphs(state, linking->orders.calls, linking->captures, err);
 }
 
 wp_status wp_link_activity(struct wp_read_state *state, struct wp_error *err)
@@ -263,10 +317,10 @@ wp_status wp_link_activity(struct wp_read_state *state, struct wp_error *err)
     if (status == WP_OK)
         status = wp_cut_stretched_copies(state, err);
     if (status == WP_OK && activity->calls.count + activity->scopes.count > 0) {
-        struct wp_keyed *calls =
-            wp_order_of(activity->calls.items, activity->calls.count, sizeof(struct wp_call));
-        status = calls ? link_events(state, calls, err) : wp_fail_memory(err);
-        free(calls);
+        struct linking linking = {.state = state};
+        status = link_events(&linking, err);
+        free(linking.orders.calls);
+        free(linking.orders.scopes);
     }
     free(profile->dispatches.correlation);
     profile->dispatches.correlation = NULL;

@@ -11,12 +11,10 @@ struct missing {
     bool has_unlinked; /* some others may have kernels that do not name them */
 };
 
-/* Marks the launches that only added a node to a graph. A capture may take in the launches of any
- * thread, as that of a backward pass does. Returns how many others have no work. */
-static size_t mark_captures(struct wp_activity *activity, const struct wp_keyed *calls,
-                            bool *has_captured_work)
+/* A capture may take in the launches of any thread, as that of a backward pass does. */
+struct wp_captures wp_mark_captures(struct wp_activity *activity, const struct wp_keyed *calls)
 {
-    size_t empty = 0;
+    struct wp_captures found = {0};
     size_t open_captures = 0;
     /* An end that comes first closes a capture that was open when the recording began. */
     for (size_t i = 0; i < activity->calls.count; i++) {
@@ -36,10 +34,10 @@ static size_t mark_captures(struct wp_activity *activity, const struct wp_keyed 
             continue;
         call->is_captured |= open_captures > 0;
         call->is_missing_work = !call->is_captured && !call->has_work;
-        *has_captured_work |= call->is_captured && call->has_work;
-        empty += call->is_missing_work ? 1 : 0;
+        found.has_captured_work |= call->is_captured && call->has_work;
+        found.empty_launches += call->is_missing_work ? 1 : 0;
     }
-    return empty;
+    return found;
 }
 
 /*
@@ -210,15 +208,13 @@ static wp_status explain_empty_launches(struct wp_read_state *state, const struc
 }
 
 wp_status wp_link_graphs(struct wp_read_state *state, const struct wp_keyed *calls,
-                         struct wp_error *err)
+                         struct wp_captures captures, struct wp_error *err)
 {
     struct wp_activity *activity = &state->profile->activity;
-    bool has_captured_work = false;
-    size_t empty = state->wants_activity ? mark_captures(activity, calls, &has_captured_work) : 0;
-    if (empty > 0)
-        WP_TRY(explain_empty_launches(state, calls, empty, err));
+    if (captures.empty_launches > 0)
+        WP_TRY(explain_empty_launches(state, calls, captures.empty_launches, err));
     /* A launch with kernels of its own may have gone to a stream that was not being captured. */
-    for (size_t i = 0; has_captured_work && i < activity->calls.count; i++)
+    for (size_t i = 0; captures.has_captured_work && i < activity->calls.count; i++)
         if (activity->calls.items[i].has_work)
             activity->calls.items[i].is_captured = false;
     return WP_OK;

@@ -95,6 +95,15 @@ static wp_status put_outer_first(const struct wp_activity *activity, struct wp_k
     return WP_OK;
 }
 
+wp_status wp_order_scopes(const struct wp_activity *activity, struct wp_link_orders *orders,
+                          struct wp_error *err)
+{
+    orders->scopes =
+        wp_order_of(activity->scopes.items, activity->scopes.count, sizeof(struct wp_scope));
+    WP_TRY_ALLOC(orders->scopes, err);
+    return put_outer_first(activity, orders->scopes, err);
+}
+
 /* In older releases, a backward thread's outermost operators had names such as MeanBackward1. */
 static bool is_named_backward(struct wp_span name)
 {
@@ -189,8 +198,7 @@ static struct wp_nesting nesting_of(const struct wp_call *call)
     return (struct wp_nesting){call->range_stack, call->scope};
 }
 
-static void go_by_calls(struct sweep *sweep, const struct wp_keyed *calls,
-                        struct wp_dispatches *all)
+static void go_by_calls(struct sweep *sweep, const struct wp_keyed *calls)
 {
     struct wp_activity *activity = sweep->activity;
     for (size_t i = 0; i < activity->calls.count; i++) {
@@ -199,6 +207,10 @@ static void go_by_calls(struct sweep *sweep, const struct wp_keyed *calls,
         /* With times in whole microseconds, the range before may end just as the call begins. */
         nest_call(call, nesting_at(sweep, call->thread, WP_MIN(call->start_ns + 1, call->end_ns)));
     }
+}
+
+static void follow_calls(struct wp_activity *activity, struct wp_dispatches *all)
+{
     for (size_t d = 0; d < all->count; d++)
         if (all->call[d] != WP_NONE)
             nest_dispatch(all, d, nesting_of(&activity->calls.items[all->call[d]]));
@@ -249,50 +261,34 @@ static bool has_linked_kernel(const struct wp_dispatches *all)
     return false;
 }
 
-wp_status wp_link_range_stacks(struct wp_read_state *state, const struct wp_keyed *calls,
-                               struct wp_error *err)
+/* Sweeps by the calls, or by time if they are NULL. */
+static wp_status run_sweep(struct wp_read_state *state, const struct wp_keyed *scopes,
+                           const struct wp_keyed *calls, struct wp_error *err)
 {
     struct wp_activity *activity = &state->profile->activity;
-    struct wp_dispatches *all = &state->profile->dispatches;
-    if (activity->scopes.count == 0)
-        return WP_OK;
-    WP_TRY(wp_dispatches_reserve(all, 0, WP_SCOPES, err));
     size_t list_count = 2 * activity->threads.keys.count;
-    struct wp_keyed *scopes =
-        wp_order_of(activity->scopes.items, activity->scopes.count, sizeof(struct wp_scope));
-    size_t identified = 0;
-    wp_status status = scopes ? put_outer_first(activity, scopes, err) : wp_fail_memory(err);
-    if (status == WP_OK)
-        status = wp_find_scopes_by_id(state, &identified, err);
-    bool has_calls = has_linked_kernel(all);
     struct sweep sweep = {.activity = activity,
                           .stacks = {activity, WP_NEW(&state->scratch, struct wp_last_stack,
                                                       activity->names.keys.count)},
                           .scopes = scopes,
                           .lists = WP_NEW(&state->scratch, struct wp_open_scopes, list_count),
-                          .is_by_time = all->count > 0 && !has_calls && identified == 0,
+                          .is_by_time = !calls,
                           .scratch = &state->scratch};
-    if (status == WP_OK)
-        status =
-            sweep.lists && sweep.stacks.of_names ? group_threads(&sweep, err) : wp_fail_memory(err);
-    if (status == WP_OK) {
-        if (sweep.is_by_time)
-            go_by_time(&sweep, all);
-        else
-            go_by_calls(&sweep, calls, all);
-        open_up_to(&sweep, INT64_MAX);
-    }
-    if (status == WP_OK && identified > 0)
-        wp_link_scopes_by_id(state, scopes, has_calls);
-    if (status == WP_OK)
-        status = wp_link_stated_scopes(state, err);
-    for (size_t i = 0; sweep.lists && i < list_count; i++)
+    WP_TRY_ALLOC(sweep.lists && sweep.stacks.of_names, err);
+    WP_TRY(group_threads(&sweep, err));
+    if (calls)
+        go_by_calls(&sweep, calls);
+    else
+        go_by_time(&sweep, &state->profile->dispatches);
+    open_up_to(&sweep, INT64_MAX);
+    for (size_t i = 0; i < list_count; i++)
         free(sweep.lists[i].items);
-    free(scopes);
-    WP_TRY(status);
-    WP_TRY(wp_arena_status(&state->scratch, err));
-    if (!sweep.is_by_time || !state->wants_activity)
-        return WP_OK;
+    return wp_arena_status(&state->scratch, err);
+}
+
+static wp_status note_going_by_time(struct wp_read_state *state, struct wp_error *err)
+{
+    const struct wp_activity *activity = &state->profile->activity;
     bool has_launches = false;
     for (size_t i = 0; i < activity->calls.count; i++)
         has_launches |= wp_is_launch(&activity->calls.items[i]);
@@ -303,4 +299,31 @@ wp_status wp_link_range_stacks(struct wp_read_state *state, const struct wp_keye
                            has_launches ? "No kernel names one of the traced calls"
                                         : "No launch calls were traced",
                            has_launches ? "" : "; trace the HIP or CUDA calls too");
+}
+
+wp_status wp_nest_calls(struct wp_read_state *state, struct wp_link_orders *orders,
+                        struct wp_error *err)
+{
+    orders->are_calls_nested = true;
+    return run_sweep(state, orders->scopes, orders->calls, err);
+}
+
+wp_status wp_link_range_stacks(struct wp_read_state *state, struct wp_link_orders *orders,
+                               struct wp_error *err)
+{
+    struct wp_dispatches *all = &state->profile->dispatches;
+    size_t identified = 0;
+    WP_TRY(wp_dispatches_reserve(all, 0, WP_SCOPES, err));
+    WP_TRY(wp_find_scopes_by_id(state, &identified, err));
+    bool has_calls = has_linked_kernel(all);
+    if (all->count > 0 && !has_calls && identified == 0) {
+        WP_TRY(run_sweep(state, orders->scopes, NULL, err));
+        return state->wants_activity ? note_going_by_time(state, err) : WP_OK;
+    }
+    if (!orders->are_calls_nested)
+        WP_TRY(wp_nest_calls(state, orders, err));
+    follow_calls(&state->profile->activity, all);
+    if (identified > 0)
+        wp_link_scopes_by_id(state, orders->scopes, has_calls);
+    return wp_link_stated_scopes(state, err);
 }

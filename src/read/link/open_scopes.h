@@ -2,8 +2,8 @@
  * The scopes that are open on one thread or process, as a sweep goes through time. No step takes
  * time in proportion to their number, since a program that never closes its ranges has very many.
  */
-#ifndef WP_READ_JOIN_OPEN_SCOPES_H
-#define WP_READ_JOIN_OPEN_SCOPES_H
+#ifndef WP_READ_LINK_OPEN_SCOPES_H
+#define WP_READ_LINK_OPEN_SCOPES_H
 
 #include "model/activity.h"
 

@@ -17,6 +17,7 @@ struct block {
     uint64_t offset;
     size_t size;
     size_t lead_size;
+    pthread_t reader; /* that filled it */
     char space[LEAD + WP_SPOOL_BLOCK + WP_SPOOL_PADDING];
 };
 
@@ -40,11 +41,15 @@ static char *text_of(struct block *block)
     return block->space + LEAD;
 }
 
+/* Takes only a block that this thread has had before, as others lie in the caches of other cores. */
 static struct block *take_spare(struct wp_spool *spool)
 {
     (void)pthread_mutex_lock(&spool->lists);
-    struct block *block = spool->spare;
-    spool->spare = block ? block->next : NULL;
+    struct block **link = &spool->spare;
+    while (*link && !pthread_equal((*link)->reader, pthread_self()))
+        link = &(*link)->next;
+    struct block *block = *link;
+    *link = block ? block->next : NULL;
     (void)pthread_mutex_unlock(&spool->lists);
     return block ? block : malloc(sizeof *block);
 }
@@ -52,6 +57,7 @@ static struct block *take_spare(struct wp_spool *spool)
 static void append(struct wp_spool *spool, struct block *block, size_t size)
 {
     block->next = NULL;
+    block->reader = pthread_self();
     block->offset = spool->end;
     block->size = size;
     block->lead_size = spool->tail_size;

@@ -8,7 +8,7 @@
 #include "base/io/source.h"
 
 enum {
-    WP_SPOOL_BLOCK = 512 << 10,
+    WP_SPOOL_BLOCK = 1024 << 10,
     WP_SPOOL_PADDING = 32 /* the zeros that follow a view */
 };
 

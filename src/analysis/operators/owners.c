@@ -92,6 +92,19 @@ static wp_status look_up_cost(struct wp_operator_owners *owners, const struct wp
     return WP_OK;
 }
 
+static wp_status look_up_own_cost(struct wp_operator_owners *owners, const struct wp_scope *scope,
+                                  uint32_t *index, struct wp_error *err)
+{
+    struct wp_recent_cost *recent =
+        &owners->recent[(scope->name + 37 * scope->attributes) % WP_COUNT(owners->recent)];
+    *index = recent->cost_plus_one - 1;
+    if (*index != WP_NONE && recent->name == scope->name && recent->attributes == scope->attributes)
+        return WP_OK;
+    WP_TRY(look_up_cost(owners, scope, WP_NONE, WP_NONE, index, err));
+    *recent = (struct wp_recent_cost){scope->name, scope->attributes, *index + 1};
+    return WP_OK;
+}
+
 const struct wp_cost *wp_cost_of_scope(const struct wp_operator_owners *owners, uint32_t owner)
 {
     return &owners->costs.items[nested_at(owners, owner)->cost];
@@ -155,7 +168,7 @@ static wp_status settle(struct wp_operator_owners *owners, uint32_t index, struc
     if (scope->kind != WP_SCOPE_OPERATOR && !own->is_stated)
         return WP_OK;
     own->innermost = index;
-    WP_TRY(look_up_cost(owners, scope, WP_NONE, WP_NONE, &own->cost, err));
+    WP_TRY(look_up_own_cost(owners, scope, &own->cost, err));
     if (outer->modelled != WP_NONE ? !is_part_of(owners, index, outer->modelled)
                                    : own->is_stated || wp_cost_of_scope(owners, index)->model)
         own->modelled = index;

@@ -20,7 +20,11 @@ struct wp_operator_owners {
     WP_ARRAY(uint32_t) path;
     struct wp_intern cost_keys;
     WP_ARRAY(struct wp_cost) costs; /* numbered like their keys */
-    uint32_t *length_names;         /* for each range stack */
+    struct wp_recent_cost {
+        uint32_t name, attributes;
+        uint32_t cost_plus_one;
+    } recent[256];          /* of scopes, without hints; by a hash of the first two */
+    uint32_t *length_names; /* for each range stack */
 };
 
 struct wp_owner {

@@ -42,8 +42,8 @@ static double time_of(struct wp_caused caused)
 }
 
 /* Adds the time of a GPU event to the call and the range stack that caused it. */
-static void credit(struct accumulator *accumulator, uint32_t call, uint32_t range_stack,
-                   struct wp_caused caused)
+static inline void credit(struct accumulator *accumulator, uint32_t call, uint32_t range_stack,
+                          struct wp_caused caused)
 {
     struct wp_activity_stats *stats = accumulator->stats;
     stats->gpu_ns += time_of(caused);

@@ -108,7 +108,7 @@ wp_status wp_find_recursion(const struct wp_profile *profile, const bool *is_kep
         is_repeated && recursion->of_range_stacks && recursion->of_scopes
             ? mark_range_stacks(profile, &scratch, recursion->of_range_stacks, is_repeated, err)
             : wp_fail_memory(err);
-    if (status == WP_OK)
+    if (status == WP_OK && memchr(is_repeated, true, WP_SCOPE_KINDS * activity->names.keys.count))
         status = mark_scopes(profile, is_kept, is_repeated, recursion->of_scopes, err);
     wp_arena_free(&scratch);
     return status;

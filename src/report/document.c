@@ -57,6 +57,15 @@ struct wp_section *wp_doc_numbered_table(struct wp_document *doc, const char *id
     return table;
 }
 
+double *wp_doc_series(struct wp_document *doc, const char *key, const char *title, size_t count)
+{
+    struct wp_section *section = wp_doc_section(doc, WP_SECTION_SERIES, key, title);
+    double *numbers = WP_NEW(&doc->arena, double, count);
+    section->series = numbers;
+    section->series_count = numbers ? count : 0;
+    return numbers;
+}
+
 void wp_doc_column(struct wp_document *doc, struct wp_section *section, struct wp_column column)
 {
     doc->arena.failed = doc->arena.failed || !WP_PUSH(&section->columns, column);

@@ -214,6 +214,8 @@ struct wp_section *wp_doc_section(struct wp_document *doc, enum wp_section_kind 
 /* Appends a table with an id such as "2.1". Programs find all such tables in one list. */
 struct wp_section *wp_doc_numbered_table(struct wp_document *doc, const char *id,
                                          const char *title);
+/* Appends a series, and gives its numbers to fill; NULL if memory runs out. */
+double *wp_doc_series(struct wp_document *doc, const char *key, const char *title, size_t count);
 
 void wp_doc_column(struct wp_document *doc, struct wp_section *section, struct wp_column column);
 void wp_doc_columns(struct wp_document *doc, struct wp_section *section,

@@ -62,12 +62,7 @@ def report_findings():
     waits = [Call("hipDeviceSynchronize", k.start + 5, k.end + 8, 900 + k.id) for k in kernels]
     report_files("stalls", rocprofv3_csv(Run(kernels, waits)))
     report_files("training", jobs.slow_training())
-    op = thread_traces.op
-    thread_traces.write_trace("traced", {"_Z1kv": [
-        thread_traces.loop(100, op("global_load_dwordx4 v[4:7], v0, s[0:1]", "k.hip:1"),
-                           op("s_waitcnt vmcnt(0)", "k.hip:2", stall=400),
-                           *[op("v_fma_f32 v1, v4, v5, v1", "k.hip:3")] * 20),
-        op("s_endpgm")]})
+    thread_traces.write_trace("traced", {"_Z1kv": thread_traces.waiting_loop(line_of_work=3)})
     report("traced", "traced")
     report_sample()
     report_real("kineto/qwen-mi300")

@@ -76,12 +76,7 @@ def main():
     report_sample()
     for name, files in inputs().items():
         report_files(name, files)
-    op = thread_traces.op
-    thread_traces.write_trace("traced", {"_Z1kv": [
-        thread_traces.loop(100, op("global_load_dwordx4 v[4:7], v0, s[0:1]", "k.hip:1"),
-                           op("s_waitcnt vmcnt(0)", "k.hip:2", stall=400),
-                           *[op("v_fma_f32 v1, v4, v5, v1", "k.hip:2")] * 20),
-        op("s_endpgm")]})
+    thread_traces.write_trace("traced", {"_Z1kv": thread_traces.waiting_loop(line_of_work=2)})
     report("traced", "traced")
     report("diff", "-p", "trace", "-p", "./faster/")
     report("diff-counters", "-p", "sample", "-k", "0", "-p", "sample", "-k", "1")

@@ -40,15 +40,12 @@ void wp_view_histogram(const struct wp_view *view, const char *title,
     struct wp_histogram histogram = wp_histogram(&row->dispatches, range_ns.min, range_ns.max);
     if (histogram.total == 0)
         return;
-    double *series = WP_NEW(&view->doc->arena, double, 2 + WP_BINS);
+    double *series = wp_doc_series(view->doc, "histogram", title, 2 + WP_BINS);
     if (!series)
         return;
     series[0] = fmax(rint(histogram.edges_ns[0]), 1);
     series[1] = ceil(histogram.edges_ns[WP_BINS]);
     memcpy(series + 2, histogram.counts, sizeof histogram.counts);
-    struct wp_section *section = wp_doc_section(view->doc, WP_SECTION_SERIES, "histogram", title);
-    section->series = series;
-    section->series_count = 2 + WP_BINS;
 }
 
 static const char *curve_title(const struct wp_core *core, enum wp_resource resource)

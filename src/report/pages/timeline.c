@@ -146,22 +146,13 @@ static void put_launch(struct names *names, const struct wp_track *track,
     numbers[1] = launch_ns == WP_NO_TIME ? 0 : (double)(start_ns - launch_ns);
 }
 
-static double *add_series(struct wp_document *doc, const char *key, size_t count)
-{
-    struct wp_section *section = wp_doc_section(doc, WP_SECTION_SERIES, key, NULL);
-    double *series = WP_NEW(&doc->arena, double, count);
-    section->series = series;
-    section->series_count = series ? count : 0;
-    return series;
-}
-
 static void add_launchers(struct names *names)
 {
     enum {
         NUMBERS = sizeof(struct launcher) / sizeof(uint32_t)
     };
     size_t count = WP_MIN(names->launchers.keys.count, MAX_LAUNCHERS);
-    double *series = add_series(names->doc, "launchers", NUMBERS * count);
+    double *series = wp_doc_series(names->doc, "launchers", NULL, NUMBERS * count);
     names->has_unnamed |= count < names->launchers.keys.count;
     for (size_t i = 0; series && i < NUMBERS * count; i++) {
         const uint32_t *members = wp_intern_object(&names->launchers, (uint32_t)(i / NUMBERS));
@@ -179,7 +170,7 @@ static size_t numbers_of_a_block(const struct wp_profile *profile, enum wp_track
 static void add_places(struct wp_document *doc, const struct wp_profile *profile,
                        const struct wp_tracks *tracks)
 {
-    double *series = add_series(doc, "places", 4 * tracks->count);
+    double *series = wp_doc_series(doc, "places", NULL, 4 * tracks->count);
     for (size_t t = 0; series && t < tracks->count; t++) {
         const struct wp_track *track = &tracks->items[t];
         bool is_on_gpu = wp_is_gpu_track(track->kind);
@@ -231,7 +222,7 @@ static void add_track(struct names *names, const struct wp_track *track)
                                {"Calls", WP_ROLE_CALL_TRACK}};
     struct wp_document *doc = names->doc;
     size_t size = numbers_of_a_block(names->profile, track->kind);
-    double *series = add_series(doc, "track", size * track->count);
+    double *series = wp_doc_series(doc, "track", NULL, size * track->count);
     if (doc->arena.failed)
         return;
     for (size_t b = 0; b < track->count; b++) {

@@ -169,3 +169,37 @@ const char *wp_plot_tick_text(struct wp_renderer *renderer, int exponent)
         wp_buffer_printf(&text, "1%.*s%s", exponent % 3, "00", prefixes[exponent / 3]);
     return wp_arena_take(&renderer->arena, &text);
 }
+
+void wp_add_roof_columns(struct wp_document *doc, struct wp_section *roofs)
+{
+    static const struct wp_column columns[WP_ROOF_COLUMNS] = {
+        {"name", "Roof", WP_AS_TEXT, 0, NULL},
+        {"value", "Peak", WP_AS_MEASURE, 0, NULL},
+        {"unit", "Unit", WP_AS_UNIT, 0, NULL},
+        {"origin", "Origin", WP_AS_TEXT, 0, NULL},
+        {"level", "", WP_AS_ID, WP_FOR_PROGRAMS, NULL},
+        {"is_measured", "", WP_AS_ID, WP_HIDDEN, NULL},
+    };
+    wp_doc_columns(doc, roofs, columns, WP_COUNT(columns));
+}
+
+struct wp_section *wp_start_points(struct wp_document *doc, const char *operation,
+                                   enum wp_quantity name_type)
+{
+    const struct wp_column columns[WP_POINT_COLUMNS] = {
+        {"tag", "", WP_AS_TEXT, 0, NULL},
+        {"kernel", "", name_type, 0, NULL},
+        {"level", "", WP_AS_ID, 0, NULL},
+        {"intensity", wp_doc_printf(doc, "%s/byte", operation), WP_AS_MEASURE, 0, NULL},
+        {"rate", wp_doc_printf(doc, "%s/s", operation), WP_AS_MEASURE, 0, NULL},
+        {"is_main", "", WP_AS_ID, 0, NULL},
+        {"description", "", WP_AS_PROSE, 0, NULL},
+        {"numbers", "", WP_AS_PROSE, 0, NULL},
+        {"bound", "", WP_AS_TEXT, 0, NULL},
+        {"reached", "", WP_AS_PERCENT, 0, NULL},
+        {"use", "", WP_AS_PERCENT, 0, NULL},
+    };
+    struct wp_section *points = wp_doc_section(doc, WP_SECTION_POINTS, NULL, NULL);
+    wp_doc_columns(doc, points, columns, WP_COUNT(columns));
+    return points;
+}

@@ -31,6 +31,11 @@ enum wp_point_column {
     WP_POINT_COLUMNS
 };
 
+void wp_add_roof_columns(struct wp_document *doc, struct wp_section *roofs);
+/* Appends the section with its columns. `operation` is what is counted, such as "FLOP". */
+struct wp_section *wp_start_points(struct wp_document *doc, const char *operation,
+                                   enum wp_quantity name_type);
+
 enum {
     WP_PLOT_LEVELS = 4
 };

@@ -14,6 +14,18 @@ const char *wp_line_label(struct wp_document *doc, const struct wp_hot_line *lin
     return wp_place_text(doc, line->file, line->number);
 }
 
+struct wp_line_extent wp_line_extent(struct wp_document *doc, const struct wp_hot_line *lines,
+                                     size_t count)
+{
+    struct wp_line_extent extent = {0};
+    for (size_t i = 0; i < count; i++) {
+        const char *label = wp_line_label(doc, &lines[i]);
+        extent.widest_label = WP_MAX(extent.widest_label, label ? strlen(label) : 0);
+        extent.has_source |= lines[i].source != NULL;
+    }
+    return extent;
+}
+
 void wp_note_newer_sources(struct wp_document *doc, const struct wp_hotspots *hotspots)
 {
     size_t more = hotspots->newer_count - 1;

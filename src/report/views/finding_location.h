@@ -15,6 +15,15 @@ void wp_location_cells(struct wp_document *doc, struct wp_section *table, size_t
 /* Returns "file.cpp:12", without the directory; NULL for instructions that have no line. */
 const char *wp_line_label(struct wp_document *doc, const struct wp_hot_line *line);
 
+/* What a table of lines needs room for. */
+struct wp_line_extent {
+    size_t widest_label;
+    bool has_source;
+};
+
+struct wp_line_extent wp_line_extent(struct wp_document *doc, const struct wp_hot_line *lines,
+                                     size_t count);
+
 /* Adds a note if the source that is shown may not be the source that was compiled. */
 void wp_note_newer_sources(struct wp_document *doc, const struct wp_hotspots *hotspots);
 /* Fills only the first two of those columns. */

@@ -58,24 +58,19 @@ static struct wp_section *view_lines(const struct wp_view *view, const struct wp
     };
     struct wp_document *doc = view->doc;
     size_t count = wp_rows_shown(view, kernel->line_count);
-    size_t widest = 0;
-    bool has_source = false;
-    for (size_t i = 0; i < count; i++) {
-        const char *label = wp_line_label(doc, &kernel->lines[i]);
-        widest = WP_MAX(widest, label ? strlen(label) : 0);
-        has_source |= kernel->lines[i].source != NULL;
-    }
+    struct wp_line_extent extent = wp_line_extent(doc, kernel->lines, count);
     const struct wp_offer offers[] = {{{"", "Share", WP_AS_SHARE, 0, NULL}, true},
                                       {{"", "Samples", WP_AS_COUNT, 0, NULL}, true},
                                       {{"", "Line", WP_AS_TEXT, 0, NULL}, true},
-                                      {{"", "Source", WP_AS_CODE, 0, NULL}, has_source}};
+                                      {{"", "Source", WP_AS_CODE, 0, NULL}, extent.has_source}};
     struct wp_section *table = wp_start_offers(doc, offers, WP_COUNT(offers));
     for (const struct wp_hot_line *line = kernel->lines; line < kernel->lines + count; line++) {
         const struct wp_cell cells[] = {
             wp_cell_number(100 * line->counts.samples / kernel->counts.samples),
             wp_cell_number(line->counts.samples),
             wp_cell_text(line->file ? wp_line_label(doc, line) : "(no line)"),
-            wp_cell_text(wp_shortened_code(view, line->source, NUMBERS_WIDTH + widest))};
+            wp_cell_text(
+                wp_shortened_code(view, line->source, NUMBERS_WIDTH + extent.widest_label))};
         wp_add_offered(doc, table, offers, cells, WP_COUNT(cells));
     }
     return table;

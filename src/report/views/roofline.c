@@ -102,16 +102,8 @@ static unsigned choose_roofs(const struct scene *scene)
 
 static void add_roofs(const struct scene *scene, unsigned chosen, const char *footer)
 {
-    static const struct wp_column columns[WP_ROOF_COLUMNS] = {
-        {"name", "Roof", WP_AS_TEXT, 0, NULL},
-        {"value", "Peak", WP_AS_MEASURE, 0, NULL},
-        {"unit", "Unit", WP_AS_UNIT, 0, NULL},
-        {"origin", "Origin", WP_AS_TEXT, 0, NULL},
-        {"level", "", WP_AS_ID, WP_FOR_PROGRAMS, NULL},
-        {"is_measured", "", WP_AS_ID, WP_HIDDEN, NULL},
-    };
     struct wp_section *roofs = wp_doc_section(scene->doc, WP_SECTION_ROOFS, "roofs", NULL);
-    wp_doc_columns(scene->doc, roofs, columns, WP_COUNT(columns));
+    wp_add_roof_columns(scene->doc, roofs);
     roofs->footer = footer;
     for (size_t r = 0; r < WP_ROOFS; r++) {
         const struct wp_ceiling *roof = &scene->roofline->roofs[r];
@@ -273,21 +265,7 @@ static void add_points(const struct scene *scene, unsigned roofs)
         operation = LANE_OPERATION;
     else if (roofs & integers)
         operation = roofs & floats ? "OP" : "IOP";
-    const struct wp_column columns[WP_POINT_COLUMNS] = {
-        {"tag", "", WP_AS_TEXT, 0, NULL},
-        {"kernel", "", WP_AS_KERNEL, 0, NULL},
-        {"level", "", WP_AS_ID, 0, NULL},
-        {"intensity", wp_doc_printf(doc, "%s/byte", operation), WP_AS_MEASURE, 0, NULL},
-        {"rate", wp_doc_printf(doc, "%s/s", operation), WP_AS_MEASURE, 0, NULL},
-        {"is_main", "", WP_AS_ID, 0, NULL},
-        {"description", "", WP_AS_PROSE, 0, NULL},
-        {"numbers", "", WP_AS_PROSE, 0, NULL},
-        {"bound", "", WP_AS_TEXT, 0, NULL},
-        {"reached", "", WP_AS_PERCENT, 0, NULL},
-        {"use", "", WP_AS_PERCENT, 0, NULL},
-    };
-    struct wp_section *points = wp_doc_section(doc, WP_SECTION_POINTS, NULL, NULL);
-    wp_doc_columns(doc, points, columns, WP_COUNT(columns));
+    struct wp_section *points = wp_start_points(doc, operation, WP_AS_KERNEL);
     for (size_t i = 0; i < roofline->count && wp_is_for_people(scene->view->style); i++) {
         const struct wp_roofline_entry *entry = &roofline->entries[i];
         for (size_t l = 0; l < WP_LEVELS; l++) {

@@ -5,7 +5,6 @@ import os
 import shlex
 import shutil
 import subprocess
-import tempfile
 from pathlib import Path
 
 import traces
@@ -81,9 +80,7 @@ const struct waveprof_plugin *waveprof_plugin_entry(void)
 class Plugins(Collecting):
     @classmethod
     def setUpClass(cls):
-        directory = tempfile.TemporaryDirectory()
-        cls.addClassCleanup(directory.cleanup)
-        cls.built = Path(directory.name)
+        cls.built = cls.class_directory()
         subprocess.run(["cmake", "--install", Path(WAVEPROF).parent, "--prefix", cls.built,
                         "--component", "development"], check=True, stdout=subprocess.DEVNULL)
         for name, source in [("folded", (CHECKOUT / "examples/folded.c").read_text()),

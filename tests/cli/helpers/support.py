@@ -167,6 +167,13 @@ class Case(unittest.TestCase):
         self.made = 0
         self.stderr = ""
 
+    @classmethod
+    def class_directory(cls):
+        """Gives one that lasts for all tests of the class."""
+        directory = tempfile.TemporaryDirectory()
+        cls.addClassCleanup(directory.cleanup)
+        return Path(directory.name).resolve()
+
     def directory(self, files, arch="gfx90a", at=None, **system):
         """Writes the files and, unless `arch` is None, a sysinfo.csv. Gives the relative path."""
         self.made += 1

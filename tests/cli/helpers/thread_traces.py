@@ -144,3 +144,11 @@ def write_trace(directory, functions, waves=4, dispatch=1, agent=7001, gfxip=9, 
         if sources:
             write_snapshots(ui_path, sources)
     return table_path, ui_path
+
+
+def waiting_loop(line_of_work):
+    """Each turn loads on line 1 of k.hip, and waits for that on line 2."""
+    return [loop(100, op("global_load_dwordx4 v[4:7], v0, s[0:1]", "k.hip:1"),
+                 op("s_waitcnt vmcnt(0)", "k.hip:2", stall=400),
+                 *[op("v_fma_f32 v1, v4, v5, v1", f"k.hip:{line_of_work}")] * 20),
+            op("s_endpgm")]

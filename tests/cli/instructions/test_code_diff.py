@@ -2,9 +2,7 @@
 
 import shutil
 import subprocess
-import tempfile
 import unittest
-from pathlib import Path
 
 from support import Case, unwrapped, write
 
@@ -61,9 +59,8 @@ def line_of(source, mark):
 class TwoBuilds(Case):
     @classmethod
     def setUpClass(cls):
-        directory = tempfile.TemporaryDirectory()
-        cls.addClassCleanup(directory.cleanup)
-        cls.base, cls.new, cls.bare = (Path(directory.name, name, "k.co") for name in "abc")
+        directory = cls.class_directory()
+        cls.base, cls.new, cls.bare = (directory / name / "k.co" for name in "abc")
         for path, source, lines in (cls.base, BASE, 1), (cls.new, NEW, 1), (cls.bare, NEW, 0):
             subprocess.run(
                 ["clang-19", "-x", "hip", "-nogpulib", "-nogpuinc", "-O2", f"-g{lines}", "-c",

@@ -6,7 +6,6 @@ import re
 import shutil
 import struct
 import subprocess
-import tempfile
 import unittest
 from pathlib import Path
 
@@ -101,9 +100,7 @@ size_t LLVMDisasmInstruction(void *context, char *bytes, long size, long at, cha
 class Reading(Case):
     @classmethod
     def setUpClass(cls):
-        directory = tempfile.TemporaryDirectory()
-        cls.addClassCleanup(directory.cleanup)
-        cls.built = Path(directory.name).resolve()
+        cls.built = cls.class_directory()
         for name, text in {"include/hip/atomics.h": LIBRARY_HEADER, "own.h": OWN_HEADER,
                            "k.hip": SOURCE, "k.cl": OPENCL, "loop.s": ASSEMBLY}.items():
             write(cls.built / name, text)

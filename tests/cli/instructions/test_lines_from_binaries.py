@@ -3,9 +3,7 @@
 import re
 import shutil
 import subprocess
-import tempfile
 import unittest
-from pathlib import Path
 
 from pc_samples import document, hits, process
 from support import Case, write
@@ -28,9 +26,7 @@ def run(*words, cwd):
 class Completing(Case):
     @classmethod
     def setUpClass(cls):
-        directory = tempfile.TemporaryDirectory()
-        cls.addClassCleanup(directory.cleanup)
-        cls.built = Path(directory.name)
+        cls.built = cls.class_directory()
         write(cls.built / "k.cl", SOURCE)
         for name, change in ("same", "*"), ("other", "+"):
             run("clang-19", "--target=amdgcn-amd-amdhsa", "-mcpu=gfx942", "-nogpulib", "-O2",

@@ -16,6 +16,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "answer.h"
+
 cl_int clGetLayerInfo(cl_uint what, size_t room, void *value, size_t *size);
 cl_int clInitLayer(cl_uint count, const cl_icd_dispatch *target, cl_uint *layer_count,
                    const cl_icd_dispatch **layer);
@@ -29,17 +31,6 @@ static bool acts_as(const char *role)
 {
     const char *chosen = getenv("SPY_ACTS_AS");
     return chosen && strcmp(chosen, role) == 0;
-}
-
-static cl_int answer(const void *bytes, size_t count, size_t room, void *value, size_t *size)
-{
-    if (value && room < count)
-        return CL_INVALID_VALUE;
-    if (value)
-        memcpy(value, bytes, count);
-    if (size)
-        *size = count;
-    return CL_SUCCESS;
 }
 
 static cl_int counted(cl_int status, const cl_event *event)

@@ -15,6 +15,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../opencl/answer.h"
+
 static const cl_icd_dispatch *real;
 static cl_icd_dispatch own;
 
@@ -22,17 +24,6 @@ static int has_fault(const char *name)
 {
     const char *fault = getenv("STANDIN_FAULT");
     return fault && strcmp(fault, name) == 0;
-}
-
-static cl_int answer(const void *value, size_t size, size_t capacity, void *out, size_t *size_out)
-{
-    if (out && capacity < size)
-        return CL_INVALID_VALUE;
-    if (out)
-        memcpy(out, value, size);
-    if (size_out)
-        *size_out = size;
-    return CL_SUCCESS;
 }
 
 #define ANSWER(type, ...) answer(&(type){__VA_ARGS__}, sizeof(type), capacity, out, size_out)

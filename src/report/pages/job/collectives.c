@@ -84,15 +84,6 @@ static void add_tracks(const struct wp_view *view, const struct wp_collectives *
             wp_doc_number(doc, view->style, WP_AS_COUNT, (double)tracks->omitted_calls, NULL));
 }
 
-static double *add_series(struct wp_document *doc, const char *key, size_t count)
-{
-    struct wp_section *section = wp_doc_section(doc, WP_SECTION_SERIES, key, NULL);
-    double *numbers = WP_NEW(&doc->arena, double, count);
-    section->series = numbers;
-    section->series_count = numbers ? count : 0;
-    return numbers;
-}
-
 static double whole_or_unknown(double number)
 {
     return isnan(number) ? -1 : round(number);
@@ -106,7 +97,7 @@ static double index_or_unknown(uint32_t index)
 static void add_calls(struct wp_document *doc, const struct wp_profile *profile,
                       const struct wp_rank_tracks *tracks)
 {
-    double *series = add_series(doc, "calls", NUMBERS_OF_A_CALL * tracks->calls.count);
+    double *series = wp_doc_series(doc, "calls", NULL, NUMBERS_OF_A_CALL * tracks->calls.count);
     for (size_t c = 0; series && c < tracks->calls.count; c++) {
         const struct wp_drawn_call *call = &tracks->calls.items[c];
         const struct wp_collective *own = call->collective;
@@ -133,7 +124,7 @@ static void add_calls(struct wp_document *doc, const struct wp_profile *profile,
 
 static void add_blocks(struct wp_document *doc, const struct wp_rank_tracks *tracks)
 {
-    double *series = add_series(doc, "blocks", NUMBERS_OF_A_BLOCK * tracks->blocks.count);
+    double *series = wp_doc_series(doc, "blocks", NULL, NUMBERS_OF_A_BLOCK * tracks->blocks.count);
     for (size_t b = 0; series && b < tracks->blocks.count; b++) {
         const struct wp_drawn_block *block = &tracks->blocks.items[b];
         const double numbers[NUMBERS_OF_A_BLOCK] = {block->call,

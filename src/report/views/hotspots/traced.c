@@ -220,20 +220,14 @@ static void view_lines(const struct shown *shown)
     struct wp_document *doc = shown->doc;
     const struct wp_hot_kernel *kernel = shown->kernel;
     size_t count = wp_rows_shown(shown->view, kernel->line_count);
-    size_t widest = 0;
-    bool has_source = false;
-    for (size_t i = 0; i < count; i++) {
-        const char *label = wp_line_label(doc, &kernel->lines[i]);
-        widest = WP_MAX(widest, label ? strlen(label) : 0);
-        has_source |= kernel->lines[i].source != NULL;
-    }
-    bool has_counts = !has_source || shown->view->style->format != WP_FORMAT_TEXT;
+    struct wp_line_extent extent = wp_line_extent(doc, kernel->lines, count);
+    bool has_counts = !extent.has_source || shown->view->style->format != WP_FORMAT_TEXT;
     const struct wp_offer offers[] = {{{"", "Share", WP_AS_SHARE, 0, NULL}, true},
                                       {{"", "Hits", WP_AS_COUNT, WP_OPTIONAL, NULL}, has_counts},
                                       {{"", "Cycles", WP_AS_COUNT, WP_OPTIONAL, NULL}, has_counts},
                                       {{"", "Stalled", WP_AS_PERCENT, 0, NULL}, true},
                                       {{"", "Line", WP_AS_TEXT, 0, NULL}, true},
-                                      {{"", "Source", WP_AS_CODE, 0, NULL}, has_source}};
+                                      {{"", "Source", WP_AS_CODE, 0, NULL}, extent.has_source}};
     struct wp_section *table = wp_start_offers(doc, offers, WP_COUNT(offers));
     for (const struct wp_hot_line *line = kernel->lines; line < kernel->lines + count; line++) {
         double cycles = wp_traced_cycles(&line->counts);
@@ -243,7 +237,8 @@ static void view_lines(const struct shown *shown)
             wp_cell_number(cycles),
             wp_cell_number(100 * line->counts.stall_cycles / cycles),
             wp_cell_text(line->file ? wp_line_label(doc, line) : "(no line)"),
-            wp_cell_text(wp_shortened_code(shown->view, line->source, NUMBERS_WIDTH + widest))};
+            wp_cell_text(
+                wp_shortened_code(shown->view, line->source, NUMBERS_WIDTH + extent.widest_label))};
         wp_add_offered(doc, table, offers, cells, WP_COUNT(cells));
     }
 }

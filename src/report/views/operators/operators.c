@@ -253,25 +253,11 @@ static const char *describe_rates(const struct wp_view *view, const struct wp_op
 static void add_points(const struct wp_view *view, struct wp_operator_choice choice,
                        bool names_points)
 {
-    static const struct wp_column columns[WP_POINT_COLUMNS] = {
-        {"tag", "", WP_AS_TEXT, 0, NULL},
-        {"kernel", "", WP_AS_TEXT, 0, NULL},
-        {"level", "", WP_AS_ID, 0, NULL},
-        {"intensity", "FLOP/byte", WP_AS_MEASURE, 0, NULL},
-        {"rate", "FLOP/s", WP_AS_MEASURE, 0, NULL},
-        {"is_main", "", WP_AS_ID, 0, NULL},
-        {"description", "", WP_AS_PROSE, 0, NULL},
-        {"numbers", "", WP_AS_PROSE, 0, NULL},
-        {"bound", "", WP_AS_TEXT, 0, NULL},
-        {"reached", "", WP_AS_PERCENT, 0, NULL},
-        {"use", "", WP_AS_PERCENT, 0, NULL},
-    };
     enum {
         NAME_WIDTH = 24
     };
     struct wp_document *doc = view->doc;
-    struct wp_section *points = wp_doc_section(doc, WP_SECTION_POINTS, NULL, NULL);
-    wp_doc_columns(doc, points, columns, WP_COUNT(columns));
+    struct wp_section *points = wp_start_points(doc, "FLOP", WP_AS_TEXT);
     if (!wp_is_for_people(view->style))
         return;
     const char **names = wp_operator_labels(view, choice, NAME_WIDTH);

@@ -61,13 +61,7 @@ static void add_roof(const struct wp_view *view, struct named_peak roof, bool is
 struct wp_section *wp_view_operator_roofs(const struct wp_view *view,
                                           struct wp_operator_choice choice, bool is_plot)
 {
-    static const struct wp_column columns[WP_ROOF_COLUMNS + 2] = {
-        {"name", "Roof", WP_AS_TEXT, 0, NULL},
-        {"value", "Peak", WP_AS_MEASURE, 0, NULL},
-        {"unit", "Unit", WP_AS_UNIT, 0, NULL},
-        {"origin", "Origin", WP_AS_TEXT, 0, NULL},
-        {"level", "", WP_AS_ID, WP_FOR_PROGRAMS, NULL},
-        {"is_measured", "", WP_AS_ID, WP_HIDDEN, NULL},
+    static const struct wp_column further[] = {
         {"attainable", "", WP_AS_MEASURE, WP_FOR_PROGRAMS, NULL},
         {"attainable_origin", "Attainable", WP_AS_TEXT, 0, NULL},
     };
@@ -78,7 +72,8 @@ struct wp_section *wp_view_operator_roofs(const struct wp_view *view,
     shown = is_plot ? (shown | 1U << MEMORY) & ~(1U << LINK) : shown;
     struct wp_section *table =
         wp_doc_section(view->doc, is_plot ? WP_SECTION_ROOFS : WP_SECTION_TABLE, "roofs", NULL);
-    wp_doc_columns(view->doc, table, columns, WP_COUNT(columns));
+    wp_add_roof_columns(view->doc, table);
+    wp_doc_columns(view->doc, table, further, WP_COUNT(further));
     for (unsigned i = 0; i <= LINK; i++) {
         unsigned roof = i == 0 ? MEMORY : i == LINK ? LINK : i - 1;
         if (shown & 1U << roof && !isnan(peak_at(peaks, roof).peak->value))

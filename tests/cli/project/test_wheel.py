@@ -11,10 +11,12 @@ import zipfile
 import traces
 import venvs
 from installed import CC
+from jobs import slow_training
 from support import CHECKOUT, Case, write
 from venvs import OLDEST_PYTHON, VERSION, needs_oldest_python, run
 
 NEWEST_PYTHON = CHECKOUT / "build-tools/wheel/bin/python"
+DASK_PYTHON = CHECKOUT / "build-tools/python/bin/python"
 TOOLCHAIN = CHECKOUT / "build-tools/portable"
 BUNDLED = ["libsqlite3.so.0", "libz.so.1", "libisal.so.2", "libzstd.so.1", "libyaml-0.so.2",
            "libutf8proc.so.3"]
@@ -33,6 +35,14 @@ waveprof.__version__
 import sqlite3, zlib
 print(open("/proc/self/maps").read())
 """
+# The worker is a thread of the scheduler's process, which saves starting two more Pythons.
+BESIDE_A_CLUSTER = """
+import distributed, subprocess, sys
+with distributed.LocalCluster(n_workers=1, threads_per_worker=1, processes=False, protocol="tcp",
+                              host="127.0.0.1", dashboard_address="127.0.0.1:0") as cluster:
+    subprocess.run([*sys.argv[1:], "--scheduler", cluster.scheduler_address], check=True)
+    print(cluster.workers[0].state.executed_count, "ranks were read by the worker")
+"""
 
 
 @functools.lru_cache(maxsize=None)
@@ -43,9 +53,9 @@ def wheel():
     return path
 
 
-def venv_of(python):
+def venv_of(python, *options):
     path = wheel()
-    venv = venvs.new_venv(python)
+    venv = venvs.new_venv(python, *options)
     venvs.pip(venv / "bin/python", "install", "--no-index", path)
     return venv
 
@@ -105,6 +115,20 @@ class Layouts(Case):
         self.assertEqual(self.version(".", PYTHONPATH="target"), f"waveprof {VERSION}\n")
         (self.root / "bin/python-waveprof").unlink()
         self.assertIn("install the wheel again", self.version(".", status=1))
+
+
+@needs_oldest_python
+@unittest.skipUnless(DASK_PYTHON.exists(), "needs Dask, which scripts/test fetches")
+class OnDask(Case):
+    def test_the_command_has_a_job_read_by_the_workers(self):
+        venv = venv_of(DASK_PYTHON, "--system-site-packages")
+        job = self.trace(slow_training())
+        printed = run(venv / "bin/python", "-c", BESIDE_A_CLUSTER, venv / "bin/waveprof",
+                      "collectives", job, "-o", "out.json", "-q", cwd=self.root,
+                      DASK_TEMPORARY_DIRECTORY=str(self.root))
+        self.assertIn("2 ranks were read by the worker\n", printed)
+        self.assertEqual(json.loads((self.root / "out.json").read_text()),
+                         self.json("collectives", job))
 
 
 @needs_oldest_python

@@ -37,7 +37,8 @@ struct wp_opened {
     /* If filters kept `session` from reading all, `matched` is opened once collectives are needed.
      */
     struct wp_session matched;
-    uint64_t stamp; /* of the files, to tell that they have changed since */
+    struct wp_session stepped; /* likewise, if `session` has kept too little to tell the steps */
+    uint64_t stamp;            /* of the files, to tell that they have changed since */
     /* The profile's `shown_names` while a document for people is made; or NULL. */
     const uint32_t *grouped_names;
 
@@ -52,6 +53,7 @@ struct wp_opened {
     const struct wp_operators *operators;
     const char **shapes; /* of the operators' rows */
     const struct wp_steps *steps;
+    const struct wp_selection *selection_of_steps; /* it selects what that of `session` does */
     wp_listed_indexes listed_steps;
     const uint32_t *place_of_step; /* in that list, or WP_NONE */
     const struct wp_collectives *collectives;

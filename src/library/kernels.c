@@ -56,11 +56,13 @@ double waveprof_dispatch_duration_ns(const struct waveprof *wp, size_t dispatch)
                : NAN;
 }
 
+/* `dispatch` counts the selected ones. */
 static uint32_t step_of(const struct wp_opened *opened, size_t dispatch)
 {
-    uint32_t step = opened->steps && opened->steps->of_dispatch
-                        ? opened->steps->of_dispatch[dispatch]
-                        : WP_NONE;
+    if (!opened->steps || !opened->steps->of_dispatch ||
+        dispatch >= opened->selection_of_steps->count)
+        return WP_NONE;
+    uint32_t step = opened->steps->of_dispatch[wp_selected(opened->selection_of_steps, dispatch)];
     return step == WP_NONE ? WP_NONE : opened->place_of_step[step];
 }
 
@@ -89,7 +91,7 @@ int64_t waveprof_dispatch_figure(const struct waveprof *wp, size_t dispatch,
         [WAVEPROF_SGPRS] = wp_known_small(launch->sgprs),
         [WAVEPROF_DISPATCH_OPERATOR] =
             wp_known_small(operators ? wp_row_of_dispatch(operators, own) : WP_NONE),
-        [WAVEPROF_DISPATCH_STEP] = wp_known_small(step_of(&wp->opened, own)),
+        [WAVEPROF_DISPATCH_STEP] = wp_known_small(step_of(&wp->opened, dispatch)),
     };
     return (size_t)figure < WP_COUNT(values) ? values[figure] : WAVEPROF_UNKNOWN;
 }

@@ -25,6 +25,7 @@ static void close_profile(struct wp_opened *opened)
 {
     wp_session_close(&opened->counted);
     wp_session_close(&opened->matched);
+    wp_session_close(&opened->stepped);
     wp_session_close(&opened->session);
     wp_catalogues_close(&opened->catalogues);
     wp_arena_free(&opened->arena);

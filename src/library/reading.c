@@ -104,21 +104,38 @@ wp_status wp_with_every_counter(struct waveprof *wp, struct wp_session **session
     return status;
 }
 
+/* Opens a session with a further need, unless it is open. */
+static wp_status open_with(struct waveprof *wp, enum wp_need need, struct wp_session *session,
+                           struct wp_error *err)
+{
+    if (session->profile)
+        return WP_OK;
+    struct wp_needs needs = needs_of_handle(false);
+    needs.set |= need;
+    wp_status status = wp_read_again(wp, needs, session, err);
+    if (status != WP_OK)
+        wp_session_close(session);
+    return status;
+}
+
 wp_status wp_with_all_collectives(struct waveprof *wp, struct wp_session **session,
                                   struct wp_error *err)
 {
     struct wp_opened *opened = &wp->opened;
     const struct wp_profile *profile = opened->session.profile;
     bool lacks_some =
-        !opened->is_made_of_digests &&
-        (profile->dropped_dispatches > 0 || wp_profile_note_on(profile, WP_NOTE_UNREAD_RANKS));
+        !opened->is_made_of_digests && wp_profile_note_on(profile, WP_NOTE_UNREAD_RANKS);
     *session = lacks_some ? &opened->matched : &opened->session;
-    if (!lacks_some || opened->matched.profile)
+    return open_with(wp, WP_NEEDS_COLLECTIVES, *session, err);
+}
+
+wp_status wp_with_all_steps(struct waveprof *wp, struct wp_session **session, struct wp_error *err)
+{
+    struct wp_opened *opened = &wp->opened;
+    *session = opened->session.profile->lacks_steps ? &opened->stepped : &opened->session;
+    WP_TRY(open_with(wp, WP_NEEDS_STEPS, *session, err));
+    if (!(*session)->profile->lacks_steps)
         return WP_OK;
-    struct wp_needs needs = needs_of_handle(false);
-    needs.set |= WP_NEEDS_COLLECTIVES;
-    wp_status status = wp_read_again(wp, needs, *session, err);
-    if (status != WP_OK)
-        wp_session_close(*session);
-    return status;
+    wp_session_close(*session);
+    return wp_fail_memory(err);
 }

@@ -31,4 +31,7 @@ wp_status wp_with_every_counter(struct waveprof *wp, struct wp_session **session
 wp_status wp_with_all_collectives(struct waveprof *wp, struct wp_session **session,
                                   struct wp_error *err);
 
+/* Likewise gives one that has the steps of the selection, with the numbers of the whole run. */
+wp_status wp_with_all_steps(struct waveprof *wp, struct wp_session **session, struct wp_error *err);
+
 #endif

@@ -134,8 +134,11 @@ static wp_status open_side(struct wp_library_request *request, size_t side, stru
         WP_TRY(wp_with_every_counter(wp, &lender, err));
     else if (needs.set & WP_NEEDS_COLLECTIVES)
         WP_TRY(wp_with_all_collectives(wp, &lender, err));
+    else if (needs.set & WP_NEEDS_STEPS && !request->may_lack_steps)
+        WP_TRY(wp_with_all_steps(wp, &lender, err));
     request->lenders[side] = lender;
-    if (opened->grouped_names && is_for_people && lender != &opened->matched)
+    if (opened->grouped_names && is_for_people && lender != &opened->matched &&
+        lender != &opened->stepped)
         lender->profile->shown_names = opened->grouped_names;
     return wp_session_borrow(session, lender, needs.set, opened->is_made_of_digests, err);
 }

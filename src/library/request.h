@@ -23,6 +23,8 @@ struct wp_library_request {
     struct wp_presentation presentation;
     struct wp_arena arena;
 
+    bool may_lack_steps; /* they only fill a column, which is not worth reading all for */
+
     struct waveprof *handles[WP_SIDES];
     size_t handle_count;
     struct wp_session sessions[WP_SIDES];

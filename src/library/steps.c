@@ -1,12 +1,14 @@
 /* The steps of an open profile. */
-#include "library/handle.h"
+#include "library/reading.h"
 
 static wp_status find(struct waveprof *wp)
 {
     struct wp_opened *opened = &wp->opened;
     const struct wp_steps *steps;
     WP_TRY(wp_check_open(wp));
-    WP_TRY(wp_session_steps(&opened->session, &steps, &wp->error));
+    struct wp_session *session;
+    WP_TRY(wp_with_all_steps(wp, &session, &wp->error));
+    WP_TRY(wp_session_steps(session, &steps, &wp->error));
     struct wp_arena arena = {0};
     wp_listed_indexes listed = {WP_NEW(&arena, uint32_t, steps->count), 0};
     uint32_t *places = WP_NEW(&arena, uint32_t, steps->count);
@@ -17,6 +19,7 @@ static wp_status find(struct waveprof *wp)
             listed.items[listed.count++] = i;
     }
     opened->steps = steps;
+    opened->selection_of_steps = &session->selection;
     opened->listed_steps = listed;
     opened->place_of_step = places;
     return WP_OK;

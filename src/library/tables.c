@@ -64,6 +64,7 @@ static wp_status collect(struct waveprof *wp, struct wp_library_request *request
     WP_TRY(wp_table_named(name ? name : "", &collector->table, err));
     if (!has_table(wp, collector->table))
         return wp_fail_without_events(wp_doc_printf(&request->doc, "the table %s", name), err);
+    request->may_lack_steps = wp_schema[collector->table].result != WP_RESULT_STEPS;
     collector->taker = (struct wp_row_taker){add_row, 1U << collector->table, NULL};
     WP_TRY_ALLOC(collector->batches = wp_batches_new(&wp_schema[collector->table]), err);
 

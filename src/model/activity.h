@@ -36,12 +36,9 @@ struct wp_call {
     bool is_captured : 1;     /* a launch that only added a node to a graph */
     bool is_missing_work : 1; /* a launch that was not captured, and no kernel can be its */
     bool has_failed : 1;      /* it did nothing, and so has no kind; only our HIP tracer tells */
-    /* It stands for so many launches of its step whose work was dropped while reading. */
-    uint16_t dropped_launches;
+    /* Where events were dropped while reading: it stands for so many GPU events of its step. */
+    uint16_t work_of_step;
 };
-
-/* More than can be told, as for a graph. */
-#define WP_MANY_LAUNCHES UINT16_MAX
 
 static inline bool wp_is_launch(const struct wp_call *call)
 {

@@ -178,6 +178,10 @@ struct wp_profile {
     struct wp_intern queues;
     struct wp_dispatches dispatches;
     size_t dropped_dispatches; /* that the filters made it needless to keep */
+    /* For each rank, the time in which none of its events was dropped. NULL for all time. */
+    const struct wp_stretch *kept_times;
+    bool is_survey;   /* it has only landmarks, so what its steps launched is not known */
+    bool lacks_steps; /* too little was kept to number and time them */
     struct wp_activity activity;
     /* For each name of the activity; NULL if none marks a step. */
     const struct wp_step_marker *markers;

@@ -66,6 +66,26 @@ static inline bool wp_meets_stretch(struct wp_stretch stretch, int64_t start_ns,
     return end_ns >= stretch.start_ns && start_ns <= stretch.end_ns;
 }
 
+/* Tells whether a GPU event lies among dropped ones, so that its call may have been dropped too. */
+static inline bool wp_is_among_dropped(const struct wp_profile *profile, const struct wp_rank *rank,
+                                       int64_t start_ns, int64_t end_ns)
+{
+    return profile->kept_times &&
+           !wp_meets_stretch(profile->kept_times[rank - profile->ranks.items], start_ns, end_ns);
+}
+
+/* What a reading must keep of one rank to show one marked step of the job. */
+struct wp_step_stretch {
+    uint32_t rank;              /* its index among the profile's */
+    uint32_t step;              /* likewise among the job's steps */
+    struct wp_stretch launches; /* when the host was in it */
+    struct wp_stretch needed;
+    bool is_chosen;
+};
+
+/* Those of one rank stand together, and the ranks rise. */
+typedef WP_ARRAY(struct wp_step_stretch) wp_step_stretches;
+
 enum wp_grouping {
     WP_BY_KERNEL,
     WP_BY_SHAPE, /* a kernel with one grid and one workgroup size */

@@ -10,9 +10,16 @@ struct wp_reading_purpose {
     const struct wp_filter *filter;
     bool needs_all_ranks;  /* as to match collectives */
     bool needs_all_events; /* as to find phases */
-    bool may_show_steps;   /* those that the selection touches are then kept whole */
-    bool needs_repeats;    /* where no steps are marked, they are found among all kernels */
-    bool is_diagnosis;     /* it is told that the other ranks were not read */
+    bool may_show_steps;   /* those that the selection touches are kept whole, unless too long */
+    bool needs_steps;      /* however long they are, and even if nothing marks them */
+    bool matches_collectives;
+    bool is_diagnosis; /* it is told that the other ranks were not read */
+    size_t step;       /* the number of the only one that is wanted; or 0 */
+    bool (*names_collective)(struct wp_span scope);
+    /* Adds the marked steps of a sifted profile to a list, and tells which the purpose chooses. */
+    wp_status (*stretch_steps)(const struct wp_reading_purpose *purpose,
+                               const struct wp_profile *profile, wp_step_stretches *steps,
+                               struct wp_error *err);
 };
 
 /*

@@ -1,5 +1,6 @@
 #include "read/roles.h"
 
+#include "model/selection.h"
 #include "read/link/earlier_work.h"
 #include "read/link/numbered_ranges.h"
 
@@ -41,6 +42,16 @@ static bool is_said_to_communicate(const struct wp_profile *profile, const bool 
     return is_launcher[scope->name] || names_collective(profile, scope->attributes);
 }
 
+static bool may_have_lost_launcher(const struct wp_profile *profile, size_t d)
+{
+    const struct wp_dispatches *all = &profile->dispatches;
+    if (!profile->kept_times || all->start_ns[d] == WP_NO_TIME)
+        return false;
+    size_t rank = wp_rank_index(profile, wp_queue_of(profile, d)->rank);
+    return wp_is_among_dropped(profile, &profile->ranks.items[rank], all->start_ns[d],
+                               wp_dispatch_end(all, d));
+}
+
 /*
  * Gives for each kernel how many more of its dispatches are said to communicate than are not. A
  * collective may launch a general kernel too, as for a copy, and most of those run elsewhere.
@@ -56,8 +67,10 @@ static wp_status count_votes(const struct wp_profile *profile, const struct wp_k
     if (!has_launchers && profile->attributes.sets.keys.count == 0)
         return WP_OK;
     for (size_t d = 0; d < profile->dispatches.count; d++)
-        (*votes)[wp_launch_config_of(profile, d)->kernel] +=
-            is_said_to_communicate(profile, is_launcher, d) ? 1 : -1;
+        if (is_said_to_communicate(profile, is_launcher, d))
+            (*votes)[wp_launch_config_of(profile, d)->kernel]++;
+        else if (!may_have_lost_launcher(profile, d))
+            (*votes)[wp_launch_config_of(profile, d)->kernel]--;
     return WP_OK;
 }
 
@@ -148,6 +161,15 @@ wp_status wp_find_roles(struct wp_profile *profile, const struct wp_known_names 
         status = find_roles(profile->sampled_run, known, &scratch, err);
     wp_arena_free(&scratch);
     return status == WP_OK && known->has_classes ? find_classes(profile, known, err) : status;
+}
+
+wp_status wp_find_kinds_and_markers(struct wp_profile *profile, const struct wp_known_names *known,
+                                    struct wp_error *err)
+{
+    struct wp_arena scratch = {0};
+    wp_status status = find_kinds(profile, known, &scratch, err);
+    wp_arena_free(&scratch);
+    return status == WP_OK ? find_markers(profile, known, err) : status;
 }
 
 wp_status wp_load_roles(struct wp_profile *profile, wp_strings name_files, bool wants_classes,

@@ -17,5 +17,8 @@ wp_status wp_find_roles(struct wp_profile *profile, const struct wp_known_names 
 /* Does the same with the user's files of names and the built-in ones. */
 wp_status wp_load_roles(struct wp_profile *profile, wp_strings name_files, bool wants_classes,
                         struct wp_error *err);
+/* Does only that part, and adds no names or notes. Either function above may follow. */
+wp_status wp_find_kinds_and_markers(struct wp_profile *profile, const struct wp_known_names *known,
+                                    struct wp_error *err);
 
 #endif

@@ -1,5 +1,6 @@
 #include "session/session.h"
 
+#include "analysis/collectives/recorded.h"
 #include "analysis/diff/difference.h"
 #include "analysis/roofline/roofline.h"
 #include "base/io/directory.h"
@@ -106,17 +107,42 @@ static wp_status check_paths(const struct wp_session *session, struct wp_error *
     return WP_OK;
 }
 
+static wp_status stretch_steps(const struct wp_reading_purpose *purpose,
+                               const struct wp_profile *profile, wp_step_stretches *steps,
+                               struct wp_error *err)
+{
+    struct wp_arena arena = {0};
+    struct wp_selection all = {profile, .count = profile->dispatches.count};
+    struct wp_selection selection = all;
+    wp_status status = profile->is_survey || purpose->step > 0
+                           ? WP_OK
+                           : wp_select(profile, purpose->filter, &arena, &selection, err);
+    /* A filter that is wrong is refused later, and needs no step for that. */
+    bool is_wrong = status != WP_OK;
+    if (status != WP_ERR_MEMORY)
+        status = wp_stretch_steps(is_wrong ? &all : &selection, purpose->step, steps, err);
+    for (size_t s = 0; is_wrong && s < steps->count; s++)
+        steps->items[s].is_chosen = false;
+    wp_arena_free(&arena);
+    return status;
+}
+
 static struct wp_reading_purpose purpose_of(const struct wp_session *session)
 {
-    bool is_diagnosis = session->needs & WP_NEEDS_DIAGNOSIS;
+    const struct wp_settings *settings = &session->settings;
     bool matches_ranks = session->needs & WP_NEEDS_COLLECTIVES;
-    return (struct wp_reading_purpose){.filter = &session->input.filter,
-                                       .needs_all_ranks = matches_ranks,
-                                       .needs_all_events =
-                                           matches_ranks || has_window(&session->settings),
-                                       .may_show_steps = session->needs & WP_NEEDS_ACTIVITY,
-                                       .needs_repeats = session->needs & WP_NEEDS_STEPS,
-                                       .is_diagnosis = is_diagnosis};
+    return (struct wp_reading_purpose){
+        .filter = &session->input.filter,
+        .needs_all_ranks = matches_ranks,
+        .needs_all_events = settings->phase > 0,
+        .may_show_steps = session->needs & WP_NEEDS_ACTIVITY || settings->step > 0,
+        .needs_steps = session->needs & WP_NEEDS_STEPS || settings->step > 0,
+        .matches_collectives =
+            session->needs & (WP_NEEDS_COLLECTIVES | WP_NEEDS_DIAGNOSIS | WP_NEEDS_DIFFERENCE),
+        .is_diagnosis = session->needs & WP_NEEDS_DIAGNOSIS,
+        .step = (size_t)WP_MAX(settings->step, 0),
+        .names_collective = wp_may_tell_of_collective,
+        .stretch_steps = stretch_steps};
 }
 
 static wp_status read_files(struct wp_session *session, const struct wp_session_request *request,
@@ -160,6 +186,8 @@ static wp_status read_profile(struct wp_session *session, const struct wp_sessio
         .join = settings->join,
         .roofs_device = settings->roofs_device < 0 ? WP_NONE : (uint32_t)settings->roofs_device,
     };
+    if (has_window(settings) && input->filter.times.count > 0)
+        return wp_fail(err, WP_ERR_USAGE, "give --time, or --phase and --step, but not both");
     WP_TRY(check_paths(session, err));
     WP_TRY(list_counters(session, &request->needs, counters, err));
     WP_TRY(wp_correct_gpu(options.hardware, settings->gpu, &session->arena,
@@ -240,8 +268,6 @@ static wp_status select_dispatches(struct wp_session *session, struct wp_error *
 {
     struct wp_filter filter = session->input.filter;
     const char *window = NULL;
-    if (has_window(&session->settings) && filter.times.count > 0)
-        return wp_fail(err, WP_ERR_USAGE, "give --time, or --phase and --step, but not both");
     WP_TRY(find_marked_step(session, &filter.step, err));
     size_t repeat = filter.step ? 0 : (size_t)WP_MAX(session->settings.step, 0);
     if (session->settings.phase > 0 || repeat > 0) {

@@ -15,6 +15,8 @@ wp_status wp_show_steps(struct wp_showing *showing, struct wp_error *err)
     WP_TRY(wp_open_shown(showing, needs, err));
     WP_TRY(wp_session_steps(showing->sessions, &steps, err));
     const struct wp_profile *profile = showing->sessions->profile;
+    if (profile->lacks_steps)
+        return wp_fail_memory(err);
     if (!wp_has_timeline(profile) && steps->count == 0)
         return wp_fail(err, WP_ERR_EMPTY, "only a trace made without counters has steps");
     if (steps->count == 0)

@@ -140,6 +140,13 @@ static bool may_be_one_collective(const struct wp_profile *profile, const struct
            (scope->kind == WP_SCOPE_OPERATOR && !wp_span_starts_with(name, "autograd::"));
 }
 
+bool wp_may_tell_of_collective(struct wp_span scope)
+{
+    /* Even without its arguments, this operator counts among the near scopes. */
+    return wp_span_is(scope, "record_param_comms") ||
+           wp_collective_kind_of(scope) != WP_UNKNOWN_COLLECTIVE;
+}
+
 static void take_scopes(struct wp_argument_finder *finder, uint32_t innermost, uint32_t rank,
                         struct wp_collective_arguments *into)
 {

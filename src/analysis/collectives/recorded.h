@@ -79,4 +79,7 @@ size_t wp_first_rccl_call(const struct wp_argument_finder *finder, uint32_t rank
 /* The dispatch must be one of communication. The texts are the profile's. */
 struct wp_collective_arguments wp_collective_of(struct wp_argument_finder *finder, size_t dispatch);
 
+/* Tells whether a scope of this name may be one of those that a collective's facts come from. */
+bool wp_may_tell_of_collective(struct wp_span scope);
+
 #endif

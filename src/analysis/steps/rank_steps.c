@@ -115,28 +115,23 @@ static void add_work(const struct wp_gpu_events *events, struct wp_rank_steps *s
 }
 
 /*
- * Only steps with work are numbered. Where that was dropped while reading, a call stands for it. In
- * a trace without calls, the steps before the selection are presumed to have had some.
+ * Only steps with work are numbered. Where that was dropped while reading, a call stands for it. A
+ * survey presumes that all had some.
  */
 static void add_dropped_work(const struct wp_gpu_events *events, struct wp_rank_steps *steps)
 {
     const struct wp_profile *profile = events->selection->profile;
     struct wp_slice own = wp_calls_of_rank(profile, events->rank);
-    bool has_calls = false;
     for (size_t i = own.first; i < own.first + own.count; i++) {
         const struct wp_call *call = &profile->activity.calls.items[i];
-        if (!call->has_work)
+        if (call->work_of_step == 0)
             continue;
-        has_calls = true;
         size_t begun =
             wp_begun_by(steps->items, steps->count, sizeof *steps->items, call->start_ns);
         if (begun > 0 && call->start_ns <= steps->items[begun - 1].marked.last_launch_ns)
             steps->items[begun - 1].has_work = true;
     }
-    size_t selected = 0;
-    while (selected < steps->count && !steps->items[selected].is_selected)
-        selected++;
-    for (size_t s = 0; !has_calls && selected < steps->count && s < selected; s++)
+    for (size_t s = 0; profile->is_survey && s < steps->count; s++)
         steps->items[s].has_work = true;
 }
 
@@ -183,7 +178,7 @@ wp_status wp_rank_steps_of(const struct wp_gpu_events *events, bool are_marked,
     for (size_t s = 0; s < steps->count; s++)
         spans[s] = (struct span){steps->items[s].marked.start_ns, steps->items[s].marked.end_ns};
     add_work(events, steps, spans);
-    if (are_marked && profile->dropped_dispatches > 0)
+    if (profile->kept_times)
         add_dropped_work(events, steps);
     for (size_t s = 0; s < steps->count; s++) {
         struct wp_rank_step *step = &steps->items[s];

@@ -133,7 +133,8 @@ wp_status wp_find_steps_as(const struct wp_selection *selection, struct wp_step_
 {
     const struct wp_profile *profile = selection->profile;
     *steps = (struct wp_steps){.are_marked = options.are_marked};
-    if (options.are_marked && !profile->markers)
+    /* What repeats can only be told from all kernels. */
+    if (profile->lacks_steps || (options.are_marked ? !profile->markers : !!profile->kept_times))
         return WP_OK;
     struct merger merger = {selection, arena, .sums.are_marked = options.are_marked,
                             .of_dispatch = WP_NEW(arena, uint32_t, profile->dispatches.count),
@@ -155,6 +156,56 @@ wp_status wp_find_steps(const struct wp_selection *selection, struct wp_arena *a
     return steps->count > 0
                ? WP_OK
                : wp_find_steps_as(selection, (struct wp_step_options){0}, arena, steps, err);
+}
+
+/* The part must stand among all those of its rank. */
+static struct wp_stretch needed_for(const struct wp_profile *profile, const struct wp_steps *steps,
+                                    const struct wp_rank_step *part)
+{
+    struct wp_stretch needed = {part->marked.start_ns, part->marked.last_launch_ns};
+    /* Its wall time begins when the step before has ended. */
+    if (part > steps->parts && part[-1].rank == part->rank)
+        needed.start_ns = WP_MIN(needed.start_ns, part[-1].marked.end_ns);
+    int64_t origin_ns;
+    int64_t end_ns;
+    if (profile->is_survey ||
+        !wp_rank_span(profile, &profile->ranks.items[part->rank], &origin_ns, &end_ns))
+        return needed;
+    /* Work that names no call goes with the work before it, so more may follow what was kept. */
+    if (part->times.from_ns + part->times.wall_ns <
+        (double)profile->kept_times[part->rank].end_ns - (double)origin_ns)
+        return needed;
+    bool is_last = part + 1 == steps->parts + steps->part_count || part[1].rank != part->rank;
+    int64_t kept_ns = profile->kept_times[part->rank].end_ns;
+    needed.end_ns = is_last || kept_ns == INT64_MAX
+                        ? INT64_MAX
+                        : WP_MAX(part[1].marked.last_launch_ns, kept_ns + 1);
+    return needed;
+}
+
+wp_status wp_stretch_steps(const struct wp_selection *selection, size_t number,
+                           wp_step_stretches *stretches, struct wp_error *err)
+{
+    const struct wp_profile *profile = selection->profile;
+    struct wp_arena arena = {0};
+    struct wp_steps steps;
+    wp_status status = wp_find_steps_as(selection, (struct wp_step_options){.are_marked = true},
+                                        &arena, &steps, err);
+    for (size_t p = 0; status == WP_OK && p < steps.part_count; p++) {
+        const struct wp_rank_step *part = &steps.parts[p];
+        if (part->step == WP_NONE)
+            continue;
+        struct wp_step_stretch own = {part->rank,
+                                      part->step,
+                                      {part->marked.start_ns, part->marked.last_launch_ns},
+                                      needed_for(profile, &steps, part),
+                                      number > 0 ? part->step + 1 == WP_MIN(number, steps.count)
+                                                 : !profile->is_survey &&
+                                                       steps.items[part->step].is_selected};
+        status = WP_PUSH(stretches, own) ? WP_OK : wp_fail_memory(err);
+    }
+    wp_arena_free(&arena);
+    return status;
 }
 
 wp_status wp_filter_of_step(const struct wp_profile *profile, const struct wp_steps *steps,

@@ -21,6 +21,13 @@ struct wp_step_options {
 wp_status wp_find_steps_as(const struct wp_selection *selection, struct wp_step_options options,
                            struct wp_arena *arena, struct wp_steps *steps, struct wp_error *err);
 
+/*
+ * Lists the marked steps of a profile whose events were dropped while reading. It chooses the one
+ * with this number, or the last if there are fewer; for the number 0, those with selected work.
+ */
+wp_status wp_stretch_steps(const struct wp_selection *selection, size_t number,
+                           wp_step_stretches *stretches, struct wp_error *err);
+
 /* Gives the filter that keeps one marked step. It borrows from `steps`. */
 wp_status wp_filter_of_step(const struct wp_profile *profile, const struct wp_steps *steps,
                             uint32_t index, struct wp_arena *arena, struct wp_step_filter *filter,

@@ -94,18 +94,40 @@ static struct wp_marked_steps with_loops(const struct finder *finder, struct wp_
     return all;
 }
 
-/* Adds the launches between the ends that were dropped while reading. Too many count as `many`. */
-static void add_dropped_launches(const struct finder *finder, const struct wp_marked_steps *ends,
-                                 size_t many, size_t *launches)
+static bool is_among_dropped(const struct wp_gpu_events *events, struct wp_gpu_event event)
 {
+    return wp_is_among_dropped(events->selection->profile, events->rank, event.start_ns,
+                               event.end_ns);
+}
+
+/* Counts the launches before each end, and returns the time of the first. */
+static int64_t count_launches(const struct finder *finder, const struct wp_marked_steps *ends,
+                              size_t *launches)
+{
+    const struct wp_gpu_events *events = finder->events;
     const struct wp_profile *profile = finder->profile;
-    struct wp_slice own = wp_calls_of_rank(profile, finder->events->rank);
-    for (size_t i = own.first; profile->dropped_dispatches > 0 && i < own.first + own.count; i++) {
-        const struct wp_call *call = &profile->activity.calls.items[i];
-        if (call->dropped_launches > 0 && wp_step_at(ends, call->start_ns) == WP_NONE)
-            launches[begun_by(ends, call->start_ns)] +=
-                call->dropped_launches == WP_MANY_LAUNCHES ? many : call->dropped_launches;
+    int64_t first_ns = ends->items[0].start_ns;
+    for (size_t i = 0; i < events->count; i++) {
+        int64_t launch_ns = wp_launch_ns_of(events, i);
+        launch_ns = launch_ns == WP_NO_TIME ? events->order[i].key : launch_ns;
+        first_ns = WP_MIN(first_ns, launch_ns);
+        if (!profile->kept_times && wp_step_at(ends, launch_ns) == WP_NONE)
+            launches[begun_by(ends, launch_ns)]++;
     }
+    struct wp_slice own = wp_calls_of_rank(profile, events->rank);
+    for (size_t i = own.first; profile->kept_times && i < own.first + own.count; i++) {
+        const struct wp_call *call = &profile->activity.calls.items[i];
+        if (call->work_of_step == 0)
+            continue;
+        first_ns = WP_MIN(first_ns, call->start_ns);
+        if (wp_step_at(ends, call->start_ns) == WP_NONE)
+            launches[begun_by(ends, call->start_ns)] += call->work_of_step;
+    }
+    /* A survey can only guess, from the time between the ends. */
+    for (size_t i = 0; profile->is_survey && i < ends->count; i++)
+        launches[i] = (size_t)WP_MAX(
+            ends->items[i].start_ns - (i > 0 ? ends->items[i - 1].end_ns : first_ns), 0);
+    return first_ns;
 }
 
 /*
@@ -118,23 +140,15 @@ static struct wp_marked_steps by_their_ends(const struct finder *finder)
     size_t *launches = WP_NEW(finder->arena, size_t, ends.count + 1);
     if (!launches || ends.count == 0)
         return (struct wp_marked_steps){0};
-    int64_t start_ns = ends.items[0].start_ns;
-    for (size_t i = 0; i < finder->events->count; i++) {
-        int64_t launch_ns = wp_launch_ns_of(finder->events, i);
-        launch_ns = launch_ns == WP_NO_TIME ? finder->events->order[i].key : launch_ns;
-        start_ns = WP_MIN(start_ns, launch_ns);
-        if (wp_step_at(&ends, launch_ns) == WP_NONE)
-            launches[begun_by(&ends, launch_ns)]++;
-    }
+    int64_t start_ns = count_launches(finder, &ends, launches);
     size_t most = 0;
     /* The first step may hold the launches of start-up. */
     for (size_t i = ends.count > 2 ? 1 : 0; i < ends.count; i++)
         most = WP_MAX(most, launches[i]);
-    add_dropped_launches(finder, &ends, most, launches);
     size_t count = 0;
     for (size_t i = 0; i < ends.count; i++) {
         struct wp_marked_step end = ends.items[i];
-        if (count == 0 || launches[i] * FAR_FEWER >= most) {
+        if (count == 0 || launches[i] >= (most + FAR_FEWER - 1) / FAR_FEWER) {
             end.start_ns = count == 0 ? start_ns : ends.items[count - 1].end_ns + 1;
             ends.items[count++] = end;
         }
@@ -200,6 +214,13 @@ static void look_inside(const struct finder *finder, struct wp_marked_steps *ste
     }
 }
 
+static bool begins_process(const struct wp_gpu_events *events, size_t at)
+{
+    return events->rank->later_processes.count > 0 && at > 0 &&
+           wp_processes_before(events->rank, events->order[at].key) !=
+               wp_processes_before(events->rank, events->order[at - 1].key);
+}
+
 /*
  * An event whose launch is unknown goes with the one before it, so what was launched before the
  * recording began is in no step. Where no kernel's launch is known, events go by when they ran; as
@@ -223,6 +244,8 @@ static void assign_events(const struct wp_gpu_events *events, struct wp_marked_s
             int64_t end_ns = last == WP_NONE ? 0 : steps->items[last].last_launch_ns;
             end_ns = step == last ? WP_MAX(end_ns, reach_ns) : end_ns;
             step = (double)(event.start_ns - end_ns) < WP_NS(WARM_UP) ? last : WP_NONE;
+        } else if (is_among_dropped(events, event) || begins_process(events, i)) {
+            step = WP_NONE;
         }
         steps->of_event[i] = step;
         reach_ns = i == 0 ? event.end_ns : WP_MAX(reach_ns, event.end_ns);

@@ -9,6 +9,7 @@
 #include "read/join/join_match.h"
 #include "read/join/join_times.h"
 #include "read/join/reconcile.h"
+#include "read/sink/sieve.h"
 
 struct join {
     struct wp_read_state *state;
@@ -159,7 +160,7 @@ static wp_status note_unmatched(const struct join *join, struct wp_error *err)
 static wp_status note_missing_times(const struct join *join, struct wp_error *err)
 {
     struct wp_profile *profile = join->state->profile;
-    size_t count = profile->dispatches.count - join->first;
+    size_t count = profile->dispatches.count - join->first + wp_dropped_count(join->state);
     size_t untimed = 0;
     for (size_t d = join->first; d < profile->dispatches.count; d++)
         untimed += isnan(profile->dispatches.duration_ns[d]) ? 1 : 0;

@@ -1,5 +1,7 @@
 #include "read/link/earlier_work.h"
 
+#include "model/selection.h"
+
 static const int64_t LONG_WAIT_NS = 10000000;
 static const double NEXT_TO_NOTHING = 0.01; /* of the wait */
 
@@ -85,7 +87,9 @@ wp_status wp_mark_earlier_work(struct wp_profile *profile, struct wp_error *err)
     for (size_t r = 0; r < profile->ranks.count; r++) {
         struct wp_rank *rank = &profile->ranks.items[r];
         rank->unrecorded_intervals.first = activity->unrecorded_intervals.count;
-        uint32_t call = rank->has_timeline ? first_long_wait(profile, rank) : WP_NONE;
+        bool has_beginning = !wp_is_among_dropped(profile, rank, INT64_MIN, INT64_MIN);
+        uint32_t call =
+            rank->has_timeline && has_beginning ? first_long_wait(profile, rank) : WP_NONE;
         if (call == WP_NONE || !is_in_engine_step(profile, activity->calls.items[call].scope))
             continue;
         const struct wp_call *wait = &activity->calls.items[call];

@@ -194,7 +194,7 @@ static wp_status explain_empty_launches(struct wp_read_state *state, const struc
             activity->calls.items[i].is_missing_work = false;
         return WP_OK;
     }
-    WP_TRY(wp_offer_unlinked_work(profile, calls, empty, &missing.has_unlinked, err));
+    WP_TRY(wp_offer_unlinked_work(state, calls, empty, &missing.has_unlinked, err));
     count_missing(profile, calls, &missing);
     if (missing.graphs > 0 && profile->dispatches.count > 0)
         WP_TRY(add_unrecorded_intervals(state, calls, err));

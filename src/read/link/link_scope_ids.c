@@ -1,6 +1,7 @@
 #include "read/link/link_scope_ids.h"
 
 #include "base/id_map.h"
+#include "read/sink/sieve.h"
 
 /* Gives each dispatch without a call the id of its scope for a correlation id, if a hint has it. */
 static wp_status take_hinted_ids(struct wp_read_state *state, struct wp_error *err)
@@ -88,6 +89,13 @@ static uint32_t last_before(const struct wp_read_state *state, const struct wp_k
     return low > 0 ? scopes[low - 1].index : WP_NONE;
 }
 
+static bool has_dropped_scope(const struct wp_read_state *state, size_t dispatch)
+{
+    return wp_is_landmark(state, dispatch) &&
+           wp_count_of_id(&state->sieve->scope_ids,
+                          state->profile->dispatches.correlation[dispatch]) > 0;
+}
+
 void wp_link_scopes_by_id(struct wp_read_state *state, const struct wp_keyed *scopes,
                           bool has_calls)
 {
@@ -100,7 +108,8 @@ void wp_link_scopes_by_id(struct wp_read_state *state, const struct wp_keyed *sc
         if (all->call[d] != WP_NONE)
             continue;
         /* A kernel has an id of its own inside a range of another thread or of the process. */
-        if (all->scope[d] == WP_NONE && !has_calls && !state->has_exact_scope_ids) {
+        if (all->scope[d] == WP_NONE && !has_calls && !state->has_exact_scope_ids &&
+            !has_dropped_scope(state, d)) {
             uint32_t before = last_before(state, scopes, d);
             open = before == last && all->start_ns[d] >= open_ns ? open : before;
             last = before;

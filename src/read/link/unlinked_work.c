@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "read/sink/sieve.h"
+
 /* Some profilers give the kernels of a graph the ids of the calls that were captured into it. */
 static bool is_unlinked(const struct wp_profile *profile, size_t dispatch)
 {
@@ -47,9 +49,10 @@ static bool offer(struct wp_activity *activity, const struct wp_keyed *calls,
     return has_cleared;
 }
 
-wp_status wp_offer_unlinked_work(struct wp_profile *profile, const struct wp_keyed *calls,
+wp_status wp_offer_unlinked_work(struct wp_read_state *state, const struct wp_keyed *calls,
                                  size_t empty, bool *has_cleared, struct wp_error *err)
 {
+    struct wp_profile *profile = state->profile;
     const struct wp_dispatches *all = &profile->dispatches;
     WP_ARRAY(struct wp_keyed) work = {0};
     bool is_sound = true;
@@ -57,7 +60,8 @@ wp_status wp_offer_unlinked_work(struct wp_profile *profile, const struct wp_key
     for (uint32_t d = 0; is_sound && d < all->count; d++) {
         int64_t start_ns = all->start_ns[d] == WP_NO_TIME ? WP_LATEST_NS : all->start_ns[d];
         has_links |= all->call[d] != WP_NONE;
-        is_sound = !is_unlinked(profile, d) || WP_PUSH(&work, (struct wp_keyed){start_ns, d});
+        is_sound = !is_unlinked(profile, d) || wp_is_landmark(state, d) ||
+                   WP_PUSH(&work, (struct wp_keyed){start_ns, d});
     }
     /* Beside kernels that name their calls, one with no start is from another pass. */
     size_t kept = 0;

@@ -3,13 +3,13 @@
 #define WP_READ_JOIN_UNLINKED_WORK_H
 
 #include "base/order.h"
-#include "model/profile.h"
+#include "read/sink/read_state.h"
 
 /*
  * Lets each such kernel clear `is_missing_work` on one launch before it, and tells whether any did.
  * `calls` lists the calls by their starts, and `empty` of them have that mark.
  */
-wp_status wp_offer_unlinked_work(struct wp_profile *profile, const struct wp_keyed *calls,
+wp_status wp_offer_unlinked_work(struct wp_read_state *state, const struct wp_keyed *calls,
                                  size_t empty, bool *has_cleared, struct wp_error *err);
 
 #endif

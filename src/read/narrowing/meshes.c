@@ -5,8 +5,7 @@
 #include "base/order.h"
 
 enum {
-    MAX_FOR_STEPS =
-        100000 /* kernels and copies of one process that are kept only for their steps */
+    FEW_FOR_PARTNERS = 2000 /* GPU events that a short time may always be widened by */
 };
 
 static bool is_empty(struct wp_stretch time)
@@ -83,37 +82,6 @@ static wp_status follow_ids(const struct wp_outline *from, const struct wp_outli
     return is_sound ? WP_OK : wp_fail_memory(err);
 }
 
-/*
- * Widens a time over the steps that it meets, and over the one before, at whose end they begin. A
- * range that only ends a step may lie later.
- */
-static struct wp_stretch with_steps(const struct wp_profile *survey, uint32_t number,
-                                    struct wp_stretch time)
-{
-    struct wp_slice own =
-        wp_scopes_of_rank(survey, &survey->ranks.items[wp_rank_index(survey, number)]);
-    struct wp_stretch wide = time;
-    int64_t earlier_ns = INT64_MIN;
-    int64_t later_ns = INT64_MAX;
-    for (size_t i = own.first; survey->markers && i < own.first + own.count; i++) {
-        const struct wp_scope *scope = &survey->activity.scopes.items[i];
-        bool is_end = survey->markers[scope->name].role == WP_MARKS_END;
-        if (!is_end && !wp_marks_step(survey, scope->name))
-            continue;
-        if (scope->end_ns < time.start_ns)
-            earlier_ns = WP_MAX(earlier_ns, scope->start_ns);
-        else if (scope->start_ns <= time.end_ns)
-            wp_widen_stretch(&wide, scope->start_ns, scope->end_ns);
-        else if (is_end)
-            later_ns = WP_MIN(later_ns, scope->end_ns);
-    }
-    bool has_steps = wide.start_ns < time.start_ns || wide.end_ns > time.end_ns ||
-                     earlier_ns != INT64_MIN || later_ns != INT64_MAX;
-    if (has_steps)
-        wp_widen_stretch(&wide, earlier_ns, later_ns == INT64_MAX ? wide.end_ns : later_ns);
-    return wide;
-}
-
 /* Has the sieve keep a sign of work in each marked step, from which the steps are numbered. */
 static wp_status list_step_edges(const struct wp_profile *survey, struct wp_sieve *sieve,
                                  struct wp_error *err)
@@ -132,43 +100,16 @@ static wp_status list_step_edges(const struct wp_profile *survey, struct wp_siev
         }
     }
     wp_sort(mesh->step_edges.items, mesh->step_edges.count, sizeof(int64_t), wp_by_start);
-    WP_TRY_ALLOC(take_ids(&sieve->gpu_outline, WP_ALL_TIME, &mesh->working_ids), err);
     return WP_OK;
 }
 
-/* `steps` is the survey if whole steps are wanted, and else NULL. */
-static wp_status set_mesh(struct wp_sieve *sieve, struct wanted wanted,
-                          const struct wp_profile *steps, struct wp_error *err)
+static wp_status ask_for(struct wp_sieve *sieve, struct wanted wanted, struct wp_error *err)
 {
-    struct wp_mesh *mesh = &sieve->mesh;
-    if (steps && steps->markers)
-        WP_TRY(list_step_edges(steps, sieve, err));
     /* What a range launched may run long after it. */
     WP_TRY(follow_ids(&sieve->host_outline, &sieve->gpu_outline, &wanted.by_range, err));
-    struct wp_stretch time = {WP_MAX(wanted.by_time.start_ns, wanted.by_range.start_ns),
-                              WP_MIN(wanted.by_time.end_ns, wanted.by_range.end_ns)};
-    if (is_empty(time))
-        return WP_OK;
-    if (steps && steps->markers) {
-        struct wp_stretch narrow = time;
-        WP_TRY(follow_ids(&sieve->gpu_outline, &sieve->host_outline, &time, err));
-        struct wp_stretch launched = time;
-        for (size_t r = 0; r < sieve->ranks.count; r++) {
-            struct wp_stretch own = with_steps(steps, sieve->ranks.items[r], launched);
-            wp_widen_stretch(&time, own.start_ns, own.end_ns);
-        }
-        WP_TRY(follow_ids(&sieve->host_outline, &sieve->gpu_outline, &time, err));
-        if (count_in(&sieve->gpu_outline, time) >
-            count_in(&sieve->gpu_outline, narrow) + MAX_FOR_STEPS) {
-            time = narrow;
-            sieve->all->cuts_steps = true;
-        }
-    }
-    mesh->host_time = mesh->gpu_time = with_neighbours(&sieve->gpu_outline, time);
-    WP_TRY_ALLOC(take_ids(&sieve->gpu_outline, mesh->gpu_time, &mesh->ids) &&
-                     take_ids(&sieve->host_outline, mesh->gpu_time, &mesh->ids),
-                 err);
-    cover_ids(&sieve->host_outline, &mesh->ids, &mesh->host_time);
+    sieve->asked = (struct wp_stretch){WP_MAX(wanted.by_time.start_ns, wanted.by_range.start_ns),
+                                       WP_MIN(wanted.by_time.end_ns, wanted.by_range.end_ns)};
+    sieve->asked = is_empty(sieve->asked) ? WP_NO_STRETCH : sieve->asked;
     return WP_OK;
 }
 
@@ -217,7 +158,7 @@ static wp_status want_ranges(const struct wp_profile *survey, const wp_strings *
 }
 
 static wp_status choose_times(const struct wp_profile *survey, const struct wp_filter *filter,
-                              bool keeps_steps, struct wp_sieves *sieves, struct wp_arena *arena,
+                              struct wp_sieves *sieves, struct wp_arena *arena,
                               struct wp_error *err)
 {
     struct wanted *ranks = WP_NEW(arena, struct wanted, survey->ranks.count);
@@ -232,7 +173,7 @@ static wp_status choose_times(const struct wp_profile *survey, const struct wp_f
             wp_widen_stretch(&all.by_time, own.by_time.start_ns, own.by_time.end_ns);
             wp_widen_stretch(&all.by_range, own.by_range.start_ns, own.by_range.end_ns);
         }
-        WP_TRY(set_mesh(sieve, all, keeps_steps ? survey : NULL, err));
+        WP_TRY(ask_for(sieve, all, err));
     }
     return WP_OK;
 }
@@ -261,20 +202,176 @@ static wp_status choose_dispatches(const struct wp_profile *survey, const struct
     return WP_OK;
 }
 
-wp_status wp_set_meshes(const struct wp_profile *survey, const struct wp_filter *filter,
-                        enum wp_mesh_width width, struct wp_sieves *sieves, struct wp_error *err)
+wp_status wp_aim_sieves(const struct wp_profile *survey, const struct wp_filter *filter,
+                        enum wp_sieve_aim aim, struct wp_sieves *sieves, struct wp_error *err)
 {
-    struct wp_arena arena = {0};
-    wp_status status =
-        width == WP_ONLY_DISPATCHES
-            ? choose_dispatches(survey, filter, sieves, &arena, err)
-            : choose_times(survey, filter, width == WP_WITH_STEPS, sieves, &arena, err);
-    wp_arena_free(&arena);
     for (size_t i = 0; i < sieves->list.count; i++) {
-        wp_outline_free(&sieves->list.items[i]->gpu_outline);
-        wp_outline_free(&sieves->list.items[i]->host_outline);
+        sieves->list.items[i]->asked = WP_NO_STRETCH;
+        if (survey->markers && aim != WP_AIM_AT_DISPATCHES)
+            WP_TRY(list_step_edges(survey, sieves->list.items[i], err));
     }
+    struct wp_arena arena = {0};
+    wp_status status = WP_OK;
+    if (aim == WP_AIM_AT_DISPATCHES)
+        status = choose_dispatches(survey, filter, sieves, &arena, err);
+    else if (aim == WP_AIM_AT_TIMES)
+        status = choose_times(survey, filter, sieves, &arena, err);
+    wp_arena_free(&arena);
     return status;
+}
+
+/* Returns those of the rank with this number. */
+static struct wp_slice steps_of_rank(const struct wp_profile *profile,
+                                     const wp_step_stretches *steps, uint32_t number)
+{
+    size_t rank = wp_rank_index(profile, number);
+    struct wp_slice own = {0};
+    for (size_t high = steps->count; own.first < high;) {
+        size_t middle = own.first + (high - own.first) / 2;
+        if (steps->items[middle].rank < rank)
+            own.first = middle + 1;
+        else
+            high = middle;
+    }
+    while (own.first + own.count < steps->count && steps->items[own.first + own.count].rank == rank)
+        own.count++;
+    return own;
+}
+
+/* Work that names no call goes with the work before it, so this widens a time back to some that
+ * does. */
+static wp_status reach_linked_work(const struct wp_sieve *sieve, struct wp_stretch *time,
+                                   struct wp_error *err)
+{
+    wp_interval_set ids = {0};
+    bool is_sound = take_ids(&sieve->host_outline, WP_ALL_TIME, &ids);
+    int64_t latest_ns = INT64_MIN;
+    for (size_t i = 0; is_sound && i < sieve->gpu_outline.boxes.count; i++) {
+        const struct wp_outline_box *box = &sieve->gpu_outline.boxes.items[i];
+        if (box->time.start_ns <= time->start_ns && box->ids.first <= box->ids.last &&
+            wp_interval_set_meets(&ids, box->ids))
+            latest_ns = WP_MAX(latest_ns, box->time.start_ns);
+    }
+    free(ids.items);
+    time->start_ns = latest_ns == INT64_MIN ? time->start_ns : latest_ns;
+    return is_sound ? WP_OK : wp_fail_memory(err);
+}
+
+static wp_status mark_asked_steps(const struct wp_profile *survey, const struct wp_sieve *sieve,
+                                  const wp_step_stretches *steps, bool *is_asked,
+                                  struct wp_error *err)
+{
+    struct wp_stretch launched = sieve->asked;
+    if (is_empty(launched))
+        return WP_OK;
+    WP_TRY(reach_linked_work(sieve, &launched, err));
+    WP_TRY(follow_ids(&sieve->gpu_outline, &sieve->host_outline, &launched, err));
+    for (size_t r = 0; r < sieve->ranks.count; r++) {
+        struct wp_slice own = steps_of_rank(survey, steps, sieve->ranks.items[r]);
+        for (size_t s = own.first; s < own.first + own.count; s++)
+            is_asked[steps->items[s].step] |= wp_meets_stretch(
+                launched, steps->items[s].launches.start_ns, steps->items[s].launches.end_ns);
+    }
+    return WP_OK;
+}
+
+wp_status wp_choose_asked_steps(const struct wp_profile *survey, const struct wp_sieves *sieves,
+                                wp_step_stretches *steps, struct wp_error *err)
+{
+    bool *is_asked = calloc(steps->count + 1, sizeof *is_asked);
+    wp_status status = is_asked ? WP_OK : wp_fail_memory(err);
+    for (size_t i = 0; status == WP_OK && i < sieves->list.count; i++)
+        status = mark_asked_steps(survey, sieves->list.items[i], steps, is_asked, err);
+    for (size_t s = 0; status == WP_OK && s < steps->count; s++)
+        steps->items[s].is_chosen |= is_asked[steps->items[s].step];
+    free(is_asked);
+    return status;
+}
+
+/* Gives the time that is asked for, with the chosen steps and all that they launched. */
+static wp_status with_steps(const struct wp_profile *profile, const struct wp_sieve *sieve,
+                            const wp_step_stretches *steps, struct wp_stretch *time,
+                            struct wp_error *err)
+{
+    *time = WP_NO_STRETCH;
+    for (size_t r = 0; r < sieve->ranks.count; r++) {
+        struct wp_slice own = steps_of_rank(profile, steps, sieve->ranks.items[r]);
+        for (size_t s = own.first; s < own.first + own.count; s++)
+            if (steps->items[s].is_chosen)
+                wp_widen_stretch(time, steps->items[s].needed.start_ns,
+                                 steps->items[s].needed.end_ns);
+    }
+    WP_TRY(follow_ids(&sieve->host_outline, &sieve->gpu_outline, time, err));
+    wp_widen_stretch(time, sieve->asked.start_ns, sieve->asked.end_ns);
+    return WP_OK;
+}
+
+/*
+ * Widens a time to that of all ranks, in case they share a clock, and to the collectives beside it.
+ * That is where its collectives have their other parts, and what made a rank late for them.
+ */
+static struct wp_stretch with_partners(const struct wp_sieve *sieve, struct wp_stretch time,
+                                       struct wp_stretch of_job)
+{
+    size_t most = 2 * count_in(&sieve->gpu_outline, time) + FEW_FOR_PARTNERS;
+    if (count_in(&sieve->gpu_outline, of_job) <= most)
+        time = of_job;
+    struct wp_stretch beside = with_neighbours(&sieve->collective_outline, time);
+    return !is_empty(time) && count_in(&sieve->gpu_outline, beside) <= 2 * most ? beside : time;
+}
+
+/* The mesh has the time that is needed so far. */
+static wp_status finish_mesh(struct wp_sieve *sieve, struct wp_stretch of_job, struct wp_error *err)
+{
+    struct wp_mesh *mesh = &sieve->mesh;
+    struct wp_stretch time = sieve->all->keeps_collectives
+                                 ? with_partners(sieve, mesh->gpu_time, of_job)
+                                 : mesh->gpu_time;
+    mesh->ids.count = 0;
+    mesh->host_time = mesh->gpu_time =
+        is_empty(time) ? WP_NO_STRETCH : with_neighbours(&sieve->gpu_outline, time);
+    WP_TRY_ALLOC(take_ids(&sieve->gpu_outline, mesh->gpu_time, &mesh->ids) &&
+                     take_ids(&sieve->host_outline, mesh->gpu_time, &mesh->ids),
+                 err);
+    cover_ids(&sieve->host_outline, &mesh->ids, &mesh->host_time);
+    return WP_OK;
+}
+
+wp_status wp_set_meshes(const struct wp_profile *profile, const wp_step_stretches *steps,
+                        struct wp_sieves *sieves, size_t *most_for_steps, struct wp_error *err)
+{
+    struct wp_stretch of_job = WP_NO_STRETCH;
+    *most_for_steps = 0;
+    for (size_t i = 0; i < sieves->list.count; i++) {
+        struct wp_sieve *sieve = sieves->list.items[i];
+        struct wp_stretch *time = &sieve->mesh.gpu_time;
+        WP_TRY(with_steps(profile, sieve, steps, time, err));
+        *most_for_steps = WP_MAX(*most_for_steps, count_in(&sieve->gpu_outline, *time) -
+                                                      count_in(&sieve->gpu_outline, sieve->asked));
+        wp_widen_stretch(&of_job, time->start_ns, time->end_ns);
+    }
+    for (size_t i = 0; i < sieves->list.count; i++)
+        WP_TRY(finish_mesh(sieves->list.items[i], of_job, err));
+    return WP_OK;
+}
+
+wp_status wp_set_kept_times(const struct wp_sieves *sieves, struct wp_profile *profile,
+                            struct wp_error *err)
+{
+    struct wp_stretch *times = WP_NEW(&profile->arena, struct wp_stretch, profile->ranks.count);
+    WP_TRY_ALLOC(times, err);
+    for (size_t r = 0; r < profile->ranks.count; r++)
+        times[r] = WP_ALL_TIME;
+    for (size_t i = 0; i < sieves->list.count; i++) {
+        const struct wp_sieve *sieve = sieves->list.items[i];
+        for (size_t r = 0; r < sieve->ranks.count; r++) {
+            struct wp_stretch *own = &times[wp_rank_index(profile, sieve->ranks.items[r])];
+            own->start_ns = WP_MAX(own->start_ns, sieve->mesh.gpu_time.start_ns);
+            own->end_ns = WP_MIN(own->end_ns, sieve->mesh.gpu_time.end_ns);
+        }
+    }
+    profile->kept_times = times;
+    return WP_OK;
 }
 
 static wp_status count_dropped(const struct wp_sieves *sieves, const bool *is_rank_out,

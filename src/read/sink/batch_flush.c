@@ -5,7 +5,7 @@
 
 #include "model/counters/counter_name.h"
 #include "model/counters/counter_store_build.h"
-#include "read/sink/sieve.h"
+#include "read/sink/sifted_attributes.h"
 
 enum {
     FULL_BATCH = 8192,
@@ -196,10 +196,13 @@ wp_status wp_flush_batch(struct wp_read_state *state, struct wp_batch *batch, st
     if (batch->has_long_name)
         return wp_fail(err, WP_ERR_LIMIT, "%s: a name is longer than the limit of %d MiB",
                        state->path, WP_MAX_KERNEL_NAME >> 20);
-    WP_TRY(flush_attribute_sets(state, batch, err));
     WP_TRY(wp_read_state_number_sites(state, &batch->sites, err));
-    if (state->sieve)
+    if (state->sieve) {
         WP_TRY(wp_sift_kernels(state, batch, err));
+        WP_TRY(number_names(state, batch, err));
+        WP_TRY(wp_sift_attributes(state, batch, err));
+    }
+    WP_TRY(flush_attribute_sets(state, batch, err));
     WP_TRY(flush_kernels(state, batch, err));
     if (state->stops_at_first_kernels && state->open.records.count > 0)
         return wp_fail(err, WP_ERR_ENOUGH, "%s was read as far as its first kernels", state->path);

@@ -5,7 +5,8 @@
 #include "base/order.h"
 
 enum {
-    FIRST_LAUNCHES = 5 /* of each config, so that its last launch has some to be held against */
+    MAX_CONFIGS = 20000, /* that have landmarks of their own */
+    FIRST_LAUNCHES = 5   /* of each config, so that its last launch has some to be held against */
 };
 
 /* The event with the highest value so far. */
@@ -18,26 +19,32 @@ struct ends {
     struct extreme first, last;
 };
 
-struct config_tally {
-    struct extreme longest;
-    uint32_t kernel;
-    bool is_chosen;
-    size_t count, dropped;
+struct kernel_tally {
+    bool is_chosen, communicates;
+    size_t dropped;
     double dropped_ns;
 };
 
-enum scope_use {
-    UNKNOWN_NAME,
-    SIFTED_NAME,
-    KEPT_NAME,
+/* The launches of one process that share their landmarks. */
+struct like_launches {
+    struct extreme longest;
+    size_t count;
+};
+
+/* What shows that one process had work between two edges of steps. */
+struct step_signs {
+    struct extreme first_event;
+    size_t call; /* an index, or SIZE_MAX */
 };
 
 struct wp_sifting {
-    struct wp_id_map config_numbers, queue_numbers, first_scopes, first_launches;
-    WP_ARRAY(struct config_tally) configs;
+    struct wp_id_map like_numbers, queue_numbers, sign_numbers, first_scopes, seen_markers;
+    WP_ARRAY(struct step_signs) signs;
+    WP_ARRAY(struct kernel_tally) kernels;
+    WP_ARRAY(struct like_launches) likes;
     WP_ARRAY(struct ends) queues;
     struct ends calls;
-    WP_ARRAY(uint8_t) scope_uses; /* by name */
+    WP_ARRAY(uint8_t) roles; /* of each name, as a scope's */
 
     /* The events at hand begin with this number, and have so many reasons each to be kept. */
     size_t first_number;
@@ -53,13 +60,16 @@ static void free_sifting(struct wp_sieve *sieve)
     struct wp_sifting *sifting = sieve->sifting;
     if (!sifting)
         return;
-    wp_id_map_free(&sifting->config_numbers);
+    wp_id_map_free(&sifting->like_numbers);
     wp_id_map_free(&sifting->queue_numbers);
     wp_id_map_free(&sifting->first_scopes);
-    wp_id_map_free(&sifting->first_launches);
-    free(sifting->configs.items);
+    wp_id_map_free(&sifting->sign_numbers);
+    wp_id_map_free(&sifting->seen_markers);
+    free(sifting->signs.items);
+    free(sifting->kernels.items);
+    free(sifting->likes.items);
     free(sifting->queues.items);
-    free(sifting->scope_uses.items);
+    free(sifting->roles.items);
     free(sifting->reasons.items);
     free(sifting);
     sieve->sifting = NULL;
@@ -75,7 +85,11 @@ void wp_sieves_free(struct wp_sieves *sieves)
         free(sieve->ranks.items);
         free(sieve->mesh.ids.items);
         free(sieve->mesh.step_edges.items);
-        free(sieve->mesh.working_ids.items);
+        wp_outline_free(&sieve->collective_outline);
+        wp_id_counts_free(&sieve->work_ids);
+        wp_id_counts_free(&sieve->collective_ids);
+        wp_id_counts_free(&sieve->scope_ids);
+        wp_id_counts_free(&sieve->marker_ids);
         free(sieve->dropped.items);
         free(sieve);
     }
@@ -169,22 +183,97 @@ static struct ends *ends_of_queue(struct wp_sifting *sifting, uint32_t queue, ui
 }
 
 /* Returns NULL when memory runs out. */
-static struct config_tally *tally_of(const struct wp_read_state *state, struct wp_site_numbers site)
+static struct step_signs *signs_at(const struct wp_sieve *sieve, int64_t time_ns, uint32_t process)
+{
+    struct wp_sifting *sifting = sieve->sifting;
+    uint64_t key = (uint64_t)process << 32 |
+                   wp_begun_by(sieve->mesh.step_edges.items, sieve->mesh.step_edges.count,
+                               sizeof(int64_t), time_ns);
+    uint32_t number = wp_id_map_find(&sifting->sign_numbers, key);
+    if (number != WP_NONE)
+        return &sifting->signs.items[number];
+    number = (uint32_t)sifting->signs.count;
+    return WP_PUSH(&sifting->signs, (struct step_signs){.call = SIZE_MAX}) &&
+                   wp_id_map_add(&sifting->sign_numbers, key, number)
+               ? &sifting->signs.items[number]
+               : NULL;
+}
+
+/* Some files give the id 0 to all that has none. Returns false when memory runs out. */
+static bool count_id(struct wp_id_counts *counts, uint64_t id)
+{
+    return id == 0 || id == WP_NO_ID || wp_id_counts_add(counts, id);
+}
+
+/* A kernel or a copy among the events at hand. */
+struct gpu_event {
+    struct wp_stretch time;
+    uint64_t id;
+    uint32_t process;
+    size_t index;
+};
+
+/*
+ * Draws a GPU event in the survey, and later keeps those that tell which steps had work. Without
+ * its call, an event goes by when it ran, or has the id of its marker. False when memory runs out.
+ */
+static bool weigh_for_steps(struct wp_sieve *sieve, struct gpu_event event)
+{
+    struct wp_sifting *sifting = sieve->sifting;
+    if (!sieve->all->has_surveyed)
+        return count_id(&sieve->work_ids, event.id) &&
+               wp_outline_add(&sieve->gpu_outline, event.time.start_ns, event.time.end_ns,
+                              event.id);
+    if (sieve->mesh.step_edges.count == 0)
+        return true;
+    struct step_signs *signs = signs_at(sieve, event.time.start_ns, event.process);
+    if (!signs)
+        return false;
+    offer(sifting, &signs->first_event, -event.time.start_ns, event.index);
+    if (wp_count_of_id(&sieve->marker_ids, event.id) == 0 ||
+        wp_id_map_find(&sifting->seen_markers, event.id) != WP_NONE)
+        return true;
+    sifting->reasons.items[event.index]++;
+    return wp_id_map_add(&sifting->seen_markers, event.id, 0);
+}
+
+/* Returns NULL when memory runs out. */
+static struct kernel_tally *tally_of(const struct wp_read_state *state, struct wp_site_numbers site)
+{
+    const struct wp_sieves *all = state->sieve->all;
+    const struct wp_intern *chosen = &all->choice.kernels;
+    struct wp_sifting *sifting = state->sieve->sifting;
+    uint32_t kernel = wp_launch_config_at(state->profile, site.config)->kernel;
+    while (sifting->kernels.count <= kernel) {
+        struct wp_span name = state->profile->kernels.keys.items[sifting->kernels.count];
+        struct kernel_tally tally = {
+            chosen->keys.count == 0 || wp_intern_find(chosen, name) != WP_NONE,
+            .communicates = all->role_of_kernel(all->user_data, name) == WP_NAMES_COLLECTIVE};
+        if (!WP_PUSH(&sifting->kernels, tally))
+            return NULL;
+    }
+    return &sifting->kernels.items[kernel];
+}
+
+/*
+ * With sizes that keep changing, each launch would be a landmark. So the later configs of a kernel
+ * share theirs. Returns NULL when memory runs out.
+ */
+static struct like_launches *likes_of(const struct wp_read_state *state,
+                                      struct wp_site_numbers site)
 {
     struct wp_sifting *sifting = state->sieve->sifting;
-    uint64_t key = (uint64_t)site.process << 32 | site.config;
-    uint32_t number = wp_id_map_find(&sifting->config_numbers, key);
+    uint64_t own = site.config < MAX_CONFIGS
+                       ? site.config
+                       : MAX_CONFIGS + wp_launch_config_at(state->profile, site.config)->kernel;
+    uint64_t key = (uint64_t)site.process << 32 | own;
+    uint32_t number = wp_id_map_find(&sifting->like_numbers, key);
     if (number != WP_NONE)
-        return &sifting->configs.items[number];
-    const struct wp_intern *chosen = &state->sieve->all->choice.kernels;
-    struct config_tally tally = {.kernel =
-                                     wp_launch_config_at(state->profile, site.config)->kernel};
-    tally.is_chosen =
-        chosen->keys.count == 0 ||
-        wp_intern_find(chosen, state->profile->kernels.keys.items[tally.kernel]) != WP_NONE;
-    number = (uint32_t)sifting->configs.count;
-    return WP_PUSH(&sifting->configs, tally) && wp_id_map_add(&sifting->config_numbers, key, number)
-               ? &sifting->configs.items[number]
+        return &sifting->likes.items[number];
+    number = (uint32_t)sifting->likes.count;
+    return WP_PUSH(&sifting->likes, (struct like_launches){0}) &&
+                   wp_id_map_add(&sifting->like_numbers, key, number)
+               ? &sifting->likes.items[number]
                : NULL;
 }
 
@@ -226,35 +315,41 @@ static bool weigh_record(struct wp_read_state *state, const struct wp_record *re
 {
     struct wp_sieve *sieve = state->sieve;
     struct wp_sifting *sifting = sieve->sifting;
-    struct config_tally *tally = tally_of(state, site);
+    const struct kernel_tally *tally = tally_of(state, site);
+    struct like_launches *likes = likes_of(state, site);
     struct ends *ends = ends_of_queue(sifting, site.queue, site.process, false);
-    if (!tally || !ends)
+    if (!tally || !likes || !ends)
         return false;
     struct wp_stretch time = time_of(record);
-    if (sifting->configs.count == 1 && tally->count == 0)
+    if (sifting->likes.count == 1 && likes->count == 0)
         sifting->first_id = record->id;
     /* The first id again shows that the file has the rows of several processes. */
-    bool is_landmark = tally->count++ < FIRST_LAUNCHES || ends->first.number_plus_one == 0 ||
+    bool is_landmark = likes->count++ < FIRST_LAUNCHES || ends->first.number_plus_one == 0 ||
                        (record->id == sifting->first_id && record->id != WP_NO_ID);
     bool passes = sieve->all->has_surveyed && tally->is_chosen &&
                   is_chosen(state, record, site.queue) &&
                   (meets(sieve->mesh.gpu_time, time) || has_id(&sieve->mesh, record->correlation));
+    passes |= tally->communicates && sieve->all->keeps_collectives;
     sifting->reasons.items[index] = is_landmark || passes ? 1 : 0;
     if (time.start_ns == WP_NO_TIME) {
         offer(sifting, &ends->first, INT64_MIN, index);
         return true;
     }
-    offer(sifting, &tally->longest, time.end_ns - time.start_ns, index);
+    offer(sifting, &likes->longest, time.end_ns - time.start_ns, index);
     offer_ends(sifting, ends, time, index);
-    return sieve->all->has_surveyed ||
-           wp_outline_add(&sieve->gpu_outline, time.start_ns, time.end_ns, record->correlation);
+    if (tally->communicates && !sieve->all->has_surveyed &&
+        !(count_id(&sieve->collective_ids, record->correlation) &&
+          wp_outline_add(&sieve->collective_outline, time.start_ns, time.end_ns, WP_NO_ID)))
+        return false;
+    return weigh_for_steps(sieve,
+                           (struct gpu_event){time, record->correlation, site.process, index});
 }
 
 static void count_dropped(struct wp_read_state *state, const struct wp_record *record,
                           struct wp_site_numbers site)
 {
     struct wp_sieve *sieve = state->sieve;
-    struct config_tally *tally = tally_of(state, site);
+    struct kernel_tally *tally = tally_of(state, site);
     tally->dropped++;
     tally->dropped_ns += isnan(record->duration_ns) ? 0 : record->duration_ns;
     if (record->start_ns < sieve->mesh.gpu_time.start_ns) {
@@ -271,7 +366,7 @@ wp_status wp_sift_records(struct wp_read_state *state, const struct wp_sites *si
                           const uint8_t **keeps, struct wp_error *err)
 {
     struct wp_sifting *sifting = state->sieve->sifting;
-    bool has_earlier = sifting->configs.count > 0;
+    bool has_earlier = sifting->likes.count > 0;
     WP_TRY_ALLOC(take_up(sifting, count), err);
     sifting->has_repeats |= may_repeat;
     for (size_t i = 0; i < count; i++) {
@@ -331,10 +426,10 @@ static wp_status sift_copies(struct wp_read_state *state, size_t first, struct w
     for (size_t i = first; i < activity->copies.count; i++) {
         struct wp_stretch time = {copies[i].start_ns, copies[i].end_ns};
         struct ends *ends = ends_of_queue(sieve->sifting, copies[i].queue, processes[i], true);
-        WP_TRY_ALLOC(ends &&
-                         (sieve->all->has_surveyed ||
-                          wp_outline_add(&sieve->gpu_outline, time.start_ns, time.end_ns, ids[i])),
-                     err);
+        struct gpu_event event = {time, ids[i], processes[i], i - first};
+        /* A copy within the host is no work of a step. */
+        event.id = copies[i].kind == WP_COPY_ON_HOST ? WP_NO_ID : event.id;
+        WP_TRY_ALLOC(ends && weigh_for_steps(sieve, event), err);
         offer_ends(sieve->sifting, ends, time, i - first);
     }
     size_t kept = first;
@@ -351,34 +446,37 @@ static wp_status sift_copies(struct wp_read_state *state, size_t first, struct w
 }
 
 /*
- * Counts a call whose work is dropped, if it had any. The first of a step, which would get the
- * index `place`, stands for all.
+ * Counts the work of a call for its step. The first call of a step stands for all. This one would
+ * get the index `place`.
  */
 static wp_status count_for_step(struct wp_read_state *state, struct wp_call *call, uint64_t id,
                                 size_t place, struct wp_error *err)
 {
-    const struct wp_mesh *mesh = &state->sieve->mesh;
-    struct wp_activity *activity = &state->profile->activity;
-    struct wp_id_map *firsts = &state->sieve->sifting->first_launches;
-    if (mesh->step_edges.count == 0)
+    struct wp_sieve *sieve = state->sieve;
+    size_t work = WP_MIN(wp_count_of_id(&sieve->work_ids, id), UINT16_MAX);
+    /* Its kernels may have been dropped, and must not pass for lost. */
+    call->has_work |= work > 0 && wp_is_launch(call);
+    if (work == 0 || sieve->mesh.step_edges.count == 0)
         return WP_OK;
-    const char *name = wp_intern_text(&activity->names, call->name);
-    if (!(wp_is_launch(call) || strstr(name, "Memcpy") || strstr(name, "Memset")) ||
-        !wp_interval_set_meets(&mesh->working_ids, (struct wp_interval){id, id}))
-        return WP_OK;
-    size_t step = wp_begun_by(mesh->step_edges.items, mesh->step_edges.count, sizeof(int64_t),
-                              call->start_ns);
-    uint32_t index = wp_id_map_find(firsts, step);
-    WP_TRY_ALLOC(index != WP_NONE || wp_id_map_add(firsts, step, (uint32_t)place), err);
+    struct step_signs *signs = signs_at(sieve, call->start_ns, (uint32_t)wp_process_of(id));
+    WP_TRY_ALLOC(signs, err);
     /* The first may have been taken back with its file. */
-    bool has_first = index < place && activity->calls.items[index].dropped_launches > 0;
-    struct wp_call *first = has_first ? &activity->calls.items[index] : call;
-    first->has_work = true;
-    if (call->kind == WP_CALL_GRAPH_LAUNCH)
-        first->dropped_launches = WP_MANY_LAUNCHES;
-    else if (first->dropped_launches < WP_MANY_LAUNCHES)
-        first->dropped_launches++;
+    struct wp_call *first =
+        signs->call < place ? &state->profile->activity.calls.items[signs->call] : call;
+    if (first->work_of_step == 0 || first->work_of_step + work > UINT16_MAX ||
+        first->start_ns > call->start_ns) {
+        first = call;
+        signs->call = place;
+    }
+    first->work_of_step = (uint16_t)(first->work_of_step + work);
     return WP_OK;
+}
+
+static bool is_call_of_collective(const struct wp_sieve *sieve, const struct wp_call *call,
+                                  uint64_t id)
+{
+    return sieve->all->keeps_collectives &&
+           (call->kind == WP_CALL_LIBRARY || wp_count_of_id(&sieve->collective_ids, id) > 0);
 }
 
 static wp_status sift_calls(struct wp_read_state *state, size_t first, struct wp_error *err)
@@ -397,15 +495,13 @@ static wp_status sift_calls(struct wp_read_state *state, size_t first, struct wp
     }
     size_t kept = first;
     for (size_t i = first; i < activity->calls.count; i++) {
-        bool is_by_id = has_id(&sieve->mesh, ids[i]);
-        if (!is_by_id)
+        if (sieve->all->has_surveyed)
             WP_TRY(count_for_step(state, &calls[i], ids[i], kept, err));
-        if (!is_by_id && calls[i].dropped_launches == 0 &&
+        if (!has_id(&sieve->mesh, ids[i]) && calls[i].work_of_step == 0 &&
             !sieve->sifting->reasons.items[i - first] &&
+            !is_call_of_collective(sieve, &calls[i], ids[i]) &&
             !wp_meets_stretch(sieve->mesh.host_time, calls[i].start_ns, calls[i].end_ns))
             continue;
-        /* Its kernels were dropped, and must not pass for lost. */
-        calls[i].has_work |= !is_by_id && ids[i] != WP_NO_ID && wp_is_launch(&calls[i]);
         calls[kept] = calls[i];
         ids[kept++] = ids[i];
     }
@@ -413,17 +509,21 @@ static wp_status sift_calls(struct wp_read_state *state, size_t first, struct wp
     return WP_OK;
 }
 
-static wp_status learn_names(struct wp_read_state *state, struct wp_error *err)
+wp_status wp_learn_roles(struct wp_read_state *state, struct wp_error *err)
 {
     const struct wp_sieves *all = state->sieve->all;
     struct wp_sifting *sifting = state->sieve->sifting;
     const struct wp_intern *names = &state->profile->activity.names;
-    while (sifting->scope_uses.count < names->keys.count) {
-        bool is_kept =
-            all->keeps_scopes(all->user_data, names->keys.items[sifting->scope_uses.count]);
-        WP_TRY_ALLOC(WP_PUSH(&sifting->scope_uses, is_kept ? KEPT_NAME : SIFTED_NAME), err);
-    }
+    for (size_t n = sifting->roles.count; n < names->keys.count; n++)
+        WP_TRY_ALLOC(WP_PUSH(&sifting->roles,
+                             (uint8_t)all->role_of_scope(all->user_data, names->keys.items[n])),
+                     err);
     return WP_OK;
+}
+
+bool wp_keeps_all_named(const struct wp_sieve *sieve, uint32_t name)
+{
+    return sieve->sifting->roles.items[name] != WP_NAMES_ANYTHING;
 }
 
 /*
@@ -443,7 +543,7 @@ static wp_status weigh_scope(struct wp_read_state *state, const struct wp_scope 
         return WP_OK;
     }
     /* The first may have been taken back with its file. */
-    if (sieve->sifting->scope_uses.items[scope->name] == KEPT_NAME || first >= place ||
+    if (wp_keeps_all_named(sieve, scope->name) || first >= place ||
         scopes[first].name != scope->name)
         return WP_OK;
     *is_kept = wp_meets_stretch(sieve->mesh.host_time, scope->start_ns, scope->end_ns);
@@ -452,6 +552,18 @@ static wp_status weigh_scope(struct wp_read_state *state, const struct wp_scope 
         scopes[first].end_ns = WP_MAX(scopes[first].end_ns, scope->end_ns);
     }
     return WP_OK;
+}
+
+/*
+ * Where no calls were traced, a scope's id is what ties a kernel to the host. Returns false when
+ * memory runs out.
+ */
+static bool survey_scope_id(struct wp_sieve *sieve, const struct wp_scope *scope, uint64_t id)
+{
+    bool is_marker = sieve->sifting->roles.items[scope->name] == WP_NAMES_MARKER;
+    return id & WP_SCOPE_ID_BIT ||
+           (count_id(&sieve->scope_ids, id) && (!is_marker || count_id(&sieve->marker_ids, id)) &&
+            wp_outline_add(&sieve->host_outline, scope->start_ns, scope->start_ns, id));
 }
 
 static wp_status sift_scopes(struct wp_read_state *state, size_t first, struct wp_error *err)
@@ -463,7 +575,7 @@ static wp_status sift_scopes(struct wp_read_state *state, size_t first, struct w
     for (size_t i = first; i < activity->scopes.count; i++)
         if (scopes[i].end_ns == scopes[i].start_ns)
             return WP_OK;
-    WP_TRY(learn_names(state, err));
+    WP_TRY(wp_learn_roles(state, err));
     struct wp_scope_id *ids = state->scope_ids.items;
     size_t next_id = state->scope_ids.count;
     while (next_id > 0 && ids[next_id - 1].scope >= first)
@@ -475,11 +587,7 @@ static wp_status sift_scopes(struct wp_read_state *state, size_t first, struct w
         WP_TRY(weigh_scope(state, &scopes[i], kept, &is_kept, err));
         if (next_id < state->scope_ids.count && ids[next_id].scope == i) {
             uint64_t id = ids[next_id++].correlation;
-            /* Where no calls were traced, the scope's id is what ties a kernel to the host. */
-            WP_TRY_ALLOC(sieve->all->has_surveyed || id & WP_SCOPE_ID_BIT ||
-                             wp_outline_add(&sieve->host_outline, scopes[i].start_ns,
-                                            scopes[i].start_ns, id),
-                         err);
+            WP_TRY_ALLOC(sieve->all->has_surveyed || survey_scope_id(sieve, &scopes[i], id), err);
             if (is_kept)
                 ids[kept_ids++] = (struct wp_scope_id){id, (uint32_t)kept};
         }
@@ -550,9 +658,9 @@ static wp_status finish(struct wp_read_state *state, struct wp_error *err)
         return wp_fail_unsiftable(state, err);
     if (pass && sifting->first_id == WP_NO_ID)
         renumber(sieve, &pass->records);
-    for (size_t i = 0; i < sifting->configs.count; i++) {
-        const struct config_tally *tally = &sifting->configs.items[i];
-        struct wp_span name = state->profile->kernels.keys.items[tally->kernel];
+    for (size_t k = 0; k < sifting->kernels.count; k++) {
+        const struct kernel_tally *tally = &sifting->kernels.items[k];
+        struct wp_span name = state->profile->kernels.keys.items[k];
         struct wp_dropped_kernel dropped = {
             {wp_arena_text(&state->profile->arena, name), name.size},
             tally->dropped,
@@ -560,6 +668,14 @@ static wp_status finish(struct wp_read_state *state, struct wp_error *err)
         WP_TRY_ALLOC(WP_PUSH(&sieve->dropped, dropped), err);
     }
     return wp_arena_status(&state->profile->arena, err);
+}
+
+size_t wp_dropped_count(const struct wp_read_state *state)
+{
+    size_t count = 0;
+    for (size_t i = 0; state->sieve && !state->only_process && i < state->sieve->dropped.count; i++)
+        count += state->sieve->dropped.items[i].count;
+    return count;
 }
 
 wp_status wp_end_sifting(struct wp_read_state *state, wp_status status, struct wp_error *err)

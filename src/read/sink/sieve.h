@@ -12,6 +12,7 @@
 
 #include <pthread.h>
 
+#include "read/sink/id_counts.h"
 #include "read/sink/outline.h"
 #include "read/sink/read_state.h"
 
@@ -21,11 +22,10 @@ struct wp_mesh {
     struct wp_stretch host_time; /* calls, scopes and frames that meet it */
     wp_interval_set ids;         /* all events with these correlation ids; rising and apart */
     /*
-     * Only steps with work are numbered. So between any two of these times, which rise, one call
-     * stays that gave the GPU work. Such calls have ids among `working_ids`.
+     * Only steps with work are numbered. So between any two of these times, which rise, the first
+     * GPU event stays, and the first call that gave the GPU work.
      */
     WP_ARRAY(int64_t) step_edges;
-    wp_interval_set working_ids;
 };
 
 /* The dispatches that may pass any mesh. An empty list lets all through. */
@@ -43,7 +43,10 @@ struct wp_dropped_kernel {
 
 struct wp_sieve {
     struct wp_sieves *all;
-    struct wp_outline gpu_outline, host_outline;
+    struct wp_outline gpu_outline, host_outline, collective_outline;
+    /* The survey also counts the ids of GPU events and of scopes, and of some among those. */
+    struct wp_id_counts work_ids, collective_ids, scope_ids, marker_ids;
+    struct wp_stretch asked;  /* the time that --time and --range ask for */
     WP_ARRAY(uint32_t) ranks; /* that its processes turned out to be */
     struct wp_mesh mesh;
     WP_ARRAY(struct wp_dropped_kernel) dropped; /* the names last as long as the profile read */
@@ -52,14 +55,21 @@ struct wp_sieve {
     struct wp_sifting *sifting; /* only while its files are read */
 };
 
+enum wp_name_role {
+    WP_NAMES_ANYTHING,
+    WP_NAMES_MARKER, /* steps are numbered, so all of their scopes stay */
+    WP_NAMES_COLLECTIVE,
+};
+
 /* The sieves of a job. Starts out as {.lock = PTHREAD_MUTEX_INITIALIZER}. */
 struct wp_sieves {
     uint64_t least_bytes; /* smaller jobs are read whole */
     bool is_on;           /* the job's files can be sifted, and are large enough */
     bool has_surveyed;
-    bool cuts_steps; /* those around the selection were too long to keep */
-    /* Tells whether every scope of this name must be kept. */
-    bool (*keeps_scopes)(const void *user_data, struct wp_span name);
+    /* Collectives can only be matched among all, so they stay with their calls and scopes. */
+    bool keeps_collectives;
+    enum wp_name_role (*role_of_scope)(const void *user_data, struct wp_span name);
+    enum wp_name_role (*role_of_kernel)(const void *user_data, struct wp_span name);
     const void *user_data;
     struct wp_dispatch_choice choice;
 
@@ -94,6 +104,23 @@ wp_status wp_sift_kernels(struct wp_read_state *state, struct wp_batch *batch,
 /* Drops from the other events that the state has got since the mark. */
 wp_status wp_sift_activity(struct wp_read_state *state, struct wp_read_state_mark from,
                            struct wp_error *err);
+
+/* Asks what the state's new names stand for, which wp_keeps_all_named then knows. */
+wp_status wp_learn_roles(struct wp_read_state *state, struct wp_error *err);
+/* Tells whether scopes of this name stay at any time. */
+bool wp_keeps_all_named(const struct wp_sieve *sieve, uint32_t name);
+
+/* Counts the dispatches that the state's sieve has dropped; 0 for one of a file's processes. */
+size_t wp_dropped_count(const struct wp_read_state *state);
+
+/* Tells whether a dispatch of the state stayed only as a landmark, without its call or scope. */
+static inline bool wp_is_landmark(const struct wp_read_state *state, size_t dispatch)
+{
+    const struct wp_dispatches *all = &state->profile->dispatches;
+    return state->sieve && all->start_ns[dispatch] != WP_NO_TIME &&
+           !wp_meets_stretch(state->sieve->mesh.gpu_time, all->start_ns[dispatch],
+                             wp_dispatch_end(all, dispatch));
+}
 
 static inline wp_status wp_fail_unsiftable(const struct wp_read_state *state, struct wp_error *err)
 {

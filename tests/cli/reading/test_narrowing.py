@@ -3,7 +3,6 @@
 import gzip
 import json
 import random
-import re
 import resource
 import shlex
 import sqlite3
@@ -13,13 +12,9 @@ import perfetto_traces
 import traces
 from corpus import CORPUS, needs_corpus
 from record_writer import TO_DEVICE, HipRecords
+from sifting import ALWAYS, LAUNCHES, NEVER, PARTLY_KEPT, SiftingCase
 from support import WAVEPROF, Case, environment, write
 from traces import Call, Copy, Kernel, Range, Run
-
-ALWAYS = dict(WAVEPROF_SIFT_FROM="0")
-NEVER = dict(WAVEPROF_SIFT_FROM=str(1 << 60))
-PARTLY_KEPT = "Only what the filters need was kept"
-LAUNCHES = "SELECT id, kernel, start_ns, grid, range, operator, step_id FROM dispatches ORDER BY id"
 
 
 def random_run(seed, steps=30):
@@ -83,18 +78,6 @@ def hip_records(run):
         elif own:
             records.move(TO_DEVICE, own.bytes, 1000 * own.start, 1000 * own.end, stream=own.stream)
     return {"77.wpr": records.exit().data}
-
-
-class SiftingCase(Case):
-    def assert_same(self, *arguments, status=0):
-        """Only the note may differ that tells of the sifting."""
-        def output(**variables):
-            text = self.waveprof(*arguments, status=status, **variables)
-            if "json" in arguments:
-                text = json.loads(text)
-                text["notes"] = [note for note in text["notes"] if PARTLY_KEPT not in str(note)]
-            return text, re.sub(f"note: {PARTLY_KEPT}.*\n", "", self.stderr)
-        self.assertEqual(output(**ALWAYS), output(**NEVER), arguments)
 
 
 class Equality(SiftingCase):

@@ -52,7 +52,7 @@
     X(EDGE_SHARE,          10,   "time.idle-gap time.seen-once", "before the GPU's first work or after its last, the host takes # % of the marked steps") \
     X(SEEN_ONCE,           25,   "time.idle-gap",       "such a cause was seen once, and ranks as no more than # % of the steady work") \
     X(ONE_RANK,            75,   "time.host-bound time.idle-gap time.sync-stall", "a rank is named if it has # % of the time") \
-    X(OFFERED_IDLE,        20,   "time.host-bound time.idle-gap time.sync-stall", "in a job, a rank adds to a finding from # % of its threshold, which the mean of all must reach") \
+    X(OFFERED_IDLE,        20,   "time.host-bound time.idle-gap", "in a job, the mean of all ranks counts, and a rank tells the place from # % of a threshold") \
     X(FREQUENT_WAITS,      25,   "time.host-bound",     "waits are blamed if # % of the gaps follow one") \
     X(REST_US,             50000, "",                   "a server's wait for requests is set apart from # us") \
     X(RESTING,             10,   "",                    "a server waits for requests throughout a gap if it is seen to for # % of it") \
@@ -97,7 +97,7 @@
     X(SOFTMAX_SHARE,       20,   "op.unfused-attention", "without operators, the softmax takes # % of the time of the two products") \
     X(CHAIN_LENGTH,        3,    "op.elementwise-chain", "at least # operators in a row") \
     X(CHAIN_SHARE,         3,    "op.elementwise-chain op.needless-copy", "all together could save # % of the kernels' time") \
-    X(OFFERED_SAVING,      90,   "op.unfused-attention op.elementwise-chain op.needless-copy op.sampling op.slow-shape", "in a job, a rank adds to a finding from # % of a threshold, which the ranks must reach together") \
+    X(OFFERED_SAVING,      90,   "op.unfused-attention op.elementwise-chain op.needless-copy op.sampling op.slow-shape", "in a job, the ranks that have # % of a threshold must reach it together, and the others then add their part") \
     X(LEAST_PART,          0.5,  "op.unfused-attention op.elementwise-chain op.needless-copy", "each that is named could save # % of the kernels' time") \
     X(FUSED_OPTIMIZER,     40,   "op.elementwise-chain", "a fused optimizer moves # % of the bytes") \
     X(VOCABULARY,          16000, "op.sampling",        "the rows that are sorted have at least # numbers") \

@@ -491,6 +491,15 @@ static wp_status conclude(struct wp_rule_context context, const struct wp_judged
     return wp_arena_status(arena, err);
 }
 
+static wp_status finish_operators(const struct wp_whole_profile *whole, struct wp_arena *arena,
+                                  const struct wp_operators **operators, struct wp_error *err)
+{
+    struct wp_operators *made = WP_NEW(arena, struct wp_operators, 1);
+    WP_TRY_ALLOC(*operators = made, err);
+    return wp_finish_operators(whole->operator_sums, whole->selection, whole->device, arena, made,
+                               err);
+}
+
 wp_status wp_diagnose(const struct wp_selection *selection,
                       const struct wp_diagnosis_options *options, struct wp_arena *arena,
                       struct wp_diagnosis *diagnosis, struct wp_error *err)
@@ -504,13 +513,21 @@ wp_status wp_diagnose(const struct wp_selection *selection,
                                      .log = options->keeps_intervals ? &log : NULL,
                                      .coming_operators = options->coming_operators};
     struct wp_diagnosis_options complete = *options;
+    struct wp_operator_sums sums = {0};
+    whole.models = options->operators ? options->operators->models : options->models;
+    whole.operator_sums = options->sums_operators ? &sums : NULL;
     struct wp_judged_job *job;
-    WP_TRY(wp_host_of(selection->profile, arena, &whole.host, err));
+    WP_TRY((options->needs_only_sums ? wp_host_without_events
+                                     : wp_host_of)(selection->profile, arena, &whole.host, err));
     WP_TRY(wp_judged_job_new(&job, err));
-    struct wp_rule_context context = {selection, .host = whole.host, .arena = arena};
+    struct wp_rule_context context = {selection, .host = whole.host, .arena = arena,
+                                      .traced_host = options->needs_only_sums ? NULL : whole.host};
     wp_status status = wp_judge_ranks(&whole, arena, job, err);
     if (status == WP_OK)
         status = wp_await_operators(options->coming_operators, &complete.operators, err);
+    if (status == WP_OK && options->sums_operators)
+        status = finish_operators(&whole, arena, &complete.operators, err);
+    wp_operator_sums_free(&sums);
     if (status == WP_OK)
         status = conclude(context, job, &complete, whole.log, diagnosis, err);
     wp_judged_job_free(job);

@@ -80,6 +80,13 @@ struct wp_diagnosis_options {
     bool judges_operators;
     /* For a profile of one rank, this may take the place of `operators`. */
     const struct wp_coming_operators *coming_operators;
+    /*
+     * For a profile of several ranks, whose events are then gone through only rank by rank. The
+     * diagnosis's host knows no events. With `sums_operators`, its operators are added up from the
+     * ranks', and take the place of `operators`; they know no events either.
+     */
+    bool needs_only_sums, sums_operators;
+    struct wp_cost_models *models; /* for those; may be NULL unless wp_has_operators */
 };
 
 /*

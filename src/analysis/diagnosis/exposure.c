@@ -47,8 +47,11 @@ wp_status wp_write_tallies(const struct wp_selection *selection, const struct wp
 bool wp_tallies_to_compare(struct wp_rule_context *context, const struct wp_gpu_stretch *stretches,
                            size_t count, struct wp_gpu_tally *tallies)
 {
+    if (context->failure == WP_OK && !context->tallies.bytes_of && !context->traced_host)
+        context->failure = wp_host_by_names(context->profile, &context->host->names, false,
+                                            context->arena, &context->traced_host, context->err);
     if (context->failure == WP_OK && !context->tallies.bytes_of)
-        context->failure = wp_tally_gpus(context->selection, context->host, stretches, count,
+        context->failure = wp_tally_gpus(context->selection, context->traced_host, stretches, count,
                                          context->arena, tallies, context->err);
     for (size_t i = 0; context->failure == WP_OK && context->tallies.bytes_of && i < count; i++)
         context->failure = wp_read_gpu_tally(context->tallies, context->profile, stretches[i].gpu,

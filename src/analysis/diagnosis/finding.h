@@ -7,6 +7,7 @@
 
 #include <math.h>
 
+#include "analysis/diagnosis/idle/idle_accounts.h"
 #include "analysis/timeline/intervals.h"
 #include "base/intern.h"
 
@@ -140,13 +141,10 @@ struct wp_finding_value {
     bool is_withheld;   /* this rank would not mention it, but adds to it if another does */
 };
 
-/* The findings that get the idle time which more specific ones leave. */
+/* The findings that get the time at the edges of the marked steps which no task has. */
 enum wp_general_finding {
-    WP_OF_DISPATCHING,
-    WP_OF_HOST_WORK,
-    WP_OF_STALLS, /* which get the little work that follows a wait */
     WP_OF_OPENING,
-    WP_OF_CLOSING, /* of the marked steps, like the one before */
+    WP_OF_CLOSING,
     WP_GENERALS
 };
 
@@ -168,6 +166,9 @@ struct wp_pooling {
     uint64_t rival;              /* the subject of a finding that makes this one needless; or 0 */
     double time_ns, least_share; /* the sum of the times must reach this share of the job's */
     struct wp_bar bars[WP_BARS];
+    bool is_rare;             /* it falls short unless some rank has it more often, or more of it */
+    enum wp_idle_cause cause; /* whose share of the job's accounts takes the place of its time */
+    uint32_t placeless_values; /* how many of its values come before those that name a place */
     /* The parts of its time that belong to the general findings if it falls short. */
     double general_ns[WP_GENERALS];
     bool is_tentative; /* it falls short on this rank, so those parts are in them too */

@@ -486,7 +486,7 @@ void wp_settle_savings(struct wp_pieces *pieces, double least_share, struct wp_g
     for (struct wp_piece *one = first; one < end; one++) {
         uint32_t subject = one->subject;
         one->subject = WP_NONE;
-        if (subject == WP_NONE || total_ns < least_share * pieces->share_ns)
+        if (subject == WP_NONE)
             continue;
         const struct wp_burst *burst = &bursts[one->burst];
         double shown_ns = burst->saving_ns > burst->slack_ns
@@ -500,6 +500,9 @@ void wp_settle_savings(struct wp_pieces *pieces, double least_share, struct wp_g
         gain->calls += one->calls;
         if (!gain->worst || one->saving_ns > gain->worst->saving_ns)
             gain->worst = one;
+        gain->is_unclaimed = total_ns < least_share * pieces->share_ns;
+        if (gain->is_unclaimed)
+            continue;
         pieces->claimed_ns[wp_launch_of(pieces, one)->kernel] +=
             one->is_claimed ? 0 : one->share_ns;
         one->is_claimed = true;

@@ -102,11 +102,12 @@ struct wp_gain {
     double hidden_ns; /* the part of `gpu_ns` that the host's pace would hide */
     double calls;
     const struct wp_piece *worst; /* the one that saves most; NULL if it has none */
+    bool is_unclaimed; /* it is too small, and can only add to the gains of other ranks */
 };
 
 /*
  * Adds the savings of the pieces to the gains of their subjects, and takes the subjects away.
- * If they come to less than `least_share` of the kernels' time, nothing is added or claimed.
+ * If they come to less than `least_share` of the kernels' time, their pieces are not claimed.
  */
 void wp_settle_savings(struct wp_pieces *pieces, double least_share, struct wp_gain *gains);
 

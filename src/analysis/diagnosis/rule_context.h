@@ -54,12 +54,15 @@ struct wp_rule_context {
 
     /* These are for a rank. */
     struct wp_pieces pieces;
+    struct wp_idle_accounts accounts;
+    wp_doings longest_waits; /* those at the operator and line that block the host for longest */
     bool has_peers;
 
     /* These are for the job. */
     struct wp_trace_facts facts;
-    struct wp_tally_source tallies; /* {0} if the profile has its events */
-    wp_status failure;              /* of getting a tally, with its words in `err` */
+    const struct wp_host *traced_host; /* one that knows the events; NULL until one is needed */
+    struct wp_tally_source tallies;    /* {0} if the profile has its events */
+    wp_status failure;                 /* of getting a tally, with its words in `err` */
     struct wp_error *err;
     /* These four are indexed by kernel. */
     const double *claimed_ns;  /* as in the pieces; NULL if no rank has any */

@@ -3,7 +3,7 @@
 #define WP_ANALYSIS_DIAGNOSIS_TIMELINE_TOTALS_H
 
 #include "analysis/device.h"
-#include "analysis/diagnosis/idle_parts.h"
+#include "analysis/diagnosis/idle/idle_parts.h"
 #include "analysis/diagnosis/step_edges.h"
 #include "analysis/timeline/phases.h"
 

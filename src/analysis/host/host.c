@@ -39,22 +39,42 @@ wp_status wp_host_of(const struct wp_profile *profile, struct wp_arena *arena,
 {
     struct wp_host_names names;
     WP_TRY(wp_host_names_load(arena, &names, err));
-    return wp_host_by_names(profile, &names, arena, result, err);
+    return wp_host_by_names(profile, &names, false, arena, result, err);
+}
+
+static wp_status start_host(const struct wp_profile *profile, const struct wp_host_names *names,
+                            struct wp_arena *arena, struct wp_host **result, struct wp_error *err)
+{
+    const struct wp_activity *activity = &profile->activity;
+    struct wp_host *host = *result = WP_NEW(arena, struct wp_host, 1);
+    WP_TRY_ALLOC(host, err);
+    host->profile = profile;
+    host->names = *names;
+    for (size_t s = 0; s < activity->scopes.count && !host->has_operators; s++)
+        host->has_operators = activity->scopes.items[s].kind == WP_SCOPE_OPERATOR;
+    return take_names(host, arena, err);
+}
+
+wp_status wp_host_without_events(const struct wp_profile *profile, struct wp_arena *arena,
+                                 const struct wp_host **result, struct wp_error *err)
+{
+    struct wp_host_names names;
+    struct wp_host *host = NULL;
+    WP_TRY(wp_host_names_load(arena, &names, err));
+    wp_status status = start_host(profile, &names, arena, &host, err);
+    *result = host;
+    return status;
 }
 
 wp_status wp_host_by_names(const struct wp_profile *profile, const struct wp_host_names *names,
-                           struct wp_arena *arena, const struct wp_host **result,
+                           bool is_of_model, struct wp_arena *arena, const struct wp_host **result,
                            struct wp_error *err)
 {
     const struct wp_activity *activity = &profile->activity;
-    struct wp_host *host = WP_NEW(arena, struct wp_host, 1);
-    WP_TRY_ALLOC(host, err);
+    struct wp_host *host = NULL;
+    WP_TRY(start_host(profile, names, arena, &host, err));
     *result = host;
-    host->profile = profile;
-    host->names = *names;
-    WP_TRY(take_names(host, arena, err));
-    for (size_t s = 0; s < activity->scopes.count && !host->has_operators; s++)
-        host->has_operators = activity->scopes.items[s].kind == WP_SCOPE_OPERATOR;
+    host->has_operators |= is_of_model;
     if (!host->has_operators && activity->frames.count == 0)
         return WP_OK;
     size_t threads = activity->threads.keys.count;

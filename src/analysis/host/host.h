@@ -58,10 +58,18 @@ struct wp_host {
 /* Takes a time that is linear in the events. The result lives in the arena. */
 wp_status wp_host_of(const struct wp_profile *profile, struct wp_arena *arena,
                      const struct wp_host **result, struct wp_error *err);
-/* Does the same with names that have been loaded, which the result borrows. */
+/*
+ * Does the same with names that have been loaded, which the result borrows. With `is_of_model`, the
+ * profile counts as one with operators even if it has none.
+ */
 wp_status wp_host_by_names(const struct wp_profile *profile, const struct wp_host_names *names,
-                           struct wp_arena *arena, const struct wp_host **result,
+                           bool is_of_model, struct wp_arena *arena, const struct wp_host **result,
                            struct wp_error *err);
+
+/* Gives only what names tell. Nothing that is about a scope, a call or a frame may be asked of it.
+ */
+wp_status wp_host_without_events(const struct wp_profile *profile, struct wp_arena *arena,
+                                 const struct wp_host **result, struct wp_error *err);
 
 /* What a rank's host tells of the whole program. {0} tells nothing. */
 struct wp_host_facts {

@@ -53,6 +53,7 @@ static void carry_row(struct wp_digest_stream *stream, struct wp_operator_row *r
     wp_carry_text(stream, &row->facts.kernel_file);
     wp_carry_text(stream, &row->facts.kernel_kwargs);
     wp_carry_cost(stream, &row->cost);
+    wp_carry_bool(stream, &row->is_elsewhere);
     wp_require(stream, row->name && row->gpu_ns >= 0);
 }
 

@@ -25,6 +25,7 @@ static void free_ranks(struct wp_ranks_added *added)
     free(added->names.items);
     wp_intern_free(&added->name_keys);
     wp_unjudged_sums_free(&added->unjudged);
+    wp_idle_sums_free(&added->idle);
     wp_pool_free(&added->pool);
 }
 
@@ -88,6 +89,7 @@ wp_status wp_take_judged_rank(struct wp_judged_job *job, const struct wp_profile
     added->has_pieces |= rank->has_pieces;
     added->pieces_ns += rank->pieces_ns;
     WP_TRY(wp_add_unjudged(&added->unjudged, &rank->unjudged, err));
+    WP_TRY(wp_add_idle_accounts(&added->idle, &rank->accounts, err));
     for (size_t i = 0; i < rank->findings.count; i++)
         WP_TRY(wp_pool_add(&added->pool, &rank->findings.items[i], rank->number, err));
     return wp_arena_status(&job->arena, err);
@@ -121,6 +123,12 @@ wp_status wp_start_with_job(const struct wp_judged_job *job, struct wp_interval_
     context->facts = job->facts;
     context->claimed_ns = added->has_pieces ? claimed_ns : NULL;
     context->unlisted_ns = unlisted_ns;
-    wp_add_pooled(&added->pool, added->pieces_ns, context);
+    struct wp_idle_accounts accounts = added->idle.accounts;
+    accounts.items = WP_NEW(arena, struct wp_idle_account, accounts.count);
+    WP_TRY(wp_arena_status(arena, err));
+    for (size_t i = 0; i < accounts.count; i++)
+        accounts.items[i] = added->idle.accounts.items[i];
+    wp_share_out_idle_time(&accounts);
+    wp_add_pooled(&added->pool, &accounts, added->pieces_ns, context);
     return wp_arena_status(arena, err);
 }

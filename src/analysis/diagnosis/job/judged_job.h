@@ -16,6 +16,7 @@ struct wp_ranks_added {
     bool has_pieces;
     double pieces_ns;
     struct wp_unjudged_sums unjudged;
+    struct wp_idle_sums idle;
     struct wp_pool pool;
 };
 

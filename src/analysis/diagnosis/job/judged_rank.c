@@ -61,6 +61,16 @@ static void list_totals(const struct wp_rule_context *context, struct wp_judged_
     }
 }
 
+static struct wp_idle_accounts accounts_with_time(struct wp_idle_accounts all)
+{
+    size_t count = all.count;
+    all.count = 0;
+    for (size_t i = 0; i < count; i++)
+        if (all.items[i].time_ns > 0)
+            all.items[all.count++] = all.items[i];
+    return all;
+}
+
 wp_status wp_judge_rank(const struct wp_rank_to_judge *rank, struct wp_arena *arena,
                         struct wp_judged_rank *judged, struct wp_error *err)
 {
@@ -73,7 +83,8 @@ wp_status wp_judge_rank(const struct wp_rank_to_judge *rank, struct wp_arena *ar
                                       .arena = arena,
                                       .findings = {.arena = arena}};
     if (!context.host)
-        WP_TRY(wp_host_by_names(profile, rank->names, arena, &context.host, err));
+        WP_TRY(
+            wp_host_by_names(profile, rank->names, rank->is_of_model, arena, &context.host, err));
     WP_TRY(judge_timeline(rank, &context, err));
     const struct wp_operators *operators = rank->operators;
     WP_TRY(wp_await_operators(rank->coming_operators, &operators, err));
@@ -89,6 +100,8 @@ wp_status wp_judge_rank(const struct wp_rank_to_judge *rank, struct wp_arena *ar
                                       .pieces_ns = context.pieces.share_ns,
                                       .findings = context.findings};
     list_totals(&context, judged);
+    if (context.has_peers)
+        judged->accounts = accounts_with_time(context.accounts);
     wp_find_unjudged(&context, &judged->unjudged);
     if (!rank->is_all || profile->activity.scopes.count > 0)
         WP_TRY(wp_find_subjects(rank->selection, arena, &judged->subjects, err));
@@ -120,6 +133,7 @@ void wp_carry_judged_rank(struct wp_digest_stream *stream, struct wp_judged_rank
     wp_carry_bool(stream, &judged->has_pieces);
     wp_carry_double(stream, &judged->pieces_ns);
     wp_carry_unjudged(stream, &judged->unjudged);
+    wp_carry_idle_accounts(stream, &judged->accounts);
     WP_CARRY_ARRAY(stream, &judged->findings);
     for (size_t i = 0; i < judged->findings.count; i++)
         wp_carry_finding(stream, &judged->findings.items[i]);

@@ -12,7 +12,8 @@ struct wp_rank_to_judge {
     const struct wp_device *device;       /* of that profile */
     const struct wp_host_names *names;    /* from wp_host_names_load; threads may share them */
     const struct wp_operators *operators; /* of that selection; NULL leaves their rules out */
-    bool has_no_peers;                    /* no other rank is judged with it */
+    bool is_of_model;  /* another rank has operators, so it is judged like that one */
+    bool has_no_peers; /* no other rank is judged with it */
 
     /* Digests leave these 0. */
     const struct wp_host *host;  /* if it is known already */
@@ -47,7 +48,8 @@ struct wp_judged_rank {
     bool has_pieces;
     double pieces_ns; /* their `share_ns` */
     wp_unjudged_parts unjudged;
-    struct wp_findings findings; /* not yet pooled */
+    struct wp_idle_accounts accounts; /* those that have time; none if it has no peers */
+    struct wp_findings findings;      /* not yet pooled */
 };
 
 /* The result lives in the arena, and borrows from the rank. */

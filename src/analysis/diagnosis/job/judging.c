@@ -7,7 +7,8 @@ static wp_status judge_and_write(struct wp_rank_to_judge rank, struct wp_arena *
                                  struct wp_error *err)
 {
     struct wp_judged_rank judged;
-    WP_TRY(wp_host_by_names(rank.selection->profile, rank.names, arena, &rank.host, err));
+    WP_TRY(wp_host_by_names(rank.selection->profile, rank.names, rank.is_of_model, arena,
+                            &rank.host, err));
     if (!wp_rank_may_have_pieces(rank.selection, arena))
         rank.operators = NULL;
     WP_TRY(wp_judge_rank(&rank, arena, &judged, err));

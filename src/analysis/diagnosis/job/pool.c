@@ -15,6 +15,7 @@ struct wp_pooled_finding {
     WP_ARRAY(struct wp_interval_set) intervals;
     double bound_ns, hidden_ns, time_ns, least_share;
     struct wp_bar bars[WP_BARS];
+    bool is_common; /* on some rank it is not rare */
     /* What ranks have taken from each general finding, and what they have left in it. */
     double taken_ns[WP_GENERALS], left_ns[WP_GENERALS];
 };
@@ -95,6 +96,7 @@ wp_status wp_pool_add(struct wp_pool *pool, const struct wp_finding *finding, ui
     pooled->bound_ns += finding->bound_ns;
     pooled->hidden_ns += finding->hidden_ns;
     pooled->time_ns += own->time_ns;
+    pooled->is_common |= !own->is_rare;
     pooled->least_share = fmin(pooled->least_share, own->least_share);
     for (size_t b = 0; b < WP_BARS; b++) {
         pooled->bars[b].reached_ns += own->bars[b].reached_ns;
@@ -118,8 +120,8 @@ struct settling {
     const struct wp_pool *pool;
     struct wp_rule_context *context;
     double pieces_ns;
-    double more_ns[WP_GENERALS];  /* what each general finding gains from the others, or loses */
-    double greatest[WP_GENERALS]; /* of the numbers of that kind in what it gains */
+    const struct wp_idle_accounts *accounts;
+    double more_ns[WP_GENERALS]; /* what each general finding gains from the others, or loses */
 };
 
 /* Returns the time that the finding's shares are of. */
@@ -129,9 +131,21 @@ static double whole_of(const struct settling *settling, const struct wp_pooled_f
     return totals->window_ns + (pooled->worst.pooling.is_at_edge ? totals->edges.total_ns : 0);
 }
 
+/* Returns the time that its threshold is a share of: that of the ranks which the rule can judge. */
+static double judged_of(const struct settling *settling, const struct wp_pooled_finding *pooled)
+{
+    if (pooled->worst.rule->source == WP_FROM_OPERATORS)
+        return settling->pieces_ns;
+    return pooled->worst.pooling.cause ? settling->accounts->window_ns : whole_of(settling, pooled);
+}
+
+/* Returns what the job gives a finding beyond the ranks' own times. That may be negative. */
 static double more_of(const struct settling *settling, const struct wp_pooled_finding *pooled)
 {
     const struct wp_pooling *own = &pooled->worst.pooling;
+    if (own->cause)
+        return wp_idle_share_of(settling->accounts, own->cause, own->subject).time_ns -
+               pooled->time_ns;
     return own->is_general ? settling->more_ns[own->general] : 0;
 }
 
@@ -145,14 +159,12 @@ static bool suits_edges(const struct wp_timeline_totals *totals, const struct wp
 
 static bool reaches(const struct settling *settling, const struct wp_pooled_finding *pooled)
 {
-    double whole_ns = pooled->worst.rule->source == WP_FROM_OPERATORS ? settling->pieces_ns
-                                                                      : whole_of(settling, pooled);
     for (size_t b = 0; b < WP_BARS; b++)
         if (pooled->bars[b].reached_ns < pooled->bars[b].least_ns)
             return false;
     const struct wp_pooling *own = &pooled->worst.pooling;
     double time_ns = pooled->time_ns + more_of(settling, pooled);
-    return time_ns >= pooled->least_share * whole_ns &&
+    return pooled->is_common && time_ns >= pooled->least_share * judged_of(settling, pooled) &&
            (!own->is_at_edge || suits_edges(&settling->context->totals, own, time_ns));
 }
 
@@ -179,13 +191,10 @@ static double settled_number(const struct settling *settling,
         return ceil(number / (sum->base > 0 ? sum->base : gpu_count));
     case WP_PERCENT_OF_TIME:
         return 100 * number / whole_of(settling, pooled);
-    case WP_GREATEST:
-        return pooled->worst.pooling.is_general
-                   ? fmax(number, settling->greatest[pooled->worst.pooling.general])
-                   : number;
     case WP_RATIO:
-        /* What an edge takes back was spent in a task, and not in the place that it names. */
-        if (pooled->worst.pooling.is_at_edge && more_of(settling, pooled) > 0)
+        /* What a general finding takes back is not known to be spent in the place that it names. */
+        if ((pooled->worst.pooling.is_at_edge || pooled->worst.pooling.cause == WP_BY_OWN_WORK) &&
+            more_of(settling, pooled) > 0)
             number *= pooled->time_ns / (pooled->time_ns + more_of(settling, pooled));
         return number / sum->base;
     default:
@@ -212,12 +221,52 @@ static struct wp_interval_set joined_intervals(const struct wp_pooled_finding *p
     return all;
 }
 
+/* Replaces a number, if the finding has it. With `only_raises`, a greater one stays. */
+static void restate(struct wp_finding *finding, const char *name, double number, bool only_raises)
+{
+    const struct wp_finding_value *own = wp_finding_value(finding, wp_span_of(name));
+    if (own && !isnan(number) && !(only_raises && own->number > number))
+        finding->values.items[own - finding->values.items].number = number;
+}
+
+/* A rank's figures are of what it would give the cause if it were alone, and the job knows better.
+ */
+static void restate_idle_time(const struct settling *settling, struct wp_finding *finding)
+{
+    enum wp_idle_cause cause = finding->pooling.cause;
+    struct wp_idle_share share =
+        wp_idle_share_of(settling->accounts, cause, finding->pooling.subject);
+    double gpu_count = settling->context->totals.gpu_count;
+    if (cause == WP_BY_DISPATCHING) {
+        restate(finding, "gaps", share.gaps / gpu_count, false);
+        restate(finding, "mean_gap_ns", share.time_ns / share.gaps, false);
+    } else if (cause == WP_BY_ITSELF || cause == WP_BY_OWN_WORK) {
+        restate(finding, "gaps", ceil(share.gaps_of_a_gpu), cause == WP_BY_OWN_WORK);
+        restate(finding, "longest_gap_ns", share.longest_ns, true);
+        restate(finding, "async_gain_ns", share.hidden_ns / gpu_count, false);
+    }
+}
+
+/* Returns the worst rank's finding. It names no place if that has too little of the job's time. */
+static struct wp_finding words_of(const struct settling *settling,
+                                  const struct wp_pooled_finding *pooled)
+{
+    struct wp_finding finding = pooled->worst;
+    if (finding.pooling.cause == WP_BY_OWN_WORK && more_of(settling, pooled) > pooled->time_ns) {
+        finding.values.count = WP_MIN(finding.values.count, finding.pooling.placeless_values);
+        finding.operator_name = finding.range = finding.file = NULL;
+        finding.line = 0;
+    }
+    return finding;
+}
+
 static void add_one(const struct settling *settling, const struct wp_pooled_finding *pooled)
 {
     struct wp_rule_context *context = settling->context;
-    const struct wp_finding *worst = &pooled->worst;
+    const struct wp_finding words = words_of(settling, pooled);
+    const struct wp_finding *worst = &words;
     double gpu_count = context->totals.gpu_count;
-    struct wp_finding finding = *worst;
+    struct wp_finding finding = words;
     memset(&finding.values, 0, sizeof finding.values);
     finding.arena = context->arena;
     finding.bound_ns = pooled->bound_ns + more_of(settling, pooled);
@@ -232,8 +281,10 @@ static void add_one(const struct settling *settling, const struct wp_pooled_find
         if (!value.is_withheld && !isnan(value.number))
             (void)WP_ARENA_PUSH(context->arena, &finding.values, value);
     }
-    if (context->profile->ranks.count > 1 &&
-        loss_of(worst) > WP_SHARE(ONE_RANK) * (pooled->bound_ns + pooled->hidden_ns)) {
+    if (worst->pooling.cause)
+        restate_idle_time(settling, &finding);
+    double all_ns = fmax(pooled->bound_ns, finding.bound_ns) + pooled->hidden_ns;
+    if (context->profile->ranks.count > 1 && loss_of(worst) > WP_SHARE(ONE_RANK) * all_ns) {
         finding.rank = pooled->worst_rank;
         /* Where the filters leave one rank, its operators have none to be compared with. */
         if (worst->rule->source != WP_FROM_OPERATORS || worst->pooling.has_peers)
@@ -243,36 +294,20 @@ static void add_one(const struct settling *settling, const struct wp_pooled_find
     (void)WP_ARENA_PUSH(context->arena, &context->findings, finding);
 }
 
-static double greatest_of(const struct wp_pooled_finding *pooled)
-{
-    for (size_t i = 0; i < pooled->sums.count; i++)
-        if (pooled->sums.items[i].adding == WP_GREATEST)
-            return pooled->sums.items[i].number;
-    return 0;
-}
-
 /* Moves time between a finding and the general ones, now that the job can tell whose it is. */
 static void hand_over(struct settling *settling, const struct wp_pooled_finding *pooled)
 {
     bool is_kept = stands(settling, pooled);
-    for (size_t g = 0; g < WP_GENERALS; g++) {
-        /* What a stall has lost to the host's own work is no longer its to give. */
-        double taken_ns =
-            fmax(pooled->taken_ns[g] + (g == WP_OF_HOST_WORK ? more_of(settling, pooled) : 0), 0);
-        settling->more_ns[g] += is_kept ? -pooled->left_ns[g] : taken_ns;
-        if (!is_kept && taken_ns > 0)
-            settling->greatest[g] = fmax(settling->greatest[g], greatest_of(pooled));
-    }
+    for (size_t g = 0; g < WP_GENERALS; g++)
+        settling->more_ns[g] += is_kept ? -pooled->left_ns[g] : pooled->taken_ns[g];
 }
 
-void wp_add_pooled(const struct wp_pool *pool, double pieces_ns, struct wp_rule_context *context)
+void wp_add_pooled(const struct wp_pool *pool, const struct wp_idle_accounts *accounts,
+                   double pieces_ns, struct wp_rule_context *context)
 {
-    struct settling settling = {pool, context, .pieces_ns = pieces_ns};
+    struct settling settling = {pool, context, pieces_ns, .accounts = accounts};
     for (size_t i = 0; i < pool->items.count; i++)
         if (!pool->items.items[i].worst.pooling.is_general)
-            hand_over(&settling, &pool->items.items[i]);
-    for (size_t i = 0; i < pool->items.count; i++)
-        if (pool->items.items[i].worst.pooling.general == WP_OF_STALLS)
             hand_over(&settling, &pool->items.items[i]);
     for (size_t i = 0; i < pool->items.count; i++)
         if (stands(&settling, &pool->items.items[i]))
@@ -309,8 +344,10 @@ static void carry_pooling(struct wp_digest_stream *stream, struct wp_pooling *po
     wp_carry_doubles(stream, pooling->general_ns, WP_GENERALS);
     WP_CARRY_BELOW(stream, pooling->general, WP_GENERALS);
     wp_carry_uint32(stream, &pooling->most_steps);
-    bool *const flags[] = {&pooling->is_general, &pooling->is_tentative, &pooling->is_at_edge,
-                           &pooling->explains_idle, &pooling->has_peers};
+    WP_CARRY_BELOW(stream, pooling->cause, WP_IDLE_CAUSES);
+    wp_carry_uint32(stream, &pooling->placeless_values);
+    bool *const flags[] = {&pooling->is_general,    &pooling->is_tentative, &pooling->is_at_edge,
+                           &pooling->explains_idle, &pooling->has_peers,    &pooling->is_rare};
     for (size_t i = 0; i < WP_COUNT(flags); i++)
         wp_carry_bool(stream, flags[i]);
 }

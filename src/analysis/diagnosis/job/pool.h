@@ -24,9 +24,11 @@ void wp_pool_free(struct wp_pool *pool);
 
 /*
  * Adds the findings that reach their thresholds to a context that has the job's totals.
- * `pieces_ns` is what the thresholds of the rules on operators are shares of.
+ * The accounts are the job's, shared out. `pieces_ns` is what the thresholds of the rules on
+ * operators are shares of.
  */
-void wp_add_pooled(const struct wp_pool *pool, double pieces_ns, struct wp_rule_context *context);
+void wp_add_pooled(const struct wp_pool *pool, const struct wp_idle_accounts *accounts,
+                   double pieces_ns, struct wp_rule_context *context);
 
 /* Carries a finding of one rank, but for its intervals and its row of operators. */
 void wp_carry_finding(struct wp_digest_stream *stream, struct wp_finding *finding);

@@ -14,6 +14,40 @@ struct walk {
     struct wp_buffer bytes;
 };
 
+/* These two give a copy's sums the numbers of the whole profile, by the way that a digest's take.
+ */
+static struct wp_digest_stream start_writing(struct walk *walk)
+{
+    wp_buffer_truncate(&walk->bytes, 0);
+    return (struct wp_digest_stream){walk->copy.selection.profile, .out = &walk->bytes};
+}
+
+/* Turns the stream round. */
+static wp_status start_reading(struct walk *walk, struct wp_digest_stream *stream,
+                               struct wp_error *err)
+{
+    wp_status status = wp_digest_stream_status(stream, err);
+    wp_digest_stream_free(stream);
+    *stream = (struct wp_digest_stream){walk->whole->selection->profile,
+                                        .rest = {walk->bytes.data, walk->bytes.size},
+                                        .arena = &walk->scratch, .texts = &walk->texts,
+                                        .rank = walk->copy.selection.profile->ranks.items->number};
+    return status;
+}
+
+static wp_status add_operators(struct walk *walk, const struct wp_operators *operators,
+                               struct wp_error *err)
+{
+    struct wp_digest_stream stream = start_writing(walk);
+    wp_status status = wp_write_operators(operators, &stream, err);
+    if (status == WP_OK)
+        status = start_reading(walk, &stream, err);
+    if (status == WP_OK)
+        status = wp_add_operators(walk->whole->operator_sums, &stream, err);
+    wp_digest_stream_free(&stream);
+    return status;
+}
+
 static wp_status judge_copy(struct walk *walk, struct wp_judged_rank *judged, struct wp_error *err)
 {
     const struct wp_whole_profile *whole = walk->whole;
@@ -21,36 +55,34 @@ static wp_status judge_copy(struct walk *walk, struct wp_judged_rank *judged, st
     struct wp_device device = *whole->device;
     device.profile = selection->profile;
     device.link = wp_host_link_of(device.profile, device.hardware);
-    struct wp_rank_to_judge rank = {
-        selection,           &device,
-        &whole->host->names, .has_no_peers = walk->has_no_peers,
-        .log = whole->log,   .lacks_use_for_phases = walk->job->timed.totals.phases.count > 0};
+    struct wp_rank_to_judge rank = {selection,
+                                    &device,
+                                    &whole->host->names,
+                                    .is_of_model = whole->host->has_operators,
+                                    .has_no_peers = walk->has_no_peers,
+                                    .log = whole->log,
+                                    .lacks_use_for_phases =
+                                        walk->job->timed.totals.phases.count > 0};
     struct wp_operators operators;
-    if (whole->judges_operators && wp_rank_may_have_pieces(selection, &walk->scratch)) {
-        struct wp_operator_options options = {
-            .device = &device, .models = whole->operators ? whole->operators->models : NULL};
+    bool has_pieces = whole->judges_operators && wp_rank_may_have_pieces(selection, &walk->scratch);
+    struct wp_operator_options options = {.device = &device, .models = whole->models};
+    if (has_pieces || whole->operator_sums)
         WP_TRY(wp_operators(selection, &options, &walk->scratch, &operators, err));
-        rank.operators = &operators;
-    }
+    if (whole->operator_sums)
+        WP_TRY(add_operators(walk, &operators, err));
+    rank.operators = has_pieces ? &operators : NULL;
     return wp_judge_rank(&rank, &walk->scratch, judged, err);
 }
 
-/* Gives the sums the numbers of the whole profile, by the way that a digest's take. */
 static wp_status renumber(struct walk *walk, struct wp_judged_rank *own,
                           struct wp_judged_rank *renumbered, struct wp_error *err)
 {
-    struct wp_digest_stream out = {walk->copy.selection.profile, .out = &walk->bytes};
-    wp_buffer_truncate(&walk->bytes, 0);
-    wp_carry_judged_rank(&out, own);
-    wp_status status = wp_digest_stream_status(&out, err);
-    wp_digest_stream_free(&out);
-    WP_TRY(status);
-    struct wp_digest_stream in = {
-        walk->whole->selection->profile, .rest = {walk->bytes.data, walk->bytes.size},
-        .arena = &walk->scratch, .texts = &walk->texts, .rank = own->number};
-    wp_carry_judged_rank(&in, renumbered);
-    status = wp_digest_stream_status(&in, err);
-    wp_digest_stream_free(&in);
+    struct wp_digest_stream stream = start_writing(walk);
+    wp_carry_judged_rank(&stream, own);
+    WP_TRY(start_reading(walk, &stream, err));
+    wp_carry_judged_rank(&stream, renumbered);
+    wp_status status = wp_digest_stream_status(&stream, err);
+    wp_digest_stream_free(&stream);
     return status;
 }
 

@@ -3,12 +3,16 @@
 #define WP_ANALYSIS_DIAGNOSIS_JOB_WHOLE_H
 
 #include "analysis/diagnosis/job/judged_job.h"
+#include "analysis/operators/operator_sums.h"
 
 struct wp_whole_profile {
     const struct wp_selection *selection;
     const struct wp_device *device;
     const struct wp_host *host;
     const struct wp_operators *operators; /* whose rows the findings get; or NULL */
+    struct wp_cost_models *models;
+    struct wp_operator_sums
+        *operator_sums; /* gets the operators of each of several ranks; or NULL */
     bool judges_operators;
     struct wp_interval_log *log;                        /* or NULL */
     const struct wp_coming_operators *coming_operators; /* as in the options */

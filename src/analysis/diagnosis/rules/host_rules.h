@@ -1,4 +1,4 @@
-/* Why a rank's GPUs are idle, by its operators. Each check takes away the time that it explains. */
+/* Why a rank's GPUs are idle, by its operators. The checks must run in this order. */
 #ifndef WP_ANALYSIS_DIAGNOSIS_RULES_HOST_RULES_H
 #define WP_ANALYSIS_DIAGNOSIS_RULES_HOST_RULES_H
 

@@ -28,7 +28,7 @@ void wp_put_whereabouts(struct wp_rule_context *context, struct wp_finding *find
  */
 bool wp_has_launch_bound_phase(const struct wp_phases *phases);
 
-/* Returns the share of a threshold on idle time from which a rank offers a finding to the job. */
+/* Returns the share of a threshold from which a rank offers a finding to the job. */
 static inline double wp_leniency(const struct wp_rule_context *context)
 {
     return context->has_peers ? WP_SHARE(OFFERED_IDLE) : 1;

@@ -1,14 +1,16 @@
 #include "analysis/diagnosis/rules/operators/operator_rules.h"
 
+#include "analysis/diagnosis/rules/time_values.h"
+
 bool wp_is_worth_naming(const struct wp_rule_context *context, const struct wp_gain *gain)
 {
-    return gain->gpu_ns > 0 && gain->gpu_ns >= wp_operator_leniency(context) *
-                                                   WP_SHARE(LEAST_PART) * context->pieces.share_ns;
+    return gain->gpu_ns > 0 && wp_is_offered(context, gain) &&
+           gain->gpu_ns >= wp_leniency(context) * WP_SHARE(LEAST_PART) * context->pieces.share_ns;
 }
 
 void wp_set_bar(struct wp_finding *finding, size_t bar, double reached_ns, double least_ns)
 {
-    if (finding->pooling.has_peers)
+    if (finding->pooling.has_peers && !finding->pooling.is_rare)
         finding->pooling.bars[bar] = (struct wp_bar){reached_ns, least_ns};
 }
 
@@ -24,6 +26,7 @@ struct wp_finding *wp_add_gain(struct wp_rule_context *context, struct wp_gain_s
         (struct wp_pooling){.subject = subject.key,
                             .time_ns = context->has_peers ? gain->gpu_ns : 0,
                             .least_share = context->has_peers ? subject.least_share : 0,
+                            .is_rare = gain->is_unclaimed,
                             .has_peers = context->has_peers,
                             .dispatch = shown->dispatch};
     /* The line that replays a graph is not that of its operators; their capture has that. */

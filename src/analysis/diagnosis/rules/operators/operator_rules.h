@@ -7,10 +7,16 @@
 wp_run_check wp_check_attention, wp_check_chains, wp_check_needless_copies, wp_check_sampling,
     wp_check_slow_shapes;
 
-/* Returns the share of a threshold from which a rank offers a finding to the job. */
+/* Returns the share of a threshold from which a rank claims pieces for a finding of the job. */
 static inline double wp_operator_leniency(const struct wp_rule_context *context)
 {
     return context->has_peers ? WP_SHARE(OFFERED_SAVING) : 1;
+}
+
+/* What is too small to be claimed still adds to a finding that other ranks have. */
+static inline bool wp_is_offered(const struct wp_rule_context *context, const struct wp_gain *gain)
+{
+    return gain->worst && (context->has_peers || !gain->is_unclaimed);
 }
 
 bool wp_is_worth_naming(const struct wp_rule_context *context, const struct wp_gain *gain);
@@ -23,7 +29,7 @@ struct wp_gain_subject {
 /* Adds the finding of a gain that has pieces. It is about `shown`, which is one of them. */
 struct wp_finding *wp_add_gain(struct wp_rule_context *context, struct wp_gain_subject subject,
                                const struct wp_gain *gain, const struct wp_piece *shown);
-/* Sets a condition that the ranks which have the finding must meet together. */
+/* Sets a condition that the ranks which claim pieces for the finding must meet together. */
 void wp_set_bar(struct wp_finding *finding, size_t bar, double reached_ns, double least_ns);
 
 /* Pieces that follow each other, and that one kernel could replace. */

@@ -35,7 +35,8 @@ void wp_check_wide_kernels(struct wp_rule_context *context)
     for (size_t i = 0; is_wide && i < all->count; i++)
         wide_ns += counts(all, is_wide, &all->items[i]) ? all->items[i].share_ns : 0;
     double least_ns = WP_SHARE(WIDE_PRODUCTS) * context->totals.window_ns;
-    if (!is_wide || !(wide_ns > wp_operator_leniency(context) * least_ns))
+    bool is_enough = wide_ns > wp_operator_leniency(context) * least_ns;
+    if (!is_wide || !(is_enough || context->has_peers))
         return;
     for (struct wp_piece *one = all->items; one < all->items + all->count; one++) {
         if (!counts(all, is_wide, one))
@@ -45,7 +46,7 @@ void wp_check_wide_kernels(struct wp_rule_context *context)
         one->saves_launch = false;
     }
     struct wp_gain gain = {0};
-    wp_settle_savings(all, 0, &gain);
+    wp_settle_savings(all, is_enough ? 0 : INFINITY, &gain);
     if (!gain.worst)
         return;
     struct wp_finding *finding =

@@ -43,7 +43,7 @@ void wp_check_sampling(struct wp_rule_context *context)
         one->saves_launch = false;
     }
     wp_settle_savings(all, wp_operator_leniency(context) * WP_SHARE(SAMPLING_SHARE), &gain);
-    if (!gain.worst)
+    if (!wp_is_offered(context, &gain))
         return;
     struct wp_finding *finding = wp_add_gain(
         context, (struct wp_gain_subject){0, WP_SHARE(SAMPLING_SHARE)}, &gain, gain.worst);

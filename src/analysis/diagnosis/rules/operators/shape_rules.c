@@ -423,6 +423,22 @@ static void measure_rows(struct judging *judging)
     wp_intern_free(&keys[1]);
 }
 
+/* Settles the savings of the slow families that are worth reporting, or else of the others. */
+static void settle(const struct judging *judging, bool is_worth, struct wp_gain *gains)
+{
+    struct wp_pieces *all = judging->all;
+    for (struct wp_piece *one = all->items; one < all->items + all->count; one++) {
+        const struct measure *measure = measure_of(judging, one);
+        if (!(measure->saving_ns > 0) || !can_judge(one) || is_taken(one) ||
+            is_worth_reporting(judging, &judging->families[measure->family]) != is_worth)
+            continue;
+        one->subject = measure->family;
+        one->saving_ns = measure->saving_ns * work_of(measure, one) / measure->work;
+        one->saves_launch = false;
+    }
+    wp_settle_savings(all, is_worth ? 0 : INFINITY, gains);
+}
+
 void wp_check_slow_shapes(struct wp_rule_context *context)
 {
     struct wp_pieces *all = &context->pieces;
@@ -448,14 +464,10 @@ void wp_check_slow_shapes(struct wp_rule_context *context)
         /* Experts that look sound may only have had a fraction of the tokens on this GPU. */
         one->is_judged = measure->yardstick > 0 &&
                          !(measure->is_most && one->row->work_class == WP_CLASS_MATRIX);
-        if (!(measure->saving_ns > 0) || !can_judge(one) || is_taken(one) ||
-            !is_worth_reporting(&judging, &judging.families[measure->family]))
-            continue;
-        one->subject = measure->family;
-        one->saving_ns = measure->saving_ns * work_of(measure, one) / measure->work;
-        one->saves_launch = false;
     }
-    wp_settle_savings(all, 0, gains);
+    settle(&judging, true, gains);
+    if (context->has_peers)
+        settle(&judging, false, gains);
     for (size_t f = 0; f < count; f++)
         if (gains[f].worst)
             report(&judging, &judging.families[f], &gains[f]);

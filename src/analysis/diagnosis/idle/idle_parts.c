@@ -1,4 +1,4 @@
-#include "analysis/diagnosis/idle_parts.h"
+#include "analysis/diagnosis/idle/idle_parts.h"
 
 #include <stdlib.h>
 
@@ -292,13 +292,13 @@ void wp_cut_plain_gaps(struct wp_idle_parts *idle, struct wp_arena *arena)
 }
 
 void wp_log_idle_part(const struct wp_idle_parts *idle, const struct wp_idle_part *part,
-                      int64_t time_ns, struct wp_interval_set *set)
+                      int64_t from_ns, int64_t to_ns, struct wp_interval_set *set)
 {
     if (!idle->log || idle->log->arena->failed)
         return;
     int64_t start_ns = idle->part_ends_ns.items[part - idle->parts.items] - part->doing.time_ns;
-    wp_log_in_set(idle->log, set, idle->cut_so_far.items[part->gap].queue, start_ns,
-                  start_ns + time_ns);
+    wp_log_in_set(idle->log, set, idle->cut_so_far.items[part->gap].queue, start_ns + from_ns,
+                  start_ns + to_ns);
 }
 
 void wp_idle_parts_free(struct wp_idle_parts *idle)

@@ -1,6 +1,6 @@
 /* In a trace with operators: the gaps, cut into parts by what the launching thread did in them. */
-#ifndef WP_ANALYSIS_DIAGNOSIS_IDLE_PARTS_H
-#define WP_ANALYSIS_DIAGNOSIS_IDLE_PARTS_H
+#ifndef WP_ANALYSIS_DIAGNOSIS_IDLE_IDLE_PARTS_H
+#define WP_ANALYSIS_DIAGNOSIS_IDLE_IDLE_PARTS_H
 
 #include "analysis/diagnosis/distractions.h"
 #include "analysis/diagnosis/gaps.h"
@@ -20,10 +20,6 @@ struct wp_idle_part {
     const struct wp_host_meaning *task; /* or NULL */
     uint32_t gap;                       /* its number among those of all GPUs */
     enum wp_idle_kind kind : 8;
-    /* On one of several ranks: a stall counts its hidden time, which the job may find a cause for.
-     */
-    bool is_in_stall;
-    bool is_lent; /* that time is no longer in `doing` */
 };
 
 /* A short gap with nothing but dispatching. Most are such, and few runs need their many parts. */
@@ -34,7 +30,6 @@ struct wp_plain_gap {
     uint32_t gap;
 };
 
-/* A rule that explains a part takes its time away, so that no other counts it again. */
 struct wp_idle_parts {
     struct wp_threads threads;
     wp_distractions distractions;
@@ -67,11 +62,11 @@ void wp_cut_gaps(struct wp_idle_parts *idle, struct wp_host_events host, wp_gaps
 void wp_cut_plain_gaps(struct wp_idle_parts *idle, struct wp_arena *arena);
 
 /*
- * Logs the first `time_ns` of what a part has left, and adds that to a set. Nothing else may be
+ * Logs a stretch of a part, counted from its start, and adds that to a set. Nothing else may be
  * logged while a set grows.
  */
 void wp_log_idle_part(const struct wp_idle_parts *idle, const struct wp_idle_part *part,
-                      int64_t time_ns, struct wp_interval_set *set);
+                      int64_t from_ns, int64_t to_ns, struct wp_interval_set *set);
 
 /* The parts can be millions, and so are not in the arena. Keeps the threads. Accepts NULL. */
 void wp_idle_parts_free(struct wp_idle_parts *idle);

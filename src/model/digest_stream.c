@@ -199,20 +199,36 @@ void wp_carry_launch_fields(struct wp_digest_stream *stream, struct wp_launch_co
     wp_carry_uint64(stream, &launch->kernel_id);
 }
 
+static struct wp_launch_config as_recorded(const struct wp_profile *profile, uint32_t launch)
+{
+    const struct wp_digests *digests = &profile->digests;
+    for (size_t l = 0; l < digests->recorded_launches.keys.count; l++)
+        if (digests->launch_of_recorded[l] == launch)
+            return *(const struct wp_launch_config *)wp_intern_object(&digests->recorded_launches,
+                                                                      l);
+    return *wp_launch_config_at(profile, launch);
+}
+
 void wp_carry_launch(struct wp_digest_stream *stream, uint32_t *launch, bool is_optional)
 {
     struct wp_launch_config config = WP_UNKNOWN_LAUNCH_CONFIG;
     config.kernel = WP_NONE;
     if (!wp_is_reading(stream) && *launch != WP_NONE)
-        config = *wp_launch_config_at(stream->profile, *launch);
+        config = as_recorded(stream->profile, *launch);
     wp_carry_kernel(stream, &config.kernel, is_optional);
     if (config.kernel == WP_NONE) {
         *launch = WP_NONE;
         return;
     }
     wp_carry_launch_fields(stream, &config);
-    if (wp_is_reading(stream))
-        look_up(stream, &stream->profile->launch_configs, WP_BYTES_OF(config), launch);
+    if (!wp_is_reading(stream))
+        return;
+    const struct wp_digests *digests = &stream->profile->digests;
+    const uint32_t *of_recorded = digests->launch_of_recorded;
+    look_up(stream, of_recorded ? &digests->recorded_launches : &stream->profile->launch_configs,
+            WP_BYTES_OF(config), launch);
+    if (of_recorded && *launch != WP_NONE)
+        *launch = of_recorded[*launch];
 }
 
 void wp_carry_queue(struct wp_digest_stream *stream, uint32_t *queue, bool is_optional)

@@ -18,6 +18,13 @@ struct wp_digests {
     /* The longest wait for work from before the trace; the call is NULL if there is none. */
     const char *earlier_wait_call;
     int64_t earlier_wait_ns;
+
+    /*
+     * Digests name launch configs as they were recorded. If the profile's are to be rewritten, this
+     * keeps them as they were, with the number that each has now. Else that list is NULL.
+     */
+    struct wp_intern recorded_launches;
+    uint32_t *launch_of_recorded;
 };
 
 #endif

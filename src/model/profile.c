@@ -45,6 +45,7 @@ void wp_profile_free(struct wp_profile *profile)
     wp_intern_free(&profile->digests.communicating_kernels);
     wp_intern_free(&profile->digests.other_kernels);
     wp_intern_free(&profile->digests.range_names);
+    wp_intern_free(&profile->digests.recorded_launches);
     wp_samples_free(&profile->samples);
     wp_profile_free(profile->sampled_run);
     wp_thread_traces_free(&profile->thread_traces);
@@ -213,6 +214,9 @@ wp_status wp_rewrite_launches(struct wp_profile *profile,
     }
     for (size_t d = 0; is_sound && d < profile->dispatches.count; d++)
         profile->dispatches.config[d] = numbers[profile->dispatches.config[d]];
+    uint32_t *of_recorded = profile->digests.launch_of_recorded;
+    for (size_t l = 0; is_sound && l < profile->digests.recorded_launches.keys.count; l++)
+        of_recorded[l] = numbers[of_recorded[l]];
     free(numbers);
     wp_intern_free(is_sound ? &profile->launch_configs : &launches);
     WP_TRY_ALLOC(is_sound, err);

@@ -17,8 +17,21 @@ static wp_status add_fact(struct wp_profile *profile, const char *key, const cha
                              : WP_OK;
 }
 
-/* Adds the manifest's facts about the run and the GPU. The collector's own description of the GPU
- * stands, and the driver's fills its gaps. */
+wp_status wp_add_gpu_facts(const struct wp_manifest_fact *facts, size_t count,
+                           struct wp_profile *profile, struct wp_error *err)
+{
+    for (size_t i = 0; i < count; i++) {
+        const char *recorded = wp_system_fact(&profile->system, facts[i].key);
+        if (wp_words_have("gpu_arch cu_per_gpu", wp_span_of(facts[i].key)) && recorded[0] &&
+            strcmp(recorded, facts[i].value) != 0)
+            return WP_OK;
+    }
+    for (size_t i = 0; i < count; i++)
+        WP_TRY(add_fact(profile, facts[i].key, facts[i].value, err));
+    return WP_OK;
+}
+
+/* Adds the manifest's facts about the run and the GPU. */
 static wp_status add_facts(const struct wp_manifest *manifest, struct wp_profile *profile,
                            struct wp_error *err)
 {
@@ -34,16 +47,7 @@ static wp_status add_facts(const struct wp_manifest *manifest, struct wp_profile
     WP_TRY(add_fact(profile, "command", command, err));
     WP_TRY(add_fact(profile, "rocm_version", manifest->rocm_version, err));
     WP_TRY(add_fact(profile, "timestamp", manifest->started, err));
-    for (size_t i = 0; i < manifest->gpu.count; i++) {
-        const struct wp_manifest_fact *fact = &manifest->gpu.items[i];
-        const char *recorded = wp_system_fact(&profile->system, fact->key);
-        if (wp_words_have("gpu_arch cu_per_gpu", wp_span_of(fact->key)) && recorded[0] &&
-            strcmp(recorded, fact->value) != 0)
-            return WP_OK;
-    }
-    for (size_t i = 0; i < manifest->gpu.count; i++)
-        WP_TRY(add_fact(profile, manifest->gpu.items[i].key, manifest->gpu.items[i].value, err));
-    return WP_OK;
+    return wp_add_gpu_facts(manifest->gpu.items, manifest->gpu.count, profile, err);
 }
 
 /* What the runs that have been noted add up to. */

@@ -11,4 +11,8 @@
 wp_status wp_describe_collected(const struct wp_collected *collected, struct wp_profile *profile,
                                 struct wp_error *err);
 
+/* Adds only a manifest's facts of the GPU. The collector's own stand, and these fill their gaps. */
+wp_status wp_add_gpu_facts(const struct wp_manifest_fact *facts, size_t count,
+                           struct wp_profile *profile, struct wp_error *err);
+
 #endif

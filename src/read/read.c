@@ -5,7 +5,6 @@
 #include "base/io/directory.h"
 #include "read/code/exact_resources.h"
 #include "read/formats/readers.h"
-#include "read/job.h"
 #include "read/join/join_times.h"
 #include "read/launch_sizes.h"
 #include "read/layouts/arrange_recordings.h"
@@ -97,8 +96,7 @@ static wp_status read_job_or_export(const char *const *paths, size_t count,
     WP_TRY(wp_set_captures_aside(job, err));
     WP_TRY(wp_arrange_recordings(job, options, err));
     WP_TRY(wp_narrow_job(job, options, err));
-    return wp_can_digest(job, options) ? wp_read_digested_job(job, options, err)
-                                       : wp_read_job(job, options, err);
+    return wp_read_job_as_suits(job, options, err);
 }
 
 /* If nothing was recorded, `why_empty` gets a message for the user. `thread_traces` may be NULL. */
@@ -107,7 +105,9 @@ static wp_status read_traces(const char *const *paths, size_t count,
                              struct wp_trace_files *thread_traces, const char **why_empty,
                              struct wp_error *err)
 {
-    struct wp_job job = {.profile = profile, .thread_traces = thread_traces};
+    struct wp_job job = {.profile = profile,
+                         .thread_traces = thread_traces,
+                         .directory = count == 1 ? paths[0] : NULL};
     wp_status status = read_job_or_export(paths, count, options, &job, why_empty, err);
     wp_job_free(&job);
     if (status == WP_OK && thread_traces && wp_has_trace_files(thread_traces))
@@ -234,17 +234,6 @@ static wp_status find_layout(const char *const *paths, size_t count, struct wp_a
     return WP_OK;
 }
 
-/* A directory of traces may have the file that `waveprof roofs` wrote. */
-static wp_status read_roofs_in(const char *directory, const struct wp_read_options *options,
-                               struct wp_profile *profile, struct wp_error *err)
-{
-    const char *path = wp_arena_format(&profile->arena, "%s/roofline.csv", directory);
-    WP_TRY(wp_arena_status(&profile->arena, err));
-    return profile->roofs.count == 0 && wp_path_is_file(path)
-               ? wp_read_roofs(path, options->roofs_device, profile, err)
-               : WP_OK;
-}
-
 static wp_status read_thread_traces(struct layout *layout, const struct wp_read_options *options,
                                     struct wp_profile *profile, const char **why_empty,
                                     struct wp_error *err)
@@ -281,7 +270,7 @@ static wp_status read_layout(const char *const *paths, size_t count, struct layo
         WP_TRY(
             read_traces(paths, count, options, profile, &layout->thread_traces, &why_empty, err));
     if (!layout->collected && layout->workloads.count == 0 && count == 1)
-        WP_TRY(read_roofs_in(paths[0], options, profile, err));
+        WP_TRY(wp_read_roofs_in(paths[0], options->roofs_device, profile, err));
     bool may_have_sampled_run =
         layout->collected || (layout->workloads.count > 0 && wp_path_is_directory(paths[0]));
     if (may_have_sampled_run && options->samples != WP_WANTS_NO_SAMPLES) {
@@ -330,7 +319,8 @@ wp_status wp_read_for_digest(struct wp_span order, const struct wp_read_options 
         return WP_OK;
     WP_TRY(settle_system(*profile, options, err));
     WP_TRY(wp_drop_impossible_sizes(*profile, err));
-    return wp_profile_finish(*profile, err);
+    WP_TRY(wp_profile_finish(*profile, err));
+    return wp_join_like_launches(*profile, err);
 }
 
 /* Reads the profile anew, with the cycles. Few profiles need them for their times, and to read them

@@ -29,6 +29,7 @@ static void carry_request(struct wp_digest_stream *stream, struct wp_digest_requ
     wp_carry_uint64(stream, &read->attributes);
     carry_paths(stream, &read->name_files, directory);
     wp_carry_bool(stream, &read->check_system);
+    wp_carry_uint32(stream, &read->roofs_device);
     wp_carry_text(stream, &read->system_corrections);
     carry_paths(stream, &request->operator_files, directory);
     WP_CARRY_BELOW(stream, request->sums, UINT32_MAX);
@@ -73,7 +74,6 @@ static wp_status set_up(struct wp_digester *digester, struct wp_span order, stru
                               &(struct wp_settings){.operator_files = request->operator_files},
                               err));
     request->read.hardware = &digester->catalogues.hardware;
-    request->read.roofs_device = WP_NONE;
     digester->known_names.has_classes = request->wants_classes;
     WP_TRY(wp_known_names_load(request->read.name_files, &digester->arena, &digester->known_names,
                                err));
@@ -87,7 +87,8 @@ static wp_status set_up(struct wp_digester *digester, struct wp_span order, stru
 
 /* `streams` has one for each block. */
 static wp_status write_blocks(struct wp_digester *digester, struct wp_profile *profile,
-                              struct wp_digest_stream *streams, struct wp_error *err)
+                              bool is_of_model, struct wp_digest_stream *streams,
+                              struct wp_error *err)
 {
     const struct wp_digest_request *request = &digester->request;
     const struct wp_selection all = {profile, .count = profile->dispatches.count};
@@ -104,21 +105,22 @@ static wp_status write_blocks(struct wp_digester *digester, struct wp_profile *p
     WP_TRY(wp_write_rank_sums(source, request->sums, &streams[WP_BLOCK_SUMS], err));
     if (!request->wants_judging)
         return WP_OK;
-    struct wp_rank_to_judge rank = {&all, &device, .names = &digester->host_names};
+    struct wp_rank_to_judge rank = {&all, &device, .names = &digester->host_names,
+                                    .is_of_model = is_of_model};
     if (source.operators && wp_rank_may_have_pieces(&all, &profile->arena))
         rank.operators = source.operators;
     WP_TRY(wp_arena_status(&profile->arena, err));
     return wp_write_judged_rank(&rank, &streams[WP_BLOCK_JUDGED], &streams[WP_BLOCK_TALLIES], err);
 }
 
-static wp_status sum_up(struct wp_digester *digester, struct wp_profile *profile,
+static wp_status sum_up(struct wp_digester *digester, struct wp_profile *profile, bool is_of_model,
                         struct wp_buffer *digest, struct wp_error *err)
 {
     struct wp_buffer blocks[WP_DIGEST_BLOCKS] = {0};
     struct wp_digest_stream streams[WP_DIGEST_BLOCKS];
     for (size_t b = 0; b < WP_DIGEST_BLOCKS; b++)
         streams[b] = (struct wp_digest_stream){profile, .out = &blocks[b]};
-    wp_status status = write_blocks(digester, profile, streams, err);
+    wp_status status = write_blocks(digester, profile, is_of_model, streams, err);
     for (size_t b = 0; b < WP_DIGEST_BLOCKS; b++) {
         if (status == WP_OK)
             status = wp_digest_stream_status(&streams[b], err);
@@ -138,7 +140,7 @@ static wp_status finish_digest(struct wp_digester *digester, struct wp_digest_dr
         return wp_pack_draft(draft, profile, digest, err);
     WP_TRY(wp_find_roles(profile, &digester->known_names, err));
     WP_TRY(wp_pack_draft(draft, profile, digest, err));
-    return sum_up(digester, profile, digest, err);
+    return sum_up(digester, profile, draft->is_of_model, digest, err);
 }
 
 wp_status wp_make_digest(struct wp_digester *digester, struct wp_span order, struct wp_host_cpu cpu,

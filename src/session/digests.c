@@ -52,6 +52,8 @@ wp_status wp_read_through_digests(wp_strings paths, struct wp_digest_request req
     struct wp_task_runner runner = options->task_runner
                                        ? *options->task_runner
                                        : (struct wp_task_runner){run_here, .user_data = options};
+    runner.judges = request.wants_judging;
+    runner.keeps_ranks_apart = request.sums == WP_SUM_COLLECTIVES;
     struct wp_buffer preamble = {0};
     wp_status status = wp_write_preamble(request, runner.directory, &preamble, err);
     runner.preamble = wp_buffer_span(&preamble);
@@ -74,18 +76,22 @@ static wp_status unpack(const struct wp_profile *profile, size_t rank_index,
     return wp_unpack_block(blocks[wanted], arena, plain, err);
 }
 
-/* One of `sums` and `judged` is NULL, and the other gets its block. */
-static wp_status add_block(struct wp_profile *profile, size_t rank_index, struct wp_job_sums *sums,
-                           struct wp_judged_job *judged, struct wp_error *err)
+/* What the blocks of the ranks are added to. */
+struct totals {
+    struct wp_job_sums *sums;
+    struct wp_judged_job *judged;
+};
+
+static wp_status add_block(struct wp_profile *profile, size_t rank_index,
+                           enum wp_digest_block block, struct totals totals, struct wp_error *err)
 {
     struct wp_arena arena = {0};
     struct wp_digest_stream stream = {profile, .arena = &arena, .texts = &profile->digests.texts,
                                       .rank = profile->ranks.items[rank_index].number};
-    wp_status status = unpack(profile, rank_index, sums ? WP_BLOCK_SUMS : WP_BLOCK_JUDGED, &arena,
-                              &stream.rest, err);
+    wp_status status = unpack(profile, rank_index, block, &arena, &stream.rest, err);
     if (status == WP_OK)
-        status =
-            sums ? wp_add_rank_sums(sums, &stream, err) : wp_add_judged_rank(judged, &stream, err);
+        status = block == WP_BLOCK_SUMS ? wp_add_rank_sums(totals.sums, &stream, err)
+                                        : wp_add_judged_rank(totals.judged, &stream, err);
     wp_digest_stream_free(&stream);
     wp_arena_free(&arena);
     return status;
@@ -94,10 +100,11 @@ static wp_status add_block(struct wp_profile *profile, size_t rank_index, struct
 wp_status wp_add_up_digests(struct wp_profile *profile, struct wp_job_sums *sums,
                             struct wp_judged_job *judged, struct wp_error *err)
 {
+    struct totals totals = {sums, judged};
     for (size_t r = 0; r < profile->ranks.count; r++) {
-        WP_TRY(add_block(profile, r, sums, NULL, err));
+        WP_TRY(add_block(profile, r, WP_BLOCK_SUMS, totals, err));
         if (judged)
-            WP_TRY(add_block(profile, r, NULL, judged, err));
+            WP_TRY(add_block(profile, r, WP_BLOCK_JUDGED, totals, err));
     }
     return WP_OK;
 }

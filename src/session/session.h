@@ -32,6 +32,7 @@ enum wp_need {
     WP_NEEDS_STEPS = 1 << 14,       /* with the numbers that they have in the whole run */
     WP_NEEDS_COLLECTIVES = 1 << 16, /* with WP_NEEDS_ACTIVITY; a diagnosis has them too */
     WP_NEEDS_INTERVALS = 1 << 20,   /* a diagnosis then keeps the times that its findings add up */
+    WP_NEEDS_ONLY_SUMS = 1 << 21,   /* its host and operators then need not know single events */
 };
 
 struct wp_needs {

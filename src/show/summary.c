@@ -14,8 +14,10 @@ wp_status wp_show_summary(struct wp_showing *showing, struct wp_error *err)
 wp_status wp_show_analysis(struct wp_showing *showing, struct wp_error *err)
 {
     struct wp_needs needs = wp_summary_needs(showing->presentation);
-    if (!wp_has_named_groups(showing->presentation->grouping))
+    if (!wp_has_named_groups(showing->presentation->grouping)) {
+        needs.set |= WP_NEEDS_ONLY_SUMS;
         needs.sums = WP_ALL_SUMS & ~(unsigned)(WP_SUM_REPEATS | WP_SUM_STEP_PARTS);
+    }
     WP_TRY(wp_open_shown(showing, needs, err));
     return wp_show_summary(showing, err);
 }

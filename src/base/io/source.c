@@ -258,6 +258,11 @@ uint64_t wp_source_known_size(const struct wp_source *source)
     return WP_MAX(source->file_size, source->text_read);
 }
 
+bool wp_source_is_packed(const struct wp_source *source)
+{
+    return source->bytes.compression != WP_UNCOMPRESSED;
+}
+
 bool wp_source_was_cut_short(const struct wp_source *source)
 {
     return source->bytes.is_cut_short;

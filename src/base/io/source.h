@@ -41,6 +41,8 @@ wp_status wp_source_read(struct wp_source *source, char *into, size_t capacity, 
 /* Returns the size of the contents, or a lower bound until a compressed file is read to its end. */
 uint64_t wp_source_known_size(const struct wp_source *source);
 
+bool wp_source_is_packed(const struct wp_source *source); /* with gzip or zstd */
+
 /* Whether the compressed data broke off early. That is known only once the end was read. */
 bool wp_source_was_cut_short(const struct wp_source *source);
 

@@ -267,8 +267,40 @@ static wp_status take(enum origin origin, const char *stored, const struct wp_re
     return status;
 }
 
-wp_status wp_take_exact_resources(const char *directory, const struct wp_read_options *options,
-                                  struct wp_profile *profile, struct wp_error *err)
+static wp_status keep_recorded_launches(struct wp_profile *profile, struct wp_error *err)
+{
+    struct wp_digests *digests = &profile->digests;
+    const struct wp_intern *launches = &profile->launch_configs;
+    digests->launch_of_recorded = WP_NEW(&profile->arena, uint32_t, launches->keys.count);
+    WP_TRY_ALLOC(digests->launch_of_recorded, err);
+    for (uint32_t l = 0; l < launches->keys.count; l++) {
+        digests->launch_of_recorded[l] = l;
+        WP_TRY_ALLOC(wp_intern_add(&digests->recorded_launches, launches->keys.items[l]) == l, err);
+    }
+    return WP_OK;
+}
+
+wp_status wp_join_like_launches(struct wp_profile *profile, struct wp_error *err)
+{
+    struct wp_intern unlike = {0};
+    size_t count = profile->kept_kernels.count > 0 ? profile->launch_configs.keys.count : 0;
+    bool is_sound = true;
+    for (size_t l = 0; is_sound && l < count; l++) {
+        struct wp_launch_config launch = *wp_launch_config_at(profile, l);
+        launch.kernel_id = 0;
+        is_sound = wp_intern_add(&unlike, WP_BYTES_OF(launch)) != WP_NONE;
+    }
+    bool has_likes = unlike.keys.count < count;
+    wp_intern_free(&unlike);
+    WP_TRY_ALLOC(is_sound, err);
+    if (!has_likes)
+        return WP_OK;
+    WP_TRY(keep_recorded_launches(profile, err));
+    return wp_take_kept_code(profile, err);
+}
+
+static wp_status take_all(const char *directory, const struct wp_read_options *options,
+                          struct wp_profile *profile, struct wp_error *err)
 {
     const char *stored =
         directory ? wp_arena_format(&profile->arena, "%s/" WP_KERNEL_RESOURCES_NAME, directory)
@@ -282,4 +314,17 @@ wp_status wp_take_exact_resources(const char *directory, const struct wp_read_op
         !wp_system_is_foreign(&profile->system))
         WP_TRY(take(SAVED, NULL, options, profile, err));
     return options->binaries.count > 0 ? take(GIVEN, NULL, options, profile, err) : WP_OK;
+}
+
+wp_status wp_take_exact_resources(const char *directory, const struct wp_read_options *options,
+                                  struct wp_profile *profile, struct wp_error *err)
+{
+    if (!wp_is_skeleton(profile))
+        return take_all(directory, options, profile, err);
+    bool lacks_target = !profile->system.target[0];
+    WP_TRY(keep_recorded_launches(profile, err));
+    WP_TRY(take_all(directory, options, profile, err));
+    return lacks_target && profile->system.target[0]
+               ? wp_fail(err, WP_ERR_UNAVAILABLE, "the ranks were judged without knowing the GPU")
+               : WP_OK;
 }

@@ -14,4 +14,10 @@
 wp_status wp_take_exact_resources(const char *directory, const struct wp_read_options *options,
                                   struct wp_profile *profile, struct wp_error *err);
 
+/*
+ * For one finished rank whose job will take the resources. Its launch configs that will become one
+ * there do so here too. Code is only read if some differ in nothing but their code objects.
+ */
+wp_status wp_join_like_launches(struct wp_profile *profile, struct wp_error *err);
+
 #endif

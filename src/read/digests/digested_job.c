@@ -5,6 +5,7 @@
 #include "read/digests/digests.h"
 #include "read/digests/ending.h"
 #include "read/digests/orders.h"
+#include "read/digests/suitability.h"
 #include "read/job.h"
 #include "read/layouts/capture_files.h"
 #include "read/processes/merge.h"
@@ -24,30 +25,6 @@ struct digested_job {
     struct wp_capture_outcome captures;
 };
 
-static bool is_plain_recording(const struct wp_recording *recording)
-{
-    for (size_t f = 0; f < recording->files.count; f++) {
-        const struct wp_file *file = recording->files.items[f];
-        if (file->pipe || file->reader->format_class == WP_CLASS_SAMPLES)
-            return false;
-    }
-    return recording->counters == 0 && recording->main->reader->format_class != WP_CLASS_SUMMARY;
-}
-
-bool wp_can_digest(const struct wp_job *job, const struct wp_read_options *options)
-{
-    if (!options->task_runner || job->recordings.count < 2 || options->binaries.count > 0 ||
-        job->profile->saved_code.count > 0 ||
-        (job->thread_traces && wp_has_trace_files(job->thread_traces)))
-        return false;
-    const struct wp_recording *recordings = job->recordings.items;
-    for (size_t r = 0; r < job->recordings.count; r++)
-        if (!is_plain_recording(&recordings[r]) ||
-            (r > 0 && recordings[r].process == recordings[r - 1].process))
-            return false;
-    return true;
-}
-
 static wp_status make_task(struct digested_job *all, const struct wp_recording *recording,
                            const struct wp_read_options *options, struct wp_job_task *task,
                            struct wp_error *err)
@@ -62,10 +39,14 @@ static wp_status make_task(struct digested_job *all, const struct wp_recording *
     task->order = (struct wp_span){wp_arena_take(&all->arena, &order), size};
     task->path = recording->main->path;
     uint64_t bytes = wp_expect_recording(recording, options);
-    bool is_packed = wp_span_ends_with_nocase(wp_span_of(task->path), ".gz") ||
-                     wp_span_ends_with_nocase(wp_span_of(task->path), ".zst");
-    task->text_size = bytes * (is_packed ? USUAL_PACKING : 1);
+    task->text_size = bytes * (recording->main->is_packed ? USUAL_PACKING : 1);
     return status == WP_OK ? wp_arena_status(&all->arena, err) : status;
+}
+
+static void free_outcome(struct wp_job_task *task)
+{
+    wp_buffer_free(&task->digest);
+    wp_buffer_free(&task->failure);
 }
 
 /* A process whose task failed counts as one that recorded nothing. */
@@ -120,10 +101,13 @@ static wp_status take_task(struct digested_job *all, size_t index, struct wp_err
     return status;
 }
 
-/* Each rank was judged as running on the GPU that its own files describe. */
+/*
+ * Each rank was judged as running on the GPU that its own files describe. Beside HIP's processes,
+ * those of OpenCL also get other numbers for their GPUs.
+ */
 static bool have_one_model(const struct wp_system *a, const struct wp_system *b)
 {
-    static const char *const facts[] = {"cu_per_gpu", "gpu_arch", "gpu_vendor"};
+    static const char *const facts[] = {"cu_per_gpu", "gpu_arch", "gpu_vendor", "runtime"};
     for (size_t f = 0; f < WP_COUNT(facts); f++)
         if (strcmp(wp_system_fact(a, facts[f]), wp_system_fact(b, facts[f])) != 0)
             return false;
@@ -155,6 +139,55 @@ static wp_status check_processes(const struct digested_job *all, struct wp_error
                : wp_fail(err, WP_ERR_UNAVAILABLE, "this is no job of several ranks");
 }
 
+static wp_status take_tasks(struct digested_job *all, struct wp_error *err)
+{
+    all->captures = (struct wp_capture_outcome){0};
+    for (size_t i = 0; i < all->tasks.count; i++) {
+        wp_reading_free(&all->readings[i]);
+        WP_TRY(take_task(all, i, err));
+    }
+    return check_processes(all, err);
+}
+
+static bool has_kernels(const struct digested_job *all, size_t index, bool has_operators)
+{
+    const struct wp_process_digest *digest = &all->readings[index].processes.items->digest;
+    return digest->has_kernels && digest->has_operators == has_operators;
+}
+
+/*
+ * The rules for a trace with operators share out idle time in another way than the others. So if
+ * some ranks have operators, those that have none are read again, to be judged like them.
+ */
+static wp_status judge_alike(struct digested_job *all, const struct wp_read_options *options,
+                             struct wp_error *err)
+{
+    const struct wp_task_runner *runner = options->task_runner;
+    size_t with = 0;
+    size_t without = 0;
+    for (size_t i = 0; i < all->tasks.count; i++) {
+        with += has_kernels(all, i, true) ? 1 : 0;
+        without += has_kernels(all, i, false) ? 1 : 0;
+    }
+    if (!runner->judges || with == 0 || without == 0)
+        return WP_OK;
+    struct wp_job_tasks again = {WP_NEW(&all->arena, struct wp_job_task, without), 0};
+    WP_TRY_ALLOC(again.items, err);
+    all->job->is_of_model = true;
+    for (size_t i = 0; i < all->tasks.count; i++)
+        if (has_kernels(all, i, false))
+            WP_TRY(make_task(all, &all->job->recordings.items[i], options,
+                             &again.items[again.count++], err));
+    wp_status status = runner->run(runner->user_data, &again, err);
+    for (size_t i = 0, next = 0; i < all->tasks.count; i++) {
+        if (!has_kernels(all, i, false))
+            continue;
+        free_outcome(&all->tasks.items[i]);
+        all->tasks.items[i] = again.items[next++];
+    }
+    return status == WP_OK ? take_tasks(all, err) : status;
+}
+
 static wp_status digest_job(struct digested_job *all, const struct wp_read_options *options,
                             struct wp_error *err)
 {
@@ -172,9 +205,8 @@ static wp_status digest_job(struct digested_job *all, const struct wp_read_optio
     for (size_t i = 0; i < count; i++)
         WP_TRY(make_task(all, &job->recordings.items[i], options, &all->tasks.items[i], err));
     WP_TRY(runner->run(runner->user_data, &all->tasks, err));
-    for (size_t i = 0; i < count; i++)
-        WP_TRY(take_task(all, i, err));
-    WP_TRY(check_processes(all, err));
+    WP_TRY(take_tasks(all, err));
+    WP_TRY(judge_alike(all, options, err));
     /* A capture that merely lay beside the traces is worth no note if no graph was replayed. */
     if (all->captures.replaying == 0)
         job->captures.count = given_captures;
@@ -183,14 +215,17 @@ static wp_status digest_job(struct digested_job *all, const struct wp_read_optio
     return wp_merge_readings(all->readings, count, job->traits, job->profile, err);
 }
 
-wp_status wp_read_digested_job(struct wp_job *job, const struct wp_read_options *options,
+wp_status wp_read_job_as_suits(struct wp_job *job, const struct wp_read_options *options,
                                struct wp_error *err)
 {
+    bool suits;
+    WP_TRY(wp_suits_digests(job, options, &suits, err));
+    if (!suits)
+        return wp_read_job(job, options, err);
     struct digested_job all = {.job = job};
     wp_status status = digest_job(&all, options, err);
     for (size_t i = 0; i < all.tasks.count; i++) {
-        wp_buffer_free(&all.tasks.items[i].digest);
-        wp_buffer_free(&all.tasks.items[i].failure);
+        free_outcome(&all.tasks.items[i]);
         wp_reading_free(&all.readings[i]);
     }
     wp_arena_free(&all.arena);

@@ -11,14 +11,12 @@
 
 struct wp_job;
 
-/* Tells whether nothing that is known before reading speaks against digests. */
-bool wp_can_digest(const struct wp_job *job, const struct wp_read_options *options);
-
 /*
- * Has the options' runner make the digests, and makes `job->profile` of their skeletons. Fails with
- * WP_ERR_UNAVAILABLE if the job turns out to need a whole reading.
+ * Has the options' runner make the digests, and makes `job->profile` of their skeletons. Reads the
+ * job whole if there is no runner, or something speaks against digests. Fails with
+ * WP_ERR_UNAVAILABLE if only the digests show that.
  */
-wp_status wp_read_digested_job(struct wp_job *job, const struct wp_read_options *options,
+wp_status wp_read_job_as_suits(struct wp_job *job, const struct wp_read_options *options,
                                struct wp_error *err);
 
 /* The digest of one process, while it is being made. Set the names, and leave the rest 0. */
@@ -28,6 +26,7 @@ struct wp_digest_draft {
     struct wp_digest_stream stream; /* writes the skeleton */
     bool has_kernels;               /* else the head is all that there is to say */
     bool needs_whole_job;
+    bool is_of_model; /* other ranks have operators */
 };
 
 /*

@@ -1,23 +1,24 @@
 /* The side of the machine that reads a process. */
 #include "base/io/packing.h"
-#include "model/selection.h"
+#include "read/collected_notes.h"
 #include "read/digests/digests.h"
 #include "read/digests/ending.h"
 #include "read/digests/orders.h"
 #include "read/job.h"
+#include "read/layouts/sysinfo.h"
 #include "read/processes/merge.h"
 #include "read/processes/ranks.h"
 #include "read/processes/reading.h"
 #include "read/processes/skeleton.h"
 
-/* Counters, samples and kept code are judged over all ranks together. */
+/* Counters and samples are judged over all ranks together. */
 static bool is_plain_trace(const struct wp_reading *reading)
 {
     const struct wp_recorded_process *process = reading->processes.items;
     const struct wp_profile *own = process->profile;
     return reading->processes.count == 1 && own->passes.count == 0 &&
            own->samples.counts.count == 0 && own->used_gpus.count == 0 && !own->dispatches.totals &&
-           !wp_is_own_trace(own) && (process->rank.has_timeline || own->dispatches.count == 0);
+           (process->rank.has_timeline || own->dispatches.count == 0);
 }
 
 static wp_status read_process(struct wp_job *job, const struct wp_read_options *options,
@@ -43,6 +44,14 @@ static wp_status write_head(struct wp_reading_end end, struct wp_recorded_proces
     return status;
 }
 
+static bool has_operators(const struct wp_activity *activity)
+{
+    for (size_t s = 0; s < activity->scopes.count; s++)
+        if (activity->scopes.items[s].kind == WP_SCOPE_OPERATOR)
+            return true;
+    return false;
+}
+
 static wp_status draft_process(struct wp_job *job, const struct wp_read_options *options,
                                struct wp_reading *reading, struct wp_digest_draft *draft,
                                struct wp_error *err)
@@ -61,13 +70,17 @@ static wp_status draft_process(struct wp_job *job, const struct wp_read_options 
     struct wp_recorded_process *process = reading->processes.items;
     process->digest.has_kernels = draft->has_kernels = process->profile->dispatches.count > 0;
     process->digest.communicates = wp_has_known_collectives(draft->known_names, process->profile);
+    process->digest.has_operators = has_operators(&process->profile->activity);
     WP_TRY(write_head(end, process, draft, err));
     if (!draft->has_kernels)
         return WP_OK;
     draft->stream = (struct wp_digest_stream){process->profile, .out = &draft->skeleton};
     WP_TRY(wp_write_skeleton(&draft->stream, err));
     process->digest = (struct wp_process_digest){0}; /* here it has its events */
-    return wp_merge_readings(reading, 1, job->traits, job->profile, err);
+    draft->is_of_model = job->is_of_model;
+    WP_TRY(wp_merge_readings(reading, 1, job->traits, job->profile, err));
+    WP_TRY(wp_add_gpu_facts(job->gpu_facts, job->gpu_fact_count, job->profile, err));
+    return wp_read_roofs_in(job->directory, options->roofs_device, job->profile, err);
 }
 
 wp_status wp_draft_digest(struct wp_span order, const struct wp_read_options *options,

@@ -32,6 +32,21 @@ static void carry_recording(struct wp_digest_stream *stream, struct wp_recording
     wp_require(stream, recording->directory && recording->stem);
 }
 
+static void carry_job(struct wp_digest_stream *stream, struct wp_job *job, const char *directory)
+{
+    wp_carry_bool(stream, &job->traits.is_collected);
+    wp_carry_bool(stream, &job->is_sampled);
+    wp_carry_bool(stream, &job->is_of_model);
+    wp_carry_path(stream, &job->directory, directory);
+    WP_CARRY_LIST(stream, job->gpu_facts, job->gpu_fact_count);
+    for (size_t i = 0; i < job->gpu_fact_count; i++) {
+        wp_carry_text(stream, &job->gpu_facts[i].key);
+        wp_carry_text(stream, &job->gpu_facts[i].value);
+        wp_require(stream,
+                   (job->gpu_facts[i].key && job->gpu_facts[i].value) || stream->lacks_memory);
+    }
+}
+
 /* Each file follows a flag that is set, and the list ends with one that is not. */
 static void write_file(struct wp_digest_stream *stream, struct wp_file file, const char *directory)
 {
@@ -56,6 +71,8 @@ void wp_write_order(struct wp_digest_stream *stream, const struct wp_job *job,
 {
     struct wp_recording copy = *recording;
     size_t main_file = 0;
+    struct wp_job common = *job;
+    carry_job(stream, &common, directory);
     carry_recording(stream, &copy);
     for (size_t f = 0; f < recording->files.count; f++) {
         write_file(stream, *recording->files.items[f], directory);
@@ -76,6 +93,7 @@ wp_status wp_read_order(struct wp_digest_stream *stream, struct wp_job *job, str
     WP_TRY_ALLOC(WP_PUSH(&job->recordings, (struct wp_recording){0}), err);
     struct wp_recording *recording = job->recordings.items;
     size_t main_file = 0;
+    carry_job(stream, job, NULL);
     carry_recording(stream, recording);
     for (struct wp_file *file; (file = read_file(stream));)
         WP_TRY_ALLOC(WP_PUSH(&recording->files, file), err);

@@ -238,6 +238,7 @@ wp_status wp_identify(struct wp_file *file, struct wp_error *err)
     WP_TRY(wp_source_open(file->path, &source, err));
     file->pipe = wp_path_is_file(file->path) ? NULL : source;
     wp_status status = identify_source(file, source, err);
+    file->is_packed = wp_source_is_packed(source);
     if (!file->pipe)
         wp_source_close(source);
     if (status == WP_OK && !file->pipe && file->reader && file->reader->traits & WP_MAY_BE_IDLE)

@@ -68,6 +68,7 @@ static wp_status identify(struct search *search, uint32_t index, struct wp_error
     }
     const struct wp_file *model = job->files.items[known];
     file->reader = model->reader;
+    file->is_packed = model->is_packed;
     file->counters = model->counters;
     file->part_count = 1;
     file->stated_rank = file->stated_rank_count = file->first_gpu = WP_NONE;

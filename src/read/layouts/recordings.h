@@ -6,6 +6,7 @@
 #define WP_READ_LAYOUTS_RECORDINGS_H
 
 #include "read/formats/thread_trace/files.h"
+#include "store/manifest.h"
 
 struct wp_recording {
     const char *directory;
@@ -55,6 +56,12 @@ struct wp_job {
     bool presumes, has_presumed;
     bool has_unread_ranks; /* a choice of ranks has dropped their recordings */
     bool is_sampled;       /* only a subset of the launches was meant to be counted */
+
+    /* A process that is read into a digest needs these to be judged as in the whole job. */
+    const char *directory;              /* the only path, which may have roofs; or NULL */
+    struct wp_manifest_fact *gpu_facts; /* of a collected job */
+    size_t gpu_fact_count;
+    bool is_of_model; /* some process is known to have operators */
 };
 
 void wp_job_free(struct wp_job *job);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/csv/csv.h"
+#include "base/io/directory.h"
 #include "read/sink/read_notes.h"
 
 typedef wp_status row_reader(struct wp_csv_cursor *cursor, void *user_data, struct wp_error *err);
@@ -122,4 +123,14 @@ wp_status wp_read_roofs(const char *path, uint32_t device, struct wp_profile *pr
     if (status != WP_OK)
         profile->roofs.count = 0;
     return wp_leave_out(status, profile, err);
+}
+
+wp_status wp_read_roofs_in(const char *directory, uint32_t device, struct wp_profile *profile,
+                           struct wp_error *err)
+{
+    if (!directory || profile->roofs.count > 0)
+        return WP_OK;
+    const char *path = wp_arena_format(&profile->arena, "%s/roofline.csv", directory);
+    WP_TRY(wp_arena_status(&profile->arena, err));
+    return wp_path_is_file(path) ? wp_read_roofs(path, device, profile, err) : WP_OK;
 }

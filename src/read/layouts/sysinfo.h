@@ -14,5 +14,8 @@ wp_status wp_read_sysinfo(const char *path, struct wp_system *system, struct wp_
  */
 wp_status wp_read_roofs(const char *path, uint32_t device, struct wp_profile *profile,
                         struct wp_error *err);
+/* Reads the file that `waveprof roofs` wrote, if there is one. `directory` may be NULL. */
+wp_status wp_read_roofs_in(const char *directory, uint32_t device, struct wp_profile *profile,
+                           struct wp_error *err);
 
 #endif

@@ -1,7 +1,6 @@
 #include "read/narrowing/narrow_job.h"
 
 #include "base/io/directory.h"
-#include "read/layouts/file_names.h"
 #include "read/narrowing/chosen_ranks.h"
 #include "read/sink/sieve.h"
 
@@ -26,14 +25,12 @@ static uint64_t siftable_bytes(const struct wp_recording *recording)
     size_t with_kernels = 0;
     for (size_t f = 0; f < recording->files.count; f++) {
         const struct wp_file *file = recording->files.items[f];
-        struct wp_span name = wp_span_of(file->name);
         if (file->pipe || file->reader->format_class == WP_CLASS_SAMPLES)
             return 0;
         if (file->reader->format_class != format_class)
             continue;
         with_kernels += wp_has_kernels(file) ? 1 : 0;
-        bytes += wp_file_size(file->path) *
-                 (wp_without_compression(name).size < name.size ? USUAL_COMPRESSION : 1);
+        bytes += wp_file_size(file->path) * (file->is_packed ? USUAL_COMPRESSION : 1);
     }
     return with_kernels > 1 && format_class == WP_CLASS_TABLES ? 0 : bytes;
 }

@@ -18,7 +18,7 @@ struct wp_traced_device {
 
 /* All {0} unless the process came as a digest. Its profile then has only notes and a system. */
 struct wp_process_digest {
-    bool has_kernels, communicates;
+    bool has_kernels, has_operators, communicates;
     struct wp_span skeleton, sums; /* both are still packed */
 };
 

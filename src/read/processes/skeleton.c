@@ -72,6 +72,7 @@ void wp_carry_head(struct wp_digest_stream *stream, struct wp_recorded_process *
     wp_carry_uint64(stream, &process->work.kernels);
     wp_carry_uint32(stream, &process->work.first_gpu);
     wp_carry_bool(stream, &process->digest.has_kernels);
+    wp_carry_bool(stream, &process->digest.has_operators);
     wp_carry_bool(stream, &process->digest.communicates);
     wp_carry_text(stream, &profile->format);
     wp_require(stream, profile->format || !process->digest.has_kernels || stream->lacks_memory);
@@ -189,6 +190,33 @@ static void carry_queues(struct wp_digest_stream *stream, struct wp_intern *read
     }
 }
 
+static void carry_kept_kernel(struct wp_digest_stream *stream, struct wp_kept_kernel *kept)
+{
+    wp_carry_uint64(stream, &kept->id);
+    carry_needed_text(stream, &kept->path);
+    carry_needed_text(stream, &kept->symbol);
+}
+
+static void write_kept_kernels(struct wp_digest_stream *stream)
+{
+    const struct wp_profile *profile = stream->profile;
+    (void)carry_count(stream, profile->kept_kernels.count);
+    for (size_t k = 0; k < profile->kept_kernels.count; k++) {
+        struct wp_kept_kernel kept = profile->kept_kernels.items[k];
+        carry_kept_kernel(stream, &kept);
+    }
+}
+
+static void read_kept_kernels(struct wp_digest_stream *stream, struct wp_profile *profile)
+{
+    size_t count = carry_count(stream, 0);
+    for (size_t k = 0; k < count; k++) {
+        struct wp_kept_kernel kept = {0};
+        carry_kept_kernel(stream, &kept);
+        stream->lacks_memory |= !WP_PUSH(&profile->kept_kernels, kept);
+    }
+}
+
 wp_status wp_write_skeleton(struct wp_digest_stream *stream, struct wp_error *err)
 {
     const struct wp_profile *profile = stream->profile;
@@ -199,6 +227,7 @@ wp_status wp_write_skeleton(struct wp_digest_stream *stream, struct wp_error *er
     write_texts(stream, &profile->activity.names, NULL);
     carry_queues(stream, NULL);
     write_likes(stream, &likes);
+    write_kept_kernels(stream);
     wp_intern_free(&keys);
     free(likes.items);
     return wp_digest_stream_status(stream, err);
@@ -260,6 +289,7 @@ static wp_status read_skeleton(struct wp_digest_stream *stream,
     read_texts(stream, &own->activity.names);
     carry_queues(stream, &own->queues);
     WP_TRY(read_likes(stream, own, err));
+    read_kept_kernels(stream, own);
     read_roles(stream, &job->digests);
     struct wp_span sums = {wp_arena_copy(&job->arena, process->digest.sums),
                            process->digest.sums.size};

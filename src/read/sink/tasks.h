@@ -18,11 +18,14 @@ struct wp_job_tasks {
     size_t count;
 };
 
+/* `run` may be called a second time, for some of the processes. */
 struct wp_task_runner {
     wp_status (*run)(void *user_data, struct wp_job_tasks *tasks, struct wp_error *err);
     void *user_data;
     const char *directory;   /* this process's own, if the tasks run in others; else NULL */
     struct wp_span preamble; /* begins each order */
+    bool judges;             /* the digests are to have findings */
+    bool keeps_ranks_apart;  /* a choice of ranks can be applied to what the digests give */
 };
 
 #endif

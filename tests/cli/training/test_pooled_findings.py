@@ -151,6 +151,46 @@ class IdleTime(Pooling):
                                delta=10_000)
         self.assertEqual(2 * sum(both.values()), sum(sum(rules.values()) for rules in alone))
 
+    def test_a_loader_that_is_large_on_one_rank_only_goes_to_the_stall(self):
+        """Alone, the first rank has a loader, and neither has enough of a stall."""
+        self.expect([self.stalled(800)], ("time.idle-gap", 4000))
+        self.expect([self.stalled(0)])
+        found = self.expect([self.stalled(800), self.stalled(0)], ("time.sync-stall", 3515))
+        self.assertEqual((found["values"]["time_ns"], found["values"]["blocking_calls"]),
+                         (found["bound_ns"], 5))
+
+    def test_a_rank_far_under_the_threshold_adds_to_the_figures(self):
+        self.expect([loading(100), loading(1200)], ("time.idle-gap", 3250))
+        found = self.expect([eager(host_us=50), eager(host_us=10.25)], ("time.host-bound", 8050))
+        self.assertEqual((found["values"]["gaps"], found["values"]["mean_gap_ns"]), (400, 20_125))
+
+    def test_work_that_differs_from_rank_to_rank_adds_up_and_names_no_place(self):
+        ranks = [training(lambda m, line=line: spend(m, 1600, f"train.py({line}): f{line}"))
+                 for line in range(1, 5)]
+        found = self.expect(ranks, ("time.idle-gap", 8000))
+        self.assertEqual((found["line"], found["rank"], found["values"]["gaps"],
+                          round(found["values"]["longest_gap_ns"], -4)), (None, None, 5, 1_600_000))
+
+    def test_allocations_count_on_the_ranks_that_have_few_of_them_too(self):
+        def allocating(count):
+            return training(lambda m: [m.call("hipMalloc", 200) for _ in range(count)])
+        self.expect([allocating(1)])
+        found = self.expect([allocating(1), allocating(3)], ("time.alloc-in-loop", 2000))
+        self.assertEqual(found["values"]["allocations"], 10)
+
+    def test_ranks_without_operators_are_judged_like_the_others(self):
+        bare = eager(host_us=14)
+        bare.events = [event for event in bare.events if event["cat"] != "cpu_op"]
+        for options in (), ("--gpu-id", "0"):
+            found = self.expect([bare, eager(host_us=14), bare], ("time.host-bound", 1600),
+                                options=options)
+            self.assertEqual((found["rank"], round(found["bound_percent"])), (None, 29))
+
+    def test_a_rank_without_calls_does_not_raise_the_threshold(self):
+        bare = eager(host_us=12)
+        bare.events = [event for event in bare.events if event["cat"] == "kernel"]
+        self.expect([eager(host_us=12), bare], ("time.host-bound", 400))
+
 
 class Operators(Pooling):
     def test_like_operators_are_one_finding(self):
@@ -163,6 +203,23 @@ class Operators(Pooling):
         self.expect([chained(50)])
         self.expect([chained(50), chained(56)], ("op.elementwise-chain", 1590))
         self.expect([chained(49), chained(53)])
+
+    def test_a_rank_far_under_the_threshold_adds_to_a_finding_of_another(self):
+        found = self.expect([chained(30), chained(120)], ("op.elementwise-chain", 2250))
+        self.assertEqual(found["values"]["chains"], 10)
+        self.expect([chained(30), chained(40)])
+
+    def test_a_slow_shape_that_weighs_little_on_one_rank_counts_there_too(self):
+        def multiplying(count):
+            model = Model()
+            for turn in range(40):
+                model.mm(8192, 8192, 8192, us=1700)
+                if turn < count:
+                    model.mm(8192, 8192, 8200, us=2400)
+            return model
+        self.expect([multiplying(2)])
+        found = self.expect([multiplying(2), multiplying(8)], ("op.slow-shape", 3465))
+        self.assertEqual(found["values"]["calls"], 5)
 
     def test_the_operators_of_one_stage_name_its_rank(self):
         found = self.expect([chained(1), chained(200)], ("op.elementwise-chain", 3000))

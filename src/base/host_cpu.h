@@ -47,10 +47,10 @@ wp_status wp_parallel_in_order(size_t threads, size_t count, wp_task *task, wp_t
 
 #if defined(__x86_64__)
 #define WP_X86 1
-#define WP_AVX2 __attribute__((target("avx2,bmi,bmi2,popcnt")))
-#define WP_AVX512   \
-    __attribute__(( \
-        target("avx2,bmi,bmi2,popcnt,avx512f,avx512bw,avx512dq,avx512vl,avx512vbmi,avx512vbmi2")))
+#define WP_AVX2 __attribute__((target("avx2,bmi,bmi2,popcnt,pclmul")))
+#define WP_AVX512                                                                  \
+    __attribute__((target("avx2,bmi,bmi2,popcnt,pclmul,avx512f,avx512bw,avx512dq," \
+                          "avx512vl,avx512vbmi,avx512vbmi2")))
 #else
 #define WP_X86 0
 #define WP_AVX2

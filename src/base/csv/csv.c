@@ -9,9 +9,6 @@ enum {
     WINDOW_SIZE = 256 << 10, /* stays in a core's own cache */
     PEEK_SIZE = 8 << 10,
     MIN_SWEPT = 32, /* with fewer numbers, a row is mostly its kernel's name */
-    /* A sweep does not pay if more than one field in so many is odd. Some rows then do without. */
-    ODD_SHARE = 8,
-    UNSWEPT_ROWS = 15,
     PART_SIZE = 8 << 20,
 };
 
@@ -343,6 +340,7 @@ static wp_status split_row(struct wp_csv_cursor *cursor, bool *is_last, struct w
         row->text = window_of(cursor) + cursor->at;
         cursor->next_line = cursor->line + 1;
         wp_csv_split(csv->simd, csv->separator, row);
+        cursor->is_mended = row->open_quote;
         if (row->open_quote)
             close_at_doubled_quote(csv, row);
         if (row->open_quote && cursor->at + row->starts[row->count] <= cursor->size) {
@@ -436,9 +434,10 @@ wp_status wp_csv_next(struct wp_csv_cursor *cursor, struct wp_error *err)
         cursor->lacks_last_break = is_last;
         if (csv->is_ragged)
             return WP_OK;
-        if (is_short ||
-            !(is_empty_from(row, csv->column_count) || mend_split_text(row, csv->column_count)))
+        bool is_long = !is_empty_from(row, csv->column_count);
+        if (is_short || (is_long && !mend_split_text(row, csv->column_count)))
             return wp_csv_fail_fields(cursor, err);
+        cursor->is_mended |= is_long;
         row->count = csv->column_count;
         return WP_OK;
     }
@@ -459,8 +458,6 @@ static bool sweep_row(struct wp_csv_cursor *cursor, const struct wp_csv_columns 
         cursor->at + row->starts[row->count] > cursor->size ||
         integers->left_over_count == columns->numeric_count)
         return false;
-    if (cursor->sweep_space->odd_count > columns->count / ODD_SHARE)
-        cursor->unswept_rows = UNSWEPT_ROWS;
     cursor->line = cursor->next_line++;
     pass_row(cursor);
     return true;
@@ -470,19 +467,16 @@ wp_status wp_csv_next_integers(struct wp_csv_cursor *cursor, const struct wp_csv
                                struct wp_csv_integers *integers, struct wp_error *err)
 {
     const struct wp_csv *csv = cursor->csv;
-    if (cursor->unswept_rows > 0) {
-        cursor->unswept_rows--;
-    } else if (csv->simd != WP_SIMD_PORTABLE && csv->separator == ',' &&
-               columns->numeric_count >= MIN_SWEPT) {
+    /* Rows are about equally long: read on before the window would cut one. */
+    size_t usual_size = cursor->row.count > 0 ? cursor->row.starts[cursor->row.count] : 0;
+    if (!cursor->at_end && cursor->size - cursor->at < WP_MIN(usual_size * 5 / 4, WINDOW_SIZE / 2))
+        WP_TRY(refill(cursor, err));
+    if (csv->simd == WP_SIMD_AVX512 && csv->separator == ',' &&
+        columns->numeric_count >= MIN_SWEPT) {
         if (!cursor->sweep_space)
             cursor->sweep_space =
                 aligned_alloc(_Alignof(struct wp_csv_sweep_space), sizeof *cursor->sweep_space);
         WP_TRY_ALLOC(cursor->sweep_space, err);
-        /* Rows are about equally long: read on before the window would cut one. */
-        size_t usual_size = cursor->row.count > 0 ? cursor->row.starts[cursor->row.count] : 0;
-        if (!cursor->at_end &&
-            cursor->size - cursor->at < WP_MIN(usual_size * 5 / 4, WINDOW_SIZE / 2))
-            WP_TRY(refill(cursor, err));
         if (sweep_row(cursor, columns, integers))
             return WP_OK;
     }

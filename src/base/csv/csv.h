@@ -24,6 +24,7 @@ enum {
 struct wp_csv_cursor {
     struct wp_csv *csv;
     struct wp_csv_line row; /* count is 0 after the last row */
+    bool is_mended;         /* its quotes were wrong, and its fields are a guess */
     bool dropped_last_row;  /* the file ends in the middle of one */
     bool lacks_last_break;  /* its last row has all fields, but the last of them may be cut */
 
@@ -35,7 +36,6 @@ struct wp_csv_cursor {
     bool at_end;
     struct wp_buffer unescaped;
     struct wp_csv_sweep_space *sweep_space;
-    size_t unswept_rows; /* the next so many are not worth a sweep */
 };
 
 struct wp_csv {

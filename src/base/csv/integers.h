@@ -16,15 +16,23 @@ struct wp_csv_columns {
 struct wp_csv_integers {
     uint32_t *values; /* must hold 16 more */
     /* The indices in `values` that were not read, and are left to the caller's general parser. */
-    uint32_t *left_over;
+    uint32_t *left_over; /* must hold 16 more too */
     size_t left_over_count;
 };
 
 /*
  * Reads the numeric fields of a split line that are up to 8 digits, followed by nothing, ".0" or
- * ".000000". That is nearly all of them.
+ * ".000000". That is most of them. A line that mixes the two suffixes may have one kind left over.
  */
 void wp_csv_integers(enum wp_simd simd, const struct wp_csv_line *line, const uint16_t *numeric,
                      struct wp_csv_integers *integers);
+
+/*
+ * Gives a value for each field that was left over: its number if it is such an integer of up to 16
+ * digits, and else NaN. Returns whether all are. `columns` has the column of each numeric field.
+ */
+bool wp_csv_long_integers(enum wp_simd simd, const struct wp_csv_line *line,
+                          const uint32_t *columns, const struct wp_csv_integers *integers,
+                          double *values);
 
 #endif

@@ -38,30 +38,36 @@ struct wp_carry {
     uint64_t doubts;
 };
 
-/* Sets each bit from an odd set bit up to, but not including, the next. */
-WP_ALWAYS_INLINE uint64_t wp_between_pairs(uint64_t bits)
+WP_AVX2 WP_ALWAYS_INLINE struct wp_marks wp_marks_avx2(struct wp_csv_block block, char separator)
 {
-    for (int shift = 1; shift < 64; shift *= 2)
-        bits ^= bits << shift;
-    return bits;
+    return (struct wp_marks){wp_equal_bytes(block, separator), wp_equal_bytes(block, '"'),
+                             wp_equal_bytes(block, '\n')};
+}
+
+/*
+ * Sets each bit from an odd set bit up to, but not including, the next. A product without carries
+ * gives each bit the parity of those below it.
+ */
+WP_AVX2 WP_ALWAYS_INLINE uint64_t wp_between_pairs(uint64_t bits)
+{
+    return (uint64_t)_mm_cvtsi128_si64(
+        _mm_clmulepi64_si128(_mm_cvtsi64_si128((int64_t)bits), _mm_set1_epi8(-1), 0));
 }
 
 /* Marks the bytes that end a field, up to the first line break, taking quotes as simple pairs. */
-WP_ALWAYS_INLINE uint64_t wp_field_ends(struct wp_marks marks, struct wp_carry *carry)
+WP_AVX2 WP_ALWAYS_INLINE uint64_t wp_field_ends(struct wp_marks marks, struct wp_carry *carry)
 {
     uint64_t in_line = marks.breaks ^ (marks.breaks - 1);
     uint64_t ends = (marks.separators | marks.breaks) & in_line;
     uint64_t quotes = marks.quotes & in_line;
-    if (quotes | carry->inside | carry->after_closing) {
-        uint64_t inside = wp_between_pairs(quotes) ^ carry->inside;
-        uint64_t closing = quotes & ~inside;
-        uint64_t misplaced = quotes & inside & ~(ends << 1 | carry->after_separator);
-        uint64_t unfinished = (closing << 1 | carry->after_closing) & ~ends;
-        carry->doubts |= misplaced | unfinished | (marks.breaks & in_line & inside);
-        carry->inside = 0 - (inside >> 63);
-        carry->after_closing = closing >> 63;
-        ends &= ~inside;
-    }
+    uint64_t inside = wp_between_pairs(quotes) ^ carry->inside;
+    uint64_t closing = quotes & ~inside;
+    uint64_t misplaced = quotes & inside & ~(ends << 1 | carry->after_separator);
+    uint64_t unfinished = (closing << 1 | carry->after_closing) & ~ends;
+    carry->doubts |= misplaced | unfinished | (marks.breaks & in_line & inside);
+    carry->inside = 0 - (inside >> 63);
+    carry->after_closing = closing >> 63;
+    ends &= ~inside;
     carry->after_separator = ends >> 63;
     return ends;
 }

@@ -1,5 +1,7 @@
 #include "base/csv/split.h"
 
+#include "base/array.h"
+#include "base/csv/bit_places.h"
 #include "base/csv/marks.h"
 
 static bool ends_field(const char *text, size_t at, char separator)
@@ -45,29 +47,77 @@ static void split_portable(char separator, struct wp_csv_line *line)
 
 #if WP_X86
 
+enum {
+    MANY_FIELDS = 32 /* what follows so many is likely to be counters */
+};
+
+/* Where the starts of the next 64 bytes go, and the offset of their second byte. */
+struct found {
+    uint32_t *out;
+    __m256i base;
+};
+
+WP_AVX2 WP_ALWAYS_INLINE void put_pieces(const uint64_t *places, uint64_t ends, int bits,
+                                         struct found *found)
+{
+#pragma GCC unroll 8
+    for (int at = 0; at < 64; at += bits) {
+        found->out =
+            wp_put_places(places, ends >> at & ((1U << bits) - 1), found->base, found->out);
+        found->base = _mm256_add_epi32(found->base, _mm256_set1_epi32(WP_MIN(bits, 64 - at)));
+    }
+}
+
+/* Only empty fields can put more than eight ends into a whole piece. */
+WP_AVX2 WP_ALWAYS_INLINE void put_starts(const uint64_t *places, uint64_t ends, struct found *found)
+{
+    if (__builtin_expect((ends & ends >> 1) != 0, 0))
+        put_pieces(places, ends, 8, found);
+    else
+        put_pieces(places, ends, WP_PLACED_BITS, found);
+}
+
+/* Quotes and line breaks sort below all that a number is made of. */
+WP_AVX2 WP_ALWAYS_INLINE bool is_plain(struct wp_csv_block block)
+{
+    return !_mm256_movemask_epi8(
+        _mm256_cmpgt_epi8(_mm256_set1_epi8('"' + 1), _mm256_min_epi8(block.low, block.high)));
+}
+
+/* Returns the first block that is not plain. Looking at it a turn ahead hides the wait for it. */
+WP_AVX2 WP_ALWAYS_INLINE const char *split_plain_blocks(const char *text, char separator,
+                                                        const uint32_t *limit, struct found *found)
+{
+    const uint64_t *places = wp_bit_places();
+    uint64_t ends = wp_equal_bytes(wp_block_at(text), separator);
+    for (bool goes_on = is_plain(wp_block_at(text)); goes_on && found->out <= limit;) {
+        text += 64;
+        struct wp_csv_block next = wp_block_at(text);
+        uint64_t next_ends = wp_equal_bytes(next, separator);
+        goes_on = is_plain(next);
+        put_starts(places, ends, found);
+        ends = next_ends;
+    }
+    return text;
+}
+
 WP_AVX2 static bool split_avx2(char separator, struct wp_csv_line *line)
 {
+    const uint64_t *places = wp_bit_places();
     struct wp_carry carry = {.after_separator = 1};
-    uint32_t *out = line->starts + 1;
-    const uint32_t *limit = out + WP_CSV_MAX_COLUMNS;
-    for (uint32_t at = 0; out <= limit; at += 64) {
-        struct wp_csv_block block = wp_block_at(line->text + at);
-        struct wp_marks marks = {wp_equal_bytes(block, separator), wp_equal_bytes(block, '"'),
-                                 wp_equal_bytes(block, '\n')};
-        uint64_t ends = wp_field_ends(marks, &carry);
-        uint32_t *next = out + __builtin_popcountll(ends);
-        /* Writing a few too many is cheaper than a branch for each. */
-        for (; out < next; out += 12) {
-            for (int i = 0; i < 12; i++, ends = _blsr_u64(ends)) {
-                uint32_t start = at + 1 + (uint32_t)_tzcnt_u64(ends);
-                __asm__("" : "+r"(start)); /* plain stores beat assembling a vector */
-                out[i] = start;
-            }
+    struct found found = {line->starts + 1, _mm256_set1_epi32(1)};
+    const uint32_t *many = found.out + MANY_FIELDS;
+    const uint32_t *limit = found.out + WP_CSV_MAX_COLUMNS;
+    for (const char *text = line->text; found.out <= limit; text += 64) {
+        if (found.out > many && !(carry.inside | carry.after_closing)) {
+            text = split_plain_blocks(text, separator, limit, &found);
+            carry.after_separator = text[-1] == separator;
         }
-        out = next;
+        struct wp_marks marks = wp_marks_avx2(wp_block_at(text), separator);
+        put_starts(places, wp_field_ends(marks, &carry), &found);
         if (marks.breaks) {
-            line->count = (size_t)(out - line->starts) - 1;
-            return !carry.doubts && out <= limit;
+            line->count = (size_t)(found.out - line->starts) - 1;
+            return !carry.doubts && found.out <= limit;
         }
     }
     return false;

@@ -1,14 +1,13 @@
 /*
  * The fast path for rows of thousands of counters, in two passes over one line.
  *
- * With AVX-512, the first squeezes out the commas and the ".0"s, and notes where each field ends in
+ * The first squeezes out the commas and the ".0"s, and notes where each field ends in
  * what is left. Sixteen fields then fit two registers, from which the second pass picks their
  * digits.
  */
 #include "base/csv/sweep.h"
 
 #include "base/csv/marks.h"
-#include "base/csv/sweep_avx2.h"
 
 #if WP_X86
 
@@ -88,6 +87,27 @@ squeeze_plain_blocks(const char *text, struct wp_csv_sweep_space *space, struct 
     *progress = at;
 }
 
+/* Repeats the last block's count, so that a search needs no other end. */
+static void end_blocks(struct wp_csv_sweep_space *space, size_t count)
+{
+    for (size_t i = 0; i < 8; i++)
+        space->fields_through[count + i] = space->fields_through[count - 1];
+}
+
+/* Sets where the field after `field` starts. `block` is where to search from, and is moved on. */
+WP_AVX512 WP_ALWAYS_INLINE void locate_end(const struct wp_csv_sweep_space *space, size_t field,
+                                           size_t *block, uint32_t *starts)
+{
+    while (space->fields_through[*block + 7] <= field)
+        *block += 8;
+    __m256i counts = _mm256_loadu_si256((const void *)(space->fields_through + *block));
+    *block += _tzcnt_u32((unsigned)_mm256_movemask_ps(
+        _mm256_castsi256_ps(_mm256_cmpgt_epi32(counts, _mm256_set1_epi32((int)field)))));
+    size_t before = *block > 0 ? space->fields_through[*block - 1] : 0;
+    uint64_t bit = _pdep_u64((uint64_t)1 << (field - before), space->block_ends[*block]);
+    starts[field + 1] = (uint32_t)(*block * 64 + _tzcnt_u64(bit) + 1);
+}
+
 /* Gives the number of fields, or 0 for a line that needs the general path. */
 WP_AVX512 static size_t squeeze(const char *text, struct wp_csv_sweep_space *space)
 {
@@ -102,7 +122,7 @@ WP_AVX512 static size_t squeeze(const char *text, struct wp_csv_sweep_space *spa
         carry.after_separator = at.block > 0 ? space->block_ends[at.block - 1] >> 63 : 1;
         squeeze_block(bytes, wp_field_ends(marks, &carry), space, &at);
         if (marks.breaks) {
-            wp_csv_end_blocks(space, at.block);
+            end_blocks(space, at.block);
             return carry.doubts || at.digit_count > UINT16_MAX ? 0 : at.field_count;
         }
     }
@@ -204,12 +224,12 @@ WP_AVX512 static void read_fields(struct wp_csv_line *line, const struct wp_csv_
             else if (!(textual >> lane & 1))
                 continue;
             if (field != last_start)
-                wp_csv_locate_end(space, field - 1, &block, line->starts);
-            wp_csv_locate_end(space, field, &block, line->starts);
+                locate_end(space, field - 1, &block, line->starts);
+            locate_end(space, field, &block, line->starts);
             last_start = field + 1;
         }
     }
-    wp_csv_locate_end(space, line->count - 1, &block, line->starts);
+    locate_end(space, line->count - 1, &block, line->starts);
 }
 
 #endif
@@ -218,12 +238,12 @@ bool wp_csv_sweep(enum wp_simd simd, struct wp_csv_line *line, const struct wp_c
                   struct wp_csv_sweep_space *space, struct wp_csv_integers *integers)
 {
 #if WP_X86
-    space->odd_count = 0;
-    if (simd == WP_SIMD_AVX2)
-        return wp_csv_sweep_avx2(line, columns, space, integers);
     if (simd != WP_SIMD_AVX512 || squeeze(line->text, space) != columns->count)
         return false;
-    wp_csv_start_swept_line(line, columns, integers);
+    line->count = columns->count;
+    line->open_quote = false;
+    line->starts[0] = 0;
+    integers->left_over_count = 0;
     read_fields(line, columns, space, integers);
     return true;
 #else

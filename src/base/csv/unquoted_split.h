@@ -1,6 +1,6 @@
 /*
- * Finds lines, and their fields from both ends inwards, without regard to quotes. This is for rows
- * whose one field of free text is compared with a known one afterwards.
+ * Finds lines, and their fields from both ends inwards, as if no quotes hid a separator. This is
+ * for rows whose one field of free text is compared with a known one afterwards.
  */
 #ifndef WP_BASE_CSV_UNQUOTED_SPLIT_H
 #define WP_BASE_CSV_UNQUOTED_SPLIT_H
@@ -101,11 +101,70 @@ WP_AVX2 WP_ALWAYS_INLINE const uint32_t *wp_csv_split_around(struct wp_span line
  * Two runs of a line's fields are only wanted as a whole: one around the wide field, and a tail.
  * The fields before and between them mostly keep their widths from line to line. So one line's
  * starts serve the next, if each of three stretches is moved as a whole.
+ *
+ * The caller must know each run for whole fields. Outside the runs, a line is outlined only if
+ * wp_csv_split would find the same fields.
  */
 struct wp_csv_outline {
     const uint32_t *starts; /* those inside the two runs mean nothing */
     uint32_t shifts[3];     /* by wp_csv_stretch_of: what to add to the starts; the sum may wrap */
 };
+
+/* The text of some of 64 bytes, in which any digit may stand for another. */
+struct wp_csv_pattern {
+    __m256i least[2], leeway[2];
+};
+
+/* Takes the bytes from `first` up to `end`. */
+WP_AVX2 WP_ALWAYS_INLINE struct wp_csv_pattern wp_csv_pattern_at(const char *text, int first,
+                                                                 int end)
+{
+    struct wp_csv_pattern pattern;
+    __m256i places = _mm256_set_epi64x(0x1f1e1d1c1b1a1918, 0x1716151413121110, 0x0f0e0d0c0b0a0908,
+                                       0x0706050403020100);
+    for (size_t half = 0; half < 2;
+         half++, places = _mm256_add_epi8(places, _mm256_set1_epi8(32))) {
+        const __m256i nine = _mm256_set1_epi8(9);
+        __m256i bytes = _mm256_loadu_si256((const void *)(text + 32 * half));
+        __m256i values = _mm256_sub_epi8(bytes, _mm256_set1_epi8('0'));
+        __m256i is_digit = _mm256_cmpeq_epi8(_mm256_min_epu8(values, nine), values);
+        __m256i is_outside =
+            _mm256_or_si256(_mm256_cmpgt_epi8(_mm256_set1_epi8((char)first), places),
+                            _mm256_cmpgt_epi8(places, _mm256_set1_epi8((char)(end - 1))));
+        pattern.least[half] = _mm256_sub_epi8(bytes, _mm256_and_si256(values, is_digit));
+        pattern.leeway[half] = _mm256_or_si256(_mm256_and_si256(nine, is_digit), is_outside);
+    }
+    return pattern;
+}
+
+/* Returns zeros if the text has the pattern. */
+WP_AVX2 WP_ALWAYS_INLINE __m256i wp_csv_misfits(const char *text,
+                                                const struct wp_csv_pattern *pattern)
+{
+    struct wp_csv_block block = wp_block_at(text);
+    return _mm256_or_si256(
+        _mm256_subs_epu8(_mm256_sub_epi8(block.low, pattern->least[0]), pattern->leeway[0]),
+        _mm256_subs_epu8(_mm256_sub_epi8(block.high, pattern->least[1]), pattern->leeway[1]));
+}
+
+/*
+ * Tells whether any quotes among some fields stand around a whole one, and hide no separator. The
+ * last byte is what ends the last field.
+ */
+WP_AVX2 WP_ALWAYS_INLINE bool wp_csv_has_idle_quotes(struct wp_span fields, char separator)
+{
+    struct wp_carry carry = {.after_separator = 1};
+    for (size_t at = 0; at < fields.size; at += 64) {
+        size_t left = fields.size - at;
+        struct wp_marks marks = wp_marks_avx2(wp_block_at(fields.data + at), separator);
+        uint64_t last = left <= 64 ? (uint64_t)1 << (left - 1) : 0;
+        marks = (struct wp_marks){.separators = (marks.separators & (last - 1)) | last,
+                                  .quotes = marks.quotes & (last - 1)};
+        if (wp_field_ends(marks, &carry) != marks.separators)
+            return false;
+    }
+    return !carry.doubts;
+}
 
 struct wp_csv_outliner {
     char separator;
@@ -113,9 +172,9 @@ struct wp_csv_outliner {
     size_t run, run_end; /* the fields around the wide one */
     size_t tail;         /* its first field; `count` if there is none */
 
-    /* Of the last line that was split: its separators in the first two stretches. */
+    /* Of the last line that was split: its fields before and between the runs. */
     const uint32_t *starts; /* NULL at first */
-    uint64_t front, front_extent, middle, middle_extent;
+    struct wp_csv_pattern front, middle;
 };
 
 static inline size_t wp_csv_stretch_of(const struct wp_csv_outliner *outliner, size_t field)
@@ -124,8 +183,8 @@ static inline size_t wp_csv_stretch_of(const struct wp_csv_outliner *outliner, s
 }
 
 /*
- * Outlines the line from `at` to `next` in the text. Returns false if its fields do not lie as
- * those of the last line that was split.
+ * Outlines the line from `at` to `next` in the text. Returns false if more than digits differ,
+ * outside the runs, from the last line that was split.
  */
 WP_AVX2 WP_ALWAYS_INLINE bool wp_csv_outline_alike(const struct wp_csv_outliner *outliner,
                                                    const char *text, uint32_t at, uint32_t next,
@@ -144,11 +203,10 @@ WP_AVX2 WP_ALWAYS_INLINE bool wp_csv_outline_alike(const struct wp_csv_outliner 
             return false;
         tail += (ptrdiff_t)_tzcnt_u64(_pdep_u64((uint64_t)1 << before, last)) - 63;
     }
-    uint64_t front = wp_equal_bytes(wp_block_at(line.data), outliner->separator);
-    uint64_t middle = wp_equal_bytes(wp_block_at(tail - 64), outliner->separator);
     ptrdiff_t shift = tail - line.data - starts[outliner->tail];
-    if (((front & outliner->front_extent) ^ outliner->front) |
-            ((middle & outliner->middle_extent) ^ outliner->middle) ||
+    __m256i misfits = _mm256_or_si256(wp_csv_misfits(line.data, &outliner->front),
+                                      wp_csv_misfits(tail - 64, &outliner->middle));
+    if (!_mm256_testz_si256(misfits, misfits) ||
         starts[outliner->run_end] + shift <= starts[outliner->run])
         return false;
     *outline = (struct wp_csv_outline){
@@ -166,19 +224,19 @@ WP_AVX2 WP_ALWAYS_INLINE bool wp_csv_outline_anew(struct wp_csv_outliner *outlin
         wp_csv_split_around(line, outliner->separator, outliner->count, outliner->wide, scratch);
     if (!starts)
         return false;
+    struct wp_span front = {line.data, starts[outliner->run]};
+    struct wp_span middle =
+        wp_span_between(line.data + starts[outliner->run_end], line.data + starts[outliner->tail]);
+    if (!wp_csv_has_idle_quotes(front, outliner->separator) ||
+        !wp_csv_has_idle_quotes(middle, outliner->separator))
+        return false;
     *outline = (struct wp_csv_outline){starts, {at, at, at}};
-    uint32_t front_size = starts[outliner->run];
-    uint32_t middle_size = starts[outliner->tail] - starts[outliner->run_end] + 1;
-    outliner->starts = front_size <= 64 && middle_size <= 64 ? starts : NULL;
+    outliner->starts = front.size <= 64 && middle.size < 64 ? starts : NULL;
     if (!outliner->starts)
         return true;
-    outliner->front_extent = _bzhi_u64(UINT64_MAX, front_size);
-    outliner->middle_extent = UINT64_MAX << (64 - middle_size);
-    outliner->front =
-        wp_equal_bytes(wp_block_at(line.data), outliner->separator) & outliner->front_extent;
-    outliner->middle =
-        wp_equal_bytes(wp_block_at(line.data + starts[outliner->tail] - 64), outliner->separator) &
-        outliner->middle_extent;
+    outliner->front = wp_csv_pattern_at(front.data, 0, (int)front.size);
+    /* The separator that ends the run counts too. */
+    outliner->middle = wp_csv_pattern_at(middle.data + middle.size - 64, 63 - (int)middle.size, 64);
     return true;
 }
 

@@ -17,6 +17,7 @@ enum {
 };
 
 static const uint32_t OTHER = (uint32_t)1 << 31; /* the rest of such a cell indexes `others` */
+static const uint64_t SHIFTED_ZERO = 0x4330000000000000; /* the bits of 2^52 */
 
 wp_status wp_store_begin(struct wp_store_builder *builder, struct wp_counter_store *store,
                          size_t column_count, enum wp_simd simd, struct wp_arena *arena,
@@ -49,34 +50,33 @@ uint32_t *wp_store_next_row(struct wp_store_builder *builder)
     return first_row(builder) + builder->row_count * builder->stride;
 }
 
-static bool is_small(double value)
+/* Whether a value is small cannot be foreseen, so that takes no branch. */
+wp_status wp_store_set_many(struct wp_store_builder *builder, const uint32_t *columns,
+                            const double *values, size_t count, struct wp_error *err)
 {
-    return value >= 0 && value < OTHER && value == (int32_t)value;
+    WP_TRY_ALLOC(WP_RESERVE(&builder->others, builder->others.count + count + 1), err);
+    uint32_t *cells = wp_store_next_row(builder);
+    double *others = builder->others.items;
+    uint32_t other_count = (uint32_t)builder->others.count;
+    for (size_t i = 0; i < count; i++) {
+        /* Adding 2^52 leaves a small integer in the low bits, and zeros above it. */
+        double value = values[i];
+        double shifted = value + 0x1p52;
+        uint64_t bits;
+        memcpy(&bits, &shifted, sizeof bits);
+        uint32_t is_other = (bits >> 31 != SHIFTED_ZERO >> 31) | (shifted - 0x1p52 != value);
+        others[other_count] = value;
+        cells[columns[i]] = ((uint32_t)bits & (is_other - 1)) | ((OTHER | other_count) & -is_other);
+        other_count += is_other;
+    }
+    builder->others.count = other_count;
+    return WP_OK;
 }
 
 wp_status wp_store_set(struct wp_store_builder *builder, size_t column, double value,
                        struct wp_error *err)
 {
-    uint32_t *cell = wp_store_next_row(builder) + column;
-    if (is_small(value)) {
-        *cell = (uint32_t)value;
-        return WP_OK;
-    }
-    *cell = OTHER | (uint32_t)builder->others.count;
-    return WP_PUSH(&builder->others, value) ? WP_OK : wp_fail_memory(err);
-}
-
-wp_status wp_store_set_all(struct wp_store_builder *builder, const uint32_t *columns,
-                           const double *values, struct wp_error *err)
-{
-    uint32_t *cells = wp_store_next_row(builder);
-    for (size_t i = 0, count = builder->column_count; i < count; i++) {
-        if (is_small(values[i]))
-            cells[columns[i]] = (uint32_t)values[i];
-        else
-            WP_TRY(wp_store_set(builder, columns[i], values[i], err));
-    }
-    return WP_OK;
+    return wp_store_set_many(builder, &(uint32_t){(uint32_t)column}, &value, 1, err);
 }
 
 #if WP_X86

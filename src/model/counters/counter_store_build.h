@@ -24,9 +24,9 @@ uint32_t *wp_store_next_row(struct wp_store_builder *builder);
 /* Sets a cell of the next row to any value. */
 wp_status wp_store_set(struct wp_store_builder *builder, size_t column, double value,
                        struct wp_error *err);
-/* Sets all cells of the next row. Value i goes to `columns[i]`. */
-wp_status wp_store_set_all(struct wp_store_builder *builder, const uint32_t *columns,
-                           const double *values, struct wp_error *err);
+/* Does so for several cells. Value i goes to `columns[i]`. */
+wp_status wp_store_set_many(struct wp_store_builder *builder, const uint32_t *columns,
+                            const double *values, size_t count, struct wp_error *err);
 /* Adds the row whose cells have been set. */
 wp_status wp_store_keep_row(struct wp_store_builder *builder, struct wp_error *err);
 /* Packs the rows that are still in the builder into a slab. */

@@ -60,6 +60,19 @@ class LargeInput(Case):
         self.assertEqual(len(rows), len(NAMES) * 3)
         self.assertEqual(sum(int(row["total_ns"]) for row in rows), sum(range(6501)))
 
+    def test_threads_share_the_dispatches_of_a_long_table(self):
+        """Dispatch n lasts n + 1 ns and counts n. Every third is of the kernel b."""
+        count = 3 * 17_001
+        path = self.directory({"pmc_perf.csv": "".join([
+            "Dispatch_ID,Kernel_Name,Counter_Name,Counter_Value,Start_Timestamp,End_Timestamp\n",
+            *(f"{n},{'aab'[n % 3]},SQ_INSTS_SALU,{n},{10**6 * n + 7},{10**6 * n + 8 + n}\n"
+              for n in range(count))])})
+        self.assertEqual(self.salu(self.rows("metrics", path, "--threads", 2)),
+                         [(count - 1) / 2, 0, count - 1])
+        self.assertEqual([(float(row["median_ns"]), int(row["min_ns"]), int(row["max_ns"]))
+                          for row in self.rows("kernels", path, "--threads", 2)],
+                         [(count / 2, 1, count - 1), ((count + 3) / 2, 3, count)])
+
     def test_long_form_is_the_same_bytes_every_way(self):
         name = "k" * 1500
         passes = [[launch(name, SQ_INSTS_SALU=n, SQ_WAVES=1, SQ_INSTS=2) for n in range(1001)],

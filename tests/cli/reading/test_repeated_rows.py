@@ -1,8 +1,10 @@
 """Rows that repeat an earlier one are compared and not parsed. The answers must be the same."""
 
+import itertools
 import random
+import subprocess
 
-from support import Case, csv_rows, write
+from support import WAVEPROF, Case, csv_rows, environment, write
 
 NAMES = ["k", "scale(float*, int)", *(f"void f<{'a, ' * n}{c}{', b' * n}>()"
                                       for n in (6, 20, 150) for c in "xy")]
@@ -72,3 +74,36 @@ class RepeatedRows(Case):
                 rows[1200][column] = text[:-1] + ","
                 self.write_trace(LAYOUTS[0], rows)
                 self.assertIn("t.csv:1202:", self.refusal("kernels", "t.csv"))
+
+    def outcome(self, simd):
+        done = subprocess.run([WAVEPROF, "kernels", "t.csv", "--format", "csv"], cwd=self.root,
+                              env=environment(WAVEPROF_SIMD=simd), capture_output=True, check=False)
+        return done.returncode, done.stdout, done.stderr
+
+    def test_a_stray_quote_in_an_unused_column_is_found(self):
+        rows = list(dispatches(10**12))
+        for column, text in ("Kind", '"KERNEL_DISPATCH'), ("Correlation_Id", '"407'):
+            with self.subTest(column=column):
+                self.write_trace(LAYOUTS[0], [*rows[:1200], {**rows[1200], column: text}])
+                self.assertIn("t.csv:1202:", self.refusal("kernels", "t.csv"))
+
+    def test_odd_text_in_an_unused_column_gives_what_the_portable_code_gives(self):
+        rows = [dict(row, Note="abcd", Kernel_Name='"k"', Kernel_Id=1, LDS_Block_Size=0)
+                for row in itertools.islice(dispatches(10**12), 40)]
+        plain = LAYOUTS[0]
+        for at in 0, 4, 7, len(plain):
+            for usual, odd in (("abcd", '"bcd'), ("abcd", ' "cd'), ('"ab"', '"a""'),
+                               ('"ab"', '"a",')):
+                with self.subTest(at=at, odd=odd):
+                    self.write_trace([*plain[:at], "Note", *plain[at:]],
+                                     [dict(row, Note=odd if row is rows[30] else usual)
+                                      for row in rows])
+                    self.assertEqual(self.outcome("avx512"), self.outcome("portable"))
+
+    def test_a_name_that_was_mended_is_judged_anew_in_each_row(self):
+        # The name seems to go on up to the next closing quote, if there is one.
+        rows = [dict(row, Note="-", Kernel_Name='"f<""', Kernel_Id=1, LDS_Block_Size=0,
+                     Grid_Size_X=64) for row in itertools.islice(dispatches(10**12), 40)]
+        rows[30]["Note"] = '"-"'
+        self.write_trace([*LAYOUTS[0][:7], "Note", *LAYOUTS[0][7:]], rows)
+        self.assertIn("t.csv:32:", self.refusal("kernels", "t.csv"))

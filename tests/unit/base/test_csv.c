@@ -167,7 +167,7 @@ static wp_status next_pair(struct wp_csv_cursor *cursor, bool as_integers, doubl
     static const uint16_t numeric = 1 << 0 | 1 << 2;
     static const uint16_t textual = 1 << 1;
     uint32_t values[2 + 16] = {0};
-    uint32_t left_over[2] = {0, 1};
+    uint32_t left_over[2 + 16] = {0, 1};
     struct wp_csv_columns columns = {3, &numeric, 2, &textual};
     struct wp_csv_integers integers = {values, left_over, 2};
     WP_TRY(as_integers ? wp_csv_next_integers(cursor, &columns, &integers, err)

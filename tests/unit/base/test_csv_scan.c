@@ -170,6 +170,27 @@ static void random_lines_split_alike(void **state)
     wp_buffer_free(&text);
 }
 
+/* After many fields, blocks without a quote or a line break take a shorter way. */
+static void any_marks_after_many_numbers_split_alike(void **state)
+{
+    (void)state;
+    static const char *const ends[] = {
+        "", ",\"a,b\",c", "\"a,b\",c", ",,,,,,,,,,,,,,,,,,,,1", ", \"a,b\"", ",\"a\"b,c\",d"};
+    struct wp_buffer text = {0};
+    for (size_t e = 0; e < WP_COUNT(ends); e++) {
+        for (size_t shift = 0; shift < 64; shift++) {
+            wp_buffer_truncate(&text, 0);
+            wp_buffer_repeat(&text, "1", shift);
+            wp_buffer_repeat(&text, ",7", 100);
+            wp_buffer_puts(&text, ends[e]);
+            (void)assert_split_alike(wp_buffer_span(&text), ',');
+            wp_buffer_repeat(&text, ",12.0", 40);
+            (void)assert_split_alike(wp_buffer_span(&text), ',');
+        }
+    }
+    wp_buffer_free(&text);
+}
+
 static void splitting_stops_past_the_column_limit(void **state)
 {
     (void)state;
@@ -187,8 +208,7 @@ static void splitting_stops_past_the_column_limit(void **state)
     }
 }
 
-/* NaN for a field that must be left over. The sweep takes a digit more, and any zero fraction. */
-static double plain_value(struct wp_span field, bool is_swept)
+static double integer_of(struct wp_span field, size_t most_digits, bool takes_any_zeros)
 {
     char text[1024];
     if (field.size >= sizeof text)
@@ -198,8 +218,14 @@ static double plain_value(struct wp_span field, bool is_swept)
     size_t digits = strspn(text, "0123456789");
     const char *rest = text + digits;
     bool is_plain = !rest[0] || strcmp(rest, ".0") == 0 || strcmp(rest, ".000000") == 0 ||
-                    (is_swept && rest[0] == '.' && !rest[1 + strspn(rest + 1, "0")]);
-    return is_plain && digits >= 1 && digits <= (is_swept ? 9U : 8U) ? strtod(text, NULL) : NAN;
+                    (takes_any_zeros && rest[0] == '.' && !rest[1 + strspn(rest + 1, "0")]);
+    return is_plain && digits >= 1 && digits <= most_digits ? strtod(text, NULL) : NAN;
+}
+
+/* NaN for a field that must be left over. The sweep takes a digit more, and any zero fraction. */
+static double plain_value(struct wp_span field, bool is_swept)
+{
+    return integer_of(field, is_swept ? 9 : 8, is_swept);
 }
 
 enum role {
@@ -235,7 +261,7 @@ static void start_request(struct request *request, struct wp_span text, const ui
     request->columns = (struct wp_csv_columns){request->line.count, request->numeric, numeric_count,
                                                request->textual};
     request->integers.values = calloc(numeric_count + 16, sizeof(uint32_t));
-    request->integers.left_over = calloc(WP_MAX(numeric_count, 1), sizeof(uint32_t));
+    request->integers.left_over = calloc(numeric_count + 16, sizeof(uint32_t));
     if (!request->integers.values || !request->integers.left_over)
         abort();
 }
@@ -276,6 +302,42 @@ static size_t check_answer(const struct request *request, const struct wp_csv_li
     return missed;
 }
 
+/* Tells whether no numeric field has another suffix than the first one shows. */
+static bool has_one_suffix(const struct request *request)
+{
+    const char *other = NULL;
+    for (size_t i = 0; i < request->line.count; i++) {
+        struct wp_span field = field_of(&request->line, i);
+        if (request->roles[i] != NUMERIC)
+            continue;
+        if (!other)
+            other = wp_span_take_suffix(&field, ".000000") ? ".0" : ".000000";
+        else if (wp_span_take_suffix(&field, other))
+            return false;
+    }
+    return true;
+}
+
+static void check_long_integers(enum wp_simd simd, const struct request *request,
+                                const struct wp_csv_line *line)
+{
+    static uint32_t columns[MAX_FIELDS];
+    static double values[MAX_FIELDS];
+    for (uint32_t i = 0, index = 0; i < line->count; i++)
+        if (request->roles[i] == NUMERIC)
+            columns[index++] = i;
+    bool has_all = wp_csv_long_integers(simd, line, columns, &request->integers, values);
+    bool expects_all = true;
+    for (size_t i = 0; i < request->integers.left_over_count; i++) {
+        struct wp_span field = field_of(&request->line, columns[request->integers.left_over[i]]);
+        double expected = integer_of(field, 16, false);
+        if (isnan(expected) ? !isnan(values[i]) : values[i] != expected)
+            fail_msg("\"%.*s\" is read as the long integer %f", WP_SPAN_ARGS(field), values[i]);
+        expects_all &= !isnan(expected);
+    }
+    assert_int_equal(has_all, expects_all);
+}
+
 struct outcome {
     bool is_swept;
     size_t missed_by_sweep;
@@ -292,9 +354,11 @@ static struct outcome check_integers(struct wp_span text, const uint8_t *roles)
         struct wp_csv_line line = {.text = request.line.text, .starts = starts};
         wp_csv_split(simd, ',', &line);
         wp_csv_integers(simd, &line, request.numeric, &request.integers);
-        if (check_answer(&request, &line, false) > 0)
+        if (check_answer(&request, &line, false) > 0 &&
+            (simd == WP_SIMD_PORTABLE || has_one_suffix(&request)))
             fail_msg("instruction set %d misses an integer in: %.*s", (int)simd,
                      WP_SPAN_ARGS(text));
+        check_long_integers(simd, &request, &line);
 
         memset(starts, 0xff, (line.count + 1) * sizeof *starts);
         memset(request.integers.values, 0xff, request.columns.numeric_count * sizeof(uint32_t));
@@ -302,6 +366,7 @@ static struct outcome check_integers(struct wp_span text, const uint8_t *roles)
             continue;
         assert_false(request.line.open_quote || line.open_quote);
         outcome = (struct outcome){true, check_answer(&request, &line, true)};
+        check_long_integers(simd, &request, &line);
         struct wp_csv_columns others = request.columns;
         others.count += text.size % 2 ? 1 : SIZE_MAX;
         assert_false(wp_csv_sweep(simd, &line, &others, &space, &request.integers));
@@ -313,16 +378,17 @@ static struct outcome check_integers(struct wp_span text, const uint8_t *roles)
 static void assert_read_in_full(struct wp_span text, const uint8_t *roles)
 {
     struct outcome outcome = check_integers(text, roles);
-    assert_true(outcome.is_swept || widest == WP_SIMD_PORTABLE);
+    assert_true(outcome.is_swept == (widest == WP_SIMD_AVX512));
     assert_int_equal(outcome.missed_by_sweep, 0);
 }
 
-static void add_integer(struct wp_buffer *text, size_t most_digits, uint64_t *seed)
+/* `kinds` is 2 for no long suffix, and else 3. */
+static void add_integer(struct wp_buffer *text, size_t most_digits, size_t kinds, uint64_t *seed)
 {
     static const char *const suffixes[] = {"", ".0", ".000000"};
     for (uint64_t n = 1 + random_below(seed, most_digits); n > 0; n--)
         wp_buffer_putc(text, (char)('0' + random_below(seed, 10)));
-    wp_buffer_puts(text, suffixes[random_below(seed, WP_COUNT(suffixes))]);
+    wp_buffer_puts(text, suffixes[random_below(seed, kinds)]);
 }
 
 static void ordinary_rows_leave_nothing_over(void **state)
@@ -337,7 +403,7 @@ static void ordinary_rows_leave_nothing_over(void **state)
         for (size_t i = 0, count = 1 + random_below(&seed, round % 200 ? 80 : 3000); i < count;
              i++) {
             wp_buffer_puts(&text, i > 0 ? "," : "");
-            add_integer(&text, most_digits, &seed);
+            add_integer(&text, most_digits, round % 3 ? 2 : 3, &seed);
             roles[i] = (uint8_t)(round % 2 ? NUMERIC : random_below(&seed, 3));
         }
         assert_read_in_full(wp_buffer_span(&text), roles);
@@ -404,7 +470,7 @@ static void add_doubtful_field(struct wp_buffer *text, size_t most_digits, uint6
     default:
         break;
     }
-    add_integer(text, most_digits, seed);
+    add_integer(text, most_digits, random_below(seed, 8) ? 2 : 3, seed);
     size_t at = begin + random_below(seed, text->size - begin);
     if (random_below(seed, 8) == 0)
         text->data[at] = damage[random_below(seed, sizeof damage - 1)];
@@ -417,7 +483,7 @@ static void random_fields_are_read_rightly_or_left_over(void **state)
     uint64_t seed = 3;
     struct wp_buffer text = {0};
     for (int round = 0; round < 2000; round++) {
-        size_t most_digits = 1 + random_below(&seed, 12);
+        size_t most_digits = 1 + random_below(&seed, 20);
         wp_buffer_truncate(&text, 0);
         for (size_t i = 0, count = 1 + random_below(&seed, round % 20 ? 40 : 400); i < count; i++) {
             wp_buffer_puts(&text, i > 0 ? "," : "");
@@ -502,6 +568,7 @@ int main(void)
         cmocka_unit_test(an_unclosed_quote_ends_with_the_line),
         cmocka_unit_test(any_marks_across_a_block_border_split_alike),
         cmocka_unit_test(random_lines_split_alike),
+        cmocka_unit_test(any_marks_after_many_numbers_split_alike),
         cmocka_unit_test(splitting_stops_past_the_column_limit),
         cmocka_unit_test(ordinary_rows_leave_nothing_over),
         cmocka_unit_test(the_shortest_and_longest_integers_are_read_in_runs),

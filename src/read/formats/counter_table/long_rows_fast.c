@@ -1,21 +1,34 @@
 #include "read/formats/counter_table/long_rows_fast.h"
 
-typedef uint64_t sixteen_bytes __attribute__((vector_size(16), aligned(1), may_alias));
+enum {
+    MOST_ROWS = 256 /* for which there is room at a time */
+};
 
-/* Compares short texts inline, since a call of memcmp would cost more than the comparison. */
+typedef uint64_t sixteen_bytes __attribute__((vector_size(16), aligned(1), may_alias));
+typedef uint64_t thirty_two_bytes __attribute__((vector_size(32), aligned(1), may_alias));
+
+/* Compares inline, since a call of memcmp would cost more than the comparison. */
 WP_ALWAYS_INLINE bool begins_with(const char *text, struct wp_span part)
 {
-    if (part.size < 8 || part.size > 48)
+    if (part.size < 8)
         return memcmp(text, part.data, part.size) == 0;
     if (part.size <= 16)
         return (memcmp(text, part.data, 8) == 0) &
                (memcmp(text + part.size - 8, part.data + part.size - 8, 8) == 0);
-    sixteen_bytes difference = {0};
-    const size_t offsets[] = {0, (part.size - 16) / 2, part.size - 16};
-    for (size_t i = 0; i < WP_COUNT(offsets); i++)
-        difference |= *(const sixteen_bytes *)(text + offsets[i]) ^
-                      *(const sixteen_bytes *)(part.data + offsets[i]);
-    return (difference[0] | difference[1]) == 0;
+    if (part.size <= 32) {
+        size_t last = part.size - 16;
+        sixteen_bytes difference =
+            (*(const sixteen_bytes *)text ^ *(const sixteen_bytes *)part.data) |
+            (*(const sixteen_bytes *)(text + last) ^ *(const sixteen_bytes *)(part.data + last));
+        return (difference[0] | difference[1]) == 0;
+    }
+    size_t last = part.size - 32;
+    thirty_two_bytes difference =
+        *(const thirty_two_bytes *)(text + last) ^ *(const thirty_two_bytes *)(part.data + last);
+    for (size_t at = 0; at < last; at += 32)
+        difference |=
+            *(const thirty_two_bytes *)(text + at) ^ *(const thirty_two_bytes *)(part.data + at);
+    return (difference[0] | difference[1] | difference[2] | difference[3]) == 0;
 }
 
 /* Returns the position after the name and its separator; NULL if `at` has something else. */
@@ -48,35 +61,78 @@ WP_ALWAYS_INLINE const char *take_value(const char *start, char separator, doubl
                : NULL;
 }
 
+/* What all rows of a record have before their counter, and after its value. */
+struct frame {
+    struct wp_span front, back;
+    char separator;
+};
+
+/* Returns the position of the next row; NULL if the row at `at` has anything else. */
+WP_ALWAYS_INLINE const char *take_row(const char *at, const char *end, struct frame frame,
+                                      struct wp_span name, double *value)
+{
+    /* The first row of the next record mostly has another id at its very start. */
+    if ((size_t)(end - at) <= frame.front.size ||
+        (frame.front.size >= 8 && memcmp(at, frame.front.data, 8) != 0) ||
+        !begins_with(at, frame.front))
+        return NULL;
+    at = skip_name(at + frame.front.size, end, name, frame.separator);
+    at = at ? take_value(at, frame.separator, value) : NULL;
+    if (!at || end - at < (ptrdiff_t)frame.back.size + 2 || !begins_with(at, frame.back))
+        return NULL;
+    at += frame.back.size;
+    if (*at == '\n')
+        return at + 1;
+    return at[0] == '\r' && at[1] == '\n' ? at + 2 : NULL;
+}
+
+/* Works on copies, which the compiler can keep in registers. */
+WP_ALWAYS_INLINE void read_rows_body(struct wp_table_worker *worker, uint32_t *counter)
+{
+    struct wp_csv_cursor *cursor = &worker->cursor;
+    const char *known = worker->previous_row.data;
+    const struct frame frame = {
+        {known, worker->previous_front},
+        wp_span_between(known + worker->previous_front, known + worker->previous_row.size),
+        cursor->csv->separator};
+    const struct wp_long_counter *counters = worker->counters.items;
+    const struct wp_span *names = worker->counter_names.keys.items;
+    double *values = worker->values.items;
+    uint32_t *tags = worker->tags.items;
+    struct wp_row_run run = worker->runs.items[worker->runs.count - 1];
+    struct wp_span ahead = wp_csv_ahead(cursor);
+    const char *at = ahead.data;
+    uint32_t last = *counter;
+    size_t count = 0;
+    for (; count < MOST_ROWS && wp_csv_is_in_part(cursor, (size_t)(at - ahead.data)); count++) {
+        uint32_t next = counters[last].follower;
+        size_t place = run.first_value + run.value_count;
+        const char *after = next == WP_NONE ? NULL
+                                            : take_row(at, ahead.data + ahead.size, frame,
+                                                       names[next], &values[place]);
+        if (!after)
+            break;
+        tags[place] = wp_count_row(&run, next, counters[next]);
+        at = after;
+        last = next;
+    }
+    worker->runs.items[worker->runs.count - 1] = run;
+    worker->values.count = worker->tags.count = run.first_value + run.value_count;
+    wp_csv_pass(cursor, count, (size_t)(at - ahead.data));
+    *counter = last;
+}
+
+WP_FOR_EACH_SIMD(read_rows, (struct wp_table_worker * worker, uint32_t *counter), (worker, counter))
+
 wp_status wp_table_read_long_rows_fast(const struct wp_counter_table *table,
                                        struct wp_table_worker *worker, uint32_t *counter,
                                        struct wp_error *err)
 {
-    struct wp_csv_cursor *cursor = &worker->cursor;
-    char separator = table->csv->separator;
-    if (*counter == WP_NONE ||
+    if (*counter == WP_NONE || worker->previous_row.size == 0 ||
         table->fields[WP_FIELD_COUNTER_VALUE] != table->fields[WP_FIELD_COUNTER_NAME] + 1)
         return WP_OK;
-    struct wp_span front = {worker->previous_row.data, worker->previous_front};
-    struct wp_span back = {front.data + front.size, worker->previous_row.size - front.size};
-    for (uint32_t next; (next = worker->counters.items[*counter].follower) != WP_NONE;
-         *counter = next) {
-        struct wp_span ahead = wp_csv_ahead(cursor);
-        const char *end = ahead.data + ahead.size;
-        double value;
-        if (ahead.size <= front.size || memcmp(ahead.data, front.data, front.size) != 0)
-            break;
-        const char *at = skip_name(ahead.data + front.size, end,
-                                   worker->counter_names.keys.items[next], separator);
-        at = at ? take_value(at, separator, &value) : NULL;
-        if (!at || end - at < (ptrdiff_t)back.size + 2 || !begins_with(at, back))
-            break;
-        at += back.size;
-        at += *at == '\r' ? 1 : 0;
-        if (*at != '\n')
-            break;
-        WP_TRY(wp_table_add_counter_row(worker, next, value, err));
-        wp_csv_pass(cursor, 1, (size_t)(at + 1 - ahead.data));
-    }
+    size_t room = worker->values.count + MOST_ROWS;
+    WP_TRY_ALLOC(WP_RESERVE(&worker->values, room) && WP_RESERVE(&worker->tags, room), err);
+    read_rows(table->csv->simd, worker, counter);
     return WP_OK;
 }

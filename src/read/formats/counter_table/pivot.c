@@ -6,6 +6,10 @@
 #include "base/order.h"
 #include "model/counters/counter_store_build.h"
 
+enum {
+    RECORDS_FOR_A_THREAD = 50000
+};
+
 /* Consecutive rows of a record. Its other rows may lie elsewhere, even in another part. */
 struct fragment {
     const double *values;
@@ -42,14 +46,28 @@ struct wp_pivot {
     struct wp_intern counter_names;
     WP_ARRAY(uint32_t) renumbered;
     struct fragment last_fragment;
-    const uint32_t *plain_tags;       /* known to have each column of the pass once */
-    WP_ARRAY(uint32_t) plain_columns; /* the column of each plain tag */
     struct wp_intern signatures;
     WP_ARRAY(uint32_t) signature_passes;
     size_t pass_count;
-    struct wp_store_builder builder;
-    WP_ARRAY(double) row;
     size_t conflicts, instances;
+};
+
+/* A share of the records, whose rows of one pass a thread puts into a store of their own. */
+struct share {
+    const struct wp_pivot *pivot;
+    size_t first, end;
+    uint32_t pass;
+    const uint32_t *columns; /* by counter */
+    size_t column_count;
+
+    struct wp_counter_store store;
+    struct wp_arena slabs;
+    struct wp_store_builder builder;
+    double *row;
+    const uint32_t *plain_tags; /* known to have each column of the pass once */
+    uint32_t *plain_columns;    /* the column of each plain tag */
+    size_t conflicts, instances;
+    char apart[WP_THREADS_APART];
 };
 
 static struct identity identity_at(const struct wp_pivot *pivot, size_t index)
@@ -312,50 +330,94 @@ static size_t choose_columns(const struct wp_pivot *pivot, uint32_t number, uint
 }
 
 /* Puts a counter's value in its cell, unless the dispatch gave that counter before. */
-static void settle(struct wp_pivot *pivot, double *cell, double value)
+static void settle(struct share *share, double *cell, double value)
 {
     if (cell && isnan(*cell))
         *cell = value;
     else if (cell && *cell != value && !isnan(value))
-        pivot->conflicts++;
+        share->conflicts++;
 }
 
-static wp_status store_row(struct wp_pivot *pivot, const struct gathered *gathered,
-                           const uint32_t *columns, struct wp_error *err)
+static wp_status store_row(struct share *share, const struct gathered *gathered,
+                           struct wp_error *err)
 {
+    const uint32_t *columns = share->columns;
     const struct fragment *first = &gathered->first;
-    if (first->count > 0 && first->tags == pivot->plain_tags && first->next == WP_NONE) {
-        WP_TRY(wp_store_set_all(&pivot->builder, pivot->plain_columns.items, first->values, err));
-        return wp_store_keep_row(&pivot->builder, err);
+    if (first->count > 0 && first->tags == share->plain_tags && first->next == WP_NONE) {
+        WP_TRY(wp_store_set_many(&share->builder, share->plain_columns, first->values, first->count,
+                                 err));
+        return wp_store_keep_row(&share->builder, err);
     }
-    double *row = pivot->row.items;
-    for (size_t c = 0; c < pivot->builder.column_count; c++)
+    double *row = share->row;
+    for (size_t c = 0; c < share->column_count; c++)
         row[c] = NAN;
     double *cell = NULL;
     double sum = 0;
     for (const struct fragment *fragment = first; fragment;
-         fragment = next_fragment(pivot, fragment)) {
+         fragment = next_fragment(share->pivot, fragment)) {
         for (size_t v = 0; v < fragment->count; v++) {
             if (fragment->tags[v] & WP_IS_INSTANCE) {
-                pivot->instances++;
+                share->instances++;
                 sum += fragment->values[v];
                 continue;
             }
-            settle(pivot, cell, sum);
+            settle(share, cell, sum);
             cell = &row[columns[fragment->tags[v] / 2]];
             sum = fragment->values[v];
         }
     }
-    settle(pivot, cell, sum);
-    bool is_plain = first->next == WP_NONE && first->count == pivot->builder.column_count;
-    for (size_t c = 0; c < pivot->builder.column_count; c++) {
+    settle(share, cell, sum);
+    bool is_plain = first->next == WP_NONE && first->count == share->column_count;
+    for (size_t c = 0; c < share->column_count; c++) {
         is_plain &= !isnan(row[c]);
-        WP_TRY(wp_store_set(&pivot->builder, c, row[c], err));
+        WP_TRY(wp_store_set(&share->builder, c, row[c], err));
     }
     for (size_t v = 0; is_plain && v < first->count; v++)
-        pivot->plain_columns.items[v] = columns[first->tags[v] / 2];
-    pivot->plain_tags = is_plain ? first->tags : pivot->plain_tags;
-    return wp_store_keep_row(&pivot->builder, err);
+        share->plain_columns[v] = columns[first->tags[v] / 2];
+    share->plain_tags = is_plain ? first->tags : share->plain_tags;
+    return wp_store_keep_row(&share->builder, err);
+}
+
+static wp_status store_share(void *user_data, size_t worker, size_t index, struct wp_error *err)
+{
+    struct share *share = (struct share *)user_data + index;
+    const struct wp_pivot *pivot = share->pivot;
+    (void)worker;
+    share->row = WP_NEW(&share->slabs, double, share->column_count);
+    share->plain_columns = WP_NEW(&share->slabs, uint32_t, share->column_count);
+    WP_TRY_ALLOC(share->row && share->plain_columns, err);
+    WP_TRY(wp_store_begin(&share->builder, &share->store, share->column_count,
+                          pivot->state->options->cpu.simd, &share->slabs, err));
+    for (size_t i = share->first; i < share->end; i++)
+        if (pivot->gathered.items[i].pass == share->pass)
+            WP_TRY(store_row(share, &pivot->gathered.items[i], err));
+    return wp_store_end(&share->builder, err);
+}
+
+/* `whole` says what to store. */
+static wp_status store_pass(struct wp_pivot *pivot, struct share whole,
+                            struct wp_counter_store *store, struct wp_error *err)
+{
+    size_t record_count = pivot->gathered.count;
+    size_t count = WP_MIN(pivot->state->threads, record_count / RECORDS_FOR_A_THREAD + 1);
+    struct share *shares = WP_NEW(&pivot->values, struct share, count);
+    WP_TRY_ALLOC(shares, err);
+    for (size_t s = 0; s < count; s++) {
+        shares[s] = whole;
+        shares[s].first = record_count * s / count;
+        shares[s].end = record_count * (s + 1) / count;
+    }
+    wp_status status = wp_parallel_for(count, count, store_share, shares, err);
+    for (struct share *share = shares; share < shares + count; share++) {
+        if (status == WP_OK)
+            status = wp_store_append(store, &share->store, err);
+        pivot->conflicts += share->conflicts;
+        pivot->instances += share->instances;
+        wp_arena_adopt(&pivot->state->profile->arena, &share->slabs);
+        wp_store_free(&share->store);
+        wp_store_builder_free(&share->builder);
+    }
+    return status;
 }
 
 static wp_status build_pass(struct wp_pivot *pivot, uint32_t number, struct wp_raw_pass *pass,
@@ -377,15 +439,13 @@ static wp_status build_pass(struct wp_pivot *pivot, uint32_t number, struct wp_r
         pass->role = WP_FILE_PASS;
     }
     WP_TRY(wp_arena_status(&state->profile->arena, err));
-    WP_TRY_ALLOC(counters && columns && WP_RESERVE(&pivot->row, names + 1) &&
-                     WP_RESERVE(&pivot->plain_columns, names + 1),
-                 err);
+    WP_TRY_ALLOC(counters && columns, err);
     pass->counters = counters;
-    pivot->plain_tags = NULL;
-
-    size_t column_count = choose_columns(pivot, number, columns, counters, &pass->counter_count);
-    WP_TRY(wp_store_begin(&pivot->builder, &pass->store, column_count, state->options->cpu.simd,
-                          &state->profile->arena, err));
+    struct share whole = {
+        .pivot = pivot,
+        .pass = number,
+        .columns = columns,
+        .column_count = choose_columns(pivot, number, columns, counters, &pass->counter_count)};
     for (size_t i = 0; i < pivot->gathered.count; i++) {
         const struct gathered *gathered = &pivot->gathered.items[i];
         if (gathered->pass != number)
@@ -395,9 +455,8 @@ static wp_status build_pass(struct wp_pivot *pivot, uint32_t number, struct wp_r
             put_identity(&pass->records, &identity);
         }
         pass->values_per_record = WP_MAX(pass->values_per_record, gathered->row_count);
-        WP_TRY(store_row(pivot, gathered, columns, err));
     }
-    return wp_store_end(&pivot->builder, err);
+    return store_pass(pivot, whole, &pass->store, err);
 }
 
 static wp_status run_pivot(struct wp_pivot *pivot, struct wp_error *err)
@@ -437,14 +496,11 @@ void wp_pivot_free(struct wp_pivot *pivot)
     wp_arena_free(&pivot->values);
     wp_dispatches_free(&pivot->records);
     free(pivot->gathered.items);
-    free(pivot->plain_columns.items);
     wp_intern_free(&pivot->identities);
     free(pivot->later_fragments.items);
     wp_intern_free(&pivot->counter_names);
     free(pivot->renumbered.items);
     wp_intern_free(&pivot->signatures);
     free(pivot->signature_passes.items);
-    wp_store_builder_free(&pivot->builder);
-    free(pivot->row.items);
     free(pivot);
 }

@@ -3,6 +3,7 @@
 #include <assert.h>
 #include <stdlib.h>
 
+#include "base/csv/long_digits.h"
 #include "base/csv/unquoted_split.h"
 
 #if WP_X86
@@ -18,9 +19,6 @@ enum {
     GROUP = 64,
     GROUP_STARTS = 4096
 };
-
-static const char LAST_BYTES[32] = {[16] = -1, -1, -1, -1, -1, -1, -1, -1,
-                                    -1,        -1, -1, -1, -1, -1, -1, -1};
 
 _Static_assert(WP_FIELD_CORRELATION == WP_FIELD_ID + 1 && WP_FIELD_START == WP_FIELD_ID + 2 &&
                    WP_FIELD_END == WP_FIELD_ID + 3,
@@ -47,29 +45,6 @@ WP_ALWAYS_INLINE uint64_t word_at(const char *bytes)
 WP_ALWAYS_INLINE __m128i sixteen_at(const char *bytes)
 {
     return _mm_loadu_si128((const void *)bytes);
-}
-
-/* Parses a field of digits. Sets a byte of `faults` if it is anything else. */
-WP_AVX2 WP_ALWAYS_INLINE uint64_t digits(const char *start, const char *end, __m128i *faults)
-{
-    if (__builtin_expect(*start == '"', 0) && end[-1] == '"')
-        start++, end--;
-    size_t size = (size_t)(end - start);
-    uint64_t value = 0;
-    if (__builtin_expect(size - 1 >= 16, 0)) {
-        *faults = size <= 19 && wp_parse_digits((struct wp_span){start, size}, &value)
-                      ? *faults
-                      : _mm_set1_epi8(1);
-        return value;
-    }
-    __m128i each = _mm_and_si128(_mm_sub_epi8(sixteen_at(end - 16), _mm_set1_epi8('0')),
-                                 sixteen_at(LAST_BYTES + size));
-    *faults = _mm_or_si128(*faults, _mm_subs_epu8(each, _mm_set1_epi8(9)));
-    __m128i fours =
-        _mm_madd_epi16(_mm_maddubs_epi16(each, _mm_set1_epi16(0x010a)), _mm_set1_epi32(0x00010064));
-    value = (uint64_t)_mm_cvtsi128_si64(
-        _mm_madd_epi16(_mm_packus_epi32(fours, fours), _mm_set1_epi32(0x00012710)));
-    return (value & UINT32_MAX) * 100000000 + (value >> 32);
 }
 
 WP_ALWAYS_INLINE struct quick_hash start_hash(const struct wp_counter_table *table)
@@ -108,18 +83,43 @@ WP_ALWAYS_INLINE uint32_t tag_of(struct quick_hash hash)
     return hash.size >> SIZE_BITS ? 1 : hash.sum << SIZE_BITS | hash.size;
 }
 
+WP_ALWAYS_INLINE struct wp_span run_in(const struct wp_csv_line *line, struct wp_column_run run)
+{
+    return wp_span_between(line->text + line->starts[run.first],
+                           line->text + line->starts[run.end]);
+}
+
+WP_AVX2 WP_ALWAYS_INLINE struct quick_hash hash_line(const struct wp_counter_table *table,
+                                                     const struct wp_csv_line *line)
+{
+    struct quick_hash hash = start_hash(table);
+    for (size_t r = 0; r < table->common_run_count; r++)
+        hash_run(&hash, run_in(line, table->common_runs[r]));
+    return hash;
+}
+
+/* Returns the runs of the text that a hash stands for, and gives its site; or returns NULL. */
+WP_AVX2 WP_ALWAYS_INLINE const char *likely_text(const struct wp_likely_texts *likely,
+                                                 uint64_t layout, struct quick_hash hash,
+                                                 uint64_t *site)
+{
+    const struct wp_likely_texts *bucket = &likely[bucket_of(hash)];
+    unsigned found = (unsigned)_mm_movemask_ps(_mm_castsi128_ps(_mm_cmpeq_epi32(
+        sixteen_at((const char *)bucket->tags), _mm_set1_epi32((int)tag_of(hash)))));
+    if (!found || word_at(bucket->texts[_tzcnt_u32(found)]) != layout)
+        return NULL;
+    *site = bucket->sites[_tzcnt_u32(found)];
+    return bucket->texts[_tzcnt_u32(found)] + sizeof layout;
+}
+
 WP_AVX2 static wp_status learn_row(const struct wp_counter_table *table,
                                    struct wp_table_worker *worker, uint32_t text,
                                    struct wp_error *err)
 {
-    const struct wp_csv_line *line = &worker->cursor.row;
     if (!worker->likely_texts)
         worker->likely_texts = calloc((size_t)1 << BUCKET_BITS, sizeof *worker->likely_texts);
     WP_TRY_ALLOC(worker->likely_texts, err);
-    struct quick_hash hash = start_hash(table);
-    for (size_t r = 0; r < table->common_run_count; r++)
-        hash_run(&hash, wp_span_between(line->text + line->starts[table->common_runs[r].first],
-                                        line->text + line->starts[table->common_runs[r].end]));
+    struct quick_hash hash = hash_line(table, &worker->cursor.row);
     uint32_t tag = tag_of(hash);
     struct wp_likely_texts *bucket = &worker->likely_texts[bucket_of(hash)];
     const char *known = wp_intern_text(&worker->common_texts, text);
@@ -142,7 +142,10 @@ WP_AVX2 static wp_status learn_row(const struct wp_counter_table *table,
 wp_status wp_table_learn_row(const struct wp_counter_table *table, struct wp_table_worker *worker,
                              uint32_t text, struct wp_error *err)
 {
-    return table->csv->simd == WP_SIMD_PORTABLE ? WP_OK : learn_row(table, worker, text, err);
+    /* The same text need not be mended in another row. */
+    if (table->csv->simd == WP_SIMD_PORTABLE || worker->cursor.is_mended)
+        return WP_OK;
+    return learn_row(table, worker, text, err);
 }
 
 /*
@@ -274,7 +277,7 @@ WP_AVX2 static void place_numbers(const struct columns columns[4], const uint32_
         places->stretches[n] = columns[n].end_stretch;
         places->ends[n] = starts[columns[n].end] - 1;
         places->are_short &= size - 1 < 16;
-        own[n] = sixteen_at(LAST_BYTES + WP_MIN(size, 16));
+        own[n] = wp_last_bytes(WP_MIN(size, 16));
     }
     places->own[0] = _mm256_set_m128i(own[2], own[0]);
     places->own[1] = _mm256_set_m128i(own[3], own[1]);
@@ -290,20 +293,15 @@ WP_AVX2 WP_ALWAYS_INLINE __m256i two_numbers(const char *text, const struct wp_c
     return _mm256_and_si256(_mm256_sub_epi8(bytes, _mm256_set1_epi8('0')), places->own[n]);
 }
 
-WP_AVX2 WP_ALWAYS_INLINE __m256i four_digits(__m256i each)
-{
-    return _mm256_madd_epi16(_mm256_maddubs_epi16(each, _mm256_set1_epi16(0x010a)),
-                             _mm256_set1_epi32(0x00010064));
-}
-
 /* Parses the four numbers at once, if each is 1 to 16 digits. */
 WP_AVX2 WP_ALWAYS_INLINE bool four_numbers(const char *text, const struct wp_csv_outline *row,
                                            const struct number_places *places, __m256i *numbers)
 {
     __m256i even = two_numbers(text, row, places, 0);
     __m256i odd = two_numbers(text, row, places, 1);
-    __m256i halves = _mm256_madd_epi16(_mm256_packus_epi32(four_digits(even), four_digits(odd)),
-                                       _mm256_set1_epi32(0x00012710));
+    __m256i halves =
+        _mm256_madd_epi16(_mm256_packus_epi32(wp_four_digits(even), wp_four_digits(odd)),
+                          _mm256_set1_epi32(0x00012710));
     *numbers = _mm256_add_epi64(_mm256_mul_epu32(halves, _mm256_set1_epi64x(100000000)),
                                 _mm256_srli_epi64(halves, 32));
     __m256i above_nine = _mm256_adds_epu8(_mm256_max_epu8(even, odd), _mm256_set1_epi8(127 - 9));
@@ -314,12 +312,15 @@ WP_AVX2 WP_ALWAYS_INLINE bool four_numbers(const char *text, const struct wp_csv
 STEP_OF_GROUP bool odd_numbers(const char *text, const struct wp_csv_outline *row,
                                const struct columns columns[4], uint64_t numbers[4])
 {
-    __m128i faults = _mm_setzero_si128();
     for (size_t n = 0; n < 4; n++) {
         struct wp_span field = text_in(text, row, columns[n]);
-        numbers[n] = digits(field.data, field.data + field.size - 1, &faults);
+        field.size--;
+        if (field.size >= 2 && field.data[0] == '"' && field.data[field.size - 1] == '"')
+            field = (struct wp_span){field.data + 1, field.size - 2};
+        if (!wp_parse_long_digits(field, &numbers[n]) && !wp_parse_digits(field, &numbers[n]))
+            return false;
     }
-    return _mm_testz_si128(faults, faults);
+    return true;
 }
 
 STEP_OF_GROUP void read_numbers(const struct wp_counter_table *table, struct group *group)
@@ -360,43 +361,17 @@ STEP_OF_GROUP void read_numbers(const struct wp_counter_table *table, struct gro
     }
 }
 
-/*
- * Unused columns at the end may hold a quoted text that goes on in the next line. Anywhere else,
- * such a text takes away fields that are checked.
- */
-STEP_OF_GROUP void check_last_columns(const struct wp_counter_table *table, struct group *group)
-{
-    size_t first = table->common_runs[table->common_run_count - 1].end;
-    for (size_t f = WP_FIELD_ID; f <= WP_FIELD_END; f++)
-        if (table->fields[f] != WP_NONE)
-            first = WP_MAX(first, (size_t)table->fields[f] + 1);
-    struct columns unused = columns_of(group, first, table->csv->column_count);
-    for (size_t i = 0; unused.first < unused.end && i < group->count; i++) {
-        struct wp_span text = text_in(group->text, &group->rows[i], unused);
-        bool is_open = false;
-        for (size_t at = 0; at < text.size; at++)
-            is_open ^= text.data[at] == '"';
-        if (is_open)
-            group->count = i;
-    }
-}
-
 STEP_OF_GROUP void look_up_rows(const struct wp_counter_table *table,
                                 const struct wp_table_worker *worker, struct group *group)
 {
     const struct wp_likely_texts *likely = worker->likely_texts;
     uint64_t layout = table->layout;
     for (size_t i = 0, count = group->count; i < count; i++) {
-        const struct wp_likely_texts *bucket = &likely[bucket_of(group->hashes[i])];
-        unsigned found = (unsigned)_mm_movemask_ps(
-            _mm_castsi128_ps(_mm_cmpeq_epi32(sixteen_at((const char *)bucket->tags),
-                                             _mm_set1_epi32((int)tag_of(group->hashes[i])))));
-        if (!found || word_at(bucket->texts[_tzcnt_u32(found)]) != layout) {
+        group->known[i] = likely_text(likely, layout, group->hashes[i], &group->records[i].site);
+        if (!group->known[i]) {
             group->count = i;
             break;
         }
-        group->known[i] = bucket->texts[_tzcnt_u32(found)] + sizeof layout;
-        group->records[i].site = bucket->sites[_tzcnt_u32(found)];
     }
     /* With thousands of kernels, each text misses the cache. */
     for (size_t i = 0; worker->common_texts.storage.total > CACHED_TEXT && i < group->count; i++)
@@ -453,6 +428,26 @@ STEP_OF_GROUP void compare_rows(const struct wp_counter_table *table, struct gro
                                                 : compare_run(group, group->runs[r].places, false);
 }
 
+WP_AVX2 static uint32_t known_site(const struct wp_counter_table *table,
+                                   const struct wp_table_worker *worker)
+{
+    const struct wp_csv_line *line = &worker->cursor.row;
+    uint64_t site = WP_NONE;
+    const char *known =
+        likely_text(worker->likely_texts, table->layout, hash_line(table, line), &site);
+    for (size_t r = 0; known && r < table->common_run_count; r++) {
+        struct wp_span run = run_in(line, table->common_runs[r]);
+        known = is_same(known, run) ? known + run.size : NULL;
+    }
+    return known ? (uint32_t)site : WP_NONE;
+}
+
+uint32_t wp_table_known_site(const struct wp_counter_table *table,
+                             const struct wp_table_worker *worker)
+{
+    return worker->likely_texts ? known_site(table, worker) : WP_NONE;
+}
+
 /* Reads up to `limit` rows, for which the records must have capacity. Returns how many it read. */
 WP_AVX2 static size_t read_group(const struct wp_counter_table *table,
                                  struct wp_table_worker *worker, size_t limit)
@@ -466,7 +461,6 @@ WP_AVX2 static size_t read_group(const struct wp_counter_table *table,
     hash_rows(table, &group);
     look_up_rows(table, worker, &group);
     read_numbers(table, &group);
-    check_last_columns(table, &group);
     compare_rows(table, &group);
     worker->records.count += group.count;
     wp_csv_pass(cursor, group.count, group.bounds[group.count]);
@@ -490,6 +484,13 @@ wp_status wp_table_read_known_rows(const struct wp_counter_table *table,
 }
 
 #else
+
+uint32_t wp_table_known_site(const struct wp_counter_table *table,
+                             const struct wp_table_worker *worker)
+{
+    (void)table, (void)worker;
+    return WP_NONE;
+}
 
 wp_status wp_table_learn_row(const struct wp_counter_table *table, struct wp_table_worker *worker,
                              uint32_t text, struct wp_error *err)

@@ -17,6 +17,9 @@ enum {
 /* Reads rows for as long as their common text is known, and leaves any that it doubts. */
 wp_status wp_table_read_known_rows(const struct wp_counter_table *table,
                                    struct wp_table_worker *worker, struct wp_error *err);
+/* Returns the site of the cursor's row, in any table, if its common text is known; or WP_NONE. */
+uint32_t wp_table_known_site(const struct wp_counter_table *table,
+                             const struct wp_table_worker *worker);
 /* Makes the cursor's row known. `text` is its number among the worker's common texts. */
 wp_status wp_table_learn_row(const struct wp_counter_table *table, struct wp_table_worker *worker,
                              uint32_t text, struct wp_error *err);

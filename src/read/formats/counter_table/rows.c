@@ -121,6 +121,9 @@ static wp_status find_site(const struct rows *rows, uint32_t *site, struct wp_er
     const struct wp_counter_table *table = rows->table;
     const struct wp_csv_line *row = &rows->cursor->row;
     struct wp_table_worker *worker = rows->worker;
+    *site = wp_table_known_site(table, worker);
+    if (*site != WP_NONE)
+        return WP_OK;
     struct wp_buffer *text = &worker->common_text;
     wp_buffer_truncate(text, 0);
     wp_buffer_add(text, WP_BYTES_OF(table->layout));
@@ -128,14 +131,12 @@ static wp_status find_site(const struct rows *rows, uint32_t *site, struct wp_er
          run < table->common_runs + table->common_run_count; run++)
         wp_buffer_add(text, wp_span_between(row->text + row->starts[run->first],
                                             row->text + row->starts[run->end]));
-    bool is_learnt = !table->is_long && table->wanted_count == 0;
-    if (is_learnt)
-        wp_buffer_add(text, WP_BYTES_OF((char[WP_KNOWN_TEXT_PADDING]){0}));
+    wp_buffer_add(text, WP_BYTES_OF((char[WP_KNOWN_TEXT_PADDING]){0}));
     WP_TRY_ALLOC(!text->failed, err);
     uint32_t id = wp_intern_find(&worker->common_texts, wp_buffer_span(text));
     if (id != WP_NONE) {
         *site = worker->site_of_text.items[id];
-        return is_learnt ? wp_table_learn_row(table, worker, id, err) : WP_OK;
+        return wp_table_learn_row(table, worker, id, err);
     }
     if (wp_is_added_row(table, worker)) {
         worker->faults.summary_rows++;
@@ -212,6 +213,23 @@ static wp_status read_counter_value(const struct rows *rows, size_t column, cons
     return WP_OK;
 }
 
+/* Most of these are counts that are too long for the first reading. */
+static wp_status read_left_over(const struct rows *rows, const struct wp_csv_integers *integers,
+                                struct wp_error *err)
+{
+    const struct wp_counter_table *table = rows->table;
+    double *values = rows->worker->left_over_values.items;
+    size_t count = integers->left_over_count;
+    bool has_all = wp_csv_long_integers(table->csv->simd, &rows->cursor->row, table->wanted_columns,
+                                        integers, values);
+    for (size_t i = 0; !has_all && i < count; i++) {
+        uint32_t column = table->wanted_columns[integers->left_over[i]];
+        if (isnan(values[i]))
+            WP_TRY(read_counter_value(rows, column, table->csv->columns[column], &values[i], err));
+    }
+    return wp_store_set_many(&rows->worker->builder, integers->left_over, values, count, err);
+}
+
 static wp_status read_wide_rows(const struct rows *rows, struct wp_error *err)
 {
     const struct wp_counter_table *table = rows->table;
@@ -221,7 +239,9 @@ static wp_status read_wide_rows(const struct rows *rows, struct wp_error *err)
                                            table->wanted_count, table->textual_columns};
     WP_TRY(wp_store_begin(builder, &worker->store, table->wanted_count, table->csv->simd,
                           &worker->slabs, err));
-    WP_TRY_ALLOC(WP_RESERVE(&worker->left_over, table->wanted_count), err);
+    WP_TRY_ALLOC(WP_RESERVE(&worker->left_over, table->wanted_count + 16) &&
+                     WP_RESERVE(&worker->left_over_values, table->wanted_count),
+                 err);
     for (;;) {
         struct wp_csv_integers integers = {wp_store_next_row(builder), worker->left_over.items, 0};
         WP_TRY(wp_csv_next_integers(rows->cursor, &columns, &integers, err));
@@ -231,12 +251,7 @@ static wp_status read_wide_rows(const struct rows *rows, struct wp_error *err)
         WP_TRY(read_record(rows, err));
         if (worker->records.count == known)
             continue;
-        for (size_t i = 0; i < integers.left_over_count; i++) {
-            double value;
-            uint32_t column = table->wanted_columns[integers.left_over[i]];
-            WP_TRY(read_counter_value(rows, column, table->csv->columns[column], &value, err));
-            WP_TRY(wp_store_set(builder, integers.left_over[i], value, err));
-        }
+        WP_TRY(read_left_over(rows, &integers, err));
         WP_TRY(wp_store_keep_row(builder, err));
     }
 }
@@ -325,11 +340,15 @@ static wp_status read_long_row(const struct rows *rows, uint32_t *counter, struc
     if (*counter == WP_NONE)
         return WP_OK;
 
-    double value = NAN;
-    if (worker->counters.items[*counter].is_wanted)
-        WP_TRY(read_counter_value(rows, rows->table->fields[WP_FIELD_COUNTER_VALUE],
-                                  wp_intern_text(&worker->counter_names, *counter), &value, err));
-    return wp_table_add_counter_row(worker, *counter, value, err);
+    struct wp_long_counter about = worker->counters.items[*counter];
+    uint32_t tag = wp_count_row(&worker->runs.items[worker->runs.count - 1], *counter, about);
+    if (!about.is_wanted)
+        return WP_OK;
+    double value;
+    WP_TRY(read_counter_value(rows, rows->table->fields[WP_FIELD_COUNTER_VALUE],
+                              wp_intern_text(&worker->counter_names, *counter), &value, err));
+    WP_TRY_ALLOC(WP_PUSH(&worker->values, value) && WP_PUSH(&worker->tags, tag), err);
+    return WP_OK;
 }
 
 /*

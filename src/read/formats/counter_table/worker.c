@@ -15,6 +15,7 @@ void wp_table_worker_free(struct wp_table_worker *worker)
     wp_store_builder_free(&worker->builder);
     wp_arena_free(&worker->slabs);
     free(worker->left_over.items);
+    free(worker->left_over_values.items);
     wp_buffer_free(&worker->previous_row);
     wp_buffer_free(&worker->common_text);
     wp_intern_free(&worker->common_texts);

@@ -45,7 +45,8 @@ struct wp_table_worker {
     struct wp_csv_cursor cursor;
     struct wp_store_builder builder;
     struct wp_arena slabs;
-    WP_ARRAY(uint32_t) left_over;  /* wide form: the values that are no plain integers */
+    WP_ARRAY(uint32_t) left_over; /* wide form: the values that are no plain integers */
+    WP_ARRAY(double) left_over_values;
     struct wp_buffer previous_row; /* long form: without its counter and value */
     size_t previous_front;         /* how many of its bytes stood before the counter */
 
@@ -60,23 +61,17 @@ struct wp_table_worker {
 
 void wp_table_worker_free(struct wp_table_worker *worker);
 
-/* Counts a row of the long form towards the last record. */
-static inline wp_status wp_table_add_counter_row(struct wp_table_worker *worker, uint32_t counter,
-                                                 double value, struct wp_error *err)
+/* Counts a row of the long form towards a run, and returns the tag for its value. */
+static inline uint32_t wp_count_row(struct wp_row_run *run, uint32_t counter,
+                                    struct wp_long_counter about)
 {
-    const struct wp_long_counter *about = &worker->counters.items[counter];
-    struct wp_row_run *run = &worker->runs.items[worker->runs.count - 1];
-    bool is_instance = run->row_count > 0 && run->last_counter == about->hash;
-    run->first_counter = run->row_count ? run->first_counter : about->hash;
-    run->last_counter = about->hash;
-    run->signature += about->hash;
+    bool is_instance = run->row_count > 0 && run->last_counter == about.hash;
+    run->first_counter = run->row_count ? run->first_counter : about.hash;
+    run->last_counter = about.hash;
+    run->signature += about.hash;
     run->row_count++;
-    run->value_count += about->is_wanted ? 1 : 0;
-    WP_TRY_ALLOC(!about->is_wanted ||
-                     (WP_PUSH(&worker->values, value) &&
-                      WP_PUSH(&worker->tags, 2 * counter + (is_instance ? WP_IS_INSTANCE : 0))),
-                 err);
-    return WP_OK;
+    run->value_count += about.is_wanted ? 1 : 0;
+    return 2 * counter + (is_instance ? WP_IS_INSTANCE : 0);
 }
 
 #endif

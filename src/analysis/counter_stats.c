@@ -2,13 +2,22 @@
 
 #include <math.h>
 
+struct sum {
+    double value, count;
+};
+
 struct job {
     const struct wp_selection *selection;
     enum wp_simd simd;
     const uint32_t *kernel_indexes; /* in the top list, of each selected dispatch's kernel */
     struct wp_counter_row *rows;
-    uint32_t *counts; /* for each worker and kernel */
+    struct sum *sums; /* for each worker and kernel */
 };
+
+static size_t stride_of(size_t kernel_count)
+{
+    return kernel_count + WP_THREADS_APART / sizeof(struct sum);
+}
 
 static wp_status add_up_counter(void *user_data, size_t worker, size_t index, struct wp_error *err)
 {
@@ -17,28 +26,29 @@ static wp_status add_up_counter(void *user_data, size_t worker, size_t index, st
     size_t kernel_count = selection->profile->kernels.keys.count;
     const struct wp_counter_source *source = selection->profile->counters.items[index].first;
     struct wp_counter_row *row = &job->rows[index];
-    uint32_t *counts = job->counts + worker * kernel_count;
+    struct sum *sums = job->sums + worker * stride_of(kernel_count);
     (void)err;
     if (!source)
         return WP_OK;
     struct wp_accumulator accumulator;
     wp_accumulator_start(&accumulator);
-    memset(counts, 0, kernel_count * sizeof *counts);
+    memset(sums, 0, kernel_count * sizeof *sums);
     for (size_t first = 0; first < selection->count; first += WP_MAX_LOADED) {
         double values[WP_MAX_LOADED];
         size_t count = WP_MIN(selection->count - first, WP_MAX_LOADED);
         wp_load_counter(job->simd, selection, source, first, count, values);
         wp_accumulator_add(job->simd, &accumulator, values, count);
+        const uint32_t *kernels = job->kernel_indexes + first;
         for (size_t i = 0; i < count; i++) {
             if (isnan(values[i]))
                 continue;
-            row->means[job->kernel_indexes[first + i]] += values[i];
-            counts[job->kernel_indexes[first + i]]++;
+            sums[kernels[i]].value += values[i];
+            sums[kernels[i]].count++;
         }
     }
     row->all = wp_accumulator_finish(&accumulator);
     for (size_t k = 0; k < kernel_count; k++)
-        row->means[k] = counts[k] > 0 ? row->means[k] / counts[k] : NAN;
+        row->means[k] = sums[k].count > 0 ? sums[k].value / sums[k].count : NAN;
     return WP_OK;
 }
 
@@ -66,8 +76,8 @@ wp_status wp_counter_stats(const struct wp_selection *part, const struct wp_scre
                       .simd = cpu.simd,
                       .kernel_indexes = kernel_indexes,
                       .rows = WP_NEW(arena, struct wp_counter_row, profile->counters.count),
-                      .counts = WP_NEW(arena, uint32_t, cpu.threads * kernel_count)};
-    WP_TRY_ALLOC(kernel_indexes && job.rows && job.counts, err);
+                      .sums = WP_NEW(arena, struct sum, cpu.threads * stride_of(kernel_count))};
+    WP_TRY_ALLOC(kernel_indexes && job.rows && job.sums, err);
     for (size_t i = 0; i < selection->count; i++)
         kernel_indexes[i] =
             profile->kernel_order[wp_launch_config_of(profile, wp_selected(selection, i))->kernel];

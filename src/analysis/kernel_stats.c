@@ -6,15 +6,50 @@
 #include "base/statistics.h"
 
 enum {
-    DISPATCHES_FOR_A_THREAD = 50000
+    DISPATCHES_FOR_A_THREAD = 50000,
+    CACHED_DURATIONS = 32768
 };
 
 struct timing {
+    const struct wp_selection *selection;
     struct wp_kernel_row *rows;
+    size_t row_count, share_count;
     enum wp_simd simd;
-    WP_ARRAY(double) durations_ns[WP_MAX_THREADS];
+    double *durations_ns; /* those of one row after those of another */
+    size_t *firsts;       /* of each row, among those */
+    size_t *cursors;      /* by share and row: its next dispatch */
     WP_ARRAY(uint64_t) scratch[WP_MAX_THREADS];
 };
+
+/*
+ * A row's dispatches lie all over the profile, so going row by row would read each cache line many
+ * times. This lets all rows take theirs from one stretch before it goes on to the next.
+ */
+static wp_status gather_share(void *user_data, size_t worker, size_t share, struct wp_error *err)
+{
+    const struct timing *timing = user_data;
+    const struct wp_selection *selection = timing->selection;
+    const double *all_ns = selection->profile->dispatches.duration_ns;
+    size_t *cursors = timing->cursors + share * timing->row_count;
+    size_t at = selection->count * share / timing->share_count;
+    size_t end = selection->count * (share + 1) / timing->share_count;
+    (void)worker, (void)err;
+    for (size_t g = 0; at < end && g < timing->row_count; g++)
+        cursors[g] = wp_selected_before(&timing->rows[g].dispatches, wp_selected(selection, at));
+    while (at < end) {
+        at = WP_MIN(at + CACHED_DURATIONS + 16 * timing->row_count, end);
+        size_t last = wp_selected(selection, at - 1);
+        for (size_t g = 0; g < timing->row_count; g++) {
+            const struct wp_selection part = timing->rows[g].dispatches;
+            double *durations_ns = timing->durations_ns + timing->firsts[g];
+            size_t i = cursors[g];
+            for (; i < part.count && part.dispatches[i] <= last; i++)
+                durations_ns[i] = all_ns[part.dispatches[i]];
+            cursors[g] = i;
+        }
+    }
+    return WP_OK;
+}
 
 static wp_status take_times(void *user_data, size_t worker, size_t index, struct wp_error *err)
 {
@@ -22,13 +57,9 @@ static wp_status take_times(void *user_data, size_t worker, size_t index, struct
     struct wp_kernel_row *row = &timing->rows[index];
     const struct wp_selection *part = &row->dispatches;
     enum wp_simd simd = timing->simd;
-    WP_TRY_ALLOC(WP_RESERVE(&timing->durations_ns[worker], part->count) &&
-                     WP_RESERVE(&timing->scratch[worker], 2 * part->count),
-                 err);
-    double *durations_ns = timing->durations_ns[worker].items;
+    WP_TRY_ALLOC(WP_RESERVE(&timing->scratch[worker], 2 * part->count), err);
+    const double *durations_ns = timing->durations_ns + timing->firsts[index];
     uint64_t *scratch = timing->scratch[worker].items;
-    for (size_t i = 0; i < part->count; i++)
-        durations_ns[i] = part->profile->dispatches.duration_ns[part->dispatches[i]];
     struct wp_summary summary = wp_summarize(simd, durations_ns, part->count);
     double quartiles[3];
     wp_quartiles(simd, durations_ns, part->count, summary, scratch, quartiles);
@@ -38,6 +69,20 @@ static wp_status take_times(void *user_data, size_t worker, size_t index, struct
     row->min_ns = summary.min;
     row->max_ns = summary.max;
     return WP_OK;
+}
+
+static wp_status time_rows(struct timing *timing, struct wp_arena *scratch, struct wp_error *err)
+{
+    size_t shares = timing->share_count;
+    timing->firsts = WP_NEW(scratch, size_t, timing->row_count + 1);
+    timing->cursors = WP_NEW(scratch, size_t, shares * timing->row_count);
+    WP_TRY_ALLOC(timing->firsts && timing->cursors, err);
+    for (size_t g = 0; g < timing->row_count; g++)
+        timing->firsts[g + 1] = timing->firsts[g] + timing->rows[g].dispatches.count;
+    timing->durations_ns = WP_NEW(scratch, double, timing->firsts[timing->row_count]);
+    WP_TRY_ALLOC(timing->durations_ns, err);
+    WP_TRY(wp_parallel_for(shares, shares, gather_share, timing, err));
+    return wp_parallel_for(shares, timing->row_count, take_times, timing, err);
 }
 
 /*
@@ -143,14 +188,18 @@ wp_status wp_group_stats(const struct wp_selection *selection, enum wp_grouping 
         rows[g] = (struct wp_kernel_row){.range = groups.names ? groups.names[g] : NULL,
                                          .dispatches = groups.parts[g],
                                          .count = (double)groups.parts[g].count};
-    struct timing timing = {.rows = rows, .simd = cpu.simd};
-    wp_status status =
-        wp_parallel_for(WP_MIN(cpu.threads, selection->count / DISPATCHES_FOR_A_THREAD + 1),
-                        groups.count, take_times, &timing, err);
-    for (size_t w = 0; w < cpu.threads; w++) {
-        free(timing.durations_ns[w].items);
+    struct timing timing = {
+        .selection = selection,
+        .rows = rows,
+        .row_count = groups.count,
+        .share_count =
+            WP_MIN(cpu.threads, selection->count / (DISPATCHES_FOR_A_THREAD + groups.count) + 1),
+        .simd = cpu.simd};
+    struct wp_arena scratch = {0};
+    wp_status status = time_rows(&timing, &scratch, err);
+    wp_arena_free(&scratch);
+    for (size_t w = 0; w < cpu.threads; w++)
         free(timing.scratch[w].items);
-    }
     WP_TRY(status);
     double total_ns = 0;
     for (size_t g = 0; g < groups.count; g++) {

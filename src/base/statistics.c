@@ -15,25 +15,32 @@ void wp_accumulator_start(struct wp_accumulator *accumulator)
     }
 }
 
-WP_ALWAYS_INLINE void add_to_slots(struct wp_accumulator *restrict accumulator,
-                                   const double *restrict values, size_t slot_count)
+/* As many slots as stay in registers. */
+enum {
+    FEW_SLOTS = 8
+};
+
+WP_ALWAYS_INLINE void add_to_slot(double value, double *count, double *sum, double *min,
+                                  double *max)
 {
-    for (size_t i = 0; i < slot_count; i++) {
-        double value = values[i];
-        accumulator->count[i] += isnan(value) ? 0.0 : 1.0;
-        accumulator->sum[i] += isnan(value) ? 0.0 : value;
-        accumulator->min[i] = value < accumulator->min[i] ? value : accumulator->min[i];
-        accumulator->max[i] = value > accumulator->max[i] ? value : accumulator->max[i];
-    }
+    *count += isnan(value) ? 0.0 : 1.0;
+    *sum += isnan(value) ? 0.0 : value;
+    *min = value < *min ? value : *min;
+    *max = value > *max ? value : *max;
 }
 
-WP_ALWAYS_INLINE void add_values_body(struct wp_accumulator *restrict accumulator,
+WP_ALWAYS_INLINE void add_values_body(struct wp_accumulator *restrict all,
                                       const double *restrict values, size_t count)
 {
-    for (; count >= WP_ACCUMULATOR_SLOTS;
-         count -= WP_ACCUMULATOR_SLOTS, values += WP_ACCUMULATOR_SLOTS)
-        add_to_slots(accumulator, values, WP_ACCUMULATOR_SLOTS);
-    add_to_slots(accumulator, values, count);
+    size_t whole = count - count % WP_ACCUMULATOR_SLOTS;
+    for (size_t first = 0; first < WP_ACCUMULATOR_SLOTS; first += FEW_SLOTS)
+        for (size_t at = 0; at < whole; at += WP_ACCUMULATOR_SLOTS)
+#pragma GCC unroll 1
+            for (size_t i = 0; i < FEW_SLOTS; i++)
+                add_to_slot(values[at + first + i], &all->count[first + i], &all->sum[first + i],
+                            &all->min[first + i], &all->max[first + i]);
+    for (size_t i = 0; whole + i < count; i++)
+        add_to_slot(values[whole + i], &all->count[i], &all->sum[i], &all->min[i], &all->max[i]);
 }
 
 WP_FOR_EACH_SIMD(add_values,
@@ -81,13 +88,15 @@ double wp_standard_deviation(const double *values, size_t count, struct wp_summa
 }
 
 enum {
-    FEW_KEYS = 24,
+    FEW_VALUES = 24,
     BUCKET_BITS = 11,
+    BUCKETS = 1 << BUCKET_BITS,
     RANKS = 6
 };
 
-/* Bucket numbers borrow the memory of keys. */
+/* These borrow the caller's scratch memory. */
 typedef uint16_t __attribute__((may_alias)) bucket_number;
+typedef double __attribute__((may_alias)) kept_value;
 
 static const uint64_t SIGN = (uint64_t)1 << 63;
 
@@ -100,29 +109,12 @@ WP_ALWAYS_INLINE uint64_t key_of(double value)
     return bits ^ ((0 - (bits >> 63)) | SIGN);
 }
 
-static double value_of(uint64_t key)
-{
-    uint64_t bits = key & SIGN ? key ^ SIGN : ~key;
-    double value;
-    memcpy(&value, &bits, sizeof value);
-    return value;
-}
-
-WP_ALWAYS_INLINE void make_keys_body(const double *restrict values, size_t count,
-                                     uint64_t *restrict keys)
-{
-    for (size_t i = 0; i < count; i++)
-        keys[i] = key_of(values[i]);
-}
-
-WP_FOR_EACH_SIMD(make_keys, (const double *restrict values, size_t count, uint64_t *restrict keys),
-                 (values, count, keys))
-
-/* Some keys between two bounds, and the ranks in their sorted order that are wanted. */
+/* Some values between two bounds, and the ranks in their sorted order that are wanted. */
 struct search {
-    uint64_t *keys, *spare;
+    const kept_value *values; /* only those of the first search may be NaN */
+    kept_value *own, *spare;  /* each has room for them; later searches have them in `own` */
     size_t count;
-    uint64_t lowest, highest;
+    double lowest, highest;
     size_t ranks[RANKS]; /* ascending */
     size_t rank_count;
     double *found;
@@ -130,39 +122,46 @@ struct search {
 
 static void select_by_sorting(const struct search *search)
 {
-    uint64_t *keys = search->keys;
-    for (size_t i = 1; i < search->count && search->lowest != search->highest; i++) {
-        uint64_t key = keys[i];
-        size_t at = i;
-        for (; at > 0 && keys[at - 1] > key; at--)
-            keys[at] = keys[at - 1];
-        keys[at] = key;
+    kept_value *sorted = search->own;
+    for (size_t i = 0, count = 0; i < search->count; i++) {
+        double value = search->values[i];
+        if (isnan(value))
+            continue;
+        size_t at = count++;
+        for (; at > 0 && sorted[at - 1] > value; at--)
+            sorted[at] = sorted[at - 1];
+        sorted[at] = value;
     }
     for (size_t i = 0; i < search->rank_count; i++)
-        search->found[i] = value_of(keys[search->ranks[i]]);
+        search->found[i] = sorted[search->ranks[i]] + 0.0;
 }
 
 static void find_bounds(struct search *search)
 {
-    search->lowest = UINT64_MAX;
-    search->highest = 0;
+    double lowest = INFINITY;
+    double highest = -INFINITY;
     for (size_t i = 0; i < search->count; i++) {
-        search->lowest = WP_MIN(search->lowest, search->keys[i]);
-        search->highest = WP_MAX(search->highest, search->keys[i]);
+        lowest = WP_MIN(lowest, search->values[i]);
+        highest = WP_MAX(highest, search->values[i]);
+    }
+    search->lowest = lowest;
+    search->highest = highest;
+}
+
+/* NaN goes into a bucket after all others. */
+WP_ALWAYS_INLINE void find_buckets_body(const kept_value *restrict values, size_t count,
+                                        uint64_t lowest, int shift, bucket_number *restrict buckets)
+{
+    for (size_t i = 0; i < count; i++) {
+        uint64_t bucket = (key_of(values[i]) - lowest) >> shift;
+        buckets[i] = (uint16_t)(isnan(values[i]) ? BUCKETS : bucket);
     }
 }
 
-WP_ALWAYS_INLINE void find_buckets_body(const uint64_t *restrict keys, size_t count,
-                                        uint64_t lowest, int shift, bucket_number *restrict buckets)
-{
-    for (size_t i = 0; i < count; i++)
-        buckets[i] = (uint16_t)((keys[i] - lowest) >> shift);
-}
-
 WP_FOR_EACH_SIMD(find_buckets,
-                 (const uint64_t *restrict keys, size_t count, uint64_t lowest, int shift,
+                 (const kept_value *restrict values, size_t count, uint64_t lowest, int shift,
                   bucket_number *restrict buckets),
-                 (keys, count, lowest, shift, buckets))
+                 (values, count, lowest, shift, buckets))
 
 WP_ALWAYS_INLINE void mark_wanted_body(const bucket_number *restrict buckets, size_t count,
                                        const uint16_t *restrict wanted, char *restrict marks)
@@ -180,7 +179,7 @@ WP_FOR_EACH_SIMD(mark_wanted,
                   const uint16_t *restrict wanted, char *restrict marks),
                  (buckets, count, wanted, marks))
 
-/* Moves the keys of the wanted buckets, which are usually few, to the front, and counts them. */
+/* Moves the values of the wanted buckets, which are usually few, to `own`, and counts them. */
 static size_t keep_wanted(enum wp_simd simd, const struct search *search,
                           const bucket_number *buckets, const uint16_t wanted[RANKS])
 {
@@ -190,20 +189,22 @@ static size_t keep_wanted(enum wp_simd simd, const struct search *search,
     size_t kept = 0;
     for (const char *at = marks; at < end && (*at || (at = memchr(at, 1, (size_t)(end - at))));
          at++)
-        search->keys[kept++] = search->keys[at - marks];
+        search->own[kept++] = search->values[at - marks];
     return kept;
 }
 
-/* Counts keys by their leading bits, and moves the buckets that hold a rank to new searches. */
+/* Counts values by their leading bits, and moves the buckets that hold a rank to new searches. */
 static size_t narrow_down(enum wp_simd simd, const struct search *search, struct search *narrower)
 {
     const size_t count = search->count;
     int bits = WP_MIN(BUCKET_BITS, 64 - __builtin_clzll(count));
-    int shift = WP_MAX(64 - __builtin_clzll(search->highest - search->lowest) - bits, 0);
+    uint64_t lowest = key_of(search->lowest);
+    int shift = WP_MAX(64 - __builtin_clzll(key_of(search->highest) - lowest) - bits, 0);
     bucket_number *buckets = (bucket_number *)search->spare;
-    uint32_t sizes[1 << BUCKET_BITS];
+    uint32_t sizes[BUCKETS + 1];
     memset(sizes, 0, sizeof sizes[0] << bits);
-    find_buckets(simd, search->keys, count, search->lowest, shift, buckets);
+    sizes[BUCKETS] = 0;
+    find_buckets(simd, search->values, count, lowest, shift, buckets);
 #pragma GCC unroll 8
     for (size_t i = 0; i < count; i++)
         sizes[buckets[i]]++;
@@ -216,8 +217,9 @@ static size_t narrow_down(enum wp_simd simd, const struct search *search, struct
             before += sizes[bucket++];
         if (made == 0 || wanted[made - 1] != bucket) {
             wanted[made] = (uint16_t)bucket;
-            narrower[made++] = (struct search){.keys = search->spare + used,
-                                               .spare = search->keys + used,
+            narrower[made++] = (struct search){.values = search->spare + used,
+                                               .own = search->spare + used,
+                                               .spare = search->own + used,
                                                .found = search->found + r};
             used += sizes[bucket];
         }
@@ -227,8 +229,8 @@ static size_t narrow_down(enum wp_simd simd, const struct search *search, struct
     for (size_t i = 0; i < kept; i++) {
         size_t owner = 0;
         for (size_t m = 1; m < made; m++)
-            owner += (search->keys[i] - search->lowest) >> shift >= wanted[m];
-        narrower[owner].keys[narrower[owner].count++] = search->keys[i];
+            owner += (key_of(search->own[i]) - lowest) >> shift >= wanted[m];
+        narrower[owner].own[narrower[owner].count++] = search->own[i];
     }
     return made;
 }
@@ -238,12 +240,15 @@ static void select_ranks(enum wp_simd simd, struct search all)
     struct search pending[RANKS] = {all}; /* each has a rank of its own */
     for (size_t count = 1; count > 0;) {
         struct search search = pending[--count];
-        if (search.count <= FEW_KEYS || search.lowest == search.highest) {
+        if (search.lowest == search.highest) {
+            for (size_t i = 0; i < search.rank_count; i++)
+                search.found[i] = search.lowest + 0.0;
+        } else if (search.count <= FEW_VALUES) {
             select_by_sorting(&search);
-            continue;
+        } else {
+            for (size_t made = narrow_down(simd, &search, pending + count); made > 0; made--)
+                find_bounds(&pending[count++]);
         }
-        for (size_t made = narrow_down(simd, &search, pending + count); made > 0; made--)
-            find_bounds(&pending[count++]);
     }
 }
 
@@ -254,22 +259,16 @@ void wp_quartiles(enum wp_simd simd, const double *values, size_t count, struct 
         quartiles[0] = quartiles[1] = quartiles[2] = summary.min;
         return;
     }
-    if (summary.count == count) {
-        make_keys(simd, values, count, scratch);
-    } else {
-        for (size_t i = 0, kept = 0; i < count; i++) {
-            scratch[kept] = key_of(values[i]);
-            kept += isnan(values[i]) ? 0 : 1;
-        }
-    }
 
     /* Each quartile lies between two neighbours. Among few values, neighbours are shared. */
     double found[RANKS] = {0};
-    struct search search = {.keys = scratch,
-                            .spare = scratch + count,
-                            .count = summary.count,
-                            .lowest = key_of(summary.min),
-                            .highest = key_of(summary.max),
+    kept_value *room = (kept_value *)scratch;
+    struct search search = {.values = values,
+                            .own = room,
+                            .spare = room + count,
+                            .count = count,
+                            .lowest = summary.min,
+                            .highest = summary.max,
                             .found = found};
     size_t lower[3];
     for (size_t q = 0; q < 3; q++) {

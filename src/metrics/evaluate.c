@@ -189,6 +189,24 @@ static wp_status explain_empty(const struct run *run, struct worker *worker,
     return wp_arena_status(&worker->arena, err);
 }
 
+static void set_statistics(const struct run *run, struct wp_series *series, double value)
+{
+    series->mean = series->min = series->max = value;
+    series->quartiles[0] = series->quartiles[1] = series->quartiles[2] = value;
+    series->deviation = run->selection->count > 1 ? value - value : NAN;
+}
+
+/* Sets each input to 0 if that is all that it counted, as many counters do. */
+static bool has_only_zeros(const struct run *run, struct wp_program *program)
+{
+    for (size_t s = 0; s < program->steps.count; s++) {
+        struct wp_step *step = &program->steps.items[s];
+        if (wp_is_input(step) && (step->value = known_total(run, step)) != 0)
+            return false;
+    }
+    return true;
+}
+
 static wp_status compute_varying(const struct run *run, struct worker *worker,
                                  struct wp_series *series, struct wp_lacking_inputs *lacking,
                                  struct wp_error *err)
@@ -199,10 +217,13 @@ static wp_status compute_varying(const struct run *run, struct worker *worker,
         WP_TRY_ALLOC(WP_RESERVE(&worker->values, count), err);
     if (series->wants & WP_WANT_QUARTILES)
         WP_TRY_ALLOC(WP_RESERVE(&worker->scratch, 2 * count), err);
-    if (series->wants & (WP_WANT_POOLED | PER_DISPATCH))
+    if (series->wants & PER_DISPATCH && has_only_zeros(run, &worker->program)) {
+        set_statistics(run, series, wp_program_run_once(&worker->program));
+    } else if (series->wants & (WP_WANT_POOLED | PER_DISPATCH)) {
         sweep(run, worker, series->wants);
-    if (series->wants & PER_DISPATCH)
-        take_statistics(run, worker, series);
+        if (series->wants & PER_DISPATCH)
+            take_statistics(run, worker, series);
+    }
     if (series->wants & WP_WANT_PER_KERNEL)
         WP_TRY(wp_pool_by_shape(&worker->program, run->simd, &run->shapes, run->kernel_of_shape,
                                 run->evaluation->kernels.count, series->per_kernel, err));
@@ -219,9 +240,7 @@ static wp_status compute_varying(const struct run *run, struct worker *worker,
 static void set_all(const struct run *run, struct wp_series *series, double value)
 {
     series->pooled = (struct wp_pooled){value, false};
-    series->mean = series->min = series->max = value;
-    series->quartiles[0] = series->quartiles[1] = series->quartiles[2] = value;
-    series->deviation = run->selection->count > 1 ? value - value : NAN;
+    set_statistics(run, series, value);
     for (size_t k = 0; series->per_kernel && k < run->evaluation->kernels.count; k++)
         series->per_kernel[k] = series->pooled;
 }
@@ -297,8 +316,9 @@ static wp_status group_dispatches(struct run *run, struct wp_arena *arena, struc
     const uint32_t *launches = selection->profile->dispatches.config;
     struct wp_groups *shapes = &run->shapes.groups;
     struct wp_groups *kernels = &run->evaluation->kernels;
-    WP_TRY(wp_group(selection, WP_BY_SHAPE, arena, shapes, err));
-    WP_TRY(wp_group(selection, WP_BY_KERNEL, arena, kernels, err));
+    size_t threads = run->evaluation->cpu.threads;
+    WP_TRY(wp_group_on_threads(selection, WP_BY_SHAPE, threads, arena, shapes, err));
+    WP_TRY(wp_group_on_threads(selection, WP_BY_KERNEL, threads, arena, kernels, err));
     uint32_t *of_dispatch = WP_NEW(arena, uint32_t, selection->count);
     run->kernel_of_shape = WP_NEW(arena, uint32_t, shapes->count);
     WP_TRY_ALLOC(of_dispatch && run->kernel_of_shape, err);

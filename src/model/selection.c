@@ -190,10 +190,14 @@ static bool load_from_pass(enum wp_simd simd, const struct wp_selection *selecti
     size_t end = pass->first_dispatch + pass->dispatch_count;
     if (highest < pass->first_dispatch || lowest >= end)
         return false;
-    if (!pass->rows && highest - lowest == count - 1 && lowest >= pass->first_dispatch &&
-        highest < end) {
-        wp_store_load(simd, &pass->store, source->column, lowest - pass->first_dispatch, count,
-                      values);
+    size_t span = highest - lowest + 1;
+    if (!pass->rows && span <= 2 * count && lowest >= pass->first_dispatch && highest < end) {
+        /* Where few are left out, reading those too is faster than going around them. */
+        double all[2 * WP_MAX_LOADED];
+        wp_store_load(simd, &pass->store, source->column, lowest - pass->first_dispatch, span,
+                      span == count ? values : all);
+        for (size_t i = 0; span > count && i < count; i++)
+            values[i] = all[selection->dispatches[first + i] - lowest];
         return true;
     }
     uint32_t rows[WP_MAX_LOADED];

@@ -198,15 +198,22 @@ wp_status wp_session_step_details(struct wp_session *session, struct wp_step_req
     return wp_step_details(&session->selection, steps, request, arena, details, err);
 }
 
+static wp_status audit_options_of(struct wp_session *session, struct wp_audit_options *options,
+                                  struct wp_error *err)
+{
+    assert(session->has_audit_counters);
+    *options = (struct wp_audit_options){.device = &session->device,
+                                         .inputs = wp_needed_inputs(session->needs),
+                                         .cpu = session->settings.cpu};
+    return wp_formula_catalogue(session->catalogues, &options->formulas, err);
+}
+
 wp_status wp_session_audit(struct wp_session *session, const struct wp_audit **audit,
                            struct wp_error *err)
 {
-    assert(session->has_audit_counters);
     if (!session->audit) {
-        struct wp_audit_options options = {.device = &session->device,
-                                           .inputs = wp_needed_inputs(session->needs),
-                                           .cpu = session->settings.cpu};
-        WP_TRY(wp_formula_catalogue(session->catalogues, &options.formulas, err));
+        struct wp_audit_options options;
+        WP_TRY(audit_options_of(session, &options, err));
         struct wp_arena arena = {0};
         struct wp_audit *made = WP_NEW(&arena, struct wp_audit, 1);
         WP_TRY_ALLOC(made, err);
@@ -365,47 +372,57 @@ wp_status wp_session_diagnosis(struct wp_session *session, const struct wp_diagn
 struct table_job {
     struct wp_session *session;
     struct wp_table_request request;
+    struct wp_metric_options options;
     struct wp_arena *arena;
     struct wp_tables *tables;
-};
 
-static struct wp_metric_options options_of(const struct table_job *job)
-{
-    const struct wp_settings *settings = &job->session->settings;
-    return (struct wp_metric_options){settings->cpu, job->request.normalization, settings->average};
-}
+    struct wp_audit_options auditing;
+    struct wp_audit *audit;
+    struct wp_selection sound;
+};
 
 /* Task 0 computes the tables, and task 1 the audit. They share nothing that either changes. */
 static wp_status compute_part(void *user_data, size_t worker, size_t task, struct wp_error *err)
 {
     const struct table_job *job = user_data;
-    const struct wp_audit *audit;
     (void)worker;
     if (task == 1)
-        return wp_session_audit(job->session, &audit, err);
-    struct wp_metric_options options = options_of(job);
-    return wp_metric_values(job->request.dispatches, job->request.metrics, &options, job->arena,
+        return wp_finish_audit(&job->session->selection, &job->auditing, job->audit, err);
+    return wp_metric_values(&job->sound, job->request.metrics, &job->options, job->arena,
                             job->tables, err);
+}
+
+static wp_status compute_beside_audit(struct table_job *job, struct wp_arena *audit_arena,
+                                      struct wp_error *err)
+{
+    struct wp_session *session = job->session;
+    WP_TRY(audit_options_of(session, &job->auditing, err));
+    WP_TRY_ALLOC(job->audit = WP_NEW(audit_arena, struct wp_audit, 1), err);
+    WP_TRY(wp_begin_audit(&session->selection, &job->auditing, audit_arena, job->audit, err));
+    WP_TRY(wp_sound_part(&job->audit->screening, job->request.dispatches, job->arena, &job->sound,
+                         err));
+    WP_TRY(wp_parallel_for(session->settings.cpu.threads, 2, compute_part, job, err));
+    wp_mark_tables(job->audit, &job->sound, job->tables);
+    return WP_OK;
 }
 
 wp_status wp_session_metric_tables(struct wp_session *session, struct wp_table_request request,
                                    struct wp_arena *arena, struct wp_tables *tables,
                                    struct wp_error *err)
 {
-    struct table_job job = {session, request, arena, tables};
-    /* The audit seldom sets a dispatch aside, so the first tables do not wait for it. */
-    if (!session->audit) {
-        /* Without such metrics the first task fails, and there is nothing to audit for. */
-        size_t tasks = wp_has_chosen_metrics(session->profile, request.metrics) ? 2 : 1;
-        WP_TRY(wp_parallel_for(session->settings.cpu.threads, tasks, compute_part, &job, err));
-        if (!session->audit->screening.is_set_aside) {
-            wp_mark_tables(session->audit, request.dispatches, tables);
-            return WP_OK;
-        }
-    }
-    struct wp_metric_options options = options_of(&job);
-    return wp_audited_values(session->audit, request.dispatches, request.metrics, &options, arena,
-                             tables, err);
+    const struct wp_settings *settings = &session->settings;
+    struct wp_metric_options options = {settings->cpu, request.normalization, settings->average};
+    if (session->audit)
+        return wp_audited_values(session->audit, request.dispatches, request.metrics, &options,
+                                 arena, tables, err);
+    /* This only says why there are none, and leaves nothing to audit for. */
+    if (!wp_has_chosen_metrics(session->profile, request.metrics))
+        return wp_metric_values(request.dispatches, request.metrics, &options, arena, tables, err);
+    struct table_job job = {session, request, options, arena, .tables = tables};
+    struct wp_arena audit_arena = {0};
+    WP_TRY(keep(session, &audit_arena, compute_beside_audit(&job, &audit_arena, err)));
+    session->audit = job.audit;
+    return WP_OK;
 }
 
 wp_status wp_session_roofline(struct wp_session *session, bool is_by_dispatch, size_t max_entries,

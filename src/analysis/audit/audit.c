@@ -4,6 +4,10 @@
 
 #include "analysis/thresholds.h"
 
+enum {
+    DISPATCHES_FOR_A_THREAD = 20000
+};
+
 static const struct {
     const char *why_no_verdict, *mark;
 } DOUBTS[] = {
@@ -55,9 +59,12 @@ struct wp_value_marks wp_screening_marks(const struct wp_screening *screening,
         .counted_nothing = dead.counted_nothing};
     /* Where the dispatch as a whole is in doubt, no one counter is known to be the false one. */
     marks.uncounted = dead.is_vital && !dead.counted_nothing ? 0 : dead.in_all;
-    for (size_t i = 0; screening->outliers && i < part->count; i++)
-        if (screening->outliers[wp_selected(part, i)].counter)
+    for (size_t i = 0; screening->outliers && i < part->count; i++) {
+        if (screening->outliers[wp_selected(part, i)].counter) {
             marks.doubted[WP_DOUBT_OUTLIERS] = WP_ON_COUNTERS;
+            break;
+        }
+    }
     for (size_t i = 0; part->profile->is_other_queue && i < part->count; i++)
         if (wp_is_on_other_gpu(part->profile, wp_selected(part, i)))
             marks.doubted[WP_DOUBT_OTHER_GPU] = WP_ON_COUNTERS;
@@ -125,10 +132,13 @@ static void check_outliers(const struct subject *subject)
     const struct wp_outlier *outliers = subject->screening->outliers;
     const struct wp_selection *part = subject->part;
     struct wp_launch_faults *faults = subject->faults;
+    double most = 0;
     for (size_t i = 0; outliers && i < part->count; i++) {
         struct wp_outlier outlier = outliers[part->dispatches[i]];
         faults->outliers.count += outlier.counter ? 1 : 0;
-        if (strangeness(outlier) > strangeness(faults->outliers.worst)) {
+        double own = strangeness(outlier);
+        if (own > most) {
+            most = own;
             faults->outliers.worst = outlier;
             faults->outliers.worst_id = part->profile->dispatches.id[part->dispatches[i]];
         }
@@ -215,47 +225,70 @@ static wp_status audit_kernel(struct subject *subject, struct wp_arena *scratch,
     return WP_OK;
 }
 
+/* What the audits of all kernels share. Each changes only what is its own kernel's. */
+struct kernel_job {
+    const struct wp_device *device;
+    const struct wp_audit *audit;
+    const struct wp_wrong_waves *waves;
+    wp_basis bases[WP_RULE_INPUTS];
+    struct wp_groups groups;
+};
+
+static wp_status audit_group(void *user_data, size_t worker, size_t group, struct wp_error *err)
+{
+    const struct kernel_job *job = user_data;
+    const struct wp_audit *audit = job->audit;
+    const struct wp_selection *part = &job->groups.parts[group];
+    uint32_t k = wp_launch_config_of(part->profile, part->dispatches[0])->kernel;
+    struct subject subject = {.device = job->device,
+                              .screening = &audit->screening,
+                              .bases = job->bases,
+                              .part = part,
+                              .kernel = &audit->kernels[k],
+                              .faults = &audit->launches[k],
+                              .inputs = &audit->inputs[k]};
+    (void)worker;
+    subject.faults->waves = job->waves[k];
+    subject.kernel->has_counters = wp_any_has_counters(part);
+    struct wp_arena scratch = {0};
+    wp_status status = subject.kernel->has_counters ? audit_kernel(&subject, &scratch, err) : WP_OK;
+    wp_arena_free(&scratch);
+    return status;
+}
+
 static wp_status audit_kernels(const struct wp_selection *selection,
                                const struct wp_audit_options *options, struct wp_arena *scratch,
                                struct wp_audit *audit, struct wp_error *err)
 {
-    const struct wp_profile *profile = selection->profile;
+    size_t kernel_count = selection->profile->kernels.keys.count;
     const struct wp_device *device = options->device;
-    struct wp_wrong_waves *waves =
-        WP_NEW(scratch, struct wp_wrong_waves, profile->kernels.keys.count);
+    struct wp_wrong_waves *waves = WP_NEW(scratch, struct wp_wrong_waves, kernel_count);
     WP_TRY_ALLOC(waves, err);
-    wp_basis bases[WP_RULE_INPUTS] = {0};
+    struct kernel_job job = {.device = device, .audit = audit, .waves = waves};
     struct wp_selection sound;
-    struct wp_groups groups;
     WP_TRY(wp_sound_part(&audit->screening, selection, scratch, &sound, err));
     WP_TRY(wp_compute_inputs(&sound, device, options->formulas, options->inputs, options->cpu,
-                             audit->inputs, bases, err));
-    WP_TRY(wp_find_wrong_waves(&sound, device, options->cpu.simd, waves, err));
-    WP_TRY(
-        wp_group_on_threads(selection, WP_BY_KERNEL, options->cpu.threads, scratch, &groups, err));
-    for (size_t g = 0; g < groups.count; g++) {
-        uint32_t k = wp_launch_config_of(profile, groups.parts[g].dispatches[0])->kernel;
-        struct subject subject = {.device = device,
-                                  .screening = &audit->screening,
-                                  .bases = bases,
-                                  .part = &groups.parts[g],
-                                  .kernel = &audit->kernels[k],
-                                  .faults = &audit->launches[k],
-                                  .inputs = &audit->inputs[k]};
-        subject.faults->waves = waves[k];
-        subject.kernel->has_counters = wp_any_has_counters(subject.part);
-        if (subject.kernel->has_counters)
-            WP_TRY(audit_kernel(&subject, scratch, err));
-        audit->has_doubts |= subject.kernel->doubt != WP_NO_DOUBT;
-    }
+                             audit->inputs, job.bases, err));
+    WP_TRY(wp_find_wrong_waves(&sound, device, options->cpu, waves, err));
+    size_t threads = WP_MIN(options->cpu.threads, selection->count / DISPATCHES_FOR_A_THREAD + 1);
+    WP_TRY(wp_group_on_threads(selection, WP_BY_KERNEL, threads, scratch, &job.groups, err));
+    WP_TRY(wp_parallel_for(threads, job.groups.count, audit_group, &job, err));
+    for (size_t k = 0; k < kernel_count; k++)
+        audit->has_doubts |= audit->kernels[k].doubt != WP_NO_DOUBT;
     return WP_OK;
 }
 
-wp_status wp_audit(const struct wp_selection *selection, const struct wp_audit_options *options,
-                   struct wp_arena *arena, struct wp_audit *audit, struct wp_error *err)
+static bool has_work(const struct wp_selection *selection, const struct wp_audit_options *options)
+{
+    return selection->profile->passes.count > 0 && !options->device->is_foreign &&
+           selection->count > 0;
+}
+
+wp_status wp_begin_audit(const struct wp_selection *selection,
+                         const struct wp_audit_options *options, struct wp_arena *arena,
+                         struct wp_audit *audit, struct wp_error *err)
 {
     const struct wp_profile *profile = selection->profile;
-    const struct wp_device *device = options->device;
     size_t kernel_count = profile->kernels.keys.count;
     *audit = (struct wp_audit){.profile = profile,
                                .kernels = WP_NEW(arena, struct wp_kernel_audit, kernel_count),
@@ -264,13 +297,27 @@ wp_status wp_audit(const struct wp_selection *selection, const struct wp_audit_o
     WP_TRY_ALLOC(audit->kernels && audit->launches && audit->inputs, err);
     for (size_t k = 0; k < kernel_count; k++)
         distrust_all(&audit->inputs[k]);
-    if (profile->passes.count == 0 || device->is_foreign || selection->count == 0)
+    if (!has_work(selection, options))
         return WP_OK;
+    return wp_screen(options->device, &options->formulas->checks, options->cpu, arena,
+                     &audit->screening, err);
+}
 
-    WP_TRY(
-        wp_screen(device, &options->formulas->checks, options->cpu, arena, &audit->screening, err));
+wp_status wp_finish_audit(const struct wp_selection *selection,
+                          const struct wp_audit_options *options, struct wp_audit *audit,
+                          struct wp_error *err)
+{
+    if (!has_work(selection, options))
+        return WP_OK;
     struct wp_arena scratch = {0};
     wp_status status = audit_kernels(selection, options, &scratch, audit, err);
     wp_arena_free(&scratch);
     return status;
+}
+
+wp_status wp_audit(const struct wp_selection *selection, const struct wp_audit_options *options,
+                   struct wp_arena *arena, struct wp_audit *audit, struct wp_error *err)
+{
+    WP_TRY(wp_begin_audit(selection, options, arena, audit, err));
+    return wp_finish_audit(selection, options, audit, err);
 }

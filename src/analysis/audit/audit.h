@@ -90,4 +90,15 @@ wp_status wp_audit_counters(const struct wp_catalogue *formulas, enum wp_input_s
 wp_status wp_audit(const struct wp_selection *selection, const struct wp_audit_options *options,
                    struct wp_arena *arena, struct wp_audit *audit, struct wp_error *err);
 
+/*
+ * These are its two halves. The first gives the screening, which the second leaves as it is. So
+ * values over the sound dispatches need not wait for the second.
+ */
+wp_status wp_begin_audit(const struct wp_selection *selection,
+                         const struct wp_audit_options *options, struct wp_arena *arena,
+                         struct wp_audit *audit, struct wp_error *err);
+wp_status wp_finish_audit(const struct wp_selection *selection,
+                          const struct wp_audit_options *options, struct wp_audit *audit,
+                          struct wp_error *err);
+
 #endif

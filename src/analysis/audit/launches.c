@@ -41,7 +41,7 @@ struct shape {
 /* The shapes of the kernels that may have a fault. */
 struct suspects {
     const struct wp_device *device;
-    enum wp_simd simd;
+    struct wp_host_cpu cpu;
     struct wp_arena arena;
     bool *is_suspect;          /* by kernel */
     struct wp_extent *extents; /* by launch config */
@@ -134,6 +134,7 @@ static bool has_few_cycles(double cycles, double duration_ns, double least_per_n
 
 struct usual {
     double value, ns;
+    double least_cycles_per_ns;
 };
 
 /* Returns the factor of an outlier, and else 0. A dispatch that takes longer may well do more, so
@@ -148,11 +149,11 @@ static double outlier_factor(const struct shape *shape, const struct compared *c
         return value / usual.value;
     if (!counter->counts_cycles)
         return 0;
-    double least = least_cycles_per_ns(&shape->part->profile->system);
-    bool is_slow =
-        has_few_cycles(value, duration_ns, least) && !has_few_cycles(usual.value, usual.ns, least);
+    double least = usual.least_cycles_per_ns;
+    if (has_few_cycles(usual.value, usual.ns, least) || !has_few_cycles(value, duration_ns, least))
+        return 0;
     double factor = value / duration_ns / (usual.value / usual.ns);
-    return is_slow && factor < 1 / WP_LIMIT(OUTLIER_TIME) ? factor : 0;
+    return factor < 1 / WP_LIMIT(OUTLIER_TIME) ? factor : 0;
 }
 
 /* Tells whether most launches count about the usual, without which none can be called false. */
@@ -174,7 +175,8 @@ static void check_outliers(const struct shape *shape, struct wp_outlier *outlier
     for (size_t i = 0; i < part->count; i++)
         shape->durations_ns[i] = part->profile->dispatches.duration_ns[part->dispatches[i]];
     struct wp_summary summary;
-    struct usual usual = {.ns = median_of(shape, shape->durations_ns, &summary)};
+    struct usual usual = {.ns = median_of(shape, shape->durations_ns, &summary),
+                          .least_cycles_per_ns = least_cycles_per_ns(&part->profile->system)};
     size_t found = 0;
     for (const struct compared *counter = COMPARED; counter < COMPARED + WP_COUNT(COMPARED);
          counter++) {
@@ -196,7 +198,8 @@ static void check_outliers(const struct shape *shape, struct wp_outlier *outlier
     }
     bool are_rare = found == 1 || (double)found <= WP_SHARE(RARE_OUTLIERS) * (double)part->count;
     for (size_t i = 0; !are_rare && i < part->count; i++)
-        outliers[part->dispatches[i]].is_rare = false;
+        if (outliers[part->dispatches[i]].is_rare)
+            outliers[part->dispatches[i]].is_rare = false;
 }
 
 /* Finds the least and the greatest count of each launch config. */
@@ -221,11 +224,11 @@ static void find_extents(const struct wp_selection *selection, enum wp_simd simd
 }
 
 static wp_status open_suspects(struct suspects *suspects, const struct wp_device *device,
-                               enum wp_simd simd, struct wp_error *err)
+                               struct wp_host_cpu cpu, struct wp_error *err)
 {
     const struct wp_profile *profile = device->profile;
     suspects->device = device;
-    suspects->simd = simd;
+    suspects->cpu = cpu;
     suspects->is_suspect = WP_NEW(&suspects->arena, bool, profile->kernels.keys.count);
     suspects->extents =
         WP_NEW(&suspects->arena, struct wp_extent, profile->launch_configs.keys.count);
@@ -240,7 +243,8 @@ static wp_status group_suspects(struct suspects *suspects, const struct wp_selec
 {
     if (!memchr(suspects->is_suspect, true, selection->profile->kernels.keys.count))
         return WP_OK;
-    return wp_group(selection, WP_BY_SHAPE, &suspects->arena, &suspects->shapes, err);
+    return wp_group_on_threads(selection, WP_BY_SHAPE, suspects->cpu.threads, &suspects->arena,
+                               &suspects->shapes, err);
 }
 
 /* Fills in the shape of a group, with a worker's memory. `part` is NULL if it is no suspect. */
@@ -249,7 +253,7 @@ static wp_status take_shape(struct suspects *suspects, size_t group, size_t work
 {
     const struct wp_selection *part = &suspects->shapes.parts[group];
     *shape = (struct shape){.device = suspects->device,
-                            .simd = suspects->simd,
+                            .simd = suspects->cpu.simd,
                             .launch = wp_launch_config_of(part->profile, part->dispatches[0])};
     if (!suspects->is_suspect[shape->launch->kernel])
         return WP_OK;
@@ -278,7 +282,7 @@ static wp_status find_wrong_waves(struct suspects *suspects, const struct wp_sel
                                   struct wp_error *err)
 {
     const struct wp_profile *profile = selection->profile;
-    find_extents(selection, suspects->simd, counter, suspects->extents);
+    find_extents(selection, suspects->cpu.simd, counter, suspects->extents);
     for (size_t l = 0; l < profile->launch_configs.keys.count; l++) {
         const struct wp_launch_config *launch = wp_launch_config_at(profile, l);
         struct wp_extent extent = suspects->extents[l];
@@ -297,13 +301,14 @@ static wp_status find_wrong_waves(struct suspects *suspects, const struct wp_sel
 }
 
 wp_status wp_find_wrong_waves(const struct wp_selection *selection, const struct wp_device *device,
-                              enum wp_simd simd, struct wp_wrong_waves *waves, struct wp_error *err)
+                              struct wp_host_cpu cpu, struct wp_wrong_waves *waves,
+                              struct wp_error *err)
 {
     uint32_t counter = wp_profile_counter_or_sum(selection->profile, wp_span_of(WAVE_COUNTER));
     if (counter == WP_NONE)
         return WP_OK;
     struct suspects suspects = {0};
-    wp_status status = open_suspects(&suspects, device, simd, err);
+    wp_status status = open_suspects(&suspects, device, cpu, err);
     if (status == WP_OK)
         status = find_wrong_waves(&suspects, selection, counter, waves, err);
     close_suspects(&suspects);
@@ -318,8 +323,8 @@ static void suspect_few_cycles(struct suspects *suspects, const struct wp_select
     for (size_t first = 0; first < all->count; first += WP_MAX_LOADED) {
         double cycles[WP_MAX_LOADED];
         size_t count = WP_MIN(all->count - first, WP_MAX_LOADED);
-        wp_load_counter(suspects->simd, all, profile->counters.items[counter].first, first, count,
-                        cycles);
+        wp_load_counter(suspects->cpu.simd, all, profile->counters.items[counter].first, first,
+                        count, cycles);
         for (size_t i = 0; i < count; i++)
             if (has_few_cycles(cycles[i], profile->dispatches.duration_ns[first + i], least))
                 suspects->is_suspect[wp_launch_config_of(profile, first + i)->kernel] = true;
@@ -336,7 +341,7 @@ static wp_status check_group(void *user_data, size_t worker, size_t group, struc
     return WP_OK;
 }
 
-static wp_status find_outliers(struct suspects *suspects, size_t threads, struct wp_arena *arena,
+static wp_status find_outliers(struct suspects *suspects, struct wp_arena *arena,
                                const struct wp_outlier **result, struct wp_error *err)
 {
     const struct wp_profile *profile = suspects->device->profile;
@@ -345,7 +350,7 @@ static wp_status find_outliers(struct suspects *suspects, size_t threads, struct
         uint32_t counter = wp_profile_counter_or_sum(profile, wp_span_of(COMPARED[c].name));
         if (counter == WP_NONE)
             continue;
-        find_extents(&all, suspects->simd, counter, suspects->extents);
+        find_extents(&all, suspects->cpu.simd, counter, suspects->extents);
         for (size_t l = 0; l < profile->launch_configs.keys.count; l++)
             suspects->is_suspect[wp_launch_config_at(profile, l)->kernel] |=
                 suspects->extents[l].max > WP_LIMIT(OUTLIER_FACTOR) * suspects->extents[l].min;
@@ -358,7 +363,8 @@ static wp_status find_outliers(struct suspects *suspects, size_t threads, struct
     struct wp_outlier *outliers = WP_NEW(arena, struct wp_outlier, all.count);
     WP_TRY_ALLOC(outliers, err);
     suspects->outliers = outliers;
-    threads = WP_MIN(WP_MIN(threads, MAX_THREADS), all.count / DISPATCHES_FOR_A_THREAD + 1);
+    size_t threads =
+        WP_MIN(WP_MIN(suspects->cpu.threads, MAX_THREADS), all.count / DISPATCHES_FOR_A_THREAD + 1);
     WP_TRY(wp_parallel_for(threads, suspects->shapes.count, check_group, suspects, err));
     for (size_t d = 0; d < all.count && !*result; d++)
         *result = outliers[d].counter ? outliers : NULL;
@@ -371,9 +377,9 @@ wp_status wp_find_outliers(const struct wp_device *device, struct wp_host_cpu cp
 {
     struct suspects suspects = {0};
     *outliers = NULL;
-    wp_status status = open_suspects(&suspects, device, cpu.simd, err);
+    wp_status status = open_suspects(&suspects, device, cpu, err);
     if (status == WP_OK)
-        status = find_outliers(&suspects, cpu.threads, arena, outliers, err);
+        status = find_outliers(&suspects, arena, outliers, err);
     close_suspects(&suspects);
     return status;
 }

@@ -25,7 +25,7 @@ wp_status wp_compared_counters(struct wp_intern *counters, struct wp_error *err)
 
 /* Sets the faults of the selected kernels in `waves`, which is zeroed and indexed by kernel. */
 wp_status wp_find_wrong_waves(const struct wp_selection *selection, const struct wp_device *device,
-                              enum wp_simd simd, struct wp_wrong_waves *waves,
+                              struct wp_host_cpu cpu, struct wp_wrong_waves *waves,
                               struct wp_error *err);
 
 /*

@@ -8,6 +8,12 @@
 static const enum wp_doubt OF_KERNELS[] = {WP_DOUBT_IMPLAUSIBLE, WP_DOUBT_FEW_CYCLES,
                                            WP_DOUBT_FALSE_CYCLES};
 
+/* Gives 1 for NaN too, as fmax would with a call for each dispatch. */
+static double at_least_one(double value)
+{
+    return value > 1 ? value : 1;
+}
+
 /*
  * Adds the doubts of the kernels in `part`. Values over one kernel have that kernel's. Over
  * several, a kernel in doubt spoils them if it has enough of their time or of their cycles, or
@@ -29,7 +35,8 @@ static void add_doubts_of_kernels(const struct wp_audit *audit, const struct wp_
         const struct wp_kernel_audit *kernel = &audit->kernels[k];
         if (!kernel->has_counters)
             continue;
-        double own = fmax(profile->dispatches.duration_ns[d], 1) * fmax(kernel->top_clock_share, 1);
+        double own = at_least_one(profile->dispatches.duration_ns[d]) *
+                     at_least_one(kernel->top_clock_share);
         weight += own;
         has_several |= k != first;
         has_false_counts |= audit->launches[k].waves.is_found;

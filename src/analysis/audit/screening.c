@@ -2,13 +2,13 @@
 
 /* Sets aside the dispatches that lack a count which others of their kernel have. Where all lack it,
  * their other counters are still of use. */
-static wp_status set_aside_uncounted(const struct wp_selection *all, struct wp_screening *screening,
-                                     struct wp_error *err)
+static wp_status set_aside_uncounted(const struct wp_selection *all, size_t threads,
+                                     struct wp_screening *screening, struct wp_error *err)
 {
     const struct wp_false_zeros *zeros = &screening->zeros;
     struct wp_arena scratch = {0};
     struct wp_groups kernels;
-    wp_status status = wp_group(all, WP_BY_KERNEL, &scratch, &kernels, err);
+    wp_status status = wp_group_on_threads(all, WP_BY_KERNEL, threads, &scratch, &kernels, err);
     for (size_t g = 0; status == WP_OK && g < kernels.count; g++) {
         const struct wp_selection *part = &kernels.parts[g];
         wp_basis in_all = wp_dead_counters(zeros, part).in_all;
@@ -37,7 +37,7 @@ wp_status wp_screen(const struct wp_device *device, const struct wp_counter_chec
     for (size_t d = 0; profile->is_other_queue && d < all.count; d++)
         screening->is_set_aside[d] |= wp_is_on_other_gpu(profile, d);
     if (screening->zeros.of_dispatch)
-        WP_TRY(set_aside_uncounted(&all, screening, err));
+        WP_TRY(set_aside_uncounted(&all, cpu.threads, screening, err));
     if (!memchr(screening->is_set_aside, true, all.count))
         screening->is_set_aside = NULL;
     return WP_OK;

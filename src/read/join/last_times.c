@@ -105,8 +105,11 @@ static wp_status check_record(struct wp_read_state *state, struct wp_raw_pass *p
                            pass->name, kernel, duration_ns / 1e6);
 }
 
-static bool has_long_record(const struct wp_dispatches *records)
+static bool has_long_record(const struct wp_raw_pass *pass)
 {
+    const struct wp_dispatches *records = &pass->records;
+    if (pass->bounds.are_known && pass->bounds.longest_ns <= LEAST_SUSPECT_NS)
+        return false;
     for (size_t r = 0; r < records->count; r++)
         if (records->duration_ns[r] > LEAST_SUSPECT_NS)
             return true;
@@ -117,7 +120,7 @@ wp_status wp_check_last_times(struct wp_read_state *state, struct wp_error *err)
 {
     struct wp_raw_pass *pass = state->passes.items;
     if (state->passes.count == 0 || pass->role != WP_FILE_TRACE || !pass->has_times ||
-        !has_long_record(&pass->records))
+        !has_long_record(pass))
         return WP_OK;
     const struct wp_dispatches *records = &pass->records;
     size_t queue_count = state->profile->queues.keys.count;

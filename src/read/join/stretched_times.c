@@ -248,7 +248,8 @@ static wp_status run_search(struct search *search, struct wp_read_state *state,
 wp_status wp_drop_stretched_times(struct wp_read_state *state, struct wp_raw_pass *pass,
                                   struct wp_error *err)
 {
-    if (!pass->has_times || pass->records.count == 0)
+    if (!pass->has_times || pass->records.count == 0 ||
+        (pass->bounds.are_known && pass->bounds.overlap_ns <= LEAST_STRETCH_NS))
         return WP_OK;
     struct search search = {.profile = state->profile, .pass = pass, .records = &pass->records};
     wp_status status = run_search(&search, state, err);

@@ -69,7 +69,9 @@ size_t wp_count_first_id(const struct wp_raw_pass *pass)
 {
     const struct wp_dispatches *records = &pass->records;
     size_t count = 0;
-    for (size_t r = 0; pass->has_own_ids && r < records->count; r++)
+    bool ids_rise = pass->bounds.are_known && pass->bounds.ids_rise;
+    size_t end = ids_rise ? WP_MIN(records->count, 1) : records->count;
+    for (size_t r = 0; pass->has_own_ids && r < end; r++)
         count += records->id[r] == records->id[0] ? 1 : 0;
     return count > 0 && records->id[0] != WP_NO_ID ? count : 0;
 }

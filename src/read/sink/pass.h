@@ -58,6 +58,17 @@ struct wp_pass_counter {
     uint32_t column; /* in the store; WP_NONE if nobody asked for it */
 };
 
+/*
+ * What a reader saw of all records while it had them in the cache, which spares later checks a look
+ * at each. It stays true of any part of them. Starts out as {0}, which says nothing.
+ */
+struct wp_bounds_of_records {
+    bool are_known; /* there are records, and each came with a time */
+    bool ids_rise;
+    double longest_ns;
+    int64_t overlap_ns; /* the most that one starts before an earlier one ends, on any queue */
+};
+
 struct wp_raw_pass {
     const char *name;
     enum wp_file_role role;
@@ -68,6 +79,7 @@ struct wp_raw_pass {
     /* What its file calls its process, if it was split off from others; else NULL. */
     const struct wp_process_tag *process;
     struct wp_dispatches records;
+    struct wp_bounds_of_records bounds;
     const struct wp_pass_counter *counters;
     size_t counter_count;
     size_t values_per_record;      /* whether or not they were loaded */

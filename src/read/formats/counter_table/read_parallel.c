@@ -10,12 +10,19 @@
 #include "read/sink/read_notes.h"
 #include "read/sink/sieve.h"
 
+/* The bounds of the records so far. */
+struct bounding {
+    struct wp_bounds_of_records bounds;
+    int64_t end_ns; /* the latest */
+};
+
 /* A table, and what the parts that were kept so far add up to. */
 struct input {
     struct wp_counter_table table; /* its csv is NULL if the file was left out */
     struct wp_table_faults faults;
     struct wp_raw_pass pass; /* wide form */
-    struct wp_pivot *pivot;  /* long form */
+    struct bounding bounding;
+    struct wp_pivot *pivot; /* long form */
 };
 
 struct task {
@@ -88,6 +95,26 @@ static wp_status sift_part(struct wp_read_state *state, const struct wp_counter_
     return WP_OK;
 }
 
+/* Takes in the records from `first` on. */
+static void widen_bounds(struct bounding *bounding, const struct wp_dispatches *all, size_t first)
+{
+    if (first == 0 && all->count > 0)
+        *bounding = (struct bounding){{.are_known = true, .ids_rise = true}, all->start_ns[0]};
+    struct bounding wider = *bounding;
+    for (size_t r = first; wider.bounds.are_known && r < all->count; r++) {
+        if (all->start_ns[r] == WP_NO_TIME) {
+            wider.bounds.are_known = false;
+            break;
+        }
+        if (r > 0 && all->id[r] <= all->id[r - 1])
+            wider.bounds.ids_rise = false;
+        wider.bounds.longest_ns = WP_MAX(wider.bounds.longest_ns, all->duration_ns[r]);
+        wider.bounds.overlap_ns = WP_MAX(wider.bounds.overlap_ns, wider.end_ns - all->start_ns[r]);
+        wider.end_ns = WP_MAX(wider.end_ns, wp_dispatch_end(all, r));
+    }
+    *bounding = wider;
+}
+
 /* Takes a part from its worker. Parts come here one at a time, and in the order of their files. */
 static wp_status keep_task(void *user_data, size_t worker_number, size_t index,
                            struct wp_error *err)
@@ -118,6 +145,7 @@ static wp_status keep_task(void *user_data, size_t worker_number, size_t index,
     for (size_t i = 0; i < count; i++)
         wp_put_record(&filled, &worker->records.items[i],
                       worker->sites.numbers.items[worker->records.items[i].site]);
+    widen_bounds(&input->bounding, &filled, records->count);
     *records = filled;
     return wp_store_append(&input->pass.store, &worker->store, err);
 }
@@ -209,6 +237,9 @@ static wp_status add_wide_pass(struct wp_read_state *state, struct input *input,
     struct wp_raw_pass added = wp_table_empty_pass(table);
     added.records = input->pass.records;
     added.store = input->pass.store;
+    /* A sieve changes ids, and adding up dies changes times. */
+    if (!state->sieve && table->counter_count == 0)
+        added.bounds = input->bounding.bounds;
     added.counters = table->counters;
     added.counter_count = added.values_per_record = table->is_long ? 0 : table->counter_count;
     if (!state->is_workload && !table->is_long && table->counter_count == 0)

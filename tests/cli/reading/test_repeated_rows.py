@@ -84,7 +84,8 @@ class RepeatedRows(Case):
         rows = list(dispatches(10**12))
         for column, text in ("Kind", '"KERNEL_DISPATCH'), ("Correlation_Id", '"407'):
             with self.subTest(column=column):
-                self.write_trace(LAYOUTS[0], [*rows[:1200], {**rows[1200], column: text}])
+                self.write_trace(LAYOUTS[0], [dict(row, **{column: text}) if row is rows[1200]
+                                              else row for row in rows])
                 self.assertIn("t.csv:1202:", self.refusal("kernels", "t.csv"))
 
     def test_odd_text_in_an_unused_column_gives_what_the_portable_code_gives(self):

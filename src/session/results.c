@@ -23,24 +23,6 @@ static wp_status keep(struct wp_session *session, struct wp_arena *arena, wp_sta
     return status;
 }
 
-wp_status wp_session_timeline(struct wp_session *session, struct wp_arena *arena,
-                              struct wp_timeline *timeline, struct wp_rank_spread *spread,
-                              struct wp_error *err)
-{
-    const struct wp_selection *selection = &session->selection;
-    WP_TRY(session->job_sums ? wp_job_timeline(session->job_sums, selection, arena, timeline, err)
-                             : wp_timeline(selection, arena, timeline, err));
-    return wp_rank_spread(selection, timeline, session->settings.cpu, arena, spread, err);
-}
-
-wp_status wp_session_activity(struct wp_session *session, struct wp_arena *arena,
-                              struct wp_activity_stats *stats, struct wp_error *err)
-{
-    return session->job_sums
-               ? wp_job_activity(session->job_sums, &session->selection, arena, stats, err)
-               : wp_activity_stats(&session->selection, arena, stats, err);
-}
-
 static wp_status find_operators(struct wp_session *session, struct wp_arena *arena,
                                 struct wp_operators *operators, struct wp_error *err)
 {
@@ -291,32 +273,77 @@ static wp_status diagnose(const struct wp_session *session,
                            &session->selection, options, arena, diagnosis, err);
 }
 
+static wp_status find_timeline(const struct wp_session *session, struct wp_arena *arena,
+                               struct wp_overview *overview, struct wp_error *err)
+{
+    const struct wp_selection *selection = &session->selection;
+    struct wp_timeline *timeline = &overview->timeline;
+    WP_TRY(session->job_sums ? wp_job_timeline(session->job_sums, selection, arena, timeline, err)
+                             : wp_timeline(selection, arena, timeline, err));
+    return wp_rank_spread(selection, timeline, session->settings.cpu, arena, &overview->ranks, err);
+}
+
+static wp_status find_activity(const struct wp_session *session, struct wp_arena *arena,
+                               struct wp_overview *overview, struct wp_error *err)
+{
+    struct wp_activity_stats *stats = &overview->activity;
+    return session->job_sums
+               ? wp_job_activity(session->job_sums, &session->selection, arena, stats, err)
+               : wp_activity_stats(&session->selection, arena, stats, err);
+}
+
+/* For a model's trace of one rank, these run side by side. The last two make the overview. */
+enum diagnosis_task {
+    DIAGNOSING,
+    FINDING_PIECES,
+    SUMMING_ACTIVITY,
+    SPLITTING_TIME,
+    DIAGNOSIS_TASKS
+};
+
 struct diagnosis_job {
     struct wp_session *session;
     struct wp_diagnosis_options options;
     struct wp_arena *arena;
     struct wp_diagnosis *diagnosis;
-    pthread_mutex_t finding; /* held while the operators are found, which changes the session */
+    struct wp_overview *overview;
+    struct wp_arena arenas[DIAGNOSIS_TASKS]; /* of the other tasks */
+    pthread_mutex_t finding; /* held while the pieces are found, which changes the session */
+    struct wp_pieces pieces; /* their operators are NULL until then */
 };
 
-static wp_status await_operators(void *user_data, const struct wp_operators **operators,
-                                 struct wp_error *err)
+static wp_status find_pieces(struct diagnosis_job *job, struct wp_error *err)
+{
+    const struct wp_operators *operators;
+    struct wp_pieces pieces;
+    WP_TRY(wp_session_operators(job->session, &operators, err));
+    WP_TRY(wp_pieces_of(operators, &job->arenas[FINDING_PIECES], &pieces, err));
+    job->pieces = pieces;
+    return WP_OK;
+}
+
+static wp_status await_pieces(void *user_data, struct wp_pieces *pieces, struct wp_error *err)
 {
     struct diagnosis_job *job = user_data;
     (void)pthread_mutex_lock(&job->finding);
-    wp_status status = wp_session_operators(job->session, operators, err);
+    wp_status status = job->pieces.operators ? WP_OK : find_pieces(job, err);
+    *pieces = job->pieces;
     (void)pthread_mutex_unlock(&job->finding);
     return status;
 }
 
-/* Task 0 diagnoses, and task 1 finds the operators ahead of it. */
 static wp_status diagnose_part(void *user_data, size_t worker, size_t task, struct wp_error *err)
 {
     struct diagnosis_job *job = user_data;
-    const struct wp_operators *operators;
+    struct wp_arena *arena = &job->arenas[task];
+    struct wp_pieces pieces;
     (void)worker;
-    return task == 0 ? diagnose(job->session, &job->options, job->arena, job->diagnosis, err)
-                     : await_operators(job, &operators, err);
+    if (task == DIAGNOSING)
+        return diagnose(job->session, &job->options, job->arena, job->diagnosis, err);
+    if (task == FINDING_PIECES)
+        return await_pieces(job, &pieces, err);
+    return (task == SUMMING_ACTIVITY ? find_activity : find_timeline)(job->session, arena,
+                                                                      job->overview, err);
 }
 
 static wp_status diagnose_with_operators(struct wp_session *session,
@@ -324,14 +351,24 @@ static wp_status diagnose_with_operators(struct wp_session *session,
                                          struct wp_arena *arena, struct wp_diagnosis *diagnosis,
                                          struct wp_error *err)
 {
-    struct diagnosis_job job = {session, *options, arena, diagnosis, PTHREAD_MUTEX_INITIALIZER};
+    struct diagnosis_job job = {session, *options, arena, diagnosis,
+                                .finding = PTHREAD_MUTEX_INITIALIZER};
     if (session->judged_job || session->profile->ranks.count != 1) {
         WP_TRY(wp_session_operators(session, &job.options.operators, err));
         return diagnose(session, &job.options, arena, diagnosis, err);
     }
-    struct wp_coming_operators coming = {await_operators, &job};
+    struct wp_coming_operators coming = {await_pieces, &job};
     job.options.coming_operators = &coming;
-    return wp_parallel_for(session->settings.cpu.threads, 2, diagnose_part, &job, err);
+    if (session->wants_overview)
+        WP_TRY_ALLOC(job.overview = WP_NEW(arena, struct wp_overview, 1), err);
+    wp_status status = wp_parallel_for(session->settings.cpu.threads,
+                                       job.overview ? DIAGNOSIS_TASKS : SUMMING_ACTIVITY,
+                                       diagnose_part, &job, err);
+    for (size_t task = 0; task < DIAGNOSIS_TASKS; task++)
+        wp_arena_adopt(arena, &job.arenas[task]);
+    if (status == WP_OK && job.overview)
+        session->overview = job.overview;
+    return status;
 }
 
 wp_status wp_session_diagnosis(struct wp_session *session, const struct wp_diagnosis **diagnosis,
@@ -366,6 +403,25 @@ wp_status wp_session_diagnosis(struct wp_session *session, const struct wp_diagn
         session->diagnosis = made;
     }
     *diagnosis = session->diagnosis;
+    return WP_OK;
+}
+
+wp_status wp_session_overview(struct wp_session *session, const struct wp_overview **overview,
+                              struct wp_error *err)
+{
+    const struct wp_diagnosis *diagnosis;
+    session->wants_overview = true;
+    WP_TRY(wp_session_diagnosis(session, &diagnosis, err));
+    if (!session->overview) {
+        struct wp_arena arena = {0};
+        struct wp_overview *made = WP_NEW(&arena, struct wp_overview, 1);
+        WP_TRY_ALLOC(made, err);
+        wp_status status = find_timeline(session, &arena, made, err);
+        WP_TRY(keep(session, &arena,
+                    status == WP_OK ? find_activity(session, &arena, made, err) : status));
+        session->overview = made;
+    }
+    *overview = session->overview;
     return WP_OK;
 }
 

@@ -23,13 +23,15 @@ unsigned wp_needs_of_grouping(enum wp_grouping by);
 wp_status wp_session_kernels(struct wp_session *session, enum wp_grouping by,
                              const struct wp_kernel_stats **kernels, struct wp_error *err);
 
-/* Gives the split of each GPU's wall time, and how the ranks compare. */
-wp_status wp_session_timeline(struct wp_session *session, struct wp_arena *arena,
-                              struct wp_timeline *timeline, struct wp_rank_spread *spread,
-                              struct wp_error *err);
+struct wp_overview {
+    struct wp_timeline timeline; /* the split of each GPU's wall time */
+    struct wp_rank_spread ranks;
+    struct wp_activity_stats activity;
+};
 
-wp_status wp_session_activity(struct wp_session *session, struct wp_arena *arena,
-                              struct wp_activity_stats *stats, struct wp_error *err);
+/* Makes the diagnosis too, since other threads can then work on both at once. */
+wp_status wp_session_overview(struct wp_session *session, const struct wp_overview **overview,
+                              struct wp_error *err);
 
 wp_status wp_session_operators(struct wp_session *session, const struct wp_operators **operators,
                                struct wp_error *err);

@@ -70,7 +70,7 @@ struct wp_session {
 
     /* The rest is private to session/. A result is NULL until it has been computed. */
     unsigned needs;
-    bool has_audit_counters;
+    bool has_audit_counters, wants_overview;
     struct wp_arena arena;
     struct wp_job_sums *job_sums;     /* NULL unless the profile is a skeleton */
     struct wp_judged_job *judged_job; /* likewise, and only for a diagnosis */
@@ -79,6 +79,7 @@ struct wp_session {
     const struct wp_steps *steps;
     const struct wp_audit *audit;
     const struct wp_diagnosis *diagnosis;
+    const struct wp_overview *overview;
     struct wp_hotspots *hotspots;
     const struct wp_collectives *collectives;
     const struct wp_flame *flame;

@@ -491,6 +491,15 @@ static wp_status conclude(struct wp_rule_context context, const struct wp_judged
     return wp_arena_status(arena, err);
 }
 
+static wp_status await_operators(const struct wp_coming_operators *coming,
+                                 const struct wp_operators **operators, struct wp_error *err)
+{
+    struct wp_pieces pieces;
+    WP_TRY(coming->await(coming->user_data, &pieces, err));
+    *operators = pieces.operators;
+    return WP_OK;
+}
+
 static wp_status finish_operators(const struct wp_whole_profile *whole, struct wp_arena *arena,
                                   const struct wp_operators **operators, struct wp_error *err)
 {
@@ -523,8 +532,8 @@ wp_status wp_diagnose(const struct wp_selection *selection,
     struct wp_rule_context context = {selection, .host = whole.host, .arena = arena,
                                       .traced_host = options->needs_only_sums ? NULL : whole.host};
     wp_status status = wp_judge_ranks(&whole, arena, job, err);
-    if (status == WP_OK)
-        status = wp_await_operators(options->coming_operators, &complete.operators, err);
+    if (status == WP_OK && options->coming_operators)
+        status = await_operators(options->coming_operators, &complete.operators, err);
     if (status == WP_OK && options->sums_operators)
         status = finish_operators(&whole, arena, &complete.operators, err);
     wp_operator_sums_free(&sums);

@@ -30,6 +30,7 @@ struct summary {
     const struct wp_presentation *presentation;
     struct wp_session *session;
     const struct wp_kernel_stats *kernels;
+    const struct wp_overview *overview;
     bool is_brief, has_several_steps;
     struct wp_next_step next;
 };
@@ -147,29 +148,22 @@ static wp_status view_hottest(struct summary *summary, const struct wp_diagnosis
     return WP_OK;
 }
 
-static wp_status view_time(const struct summary *summary, struct wp_error *err)
+static void view_time(const struct summary *summary)
 {
     const struct wp_session *session = summary->session;
     bool has_ranks = summary->is_brief && session->profile->ranks.count > 1;
     struct wp_view view = view_of(summary, has_ranks ? TOP_RANKS : MAX_GPUS);
-    struct wp_timeline timeline;
-    struct wp_rank_spread ranks;
-    WP_TRY(wp_session_timeline(summary->session, &view.doc->arena, &timeline, &ranks, err));
-    bool shows_each = wp_view_timeline(&view, session->profile, &timeline);
+    bool shows_each = wp_view_timeline(&view, session->profile, &summary->overview->timeline);
     /* The first screen has no room to say the same twice. */
     if (!shows_each || !view.is_brief || !wp_is_for_people(view.style) || view.max_rows == 0)
-        wp_view_ranks(&view, &ranks);
-    return WP_OK;
+        wp_view_ranks(&view, &summary->overview->ranks);
 }
 
-static wp_status view_activity(const struct summary *summary, struct wp_error *err)
+static void view_activity(const struct summary *summary)
 {
     const struct wp_selection *selection = &summary->session->selection;
     struct wp_view view = view_of(summary, selection->count > 0 ? TOP_OTHERS : 2 * TOP_KERNELS);
-    struct wp_activity_stats activity;
-    WP_TRY(wp_session_activity(summary->session, &view.doc->arena, &activity, err));
-    wp_view_activity(&view, &activity);
-    return WP_OK;
+    wp_view_activity(&view, &summary->overview->activity);
 }
 
 static wp_status view_steps(struct summary *summary, struct wp_error *err)
@@ -258,6 +252,7 @@ wp_status wp_view_summary(const struct wp_presentation *presentation, struct wp_
     const struct wp_diagnosis *diagnosis;
     const struct wp_hotspots *hotspots;
     WP_TRY(wp_session_kernels(session, presentation->grouping, &summary.kernels, err));
+    WP_TRY(wp_session_overview(session, &summary.overview, err));
     WP_TRY(wp_session_diagnosis(session, &diagnosis, err));
     WP_TRY(wp_session_hotspots(session, &hotspots, err));
 
@@ -278,12 +273,12 @@ wp_status wp_view_summary(const struct wp_presentation *presentation, struct wp_
     }
     wp_label_by_operators(&view, diagnosis->operators);
     wp_view_profile(&view, &session->selection, summary.kernels, NULL);
-    WP_TRY(view_time(&summary, err));
+    view_time(&summary);
     wp_note_newer_sources(presentation->doc, hotspots);
     if (has_kernels || !wp_is_for_people(view.style))
         wp_view_kernels(&view, summary.kernels, WP_KERNELS_BRIEF, diagnosis->verdicts);
     wp_view_classes(&view, summary.kernels, diagnosis->operators);
-    WP_TRY(view_activity(&summary, err));
+    view_activity(&summary);
     WP_TRY(view_steps(&summary, err));
     if (summary.kernels->count > 0 && (profile->is_workload || profile->passes.count > 0))
         WP_TRY(view_hottest(&summary, diagnosis, err));

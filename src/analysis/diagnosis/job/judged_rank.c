@@ -86,10 +86,10 @@ wp_status wp_judge_rank(const struct wp_rank_to_judge *rank, struct wp_arena *ar
         WP_TRY(
             wp_host_by_names(profile, rank->names, rank->is_of_model, arena, &context.host, err));
     WP_TRY(judge_timeline(rank, &context, err));
-    const struct wp_operators *operators = rank->operators;
-    WP_TRY(wp_await_operators(rank->coming_operators, &operators, err));
+    const struct wp_coming_operators *coming = rank->coming_operators;
     /* Only now, so that the pieces and the parts of the gaps do not take memory at once. */
-    WP_TRY(wp_pieces_of(operators, arena, &context.pieces, err));
+    WP_TRY(coming ? coming->await(coming->user_data, &context.pieces, err)
+                  : wp_pieces_of(rank->operators, arena, &context.pieces, err));
     if (context.pieces.count > 0)
         run_rules(&context, true);
     *judged = (struct wp_judged_rank){.number = profile->ranks.items->number,

@@ -292,12 +292,21 @@ static wp_status find_activity(const struct wp_session *session, struct wp_arena
                : wp_activity_stats(&session->selection, arena, stats, err);
 }
 
-/* For a model's trace of one rank, these run side by side. The last two make the overview. */
+static wp_status find_services(const struct wp_operators *operators, struct wp_arena *arena,
+                               struct wp_overview *overview, struct wp_error *err)
+{
+    return operators && operators->call_count > 0
+               ? wp_find_services(operators, arena, &overview->services, err)
+               : WP_OK;
+}
+
+/* For a model's trace of one rank, these run side by side. The last three make the overview. */
 enum diagnosis_task {
     DIAGNOSING,
     FINDING_PIECES,
     SUMMING_ACTIVITY,
     SPLITTING_TIME,
+    FINDING_SERVICES,
     DIAGNOSIS_TASKS
 };
 
@@ -340,10 +349,13 @@ static wp_status diagnose_part(void *user_data, size_t worker, size_t task, stru
     (void)worker;
     if (task == DIAGNOSING)
         return diagnose(job->session, &job->options, job->arena, job->diagnosis, err);
-    if (task == FINDING_PIECES)
-        return await_pieces(job, &pieces, err);
-    return (task == SUMMING_ACTIVITY ? find_activity : find_timeline)(job->session, arena,
-                                                                      job->overview, err);
+    if (task == SUMMING_ACTIVITY)
+        return find_activity(job->session, arena, job->overview, err);
+    if (task == SPLITTING_TIME)
+        return find_timeline(job->session, arena, job->overview, err);
+    WP_TRY(await_pieces(job, &pieces, err));
+    return task == FINDING_SERVICES ? find_services(pieces.operators, arena, job->overview, err)
+                                    : WP_OK;
 }
 
 static wp_status diagnose_with_operators(struct wp_session *session,
@@ -406,6 +418,14 @@ wp_status wp_session_diagnosis(struct wp_session *session, const struct wp_diagn
     return WP_OK;
 }
 
+static wp_status find_overview(const struct wp_session *session, struct wp_arena *arena,
+                               struct wp_overview *overview, struct wp_error *err)
+{
+    WP_TRY(find_timeline(session, arena, overview, err));
+    WP_TRY(find_activity(session, arena, overview, err));
+    return find_services(session->diagnosis->operators, arena, overview, err);
+}
+
 wp_status wp_session_overview(struct wp_session *session, const struct wp_overview **overview,
                               struct wp_error *err)
 {
@@ -416,9 +436,7 @@ wp_status wp_session_overview(struct wp_session *session, const struct wp_overvi
         struct wp_arena arena = {0};
         struct wp_overview *made = WP_NEW(&arena, struct wp_overview, 1);
         WP_TRY_ALLOC(made, err);
-        wp_status status = find_timeline(session, &arena, made, err);
-        WP_TRY(keep(session, &arena,
-                    status == WP_OK ? find_activity(session, &arena, made, err) : status));
+        WP_TRY(keep(session, &arena, find_overview(session, &arena, made, err)));
         session->overview = made;
     }
     *overview = session->overview;

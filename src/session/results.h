@@ -11,6 +11,7 @@
 #include "analysis/operators/flame.h"
 #include "analysis/operators/groups.h"
 #include "analysis/operators/row_details.h"
+#include "analysis/operators/services.h"
 #include "analysis/rank_sums.h"
 #include "analysis/roofline/roofline.h"
 #include "analysis/steps/step_details.h"
@@ -27,6 +28,8 @@ struct wp_overview {
     struct wp_timeline timeline; /* the split of each GPU's wall time */
     struct wp_rank_spread ranks;
     struct wp_activity_stats activity;
+    /* For each kernel, by the rows of the diagnosis's operators; NULL if those have no calls. */
+    const struct wp_service *services;
 };
 
 /* Makes the diagnosis too, since other threads can then work on both at once. */

@@ -17,7 +17,10 @@ wp_status wp_find_distractions(const struct wp_host *host, wp_distractions *foun
             WP_TRY_ALLOC(WP_PUSH(found, (struct wp_distraction){frame->start_ns, frame->end_ns}),
                          err);
     }
-    for (size_t i = 0; i < activity->scopes.count; i++) {
+    bool has_any = false;
+    for (size_t n = 0; n < activity->names.keys.count; n++)
+        has_any |= distracts(host->tasks_of_names[n]);
+    for (size_t i = 0; has_any && i < activity->scopes.count; i++) {
         const struct wp_scope *scope = &activity->scopes.items[i];
         if (distracts(host->tasks_of_names[scope->name]))
             WP_TRY_ALLOC(WP_PUSH(found, (struct wp_distraction){scope->start_ns, scope->end_ns}),

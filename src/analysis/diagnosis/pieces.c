@@ -123,7 +123,7 @@ static struct wp_piece *take_dispatch(struct sweep *sweep, uint32_t dispatch, ui
         *known = (uint32_t)++all->count;
     }
     struct wp_piece *piece = &all->items[*known - 1];
-    double time_ns = fmax(dispatches->duration_ns[dispatch], 0);
+    double time_ns = WP_MAX(dispatches->duration_ns[dispatch], 0);
     uint8_t traits = sweep->traits[wp_launch_config_of(sweep->profile, dispatch)->kernel];
     if (time_ns >= dispatches->duration_ns[piece->dispatch]) {
         piece->dispatch = dispatch;

@@ -25,8 +25,11 @@ struct wp_service {
     size_t row_count;
 };
 
-/* Fills in a zeroed service for each kernel. Only those that are wanted get a served time. */
-wp_status wp_find_services(const struct wp_operators *operators, const bool *is_wanted,
-                           struct wp_service *services, struct wp_error *err);
+/*
+ * Gives a service for each kernel, in the arena. Only the kernels of libraries get a served time,
+ * since it is their names that say little.
+ */
+wp_status wp_find_services(const struct wp_operators *operators, struct wp_arena *arena,
+                           const struct wp_service **result, struct wp_error *err);
 
 #endif

@@ -271,7 +271,7 @@ wp_status wp_view_summary(const struct wp_presentation *presentation, struct wp_
         *next = choose_next(&summary, diagnosis);
         return wp_arena_status(&presentation->doc->arena, err);
     }
-    wp_label_by_operators(&view, diagnosis->operators);
+    wp_label_by_operators(&view, diagnosis->operators, summary.overview->services);
     wp_view_profile(&view, &session->selection, summary.kernels, NULL);
     view_time(&summary);
     wp_note_newer_sources(presentation->doc, hotspots);

@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#include "analysis/diagnosis/rule_context.h"
-#include "analysis/operators/services.h"
 #include "analysis/operators/shape_text.h"
 #include "names/kernel_labels.h"
 
@@ -97,27 +95,15 @@ static struct wp_alias alias_of(struct wp_document *doc, const struct wp_operato
     return (struct wp_alias){row->name, wp_shape_text(row, &doc->arena), others};
 }
 
-void wp_label_by_operators(const struct wp_view *view, const struct wp_operators *operators)
+void wp_label_by_operators(const struct wp_view *view, const struct wp_operators *operators,
+                           const struct wp_service *services)
 {
     struct wp_document *doc = view->doc;
-    if (!operators || operators->call_count == 0 || view->style->name_level != WP_NAME_LEVEL_AUTO ||
+    if (!services || view->style->name_level != WP_NAME_LEVEL_AUTO ||
         !wp_is_for_people(view->style) || view->style->format == WP_FORMAT_HTML)
         return;
     const struct wp_profile *profile = operators->selection->profile;
-    size_t count = profile->kernels.keys.count;
-    struct wp_service *services = WP_NEW(&doc->arena, struct wp_service, count);
-    bool *has_obscure_name = WP_NEW(&doc->arena, bool, count);
-    if (!services || !has_obscure_name)
-        return;
-    for (uint32_t k = 0; k < count; k++) {
-        enum wp_work_class work_class = wp_class_of_kernel(profile, k);
-        has_obscure_name[k] =
-            work_class != WP_CLASS_COMMUNICATION &&
-            (wp_class_uses_matrix_cores(work_class) || wp_is_library_kernel(profile, k));
-    }
-    struct wp_error ignored; /* it can only be memory */
-    doc->arena.failed |= wp_find_services(operators, has_obscure_name, services, &ignored) != WP_OK;
-    for (uint32_t k = 0; k < count; k++)
+    for (uint32_t k = 0; k < profile->kernels.keys.count; k++)
         if (services[k].row_count > 0 && services[k].served_ns > services[k].total_ns / 2)
             wp_doc_set_alias(doc, profile, k,
                              alias_of(doc, &operators->rows[services[k].longest.row],

@@ -69,16 +69,23 @@ WP_ALWAYS_INLINE uint64_t wp_chrome_uint(struct wp_span value)
     return value.size > 0 ? wp_json_uint(value, UINT64_MAX) : UINT64_MAX;
 }
 
-WP_ALWAYS_INLINE struct wp_event wp_chrome_slice(const struct wp_span *slots)
+/* Takes the times and the correlation id. */
+WP_ALWAYS_INLINE struct wp_event wp_chrome_event_of(const struct wp_span *slots)
 {
     struct wp_event event = WP_UNKNOWN_EVENT;
     int64_t duration_ns = wp_chrome_ns(slots[WP_SLOT_DURATION]);
     event.start_ns = wp_chrome_ns(slots[WP_SLOT_TIME]);
     if (event.start_ns != WP_NO_TIME && duration_ns >= 0)
         event.end_ns = event.start_ns + duration_ns;
+    event.correlation = wp_chrome_uint(slots[WP_SLOT_CORRELATION]);
+    return event;
+}
+
+WP_ALWAYS_INLINE struct wp_event wp_chrome_slice(const struct wp_span *slots)
+{
+    struct wp_event event = wp_chrome_event_of(slots);
     event.process = wp_chrome_id(slots[WP_SLOT_PROCESS]);
     event.thread = wp_chrome_id(slots[WP_SLOT_THREAD]);
-    event.correlation = wp_chrome_uint(slots[WP_SLOT_CORRELATION]);
     return event;
 }
 
@@ -96,13 +103,14 @@ WP_ALWAYS_INLINE struct wp_event wp_chrome_scope(const struct wp_span *slots)
     return event;
 }
 
+/* Unless the arguments name them, the process and the thread stand for the GPU and the stream. */
 WP_ALWAYS_INLINE struct wp_event wp_chrome_gpu_event(const struct wp_span *slots)
 {
-    struct wp_event event = wp_chrome_slice(slots);
+    struct wp_event event = wp_chrome_event_of(slots);
     event.gpu = wp_narrow(slots[WP_SLOT_DEVICE].size > 0 ? wp_chrome_uint(slots[WP_SLOT_DEVICE])
-                                                         : event.process);
+                                                         : wp_chrome_id(slots[WP_SLOT_PROCESS]));
     event.stream = wp_narrow(slots[WP_SLOT_STREAM].size > 0 ? wp_chrome_uint(slots[WP_SLOT_STREAM])
-                                                            : event.thread);
+                                                            : wp_chrome_id(slots[WP_SLOT_THREAD]));
     return event;
 }
 

@@ -113,7 +113,7 @@ static void add_pytorch_call(struct wp_chrome_events *events, struct wp_span nam
             events, wp_json_text(slots[WP_SLOT_LAUNCHED_KERNEL], &events->batch.scratch), slots);
 }
 
-static void add_attributes(struct wp_chrome_events *events, const struct wp_span *values)
+WP_ALWAYS_INLINE void add_attributes(struct wp_chrome_events *events, const struct wp_span *values)
 {
     uint64_t all = ((uint64_t)1 << events->fields->key_count) - 1;
     for (uint64_t left = events->picked.filled >> WP_SLOT_FIRST_ATTRIBUTE & all; left;

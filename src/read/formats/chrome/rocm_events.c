@@ -85,6 +85,8 @@ void wp_add_rocprof_slice(struct wp_chrome_events *events, const struct wp_span 
 void wp_add_rpd_slice(struct wp_batch *batch, const struct wp_span *slots)
 {
     struct wp_event event = wp_chrome_gpu_event(slots);
+    event.process = wp_chrome_id(slots[WP_SLOT_PROCESS]);
+    event.thread = wp_chrome_id(slots[WP_SLOT_THREAD]);
     struct wp_span type = wp_json_bare(slots[WP_SLOT_DESCRIPTION]);
     bool is_range = WP_IS(wp_json_bare(slots[WP_SLOT_NAME]), "UserMarker");
     struct wp_span name =

@@ -55,6 +55,7 @@ struct wp_rule_context {
     /* These are for a rank. */
     struct wp_pieces pieces;
     struct wp_idle_accounts accounts;
+    const uint32_t *account_of_worker; /* private to the booking of those */
     wp_doings longest_waits; /* those at the operator and line that block the host for longest */
     bool has_peers;
 

@@ -4,18 +4,47 @@
 
 /*
  * The host's own work goes by the user's function, or else by a range or an operator. The names of
- * the activity are numbered after the functions.
+ * the activity are numbered after the functions. Returns WP_NONE if there is nothing.
  */
-size_t wp_account_of_work(const struct wp_rule_context *context, struct wp_doing doing)
+static uint32_t worker_of(const struct wp_rule_context *context, struct wp_doing doing)
 {
     uint32_t function = wp_origin_within(context->host, doing.frame, doing.scope).function;
     if (function != WP_NONE)
-        return wp_first_worker(context) + function;
+        return function;
     struct wp_scope_facts facts = wp_scope_facts_at(&context->totals.idle->threads, doing.scope);
     uint32_t scope = facts.range != WP_NONE ? facts.range : facts.called;
-    return scope == WP_NONE ? WP_SORT_UNNAMED_WORK
-                            : wp_first_worker(context) + context->host->functions.count +
+    return scope == WP_NONE ? WP_NONE
+                            : (uint32_t)context->host->functions.count +
                                   context->profile->activity.scopes.items[scope].name;
+}
+
+static size_t count_of_workers(const struct wp_rule_context *context)
+{
+    return context->host->functions.count + context->profile->activity.names.keys.count;
+}
+
+size_t wp_account_of_work(const struct wp_rule_context *context, struct wp_doing doing)
+{
+    uint32_t worker = worker_of(context, doing);
+    return worker == WP_NONE ? WP_SORT_UNNAMED_WORK : context->account_of_worker[worker];
+}
+
+/* Gives an account to each worker that has a part, in their order. Returns the count of all. */
+static size_t number_accounts(struct wp_rule_context *context, uint32_t *of_worker)
+{
+    const struct wp_idle_parts *idle = context->totals.idle;
+    size_t count = wp_first_worker(context);
+    for (size_t i = 0; i < idle->parts.count; i++) {
+        const struct wp_idle_part *part = &idle->parts.items[i];
+        uint32_t worker = part->kind == WP_IDLE_WORKING ? worker_of(context, part->doing) : WP_NONE;
+        if (worker != WP_NONE)
+            of_worker[worker] = 1;
+    }
+    for (size_t worker = 0; worker < count_of_workers(context); worker++)
+        if (of_worker[worker])
+            of_worker[worker] = (uint32_t)count++;
+    context->account_of_worker = of_worker;
+    return count;
 }
 
 static uint64_t subject_of_worker(const struct wp_rule_context *context, size_t worker)
@@ -42,9 +71,6 @@ static void name_account(const struct wp_rule_context *context, size_t number,
         account->subject = wp_subject_of_task(task);
     } else {
         account->sort = WP_SORT_NAMED_WORK;
-        account->subject = account->time_ns > 0
-                               ? subject_of_worker(context, number - wp_first_worker(context))
-                               : 0;
     }
 }
 
@@ -102,8 +128,10 @@ static void find_longest_waits(struct wp_rule_context *context)
 void wp_book_idle_time(struct wp_rule_context *context)
 {
     const struct wp_idle_parts *idle = context->totals.idle;
-    size_t count = wp_first_worker(context) + context->host->functions.count +
-                   context->profile->activity.names.keys.count;
+    uint32_t *of_worker = WP_NEW(context->arena, uint32_t, count_of_workers(context));
+    if (!of_worker)
+        return;
+    size_t count = number_accounts(context, of_worker);
     struct wp_idle_account *all = WP_NEW(context->arena, struct wp_idle_account, count);
     struct last_gap *lasts = WP_NEW(context->arena, struct last_gap, count);
     find_longest_waits(context);
@@ -120,6 +148,9 @@ void wp_book_idle_time(struct wp_rule_context *context)
     }
     for (size_t number = 0; number < count; number++)
         name_account(context, number, &all[number]);
+    for (size_t worker = 0; worker < count_of_workers(context); worker++)
+        if (of_worker[worker])
+            all[of_worker[worker]].subject = subject_of_worker(context, worker);
     context->accounts = (struct wp_idle_accounts){
         all, count, count, context->totals.window_ns,
         /* A caching allocator that keeps growing frees nothing, and is as slow. */

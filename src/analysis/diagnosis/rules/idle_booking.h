@@ -6,8 +6,8 @@
 
 /*
  * Fills the context's longest waits, and its accounts with what the parts have left. There is one
- * for each of the first sorts, then one for each task, and then one for each function and name,
- * even if it has no time. After a failure of the arena there are none.
+ * for each of the first sorts, then one for each task, and then one for each function, range or
+ * operator that has a part. After a failure of the arena there are none.
  */
 void wp_book_idle_time(struct wp_rule_context *context);
 

@@ -129,8 +129,9 @@ static wp_status check_exists(const struct wp_profile *profile, const struct pro
     else if (present.first == present.last)
         wp_error_set(err, "the only %s is %" PRIu64, property->noun, present.first);
     else
-        wp_error_set(err, "the %ss lie between %" PRIu64 " and %" PRIu64, property->noun,
-                     present.first, present.last);
+        wp_error_set(err, "the %ss lie between %" PRIu64 " and %" PRIu64 "%s", property->noun,
+                     present.first, present.last,
+                     contains(present, wanted.first) ? ", but no dispatch was recorded there" : "");
     wp_error_prefix(err, "%s %.*s selects nothing: ", property->option, WP_SPAN_BRIEF(typed));
     return WP_ERR_EMPTY;
 }

@@ -131,14 +131,27 @@ static wp_status note_window(const struct wp_window *window, struct wp_profile *
         window->ends_program ? " If the program still ran then, waveprof ended it." : "");
 }
 
+static wp_status note_missing_ranks(double expected, const struct wp_collected_rank *ranks,
+                                    size_t count, struct wp_profile *profile, struct wp_error *err)
+{
+    uint32_t *numbers = WP_NEW(&profile->arena, uint32_t, count);
+    WP_TRY_ALLOC(numbers, err);
+    for (size_t r = 0; r < count; r++)
+        numbers[r] = ranks[r].number;
+    const char *absent =
+        wp_absent_ranks(numbers, count, (uint64_t)fmin(expected, WP_NONE), &profile->arena);
+    WP_TRY(wp_arena_status(&profile->arena, err));
+    return wp_profile_note(profile, err, WP_NOTE_MISSING_RANKS,
+                           "Only %zu of the job's %.0f ranks have a directory here; %s.", count,
+                           expected, absent);
+}
+
 /* Notes ranks that are missing or idle, and processes that the job did not count as ranks. */
 static wp_status note_ranks(const struct wp_manifest *top, const struct wp_collected_rank *ranks,
                             size_t count, struct wp_profile *profile, struct wp_error *err)
 {
     if (top->rank_count > (double)count && wp_has_rank_directories(top))
-        WP_TRY(wp_profile_note(profile, err, WP_NOTE_MISSING_RANKS,
-                               "Only %zu of the job's %.0f ranks have a directory here.", count,
-                               top->rank_count));
+        WP_TRY(note_missing_ranks(top->rank_count, ranks, count, profile, err));
     size_t idle = 0;
     uint32_t first = 0;
     for (size_t r = 0, next = 0; r < count; r++) {

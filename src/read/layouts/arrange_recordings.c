@@ -125,6 +125,20 @@ static wp_status number_by_gpu(struct wp_job *job, const struct group *group, st
     return WP_OK;
 }
 
+static wp_status note_missing_ranks(struct wp_profile *profile, const struct group *group,
+                                    uint64_t expected, struct wp_error *err)
+{
+    uint32_t *numbers = WP_NEW(&profile->arena, uint32_t, group->count);
+    WP_TRY_ALLOC(numbers, err);
+    for (size_t i = 0; i < group->count; i++)
+        numbers[i] = recording_of(group, i)->rank;
+    const char *absent = wp_absent_ranks(numbers, group->count, expected, &profile->arena);
+    WP_TRY(wp_arena_status(&profile->arena, err));
+    return wp_profile_note(profile, err, WP_NOTE_MISSING_RANKS,
+                           "Only %zu of the ranks 0 to %u have a trace here; %s.", group->count,
+                           (uint32_t)(expected - 1), absent);
+}
+
 static wp_status note_numbering(struct wp_job *job, const struct group *group, bool are_named,
                                 struct series ranks, struct wp_error *err)
 {
@@ -133,9 +147,7 @@ static wp_status note_numbering(struct wp_job *job, const struct group *group, b
     uint64_t expected =
         first->main->stated_rank_count != WP_NONE ? first->main->stated_rank_count : ranks.max + 1;
     if (are_named && group->count < expected && first->top && !job->has_unread_ranks)
-        return wp_profile_note(job->profile, err, WP_NOTE_MISSING_RANKS,
-                               "Only %zu of the ranks 0 to %u have files here.", group->count,
-                               (uint32_t)(expected - 1));
+        return note_missing_ranks(job->profile, group, expected, err);
     if (!are_named && first->rank == WP_NONE && !job->traits.is_declared && first->host &&
         last->host && !wp_is_same_host(first->host, last->host) && first->top &&
         group->count <= MAX_NOTED_HOSTS)

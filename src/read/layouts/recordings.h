@@ -78,6 +78,13 @@ static inline bool wp_is_same_host(const char *a, const char *b)
 /* Notes that so many processes were left out, as they launched nothing. */
 wp_status wp_note_idle_processes(struct wp_profile *profile, size_t count, struct wp_error *err);
 
+/*
+ * Returns words such as "ranks 3, 5 and 2 more have none", for the numbers below `expected` that
+ * are not among those given. It sorts them. The arena remembers a failure.
+ */
+const char *wp_absent_ranks(uint32_t *numbers, size_t count, uint64_t expected,
+                            struct wp_arena *arena);
+
 /* Fails with the message that `path` holds these separate runs. */
 wp_status wp_fail_unrelated(const char *path, const struct wp_recording *recordings, size_t count,
                             struct wp_error *err);

@@ -17,13 +17,14 @@ enum content {
 struct look {
     enum content content;
     int64_t first_ns; /* the start of its first kernel */
+    bool is_cut;      /* before any kernel */
 };
 
 static wp_status look_into(const struct wp_recording *recording,
                            const struct wp_read_options *options, struct look *look,
                            struct wp_error *err)
 {
-    *look = (struct look){IDLE, WP_NO_TIME};
+    *look = (struct look){IDLE, WP_NO_TIME, false};
     for (size_t f = 0; f < recording->files.count && look->content == IDLE; f++) {
         const struct wp_file *file = recording->files.items[f];
         if (!wp_has_kernels(file))
@@ -35,7 +36,10 @@ static wp_status look_into(const struct wp_recording *recording,
         } else if (glimpse.kernels->count > 0) {
             bool is_merged = file->reader->format_class == WP_CLASS_CHROME_JSON &&
                              glimpse.state.processes.tags.count > 0;
-            *look = (struct look){is_merged ? MERGED : WORKING, glimpse.kernels->start_ns[0]};
+            *look =
+                (struct look){is_merged ? MERGED : WORKING, glimpse.kernels->start_ns[0], false};
+        } else {
+            look->is_cut |= wp_profile_note_on(glimpse.state.profile, WP_NOTE_CUT_SHORT) != NULL;
         }
         wp_glimpse_free(&glimpse);
         WP_TRY(status);
@@ -94,11 +98,14 @@ wp_status wp_drop_false_rivals(struct wp_job *job, const struct wp_naming *namin
     WP_TRY(look_into_all(job, namings, options, looks, err));
     size_t idle_count = 0;
     const char *first_idle = NULL;
+    bool is_cut = false;
     for (size_t i = 0; i < count; i++) {
         if (looks[i].content == MERGED && has_part_beside_it(looks, count, &looks[i]))
             looks[i].content = REPEATED;
-        if (looks[i].content == IDLE && idle_count++ == 0)
+        if (looks[i].content == IDLE && idle_count++ == 0) {
             first_idle = all[i].main->name;
+            is_cut = looks[i].is_cut;
+        }
     }
     if (idle_count == count)
         return WP_OK;
@@ -112,6 +119,7 @@ wp_status wp_drop_false_rivals(struct wp_job *job, const struct wp_naming *namin
     if (idle_count == 0)
         return WP_OK;
     return wp_profile_note(
-        job->profile, err, WP_NOTE_UNREAD_FILE, "%s%s no kernels, and %s left out.", first_idle,
-        idle_count > 1 ? " and others have" : " has", idle_count > 1 ? "were" : "was");
+        job->profile, err, WP_NOTE_UNREAD_FILE, "%s%s%s no kernels, and %s left out.", first_idle,
+        is_cut ? ", which is cut short," : "", idle_count > 1 ? " and others have" : " has",
+        idle_count > 1 ? "were" : "was");
 }

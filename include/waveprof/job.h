@@ -18,7 +18,10 @@ extern "C" {
 /* The tasks of one job. They last until the runner returns. */
 struct waveprof_tasks;
 
-/* Ends each task as done or as failed. If it leaves one undone, opening fails. */
+/*
+ * Ends each task as done or as failed. If it leaves one undone, opening fails. It may be called a
+ * second time, with new tasks for some of the ranks.
+ */
 typedef void waveprof_task_runner(void *user_data, struct waveprof_tasks *tasks);
 
 /*

@@ -80,6 +80,7 @@
     X(LATE_FUNCTION,       25,   "",                    "a function is named if it holds # % of what the late rank idles longer") \
     X(IMBALANCE,           10,   "time.rank-imbalance", "without collectives, the busiest rank computes # % longer than the mean") \
     X(COMMON_WORK,         50,   "time.rank-imbalance", "and spends over # % of that in kernels that all ranks run") \
+    X(WHOLE_RECORDING,     98,   "time.rank-imbalance", "a damaged rank with under # % of the launches is left out, and one with as little time and fewer steps counts by the step") \
     X(SLOWER_KERNEL,       5,    "",                    "a kernel is slower on the busiest rank if it takes # % longer than the mean") \
     X(EXPOSED_COMM,        10,   "time.comm-exposed",   "communication with no kernel beside it takes # % of the time") \
     X(MIN_COMPUTE,         5,    "time.comm-exposed",   "other kernels take # %, or it is a communication benchmark") \

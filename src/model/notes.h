@@ -146,4 +146,11 @@ struct wp_note wp_note_of(enum wp_note_kind kind, const char *text);
 struct wp_note wp_stored_note(const char *topic, const char *text);
 bool wp_note_has(const struct wp_note *note, enum wp_note_trait trait);
 
+/* Tells whether the program may have run kernels that the profile lacks, or has without times. */
+static inline bool wp_note_tells_of_lost_work(const struct wp_note *note)
+{
+    return wp_note_has(note, WP_LOSES_KERNELS) || wp_note_has(note, WP_IS_DAMAGE) ||
+           wp_note_has(note, WP_ENDS_EARLY) || note->kind == WP_NOTE_NO_LAST_LINE_BREAK;
+}
+
 #endif

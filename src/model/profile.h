@@ -90,6 +90,7 @@ struct wp_rank {
     const char *host; /* NULL if not known */
     /* Its times are those of one run without counters, which would have serialised it. */
     bool has_timeline;
+    bool may_lack_work; /* a note on its own files says that they end early, or have lost records */
     struct wp_slice dispatches, copies, unrecorded_intervals;
     struct wp_later_processes later_processes; /* the pause before each is no wall time */
 };

@@ -411,11 +411,13 @@ static void run_sweep(struct sweep *sweep)
 static void add_track(const struct sweep *sweep, size_t index, struct wp_rank_track track)
 {
     struct wp_timeline_totals *totals = sweep->totals;
+    track.step_count = sweep->steady.is_marked ? (uint32_t)sweep->steady.step_count : 0;
     if (index == totals->tracks.count) {
         (void)WP_ARENA_PUSH(sweep->arena, &totals->tracks, track);
     } else if (index < totals->tracks.count) {
         totals->tracks.items[index].end_ns = track.end_ns;
         totals->tracks.items[index].compute_ns += track.compute_ns;
+        totals->tracks.items[index].step_count += track.step_count;
     }
 }
 

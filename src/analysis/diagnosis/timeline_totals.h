@@ -26,6 +26,7 @@ struct wp_rank_track {
     uint32_t queue;   /* any one of the GPU */
     int64_t start_ns, end_ns;
     double compute_ns;
+    uint32_t step_count; /* of the marked steps in that time; 0 if none is marked */
 };
 
 /* The time that is left out of the window. Finished totals have it for one GPU. */

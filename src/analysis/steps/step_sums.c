@@ -11,15 +11,19 @@ struct key {
     uint64_t place;  /* among the rank's steps of that series */
 };
 
-static void take_part(const struct wp_rank_step *part, uint32_t rank_number,
+/* A step that may be cut would look idle, so its times only count if no other rank has any. */
+static void take_part(const struct wp_rank_step *part, uint32_t rank_number, bool may_be_cut,
                       struct wp_summed_step *sum)
 {
     struct wp_job_step *step = &sum->step;
     sum->has_work |= part->has_work;
     step->phase = part->phase;
     step->compiles |= part->marked.compiles;
-    if (!part->is_selected || (step->is_selected && step->times.wall_ns >= part->times.wall_ns))
+    bool is_better =
+        sum->may_be_cut != may_be_cut ? !may_be_cut : part->times.wall_ns > step->times.wall_ns;
+    if (!part->is_selected || (step->is_selected && !is_better))
         return;
+    sum->may_be_cut = may_be_cut;
     step->is_selected = true;
     step->name = part->name;
     step->marker = part->marked.marker;
@@ -39,7 +43,7 @@ static bool find_step(struct wp_summed_steps *sums, struct key key, bool may_add
                                                                   .layers = WP_NO_LAYERS}});
 }
 
-wp_status wp_add_rank_steps(struct wp_summed_steps *sums, uint32_t rank_number,
+wp_status wp_add_rank_steps(struct wp_summed_steps *sums, const struct wp_rank *rank,
                             struct wp_rank_step *steps, size_t count, struct wp_error *err)
 {
     uint32_t *counts = calloc(count + 1, sizeof *counts); /* at the first step of each series */
@@ -47,6 +51,9 @@ wp_status wp_add_rank_steps(struct wp_summed_steps *sums, uint32_t rank_number,
     /* --step goes by the repeats of the first rank, so the others add none. */
     bool may_add = sums->are_marked || sums->steps.count == 0;
     bool is_sound = counts;
+    size_t working = count; /* up to the last step that has work */
+    while (working > 0 && !steps[working - 1].has_work)
+        working--;
     for (uint32_t s = 0; is_sound && s < count; s++) {
         struct wp_rank_step *step = &steps[s];
         struct key key = {
@@ -56,7 +63,8 @@ wp_status wp_add_rank_steps(struct wp_summed_steps *sums, uint32_t rank_number,
         key.place = counts[wp_id_map_find(&firsts, key.series)]++;
         is_sound = find_step(sums, key, may_add, &step->step);
         if (is_sound && step->step != WP_NONE)
-            take_part(step, rank_number, &sums->steps.items[step->step]);
+            take_part(step, rank->number, rank->may_lack_work && s + 1 >= working,
+                      &sums->steps.items[step->step]);
     }
     wp_id_map_free(&firsts);
     free(counts);
@@ -115,10 +123,10 @@ wp_status wp_add_steps(struct wp_summed_steps *sums, struct wp_digest_stream *st
         carry_step(stream, sums->are_marked, &parts[p], &layers[p]);
     WP_TRY(wp_digest_stream_status(stream, err));
     bool is_first = sums->steps.count == 0;
-    WP_TRY(wp_add_rank_steps(sums, stream->rank, parts, count, err));
+    uint32_t rank = (uint32_t)wp_rank_index(stream->profile, stream->rank);
+    WP_TRY(wp_add_rank_steps(sums, &stream->profile->ranks.items[rank], parts, count, err));
     for (size_t p = 0; is_first && p < count; p++)
         sums->steps.items[parts[p].step].step.layers = layers[p];
-    uint32_t rank = (uint32_t)wp_rank_index(stream->profile, stream->rank);
     for (size_t p = 0; sums->keeps_parts && p < count; p++) {
         parts[p].rank = rank;
         WP_TRY_ALLOC(WP_PUSH(&sums->parts, parts[p]), err);

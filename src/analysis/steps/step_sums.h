@@ -7,7 +7,8 @@
 
 struct wp_summed_step {
     struct wp_job_step step;
-    bool has_work; /* on any rank */
+    bool has_work;   /* on any rank */
+    bool may_be_cut; /* on the rank whose times it has */
 };
 
 /* Starts out with its first member, and needs freeing. Only its parts grow with the ranks. */
@@ -20,7 +21,7 @@ struct wp_summed_steps {
 };
 
 /* Adds the steps of the next rank, and leaves in each `step` its index in the sums, or WP_NONE. */
-wp_status wp_add_rank_steps(struct wp_summed_steps *sums, uint32_t rank_number,
+wp_status wp_add_rank_steps(struct wp_summed_steps *sums, const struct wp_rank *rank,
                             struct wp_rank_step *steps, size_t count, struct wp_error *err);
 
 /* Writes the steps of a profile with one rank, which should all have their layers. */

@@ -17,7 +17,7 @@ struct merger {
 static wp_status add_parts(struct merger *merger, const struct wp_rank *rank,
                            struct wp_rank_steps *own, struct wp_error *err)
 {
-    WP_TRY(wp_add_rank_steps(&merger->sums, rank->number, own->items, own->count, err));
+    WP_TRY(wp_add_rank_steps(&merger->sums, rank, own->items, own->count, err));
     for (size_t s = 0; s < own->count; s++)
         WP_TRY_ALLOC(WP_ARENA_PUSH(merger->arena, &merger->parts, own->items[s]), err);
     return WP_OK;

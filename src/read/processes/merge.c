@@ -166,6 +166,14 @@ static wp_status note_left_out(const struct merger *merger, struct wp_error *err
     return other_count > 0 ? wp_note_idle_processes(job, other_count, err) : WP_OK;
 }
 
+static bool may_lack_work(const struct wp_profile *profile)
+{
+    for (size_t n = 0; n < profile->notes.count; n++)
+        if (wp_note_tells_of_lost_work(&profile->notes.items[n]))
+            return true;
+    return false;
+}
+
 /* Moves the processes of one rank into the job. */
 static wp_status absorb_rank(struct wp_profile *job, struct wp_recorded_process *const *processes,
                              size_t count, struct wp_error *err)
@@ -178,8 +186,10 @@ static wp_status absorb_rank(struct wp_profile *job, struct wp_recorded_process 
     WP_TRY_ALLOC(starts_ns, err);
     rank.number = processes[0]->final_rank;
     rank.later_processes = (struct wp_later_processes){starts_ns, 0};
-    for (size_t i = 1; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         rank.has_timeline &= processes[i]->rank.has_timeline;
+        rank.may_lack_work |= may_lack_work(processes[i]->profile);
+    }
     for (size_t i = 1; i < count && rank.has_timeline; i++) {
         const struct wp_profile *own = processes[i]->profile;
         struct wp_rank whole = {.dispatches = {0, own->dispatches.count},

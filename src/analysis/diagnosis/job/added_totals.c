@@ -146,6 +146,7 @@ static void carry_track(struct wp_digest_stream *stream, struct wp_rank_track *t
     wp_carry_time(stream, &track->end_ns);
     wp_require(stream, track->start_ns != WP_NO_TIME && track->end_ns != WP_NO_TIME);
     wp_carry_double(stream, &track->compute_ns);
+    wp_carry_uint32(stream, &track->step_count);
 }
 
 void wp_carry_totals(struct wp_digest_stream *stream, struct wp_timeline_totals *totals)

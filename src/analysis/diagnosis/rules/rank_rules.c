@@ -2,26 +2,31 @@
 
 #include <math.h>
 
+#include "analysis/diagnosis/rules/recorded_parts.h"
+
 struct kernel_times {
     double own_ns, all_ns; /* on the slowest rank, and on all */
     double ranks;          /* that run it */
     uint32_t last_rank;
 };
 
-static void compare_kernels(const struct wp_rule_context *context, uint32_t slowest,
-                            struct kernel_times *times)
+/* The times are for a recording as long as the slowest rank's. */
+static void compare_kernels(const struct wp_rule_context *context, const double *parts,
+                            uint32_t slowest, struct kernel_times *times)
 {
     const struct wp_profile *profile = context->profile;
-    for (size_t i = 0; i < context->selection->count; i++) {
+    double own_part = parts[wp_rank_index(profile, slowest)];
+    for (size_t i = 0, r = 0; i < context->selection->count; i++) {
         size_t d = wp_selected(context->selection, i);
+        r = wp_rank_of_dispatch_from(profile, d, r);
         uint32_t kernel = wp_launch_config_of(profile, d)->kernel;
         uint32_t rank = wp_queue_of(profile, d)->rank;
         struct kernel_times *time = &times[kernel];
-        if (profile->kernel_kinds[kernel] != WP_KERNEL_COMPUTE)
+        if (profile->kernel_kinds[kernel] != WP_KERNEL_COMPUTE || parts[r] == 0)
             continue;
         time->ranks += time->ranks == 0 || time->last_rank != rank ? 1 : 0;
         time->last_rank = rank;
-        time->all_ns += fmax(profile->dispatches.duration_ns[d], 0);
+        time->all_ns += fmax(profile->dispatches.duration_ns[d], 0) * (own_part / parts[r]);
         time->own_ns += rank == slowest ? fmax(profile->dispatches.duration_ns[d], 0) : 0;
     }
 }
@@ -34,15 +39,15 @@ struct excess {
     double kernel_ns;
 };
 
-static struct excess excess_of(const struct wp_rule_context *context, uint32_t slowest,
-                               double ranks)
+static struct excess excess_of(const struct wp_rule_context *context, const double *parts,
+                               uint32_t slowest, double ranks)
 {
     size_t count = context->profile->kernels.keys.count;
     struct kernel_times *times = WP_NEW(context->arena, struct kernel_times, count);
     struct excess excess = {0};
     if (!times)
         return excess;
-    compare_kernels(context, slowest, times);
+    compare_kernels(context, parts, slowest, times);
     double own_ns = 0;
     double common_ns = 0;
     for (size_t k = 0; k < count; k++) {
@@ -86,20 +91,34 @@ void wp_check_imbalance(struct wp_rule_context *context)
 {
     const struct wp_timeline_totals *totals = &context->totals;
     const struct wp_rank_track *tracks = totals->tracks.items;
-    const struct wp_rank_track *slowest = tracks;
-    double count = (double)totals->tracks.count;
-    double mean_ns = 0;
+    const double *parts = wp_recorded_parts(context);
+    const struct wp_rank_track *slowest = NULL;
+    double own_part = 1;
+    double count = 0; /* of GPUs, each by the part that was recorded of it */
     double ranks = 0;
-    for (size_t t = 0; t < totals->tracks.count; t++) {
+    for (size_t t = 0; parts && t < totals->tracks.count; t++) {
+        double part = parts[wp_rank_index(context->profile, tracks[t].rank)];
+        if (part == 0)
+            continue;
+        count += part;
         ranks += t == 0 || tracks[t].rank != tracks[t - 1].rank ? 1 : 0;
-        mean_ns += tracks[t].compute_ns / count;
-        slowest = tracks[t].compute_ns > slowest->compute_ns ? &tracks[t] : slowest;
+        if (!slowest || tracks[t].compute_ns / part > slowest->compute_ns / own_part) {
+            slowest = &tracks[t];
+            own_part = part;
+        }
     }
+    if (!slowest)
+        return;
+    count /= own_part;
+    double mean_ns = 0;
+    for (size_t t = 0; t < totals->tracks.count; t++)
+        if (parts[wp_rank_index(context->profile, tracks[t].rank)] > 0)
+            mean_ns += tracks[t].compute_ns / count;
     double waiting_ns = slowest->compute_ns - mean_ns;
     if (ranks < 2 || !(waiting_ns > WP_SHARE(IMBALANCE) * mean_ns) ||
         wp_profile_note_on(context->profile, WP_NOTE_DIFFERENT_GPUS))
         return;
-    struct excess excess = excess_of(context, slowest->rank, ranks);
+    struct excess excess = excess_of(context, parts, slowest->rank, ranks);
     if (excess.has_own_role)
         return;
     context->rank_wait_ns = waiting_ns * count;

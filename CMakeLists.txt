@@ -39,6 +39,7 @@ endif()
 if(WAVEPROF_FUZZ)
     # Clang's check of pointer arithmetic also stops at NULL + 0, the end of every empty array.
     add_compile_options(-fsanitize=fuzzer-no-link -fno-sanitize=pointer-overflow)
+    add_compile_definitions(WP_SMALL_BLOCKS)
 endif()
 
 add_subdirectory(src)

@@ -27,6 +27,16 @@ const struct wp_hardware *known_hardware(void)
     return &hardware;
 }
 
+struct wp_catalogues *built_in_catalogues(void)
+{
+    static struct wp_catalogues catalogues;
+    static bool is_open;
+    struct wp_error err;
+    if (!is_open)
+        CHECK(is_open = wp_catalogues_open(&catalogues, NULL, &err) == WP_OK);
+    return &catalogues;
+}
+
 const struct wp_choice *glance(void)
 {
     static const char *const words[] = {"glance"};

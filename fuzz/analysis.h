@@ -4,8 +4,10 @@
 
 #include "metrics/choice.h"
 #include "model/profile.h"
+#include "session/catalogues.h"
 
 const struct wp_hardware *known_hardware(void);
+struct wp_catalogues *built_in_catalogues(void);
 /* The built-in metrics of the first screen. */
 const struct wp_choice *glance(void);
 

@@ -1,7 +1,11 @@
 /*
  * The traces of a model, as the ranks of a job and the captures of its graphs. They go through a
- * session, which adds what fuzz_profile.c lacks: steps' markers, classes and the first screen.
+ * session, which adds what fuzz_profile.c lacks: steps' markers, classes and the first screen. Most
+ * filters apply while reading.
  */
+#include <stdlib.h>
+
+#include "analysis.h"
 #include "report/pages/summary.h"
 #include "report/views/collectives.h"
 #include "report/views/operators/operators.h"
@@ -52,11 +56,8 @@ static wp_status view_all(const struct wp_presentation *presentation, struct wp_
 void fuzz(struct wp_span input)
 {
     static const char *const names[] = {"a.json", "b.json", "c.json", "d.json"};
-    static struct wp_catalogues catalogues;
-    static bool has_catalogues;
     struct wp_error err;
-    if (!has_catalogues)
-        CHECK(has_catalogues = wp_catalogues_open(&catalogues, NULL, &err) == WP_OK);
+    CHECK(setenv("WAVEPROF_SIFT_FROM", input.size % 3 == 0 ? "1000000000" : "0", 1) == 0);
     (void)write_pieces(input, names, WP_COUNT(names));
 
     const char *path = scratch_path(".");
@@ -74,7 +75,7 @@ void fuzz(struct wp_span input)
                              .width = 40 + input.size % 101};
     struct wp_document doc = {.command = "analyze"};
     struct wp_presentation presentation = {&doc, &style, .max_rows = -1};
-    struct wp_session_request request = {&catalogues, &settings, &chosen,
+    struct wp_session_request request = {built_in_catalogues(), &settings, &chosen,
                                          wp_summary_needs(&presentation),
                                          .groups_ranges = wp_is_for_people(&style)};
     request.needs.attributes |= WP_REQUEST_TUNING;

@@ -251,9 +251,32 @@ def exported_database() -> bytes:
         return path.read_bytes()
 
 
+def long_traces() -> list[bytes]:
+    """Each fills several of the small blocks that threads share."""
+    traces = [json.loads(trace)["traceEvents"] for trace in (MERGED_RANKS, ALLOCATOR_RETRY)]
+    misleading = dict(ph="X", cat="cpu_op", name='a"}, {"b', pid=7, tid=7, ts=10, dur=5,
+                      args={"Input Dims": [[2, 3]], "list": [{"ph": "X"}] * 9})
+    long = dict(misleading, name="x" * 2500)
+    texts = [json.dumps(dict(traceEvents=(events + [misleading]) * 10 + [long] + events,
+                             host_name="a"), indent=indent).encode()
+             for events, indent in zip(traces, (None, 0))]
+    head, _, damaged = BARE_QUOTES[:-2].partition(b"[")
+    return [*texts, texts[0][:-900], gzip.compress(texts[1], mtime=0),
+            head + b"[" + b", ".join([damaged] * 50) + b"]}"]
+
+
+def programs() -> list[bytes]:
+    """For fuzz_sifting.c: a plan, and then steps of each marking, some without work."""
+    work = bytes([0x38, 0x79, 0x20, 0x51, 0x88, 0x29, 0x68, 0x18])
+    steps = [b"\x05" + work + b"\x05\x05\x05", b"\x16" + work + b"\x16\x28\x03",
+             work * 2 + b"\x27\x17", b"\x05\x16\x01" + work + b"\x16\x27\x05\xe4"]
+    return [bytes([flags, 100 + flags, 90]) + step * 8 for step in steps for flags in range(8)]
+
+
 def all_seeds(traces: Path) -> dict[str, list[bytes]]:
     seeds = defaultdict(list, INLINE, database_log=[database_log()], manifest=[collected()],
-                        thread_trace=thread_traces(), database_pages=[long_table()])
+                        thread_trace=thread_traces(), database_pages=[long_table()],
+                        threads=long_traces(), sifting=programs())
     kinds = {".csv": "csv", ".json": "json", ".txt": "text", ".log": "text", ".wpr": "records",
              ".pftrace": "perfetto", ".pb": "xplane"}
     recordings = defaultdict(list)

@@ -19,6 +19,20 @@ void fail_check(const char *condition, const char *file, int line)
     abort();
 }
 
+void check_same(const struct wp_buffer *expected, const struct wp_buffer *found)
+{
+    const char *texts[] = {wp_buffer_text(expected), wp_buffer_text(found)};
+    bool is_same = wp_span_equal(wp_buffer_span(expected), wp_buffer_span(found));
+    size_t line = 0;
+    for (size_t at = 0; !is_same && texts[0][at] && texts[0][at] == texts[1][at]; at++)
+        line = texts[0][at] == '\n' ? at + 1 : line;
+    for (size_t i = 0; !is_same && i < 2; i++)
+        (void)fprintf(stderr, "%s %.*s\n",
+                      i == 0 ? "expected:" : "found:   ", (int)strcspn(texts[i] + line, "\n"),
+                      texts[i] + line);
+    CHECK(is_same);
+}
+
 char *padded_copy(struct wp_span input, size_t zeros)
 {
     char *copy = calloc(input.size + zeros, 1);

@@ -4,13 +4,16 @@
 
 #include <stdint.h>
 
-#include "base/span.h"
+#include "base/buffer.h"
 
 /* Each target defines this, and libFuzzer's entry point calls it. No byte follows the input. */
 void fuzz(struct wp_span input);
 
 _Noreturn void fail_check(const char *condition, const char *file, int line);
 #define CHECK(condition) ((condition) ? (void)0 : fail_check(#condition, __FILE__, __LINE__))
+
+/* Fails unless two texts are equal, and shows the first line in which they differ. */
+void check_same(const struct wp_buffer *expected, const struct wp_buffer *found);
 
 /* The input with `zeros` NUL bytes after it, and nothing more. Free it when done. */
 char *padded_copy(struct wp_span input, size_t zeros);

@@ -215,9 +215,8 @@ static wp_status note_dropping(struct wp_profile *profile, enum step_fate fate,
         [STEPS_KEPT] = "",
         [STEPS_NOT_WANTED] = "",
         [STEPS_UNMARKED] = " Steps were not looked for; `waveprof steps` reads all to find them.",
-        [STEPS_TOO_LONG] = " The steps around it are left out for their length; `waveprof steps` "
-                           "with the same filters has them.",
-        [STEPS_OUT_OF_MEMORY] = " The steps around it are left out, as memory does not hold them."};
+        [STEPS_TOO_LONG] = " Steps are left out for their length; `waveprof steps` has them.",
+        [STEPS_OUT_OF_MEMORY] = " Steps are left out, as memory does not hold them."};
     profile->lacks_steps = fate != STEPS_KEPT;
     if (profile->dropped_dispatches == 0 && !of_steps[fate][0])
         return WP_OK;

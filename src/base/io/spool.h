@@ -5,10 +5,11 @@
 #ifndef WP_BASE_IO_SPOOL_H
 #define WP_BASE_IO_SPOOL_H
 
+#include "base/block_size.h"
 #include "base/io/source.h"
 
 enum {
-    WP_SPOOL_BLOCK = 1024 << 10,
+    WP_SPOOL_BLOCK = WP_BLOCK_SIZE(1024 << 10),
     WP_SPOOL_PADDING = 32 /* the zeros that follow a view */
 };
 

@@ -7,11 +7,12 @@
 #include <stdlib.h>
 
 #include "base/array.h"
+#include "base/block_size.h"
 #include "base/host_cpu.h"
 
 enum {
-    PART_SIZE = 2 << 20,
-    OVERLAP = 8 << 10, /* read beyond a part at once, for the record that ends it */
+    PART_SIZE = WP_BLOCK_SIZE(2 << 20),
+    OVERLAP = WP_BLOCK_SIZE(8 << 10), /* read beyond a part at once, for the record that ends it */
     /* One thread at a time can unpack, and keeps only a few others busy. */
     MAX_SPOOL_THREADS = 8
 };

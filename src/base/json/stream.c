@@ -4,11 +4,12 @@
 #include <stdlib.h>
 
 #include "base/array.h"
+#include "base/block_size.h"
 #include "base/host_cpu.h"
 
 enum {
-    WINDOW_SIZE = 256 << 10, /* stays in a core's own cache */
-    SMALLEST_READ = 4096
+    WINDOW_SIZE = WP_BLOCK_SIZE(256 << 10), /* stays in a core's own cache */
+    SMALLEST_READ = WP_BLOCK_SIZE(4096)
 };
 
 _Static_assert((int)WP_SPOOL_PADDING >= (int)WP_JSON_PADDING, "a view is parsed where it lies");

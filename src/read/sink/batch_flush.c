@@ -5,10 +5,11 @@
 
 #include "model/counters/counter_name.h"
 #include "model/counters/counter_store_build.h"
+#include "base/block_size.h"
 #include "read/sink/sifted_attributes.h"
 
 enum {
-    FULL_BATCH = 8192,
+    FULL_BATCH = WP_BLOCK_SIZE(8192),
     MAX_COUNTERS = 65536,
     MAX_CELLS = 1 << 30
 };

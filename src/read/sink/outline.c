@@ -2,10 +2,11 @@
 
 #include <stdlib.h>
 
+#include "base/block_size.h"
 #include "read/sink/batch.h"
 
 enum {
-    FEW_BOXES = 256,
+    FEW_BOXES = WP_BLOCK_SIZE(256),
     MAX_BOXES = 16384,
     EVENTS_FOR_A_BOX = 64,
     LAST_SHIFT = 63

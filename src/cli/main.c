@@ -1,5 +1,4 @@
 /* Parses the command line, runs the command, and turns how that went into the exit status. */
-#include <limits.h>
 #include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -57,14 +56,14 @@ static wp_status check_not_command(const char *word, struct wp_error *err)
 }
 
 /* Says what the kernel would not, and ends. The other threads are at work, so it frees nothing. */
-static void end_for_lack_of_memory(void *input, uint64_t limit_bytes)
+static void end_for_lack_of_memory(void *facts, uint64_t limit_bytes)
 {
     struct wp_error err;
     abandon_guarded();
     terminal_abandon();
     wp_error_set(&err, "out of memory, of which this process may have %.0f MiB",
                  (double)limit_bytes / (1 << 20));
-    wp_explain_lack_of_memory(input, &err);
+    wp_explain_lack_of_memory(facts, &err);
     wp_error_prefix(&err, "%swaveprof: ", isatty(STDERR_FILENO) ? "\n" : "");
     wp_error_append(&err, "\n");
     (void)wp_write_all(STDERR_FILENO, wp_span_of(err.message));
@@ -75,19 +74,19 @@ static void end_for_lack_of_memory(void *input, uint64_t limit_bytes)
 static wp_status run_watched(const struct command *command, struct options *options,
                              struct cli *cli, struct wp_error *err)
 {
-    static char path[PATH_MAX];
-    static const char *paths[] = {path};
-    static struct wp_input input = {.paths = {paths, 1, 1}};
-    static struct wp_memory_watch watch = {end_for_lack_of_memory, &input};
     /* The watch outlives the options. */
-    (void)snprintf(path, sizeof path, "%s", options->inputs->paths.items[0]);
-    input.filter.times.count = options->inputs->filter.times.count;
+    static struct wp_narrowing_facts facts;
+    static struct wp_memory_watch watch = {end_for_lack_of_memory, &facts};
+    for (size_t i = 0; i < options->input_count; i++)
+        options->inputs[i].facts = &facts;
+    facts.path = options->inputs->paths.items[0];
     wp_watch_memory(&watch);
     wp_status status = command->run(cli, err);
     if (status == WP_OK && !cli->is_silent)
         status = emit(cli, err);
     if (status == WP_ERR_MEMORY)
-        wp_explain_lack_of_memory(options->inputs, err);
+        wp_explain_lack_of_memory(&facts, err);
+    facts.path = NULL;
     return status;
 }
 

@@ -21,7 +21,7 @@ enum waveprof_status wp_leave_library(struct waveprof *wp, wp_status status)
     };
     (void)uselocale(wp->callers_locale);
     if (status == WP_ERR_MEMORY)
-        wp_explain_lack_of_memory(&wp->input, &wp->error);
+        wp_explain_lack_of_memory(&wp->opened.facts, &wp->error);
     if (status == WP_OK)
         wp->error.message[0] = '\0';
     return public_names[status];

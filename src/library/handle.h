@@ -30,6 +30,7 @@ struct wp_opened {
     struct wp_session session;
     bool is_made_of_digests; /* the session then has sums, and no events */
     struct wp_arena arena;
+    struct wp_narrowing_facts facts;
 
     /* If `session` lacks counters, `counted` is opened with all of them once they are needed. */
     bool lacks_counters;

@@ -93,6 +93,7 @@ static wp_status open_profile(struct waveprof *wp, const char *const *paths, siz
     struct wp_opened *opened = &wp->opened;
     struct wp_error *err = &wp->error;
     struct wp_input input = wp->input;
+    input.facts = &opened->facts;
     if (!paths || count == 0)
         return wp_fail(err, WP_ERR_USAGE, "no path is given");
     for (size_t i = 0; i < count; i++) {
@@ -114,10 +115,10 @@ enum waveprof_status wp_open_once(struct waveprof *wp, const char *const *paths,
     wp_enter_library(wp);
     if (wp->opened.session.profile)
         return wp_leave_library(wp, wp_fail(&wp->error, WP_ERR_USAGE, "a profile is open already"));
-    wp_status status = open_profile(wp, paths, count, opening);
-    if (status != WP_OK)
+    enum waveprof_status status = wp_leave_library(wp, open_profile(wp, paths, count, opening));
+    if (status != WAVEPROF_OK)
         close_profile(&wp->opened);
-    return wp_leave_library(wp, status);
+    return status;
 }
 
 enum waveprof_status waveprof_open(struct waveprof *wp, const char *path)

@@ -297,14 +297,18 @@ static wp_status read_with_sieves(const struct request *request, enum step_fate 
                                   struct wp_error *err)
 {
     struct sifted sifted = {request,
-                            {.least_bytes = least_sifted_bytes(),
-                             .role_of_scope = role_of_scope,
+                            {.role_of_scope = role_of_scope,
                              .role_of_kernel = role_of_kernel,
                              .user_data = &sifted,
                              .lock = PTHREAD_MUTEX_INITIALIZER},
                             .fate = *fate};
     wp_status status = read_sifted(&sifted, err);
     bool must_read_whole = status == WP_ERR_ENOUGH && sifted.sieves.is_on;
+    if (must_read_whole)
+        wp_add_narrowing_facts(request->options.facts,
+                               sifted.fate == STEPS_UNMARKED && request->purpose.needs_steps
+                                   ? WP_STEPS_TAKE_ALL
+                                   : WP_ANYTHING_TAKES_ALL);
     *fate = sifted.sieves.has_surveyed && !must_read_whole ? sifted.fate : STEPS_NOT_WANTED;
     wp_sieves_free(&sifted.sieves);
     free(sifted.steps.items);
@@ -387,6 +391,7 @@ wp_status wp_read_filtered(wp_strings paths, const struct wp_read_options *optio
 {
     struct request request = {paths, *options, purpose, profile};
     struct wp_rank_choice choice = {&purpose.filter->ranks, .presumes = true};
+    request.options.least_sifted_bytes = least_sifted_bytes();
     request.options.chosen_ranks = purpose.filter->ranks;
     *profile = NULL;
     wp_status status = choice.typed->count > 0 && !purpose.needs_all_ranks

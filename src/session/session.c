@@ -12,6 +12,7 @@
 #include "read/read_filtered.h"
 #include "read/roles.h"
 #include "session/digests.h"
+#include "session/out_of_memory.h"
 #include "session/samples.h"
 
 struct wp_choice wp_glance(const struct wp_catalogue *metrics)
@@ -180,6 +181,7 @@ static wp_status read_profile(struct wp_session *session, const struct wp_sessio
         .attributes = request->needs.attributes | attributes_for(session->needs, wants_activity),
         .name_files = settings->name_files,
         .progress = request->progress,
+        .facts = input->facts,
         .binaries = input->binaries,
         .check_system = settings->system == WP_SYSTEM_CHECKED,
         .system_corrections = settings->corrections,
@@ -322,6 +324,7 @@ static wp_status open_as_asked(struct wp_session *session, const struct wp_sessi
                                    .input = *request->input,
                                    .needs = request->needs.set};
     struct wp_intern counters = {0};
+    wp_begin_narrowing_facts(session);
     wp_status status = read_profile(session, request, &counters, err);
     wp_intern_free(&counters);
     WP_TRY(status);

@@ -21,7 +21,8 @@ enum wp_system_trust {
 struct wp_input {
     wp_strings paths;
     struct wp_filter filter;
-    wp_strings binaries; /* whose exact resources replace those that were recorded */
+    wp_strings binaries;              /* whose exact resources replace those that were recorded */
+    struct wp_narrowing_facts *facts; /* gets what wp_explain_lack_of_memory goes by; or NULL */
 };
 
 /* The settings that hold for all inputs alike. Text that was not given is NULL. */

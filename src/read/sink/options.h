@@ -5,6 +5,7 @@
 #include "base/host_cpu.h"
 #include "base/io/progress.h"
 #include "model/profile.h"
+#include "read/sink/narrowing_facts.h"
 #include "read/sink/tasks.h"
 
 enum wp_join {
@@ -36,9 +37,10 @@ struct wp_read_options {
     bool check_system;
     const char *system_corrections; /* "key:value,..." or NULL */
     enum wp_join join;
-    uint32_t roofs_device;        /* WP_NONE for the first in the file */
-    struct wp_progress *progress; /* or NULL */
-    wp_strings binaries;          /* their kernels' resources replace the recorded ones */
+    uint32_t roofs_device;            /* WP_NONE for the first in the file */
+    struct wp_progress *progress;     /* or NULL */
+    struct wp_narrowing_facts *facts; /* or NULL */
+    wp_strings binaries;              /* their kernels' resources replace the recorded ones */
     /* With this, a job of plain traces is read through digests. Else it is NULL. */
     const struct wp_task_runner *task_runner;
 
@@ -46,7 +48,8 @@ struct wp_read_options {
     struct wp_rank_choice *rank_choice; /* or NULL */
     struct wp_sieves *sieves;           /* or NULL */
     bool is_survey;
-    wp_strings chosen_ranks; /* as typed; kernels are numbered by their time in these */
+    uint64_t least_sifted_bytes; /* smaller jobs are read whole */
+    wp_strings chosen_ranks;     /* as typed; kernels are numbered by their time in these */
 
     /* For checking what a collector wrote. Each may be NULL. */
     const char *only_run;             /* of a profile that waveprof collected */

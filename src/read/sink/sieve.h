@@ -63,8 +63,7 @@ enum wp_name_role {
 
 /* The sieves of a job. Starts out as {.lock = PTHREAD_MUTEX_INITIALIZER}. */
 struct wp_sieves {
-    uint64_t least_bytes; /* smaller jobs are read whole */
-    bool is_on;           /* the job's files can be sifted, and are large enough */
+    bool is_on; /* the job's files can be sifted, and are large enough */
     bool has_surveyed;
     /* Collectives can only be matched among all, so they stay with their calls and scopes. */
     bool keeps_collectives;

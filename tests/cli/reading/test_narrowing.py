@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import os
 import random
 import resource
 import shlex
@@ -168,19 +169,35 @@ class Memory(Case):
         write(self.root / "big.json.gz", gzip.compress(b'{"traceEvents":[') + block * 20
               + gzip.compress(rest.encode() + b"}"))
 
-    def limited(self, *arguments):
-        return subprocess.run(
+    def limited(self, *arguments, input=b""):
+        done = subprocess.run(
             [WAVEPROF, *arguments, "--threads", "1"], cwd=self.root, env=environment(**ALWAYS),
-            capture_output=True, text=True,
+            capture_output=True, input=input,
             preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (96 << 20, 96 << 20)))
+        done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
+        return done
 
     def test_a_slice_fits_where_the_whole_does_not(self):
         whole = self.limited("big.json.gz")
         self.assertEqual(whole.returncode, 1)
-        self.assert_mentions(whole.stderr, "big.json.gz: out of memory", "--time", "--rank")
+        self.assert_mentions(whole.stderr, "big.json.gz: out of memory", "--time", "--step")
+        self.assertNotIn("--rank", whole.stderr)
         part = self.limited("big.json.gz", "--time", "0-200us")
         self.assertEqual(part.returncode, 0, part.stderr)
         self.assertIn("2 of 4 dispatches", part.stdout)
+
+    def test_only_what_helps_is_advised(self):
+        (self.root / "job").mkdir()
+        for rank in range(2):
+            os.link(self.root / "big.json.gz", self.root / f"job/rank{rank}.json.gz")
+        for arguments, advice in (
+                (("big.json.gz", "--phase", "1"), "give --time 0-1s in place of --phase"),
+                (("big.json.gz", "--step", "1"), "--time 0-1s` reads a part of it"),
+                (("query", "job", "SELECT * FROM calls"), "--step N; --rank N reads one rank")):
+            self.assertEqual(self.limited(*arguments).stderr[-len(advice) - 1:], advice + "\n")
+        with open(self.root / "big.json.gz", "rb") as file:
+            piped = self.limited("/dev/stdin", "--time", "0-1ms", input=file.read())
+        self.assertIn("it is read whole whatever the filters", piped.stderr)
 
     def in_cgroup(self, *arguments):
         if subprocess.run(["unshare", "-m", "true"], capture_output=True).returncode != 0:

@@ -8,7 +8,7 @@ list(APPEND test_environment
      "WAVEPROF_LIBRARY=$<TARGET_FILE:waveprof_library>" PYTHONDONTWRITEBYTECODE=1
      "PYTHONPATH=${PROJECT_SOURCE_DIR}/python:${PROJECT_SOURCE_DIR}/tests/cli/helpers")
 
-foreach(name test_profile test_jobs test_recorded_jobs)
+foreach(name test_profile test_parts test_jobs test_recorded_jobs)
     waveprof_add_test(python/${name} "${CMAKE_CURRENT_SOURCE_DIR}"
                       "${Python3_EXECUTABLE}" -m unittest --verbose ${name})
 endforeach()

@@ -52,7 +52,7 @@ static void call(struct program *program, const char *name, int64_t until)
 static void run(struct program *program, bool is_copy, unsigned stream, unsigned size)
 {
     int64_t start = WP_MAX(program->now, program->free[stream] + 1);
-    program->free[stream] = start + 2 + size * size;
+    program->free[stream] = start + 2 + (int64_t)size * size;
     write_event(&program->gpu, is_copy ? "gpu_memcpy" : "kernel",
                 is_copy    ? "Memcpy HtoD"
                 : size % 2 ? "add"

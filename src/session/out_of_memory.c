@@ -1,24 +1,6 @@
 #include "session/out_of_memory.h"
 
-void wp_begin_narrowing_facts(const struct wp_session *session)
-{
-    const struct wp_filter *filter = &session->input.filter;
-    struct wp_narrowing_facts *facts = session->input.facts;
-    unsigned needs = session->needs;
-    if (!facts)
-        return;
-    bool asks_kernels =
-        filter->kernels.count + filter->kernel_patterns.count + filter->dispatch_ids.count > 0;
-    facts->path = session->input.paths.items[0];
-    facts->set = (filter->times.count > 0 ? WP_ASKS_TIME : 0U) |
-                 (session->settings.step > 0 ? WP_ASKS_STEP : 0U) |
-                 (session->settings.phase > 0 ? WP_ASKS_PHASE : 0U) |
-                 (asks_kernels ? WP_ASKS_KERNELS : 0U) |
-                 (needs & (WP_NEEDS_ACTIVITY | WP_NEEDS_RANGES) ? 0U : WP_SHOWS_ONLY_KERNELS) |
-                 (needs & WP_NEEDS_STEPS ? WP_SHOWS_STEPS : 0U) |
-                 (needs & WP_NEEDS_COLLECTIVES ? WP_SHOWS_ALL_RANKS : 0U) |
-                 (needs & WP_NEEDS_ONLY_SAMPLES ? WP_ANYTHING_TAKES_ALL : 0U);
-}
+#include <string.h>
 
 /* Returns how to read less of each rank, or NULL if there is no way. */
 static const char *advice_on_events(unsigned facts)

@@ -12,7 +12,6 @@
 #include "read/read_filtered.h"
 #include "read/roles.h"
 #include "session/digests.h"
-#include "session/out_of_memory.h"
 #include "session/samples.h"
 
 struct wp_choice wp_glance(const struct wp_catalogue *metrics)
@@ -316,6 +315,26 @@ static wp_status add_up_job(struct wp_session *session, unsigned sums, struct wp
     return WP_OK;
 }
 
+static void begin_narrowing_facts(const struct wp_session *session)
+{
+    const struct wp_filter *filter = &session->input.filter;
+    struct wp_narrowing_facts *facts = session->input.facts;
+    unsigned needs = session->needs;
+    if (!facts)
+        return;
+    bool asks_kernels =
+        filter->kernels.count + filter->kernel_patterns.count + filter->dispatch_ids.count > 0;
+    facts->path = session->input.paths.items[0];
+    facts->set = (filter->times.count > 0 ? WP_ASKS_TIME : 0U) |
+                 (session->settings.step > 0 ? WP_ASKS_STEP : 0U) |
+                 (session->settings.phase > 0 ? WP_ASKS_PHASE : 0U) |
+                 (asks_kernels ? WP_ASKS_KERNELS : 0U) |
+                 (needs & (WP_NEEDS_ACTIVITY | WP_NEEDS_RANGES) ? 0U : WP_SHOWS_ONLY_KERNELS) |
+                 (needs & WP_NEEDS_STEPS ? WP_SHOWS_STEPS : 0U) |
+                 (needs & WP_NEEDS_COLLECTIVES ? WP_SHOWS_ALL_RANKS : 0U) |
+                 (needs & WP_NEEDS_ONLY_SAMPLES ? WP_ANYTHING_TAKES_ALL : 0U);
+}
+
 static wp_status open_as_asked(struct wp_session *session, const struct wp_session_request *request,
                                struct wp_error *err)
 {
@@ -324,7 +343,7 @@ static wp_status open_as_asked(struct wp_session *session, const struct wp_sessi
                                    .input = *request->input,
                                    .needs = request->needs.set};
     struct wp_intern counters = {0};
-    wp_begin_narrowing_facts(session);
+    begin_narrowing_facts(session);
     wp_status status = read_profile(session, request, &counters, err);
     wp_intern_free(&counters);
     WP_TRY(status);

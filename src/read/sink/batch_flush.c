@@ -3,9 +3,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/block_size.h"
 #include "model/counters/counter_name.h"
 #include "model/counters/counter_store_build.h"
-#include "base/block_size.h"
 #include "read/sink/sifted_attributes.h"
 
 enum {

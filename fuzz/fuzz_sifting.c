@@ -144,10 +144,9 @@ static void record_session(struct wp_session *session, struct wp_buffer *to)
     const struct wp_steps *steps;
     struct wp_arena arena = {0};
     struct wp_timeline timeline;
-    struct wp_rank_spread ranks;
     struct wp_error err;
     CHECK(wp_session_steps(session, &steps, &err) == WP_OK);
-    CHECK(wp_session_timeline(session, &arena, &timeline, &ranks, &err) == WP_OK);
+    CHECK(wp_timeline(&session->selection, &arena, &timeline, &err) == WP_OK);
     for (size_t i = 0; i < session->selection.count; i++) {
         size_t d = wp_selected(&session->selection, i);
         wp_buffer_printf(to, "dispatch %" PRIu64 " at %" PRId64 " of step %u\n", all->id[d],

@@ -205,12 +205,15 @@ static wp_status show(const struct wp_profile *profile, struct results *results,
                       struct wp_error *err)
 {
     static const enum wp_format formats[] = {WP_FORMAT_TEXT, WP_FORMAT_JSON};
+    const struct wp_service *services = NULL;
+    if (results->operators.call_count > 0)
+        WP_TRY(wp_find_services(&results->operators, &results->arena, &services, err));
     for (size_t f = 0; f < WP_COUNT(formats); f++) {
         struct wp_document doc = {.command = "analyze"};
         struct wp_style style = {formats[f], .decimals = WP_DECIMALS_FITTING, .width = 200};
         struct wp_view view = {&doc, &style, 0, false};
         wp_doc_add_profile(&doc, profile, "");
-        wp_label_by_operators(&view, &results->operators);
+        wp_label_by_operators(&view, &results->operators, services);
         wp_view_kernels(&view, &results->kernels, WP_KERNELS_FULL, NULL);
         (void)wp_view_timeline(&view, profile, &results->timeline);
         wp_view_activity(&view, &results->activity);

@@ -1,5 +1,6 @@
 #include "read/layouts/recordings.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "base/id_map.h"
@@ -53,23 +54,23 @@ const char *wp_absent_ranks(uint32_t *numbers, size_t count, uint64_t expected,
                             struct wp_arena *arena)
 {
     struct wp_short_list absent = {.max_shown = MAX_LISTED};
-    uint64_t present = 0;
+    uint64_t total = 0;
+    uint64_t next = 0; /* the lowest number that may be absent */
     wp_sort(numbers, count, sizeof *numbers, by_value);
-    for (size_t i = 0; i < count; i++)
-        present += numbers[i] < expected && (i == 0 || numbers[i] != numbers[i - 1]) ? 1 : 0;
-    for (uint64_t number = 0, i = 0; number < expected && absent.count < MAX_LISTED; number++) {
-        while (i < count && numbers[i] < number)
-            i++;
-        const char *text = i < count && numbers[i] == number
-                               ? NULL
-                               : wp_arena_format(arena, "%u", (uint32_t)number);
-        if (text)
-            (void)wp_short_list_add(&absent, text);
+    for (size_t i = 0; i <= count; i++) {
+        uint64_t end = i < count ? WP_MIN(numbers[i], expected) : expected;
+        if (end == next + 1)
+            (void)wp_short_list_add(&absent, wp_arena_format(arena, "%" PRIu64, next));
+        else if (end > next)
+            (void)wp_short_list_add(&absent,
+                                    wp_arena_format(arena, "%" PRIu64 "-%" PRIu64, next, end - 1));
+        total += end > next ? end - next : 0;
+        next = end + 1;
     }
-    absent.count = expected - present;
-    const char *list = wp_short_list_finish(&absent, arena);
-    return absent.count == 1 ? wp_arena_format(arena, "rank %s has none", list)
-                             : wp_arena_format(arena, "ranks %s have none", list);
+    const char *more = absent.count > MAX_LISTED ? " and others" : "";
+    const char *list = wp_arena_take(arena, &absent.text);
+    return total == 1 ? wp_arena_format(arena, "rank %s has none", list)
+                      : wp_arena_format(arena, "ranks %s%s have none", list, more);
 }
 
 /* The recordings that seem to be of one run. */

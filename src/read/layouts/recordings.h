@@ -79,7 +79,7 @@ static inline bool wp_is_same_host(const char *a, const char *b)
 wp_status wp_note_idle_processes(struct wp_profile *profile, size_t count, struct wp_error *err);
 
 /*
- * Returns words such as "ranks 3, 5 and 2 more have none", for the numbers below `expected` that
+ * Returns words such as "ranks 3, 5-7 have none", for the numbers below `expected` that
  * are not among those given. It sorts them. The arena remembers a failure.
  */
 const char *wp_absent_ranks(uint32_t *numbers, size_t count, uint64_t expected,

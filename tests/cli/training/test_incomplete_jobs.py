@@ -1,4 +1,4 @@
-"""Jobs without collectives, of which some ranks are cut short or missing. Times are microseconds."""
+"""Jobs without collectives, with ranks that are cut short or missing. Times are microseconds."""
 
 import gzip
 
@@ -94,7 +94,8 @@ class Steps(Case):
 class Files(Case):
     def test_the_missing_ranks_are_named(self):
         for ranks, size, words in (((0, 1, 3), 4, "rank 2 has none"),
-                                   ((1, 3), 12, "ranks 0, 2, 4, 5, 6, 7, 8, 9 and 2 more have none")):
+                                   ((1, 3), 12, "ranks 0, 2, 4-11 have none"),
+                                   (range(0, 20, 2), 20, "13, 15 and others have none")):
             self.waveprof("kernels", self.trace(job(dict.fromkeys(ranks, stepping(1)), size)))
             self.assert_mentions(self.stderr, words)
 

@@ -365,6 +365,12 @@ static wp_status diagnose_with_operators(struct wp_session *session,
 {
     struct diagnosis_job job = {session, *options, arena, diagnosis,
                                 .finding = PTHREAD_MUTEX_INITIALIZER};
+    if (options->needs_only_sums) {
+        job.options.sums_operators = true;
+        if (wp_has_operators(session->profile))
+            WP_TRY(wp_cost_models_of(session->catalogues, &job.options.models, err));
+        return diagnose(session, &job.options, arena, diagnosis, err);
+    }
     if (session->judged_job || session->profile->ranks.count != 1) {
         WP_TRY(wp_session_operators(session, &job.options.operators, err));
         return diagnose(session, &job.options, arena, diagnosis, err);
@@ -393,7 +399,9 @@ wp_status wp_session_diagnosis(struct wp_session *session, const struct wp_diagn
             .source_directories = &session->settings.source_directories,
             .footprint_bytes = session->settings.footprint_bytes,
             .judges_operators = session->needs & WP_NEEDS_OPERATORS,
-            .keeps_intervals = session->needs & WP_NEEDS_INTERVALS};
+            .keeps_intervals = session->needs & WP_NEEDS_INTERVALS,
+            .needs_only_sums = session->needs & WP_NEEDS_ONLY_SUMS && !session->judged_job &&
+                               session->profile->ranks.count > 1};
         WP_TRY(wp_session_audit(session, &options.audit, err));
         WP_TRY(wp_session_collectives(session, &options.collectives, err));
         if (session->needs & WP_NEEDS_SAMPLES)

@@ -1,4 +1,6 @@
 /* Traces and samples, their exports, and whole sessions. */
+#include <stdlib.h>
+
 #include "analysis/costs/costs.h"
 #include "failing.h"
 #include "report/pages/summary.h"
@@ -56,7 +58,7 @@ static void hotspots_fail_cleanly(void **state)
 
 static struct wp_catalogues catalogues;
 
-static wp_status summarize_session(struct wp_session *session, const char *path,
+static wp_status summarize_session(struct wp_session *session, const char *path, int step,
                                    struct wp_document *doc, struct wp_buffer *out,
                                    struct wp_error *err)
 {
@@ -66,6 +68,7 @@ static wp_status summarize_session(struct wp_session *session, const char *path,
     struct wp_input input = {.paths = {&path, 1, 1}};
     struct wp_next_step next;
     settings.cpu.threads = 1;
+    settings.step = step;
     struct wp_session_request request = {&catalogues, &settings, &input,
                                          .needs = wp_summary_needs(&presentation)};
     WP_TRY(wp_session_open(session, &request, err));
@@ -75,12 +78,15 @@ static wp_status summarize_session(struct wp_session *session, const char *path,
 
 static wp_status summarize(size_t variety, struct wp_error *err)
 {
-    static const char *const paths[] = {"arithmetic", "sampled", "vulkan.log", "retry.json",
-                                        "replayed"};
+    static const char *const paths[] = {"arithmetic", "sampled",  "vulkan.log",
+                                        "retry.json", "replayed", "replayed"};
     struct wp_session session = {0};
     struct wp_document doc = {.command = "analyze"};
     struct wp_buffer out = {0};
-    wp_status status = summarize_session(&session, paths[variety], &doc, &out, err);
+    /* The last picks a step out while reading. */
+    int step = variety + 1 == WP_COUNT(paths) ? 1 : 0;
+    wp_status status = summarize_session(&session, paths[variety], step, &doc, &out, err);
+    assert_true(status != WP_OK || !session.profile->kept_times == (step == 0));
     wp_buffer_free(&out);
     wp_doc_free(&doc);
     wp_session_close(&session);
@@ -118,7 +124,8 @@ static void a_session_fails_cleanly(void **state)
     (void)state;
     struct wp_error err;
     assert_int_equal(wp_catalogues_open(&catalogues, NULL, &err), WP_OK);
-    for (size_t variety = 0; variety < 5; variety++) {
+    assert_int_equal(setenv("WAVEPROF_SIFT_FROM", "0", 1), 0);
+    for (size_t variety = 0; variety < 6; variety++) {
         assert_int_equal(summarize(variety, &err), WP_OK); /* which also loads the catalogues */
         expect_only_lack_of_memory(summarize, variety);
     }

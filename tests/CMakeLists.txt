@@ -120,7 +120,7 @@ set_tests_properties(cli/hip/test_code_objects cli/hip/test_copies cli/hip/test_
 list(FILTER cli_tests INCLUDE REGEX "^cli/(collect|hip)/")
 list(FILTER cli_tests EXCLUDE REGEX "collect/test_(tracer|roofs)\\.py$")
 list(TRANSFORM cli_tests REPLACE "\\.py$" "")
-set_tests_properties(${cli_tests} PROPERTIES LABELS once)
+set_tests_properties(${cli_tests} cli/training/test_steps_while_reading PROPERTIES LABELS once)
 
 # Which faults the example shows depends on its having the machine to itself.
 set_tests_properties(cli/analysis/test_example cli/project/test_walkthroughs

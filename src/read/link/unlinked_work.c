@@ -75,5 +75,10 @@ wp_status wp_offer_unlinked_work(struct wp_read_state *state, const struct wp_ke
     is_sound = is_sound && (work.count == 0 || wp_sort_keyed(work.items, work.count));
     *has_cleared = is_sound && offer(&profile->activity, calls, work.items, work.count);
     free(work.items);
+    /* Those that were dropped while reading count too, as the host may run far ahead. */
+    size_t later = state->sieve ? state->sieve->later_unlinked : 0;
+    for (size_t next = 0; later > 0 && clear_next(&profile->activity, calls, &next, WP_LATEST_NS);
+         later--)
+        *has_cleared = true;
     return is_sound ? WP_OK : wp_fail_memory(err);
 }

@@ -268,9 +268,18 @@ static wp_status mark_asked_steps(const struct wp_profile *survey, const struct 
     WP_TRY(follow_ids(&sieve->gpu_outline, &sieve->host_outline, &launched, err));
     for (size_t r = 0; r < sieve->ranks.count; r++) {
         struct wp_slice own = steps_of_rank(survey, steps, sieve->ranks.items[r]);
-        for (size_t s = own.first; s < own.first + own.count; s++)
-            is_asked[steps->items[s].step] |= wp_meets_stretch(
-                launched, steps->items[s].launches.start_ns, steps->items[s].launches.end_ns);
+        const struct wp_rank *rank =
+            &survey->ranks.items[wp_rank_index(survey, sieve->ranks.items[r])];
+        bool has_calls = wp_calls_of_rank(survey, rank).count > 0;
+        for (size_t s = own.first; s < own.first + own.count; s++) {
+            struct wp_stretch time = steps->items[s].launches;
+            /* Without calls, a step may have all that runs until the next begins. */
+            if (!has_calls)
+                time.end_ns = s + 1 < own.first + own.count ? steps->items[s + 1].launches.start_ns
+                                                            : INT64_MAX;
+            is_asked[steps->items[s].step] |=
+                wp_meets_stretch(launched, time.start_ns, time.end_ns);
+        }
     }
     return WP_OK;
 }

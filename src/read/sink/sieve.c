@@ -88,6 +88,7 @@ void wp_sieves_free(struct wp_sieves *sieves)
         wp_outline_free(&sieve->collective_outline);
         wp_id_counts_free(&sieve->work_ids);
         wp_id_counts_free(&sieve->collective_ids);
+        wp_id_counts_free(&sieve->call_ids);
         wp_id_counts_free(&sieve->scope_ids);
         wp_id_counts_free(&sieve->marker_ids);
         free(sieve->dropped.items);
@@ -131,7 +132,7 @@ wp_status wp_begin_sifting(struct wp_read_state *state, const char *path, size_t
     struct wp_sieve *sieve = sieve_with_key(all, wp_span_of(key));
     (void)pthread_mutex_unlock(&all->lock);
     WP_TRY_ALLOC(sieve && (sieve->sifting = calloc(1, sizeof *sieve->sifting)), err);
-    sieve->ranks.count = sieve->dropped.count = 0;
+    sieve->ranks.count = sieve->dropped.count = sieve->later_unlinked = 0;
     sieve->whole_ids = (struct wp_interval){0, UINT64_MAX};
     state->sieve = sieve;
     return WP_OK;
@@ -337,6 +338,9 @@ static bool weigh_record(struct wp_read_state *state, const struct wp_record *re
     }
     offer(sifting, &likes->longest, time.end_ns - time.start_ns, index);
     offer_ends(sifting, ends, time, index);
+    if (sieve->all->has_surveyed && time.start_ns > sieve->mesh.gpu_time.end_ns &&
+        wp_count_of_id(&sieve->call_ids, record->correlation) == 0)
+        sieve->later_unlinked++;
     if (tally->communicates && !sieve->all->has_surveyed &&
         !(count_id(&sieve->collective_ids, record->correlation) &&
           wp_outline_add(&sieve->collective_outline, time.start_ns, time.end_ns, WP_NO_ID)))
@@ -489,7 +493,8 @@ static wp_status sift_calls(struct wp_read_state *state, size_t first, struct wp
     for (size_t i = first; i < activity->calls.count; i++) {
         struct wp_stretch time = {calls[i].start_ns, calls[i].end_ns};
         WP_TRY_ALLOC(sieve->all->has_surveyed ||
-                         wp_outline_add(&sieve->host_outline, time.start_ns, time.end_ns, ids[i]),
+                         (count_id(&sieve->call_ids, ids[i]) &&
+                          wp_outline_add(&sieve->host_outline, time.start_ns, time.end_ns, ids[i])),
                      err);
         offer_ends(sieve->sifting, &sieve->sifting->calls, time, i - first);
     }

@@ -44,14 +44,15 @@ struct wp_dropped_kernel {
 struct wp_sieve {
     struct wp_sieves *all;
     struct wp_outline gpu_outline, host_outline, collective_outline;
-    /* The survey also counts the ids of GPU events and of scopes, and of some among those. */
-    struct wp_id_counts work_ids, collective_ids, scope_ids, marker_ids;
+    /* The survey also counts the ids of GPU events, calls and scopes, and of some among those. */
+    struct wp_id_counts work_ids, collective_ids, call_ids, scope_ids, marker_ids;
     struct wp_stretch asked;  /* the time that --time and --range ask for */
     WP_ARRAY(uint32_t) ranks; /* that its processes turned out to be */
     struct wp_mesh mesh;
     WP_ARRAY(struct wp_dropped_kernel) dropped; /* the names last as long as the profile read */
     /* Dropped dispatches have no id from the first to the last of these. */
     struct wp_interval whole_ids;
+    size_t later_unlinked;      /* the dispatches after the mesh's time that name no call */
     struct wp_sifting *sifting; /* only while its files are read */
 };
 

@@ -58,6 +58,14 @@ class Steps(SiftingCase):
         arguments = ("steps", path, "--step", 5, "--format", "csv")
         self.assertEqual(self.waveprof(*arguments, **ALWAYS), self.waveprof(*arguments))
 
+    def test_a_graph_whose_kernels_run_after_the_part_has_lost_none(self):
+        path = self.trace(traces.kineto(stepped_run(90, "loop", "unlinked graphs")))
+        self.assert_sifted(path, "--time", "3730-5472us")
+
+    def test_without_calls_a_step_has_the_work_that_runs_on_long_after_it(self):
+        path = self.trace(traces.rocprofv3_csv(stepped_run(77, "both", "no calls")))
+        self.assert_sifted("steps", path, "--time", "307190-307930us")
+
     def test_kernels_that_have_the_ids_of_their_ranges(self):
         """So rocprofv3 writes them without calls. Each runs two steps after its own."""
         for inner in [], ["layer"]:

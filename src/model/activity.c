@@ -30,8 +30,8 @@ size_t wp_activity_count(const struct wp_activity *activity)
 void wp_mark_range_names(const struct wp_activity *activity, bool *is_range)
 {
     for (size_t i = 0; i < activity->scopes.count; i++)
-        is_range[activity->scopes.items[i].name] |=
-            activity->scopes.items[i].kind != WP_SCOPE_OPERATOR;
+        if (activity->scopes.items[i].kind != WP_SCOPE_OPERATOR)
+            is_range[activity->scopes.items[i].name] = true;
 }
 
 void wp_innermost_names(const struct wp_activity *activity, enum wp_scope_kind kind,

@@ -8,15 +8,20 @@
 static void add_dispatches(const struct wp_selection *selection, struct wp_rank_row *rows)
 {
     const struct wp_profile *profile = selection->profile;
-    for (size_t i = 0, r = 0; i < selection->count; i++) {
-        size_t dispatch = wp_selected(selection, i);
-        while (dispatch >= rows[r].rank->dispatches.first + rows[r].rank->dispatches.count)
-            r++;
-        double duration_ns = profile->dispatches.duration_ns[dispatch];
-        double *sum_ns = &rows[r].measures_ns[WP_RANK_KERNEL_SUM];
-        rows[r].dispatch_count += wp_dispatch_weight(&profile->dispatches, dispatch);
-        if (!isnan(duration_ns))
-            *sum_ns = isnan(*sum_ns) ? duration_ns : *sum_ns + duration_ns;
+    for (size_t i = 0, r = 0; i < selection->count; r++) {
+        size_t end = rows[r].rank->dispatches.first + rows[r].rank->dispatches.count;
+        double count = 0;
+        double sum_ns = 0;
+        bool has_time = false;
+        for (; i < selection->count && wp_selected(selection, i) < end; i++) {
+            size_t dispatch = wp_selected(selection, i);
+            double duration_ns = profile->dispatches.duration_ns[dispatch];
+            count += wp_dispatch_weight(&profile->dispatches, dispatch);
+            sum_ns += isnan(duration_ns) ? 0 : duration_ns;
+            has_time |= !isnan(duration_ns);
+        }
+        rows[r].dispatch_count = count;
+        rows[r].measures_ns[WP_RANK_KERNEL_SUM] = has_time ? sum_ns : NAN;
     }
 }
 

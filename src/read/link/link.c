@@ -258,6 +258,7 @@ static bool surely_has_linked_kernel(const struct wp_read_state *state)
 struct linking {
     struct wp_read_state *state;
     struct wp_link_orders orders;
+    bool nests_calls_ahead;
     struct wp_captures captures;
 };
 
@@ -281,9 +282,9 @@ static wp_status link_part(void *user_data, size_t worker, size_t part, struct w
     struct wp_read_state *state = linking->state;
     (void)worker;
     if (part == 0)
-        return state->profile->activity.scopes.count > 0 && surely_has_linked_kernel(state)
-                   ? wp_nest_calls(state, &linking->orders, err)
-                   : WP_OK;
+        return linking->nests_calls_ahead ? wp_nest_calls(state, &linking->orders, err) : WP_OK;
+    unsigned columns = WP_LINKS | (state->profile->activity.scopes.count > 0 ? WP_SCOPES : 0);
+    WP_TRY(wp_dispatches_reserve(&state->profile->dispatches, 0, columns, err));
     WP_TRY(link_calls(state, linking->orders.calls, err));
     if (state->wants_activity)
         linking->captures = wp_mark_captures(&state->profile->activity, linking->orders.calls);
@@ -297,7 +298,8 @@ static wp_status link_events(struct linking *linking, struct wp_error *err)
     };
     struct wp_read_state *state = linking->state;
     size_t threads = state->profile->activity.calls.count < MANY_CALLS ? 1 : state->threads;
-    WP_TRY(wp_dispatches_reserve(&state->profile->dispatches, 0, WP_LINKS, err));
+    linking->nests_calls_ahead =
+        state->profile->activity.scopes.count > 0 && surely_has_linked_kernel(state);
     WP_TRY(wp_parallel_for(threads, 2, order_part, linking, err));
     WP_TRY(wp_parallel_for(threads, 2, link_part, linking, err));
     if (state->profile->activity.scopes.count > 0)

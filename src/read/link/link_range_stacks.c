@@ -313,7 +313,6 @@ wp_status wp_link_range_stacks(struct wp_read_state *state, struct wp_link_order
 {
     struct wp_dispatches *all = &state->profile->dispatches;
     size_t identified = 0;
-    WP_TRY(wp_dispatches_reserve(all, 0, WP_SCOPES, err));
     WP_TRY(wp_find_scopes_by_id(state, &identified, err));
     bool has_calls = has_linked_kernel(all);
     if (all->count > 0 && !has_calls && identified == 0) {

@@ -27,7 +27,7 @@ wp_status wp_nest_calls(struct wp_read_state *state, struct wp_link_orders *orde
 
 /*
  * Gives each call, dispatch and copy its range stack and its innermost scope, and each scope the
- * one around it. There must be scopes.
+ * one around it. There must be scopes, and a column for them among the dispatches.
  */
 wp_status wp_link_range_stacks(struct wp_read_state *state, struct wp_link_orders *orders,
                                struct wp_error *err);

@@ -2,11 +2,6 @@
 
 #include <strings.h>
 
-bool wp_span_is(struct wp_span span, const char *text)
-{
-    return wp_span_equal(span, wp_span_of(text));
-}
-
 bool wp_span_equal_nocase(struct wp_span a, struct wp_span b)
 {
     return a.size == b.size && (a.size == 0 || strncasecmp(a.data, b.data, a.size) == 0);

@@ -32,6 +32,11 @@ static inline bool wp_span_equal(struct wp_span a, struct wp_span b)
     return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
 }
 
+static inline bool wp_span_is(struct wp_span span, const char *text)
+{
+    return wp_span_equal(span, wp_span_of(text));
+}
+
 /* These four know only ASCII, whatever the locale. */
 static inline char wp_to_lower(char c)
 {
@@ -60,7 +65,6 @@ static inline bool wp_is_word_char(char c)
 }
 
 bool wp_span_equal_nocase(struct wp_span a, struct wp_span b);
-bool wp_span_is(struct wp_span span, const char *text);
 bool wp_span_is_nocase(struct wp_span span, const char *text);
 bool wp_span_is_digits(struct wp_span span);
 bool wp_span_ends_with_nocase(struct wp_span span, const char *suffix);

@@ -2,7 +2,7 @@
 #ifndef WP_READ_FORMATS_CHROME_PYTORCH_EVENTS_H
 #define WP_READ_FORMATS_CHROME_PYTORCH_EVENTS_H
 
-#include "read/formats/chrome/chrome_event.h"
+#include "read/formats/chrome/chrome_batch.h"
 
 /* Returns false if the category is none of PyTorch's. Each has an older spelling too. */
 bool wp_add_pytorch_slice(struct wp_chrome_events *events, const struct wp_span *slots);

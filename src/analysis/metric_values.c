@@ -195,7 +195,6 @@ static void drop_infinities(struct wp_value *value)
 
 static void fill_kernels(const struct job *job, const struct order *order)
 {
-    const struct wp_groups *groups = &job->evaluation.kernels;
     const struct wp_profile *profile = job->graph.profile;
     if (order->series == WP_NONE) {
         for (size_t k = 0; k < job->kernel_count; k++)
@@ -203,10 +202,8 @@ static void fill_kernels(const struct job *job, const struct order *order)
         return;
     }
     const struct wp_series *series = &job->evaluation.series.items[order->series];
-    for (size_t g = 0; g < groups->count; g++) {
-        uint32_t index =
-            profile->kernel_order[wp_launch_config_of(profile, groups->parts[g].dispatches[0])
-                                      ->kernel];
+    for (size_t g = 0; g < job->evaluation.kernels.count; g++) {
+        uint32_t index = profile->kernel_order[job->evaluation.kernels.items[g]];
         size_t at = 0;
         for (size_t count = job->kernel_count; count > 1; count -= count / 2)
             at += profile->kernel_order[job->kernels[at + count / 2]] <= index ? count / 2 : 0;

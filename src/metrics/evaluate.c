@@ -52,6 +52,7 @@ void wp_evaluation_free(struct wp_evaluation *evaluation)
 {
     free(evaluation->series.items);
     free(evaluation->series_of_node.items);
+    free(evaluation->kernels.items);
     *evaluation = (struct wp_evaluation){0};
 }
 
@@ -315,17 +316,25 @@ static wp_status group_dispatches(struct run *run, struct wp_arena *arena, struc
     const struct wp_selection *selection = run->selection;
     const uint32_t *launches = selection->profile->dispatches.config;
     struct wp_groups *shapes = &run->shapes.groups;
-    struct wp_groups *kernels = &run->evaluation->kernels;
-    size_t threads = run->evaluation->cpu.threads;
-    WP_TRY(wp_group_on_threads(selection, WP_BY_SHAPE, threads, arena, shapes, err));
-    WP_TRY(wp_group_on_threads(selection, WP_BY_KERNEL, threads, arena, kernels, err));
+    struct wp_evaluation *evaluation = run->evaluation;
+    WP_TRY(
+        wp_group_on_threads(selection, WP_BY_SHAPE, evaluation->cpu.threads, arena, shapes, err));
     uint32_t *of_dispatch = WP_NEW(arena, uint32_t, selection->count);
+    /* Each is a place among the evaluation's kernels, plus one. */
+    uint32_t *of_kernel = WP_NEW(arena, uint32_t, selection->profile->kernels.keys.count);
     run->kernel_of_shape = WP_NEW(arena, uint32_t, shapes->count);
-    WP_TRY_ALLOC(of_dispatch && run->kernel_of_shape, err);
+    WP_TRY_ALLOC(of_dispatch && of_kernel && run->kernel_of_shape, err);
     for (size_t i = 0; i < selection->count; i++)
         of_dispatch[i] = shapes->of_config[launches[wp_selected(selection, i)]];
-    for (size_t s = 0; s < shapes->count; s++)
-        run->kernel_of_shape[s] = kernels->of_config[launches[shapes->parts[s].dispatches[0]]];
+    for (size_t s = 0; s < shapes->count; s++) {
+        uint32_t kernel =
+            wp_launch_config_of(selection->profile, shapes->parts[s].dispatches[0])->kernel;
+        if (of_kernel[kernel] == 0) {
+            WP_TRY_ALLOC(WP_PUSH(&evaluation->kernels, kernel), err);
+            of_kernel[kernel] = (uint32_t)evaluation->kernels.count;
+        }
+        run->kernel_of_shape[s] = of_kernel[kernel] - 1;
+    }
     run->shapes.selection = selection;
     run->shapes.of_dispatch = of_dispatch;
     return WP_OK;

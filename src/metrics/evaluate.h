@@ -33,8 +33,8 @@ struct wp_evaluation {
 
     WP_ARRAY(struct wp_series) series;
     WP_ARRAY(uint32_t) series_of_node;
-    struct wp_groups kernels; /* of the selection */
-    const double *constants;  /* after running, the value of each node that does not vary */
+    WP_ARRAY(uint32_t) kernels; /* of the selection, as they first appear */
+    const double *constants;    /* after running, the value of each node that does not vary */
 };
 
 /* Asks for statistics of a node, and gives its index in `series`. A node is computed only once. */

@@ -242,11 +242,11 @@ struct kernel_total {
     uint32_t first; /* its first dispatch, where the kernels are not in the order of those */
 };
 
-static void add_to_total(const struct wp_profile *profile, size_t d, struct kernel_total *total)
+static void add_to_total(const struct wp_dispatches *all, bool is_skeleton, size_t d,
+                         struct kernel_total *total)
 {
-    const struct wp_dispatches *all = &profile->dispatches;
     total->time_ns += isnan(all->duration_ns[d]) ? 0 : all->duration_ns[d];
-    total->count += (uint32_t)(wp_is_skeleton(profile) ? wp_dispatch_weight(all, d) : 1);
+    total->count += is_skeleton ? (uint32_t)wp_dispatch_weight(all, d) : 1;
 }
 
 static int by_falling_total(const void *left, const void *right)
@@ -295,18 +295,20 @@ static wp_status keep_launch(const struct wp_profile *profile, size_t old,
 static wp_status compact_and_add_up(struct wp_profile *profile, struct compaction *compacted,
                                     struct wp_error *err)
 {
-    struct wp_dispatches *all = &profile->dispatches;
     struct new_numbers *renumbered =
         WP_NEW(&profile->arena, struct new_numbers, profile->launch_configs.keys.count);
     WP_TRY_ALLOC(renumbered && WP_RESERVE(&compacted->totals, profile->kernels.keys.count + 1),
                  err);
-    for (size_t d = 0; d < all->count; d++) {
-        struct new_numbers *numbers = &renumbered[all->config[d]];
+    /* The compiler can keep copies in registers. */
+    const struct wp_dispatches all = profile->dispatches;
+    struct kernel_total *totals = compacted->totals.items;
+    bool is_skeleton = wp_is_skeleton(profile);
+    for (size_t d = 0; d < all.count; d++) {
+        struct new_numbers *numbers = &renumbered[all.config[d]];
         if (numbers->launch_plus_one == 0)
-            WP_TRY(keep_launch(profile, all->config[d], compacted, numbers, err));
-
-        all->config[d] = numbers->launch_plus_one - 1;
-        add_to_total(profile, d, &compacted->totals.items[numbers->kernel]);
+            WP_TRY(keep_launch(profile, all.config[d], compacted, numbers, err));
+        all.config[d] = numbers->launch_plus_one - 1;
+        add_to_total(&all, is_skeleton, d, &totals[numbers->kernel]);
     }
     return WP_OK;
 }
@@ -340,7 +342,7 @@ wp_status wp_rank_kernels_with(struct wp_profile *profile, const bool *is_rank_o
             continue;
         struct kernel_total *total = &totals.items[wp_launch_config_of(profile, d)->kernel];
         total->first = WP_MIN(total->first, d);
-        add_to_total(profile, d, total);
+        add_to_total(all, wp_is_skeleton(profile), d, total);
     }
     return rank_kernels(profile, &totals, err);
 }

@@ -83,6 +83,10 @@ static wp_status number_by_range(const struct wp_selection *selection, uint32_t 
     return WP_OK;
 }
 
+enum {
+    AHEAD = 16 /* members that are fetched before they are written */
+};
+
 /* The selection is cut into a share for each thread, whose members follow those of the last. */
 struct filling {
     const struct wp_selection *selection;
@@ -110,7 +114,7 @@ static wp_status fill_share(void *user_data, size_t worker, size_t share, struct
             continue;
         members[place] = (uint32_t)dispatch;
         /* The hardware prefetcher follows a few groups by itself, but not thousands. */
-        __builtin_prefetch(members + WP_MIN(place + 16, selection.count), 1, 1);
+        __builtin_prefetch(members + place + AHEAD, 1, 1);
     }
     return WP_OK;
 }
@@ -128,7 +132,7 @@ static wp_status fill_groups(const struct wp_selection *selection, const uint32_
                               .share_count = shares,
                               .stride = groups->count + WP_THREADS_APART / sizeof(uint32_t)};
     struct wp_selection *parts = WP_NEW(arena, struct wp_selection, groups->count);
-    uint32_t *members = WP_NEW(arena, uint32_t, selection->count);
+    uint32_t *members = WP_NEW(arena, uint32_t, selection->count + AHEAD);
     filling.ends = WP_NEW(arena, uint32_t, shares * filling.stride);
     WP_TRY_ALLOC(parts && members && filling.ends, err);
 

@@ -14,25 +14,28 @@
 
 /*
  * Finds up to `max_count` whole lines, and returns their number. Line i runs from bounds[i] to
- * bounds[i + 1]. `bounds` must hold max_count + 2 entries.
+ * bounds[i + 1]. `bounds` must hold max_count + 1 entries. So many breaks must follow the text,
+ * as up to 64 do in a cursor's window.
  */
 WP_AVX2 WP_ALWAYS_INLINE size_t wp_csv_find_lines(struct wp_span text, size_t max_count,
                                                   uint32_t *bounds)
 {
-    size_t count = 0;
+    uint32_t *last = bounds;
+    const uint32_t *limit = bounds + max_count;
     bounds[0] = 0;
-    for (uint32_t after = 1; count < max_count && after <= text.size; after += 64) {
+    for (size_t after = 1; last < limit; after += 64) {
         uint64_t breaks = wp_equal_bytes(wp_block_at(text.data + after - 1), '\n');
         /* Whether a block holds a break cannot be foreseen, so that takes no branch. */
-        bounds[count + 1] = after + (uint32_t)_tzcnt_u64(breaks);
         size_t found = (size_t)__builtin_popcountll(breaks);
         if (__builtin_expect(found <= 1, 1)) {
-            count += found;
+            last[1] = (uint32_t)(after + _tzcnt_u64(breaks));
+            last += found;
             continue;
         }
-        for (; breaks && count < max_count; breaks = _blsr_u64(breaks))
-            bounds[++count] = after + (uint32_t)_tzcnt_u64(breaks);
+        for (; breaks && last < limit; breaks = _blsr_u64(breaks))
+            *++last = (uint32_t)(after + _tzcnt_u64(breaks));
     }
+    size_t count = (size_t)(last - bounds);
     while (bounds[count] > text.size)
         count--;
     return count;

@@ -7,8 +7,21 @@
 #include "model/counters/counter_form.h"
 
 enum {
-    SLABS_AHEAD = 8
+    SLABS_AHEAD = 8,
+    ROWS_FOR_A_SIGNPOST = 16
 };
+
+bool wp_store_add_slab(struct wp_counter_store *store, size_t row_count, const char *const *columns)
+{
+    size_t end = store->row_count + row_count;
+    if (!WP_RESERVE(&store->signposts, end / ROWS_FOR_A_SIGNPOST + 1) ||
+        !WP_PUSH(&store->slabs, (struct wp_slab){store->row_count, row_count, columns}))
+        return false;
+    while (store->signposts.count * ROWS_FOR_A_SIGNPOST < end)
+        store->signposts.items[store->signposts.count++] = (uint32_t)store->slabs.count - 1;
+    store->row_count = end;
+    return true;
+}
 
 wp_status wp_store_append(struct wp_counter_store *store, struct wp_counter_store *more,
                           struct wp_error *err)
@@ -19,13 +32,10 @@ wp_status wp_store_append(struct wp_counter_store *store, struct wp_counter_stor
         store->totals = more->totals;
         store->column_count = more->column_count;
     }
-    for (size_t i = 0; i < more->slabs.count; i++) {
-        struct wp_slab slab = more->slabs.items[i];
-        slab.first_row = store->row_count;
-        if (!WP_PUSH(&store->slabs, slab))
-            return wp_fail_memory(err);
-        store->row_count += slab.row_count;
-    }
+    for (size_t i = 0; i < more->slabs.count; i++)
+        WP_TRY_ALLOC(
+            wp_store_add_slab(store, more->slabs.items[i].row_count, more->slabs.items[i].columns),
+            err);
     wp_store_free(more);
     return WP_OK;
 }
@@ -33,14 +43,16 @@ wp_status wp_store_append(struct wp_counter_store *store, struct wp_counter_stor
 void wp_store_free(struct wp_counter_store *store)
 {
     free(store->slabs.items);
+    free(store->signposts.items);
     *store = (struct wp_counter_store){0};
 }
 
 static const struct wp_slab *slab_with(const struct wp_counter_store *store, size_t row)
 {
-    const struct wp_slab *slab = store->slabs.items;
-    for (size_t count = store->slabs.count; count > 1; count -= count / 2)
-        slab += slab[count / 2].first_row <= row ? count / 2 : 0;
+    const struct wp_slab *slab =
+        &store->slabs.items[store->signposts.items[row / ROWS_FOR_A_SIGNPOST]];
+    while (row - slab->first_row >= slab->row_count)
+        slab++;
     return slab;
 }
 
@@ -98,7 +110,7 @@ WP_ALWAYS_INLINE void widen(const void *restrict data, enum wp_form form, size_t
 WP_ALWAYS_INLINE void load_run_body(const struct wp_counter_store *store, size_t column, size_t row,
                                     size_t count, double *restrict values)
 {
-    for (const struct wp_slab *slab = slab_with(store, row); count > 0; slab++) {
+    for (const struct wp_slab *slab = count > 0 ? slab_with(store, row) : NULL; count > 0; slab++) {
         fetch_ahead(store, slab, column);
         size_t skip = row - slab->first_row;
         size_t run = WP_MIN(count, slab->row_count - skip);
@@ -131,7 +143,7 @@ void wp_store_load(enum wp_simd simd, const struct wp_counter_store *store, size
 void wp_store_gather(const struct wp_counter_store *store, size_t column, const uint32_t *rows,
                      size_t count, double *values)
 {
-    const struct wp_slab *slab = NULL;
+    const struct wp_slab *furthest = NULL;
     /* Rows that lie far apart would use little of what is fetched. */
     bool is_dense = count > 0 && rows[count - 1] - rows[0] < 16 * count;
     for (size_t i = 0; i < count;) {
@@ -139,11 +151,12 @@ void wp_store_gather(const struct wp_counter_store *store, size_t column, const 
             values[i++] = NAN;
             continue;
         }
-        bool is_in_next = slab && rows[i] >= slab->first_row + slab->row_count &&
-                          rows[i] - slab[1].first_row < slab[1].row_count;
-        slab = is_in_next ? slab + 1 : slab_with(store, rows[i]);
-        if (is_dense)
+        const struct wp_slab *slab = slab_with(store, rows[i]);
+        /* Where passes had other launches, the rows jump to and fro. */
+        if (is_dense && (!furthest || slab > furthest)) {
             fetch_ahead(store, slab, column);
+            furthest = slab;
+        }
         const void *data = column_data(slab, column);
         enum wp_form form = form_of(slab, column);
         for (size_t at; i < count && (at = rows[i] - slab->first_row) < slab->row_count; i++)

@@ -21,12 +21,16 @@ struct wp_slab {
 /* Starts out as {0}. The slabs' memory belongs to the arena that they were built in. */
 struct wp_counter_store {
     WP_ARRAY(struct wp_slab) slabs;
+    WP_ARRAY(uint32_t) signposts; /* the slab of every few rows */
     size_t row_count;
     /* Each column's sum, which is NaN unless all its values are small integers. NULL if empty. */
     double *totals;
     size_t column_count;
 };
 
+/* Adds rows at the end. Returns false when memory runs out. */
+bool wp_store_add_slab(struct wp_counter_store *store, size_t row_count,
+                       const char *const *columns);
 /* Moves the rows of `more`, which has the same columns, to the end of `store`. */
 wp_status wp_store_append(struct wp_counter_store *store, struct wp_counter_store *more,
                           struct wp_error *err);

@@ -248,10 +248,7 @@ wp_status wp_store_end(struct wp_store_builder *builder, struct wp_error *err)
     WP_TRY_ALLOC(columns && store->totals, err);
     for (size_t first = 0; first < builder->column_count; first += TILE)
         WP_TRY(pack_tile(builder, first, columns, err));
-    WP_TRY_ALLOC(
-        WP_PUSH(&store->slabs, (struct wp_slab){store->row_count, builder->row_count, columns}),
-        err);
-    store->row_count += builder->row_count;
+    WP_TRY_ALLOC(wp_store_add_slab(store, builder->row_count, columns), err);
     builder->row_count = builder->others.count = 0;
     return WP_OK;
 }

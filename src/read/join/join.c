@@ -193,7 +193,7 @@ static wp_status adopt_only_pass(struct join *join, struct wp_error *err)
         records->id[r] = records->id[r] == WP_NO_ID ? r : records->id[r];
     WP_TRY(wp_dispatches_append(&join->state->profile->dispatches, records, err));
     WP_TRY(move_counters(join, 0, NULL, err));
-    return note_missing_times(join, err);
+    return join->passes->bounds.are_known ? WP_OK : note_missing_times(join, err);
 }
 
 static wp_status note_untraced(const struct join *join, struct wp_error *err)

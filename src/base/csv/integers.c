@@ -130,7 +130,7 @@ WP_AVX2 WP_ALWAYS_INLINE __m256i eight_numbers(struct eight fields)
     __m256i numbers =
         _mm256_madd_epi16(_mm256_packus_epi32(wp_four_digits(low), wp_four_digits(high)),
                           _mm256_set1_epi32(0x00012710));
-    return _mm256_or_si256(numbers, _mm256_cmpgt_epi32(faults, zero));
+    return _mm256_or_si256(numbers, _mm256_cmpeq_epi32(_mm256_cmpeq_epi32(faults, zero), zero));
 }
 
 /* Writes the numbers of those fields that are in `lanes`, and returns the place after them. */

@@ -211,7 +211,7 @@ static void splitting_stops_past_the_column_limit(void **state)
 static double integer_of(struct wp_span field, size_t most_digits, bool takes_any_zeros)
 {
     char text[1024];
-    if (field.size >= sizeof text)
+    if (field.size >= sizeof text || memchr(field.data, 0, field.size))
         return NAN;
     memcpy(text, field.data, field.size);
     text[field.size] = '\0';
@@ -449,6 +449,18 @@ static void near_integers_are_left_over_wherever_they_stand(void **state)
     wp_buffer_free(&text);
 }
 
+static void no_other_byte_passes_for_a_digit(void **state)
+{
+    (void)state;
+    for (int byte = 0; byte < 256; byte++) {
+        for (size_t at = 0; at < 16; at++) {
+            char text[] = "12345678,1234567890.0,7";
+            text[at] = (char)byte;
+            (void)check_integers((struct wp_span){text, sizeof text - 1}, ALL_NUMERIC);
+        }
+    }
+}
+
 static void add_doubtful_field(struct wp_buffer *text, size_t most_digits, uint64_t *seed)
 {
     static const char damage[] = "..00-e /:\r\xb0";
@@ -573,6 +585,7 @@ int main(void)
         cmocka_unit_test(ordinary_rows_leave_nothing_over),
         cmocka_unit_test(the_shortest_and_longest_integers_are_read_in_runs),
         cmocka_unit_test(near_integers_are_left_over_wherever_they_stand),
+        cmocka_unit_test(no_other_byte_passes_for_a_digit),
         cmocka_unit_test(random_fields_are_read_rightly_or_left_over),
         cmocka_unit_test(lines_at_the_limits_of_the_sweep_are_read_rightly),
     };

@@ -128,6 +128,10 @@ static wp_status check_exists(const struct wp_profile *profile, const struct pro
         wp_error_set(err, "this profile records no %ss", property->noun);
     else if (present.first == present.last)
         wp_error_set(err, "the only %s is %" PRIu64, property->noun, present.first);
+    else if (wanted.first > wanted.last)
+        wp_error_set(err,
+                     "no %s or host has that name; the %ss lie between %" PRIu64 " and %" PRIu64,
+                     property->noun, property->noun, present.first, present.last);
     else
         wp_error_set(err, "the %ss lie between %" PRIu64 " and %" PRIu64 "%s", property->noun,
                      present.first, present.last,

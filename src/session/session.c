@@ -215,8 +215,13 @@ static wp_status find_window(struct wp_session *session, size_t step, const char
         return wp_fail(err, WP_ERR_EMPTY, "--phase %zu selects nothing: the run has %zu", number,
                        phases.count);
     const struct wp_phase *phase = &phases.items[(number > 0 ? number : phases.count) - 1];
+    if (step > 0 && phase->step_count == 0)
+        return wp_fail(err, WP_ERR_EMPTY,
+                       "--step %zu selects nothing: no step is marked, and no sequence of kernels "
+                       "repeats%s; --time selects by time",
+                       step, phases.count > 1 ? " in that phase" : "");
     if (step > phase->step_count)
-        return wp_fail(err, WP_ERR_EMPTY, "--step %zu selects nothing: %zu were found", step,
+        return wp_fail(err, WP_ERR_EMPTY, "--step %zu selects nothing: the last step is %zu", step,
                        phase->step_count);
     double from_ns = step > 0 ? phase->step_starts_ns[step - 1] : phase->from_ns;
     double next_ns = step > 0 ? phase->step_starts_ns[step] : phase->to_ns;
@@ -238,8 +243,8 @@ static wp_status find_marked_step(struct wp_session *session, const struct wp_st
     if (!steps.are_marked)
         return WP_OK;
     if ((size_t)number > steps.count)
-        return wp_fail(err, WP_ERR_EMPTY, "--step %d selects nothing: the run marks %zu", number,
-                       steps.count);
+        return wp_fail(err, WP_ERR_EMPTY, "--step %d selects nothing: the run marks %zu step%s",
+                       number, steps.count, steps.count == 1 ? "" : "s");
     struct wp_step_filter *made = WP_NEW(&session->arena, struct wp_step_filter, 1);
     WP_TRY_ALLOC(made, err);
     *filter = made;
@@ -373,6 +378,10 @@ static wp_status open_in_any_way(struct wp_session *session,
     }
     if (status != WP_OK || !request->task_runner || wp_is_skeleton(session->profile))
         return status;
+    if (session->profile->ranks.count == 1)
+        return wp_profile_note(session->profile, err, WP_NOTE_READ_WHOLE,
+                               "This was read on this machine, since workers share a job by ranks "
+                               "and there is only one to read.");
     return wp_profile_note(
         session->profile, err, WP_NOTE_READ_WHOLE,
         "This was read whole, on this machine. Workers only read jobs that have "

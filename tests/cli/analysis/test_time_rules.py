@@ -232,6 +232,9 @@ class Course(Rules):
             self.assertEqual(sorted(count for _, count, _ in self.kernels(path, "--step", step)),
                              [1, 1, 3])
         self.assertIn("the run has 2", self.refusal(path, "--phase", 3))
+        self.assertIn("the last step is 30", self.refusal(path, "--step", 31))
+        self.assertIn("no sequence of kernels repeats in that phase",
+                      self.refusal(path, "--phase", 1, "--step", 1))
 
     def test_a_counter_run_has_no_gaps(self):
         run = traces.counted(Run(loop(200, 8, 18)), GRBM_COUNT=1)

@@ -103,6 +103,7 @@ class Files(Case):
         path = self.trace(job(dict.fromkeys((0, 2), stepping(1)), 3))
         self.assertIn("0 and 2, but no dispatch was recorded there",
                       self.refusal(path, "--rank", "1"))
+        self.assertIn("no rank or host has that name", self.refusal(path, "--rank", "node7"))
 
     def test_a_file_that_ends_before_its_rank_is_said_to_be_cut_short(self):
         files = job(dict.fromkeys(range(3), stepping(1)))

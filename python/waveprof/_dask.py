@@ -54,6 +54,8 @@ def connected(given: object) -> Iterator[Any]:
         raise UsageError("the client must be a Client of Dask's, a cluster or a scheduler's "
                          f"address, not {given!r:.60}")
     try:
+        if isinstance(given, str):  # A client with a wrong address takes a minute to close.
+            distributed.comm.get_address_host_port(given)
         client = distributed.Client(given, set_as_default=False)
     except (OSError, ValueError) as error:
         raise ClusterError(f"cannot reach Dask's scheduler at {given}: {error}") from None

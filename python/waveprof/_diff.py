@@ -8,7 +8,7 @@ from typing import Iterator, Mapping, Optional, Union
 from . import _native, _options
 from ._handle import Handle, Shown
 from ._options import PathName, Paths, Value
-from ._profile import Profile, open
+from ._profile import Profile, log_note, open_whole
 from ._results import Document, Record, Rows, as_preformatted
 
 
@@ -67,7 +67,7 @@ def _compare(base: Handle, new: Handle, options: list[tuple[bytes, bytes]], form
 
 def _opened(side: Union[Profile, Paths], filters: Mapping[str, Value]) -> Profile:
     if not isinstance(side, Profile):
-        return open(side, **filters)
+        return open_whole(_options.full_paths(side), filters)
     _options.check_names(filters, ())
     return side
 
@@ -105,7 +105,10 @@ def diff(base: Union[Profile, Paths], new: Union[Profile, Paths], *,
     handles = profiles[0]._handle, profiles[1]._handle
 
     screen = _compare(*handles, pairs, "text")
-    profiles[0]._tell(note for note in screen.notes if note not in profiles[1].notes)
+    told = tuple(profiles[0].notes + profiles[1].notes)  # Here they follow their profile's path.
+    for note in dict.fromkeys(screen.notes):
+        if not note.endswith(told):
+            log_note(note)
     if output is not None:
         written = _compare(*handles, pairs, _options.format_of(output, "text"))
         # A handle guards only its own inputs.

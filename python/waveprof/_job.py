@@ -95,7 +95,7 @@ def open_job(path: Paths, client: object = None, **filters: Value) -> Profile:
     Without one, this machine's threads do the work. A rank that cannot be read is left out, with a
     note.
     """
-    return open_named(_options.full_paths(path), client, filters)
+    return open_named(_options.full_paths(path), client, filters)._told()
 
 
 def open_named(paths: list[str], client: object, filters: dict[str, Value]) -> Profile:

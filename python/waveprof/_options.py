@@ -16,6 +16,7 @@ Value = Optional[Union[_Single, Iterable[_Single], Mapping[str, _Single]]]
 
 _IDS = ("dispatch", "gpu_id", "stream", "rank")
 _FILES = ("binary", "metrics_file", "names_file", "operators_file", "source")
+_OF_CLUSTER = ("client", "scheduler")
 _ENDINGS = {".txt": "text", ".csv": "csv", ".json": "json", ".md": "md", ".markdown": "md",
             ".html": "html", ".htm": "html"}
 _OTHER_ENDINGS = {
@@ -107,6 +108,11 @@ def check_names(given: Iterable[str], known: Sequence[str]) -> None:
             continue
         if name in FILTERS:
             raise UsageError(f"{name} says how to read the profile; give it to waveprof.open")
+        if name in _OF_CLUSTER and "rank" in known:
+            raise UsageError(f'there is no option "{name}"; a cluster is the client of '
+                             "waveprof.open_job")
+        if name in OF_SHOW and set(known) == set(FILTERS):
+            raise UsageError(f"{name} says what to show; give it to the profile's show()")
         near = difflib.get_close_matches(name.lower().replace("-", "_"), known, 1, 0.7)
         raise UsageError(f'there is no option "{name}"; ' + (
             f'did you mean "{near[0]}"?' if near else f"there are {', '.join(sorted(known))}"))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import logging
-from typing import Any, Iterable, NoReturn, Optional
+from typing import Any, Iterable, Mapping, NoReturn, Optional
 
 from . import _native, _options
 from ._arrow import Stream, table_of
@@ -15,6 +15,10 @@ from ._results import (Document, Finding, Metric, as_preformatted, findings_of, 
                        printable)
 
 log = logging.getLogger("waveprof")
+
+
+def log_note(note: str) -> None:
+    log.warning("note: %s", printable(note))
 
 
 class Profile:
@@ -28,7 +32,11 @@ class Profile:
         self._open_handle: Optional[Handle] = handle
         self._paths = paths
         self._notes: dict[str, None] = {}
-        self._tell(handle.listed("note"))
+
+    def _told(self) -> Profile:
+        """Logs the notes of opening. One that is opened for a single result has that one's."""
+        self._tell(self._handle.listed("note"))
+        return self
 
     @property
     def _handle(self) -> Handle:
@@ -41,7 +49,7 @@ class Profile:
         for note in notes:
             if note not in self._notes:
                 self._notes[note] = None
-                log.warning("note: %s", printable(note))
+                log_note(note)
 
     @property
     def notes(self) -> list[str]:
@@ -142,7 +150,11 @@ def open(path: Paths, **filters: Value) -> Profile:
     The filters are the command's options, with _ for -, as in open("traces", rank=[0, 3],
     kernel="gemm", time="2s-3s", gpu="MI300X"). A list repeats an option, and None leaves it out.
     """
+    return open_whole(_options.full_paths(path), filters)._told()
+
+
+def open_whole(paths: list[str], filters: Mapping[str, Value]) -> Profile:
+    """The results give the paths as they are spelt here."""
     handle = Handle(_options.pairs_of(filters, _options.FILTERS))
-    paths = _options.full_paths(path)
     handle.run("open_paths", _native.strings(list(map(_options.encoded, paths))), len(paths))
     return Profile(handle, paths)

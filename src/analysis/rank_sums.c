@@ -174,8 +174,8 @@ struct wp_host_link wp_job_host_link(const struct wp_job_sums *sums,
 wp_status wp_job_medians(const struct wp_job_sums *sums, struct wp_kernel_stats *stats,
                          struct wp_error *err)
 {
-    assert(sums->wanted & WP_SUM_DURATIONS && !wp_has_named_groups(stats->by));
-    return wp_take_medians(&sums->durations, stats, err);
+    assert(!wp_has_named_groups(stats->by));
+    return sums->wanted & WP_SUM_DURATIONS ? wp_take_medians(&sums->durations, stats, err) : WP_OK;
 }
 
 wp_status wp_job_timeline(const struct wp_job_sums *sums, const struct wp_selection *selection,

@@ -63,7 +63,10 @@ wp_status wp_add_rank_sums(struct wp_job_sums *sums, struct wp_digest_stream *st
 struct wp_host_link wp_job_host_link(const struct wp_job_sums *sums,
                                      const struct wp_profile *profile,
                                      const struct wp_hardware *hardware);
-/* Gives the medians to statistics of the skeletons, by kernel or by shape. */
+/*
+ * Gives the medians to statistics of the skeletons, by kernel or by shape. Without
+ * WP_SUM_DURATIONS, they stay unknown.
+ */
 wp_status wp_job_medians(const struct wp_job_sums *sums, struct wp_kernel_stats *stats,
                          struct wp_error *err);
 /* wp_rank_spread takes this timeline and the skeletons as they are. */

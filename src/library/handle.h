@@ -28,6 +28,7 @@ typedef struct {
 struct wp_opened {
     struct wp_catalogues catalogues;
     struct wp_session session;
+    bool is_job;             /* it was opened as one, and may be too large to read whole */
     bool is_made_of_digests; /* the session then has sums, and no events */
     struct wp_arena arena;
     struct wp_narrowing_facts facts;

@@ -51,6 +51,7 @@ wp_status wp_read_first(struct waveprof *wp, const struct wp_input *input,
     request.needs.sums = opening.is_job ? WP_ALL_SUMS : 0;
     WP_TRY(wp_session_open(&opened->session, &request, &wp->error));
     struct wp_profile *profile = opened->session.profile;
+    opened->is_job = opening.is_job;
     opened->is_made_of_digests = wp_is_skeleton(profile);
     opened->grouped_names = profile->shown_names;
     profile->shown_names = NULL;
@@ -104,14 +105,19 @@ wp_status wp_with_every_counter(struct waveprof *wp, struct wp_session **session
     return status;
 }
 
-/* Opens a session with a further need, unless it is open. */
-static wp_status open_with(struct waveprof *wp, enum wp_need need, struct wp_session *session,
+static struct wp_needs needs_with(enum wp_need further)
+{
+    struct wp_needs needs = needs_of_handle(false);
+    needs.set |= further;
+    return needs;
+}
+
+/* Opens a further session, unless it is open. */
+static wp_status open_with(struct waveprof *wp, struct wp_needs needs, struct wp_session *session,
                            struct wp_error *err)
 {
     if (session->profile)
         return WP_OK;
-    struct wp_needs needs = needs_of_handle(false);
-    needs.set |= need;
     wp_status status = wp_read_again(wp, needs, session, err);
     if (status != WP_OK)
         wp_session_close(session);
@@ -122,18 +128,19 @@ wp_status wp_with_all_collectives(struct waveprof *wp, struct wp_session **sessi
                                   struct wp_error *err)
 {
     struct wp_opened *opened = &wp->opened;
-    const struct wp_profile *profile = opened->session.profile;
-    bool lacks_some =
-        !opened->is_made_of_digests && wp_profile_note_on(profile, WP_NOTE_UNREAD_RANKS);
+    bool lacks_some = wp_profile_note_on(opened->session.profile, WP_NOTE_UNREAD_RANKS);
+    struct wp_needs of_digests = {WP_NEEDS_ACTIVITY | WP_NEEDS_COLLECTIVES,
+                                  .sums = WP_SUM_COLLECTIVES};
     *session = lacks_some ? &opened->matched : &opened->session;
-    return open_with(wp, WP_NEEDS_COLLECTIVES, *session, err);
+    return open_with(wp, opened->is_job ? of_digests : needs_with(WP_NEEDS_COLLECTIVES), *session,
+                     err);
 }
 
 wp_status wp_with_all_steps(struct waveprof *wp, struct wp_session **session, struct wp_error *err)
 {
     struct wp_opened *opened = &wp->opened;
     *session = opened->session.profile->lacks_steps ? &opened->stepped : &opened->session;
-    WP_TRY(open_with(wp, WP_NEEDS_STEPS, *session, err));
+    WP_TRY(open_with(wp, needs_with(WP_NEEDS_STEPS), *session, err));
     if (!(*session)->profile->lacks_steps)
         return WP_OK;
     wp_session_close(*session);

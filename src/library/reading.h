@@ -27,7 +27,7 @@ wp_status wp_read_again(struct waveprof *wp, struct wp_needs needs, struct wp_se
 wp_status wp_with_every_counter(struct waveprof *wp, struct wp_session **session,
                                 struct wp_error *err);
 
-/* Likewise gives one that has every rank's collectives, unless the handle was made of digests. */
+/* Likewise gives one that has every rank's collectives. For a job, it has nothing else. */
 wp_status wp_with_all_collectives(struct waveprof *wp, struct wp_session **session,
                                   struct wp_error *err);
 

@@ -140,7 +140,7 @@ static wp_status open_side(struct wp_library_request *request, size_t side, stru
     if (opened->grouped_names && is_for_people && lender != &opened->matched &&
         lender != &opened->stepped)
         lender->profile->shown_names = opened->grouped_names;
-    return wp_session_borrow(session, lender, needs.set, opened->is_made_of_digests, err);
+    return wp_session_borrow(session, lender, needs.set, wp_is_skeleton(lender->profile), err);
 }
 
 static wp_status open_sides(void *user_data, struct wp_needs needs, struct wp_error *err)

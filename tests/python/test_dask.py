@@ -141,6 +141,23 @@ class OnACluster(PackageCase):
                          self.waveprof("collectives", *files, "--format", "csv"))
         self.assertEqual(sum(self.batch_sizes()), RANKS + 2)
 
+    def test_the_command_takes_what_the_workers_cannot_do_and_says_so(self):
+        scheduler = "--scheduler", self.cluster.scheduler_address
+        for words in (["operators", "--by", "class", self.job],
+                      ["collectives", "--rank", "1", "2", self.job]):
+            shown, notes = self.python("-m", "waveprof", *words, *scheduler), self.stderr
+            self.assertRegex(notes, r"\Anote: This is read .*on this machine.*\n\Z")
+            self.assertEqual(shown, self.waveprof(*words))
+
+    def test_one_rank_is_read_here_and_a_note_says_why(self):
+        self.assertIn("there is only one to read",
+                      waveprof.open_job(self.job, self.client, rank=3).notes[-1])
+
+    def test_a_wrong_address_makes_no_client(self):
+        with mock.patch.object(distributed.Client, "__init__", side_effect=AssertionError):
+            self.assertIn("unknown address scheme", self.message_of(
+                waveprof.ClusterError, waveprof.open_job, self.job, "nonsense://"))
+
     def test_chosen_ranks_are_read_by_the_workers(self):
         job = waveprof.open_job(self.job, self.client, rank=range(5, 9))
         self.assertEqual(job.findings(), waveprof.open(self.job, rank=range(5, 9)).findings())

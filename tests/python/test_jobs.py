@@ -31,6 +31,16 @@ class OnThisMachine(PackageCase):
         self.assertEqual([row.count for row in job.table("kernels")], [8, 8])
         self.assertEqual({row.rank for row in job.show(format="json").json().ranks}, {1, 5})
 
+    def test_the_collectives_of_chosen_ranks_are_matched_with_all_others(self):
+        self.hide_pyarrow()
+        path = self.path(uneven_job(6, late=4))
+        for ranks in "1,5", "1":
+            job = waveprof.open_job(path, rank=ranks)
+            self.assertEqual(job.show("collectives").text,
+                             self.waveprof("collectives", path, "--rank", ranks))
+            self.assertEqual([(row.late_rank, row.ranks_seen) for row in job.table("collectives")],
+                             [(4, 6)] * 4)
+
     def test_its_tables_are_those_of_the_whole_job(self):
         self.hide_pyarrow()
         path = self.path(uneven_job(3))
@@ -72,7 +82,7 @@ class OnThisMachine(PackageCase):
                                                          self.root, client="tcp://127.0.0.1:0"))
 
     def test_wrong_usage_is_refused_before_any_connection(self):
-        for words in (["metrics", "job"], ["kernels"], ["job", "--rnak", "3"],
+        for words in (["metrics", "job"], ["kernels"], ["job", "--rnak", "3"], ["job", "--tui"],
                       ["job", "--average", "median"], ["-p", "base", "-p", "new"]):
             self.python("-m", "waveprof", *words, "--scheduler", "tcp://127.0.0.1:0", status=2)
             self.assertRegex(self.stderr, r"\Awaveprof: [^\n]+\n\Z")

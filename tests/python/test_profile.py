@@ -194,6 +194,16 @@ class Diffs(WithoutPyarrow):
             self.assertEqual({row.base_name: row.change_ns for row in diff.kernels},
                              {"k0": 0, "k1": 30 * 30_000})
 
+    def test_a_note_is_logged_once(self):
+        ((name, text),) = kernels_of(10).items()
+        cut = self.path({name: text[:-200]})
+        for opened in str, waveprof.open:
+            with self.assertLogs("waveprof") as logged:
+                base = waveprof.open(self.base)
+                waveprof.diff(base, opened(cut))
+            self.assertEqual(sum("cut short" in line for line in logged.output), 1)
+            self.assertEqual(base.notes, [])
+
     def test_the_gate_fails_only_above_its_percentage(self):
         self.assertEqual([waveprof.diff(self.base, self.new, fail_over=percent).fails
                           for percent in (None, 2.5, 90)], [False, True, False])
@@ -265,6 +275,8 @@ class Filters(WithoutPyarrow):
                 (dict(rnak=3), 'there is no option "rnak"; did you mean "rank"?'),
                 (dict(rnak=None), 'did you mean "rank"?'),
                 (dict(colour="red"), "there are average, binary,"),
+                (dict(max_stat_num=0), "give it to the profile's show()"),
+                (dict(scheduler="unused"), "the client of waveprof.open_job"),
                 (dict(rank=[]), "would select nothing"),
                 (dict(rank=True), "takes text or a number"),
                 (dict(rank=[[1]]), "takes text or a number"),

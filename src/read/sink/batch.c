@@ -83,6 +83,8 @@ uint32_t wp_batch_process(struct wp_batch *batch, struct wp_process_tag tag)
     return batch->last_process;
 }
 
+_Static_assert(sizeof(struct wp_site) == 80, "is_at_site must compare a new member too");
+
 /* Compares member by member, as they were just written. Wider loads would have to wait for them. */
 static bool is_at_site(const struct wp_site *site, uint32_t kernel,
                        const struct wp_launch_config *launch, const struct wp_event *event)

@@ -217,6 +217,18 @@ class Large(Case):
         report = self.check_all_ways(self.trace(traces.rocprofv3_csv(run)), run)
         self.assertEqual(report["calls"][0]["kernels"], 80_000)
 
+    def test_operators_and_ranges(self):
+        """From 16,384 calls on, one thread nests them while another links them to kernels."""
+        run = many_kernels(17_000)._replace(
+            ranges=[Range(f"ProfilerStep#{i}", 10_000 * i, 10_000 * i + 9999) for i in range(17)],
+            operators=[Range(f"aten::op{i % 4}", 10 * i, 10 * i + 2) for i in range(17_000)])
+        path = self.trace(traces.kineto(run))
+        self.check_all_ways(path, run)
+        self.assertEqual(
+            {row["name"]: row["count"]
+             for row in self.json("operators", path, "--threads", 2)["operators"]},
+            {f"aten::op{i}": 4250 for i in range(4)})
+
     def test_counter_file(self):
         run = traces.counted(many_kernels(20_000), SQ_WAVES=1, GRBM_COUNT=10**6, FETCH_SIZE=0.25)
         text = next(iter(traces.rocprofv3_csv(run, has_trace=False).values()))

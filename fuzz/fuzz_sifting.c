@@ -18,8 +18,6 @@ struct plan {
 enum {
     BY_TIME = 1,
     GPU_FIRST = 2, /* in the file */
-    /* And then no kernels: which launch a kernel without a call is taken for depends on all before.
-     */
     LOSES_CALLS = 4
 };
 
@@ -85,11 +83,11 @@ static void act(struct program *program, unsigned kind, unsigned size)
         break;
     case 1: /* of the size 0, it has lost its kernels */
         call(program, "hipGraphLaunch", 0);
-        for (unsigned i = 0; i < size + (program->loses_calls ? 1 : 0); i++)
+        for (unsigned i = 0; i < size; i++)
             run(program, false, 0, i);
         break;
-    case 2:
-        call(program, program->loses_calls ? "hipGetDevice" : "hipLaunchKernel", 0);
+    case 2: /* it has lost its kernel */
+        call(program, "hipLaunchKernel", 0);
         break;
     case 3:
         call(program, "hipDeviceSynchronize", WP_MAX(program->free[0], program->free[1]));
@@ -104,18 +102,18 @@ static void act(struct program *program, unsigned kind, unsigned size)
     case 6:
         mark(program, &program->engine_start, size % 2 ? "step[DECODE bs=4]" : "step[IDLE]");
         break;
-    case 7: /* where calls are lost, steps that only their ends mark are known only roughly */
-        if (program->loses_calls) {
-            program->id++;
-            run(program, false, 0, size);
-            break;
-        }
+    case 7:
         mark(program, &start, NULL);
         launch(program, 0, size);
         mark(program, &start, "Optimizer.step#SGD.step");
         break;
     default:
-        launch(program, kind % 2, size);
+        if (kind == 15 && program->loses_calls) {
+            program->id++;
+            run(program, false, 0, size);
+        } else {
+            launch(program, kind % 2, size);
+        }
     }
 }
 

@@ -269,7 +269,8 @@ def programs() -> list[bytes]:
     """For fuzz_sifting.c: a plan, and then steps of each marking, some without work."""
     work = bytes([0x38, 0x79, 0x20, 0x51, 0x88, 0x29, 0x68, 0x18])
     steps = [b"\x05" + work + b"\x05\x05\x05", b"\x16" + work + b"\x16\x28\x03",
-             work * 2 + b"\x27\x17", b"\x05\x16\x01" + work + b"\x16\x27\x05\xe4"]
+             work * 2 + b"\x27\x17", b"\x05\x16\x01" + work + b"\x16\x27\x05\xe4",
+             b"\x05\x02" + work + b"\x01\x2f\x05", work + b"\x27\x2f\x18\x17"]
     return [bytes([flags, 100 + flags, 90]) + step * 8 for step in steps for flags in range(8)]
 
 

@@ -181,6 +181,8 @@ struct wp_profile {
     size_t dropped_dispatches; /* that the filters made it needless to keep */
     /* For each rank, the time in which none of its events was dropped. NULL for all time. */
     const struct wp_stretch *kept_times;
+    /* With those, for each rank the GPU events that no call's `work_of_step` counts. */
+    const size_t *uncounted_work;
     bool is_survey;   /* it has only landmarks, so what its steps launched is not known */
     bool lacks_steps; /* too little was kept to number and time them */
     struct wp_activity activity;

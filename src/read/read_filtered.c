@@ -15,8 +15,7 @@ static const uint64_t LEAST_SIFTED_BYTES = 64 << 20;
 enum {
     /* The kernels and copies of one process that are kept only for steps that nobody asks for. */
     MAX_FOR_STEPS = 100000,
-    UNCOUNTED_PART = 100, /* one in so many GPU events may lack its call */
-    MAX_READINGS = 3      /* after the survey */
+    MAX_READINGS = 3 /* after the survey */
 };
 
 enum step_fate {
@@ -111,29 +110,16 @@ static bool lacks_collectives(const struct sifted *sifted)
     return false;
 }
 
-/* Tells whether the calls that stand for their steps account for nearly all work. */
-static bool is_work_counted(const struct wp_profile *profile, const struct wp_sieves *sieves)
-{
-    size_t all = 0;
-    size_t counted = 0;
-    for (size_t i = 0; i < sieves->list.count; i++)
-        all += sieves->list.items[i]->gpu_outline.event_count;
-    for (size_t i = 0; i < profile->activity.calls.count; i++)
-        counted += profile->activity.calls.items[i].work_of_step;
-    return counted >= all - all / UNCOUNTED_PART;
-}
-
 /*
  * Tells whether the sieves can leave a sign of each marked step's work. Steps that only have their
  * ends marked are told apart by counting what the calls between those launched.
  */
-static bool has_countable_steps(const struct wp_profile *profile, const struct wp_sieves *sieves)
+static bool has_countable_steps(const struct wp_profile *profile)
 {
     const struct wp_activity *activity = &profile->activity;
     bool has_calls = false;
     for (size_t i = 0; !has_calls && i < activity->calls.count; i++)
         has_calls = profile->is_survey || activity->calls.items[i].work_of_step > 0;
-    bool can_count = has_calls && (profile->is_survey || is_work_counted(profile, sieves));
     bool has_markers = false;
     for (size_t i = 0; profile->markers && i < activity->scopes.count; i++) {
         const struct wp_scope *scope = &activity->scopes.items[i];
@@ -141,7 +127,7 @@ static bool has_countable_steps(const struct wp_profile *profile, const struct w
         if (!has_calls && scope->kind == WP_SCOPE_OPERATOR)
             return false;
         has_markers |= wp_marks_step(profile, scope->name) ||
-                       (can_count && profile->markers[scope->name].role == WP_MARKS_END);
+                       (has_calls && profile->markers[scope->name].role == WP_MARKS_END);
     }
     return has_markers;
 }
@@ -154,7 +140,7 @@ static wp_status list_steps(struct sifted *sifted, struct wp_error *err)
     sifted->steps.count = 0;
     if (sifted->fate != STEPS_KEPT)
         return WP_OK;
-    if (has_countable_steps(profile, &sifted->sieves))
+    if (has_countable_steps(profile))
         WP_TRY(purpose->stretch_steps(purpose, profile, &sifted->steps, err));
     if (sifted->steps.count > 0)
         return WP_OK;

@@ -11,7 +11,7 @@ static wp_status list_marked(const struct wp_gpu_events *events, struct wp_arena
     struct wp_marked_steps marked;
     WP_TRY(wp_marked_steps_of(events, arena, &marked, err));
     *steps = (struct wp_rank_steps){WP_NEW(arena, struct wp_rank_step, marked.count), marked.count,
-                                    marked.of_event};
+                                    marked.of_event, marked.are_doubtful};
     WP_TRY_ALLOC(steps->items, err);
     for (size_t s = 0; s < marked.count; s++)
         steps->items[s] = (struct wp_rank_step){
@@ -56,7 +56,7 @@ static wp_status list_repeats(const struct wp_gpu_events *events, int64_t origin
             s++;
         of_event[i] = s < found.count && found.items[s].marked.start_ns <= start_ns ? s : WP_NONE;
     }
-    *steps = (struct wp_rank_steps){found.items, found.count, of_event};
+    *steps = (struct wp_rank_steps){found.items, found.count, .of_event = of_event};
     return WP_OK;
 }
 
@@ -240,6 +240,6 @@ wp_status wp_rank_steps_of_totals(const struct wp_selection *selection, uint32_t
         step->times.gpu_ns += fmax(profile->dispatches.duration_ns[d], 0);
         step->times.kernel_count += wp_dispatch_weight(&profile->dispatches, d);
     }
-    *steps = (struct wp_rank_steps){found.items, found.count, of_event};
+    *steps = (struct wp_rank_steps){found.items, found.count, .of_event = of_event};
     return WP_OK;
 }

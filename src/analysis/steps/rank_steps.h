@@ -32,6 +32,7 @@ struct wp_rank_steps {
     struct wp_rank_step *items;
     size_t count;
     const uint32_t *of_event; /* by place in the events' order; or WP_NONE */
+    bool are_doubtful;        /* as in struct wp_marked_steps */
 };
 
 /* Finds the marked steps, or else the repeats, of a rank. They live in the arena. */

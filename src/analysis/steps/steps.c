@@ -12,6 +12,7 @@ struct merger {
     struct wp_gpu_events events;
     WP_ARRAY(struct wp_rank_step) parts;
     uint32_t *of_dispatch, *of_copy; /* at first they hold indexes into the parts */
+    bool are_doubtful;               /* on some rank, and then there are none */
 };
 
 static wp_status add_parts(struct merger *merger, const struct wp_rank *rank,
@@ -30,6 +31,7 @@ static wp_status add_rank(struct merger *merger, struct wp_arena *scratch, struc
     WP_TRY(wp_rank_steps_of(events, merger->sums.are_marked, scratch, &own, err));
     if (own.count == 0)
         return WP_OK;
+    merger->are_doubtful |= own.are_doubtful;
     uint32_t first = (uint32_t)merger->parts.count;
     WP_TRY(add_parts(merger, events->rank, &own, err));
     for (size_t i = 0; i < events->count; i++) {
@@ -141,7 +143,7 @@ wp_status wp_find_steps_as(const struct wp_selection *selection, struct wp_step_
                             .of_copy = WP_NEW(arena, uint32_t, profile->activity.copies.count)};
     WP_TRY_ALLOC(merger.of_dispatch && merger.of_copy, err);
     wp_status status = merge_ranks(&merger, err);
-    if (status == WP_OK)
+    if (status == WP_OK && !merger.are_doubtful)
         status = merge_parts(&merger, options.wants_all_layers, steps, err);
     wp_gpu_events_free(&merger.events);
     wp_summed_steps_free(&merger.sums);

@@ -23,7 +23,8 @@ wp_status wp_find_steps_as(const struct wp_selection *selection, struct wp_step_
 
 /*
  * Lists the marked steps of a profile whose events were dropped while reading. It chooses the one
- * with this number, or the last if there are fewer; for the number 0, those with selected work.
+ * with this number, or the last if there are fewer; for the number 0, those with selected work. It
+ * lists none if their numbers depend on what was dropped.
  */
 wp_status wp_stretch_steps(const struct wp_selection *selection, size_t number,
                            wp_step_stretches *stretches, struct wp_error *err);

@@ -74,7 +74,7 @@ static struct wp_marked_steps markers_of(const struct finder *finder, enum wp_ma
     for (size_t i = 0; i < found.count; i++)
         if (kept == 0 || found.items[i].end_ns > found.items[kept - 1].end_ns)
             found.items[kept++] = found.items[i];
-    return (struct wp_marked_steps){found.items, kept, NULL};
+    return (struct wp_marked_steps){found.items, .count = kept};
 }
 
 /* A turn of the loop is a step only if it has no part in one of an engine. */
@@ -82,7 +82,7 @@ static struct wp_marked_steps with_loops(const struct finder *finder, struct wp_
 {
     struct wp_marked_steps loops = markers_of(finder, WP_MARKS_LOOP);
     struct wp_marked_steps all = {
-        WP_NEW(finder->arena, struct wp_marked_step, steps.count + loops.count), 0, NULL};
+        WP_NEW(finder->arena, struct wp_marked_step, steps.count + loops.count), .count = 0};
     for (size_t i = 0; all.items && i < steps.count; i++)
         all.items[all.count++] = steps.items[i];
     for (size_t i = 0; all.items && i < loops.count; i++) {
@@ -130,6 +130,11 @@ static int64_t count_launches(const struct finder *finder, const struct wp_marke
     return first_ns;
 }
 
+static size_t least_for_step(size_t most_launches)
+{
+    return (most_launches + FAR_FEWER - 1) / FAR_FEWER;
+}
+
 /*
  * Makes steps that each reach from one end marker to the next. A program with several optimizers
  * launches next to nothing between their markers, and those end one step together.
@@ -145,10 +150,17 @@ static struct wp_marked_steps by_their_ends(const struct finder *finder)
     /* The first step may hold the launches of start-up. */
     for (size_t i = ends.count > 2 ? 1 : 0; i < ends.count; i++)
         most = WP_MAX(most, launches[i]);
+    const struct wp_profile *profile = finder->profile;
+    size_t uncounted = profile->kept_times && !profile->is_survey
+                           ? profile->uncounted_work[finder->events->rank - profile->ranks.items]
+                           : 0;
     size_t count = 0;
     for (size_t i = 0; i < ends.count; i++) {
         struct wp_marked_step end = ends.items[i];
-        if (count == 0 || launches[i] >= (most + FAR_FEWER - 1) / FAR_FEWER) {
+        /* All of the uncounted work may belong to this step, or to the largest. */
+        ends.are_doubtful |= i > 0 && launches[i] < least_for_step(most + uncounted) &&
+                             launches[i] + uncounted >= least_for_step(most);
+        if (count == 0 || launches[i] >= least_for_step(most)) {
             end.start_ns = count == 0 ? start_ns : ends.items[count - 1].end_ns + 1;
             ends.items[count++] = end;
         }

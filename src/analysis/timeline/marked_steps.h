@@ -20,6 +20,7 @@ struct wp_marked_steps {
     struct wp_marked_step *items;
     size_t count;
     uint32_t *of_event; /* the step that launched each event in the order, or WP_NONE */
+    bool are_doubtful;  /* work that was dropped while reading may divide them otherwise */
 };
 
 /* The steps live in the arena. */

@@ -49,9 +49,72 @@ static bool offer(struct wp_activity *activity, const struct wp_keyed *calls,
     return has_cleared;
 }
 
+/*
+ * Returns the start of the last launch by which all are sure to get a kernel. Which launch a kernel
+ * is taken for does not change how many are left waiting, and at times that is none.
+ */
+static int64_t last_served_ns(struct wp_loose_ends *loose)
+{
+    const int64_t *launches = loose->launches.items;
+    if (!loose->has_links && loose->kernels.count >= loose->launches.count)
+        return INT64_MAX;
+    wp_sort(loose->launches.items, loose->launches.count, sizeof(int64_t), wp_by_start);
+    wp_sort(loose->kernels.items, loose->kernels.count, sizeof(int64_t), wp_by_start);
+    int64_t last_ns = INT64_MIN;
+    size_t begun = 0;
+    size_t served = 0;
+    for (size_t k = 0; k < loose->kernels.count; k++) {
+        while (begun < loose->launches.count && launches[begun] <= loose->kernels.items[k])
+            begun++;
+        if (served < begun && ++served == begun)
+            last_ns = launches[begun - 1];
+    }
+    return last_ns;
+}
+
+/*
+ * What was dropped while reading takes part in the pairing. So a launch is only judged if it gets a
+ * kernel however they are paired, or if none follows it.
+ */
+static wp_status offer_in_part(struct wp_read_state *state, bool *has_cleared, struct wp_error *err)
+{
+    struct wp_profile *profile = state->profile;
+    const struct wp_dispatches *all = &profile->dispatches;
+    struct wp_loose_ends *loose = &state->sieve->loose;
+    /* The processes of one file share the sieve, whose lists do not keep them apart. */
+    bool is_shared = state->only_process != NULL;
+    bool has_captured_work = false;
+    for (size_t d = 0; d < all->count; d++) {
+        if (all->call[d] == WP_NONE || !is_unlinked(profile, d))
+            continue;
+        has_captured_work = true;
+        WP_TRY_ALLOC(is_shared || all->start_ns[d] == WP_NO_TIME ||
+                         WP_PUSH(&loose->kernels, all->start_ns[d]),
+                     err);
+    }
+    int64_t served_ns = is_shared ? INT64_MIN : last_served_ns(loose);
+    /* No kernel begins after this that could be offered. */
+    int64_t last_ns = INT64_MIN;
+    for (size_t k = 0; k < loose->kernels.count; k++)
+        last_ns = WP_MAX(last_ns, loose->has_links ? loose->kernels.items[k] : INT64_MAX);
+    for (size_t i = 0; i < profile->activity.calls.count; i++) {
+        struct wp_call *call = &profile->activity.calls.items[i];
+        if (!call->is_missing_work)
+            continue;
+        if (call->start_ns > served_ns && (call->start_ns <= last_ns || has_captured_work))
+            return wp_fail_unsiftable(state, err);
+        call->is_missing_work = call->start_ns > served_ns;
+        *has_cleared |= !call->is_missing_work;
+    }
+    return WP_OK;
+}
+
 wp_status wp_offer_unlinked_work(struct wp_read_state *state, const struct wp_keyed *calls,
                                  size_t empty, bool *has_cleared, struct wp_error *err)
 {
+    *has_cleared = false;
+    if (state->sieve)
+        return state->sieve->all->has_surveyed ? offer_in_part(state, has_cleared, err) : WP_OK;
     struct wp_profile *profile = state->profile;
     const struct wp_dispatches *all = &profile->dispatches;
     WP_ARRAY(struct wp_keyed) work = {0};
@@ -60,8 +123,7 @@ wp_status wp_offer_unlinked_work(struct wp_read_state *state, const struct wp_ke
     for (uint32_t d = 0; is_sound && d < all->count; d++) {
         int64_t start_ns = all->start_ns[d] == WP_NO_TIME ? WP_LATEST_NS : all->start_ns[d];
         has_links |= all->call[d] != WP_NONE;
-        is_sound = !is_unlinked(profile, d) || wp_is_landmark(state, d) ||
-                   WP_PUSH(&work, (struct wp_keyed){start_ns, d});
+        is_sound = !is_unlinked(profile, d) || WP_PUSH(&work, (struct wp_keyed){start_ns, d});
     }
     /* Beside kernels that name their calls, one with no start is from another pass. */
     size_t kept = 0;
@@ -75,10 +137,5 @@ wp_status wp_offer_unlinked_work(struct wp_read_state *state, const struct wp_ke
     is_sound = is_sound && (work.count == 0 || wp_sort_keyed(work.items, work.count));
     *has_cleared = is_sound && offer(&profile->activity, calls, work.items, work.count);
     free(work.items);
-    /* Those that were dropped while reading count too, as the host may run far ahead. */
-    size_t later = state->sieve ? state->sieve->later_unlinked : 0;
-    for (size_t next = 0; later > 0 && clear_next(&profile->activity, calls, &next, WP_LATEST_NS);
-         later--)
-        *has_cleared = true;
     return is_sound ? WP_OK : wp_fail_memory(err);
 }

@@ -368,18 +368,22 @@ wp_status wp_set_kept_times(const struct wp_sieves *sieves, struct wp_profile *p
                             struct wp_error *err)
 {
     struct wp_stretch *times = WP_NEW(&profile->arena, struct wp_stretch, profile->ranks.count);
-    WP_TRY_ALLOC(times, err);
+    size_t *uncounted = WP_NEW(&profile->arena, size_t, profile->ranks.count);
+    WP_TRY_ALLOC(times && uncounted, err);
     for (size_t r = 0; r < profile->ranks.count; r++)
         times[r] = WP_ALL_TIME;
     for (size_t i = 0; i < sieves->list.count; i++) {
         const struct wp_sieve *sieve = sieves->list.items[i];
         for (size_t r = 0; r < sieve->ranks.count; r++) {
-            struct wp_stretch *own = &times[wp_rank_index(profile, sieve->ranks.items[r])];
+            size_t rank = wp_rank_index(profile, sieve->ranks.items[r]);
+            struct wp_stretch *own = &times[rank];
+            uncounted[rank] += sieve->loose.uncounted_work;
             own->start_ns = WP_MAX(own->start_ns, sieve->mesh.gpu_time.start_ns);
             own->end_ns = WP_MIN(own->end_ns, sieve->mesh.gpu_time.end_ns);
         }
     }
     profile->kept_times = times;
+    profile->uncounted_work = uncounted;
     return WP_OK;
 }
 

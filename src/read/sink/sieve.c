@@ -20,7 +20,7 @@ struct ends {
 };
 
 struct kernel_tally {
-    bool is_chosen, communicates;
+    bool is_chosen, communicates, is_of_runtime;
     size_t dropped;
     double dropped_ns;
 };
@@ -92,6 +92,8 @@ void wp_sieves_free(struct wp_sieves *sieves)
         wp_id_counts_free(&sieve->scope_ids);
         wp_id_counts_free(&sieve->marker_ids);
         free(sieve->dropped.items);
+        free(sieve->loose.launches.items);
+        free(sieve->loose.kernels.items);
         free(sieve);
     }
     free((void *)sieves->list.items);
@@ -132,7 +134,8 @@ wp_status wp_begin_sifting(struct wp_read_state *state, const char *path, size_t
     struct wp_sieve *sieve = sieve_with_key(all, wp_span_of(key));
     (void)pthread_mutex_unlock(&all->lock);
     WP_TRY_ALLOC(sieve && (sieve->sifting = calloc(1, sizeof *sieve->sifting)), err);
-    sieve->ranks.count = sieve->dropped.count = sieve->later_unlinked = 0;
+    sieve->ranks.count = sieve->dropped.count = 0;
+    sieve->loose.launches.count = sieve->loose.kernels.count = sieve->loose.uncounted_work = 0;
     sieve->whole_ids = (struct wp_interval){0, UINT64_MAX};
     state->sieve = sieve;
     return WP_OK;
@@ -206,6 +209,37 @@ static bool count_id(struct wp_id_counts *counts, uint64_t id)
     return id == 0 || id == WP_NO_ID || wp_id_counts_add(counts, id);
 }
 
+static bool is_counted_by_call(const struct wp_sieve *sieve, uint64_t id)
+{
+    return id != 0 && wp_count_of_id(&sieve->call_ids, id) > 0;
+}
+
+/* Returns false when memory runs out. */
+static bool note_loose_kernel(struct wp_read_state *state, const struct wp_record *record,
+                              bool is_of_runtime)
+{
+    struct wp_sieve *sieve = state->sieve;
+    if (!sieve->all->has_surveyed || !state->wants_activity)
+        return true;
+    bool is_linked = wp_count_of_id(&sieve->call_ids, record->correlation) > 0;
+    sieve->loose.has_links |= is_linked;
+    sieve->loose.uncounted_work += is_counted_by_call(sieve, record->correlation) ? 0 : 1;
+    return is_linked || is_of_runtime || !sieve->has_launches ||
+           WP_PUSH(&sieve->loose.kernels, record->start_ns);
+}
+
+/* Returns false when memory runs out. */
+static bool note_loose_launch(struct wp_read_state *state, const struct wp_call *call, uint64_t id)
+{
+    struct wp_sieve *sieve = state->sieve;
+    sieve->has_launches |= wp_is_launch(call);
+    if (!sieve->all->has_surveyed || !state->wants_activity || !wp_is_launch(call) ||
+        wp_count_of_id(&sieve->work_ids, id) > 0)
+        return true;
+    sieve->loose.uncounted_work += call->kind == WP_CALL_GRAPH_LAUNCH ? 1 : 0;
+    return WP_PUSH(&sieve->loose.launches, call->start_ns);
+}
+
 /* A kernel or a copy among the events at hand. */
 struct gpu_event {
     struct wp_stretch time;
@@ -249,7 +283,8 @@ static struct kernel_tally *tally_of(const struct wp_read_state *state, struct w
         struct wp_span name = state->profile->kernels.keys.items[sifting->kernels.count];
         struct kernel_tally tally = {
             chosen->keys.count == 0 || wp_intern_find(chosen, name) != WP_NONE,
-            .communicates = all->role_of_kernel(all->user_data, name) == WP_NAMES_COLLECTIVE};
+            .communicates = all->role_of_kernel(all->user_data, name) == WP_NAMES_COLLECTIVE,
+            .is_of_runtime = wp_span_starts_with(name, WP_RUNTIME_KERNEL_PREFIX)};
         if (!WP_PUSH(&sifting->kernels, tally))
             return NULL;
     }
@@ -338,9 +373,8 @@ static bool weigh_record(struct wp_read_state *state, const struct wp_record *re
     }
     offer(sifting, &likes->longest, time.end_ns - time.start_ns, index);
     offer_ends(sifting, ends, time, index);
-    if (sieve->all->has_surveyed && time.start_ns > sieve->mesh.gpu_time.end_ns &&
-        wp_count_of_id(&sieve->call_ids, record->correlation) == 0)
-        sieve->later_unlinked++;
+    if (!note_loose_kernel(state, record, tally->is_of_runtime))
+        return false;
     if (tally->communicates && !sieve->all->has_surveyed &&
         !(count_id(&sieve->collective_ids, record->correlation) &&
           wp_outline_add(&sieve->collective_outline, time.start_ns, time.end_ns, WP_NO_ID)))
@@ -433,6 +467,8 @@ static wp_status sift_copies(struct wp_read_state *state, size_t first, struct w
         struct gpu_event event = {time, ids[i], processes[i], i - first};
         /* A copy within the host is no work of a step. */
         event.id = copies[i].kind == WP_COPY_ON_HOST ? WP_NO_ID : event.id;
+        if (copies[i].kind != WP_COPY_ON_HOST && !is_counted_by_call(sieve, event.id))
+            sieve->loose.uncounted_work++;
         WP_TRY_ALLOC(ends && weigh_for_steps(sieve, event), err);
         offer_ends(sieve->sifting, ends, time, i - first);
     }
@@ -493,9 +529,10 @@ static wp_status sift_calls(struct wp_read_state *state, size_t first, struct wp
     for (size_t i = first; i < activity->calls.count; i++) {
         struct wp_stretch time = {calls[i].start_ns, calls[i].end_ns};
         WP_TRY_ALLOC(sieve->all->has_surveyed ||
-                         (count_id(&sieve->call_ids, ids[i]) &&
+                         ((ids[i] == WP_NO_ID || wp_id_counts_add(&sieve->call_ids, ids[i])) &&
                           wp_outline_add(&sieve->host_outline, time.start_ns, time.end_ns, ids[i])),
                      err);
+        WP_TRY_ALLOC(note_loose_launch(state, &calls[i], ids[i]), err);
         offer_ends(sieve->sifting, &sieve->sifting->calls, time, i - first);
     }
     size_t kept = first;

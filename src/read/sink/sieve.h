@@ -41,6 +41,14 @@ struct wp_dropped_kernel {
     double time_ns;
 };
 
+/* What the ids leave unpaired in all of the files, whether it was kept or not. */
+struct wp_loose_ends {
+    WP_ARRAY(int64_t) launches; /* the starts of those that no work names */
+    WP_ARRAY(int64_t) kernels;  /* the starts of those that name no call, but for the runtime's */
+    size_t uncounted_work; /* the GPU events and lost graphs that no call counts for its step */
+    bool has_links;        /* some kernel does name a call */
+};
+
 struct wp_sieve {
     struct wp_sieves *all;
     struct wp_outline gpu_outline, host_outline, collective_outline;
@@ -52,7 +60,8 @@ struct wp_sieve {
     WP_ARRAY(struct wp_dropped_kernel) dropped; /* the names last as long as the profile read */
     /* Dropped dispatches have no id from the first to the last of these. */
     struct wp_interval whole_ids;
-    size_t later_unlinked;      /* the dispatches after the mesh's time that name no call */
+    bool has_launches;
+    struct wp_loose_ends loose; /* found after the survey */
     struct wp_sifting *sifting; /* only while its files are read */
 };
 

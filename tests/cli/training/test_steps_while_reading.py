@@ -24,7 +24,49 @@ def late_job(recorded, has_steps):
     return job.files()
 
 
+def launched(step, count, skips=()):
+    """Gives a step of 10 ms its kernels, and their launches but for the skipped ones."""
+    starts = {1000 * step + i + 1: 10_000 * step + 20 * i + 10 for i in range(count)}
+    return ([Kernel("k", start + 5, start + 15, id) for id, start in starts.items()],
+            [Call("hipLaunchKernel", start, start + 3, id)
+             for i, (id, start) in enumerate(starts.items()) if i not in skips])
+
+
+def loop_with_graph(has_lost_kernel):
+    """Step 12 ends with a graph launch that nothing names, and a kernel that names nothing."""
+    run = Run([], [], ranges=[])
+    for step in range(16):
+        kernels, calls = launched(step, 100)
+        if has_lost_kernel and step == 2:
+            del kernels[50]
+        run.kernels.extend(kernels)
+        run.calls.extend(calls)
+        run.ranges.append(Range(f"ProfilerStep#{step}", 10_000 * step, 10_000 * step + 9990))
+    run.calls.append(Call("hipGraphLaunch", 113_000, 113_010, 11_500))
+    run.kernels.append(Kernel("stray", 114_000, 114_010, 11_501))
+    return run
+
+
+def optimized_loop(short_step):
+    """Ten kernels of step 4 lack their launches. If it is short, only five others have theirs."""
+    run = Run([], [], ranges=[])
+    for step in range(16):
+        kernels, calls = launched(step, 15 if short_step and step == 3 else 100,
+                                  range(5, 15) if step == 3 else ())
+        run.kernels.extend(kernels)
+        run.calls.extend(calls)
+        run.ranges.append(
+            Range("Optimizer.step#SGD.step", 10_000 * step + 9000, 10_000 * step + 9990))
+    return run
+
+
 class Steps(SiftingCase):
+    def figures_of_step(self, run, number, *fields):
+        path = self.trace(traces.kineto(run))
+        text = self.waveprof("steps", path, "--step", number, "--format", "json", **ALWAYS)
+        (step,) = json.loads(text)["steps"]
+        return [step[field] for field in fields], PARTLY_KEPT in self.stderr
+
     def assert_sifted(self, *arguments):
         self.assert_same(*arguments)
         self.assertIn(PARTLY_KEPT, self.stderr)
@@ -61,6 +103,20 @@ class Steps(SiftingCase):
     def test_a_graph_whose_kernels_run_after_the_part_has_lost_none(self):
         path = self.trace(traces.kineto(stepped_run(90, "loop", "unlinked graphs")))
         self.assert_sifted(path, "--time", "3730-5472us")
+
+    def test_a_kernel_without_a_launch_goes_to_the_oldest_that_lacks_one(self):
+        """If that is a launch of step 3, the graph's kernels are lost and their time not idle."""
+        self.assertEqual(self.figures_of_step(loop_with_graph(False), 12, "idle_ns"),
+                         ([8_990_000], True))
+        self.assertEqual(self.figures_of_step(loop_with_graph(True), 12, "idle_ns"),
+                         ([2_010_000], False))
+        self.assertEqual(self.figures_of_step(loop_with_graph(True), 7, "idle_ns"),
+                         ([9_000_000], True))
+
+    def test_kernels_without_launches_can_make_a_step_of_their_own(self):
+        for short_step in False, True:
+            self.assertEqual(self.figures_of_step(optimized_loop(short_step), 12, "from_ns"),
+                             ([109_975_000], not short_step))
 
     def test_without_calls_a_step_has_the_work_that_runs_on_long_after_it(self):
         path = self.trace(traces.rocprofv3_csv(stepped_run(77, "both", "no calls")))

@@ -379,9 +379,10 @@ static wp_status open_in_any_way(struct wp_session *session,
     if (status != WP_OK || !request->task_runner || wp_is_skeleton(session->profile))
         return status;
     if (session->profile->ranks.count == 1)
-        return wp_profile_note(session->profile, err, WP_NOTE_READ_WHOLE,
-                               "This was read on this machine, since workers share a job by ranks "
-                               "and there is only one to read.");
+        return wp_profile_note(
+            session->profile, err, WP_NOTE_READ_WHOLE,
+            "This was read whole, on this machine. Workers share a job by ranks, "
+            "and there is only one to read.");
     return wp_profile_note(
         session->profile, err, WP_NOTE_READ_WHOLE,
         "This was read whole, on this machine. Workers only read jobs that have "

@@ -89,7 +89,27 @@ static const char CAPTURE[] = "["
     SLICE("cpu_op", "my::mm", 13, 6, "\"Input Dims\":[[8,4]]") ","
     SLICE("cuda_runtime", "hipLaunchKernel", 14, 2, "\"correlation\":1,\"kernel\":\"gemm\"") ","
     SLICE("cuda_runtime", "hipStreamEndCapture", 30, 1, "") "]";
+
+static const char LAUNCHING_OPERATOR[] = "%c"
+    SLICE("cpu_op", "aten::%s", %zu00, 9, "") ","
+    SLICE("cuda_runtime", "hipLaunchKernel", %zu01, 2, "\"correlation\":%zu") ","
+    SLICE("kernel", "at::native::elementwise_kernel", %zu20, 90, "\"correlation\":%zu");
 /* clang-format on */
+
+/* Has more different chains of operators than the rule that follows theirs has subjects. */
+static void write_chains(void)
+{
+    static const char *const last[] = {"exp", "neg", "sin", "cos", "abs", "log"};
+    FILE *file = fopen("chains.json", "w");
+    assert_non_null(file);
+    for (size_t i = 0; i < 4 * WP_COUNT(last); i++) {
+        const char *const names[] = {"mm", "add", "mul", last[i / 4]};
+        assert_true(fprintf(file, LAUNCHING_OPERATOR, i ? ',' : '[', names[i % 4], i + 1, i + 1,
+                            i + 1, i + 1, i + 1) > 0);
+    }
+    assert_true(fputs("]", file) >= 0);
+    assert_int_equal(fclose(file), 0);
+}
 
 static void write_thread_trace(void)
 {
@@ -145,4 +165,5 @@ void write_inputs(void)
     write_small_traces();
     write_small_messages();
     write_thread_trace();
+    write_chains();
 }

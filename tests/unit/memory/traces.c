@@ -78,8 +78,8 @@ static wp_status summarize_session(struct wp_session *session, const char *path,
 
 static wp_status summarize(size_t variety, struct wp_error *err)
 {
-    static const char *const paths[] = {"arithmetic", "sampled",  "vulkan.log",
-                                        "retry.json", "replayed", "replayed"};
+    static const char *const paths[] = {"arithmetic",  "sampled",  "vulkan.log", "retry.json",
+                                        "chains.json", "replayed", "replayed"};
     struct wp_session session = {0};
     struct wp_document doc = {.command = "analyze"};
     struct wp_buffer out = {0};
@@ -125,7 +125,7 @@ static void a_session_fails_cleanly(void **state)
     struct wp_error err;
     assert_int_equal(wp_catalogues_open(&catalogues, NULL, &err), WP_OK);
     assert_int_equal(setenv("WAVEPROF_SIFT_FROM", "0", 1), 0);
-    for (size_t variety = 0; variety < 6; variety++) {
+    for (size_t variety = 0; variety < 7; variety++) {
         assert_int_equal(summarize(variety, &err), WP_OK); /* which also loads the catalogues */
         expect_only_lack_of_memory(summarize, variety);
     }

@@ -4,9 +4,11 @@
 #include "analysis/diagnosis/job/pool.h"
 #include "analysis/diagnosis/rule_table.h"
 
+/* A rule that runs out of memory leaves its marks on the pieces, so no other may follow it. */
 static void run_rules(struct wp_rule_context *context, bool are_on_operators)
 {
-    for (const struct wp_rule *rule = wp_rules; rule < wp_rules + wp_rule_count; rule++) {
+    for (const struct wp_rule *rule = wp_rules;
+         rule < wp_rules + wp_rule_count && !context->arena->failed; rule++) {
         context->findings.rule = rule;
         if (rule->rank && (rule->source == WP_FROM_OPERATORS) == are_on_operators)
             rule->rank(context);

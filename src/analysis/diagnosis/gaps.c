@@ -94,6 +94,7 @@ static void take_call(const struct wp_call *call, enum wp_call_role role, wp_gap
         }
     }
     totals->names[call->name].stalls += has_stalled ? 1 : 0;
+    totals->names[call->name].manages_memory = role != WP_CALL_ROLE_BLOCKS;
     totals->stalls += has_stalled ? 1 : 0;
     totals->allocations += role == WP_CALL_ROLE_ALLOCATES ? 1 : 0;
     totals->frees += role == WP_CALL_ROLE_FREES ? 1 : 0;
@@ -130,6 +131,8 @@ static int64_t idle_until(const wp_gaps *gaps, int64_t moment_ns)
 static void credit(struct wp_host_totals *name, const wp_gaps *gaps, int64_t start_ns,
                    int64_t end_ns)
 {
+    if (end_ns <= start_ns)
+        return;
     size_t g = gap_after(gaps->items, gaps->count, start_ns);
     name->own_ns += (double)(end_ns - start_ns);
     if (g == gaps->count || gaps->items[g].start_ns >= end_ns)
@@ -237,12 +240,14 @@ void wp_explain_gaps(struct wp_host_events host, wp_gaps *gaps, int64_t start_ns
     for (size_t i = 0; long_count > 0 && i < host.calls.count; i++) {
         const struct wp_call *call = &activity->calls.items[host.calls.first + i];
         if (!call->is_nested)
-            credit(&totals->names[call->name], gaps, call->start_ns, call->end_ns);
+            credit(&totals->names[call->name], gaps, WP_MAX(call->start_ns, start_ns),
+                   WP_MIN(call->end_ns, end_ns));
     }
     for (size_t i = 0; long_count > 0 && i < host.scopes.count; i++) {
         const struct wp_scope *scope = &activity->scopes.items[host.scopes.first + i];
         totals->names[scope->name].is_scope = true;
         totals->names[scope->name].is_operator = scope->kind == WP_SCOPE_OPERATOR;
-        credit(&totals->names[scope->name], gaps, scope->start_ns, scope->end_ns);
+        credit(&totals->names[scope->name], gaps, WP_MAX(scope->start_ns, start_ns),
+               WP_MIN(scope->end_ns, end_ns));
     }
 }

@@ -82,9 +82,9 @@ static inline bool wp_manages_memory(const struct wp_activity *activity, const s
 struct wp_host_totals {
     const char *name;
     double over_idle_ns; /* the part of the long gaps that they cover */
-    double own_ns;
-    double stalls; /* how often such a call left the GPU with no work */
-    bool is_scope, is_operator;
+    double own_ns;       /* within the time that is judged */
+    double stalls;       /* how often such a call left the GPU with no work */
+    bool is_scope, is_operator, manages_memory;
     bool waits_for_pageable; /* it is an asynchronous copy, and yet stalls */
 };
 

@@ -127,6 +127,25 @@ class Gaps(Rules):
                         for name, at in (("hipFree", 0), ("hipMalloc", 20))])
         self.check("time.alloc-in-loop", run(11, 12), 240, run(10, 12), run(11, 11))
 
+    def host_in_gaps(self, count, *in_each_gap, before=()):
+        """Gives what is said of gaps of 1000, which begin with calls of these names and lengths."""
+        kernels = [k._replace(start=k.start + 50_000, end=k.end + 50_000)
+                   for k in loop(count, 1000, 2000)]
+        calls = [Call(name, 0, 40_000, 800) for name in before]
+        calls += [Call(name, k.end + 500 * n, k.end + 500 * n + length, 900 + 2 * k.id + n)
+                  for k in kernels for n, (name, length) in enumerate(in_each_gap)]
+        return self.findings(Run(kernels, calls))["time.idle-gap"]["evidence"]
+
+    def test_the_time_of_alloc_in_loop_does_not_also_explain_idle_gaps(self):
+        calls = ("hipMalloc", 450), ("hipFree", 10)
+        self.assertNotIn("hipMalloc", self.host_in_gaps(12, *calls))
+        self.assertIn("45 % of that the host is in hipMalloc", self.host_in_gaps(8, *calls))
+
+    def test_calls_before_the_work_do_not_choose_what_explains_its_gaps(self):
+        for before in (), ["hipStreamCreate"]:
+            self.assertIn("the host is in hipStreamCreate", self.host_in_gaps(
+                12, ("hipStreamCreate", 450), ("hipEventCreate", 480), before=before))
+
 
 class Copies(Rules):
     def run_with(self, count, length, size, hidden=0):

@@ -90,6 +90,7 @@ void wp_add_host_totals(struct wp_host_totals *sum, const struct wp_host_totals 
     sum->stalls += own->stalls;
     sum->is_scope |= own->is_scope;
     sum->is_operator |= own->is_operator;
+    sum->manages_memory |= own->manages_memory;
     sum->waits_for_pageable |= own->waits_for_pageable;
 }
 
@@ -134,6 +135,7 @@ static void carry_name(struct wp_digest_stream *stream, struct wp_host_totals *o
     wp_carry_double(stream, &own->stalls);
     wp_carry_bool(stream, &own->is_scope);
     wp_carry_bool(stream, &own->is_operator);
+    wp_carry_bool(stream, &own->manages_memory);
     wp_carry_bool(stream, &own->waits_for_pageable);
 }
 

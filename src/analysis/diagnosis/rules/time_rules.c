@@ -60,9 +60,13 @@ static void put_host(const struct wp_rule_context *context, struct wp_finding *f
 {
     const struct wp_gap_totals *gaps = &context->totals.gaps;
     double idle_ns = gaps->sums[WP_GAP_UNEXPLAINED][WP_LONG_GAPS].time_ns;
+    bool has_allocations =
+        gaps->released_kinds[WP_LONG_GAPS] & wp_kind_of_gaps(WP_GAP_ALLOCATING, WP_LONG_GAPS);
     const struct wp_host_totals *best = NULL;
     for (size_t n = 0; n < gaps->name_count; n++) {
         const struct wp_host_totals *host = &gaps->names[n];
+        if (host->manages_memory && !has_allocations) /* Its time is another finding's. */
+            continue;
         if (WP_LIMIT(HOST_COVER) * host->over_idle_ns >= idle_ns &&
             (!best || host->own_ns < best->own_ns))
             best = host;

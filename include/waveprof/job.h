@@ -27,8 +27,9 @@ typedef void waveprof_task_runner(void *user_data, struct waveprof_tasks *tasks)
 /*
  * Opens a job for its kernels, operators, steps, collectives and findings, which are those that
  * waveprof_open_paths gives. It has no dispatches or other events. Without a runner, this machine's
- * threads do the tasks. What is no job of plain traces, or has filters, is read whole on this
- * machine; with a runner, a note then says so.
+ * threads do the tasks. What is no job of plain traces, or has a filter other than "rank", is read
+ * whole on this machine; with a runner, a note then says so. Collectives are matched among all
+ * ranks, so with "rank" the first call for them has this machine make the digests of all.
  */
 enum waveprof_status waveprof_open_job(struct waveprof *wp, const char *const *paths, size_t count,
                                        waveprof_task_runner *runner, void *user_data);

@@ -36,7 +36,7 @@ def _distributed() -> Any:
         return importlib.import_module("distributed")
     except ImportError as error:
         raise ClusterError(f"running on a cluster takes Dask ({error}); "
-                           'pip install "dask[distributed]"') from None
+                           "`pip install distributed` adds it") from None
 
 
 @contextlib.contextmanager

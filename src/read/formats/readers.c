@@ -211,6 +211,7 @@ static wp_status identify_source(struct wp_file *file, struct wp_source *source,
     static const char sqlite_magic[] = "SQLite format 3"; /* with its NUL */
     struct wp_span head;
     WP_TRY(wp_source_peek(source, FIRST_LOOK, &head, err));
+    file->is_empty = head.size == 0 && !wp_source_was_cut_short(source);
     if (head.size >= sizeof sqlite_magic &&
         memcmp(head.data, sqlite_magic, sizeof sqlite_magic) == 0)
         return identify_database(file, source, err);
@@ -278,7 +279,7 @@ wp_status wp_fail_unreadable(const struct wp_file *file, struct wp_error *err)
     if (reader)
         return wp_fail(err, WP_ERR_FORMAT, "%s is %s, which waveprof cannot read: %s", file->path,
                        reader->name, reader->advice);
-    if (!file->pipe && wp_file_size(file->path) == 0)
+    if (file->is_empty)
         return wp_fail(err, WP_ERR_FORMAT, "%s is empty", file->path);
     reader = reader_by_ending(file->name);
     if (reader)

@@ -1,6 +1,7 @@
 """zstd in all its forms, and what is said of files that are not read."""
 
 import bz2
+import gzip
 import json
 import lzma
 import struct
@@ -81,6 +82,9 @@ class Names(Case):
     def test_an_ending_is_no_proof(self):
         self.assertIn("is not a profile that waveprof knows", self.refused("text", "a.pftrace"))
         self.assertIn("is empty", self.refused("", "a.nsys-rep"))
+
+    def test_a_packed_file_without_text_is_called_empty(self):
+        self.assertIn("t.json.gz is empty", self.refused(gzip.compress(b""), "t.json.gz"))
 
     def test_a_start_beyond_the_search_names_the_limit(self):
         table = "Kernel_Name,Start_Timestamp,End_Timestamp\nk,1,2\n"

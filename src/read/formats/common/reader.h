@@ -56,6 +56,7 @@ struct wp_file {
     const struct wp_reader *reader; /* NULL if the format is unknown */
     struct wp_source *pipe;         /* kept open after the first look, if it cannot be reopened */
     bool is_named;                  /* by the user, and not merely found */
+    bool is_empty;                  /* once it is unpacked */
     bool is_packed;                 /* with gzip or zstd */
     bool is_presumed;               /* it was not opened, but is taken to be like another */
 

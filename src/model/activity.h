@@ -115,6 +115,7 @@ struct wp_allocation {
     int64_t start_ns, end_ns;
     uint64_t bytes;      /* or WP_NO_BYTES */
     uint32_t attributes; /* a set in the profile's table */
+    uint32_t rank;
     bool is_scratch;
 };
 

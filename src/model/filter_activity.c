@@ -1,6 +1,7 @@
 #include "model/filter_activity.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "base/text/number.h"
 #include "base/text/spelling.h"
@@ -197,15 +198,21 @@ wp_status wp_filter_by_times(struct wp_filter_state *state, const wp_strings *ty
     return WP_OK;
 }
 
+static bool keeps_time_of_rank(const struct wp_filter_state *state, size_t rank, int64_t start_ns,
+                               int64_t end_ns)
+{
+    if (state->step && (start_ns >= state->step->windows[rank].end_ns ||
+                        WP_MAX(end_ns - 1, start_ns) < state->step->windows[rank].start_ns))
+        return false;
+    return !state->is_rank_out[rank] && is_in_time(state, rank, start_ns, end_ns);
+}
+
 static bool keeps_host_time(const struct wp_filter_state *state, uint32_t thread, int64_t start_ns,
                             int64_t end_ns)
 {
     size_t rank =
         wp_rank_index(state->profile, wp_rank_of_thread(&state->profile->activity, thread));
-    if (state->step && (start_ns >= state->step->windows[rank].end_ns ||
-                        WP_MAX(end_ns - 1, start_ns) < state->step->windows[rank].start_ns))
-        return false;
-    return !state->is_rank_out[rank] && is_in_time(state, rank, start_ns, end_ns);
+    return keeps_time_of_rank(state, rank, start_ns, end_ns);
 }
 
 static bool keeps_host_event(const struct wp_filter_state *state, uint32_t thread,
@@ -241,6 +248,53 @@ static const bool *kept_frames(const struct wp_filter_state *state, const bool *
                     keeps_host_time(state, own->thread, own->start_ns, own->end_ns);
     }
     return frames;
+}
+
+static struct wp_interval interval_of(int64_t start_ns, int64_t end_ns)
+{
+    return (struct wp_interval){(uint64_t)start_ns + WP_LATEST_NS, (uint64_t)end_ns + WP_LATEST_NS};
+}
+
+/* Lists when a rank's kept scopes were open. Returns false when memory runs out. */
+static bool list_kept_times(const struct wp_profile *profile, size_t rank, const bool *scopes,
+                            wp_interval_set *times)
+{
+    struct wp_slice own = wp_scopes_of_rank(profile, &profile->ranks.items[rank]);
+    times->count = 0;
+    for (size_t i = own.first; i < own.first + own.count; i++) {
+        const struct wp_scope *scope = &profile->activity.scopes.items[i];
+        if (scopes[i] && !WP_PUSH(times, interval_of(scope->start_ns, scope->end_ns)))
+            return false;
+    }
+    wp_interval_set_join(times);
+    return true;
+}
+
+/*
+ * Allocations go as calls do. They have no threads, so --range keeps those that begin while a kept
+ * scope of their rank is open. Returns NULL when memory runs out.
+ */
+static const bool *kept_allocations(const struct wp_filter_state *state, const bool *scopes)
+{
+    const struct wp_activity *activity = &state->profile->activity;
+    bool *kept = WP_NEW(state->arena, bool, activity->allocations.count);
+    if (state->names_kernels || state->names_queues)
+        return kept;
+    wp_interval_set times = {0};
+    for (size_t i = 0; kept && i < activity->allocations.count; i++) {
+        const struct wp_allocation *own = &activity->allocations.items[i];
+        size_t rank = wp_rank_index(state->profile, own->rank);
+        bool is_new_rank = i == 0 || own[-1].rank != own->rank;
+        if (state->is_range_stack_in && is_new_rank &&
+            !list_kept_times(state->profile, rank, scopes, &times))
+            kept = NULL;
+        else
+            kept[i] = keeps_time_of_rank(state, rank, own->start_ns, own->start_ns) &&
+                      (!state->is_range_stack_in ||
+                       wp_interval_set_meets(&times, interval_of(own->start_ns, own->start_ns)));
+    }
+    free(times.items);
+    return kept;
 }
 
 wp_status wp_filter_related_events(const struct wp_filter_state *state,
@@ -279,8 +333,9 @@ wp_status wp_filter_related_events(const struct wp_filter_state *state,
                                      scope->end_ns);
     }
     const bool *frames = kept_frames(state, scopes);
-    WP_TRY_ALLOC(frames, err);
-    *kept = (struct wp_kept_events){copies, calls, scopes, frames, state->is_rank_out};
+    const bool *allocations = kept_allocations(state, scopes);
+    WP_TRY_ALLOC(frames && allocations, err);
+    *kept = (struct wp_kept_events){copies, calls, scopes, frames, allocations, state->is_rank_out};
     *events = kept;
     return WP_OK;
 }

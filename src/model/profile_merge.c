@@ -185,6 +185,8 @@ static wp_status move_activity(struct wp_activity *job, struct wp_activity *part
         part->call_summaries.items[i].rank = rank;
     for (size_t i = 0; i < part->copy_summaries.count; i++)
         part->copy_summaries.items[i].rank = rank;
+    for (size_t i = 0; i < part->allocations.count; i++)
+        part->allocations.items[i].rank = rank;
     WP_TRY_ALLOC(WP_MOVE_ALL(&job->calls, &part->calls), err);
     WP_TRY_ALLOC(WP_MOVE_ALL(&job->scopes, &part->scopes), err);
     WP_TRY_ALLOC(WP_MOVE_ALL(&job->memory_events, &part->memory_events), err);

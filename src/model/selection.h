@@ -8,7 +8,7 @@
 
 /* The other events that go with a selection. Each list is indexed as in the profile. */
 struct wp_kept_events {
-    const bool *copies, *calls, *scopes, *frames;
+    const bool *copies, *calls, *scopes, *frames, *allocations;
     const bool *is_rank_out;
 };
 

@@ -297,12 +297,15 @@ static bool has_start(const struct wp_profile *profile, const struct wp_activity
     return stats->operators.count == 0 && !wp_profile_note_on(profile, WP_NOTE_WINDOW);
 }
 
-static void add_allocations(const struct wp_activity *activity, struct wp_activity_stats *stats)
+static void add_allocations(const struct wp_selection *selection, struct wp_activity_stats *stats)
 {
+    const struct wp_activity *activity = &selection->profile->activity;
     stats->memory.bytes = stats->scratch.bytes = NAN;
     for (size_t i = 0; i < activity->allocations.count; i++) {
         const struct wp_allocation *allocation = &activity->allocations.items[i];
         struct wp_allocation_stats *sum = allocation->is_scratch ? &stats->scratch : &stats->memory;
+        if (selection->kept && !selection->kept->allocations[i])
+            continue;
         sum->count++;
         sum->total_ns += (double)(allocation->end_ns - allocation->start_ns);
         if (allocation->bytes != WP_NO_BYTES)
@@ -331,7 +334,7 @@ wp_status wp_sum_activity(const struct wp_selection *selection, struct wp_arena 
     add_copies(&accumulator);
     add_calls(&accumulator);
     WP_TRY(add_scopes(&accumulator, arena, err));
-    add_allocations(activity, stats);
+    add_allocations(selection, stats);
     WP_TRY(wp_memory_peak(selection, arena, &stats->peak, err));
     compact(activity, &stats->ranges);
     compact(activity, &stats->operators);

@@ -271,6 +271,23 @@ class Particulars(Case):
                                                     "scratch_allocations_ns", "scratch_bytes")],
                          [1, 1024, 7, None])
 
+    def test_filters_choose_among_the_allocations(self):
+        files = {}
+        for rank in (0, 1):
+            # Each has a size of its own. The GPU begins at 10 us, and "inner" lasts until 40 us.
+            rows = [("M", "MEMORY_ALLOCATION_ALLOCATE", size * 10**rank,
+                     *traces.times(Call("", start, start + 1, 0)))
+                    for size, start in ((1, 20), (2, 60), (4, 150), (8, 260))]
+            own = {**traces.rocprofv3_csv(RUN), f"{traces.PID}_memory_allocation_trace.csv": table(
+                "Kind Operation Allocation_Size Start_Timestamp End_Timestamp", rows)}
+            files.update({f"rank{rank}/{name}": text for name, text in own.items()})
+        path = self.trace(files)
+        for filters, total in (((), 165), (("--rank", "1"), 150), (("--time", "100-200us"), 44),
+                               (("--range", "step 1"), 33), (("--range", "step"), 121),
+                               (("--range", "inner", "--rank", "0"), 1), (("-k", "0"), None)):
+            with self.subTest(filters):
+                self.assertEqual(self.json(path, *filters)["activity"]["allocated_bytes"], total)
+
     def test_a_trace_without_kernels_shows_the_host(self):
         path = self.trace(traces.kineto(Run([], RUN.calls[-1:])))
         self.assert_mentions(self.waveprof(path), "no kernel was recorded", "hipDeviceSynchronize")

@@ -316,7 +316,7 @@ static wp_status mark_by_pattern(const struct wp_kernel_list *list, const char *
     bool found = false;
     wp_status status = WP_OK;
     for (size_t k = 0; status == WP_OK && k < list->names->keys.count; k++) {
-        bool matches;
+        bool matches = false;
         status = wp_pattern_find(&regex, wp_intern_text(list->names, k), &matches, err);
         found |= matches;
         marks[k] |= matches;

@@ -13,7 +13,10 @@ extern struct wp_catalogue catalogue;
 size_t doom(size_t allocation);
 /* Fails no more, and returns how many allocations were tried. */
 size_t spare(void);
-/* Runs the work once for each of its allocations, which must each end it with WP_ERR_MEMORY. */
+/*
+ * Runs the work once for each of its allocations, which must each end it with WP_ERR_MEMORY. Of
+ * those that one place makes again and again, it takes the first few and the last.
+ */
 void expect_only_lack_of_memory(wp_status (*work)(size_t variety, struct wp_error *err),
                                 size_t variety);
 

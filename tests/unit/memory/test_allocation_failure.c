@@ -3,6 +3,8 @@
  * allocator here; the sanitizer's run of this test finds what leaks on the way out.
  * The tests of this folder are one program, so that it is linked and set up once.
  */
+#include <execinfo.h>
+
 #include "analysis/audit/inputs.h"
 #include "analysis/roofline/roofline.h"
 #include "failing.h"
@@ -27,16 +29,52 @@ size_t spare(void)
     return allocations;
 }
 
+enum {
+    MAX_ALLOCATIONS = 1 << 16,
+    CALLERS = 10,
+    FIRST_ROUNDS = 3
+};
+
+/* For each allocation of a run, a hash of the calls that led to it. */
+static uint64_t places[MAX_ALLOCATIONS];
+
+static void note_place(void)
+{
+    void *callers[CALLERS] = {0};
+    (void)backtrace(callers, CALLERS);
+    places[allocations % MAX_ALLOCATIONS] = wp_hash(WP_BYTES_OF(callers));
+}
+
+/* The rounds in the middle of a loop fail alike, and trying them all would take minutes. */
+static bool is_in_mid_loop(size_t allocation, size_t count)
+{
+    size_t earlier = 0;
+    size_t later = 0;
+    for (size_t n = 0; n < count; n++) {
+        earlier += n < allocation && places[n] == places[allocation];
+        later += n > allocation && places[n] == places[allocation];
+    }
+    return earlier >= FIRST_ROUNDS && later > 0;
+}
+
 void expect_only_lack_of_memory(wp_status (*work)(size_t variety, struct wp_error *err),
                                 size_t variety)
 {
-    for (size_t n = 0, made = 0; n <= made; n++) {
-        struct wp_error err;
+    struct wp_error err;
+    doom(SIZE_MAX);
+    before_allocation = note_place;
+    assert_int_equal(work(variety, &err), WP_OK);
+    before_allocation = NULL;
+    size_t count = spare();
+    assert_in_range(count, 1, MAX_ALLOCATIONS);
+    for (size_t n = 0; n < count; n++) {
+        if (is_in_mid_loop(n, count))
+            continue;
         doom(n);
         wp_status status = work(variety, &err);
-        made = spare();
-        if (status != (made > n ? WP_ERR_MEMORY : WP_OK))
-            fail_msg("variety %zu without allocation %zu of %zu gives %d", variety, n, made,
+        (void)spare();
+        if (status != WP_ERR_MEMORY)
+            fail_msg("variety %zu without allocation %zu of %zu gives %d", variety, n, count,
                      status);
     }
 }

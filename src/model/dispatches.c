@@ -26,7 +26,9 @@ static void *resize(void *items, const struct wp_dispatches *all, size_t capacit
 {
     if (items && capacity == all->capacity)
         return items;
-    void *moved = wp_resize_large(items, capacity, item_size);
+    /* A column that is large from the start has mostly been given its final size. */
+    void *moved =
+        items ? wp_resize_large(items, capacity, item_size) : wp_alloc_large(capacity, item_size);
     *failed |= !moved;
     if (moved && !items)
         memset(moved, blank, all->count * item_size);

@@ -92,8 +92,7 @@ void wp_find_unjudged(const struct wp_rule_context *context, wp_unjudged_parts *
     struct kernel_state *kernels =
         WP_NEW(arena, struct kernel_state, context->profile->kernels.keys.count);
     for (size_t i = 0; kernels && i < all->count; i++)
-        if (is_judged(&all->items[i]))
-            kernels[wp_launch_of(all, &all->items[i])->kernel].is_judged = true;
+        kernels[wp_launch_of(all, &all->items[i])->kernel].is_judged |= is_judged(&all->items[i]);
     for (size_t i = 0; kernels && i < all->count && !arena->failed; i++) {
         const struct wp_piece *one = &all->items[i];
         uint32_t kernel = wp_launch_of(all, one)->kernel;

@@ -41,7 +41,8 @@ static char *text_of(struct block *block)
     return block->space + LEAD;
 }
 
-/* Takes only a block that this thread has had before, as others lie in the caches of other cores. */
+/* Takes only a block that this thread has had before, as others lie in the caches of other cores.
+ */
 static struct block *take_spare(struct wp_spool *spool)
 {
     (void)pthread_mutex_lock(&spool->lists);

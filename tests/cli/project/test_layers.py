@@ -108,7 +108,7 @@ class Layers(unittest.TestCase):
     def test_front_ends_get_no_metric_without_the_audit(self):
         callers = {str(file.path) for file in FILES if layer_of(file) != "analysis"
                    and re.search(r"\bwp_(metric_values|audit|diagnose)\s*\(", file.code)}
-        self.assertEqual(callers, {"session/results.c"})
+        self.assertEqual(callers, {"session/results.c", "session/comparing.c"})
 
     def test_every_subfolder_is_in_the_order(self):
         self.assertEqual({file.path.parent for file in FILES if len(file.path.parts) > 2},

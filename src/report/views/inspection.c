@@ -168,8 +168,8 @@ static void list_rule_sets(struct wp_document *doc, struct listing *listing)
         struct wp_buffer ids = {0};
         for (uint64_t rest = rules; rest; rest &= rest - 1)
             wp_buffer_join(&ids, " ", wp_first_rule(rest)->id);
-        (void)WP_ARENA_PUSH(&doc->arena, &listing->rule_sets,
-                            (struct rule_set){rules, wp_doc_take(doc, &ids)});
+        struct rule_set set = {rules, wp_doc_take(doc, &ids)};
+        (void)WP_ARENA_PUSH(&doc->arena, &listing->rule_sets, set);
     }
 }
 
